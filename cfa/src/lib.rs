@@ -1,0 +1,1 @@
+//! Programs as control-flow automata, and the meaning of their operations.

@@ -1,0 +1,1 @@
+//! Runs a control-flow automaton on concrete values.

@@ -1,0 +1,1 @@
+//! Symbolic execution of a control-flow automaton to a graph of terms.

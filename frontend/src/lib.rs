@@ -1,0 +1,1 @@
+//! Translates C files to one linked control-flow automaton.

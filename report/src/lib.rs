@@ -1,0 +1,1 @@
+//! Verification results and their rendering.

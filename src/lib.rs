@@ -1,0 +1,1 @@
+//! Proves floating-point C programs safe, or finds failing inputs.
