@@ -1,1 +1,29 @@
 //! Programs as control-flow automata, and the meaning of their operations.
+//!
+//! A [`Program`] is three-address code: every [`Instruction`] does one thing and has one place in
+//! the source. Every conversion is explicit, and no C syntax remains.
+
+mod ctype;
+mod function;
+mod id;
+mod instruction;
+mod libm_function;
+mod op;
+mod program;
+mod property;
+mod source;
+mod value;
+
+pub use ctype::{CType, DataModel, Field, Signature, TypeId, Types};
+pub use fp2bv::{Exception, Format, RoundingMode};
+pub use function::{Block, BlockId, Body, Function, Register, RegisterId, Slot, SlotId, Variable};
+pub use id::{Id, IdVec};
+pub use instruction::{
+    Access, Action, Call, Instruction, Operand, PointerOp, Storage, Terminator, Transfer,
+};
+pub use libm_function::LibmFunction;
+pub use op::{FloatClass, FloatOp, Op};
+pub use program::{FunctionId, Global, GlobalId, Initializer, Program};
+pub use property::{Check, Indeterminate, Properties, Property};
+pub use source::{FileId, Location, SourceFile, Sources, Span};
+pub use value::{Sort, Value};

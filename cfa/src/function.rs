@@ -1,0 +1,123 @@
+//! Functions and their control-flow automata.
+
+use crate::{Id, IdVec, Instruction, Operand, Sort, Span, Terminator, TypeId, define_id};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+define_id!(
+    /// A block of a [`Body`].
+    pub BlockId
+);
+define_id!(
+    /// A register of a [`Body`].
+    pub RegisterId
+);
+define_id!(
+    /// A local object of a [`Body`].
+    pub SlotId
+);
+
+/// A function, defined or only declared.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name in the source.
+    pub name: String,
+    /// Its C type.
+    pub signature: TypeId,
+    /// Its definition, or else its first declaration.
+    pub span: Span,
+    /// Its code; none if it is external.
+    pub body: Option<Body>,
+    /// Whether the code models the C library. What happens in a model is shown at its call.
+    pub is_model: bool,
+}
+
+/// Something that the source names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// Its name.
+    pub name: String,
+    /// Its C type.
+    pub ty: TypeId,
+    /// Its declaration.
+    pub span: Span,
+}
+
+/// A scalar with no address. It may be written more than once.
+#[derive(Clone, Debug)]
+pub struct Register {
+    /// What it holds.
+    pub sort: Sort,
+    /// The variable that it stands for; none for a temporary.
+    pub variable: Option<Variable>,
+}
+
+/// An object that lives, uninitialized at first, from a function's entry to its return.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    /// Its bytes.
+    pub size: u64,
+    /// Its alignment in bytes.
+    pub align: u64,
+    /// The variable that it holds; none for a temporary.
+    pub variable: Option<Variable>,
+}
+
+/// A straight run of instructions.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// The instructions, in order.
+    pub instructions: Vec<Instruction>,
+    /// What follows them.
+    pub terminator: Terminator,
+}
+
+/// The code of a function. It starts at the first block.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// The registers that receive a [`Call`](crate::Call)'s arguments, hidden ones included.
+    pub parameters: Vec<RegisterId>,
+    /// The C parameters, one for each in the signature.
+    pub declared_parameters: Vec<Variable>,
+    /// The registers.
+    pub registers: IdVec<RegisterId, Register>,
+    /// The local objects.
+    pub slots: IdVec<SlotId, Slot>,
+    /// The blocks.
+    pub blocks: IdVec<BlockId, Block>,
+}
+
+impl Body {
+    /// The block that runs first.
+    pub fn entry(&self) -> BlockId {
+        BlockId::new(0)
+    }
+
+    /// A new temporary.
+    pub fn temporary(&mut self, sort: Sort) -> RegisterId {
+        self.registers.push(Register { sort, variable: None })
+    }
+
+    /// The sort of an operand.
+    #[inline]
+    pub fn sort(&self, operand: &Operand) -> Sort {
+        match operand {
+            Operand::Register(register) => self.registers[*register].sort,
+            Operand::Constant(value) => value.sort(),
+            _ => Sort::Pointer,
+        }
+    }
+
+    /// The automaton as a graph, with a node for each block at the block's own index.
+    pub fn graph(&self) -> DiGraph<BlockId, ()> {
+        let mut graph = DiGraph::with_capacity(self.blocks.len(), 2 * self.blocks.len());
+        for block in self.blocks.ids() {
+            graph.add_node(block);
+        }
+        for (id, block) in self.blocks.entries() {
+            for target in block.terminator.transfer.successors() {
+                graph.add_edge(NodeIndex::new(id.index()), NodeIndex::new(target.index()), ());
+            }
+        }
+        graph
+    }
+}

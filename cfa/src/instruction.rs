@@ -1,0 +1,251 @@
+//! The steps of a program.
+
+use crate::{
+    BlockId, Check, FunctionId, GlobalId, Indeterminate, Op, RegisterId, SlotId, Span, TypeId,
+    Value,
+};
+use smallvec::SmallVec;
+
+/// What an instruction reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// The content of a register, which every path here has written.
+    Register(RegisterId),
+    /// An integer or float.
+    Constant(Value),
+    /// The null pointer.
+    Null,
+    /// The address of a local object.
+    Slot(SlotId),
+    /// The address of a static object.
+    Global(GlobalId),
+    /// The address of a function.
+    Function(FunctionId),
+}
+
+/// A place in memory. The sort of what is moved gives the width, so a bit-field of five bits is an
+/// access of `Int(5)`. Memory is little-endian, and initialized bit by bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// A pointer.
+    pub address: Operand,
+    /// The distance from it in bits: a member's offset.
+    pub bit_offset: u64,
+}
+
+impl From<Operand> for Access {
+    fn from(address: Operand) -> Self {
+        Self { address, bit_offset: 0 }
+    }
+}
+
+/// An operation on pointers. Its integers are as wide as a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PointerOp {
+    /// A pointer moved by a signed number of bytes. It stays tied to its object.
+    Offset,
+    /// The bytes from the second pointer to the first.
+    Difference,
+    /// Whether two pointers are equal.
+    Eq,
+    /// Whether the first address is below the second.
+    Lt,
+    /// The address.
+    ToInt,
+    /// The pointer with this address.
+    FromInt,
+    /// The bytes of the object that a pointer is tied to, for `realloc`.
+    ObjectSize,
+}
+
+/// How long an allocation lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Until it is freed.
+    Heap,
+    /// Until it is freed or the function returns: a variable-length array, or `alloca`.
+    Stack,
+}
+
+/// A call.
+///
+/// A record or complex argument is passed as a pointer to a copy that the caller made. Such a
+/// result is written through a pointer that comes before the arguments. The arguments for `...`
+/// are packed into a slot, laid out as the target lays them on its stack, and a pointer to that
+/// slot comes last.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// Receives a scalar result, if it is wanted.
+    pub dest: Option<RegisterId>,
+    /// A pointer to the function.
+    pub callee: Operand,
+    /// The arguments.
+    pub arguments: Vec<Operand>,
+    /// The function type that the caller assumes.
+    pub signature: TypeId,
+    /// The type and byte offset of each packed argument.
+    pub packed: Vec<(TypeId, u64)>,
+}
+
+/// One step, and where the source asks for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// What it does.
+    pub action: Action,
+    /// The expression or statement.
+    pub span: Span,
+}
+
+/// What an instruction does. Every `dest` is the register that receives the result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Action {
+    /// Copies a scalar.
+    Assign { dest: RegisterId, value: Operand },
+    /// Applies `op` in the current rounding mode. `signed` marks a sum, difference, product or left
+    /// shift of a signed C type, which may not overflow.
+    Compute { dest: RegisterId, op: Op, operands: SmallVec<[Operand; 2]>, signed: bool },
+    /// Applies an operation to one or two operands.
+    Pointer { dest: RegisterId, op: PointerOp, operands: SmallVec<[Operand; 2]> },
+    /// Reads memory.
+    Load { dest: RegisterId, from: Access },
+    /// Writes memory.
+    Store { to: Access, value: Operand },
+    /// Copies `size` bytes as `memmove` does, with their pointers and their lack of initialization.
+    Copy { to: Operand, from: Operand, size: Operand },
+    /// Sets `size` bytes to the eight-bit integer `byte`.
+    Fill { to: Operand, byte: Operand, size: Operand },
+    /// Makes a slot uninitialized again: its declaration is reached.
+    Declare(SlotId),
+    /// Makes an uninitialized object of `size` bytes. It never fails.
+    Allocate { dest: RegisterId, size: Operand, storage: Storage },
+    /// Ends the life of an allocation of that storage; does nothing to the null pointer.
+    Free { pointer: Operand, storage: Storage },
+    /// Calls a function.
+    Call(Box<Call>),
+    /// Reads any value of `dest`'s sort from outside. `ty` is the C type to show it as.
+    Input { dest: RegisterId, name: Box<str>, ty: TypeId },
+    /// If `when` is true, replaces the integer or float in `dest` by an arbitrary one. Where
+    /// `when` is the constant true, `dest` need not have been written.
+    Choose { dest: RegisterId, when: Operand, reason: Indeterminate },
+    /// Discards the run unless the operand is true.
+    Assume(Operand),
+    /// Fails unless `holds` is true. If the verdict does not cover the check, a failure that
+    /// [loses track](Check::loses_track) is a doubt, any other that [ends the
+    /// run](Check::ends_run) ends it quietly, and the rest are ignored.
+    Check { check: Check, holds: Operand },
+    /// Reads the rounding mode, as its eight-bit position in `RoundingMode::ALL`.
+    GetRounding { dest: RegisterId },
+    /// Sets the rounding mode from such a position.
+    SetRounding(Operand),
+}
+
+/// The way out of a block, and where the source asks for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Terminator {
+    /// Where control goes.
+    pub transfer: Transfer,
+    /// The condition or statement.
+    pub span: Span,
+}
+
+/// Where control goes from a block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    /// To this block.
+    Jump(BlockId),
+    /// To one of two blocks.
+    Branch {
+        /// A truth value.
+        condition: Operand,
+        /// Where to go if it is true.
+        then: BlockId,
+        /// Where to go if it is false.
+        otherwise: BlockId,
+    },
+    /// To the caller, with a scalar result.
+    Return(Option<Operand>),
+    /// Nowhere: the run ends, as by `exit` or `abort`.
+    Exit,
+    /// Into the named construct, which has no meaning here.
+    Unsupported(Box<str>),
+}
+
+/// The operands of an action, by shared or by mutable reference.
+macro_rules! visit_operands {
+    ($action:expr, $visit:ident, $iter:ident $(, $mutable:tt)?) => {
+        match $action {
+            Action::Assign { value: operand, .. }
+            | Action::Load { from: Access { address: operand, .. }, .. }
+            | Action::Allocate { size: operand, .. }
+            | Action::Free { pointer: operand, .. }
+            | Action::Choose { when: operand, .. }
+            | Action::Assume(operand)
+            | Action::Check { holds: operand, .. }
+            | Action::SetRounding(operand) => $visit(operand),
+            Action::Compute { operands, .. } | Action::Pointer { operands, .. } => {
+                operands.$iter().for_each($visit)
+            }
+            Action::Store { to: Access { address, .. }, value } => {
+                [address, value].into_iter().for_each($visit)
+            }
+            Action::Copy { to, from: source, size } | Action::Fill { to, byte: source, size } => {
+                [to, source, size].into_iter().for_each($visit)
+            }
+            Action::Call(call) => {
+                $visit(&$($mutable)? call.callee);
+                call.arguments.$iter().for_each($visit)
+            }
+            Action::Declare(_) | Action::Input { .. } | Action::GetRounding { .. } => {}
+        }
+    };
+}
+
+impl Action {
+    /// The register that this writes. [`Action::Choose`] may also read it.
+    pub fn dest(&self) -> Option<RegisterId> {
+        match self {
+            Self::Assign { dest, .. }
+            | Self::Compute { dest, .. }
+            | Self::Pointer { dest, .. }
+            | Self::Load { dest, .. }
+            | Self::Allocate { dest, .. }
+            | Self::Input { dest, .. }
+            | Self::Choose { dest, .. }
+            | Self::GetRounding { dest } => Some(*dest),
+            Self::Call(call) => call.dest,
+            _ => None,
+        }
+    }
+
+    /// Visits each operand.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(&Operand)) {
+        visit_operands!(self, visit, iter);
+    }
+
+    /// Visits each operand, to change it.
+    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        visit_operands!(self, visit, iter_mut, mut);
+    }
+}
+
+impl Transfer {
+    /// The blocks that can come next.
+    pub fn successors(&self) -> impl Iterator<Item = BlockId> + use<> {
+        let targets = match *self {
+            Self::Jump(target) => [Some(target), None],
+            Self::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            _ => [None, None],
+        };
+        targets.into_iter().flatten()
+    }
+
+    /// The condition or the result.
+    pub fn operand(&self) -> Option<&Operand> {
+        match self {
+            Self::Branch { condition, .. } => Some(condition),
+            Self::Return(result) => result.as_ref(),
+            _ => None,
+        }
+    }
+}

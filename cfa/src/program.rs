@@ -1,0 +1,61 @@
+//! A whole linked program.
+
+use crate::{Function, IdVec, Operand, Sources, Types, Variable, define_id};
+
+define_id!(
+    /// A function of a [`Program`].
+    pub FunctionId
+);
+define_id!(
+    /// A static object of a [`Program`].
+    pub GlobalId
+);
+
+/// Every function and static object of the linked files.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The files that spans refer to.
+    pub sources: Sources,
+    /// The types, and the data model.
+    pub types: Types,
+    /// The functions.
+    pub functions: IdVec<FunctionId, Function>,
+    /// The global variables, static locals and string literals.
+    pub globals: IdVec<GlobalId, Global>,
+}
+
+impl Program {
+    /// The functions of this name: static ones in different files can share it.
+    pub fn functions_named(&self, name: &str) -> impl Iterator<Item = FunctionId> {
+        self.functions.ids().filter(move |&id| self.functions[id].name == name)
+    }
+}
+
+/// An object that lives as long as the program.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// Its name, type and declaration. A literal has an empty name.
+    pub variable: Variable,
+    /// Its bytes.
+    pub size: u64,
+    /// Its alignment in bytes.
+    pub align: u64,
+    /// Whether writing to it is undefined.
+    pub read_only: bool,
+    /// Whether it is `volatile`.
+    pub volatile: bool,
+    /// What is not zero at the start, in order and without overlap. None if it is only declared:
+    /// then it starts uninitialized.
+    pub initializers: Option<Vec<Initializer>>,
+}
+
+/// The first value of a scalar within a static object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Initializer {
+    /// Where it lies, in bits from the start of the object.
+    pub bit_offset: u64,
+    /// A constant, the null pointer, or the address of a static object or function.
+    pub value: Operand,
+    /// The bytes added to an address.
+    pub addend: i64,
+}

@@ -1,0 +1,177 @@
+//! What can be checked, and the ways in which it can fail.
+
+/// A class of failure that the user can ask about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Property {
+    /// No assertion fails and no error is reached.
+    Reach,
+    /// No float is converted to an integer that cannot hold it.
+    Cast,
+    /// No other undefined behaviour.
+    Undefined,
+    /// No operation makes a NaN from numbers.
+    Nan,
+    /// No floating-point result is too large for its format.
+    Overflow,
+    /// No finite float is divided by zero.
+    DivByZero,
+    /// No floating-point result is both tiny and inexact.
+    Underflow,
+}
+
+impl Property {
+    /// Every property.
+    pub const ALL: [Self; 7] = [
+        Self::Reach,
+        Self::Cast,
+        Self::Undefined,
+        Self::Nan,
+        Self::Overflow,
+        Self::DivByZero,
+        Self::Underflow,
+    ];
+
+    /// Its name on the command line and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reach => "reach",
+            Self::Cast => "cast",
+            Self::Undefined => "undefined",
+            Self::Nan => "nan",
+            Self::Overflow => "overflow",
+            Self::DivByZero => "div-by-zero",
+            Self::Underflow => "underflow",
+        }
+    }
+}
+
+/// One way to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Check {
+    /// `assert` or `__VERIFIER_assert` fails.
+    Assertion,
+    /// `reach_error` or `__VERIFIER_error` is called.
+    ErrorCall,
+    /// The error label is reached.
+    ErrorLabel,
+    /// A float does not fit the integer type that it is converted to.
+    Cast,
+    /// Signed arithmetic wraps.
+    SignedOverflow,
+    /// A shift's amount is out of range, or a left shift's signed operand is negative.
+    Shift,
+    /// An integer is divided by zero.
+    IntegerDivisionByZero,
+    /// The least integer is divided by -1, which traps.
+    DivisionOverflow,
+    /// An access lies outside its array or object.
+    Bounds,
+    /// A subscript is outside its array, though perhaps inside the enclosing object.
+    Subscript,
+    /// A null pointer is used.
+    NullPointer,
+    /// An object is used after it was freed or its function returned.
+    DanglingPointer,
+    /// A string literal or a constant is written.
+    ReadOnly,
+    /// What is freed is not a live allocation.
+    InvalidFree,
+    /// A value is read before anything was stored in it.
+    Uninitialized,
+    /// `__builtin_unreachable` is reached.
+    Unreachable,
+    /// A NaN is born.
+    Nan,
+    /// A float overflows.
+    Overflow,
+    /// A finite float is divided by zero, or a function has a pole.
+    DivByZero,
+    /// A float underflows.
+    Underflow,
+}
+
+impl Check {
+    /// The property that this check belongs to.
+    pub fn property(self) -> Property {
+        match self {
+            Self::Assertion | Self::ErrorCall | Self::ErrorLabel => Property::Reach,
+            Self::Cast => Property::Cast,
+            Self::Nan => Property::Nan,
+            Self::Overflow => Property::Overflow,
+            Self::DivByZero => Property::DivByZero,
+            Self::Underflow => Property::Underflow,
+            _ => Property::Undefined,
+        }
+    }
+
+    /// Whether nothing can be said of a run after this fails. Reaching such a failure when it is
+    /// not asked about makes the verdict unknown.
+    pub fn loses_track(self) -> bool {
+        matches!(
+            self,
+            Self::IntegerDivisionByZero
+                | Self::DivisionOverflow
+                | Self::Bounds
+                | Self::NullPointer
+                | Self::DanglingPointer
+                | Self::ReadOnly
+                | Self::InvalidFree
+                | Self::Unreachable
+        )
+    }
+
+    /// Whether a run cannot go on after this fails.
+    pub fn ends_run(self) -> bool {
+        self.loses_track() || self.property() == Property::Reach
+    }
+}
+
+/// The checks that a verdict is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Properties {
+    properties: u8,
+    checks: u32,
+}
+
+impl Properties {
+    /// These checks and all those of a property.
+    #[must_use]
+    pub fn with(self, property: Property) -> Self {
+        Self { properties: self.properties | 1 << property as u8, ..self }
+    }
+
+    /// These checks and one more, as a property file may ask.
+    #[must_use]
+    pub fn with_check(self, check: Check) -> Self {
+        Self { checks: self.checks | 1 << check as u8, ..self }
+    }
+
+    /// Whether failing this check violates the verdict.
+    #[inline]
+    pub fn covers(self, check: Check) -> bool {
+        self.properties >> check.property() as u8 & 1 == 1 || self.checks >> check as u8 & 1 == 1
+    }
+}
+
+impl FromIterator<Property> for Properties {
+    fn from_iter<I: IntoIterator<Item = Property>>(properties: I) -> Self {
+        properties.into_iter().fold(Self::default(), Self::with)
+    }
+}
+
+/// Why a value is arbitrary although it is no input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Indeterminate {
+    /// It was read before anything was stored.
+    Uninitialized,
+    /// It comes from a float that does not fit.
+    BadCast,
+    /// It comes from a shift by too much.
+    BadShift,
+    /// A function ended without returning it.
+    MissingReturn,
+    /// The C library decides it: the result of `printf`, the error of a libm function.
+    Library,
+    /// The compiler decides it: whether to fuse a product into a sum.
+    Contraction,
+}

@@ -1,0 +1,176 @@
+//! A shared graph of terms over the operations of [`Op`].
+
+use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id};
+use rustc_hash::FxHashMap;
+
+define_id!(
+    /// A node of [`Terms`]. A term's operands always have smaller indices than the term.
+    pub Term
+);
+define_id!(
+    /// A free variable of [`Terms`].
+    pub VariableId
+);
+
+/// What a term is. No term is a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A known value.
+    Constant(Value),
+    /// Any value of the term's sort.
+    Variable(VariableId),
+    /// An operation on earlier terms.
+    Apply {
+        /// The operation.
+        op: Op,
+        /// The rounding mode; to nearest where the operation does not [round](Op::rounds).
+        mode: RoundingMode,
+        /// The operands, padded beyond the operation's arity. See [`Node::operands`].
+        operands: [Term; 3],
+    },
+}
+
+impl Node {
+    /// The terms that this one is made of.
+    #[inline]
+    pub fn operands(&self) -> &[Term] {
+        match self {
+            Self::Apply { op, operands, .. } => &operands[..op.arity()],
+            _ => &[],
+        }
+    }
+}
+
+/// An arena of terms in dependency order, in which equal terms are one node.
+#[derive(Clone, Debug)]
+pub struct Terms {
+    nodes: IdVec<Term, (Node, Sort)>,
+    known: FxHashMap<Node, Term>,
+    variables: IdVec<VariableId, Term>,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        let mut terms = Self {
+            nodes: IdVec::default(),
+            known: FxHashMap::default(),
+            variables: IdVec::default(),
+        };
+        terms.constant(false);
+        terms.constant(true);
+        terms
+    }
+}
+
+impl Terms {
+    /// Every term, operands before their users.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Term> + ExactSizeIterator + use<> {
+        self.nodes.ids()
+    }
+
+    /// What a term is.
+    #[inline]
+    pub fn node(&self, term: Term) -> &Node {
+        &self.nodes[term].0
+    }
+
+    /// The sort of a term.
+    #[inline]
+    pub fn sort(&self, term: Term) -> Sort {
+        self.nodes[term].1
+    }
+
+    /// The value of a constant term.
+    #[inline]
+    pub fn value(&self, term: Term) -> Option<Value> {
+        match self.node(term) {
+            Node::Constant(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// The term of each free variable.
+    pub fn variables(&self) -> &IdVec<VariableId, Term> {
+        &self.variables
+    }
+
+    /// The constant true or false.
+    #[inline]
+    pub fn truth(&self, truth: bool) -> Term {
+        Term::new(truth.into())
+    }
+
+    /// A constant.
+    pub fn constant(&mut self, value: impl Into<Value>) -> Term {
+        let value = value.into();
+        self.intern(Node::Constant(value), value.sort())
+    }
+
+    /// A new free variable.
+    pub fn variable(&mut self, sort: Sort) -> Term {
+        let id = VariableId::new(self.variables.len());
+        let term = self.nodes.push((Node::Variable(id), sort));
+        self.variables.push(term);
+        term
+    }
+
+    /// An operation, rounded to nearest if it rounds.
+    pub fn apply(&mut self, op: Op, operands: &[Term]) -> Term {
+        self.apply_rounded(op, RoundingMode::NearestEven, operands)
+    }
+
+    /// An operation, simplified to a term with the same bits for all values of the variables.
+    pub fn apply_rounded(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
+        self.apply_verbatim(op, mode, operands)
+    }
+
+    /// An operation, exactly as given.
+    pub fn apply_verbatim(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
+        debug_assert_eq!(operands.len(), op.arity());
+        let sort = op.result_sort(|position| self.sort(operands[position]));
+        let mode = if op.rounds() { mode } else { RoundingMode::NearestEven };
+        let operands = std::array::from_fn(|at| operands.get(at).copied().unwrap_or_default());
+        self.intern(Node::Apply { op, mode, operands }, sort)
+    }
+
+    /// The terms that `roots` depend on, themselves included, in dependency order.
+    pub fn cone(&self, roots: &[Term]) -> Vec<Term> {
+        let end = roots.iter().map(|root| root.index() + 1).max().unwrap_or(0);
+        let mut seen = vec![false; end];
+        let (mut cone, mut pending) = (Vec::new(), roots.to_vec());
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut seen[term.index()], true) {
+                cone.push(term);
+                pending.extend(self.node(term).operands());
+            }
+        }
+        cone.sort_unstable();
+        cone
+    }
+
+    /// A graph of only what `roots` depend on, and the roots in it. Its variables are numbered
+    /// afresh; the last result gives the old variable for each new one.
+    pub fn slice(&self, roots: &[Term]) -> (Self, Vec<Term>, IdVec<VariableId, VariableId>) {
+        let (mut slice, mut origins) = (Self::default(), IdVec::default());
+        let mut copies = FxHashMap::default();
+        for term in self.cone(roots) {
+            let copy = match *self.node(term) {
+                Node::Constant(value) => slice.constant(value),
+                Node::Variable(variable) => {
+                    origins.push(variable);
+                    slice.variable(self.sort(term))
+                }
+                Node::Apply { op, mode, operands } => {
+                    let copied = operands.map(|term| copies.get(&term).copied().unwrap_or_default());
+                    slice.apply_verbatim(op, mode, &copied[..op.arity()])
+                }
+            };
+            copies.insert(term, copy);
+        }
+        (slice, roots.iter().map(|root| copies[root]).collect(), origins)
+    }
+
+    fn intern(&mut self, node: Node, sort: Sort) -> Term {
+        *self.known.entry(node).or_insert_with(|| self.nodes.push((node, sort)))
+    }
+}

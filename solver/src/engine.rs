@@ -1,0 +1,43 @@
+//! The question that every engine answers, and how it is asked.
+
+use crate::Budget;
+use fpverify_cfa::{IdVec, Value};
+use fpverify_encoder::{Term, Terms, VariableId};
+
+/// Can the goal be true?
+#[derive(Clone, Debug)]
+pub struct Query {
+    /// The goal and what it depends on, and nothing else.
+    pub terms: Terms,
+    /// A truth value. Typically it is the conjunction of some assumptions and of a disjunction of
+    /// failures, each a path condition and a failed check, all in binary `And`, `Or` and `Not`.
+    pub goal: Term,
+}
+
+/// A value for each variable of a query.
+pub type Model = IdVec<VariableId, Value>;
+
+/// What an engine has found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// The goal is true of these values.
+    Satisfiable(Model),
+    /// The goal is false of all values.
+    Unsatisfiable,
+    /// Nothing yet: the budget ended.
+    Paused,
+    /// Nothing, and for this reason more time would not help.
+    GaveUp(String),
+}
+
+/// A procedure at work on one query. Making one is cheap: the work is all in [`Engine::run`].
+pub trait Engine {
+    /// Goes on from where the last call stopped, and returns soon after the budget is spent.
+    /// The first budgets are fractions of a millisecond; each call makes some progress.
+    fn run(&mut self, budget: &Budget) -> Answer;
+
+    /// The share of the whole job that is done, where the engine can tell.
+    fn coverage(&self) -> Option<f64> {
+        None
+    }
+}
