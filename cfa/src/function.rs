@@ -94,7 +94,10 @@ impl Body {
 
     /// A new temporary.
     pub fn temporary(&mut self, sort: Sort) -> RegisterId {
-        self.registers.push(Register { sort, variable: None })
+        self.registers.push(Register {
+            sort,
+            variable: None,
+        })
     }
 
     /// The sort of an operand.
@@ -115,7 +118,11 @@ impl Body {
         }
         for (id, block) in self.blocks.entries() {
             for target in block.terminator.transfer.successors() {
-                graph.add_edge(NodeIndex::new(id.index()), NodeIndex::new(target.index()), ());
+                graph.add_edge(
+                    NodeIndex::new(id.index()),
+                    NodeIndex::new(target.index()),
+                    (),
+                );
             }
         }
         graph

@@ -35,7 +35,10 @@ pub struct Access {
 
 impl From<Operand> for Access {
     fn from(address: Operand) -> Self {
-        Self { address, bit_offset: 0 }
+        Self {
+            address,
+            bit_offset: 0,
+        }
     }
 }
 
@@ -104,30 +107,59 @@ pub enum Action {
     Assign { dest: RegisterId, value: Operand },
     /// Applies `op` in the current rounding mode. `signed` marks a sum, difference, product or left
     /// shift of a signed C type, which may not overflow.
-    Compute { dest: RegisterId, op: Op, operands: SmallVec<[Operand; 2]>, signed: bool },
+    Compute {
+        dest: RegisterId,
+        op: Op,
+        operands: SmallVec<[Operand; 2]>,
+        signed: bool,
+    },
     /// Applies an operation to one or two operands.
-    Pointer { dest: RegisterId, op: PointerOp, operands: SmallVec<[Operand; 2]> },
+    Pointer {
+        dest: RegisterId,
+        op: PointerOp,
+        operands: SmallVec<[Operand; 2]>,
+    },
     /// Reads memory.
     Load { dest: RegisterId, from: Access },
     /// Writes memory.
     Store { to: Access, value: Operand },
     /// Copies `size` bytes as `memmove` does, with their pointers and their lack of initialization.
-    Copy { to: Operand, from: Operand, size: Operand },
+    Copy {
+        to: Operand,
+        from: Operand,
+        size: Operand,
+    },
     /// Sets `size` bytes to the eight-bit integer `byte`.
-    Fill { to: Operand, byte: Operand, size: Operand },
+    Fill {
+        to: Operand,
+        byte: Operand,
+        size: Operand,
+    },
     /// Makes a slot uninitialized again: its declaration is reached.
     Declare(SlotId),
     /// Makes an uninitialized object of `size` bytes. It never fails.
-    Allocate { dest: RegisterId, size: Operand, storage: Storage },
+    Allocate {
+        dest: RegisterId,
+        size: Operand,
+        storage: Storage,
+    },
     /// Ends the life of an allocation of that storage; does nothing to the null pointer.
     Free { pointer: Operand, storage: Storage },
     /// Calls a function.
     Call(Box<Call>),
     /// Reads any value of `dest`'s sort from outside. `ty` is the C type to show it as.
-    Input { dest: RegisterId, name: Box<str>, ty: TypeId },
+    Input {
+        dest: RegisterId,
+        name: Box<str>,
+        ty: TypeId,
+    },
     /// If `when` is true, replaces the integer or float in `dest` by an arbitrary one. Where
     /// `when` is the constant true, `dest` need not have been written.
-    Choose { dest: RegisterId, when: Operand, reason: Indeterminate },
+    Choose {
+        dest: RegisterId,
+        when: Operand,
+        reason: Indeterminate,
+    },
     /// Discards the run unless the operand is true.
     Assume(Operand),
     /// Fails unless `holds` is true. If the verdict does not cover the check, a failure that
@@ -234,7 +266,9 @@ impl Transfer {
     pub fn successors(&self) -> impl Iterator<Item = BlockId> + use<> {
         let targets = match *self {
             Self::Jump(target) => [Some(target), None],
-            Self::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Self::Branch {
+                then, otherwise, ..
+            } => [Some(then), Some(otherwise)],
             _ => [None, None],
         };
         targets.into_iter().flatten()

@@ -12,6 +12,7 @@ mod op;
 mod program;
 mod property;
 mod source;
+mod task;
 mod value;
 
 pub use ctype::{CType, DataModel, Field, Signature, TypeId, Types};
@@ -26,4 +27,5 @@ pub use op::{FloatClass, FloatOp, Op};
 pub use program::{FunctionId, Global, GlobalId, Initializer, Program};
 pub use property::{Check, Indeterminate, Properties, Property};
 pub use source::{FileId, Location, SourceFile, Sources, Span};
+pub use task::{Consequence, Site, Sites, Task};
 pub use value::{Sort, Value};

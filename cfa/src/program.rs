@@ -27,7 +27,9 @@ pub struct Program {
 impl Program {
     /// The functions of this name: static ones in different files can share it.
     pub fn functions_named(&self, name: &str) -> impl Iterator<Item = FunctionId> {
-        self.functions.ids().filter(move |&id| self.functions[id].name == name)
+        self.functions
+            .ids()
+            .filter(move |&id| self.functions[id].name == name)
     }
 }
 

@@ -137,13 +137,19 @@ impl Properties {
     /// These checks and all those of a property.
     #[must_use]
     pub fn with(self, property: Property) -> Self {
-        Self { properties: self.properties | 1 << property as u8, ..self }
+        Self {
+            properties: self.properties | 1 << property as u8,
+            ..self
+        }
     }
 
     /// These checks and one more, as a property file may ask.
     #[must_use]
     pub fn with_check(self, check: Check) -> Self {
-        Self { checks: self.checks | 1 << check as u8, ..self }
+        Self {
+            checks: self.checks | 1 << check as u8,
+            ..self
+        }
     }
 
     /// Whether failing this check violates the verdict.

@@ -47,18 +47,28 @@ pub type Sources = IdVec<FileId, SourceFile>;
 impl SourceFile {
     /// A file with this content.
     pub fn new(path: PathBuf, text: Vec<u8>) -> Self {
-        Self { path, text, line_starts: OnceLock::new() }
+        Self {
+            path,
+            text,
+            line_starts: OnceLock::new(),
+        }
     }
 
     /// The offset of each line. Lines end as gcc ends them, and a byte-order mark is in none.
     pub fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let first = if self.text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+            let first = if self.text.starts_with("\u{feff}".as_bytes()) {
+                3
+            } else {
+                0
+            };
             let ends_line = |&at: &usize| match self.text[at] {
                 b'\r' => self.text.get(at + 1) != Some(&b'\n'),
                 byte => byte == b'\n',
             };
-            let later = (0..self.text.len()).filter(ends_line).map(|at| at as u32 + 1);
+            let later = (0..self.text.len())
+                .filter(ends_line)
+                .map(|at| at as u32 + 1);
             std::iter::once(first).chain(later).collect()
         })
     }
@@ -67,9 +77,15 @@ impl SourceFile {
     pub fn locate(&self, offset: u32) -> Location {
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset).max(1);
-        let before = self.text.get(starts[line - 1] as usize..offset as usize).unwrap_or_default();
+        let before = self
+            .text
+            .get(starts[line - 1] as usize..offset as usize)
+            .unwrap_or_default();
         let column = String::from_utf8_lossy(before).chars().count() + 1;
-        Location { line: line as u32, column: column as u32 }
+        Location {
+            line: line as u32,
+            column: column as u32,
+        }
     }
 }
 

@@ -64,7 +64,11 @@ impl Value {
     #[inline]
     pub fn new(sort: Sort, bits: u128) -> Self {
         let bits = bits & sort.mask();
-        Self { sort, high: (bits >> 64) as u64, low: bits as u64 }
+        Self {
+            sort,
+            high: (bits >> 64) as u64,
+            low: bits as u64,
+        }
     }
 
     /// `number` modulo 2^`width`.

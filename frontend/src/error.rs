@@ -28,23 +28,43 @@ pub struct Place {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None }
+        Self {
+            message: message.into(),
+            place: None,
+        }
     }
 
     pub(crate) fn at(file: &SourceFile, offset: u32, message: impl Into<String>) -> Self {
         let Location { line, column } = file.locate(offset);
         let rest = &file.text[file.line_starts()[line as usize - 1] as usize..];
-        let text = rest.split(|byte| matches!(byte, b'\r' | b'\n')).next().unwrap_or_default();
+        let text = rest
+            .split(|byte| matches!(byte, b'\r' | b'\n'))
+            .next()
+            .unwrap_or_default();
         let source_line = String::from_utf8_lossy(text).into_owned();
-        let place = Place { path: file.path.clone(), line, column, source_line };
-        Self { message: message.into(), place: Some(Box::new(place)) }
+        let place = Place {
+            path: file.path.clone(),
+            line,
+            column,
+            source_line,
+        };
+        Self {
+            message: message.into(),
+            place: Some(Box::new(place)),
+        }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(place) = &self.place {
-            write!(f, "{}:{}:{}: ", place.path.display(), place.line, place.column)?;
+            write!(
+                f,
+                "{}:{}:{}: ",
+                place.path.display(),
+                place.line,
+                place.column
+            )?;
         }
         f.write_str(&self.message)
     }

@@ -14,13 +14,19 @@ pub struct Budget {
 impl Budget {
     /// A budget that ends after `time`.
     pub fn new(time: Duration) -> Self {
-        Self { deadline: Instant::now() + time, cancelled: Arc::default() }
+        Self {
+            deadline: Instant::now() + time,
+            cancelled: Arc::default(),
+        }
     }
 
     /// A part of this budget: it ends after `time`, or when this one does.
     #[must_use]
     pub fn slice(&self, time: Duration) -> Self {
-        Self { deadline: self.deadline.min(Instant::now() + time), ..self.clone() }
+        Self {
+            deadline: self.deadline.min(Instant::now() + time),
+            ..self.clone()
+        }
     }
 
     /// Ends this budget, the one that it is part of, and every other part.

@@ -128,7 +128,11 @@ impl Terms {
     pub fn apply_verbatim(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
         debug_assert_eq!(operands.len(), op.arity());
         let sort = op.result_sort(|position| self.sort(operands[position]));
-        let mode = if op.rounds() { mode } else { RoundingMode::NearestEven };
+        let mode = if op.rounds() {
+            mode
+        } else {
+            RoundingMode::NearestEven
+        };
         let operands = std::array::from_fn(|at| operands.get(at).copied().unwrap_or_default());
         self.intern(Node::Apply { op, mode, operands }, sort)
     }
@@ -161,16 +165,24 @@ impl Terms {
                     slice.variable(self.sort(term))
                 }
                 Node::Apply { op, mode, operands } => {
-                    let copied = operands.map(|term| copies.get(&term).copied().unwrap_or_default());
+                    let copied =
+                        operands.map(|term| copies.get(&term).copied().unwrap_or_default());
                     slice.apply_verbatim(op, mode, &copied[..op.arity()])
                 }
             };
             copies.insert(term, copy);
         }
-        (slice, roots.iter().map(|root| copies[root]).collect(), origins)
+        (
+            slice,
+            roots.iter().map(|root| copies[root]).collect(),
+            origins,
+        )
     }
 
     fn intern(&mut self, node: Node, sort: Sort) -> Term {
-        *self.known.entry(node).or_insert_with(|| self.nodes.push((node, sort)))
+        *self
+            .known
+            .entry(node)
+            .or_insert_with(|| self.nodes.push((node, sort)))
     }
 }
