@@ -4,9 +4,11 @@
 //! the source. Every conversion is explicit, and no C syntax remains.
 
 mod ctype;
+mod eval;
 mod function;
 mod id;
 mod instruction;
+pub mod libm;
 mod libm_function;
 mod op;
 mod program;
@@ -16,6 +18,7 @@ mod task;
 mod value;
 
 pub use ctype::{CType, DataModel, Field, Signature, TypeId, Types};
+pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};
 pub use function::{Block, BlockId, Body, Function, Register, RegisterId, Slot, SlotId, Variable};
 pub use id::{Id, IdVec};

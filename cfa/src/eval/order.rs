@@ -1,0 +1,62 @@
+//! Reading a value as a float, and counting floats in their order.
+
+use crate::{FloatClass, Format, Sort, Value};
+
+impl Value {
+    /// The number that a binary32 value is.
+    #[inline]
+    pub fn to_f32(self) -> f32 {
+        debug_assert_eq!(self.sort(), Sort::F32);
+        f32::from_bits(self.bits() as u32)
+    }
+
+    /// The number that a binary64 value is.
+    #[inline]
+    pub fn to_f64(self) -> f64 {
+        debug_assert_eq!(self.sort(), Sort::F64);
+        f64::from_bits(self.bits() as u64)
+    }
+
+    /// Whether a float is NaN.
+    #[inline]
+    pub fn is_nan(self) -> bool {
+        super::is(FloatClass::Nan, self)
+    }
+
+    /// Positive infinity.
+    #[inline]
+    pub fn infinity(format: Format) -> Self {
+        let exponent = (1 << format.exponent_bits()) - 1;
+        Self::from_ordinal(format, exponent << (format.precision() - 1))
+    }
+
+    /// The place of a float among those of its format. +0 has 0 and -0 has -1, neighbours differ
+    /// by one, negating complements the bits, and NaNs lie beyond the infinities.
+    #[inline]
+    pub fn ordinal(self) -> i128 {
+        let mut size = self.bits() & self.sort().mask() >> 1;
+        if self.sort() == Sort::Float(Format::X87) {
+            // With a zero exponent, a leading bit that is set counts as an exponent of one.
+            size = (size >> 64).max(size >> 63 & 1) << 63 | size & u128::from(u64::MAX >> 1);
+        }
+        if self.signed() < 0 {
+            !size as i128
+        } else {
+            size as i128
+        }
+    }
+
+    /// The float with this [ordinal](Self::ordinal).
+    #[inline]
+    pub fn from_ordinal(format: Format, ordinal: i128) -> Self {
+        let mut size = if ordinal < 0 { !ordinal } else { ordinal } as u128;
+        if format == Format::X87 {
+            let exponent = size >> 63;
+            size = exponent << 64 | exponent.min(1) << 63 | size & u128::from(u64::MAX >> 1);
+        }
+        Self::new(
+            Sort::Float(format),
+            u128::from(ordinal < 0) << (format.width() - 1) | size,
+        )
+    }
+}

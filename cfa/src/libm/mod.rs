@@ -1,0 +1,16 @@
+//! This machine's transcendental functions: their values, and bounds on them over intervals.
+//!
+//! `docs/libm.md` states what the bounds assume of the library, and how that is tested.
+
+mod accuracy;
+mod enclosure;
+mod native;
+mod shape;
+mod slope;
+#[cfg(test)]
+mod tests;
+
+pub use accuracy::{absolute_error, tolerance};
+pub use enclosure::{Enclosure, enclosure, enclosure_of_nan};
+pub use native::{Native, call, native_f32, native_f64};
+pub use slope::{derivative, true_value};
