@@ -172,10 +172,10 @@ impl Results {
         let slack = i128::from(2 * tolerance(self.function, self.format, self.mode) - 1);
         let other_zero = i128::from(!runs_at_nearest(self.mode));
         let mut limits = self.everything();
-        if span.0 >= -other_zero {
+        if span.0 >= 0 {
             limits.0 = -other_zero;
         }
-        if span.1 < other_zero {
+        if span.1 < 0 {
             limits.1 = other_zero - 1;
         }
         Span(span.0 - slack, span.1 + slack).clamp(limits)
@@ -289,7 +289,12 @@ impl Results {
         for column in positive.chain([signs[0]]) {
             for row in signs {
                 if let (Some(x), Some(y)) = (x.meet(column), y.meet(row)) {
-                    self.add_widened(self.at_corners(x, y), self.at_corners(column, row));
+                    let mut limits = self.at_corners(column, row);
+                    if self.function == LibmFunction::Atan2 {
+                        // Left of the vertical axis, the result can fall short of a right angle.
+                        limits = limits.join(self.at_corners(column, signs[1]));
+                    }
+                    self.add_widened(self.at_corners(x, y), limits);
                 }
             }
         }

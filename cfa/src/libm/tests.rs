@@ -108,7 +108,7 @@ fn check_enclosures(rounds: usize) {
 
 #[test]
 fn enclosures_hold_the_library() {
-    check_enclosures(400);
+    check_enclosures(1000);
 }
 
 #[test]
