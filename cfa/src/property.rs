@@ -104,6 +104,32 @@ impl Check {
         }
     }
 
+    /// What has happened when this check fails.
+    pub fn failure(self) -> &'static str {
+        match self {
+            Self::Assertion => "an assertion fails",
+            Self::ErrorCall => "the error function is called",
+            Self::ErrorLabel => "the error label is reached",
+            Self::Cast => "a float does not fit the integer type that it is converted to",
+            Self::SignedOverflow => "signed integer arithmetic overflows",
+            Self::Shift => "a shift is by too much, or of a negative value to the left",
+            Self::IntegerDivisionByZero => "an integer is divided by zero",
+            Self::DivisionOverflow => "the least integer is divided by -1",
+            Self::Bounds => "an access lies outside its object",
+            Self::Subscript => "a subscript lies outside its array",
+            Self::NullPointer => "a null pointer is used",
+            Self::DanglingPointer => "a dangling or uninitialized pointer is used",
+            Self::ReadOnly => "a constant is written to",
+            Self::InvalidFree => "what is freed is not a live allocation",
+            Self::Uninitialized => "an uninitialized value is read",
+            Self::Unreachable => "code marked unreachable is reached",
+            Self::Nan => "a NaN is born",
+            Self::Overflow => "a floating-point result overflows",
+            Self::DivByZero => "a float is divided by zero, or a function meets a pole",
+            Self::Underflow => "a floating-point result underflows",
+        }
+    }
+
     /// Whether nothing can be said of a run after this fails. Reaching such a failure when it is
     /// not asked about makes the verdict unknown.
     pub fn loses_track(self) -> bool {

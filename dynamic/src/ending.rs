@@ -1,0 +1,121 @@
+//! How a run ends.
+
+use fpverify_cfa::{Check, FunctionId, Indeterminate, Span, TypeId, Value};
+use std::fmt;
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It returned, exited, or stopped at a failure that was not asked about.
+    Finished,
+    /// It came back to an earlier state with no input or choice in between, so it never fails.
+    Endless,
+    /// The assumption at this place is false.
+    AssumptionFailed(Span),
+    /// A covered check failed.
+    Violation(Violation),
+    /// Nothing can be said of the rest.
+    Stuck(Stuck),
+}
+
+/// A call in progress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// The function that was called.
+    pub function: FunctionId,
+    /// The call; for the entry, the function's own place.
+    pub call: Span,
+}
+
+/// A failing run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// What failed.
+    pub check: Check,
+    /// Where.
+    pub span: Span,
+    /// The calls in progress, the outermost first.
+    pub stack: Vec<Frame>,
+    /// The inputs, in the order of reading.
+    pub inputs: Vec<InputRead>,
+    /// The choices, in order.
+    pub choices: Vec<ChoiceMade>,
+}
+
+/// An input that a run read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputRead {
+    /// Its name.
+    pub name: Box<str>,
+    /// Its C type.
+    pub ty: TypeId,
+    /// Its value.
+    pub value: Value,
+    /// Where it was read.
+    pub span: Span,
+    /// The function that read it.
+    pub function: FunctionId,
+}
+
+/// An arbitrary value that a run used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChoiceMade {
+    /// Why it is arbitrary.
+    pub reason: Indeterminate,
+    /// Where it was made.
+    pub span: Span,
+    /// That place, or the call that led there if it is inside a model.
+    pub user_span: Span,
+    /// The value.
+    pub value: Value,
+}
+
+/// A run that cannot go on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stuck {
+    /// Why.
+    pub obstacle: Obstacle,
+    /// Where.
+    pub span: Span,
+    /// The calls in progress, the outermost first.
+    pub stack: Vec<Frame>,
+}
+
+/// What stops a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The named construct or call has no meaning here.
+    Unsupported(Box<str>),
+    /// A check that [loses track](Check::loses_track) failed, and is not covered.
+    LostTrack(Check),
+    /// Calls are nested too deeply.
+    CallDepth,
+    /// The run needs too much memory.
+    Memory,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsupported(what) => write!(f, "unsupported: {what}"),
+            Self::LostTrack(check) => write!(f, "undefined behaviour: {}", check.failure()),
+            Self::CallDepth => f.write_str("calls are nested too deeply"),
+            Self::Memory => f.write_str("the program needs too much memory"),
+        }
+    }
+}
+
+/// Why an instruction did not complete. Its place is added where it is caught.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Finished,
+    AssumptionFailed,
+    Failed(Check),
+    Stuck(Obstacle),
+}
+
+impl Halt {
+    pub(crate) fn unsupported(what: impl Into<Box<str>>) -> Self {
+        Self::Stuck(Obstacle::Unsupported(what.into()))
+    }
+}

@@ -1,0 +1,383 @@
+//! Objects, and pointers that know which one they belong to.
+
+use crate::Obstacle;
+use crate::ending::Halt;
+use fpverify_cfa::{Check, DataModel, FunctionId, Id, Storage};
+use std::ops::Range;
+
+/// The content of a register: the bits of a number, or an address below a [`Tag`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cell {
+    pub low: u64,
+    pub high: u64,
+}
+
+impl Cell {
+    pub fn bits(self) -> u128 {
+        u128::from(self.high) << 64 | u128::from(self.low)
+    }
+
+    pub fn function(id: FunctionId) -> Self {
+        let index = id.index() as u64;
+        Self { low: FUNCTION_BASE + index * ALIGNMENT, high: index << 32 | FUNCTION }
+    }
+
+    pub fn as_function(self) -> Option<FunctionId> {
+        let id = FunctionId::new((self.high >> 32) as usize);
+        (self == Self::function(id)).then_some(id)
+    }
+}
+
+impl From<u128> for Cell {
+    fn from(bits: u128) -> Self {
+        Self { low: bits as u64, high: (bits >> 64) as u64 }
+    }
+}
+
+/// What a pointer is tied to: an object's generation above its index, or one of the next four.
+pub(crate) type Tag = u64;
+pub(crate) const NULL: Tag = 0;
+pub(crate) const UNINITIALIZED: Tag = 1;
+/// Made from an integer that is no object's address.
+const ABSOLUTE: Tag = 2;
+const FUNCTION: Tag = 3;
+const RESERVED_TAGS: usize = 4;
+const NEXT_GENERATION: Tag = 1 << 32;
+
+const FUNCTION_BASE: u64 = 0x1_0000;
+const ALIGNMENT: u64 = 16;
+
+/// What an object is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    #[default]
+    Dead,
+    Global,
+    Constant,
+    Slot,
+    Allocation(Storage),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Object {
+    /// No pointer carries the tag of a dead object.
+    pub tag: Tag,
+    pub role: Role,
+    pub base: u64,
+    pub bytes: Vec<u8>,
+    /// A set bit marks the same bit of `bytes` as uninitialized.
+    pub unset: Vec<u8>,
+    /// For each byte, the tag of the pointer that it is part of. Empty until one is stored.
+    pub tags: Vec<Tag>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Memory {
+    pub objects: Vec<Object>,
+    /// The slots and stack allocations, oldest first.
+    pub locals: Vec<Tag>,
+    pub heap_top: u64,
+    pub stack_top: u64,
+    /// The bytes that the objects take here.
+    pub used: u64,
+    pub address_mask: u64,
+    vacant: Vec<usize>,
+    stack_base: u64,
+    pointer_bytes: usize,
+    function_count: u64,
+    limit: u64,
+}
+
+impl Memory {
+    pub fn new(model: DataModel, function_count: usize, limit: u64) -> Self {
+        let width = model.pointer_width();
+        let stack_base = if width == 32 { 0xc000_0000 } else { 0x7f00_0000_0000 };
+        Self {
+            objects: vec![Object { tag: Tag::MAX, ..Object::default() }; RESERVED_TAGS],
+            locals: Vec::new(),
+            heap_top: FUNCTION_BASE + (function_count as u64 + 1) * ALIGNMENT,
+            stack_top: stack_base,
+            used: 0,
+            address_mask: u64::MAX >> (64 - width),
+            vacant: Vec::new(),
+            stack_base,
+            pointer_bytes: usize::from(width / 8),
+            function_count: function_count as u64,
+            limit,
+        }
+    }
+
+    /// Counts bytes against the limit.
+    pub fn charge(&mut self, bytes: u64) -> Result<(), Halt> {
+        self.used = self.used.saturating_add(bytes);
+        if self.used > self.limit { Err(Halt::Stuck(Obstacle::Memory)) } else { Ok(()) }
+    }
+
+    /// Makes an object that is all zeros if `zeroed`, and else uninitialized.
+    pub fn allocate(
+        &mut self,
+        size: u64,
+        align: u64,
+        role: Role,
+        zeroed: bool,
+    ) -> Result<Cell, Halt> {
+        self.charge(size.saturating_mul(2).saturating_add(size_of::<Object>() as u64))?;
+        let is_local = matches!(role, Role::Slot | Role::Allocation(Storage::Stack));
+        let (top, end) = match is_local {
+            true => (&mut self.stack_top, self.address_mask),
+            false => (&mut self.heap_top, self.stack_base),
+        };
+        let base = top.next_multiple_of(align.max(ALIGNMENT));
+        // The gap keeps a pointer just past one object apart from the next.
+        *top = base.saturating_add(size).saturating_add(1);
+        if *top >= end {
+            return Err(Halt::Stuck(Obstacle::Memory));
+        }
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.objects.push(Object { tag: self.objects.len() as Tag, ..Object::default() });
+            self.objects.len() - 1
+        });
+        let object = &mut self.objects[index];
+        (object.role, object.base) = (role, base);
+        if zeroed {
+            (object.bytes, object.unset) = (vec![0; size as usize], vec![0; size as usize]);
+        } else {
+            object.bytes.resize(size as usize, 0);
+            object.unset.resize(size as usize, u8::MAX);
+        }
+        if is_local {
+            self.locals.push(object.tag);
+        }
+        Ok(Cell { low: base, high: object.tag })
+    }
+
+    #[inline]
+    pub fn object(&self, tag: Tag) -> Option<&Object> {
+        self.objects.get(tag as u32 as usize).filter(|object| object.tag == tag)
+    }
+
+    #[inline]
+    pub fn object_mut(&mut self, tag: Tag) -> Option<&mut Object> {
+        self.objects.get_mut(tag as u32 as usize).filter(|object| object.tag == tag)
+    }
+
+    fn release(&mut self, tag: Tag) {
+        /// Small buffers are kept for the next object, which makes calls cheap.
+        const KEPT_BYTES: usize = 256;
+        let Some(object) = self.object_mut(tag) else { return };
+        let freed = 2 * object.bytes.len() + size_of_val(&object.tags[..]) + size_of::<Object>();
+        for buffer in [&mut object.bytes, &mut object.unset] {
+            buffer.clear();
+            buffer.shrink_to(KEPT_BYTES);
+        }
+        object.tags = Vec::new();
+        object.role = Role::Dead;
+        object.tag = tag.checked_add(NEXT_GENERATION).unwrap_or(Tag::MAX);
+        if object.tag != Tag::MAX {
+            self.vacant.push(tag as u32 as usize);
+        }
+        self.used -= freed as u64;
+    }
+
+    /// Ends the life of all but the first `count` locals.
+    pub fn release_locals(&mut self, count: usize, stack_top: u64) {
+        while self.locals.len() > count
+            && let Some(tag) = self.locals.pop()
+        {
+            self.release(tag);
+        }
+        self.stack_top = stack_top;
+    }
+
+    pub fn free(&mut self, pointer: Cell, storage: Storage) -> Result<(), Halt> {
+        if pointer == Cell::default() {
+            return Ok(());
+        }
+        self.object(pointer.high)
+            .filter(|object| object.role == Role::Allocation(storage) && object.base == pointer.low)
+            .ok_or(Halt::Failed(Check::InvalidFree))?;
+        self.release(pointer.high);
+        if self.locals.pop_if(|tag| *tag == pointer.high).is_some() {
+            self.stack_top = pointer.low;
+        }
+        Ok(())
+    }
+
+    /// Makes the object uninitialized.
+    pub fn forget(&mut self, pointer: Cell) {
+        if let Some(object) = self.object_mut(pointer.high) {
+            object.unset.fill(u8::MAX);
+        }
+    }
+
+    /// The pointer that has this address.
+    pub fn pointer_at(&self, address: u64) -> Cell {
+        let function = address.wrapping_sub(FUNCTION_BASE) / ALIGNMENT;
+        if function < self.function_count && address.is_multiple_of(ALIGNMENT) {
+            return Cell::function(FunctionId::new(function as usize));
+        }
+        let contains = |object: &&Object| {
+            object.role != Role::Dead
+                && address.wrapping_sub(object.base) <= object.bytes.len() as u64
+        };
+        let high = match address {
+            0 => NULL,
+            _ => self.objects.iter().find(contains).map_or(ABSOLUTE, |object| object.tag),
+        };
+        Cell { low: address, high }
+    }
+
+    /// Why a pointer that has no live object cannot be used.
+    pub fn misuse(pointer: Cell) -> Halt {
+        match pointer.high & u64::from(u32::MAX) {
+            NULL => Halt::Failed(Check::NullPointer),
+            ABSOLUTE => Halt::unsupported("an access to an absolute address"),
+            FUNCTION => Halt::Failed(Check::Bounds),
+            _ => Halt::Failed(Check::DanglingPointer),
+        }
+    }
+
+    /// The object's index, and the `size` bytes that lie `skip` bytes after the pointer.
+    fn locate(&self, pointer: Cell, skip: u64, size: u64) -> Result<(usize, Range<usize>), Halt> {
+        let object = self.object(pointer.high).ok_or_else(|| Self::misuse(pointer))?;
+        let start = pointer.low.wrapping_sub(object.base).wrapping_add(skip) & self.address_mask;
+        match start.checked_add(size) {
+            Some(end) if end <= object.bytes.len() as u64 => {
+                Ok((pointer.high as u32 as usize, start as usize..end as usize))
+            }
+            _ => Err(Halt::Failed(Check::Bounds)),
+        }
+    }
+
+    /// As [`Self::locate`], for bytes about to be overwritten.
+    fn locate_to_write(
+        &self,
+        pointer: Cell,
+        skip: u64,
+        size: u64,
+    ) -> Result<(usize, Range<usize>), Halt> {
+        let (index, range) = self.locate(pointer, skip, size)?;
+        match self.objects[index].role {
+            Role::Constant => Err(Halt::Failed(Check::ReadOnly)),
+            _ => Ok((index, range)),
+        }
+    }
+
+    /// The bits of a number, and which of them are uninitialized.
+    pub fn load(&self, pointer: Cell, bit_offset: u64, width: u32) -> Result<(u128, u128), Halt> {
+        let shift = (bit_offset % 8) as u32;
+        let (index, range) =
+            self.locate(pointer, bit_offset / 8, (shift + width).div_ceil(8).into())?;
+        let gather = |bytes: &[u8]| {
+            let above = bytes[1..].iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
+            (above << (8 - shift) | u128::from(bytes[0] >> shift)) & u128::MAX >> (128 - width)
+        };
+        let object = &self.objects[index];
+        Ok((gather(&object.bytes[range.clone()]), gather(&object.unset[range])))
+    }
+
+    pub fn store(
+        &mut self,
+        pointer: Cell,
+        bit_offset: u64,
+        width: u32,
+        bits: u128,
+    ) -> Result<(), Halt> {
+        let shift = (bit_offset % 8) as u32;
+        let (index, range) =
+            self.locate_to_write(pointer, bit_offset / 8, (shift + width).div_ceil(8).into())?;
+        let object = &mut self.objects[index];
+        let byte_of = |bits: u128, position: u32| match position {
+            0 => (bits << shift) as u8,
+            _ => (bits >> (8 * position - shift)) as u8,
+        };
+        for (position, at) in (0..).zip(range.clone()) {
+            let written = byte_of(u128::MAX >> (128 - width), position);
+            object.bytes[at] = object.bytes[at] & !written | byte_of(bits, position) & written;
+            object.unset[at] &= !written;
+        }
+        object.untag(range);
+        Ok(())
+    }
+
+    pub fn load_pointer(&self, pointer: Cell, bit_offset: u64) -> Result<Cell, Halt> {
+        let (address, unset) = self.load(pointer, bit_offset, 8 * self.pointer_bytes as u32)?;
+        if unset != 0 {
+            return Ok(Cell { low: 0, high: UNINITIALIZED });
+        }
+        let (index, range) = self.locate(pointer, bit_offset / 8, self.pointer_bytes as u64)?;
+        Ok(match self.objects[index].tags.get(range) {
+            Some([tag, rest @ ..]) if *tag != NULL && rest.iter().all(|other| other == tag) => {
+                Cell { low: address as u64, high: *tag }
+            }
+            _ => self.pointer_at(address as u64),
+        })
+    }
+
+    pub fn store_pointer(&mut self, to: Cell, bit_offset: u64, value: Cell) -> Result<(), Halt> {
+        self.store(to, bit_offset, 8 * self.pointer_bytes as u32, value.low.into())?;
+        let (index, range) = self.locate(to, bit_offset / 8, self.pointer_bytes as u64)?;
+        match value.high {
+            NULL => {}
+            UNINITIALIZED => self.objects[index].unset[range].fill(u8::MAX),
+            tag => self.tags_mut(index)?[range].fill(tag),
+        }
+        Ok(())
+    }
+
+    fn tags_mut(&mut self, index: usize) -> Result<&mut [Tag], Halt> {
+        let size = self.objects[index].bytes.len();
+        if self.objects[index].tags.is_empty() {
+            self.charge((size * size_of::<Tag>()) as u64)?;
+            self.objects[index].tags = vec![NULL; size];
+        }
+        Ok(&mut self.objects[index].tags)
+    }
+
+    pub fn copy(&mut self, to: Cell, from: Cell, size: u64) -> Result<(), Halt> {
+        if size == 0 {
+            return Ok(());
+        }
+        let (source, read) = self.locate(from, 0, size)?;
+        let (target, written) = self.locate_to_write(to, 0, size)?;
+        if !self.objects[source].tags.is_empty() {
+            self.tags_mut(target)?;
+        }
+        if let Ok([source, target]) = self.objects.get_disjoint_mut([source, target]) {
+            target.bytes[written.clone()].copy_from_slice(&source.bytes[read.clone()]);
+            target.unset[written.clone()].copy_from_slice(&source.unset[read.clone()]);
+            match source.tags.get(read) {
+                Some(tags) => target.tags[written].copy_from_slice(tags),
+                None => target.untag(written),
+            }
+        } else {
+            let object = &mut self.objects[target];
+            object.bytes.copy_within(read.clone(), written.start);
+            object.unset.copy_within(read.clone(), written.start);
+            if !object.tags.is_empty() {
+                object.tags.copy_within(read, written.start);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn fill(&mut self, to: Cell, byte: u8, size: u64) -> Result<(), Halt> {
+        if size > 0 {
+            let (index, range) = self.locate_to_write(to, 0, size)?;
+            let object = &mut self.objects[index];
+            object.bytes[range.clone()].fill(byte);
+            object.unset[range.clone()].fill(0);
+            object.untag(range);
+        }
+        Ok(())
+    }
+}
+
+impl Object {
+    #[inline]
+    pub fn untag(&mut self, range: Range<usize>) {
+        if let Some(tags) = self.tags.get_mut(range) {
+            tags.fill(NULL);
+        }
+    }
+}

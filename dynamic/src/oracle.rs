@@ -1,0 +1,53 @@
+//! Where a run gets the values that the program does not fix.
+
+use fpverify_cfa::{Indeterminate, Sort, Span, Value};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+/// Answers a run's questions. Only an answer's bits count: it is read in the sort asked for.
+pub trait Oracle {
+    /// The next input.
+    fn input(&mut self, sort: Sort) -> Value;
+
+    /// An arbitrary value: for a `Choose` whose condition holds, or for the whole of a load that
+    /// meets uninitialized bits, of which only those bits are used.
+    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Value;
+}
+
+/// Answers that are fixed beforehand. A missing one is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Script {
+    /// The inputs, in the order of reading.
+    pub inputs: Vec<Value>,
+    /// The choices. Those of one span are made in order.
+    pub choices: Vec<(Span, Value)>,
+}
+
+/// The oracle that follows a [`Script`].
+#[derive(Clone, Debug)]
+pub struct Scripted {
+    inputs: std::vec::IntoIter<Value>,
+    choices: FxHashMap<Span, VecDeque<Value>>,
+}
+
+impl Script {
+    /// The oracle that gives these answers.
+    pub fn into_oracle(self) -> Scripted {
+        let mut choices = FxHashMap::<Span, VecDeque<Value>>::default();
+        for (span, value) in self.choices {
+            choices.entry(span).or_default().push_back(value);
+        }
+        Scripted { inputs: self.inputs.into_iter(), choices }
+    }
+}
+
+impl Oracle for Scripted {
+    fn input(&mut self, sort: Sort) -> Value {
+        self.inputs.next().unwrap_or(Value::new(sort, 0))
+    }
+
+    fn choice(&mut self, sort: Sort, _: Indeterminate, span: Span) -> Value {
+        let next = self.choices.get_mut(&span).and_then(VecDeque::pop_front);
+        next.unwrap_or(Value::new(sort, 0))
+    }
+}
