@@ -5,7 +5,7 @@ use fpverify_cfa::{Op, RoundingMode, Span, Value};
 
 /// Where an operation is being done.
 #[derive(Clone, Copy, Debug)]
-pub struct Site<'a> {
+pub struct Context<'a> {
     /// The expression.
     pub span: Span,
     /// The calls in progress, the outermost first.
@@ -19,7 +19,13 @@ pub trait Arithmetic {
     const IS_IEEE: bool = false;
 
     /// The result of `op`.
-    fn compute(&mut self, op: Op, mode: RoundingMode, operands: &[Value], site: Site) -> Value;
+    fn compute(
+        &mut self,
+        op: Op,
+        mode: RoundingMode,
+        operands: &[Value],
+        context: Context,
+    ) -> Value;
 }
 
 /// The arithmetic of the target.
@@ -29,7 +35,7 @@ pub struct Ieee;
 impl Arithmetic for Ieee {
     const IS_IEEE: bool = true;
 
-    fn compute(&mut self, op: Op, mode: RoundingMode, operands: &[Value], _: Site) -> Value {
+    fn compute(&mut self, op: Op, mode: RoundingMode, operands: &[Value], _: Context) -> Value {
         fpverify_cfa::eval(op, mode, operands)
     }
 }

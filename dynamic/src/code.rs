@@ -51,7 +51,7 @@ impl Layout<'_> {
 pub(crate) struct Code<'p> {
     pub steps: Vec<Step>,
     pub origins: Vec<Origin<'p>>,
-    /// For each step that is a check, whether it has run.
+    /// For each step that is a check outside opaque code, whether it has run.
     pub reached: Vec<bool>,
     /// Functions are laid out when first called.
     pub layouts: IdVec<FunctionId, Option<Layout<'p>>>,
@@ -70,19 +70,41 @@ impl<'p> Code<'p> {
     }
 
     /// Adds a function. Its computations get quick steps only if `ieee`.
-    pub fn lay_out(&mut self, body: &'p Body, registers: &mut Vec<Cell>, ieee: bool) -> Layout<'p> {
-        let layout = Layout { body, first_step: self.steps.len(), first_register: registers.len() };
+    pub fn lay_out(
+        &mut self,
+        body: &'p Body,
+        registers: &mut Vec<Cell>,
+        ieee: bool,
+        opaque: bool,
+    ) -> Layout<'p> {
+        let layout = Layout {
+            body,
+            first_step: self.steps.len(),
+            first_register: registers.len(),
+        };
         registers.resize(layout.window().end, Cell::default());
         let mut starts = Vec::with_capacity(body.blocks.len());
         for block in body.blocks.iter() {
             starts.push(self.origins.len() as u32);
-            self.origins.extend(block.instructions.iter().map(Origin::Instruction));
+            self.origins
+                .extend(block.instructions.iter().map(Origin::Instruction));
             self.origins.push(Origin::Terminator(&block.terminator));
         }
         let constants = FxHashMap::default();
-        let mut selector = Selector { code: self, layout, registers, constants, starts, ieee };
+        let mut selector = Selector {
+            code: self,
+            layout,
+            registers,
+            constants,
+            starts,
+            ieee,
+            opaque,
+        };
         let origins = &self.origins[layout.first_step..];
-        let steps: Vec<_> = origins.iter().map(|&origin| selector.select(origin)).collect();
+        let steps: Vec<_> = origins
+            .iter()
+            .map(|&origin| selector.select(origin))
+            .collect();
         self.steps.extend(steps);
         self.reached.resize(self.steps.len(), false);
         layout
@@ -97,6 +119,8 @@ struct Selector<'a, 'p> {
     constants: FxHashMap<Operand, usize>,
     starts: Vec<u32>,
     ieee: bool,
+    /// Whether the site of a check depends on the caller.
+    opaque: bool,
 }
 
 impl Selector<'_, '_> {
@@ -121,8 +145,14 @@ impl Selector<'_, '_> {
     fn transfer(&mut self, transfer: &Transfer) -> Step {
         let mut step = Step::default();
         match transfer {
-            Transfer::Jump(target) => (step.kind, step.b) = (Kind::Jump, self.starts[target.index()]),
-            Transfer::Branch { condition, then, otherwise } => {
+            Transfer::Jump(target) => {
+                (step.kind, step.b) = (Kind::Jump, self.starts[target.index()])
+            }
+            Transfer::Branch {
+                condition,
+                then,
+                otherwise,
+            } => {
                 (step.kind, step.a) = (Kind::Branch, self.register(condition));
                 (step.b, step.c) = (self.starts[then.index()], self.starts[otherwise.index()]);
             }
@@ -141,9 +171,16 @@ impl Selector<'_, '_> {
                 (step.operand_spare, step.result_spare) = (64 - from as u8, 64 - to as u8);
                 kind
             }
-            Action::Pointer { op: PointerOp::Offset, .. } => Kind::Offset,
-            Action::Pointer { op: PointerOp::Eq, .. } => Kind::PointerEq,
-            Action::Pointer { op: PointerOp::Lt, .. } => Kind::PointerLt,
+            Action::Pointer {
+                op: PointerOp::Offset,
+                ..
+            } => Kind::Offset,
+            Action::Pointer {
+                op: PointerOp::Eq, ..
+            } => Kind::PointerEq,
+            Action::Pointer {
+                op: PointerOp::Lt, ..
+            } => Kind::PointerLt,
             Action::Load { dest, from } => {
                 let kinds = [Kind::Load1, Kind::Load2, Kind::Load4, Kind::Load8];
                 access(from, body.registers[*dest].sort, kinds, &mut step)
@@ -153,6 +190,7 @@ impl Selector<'_, '_> {
                 access(to, body.sort(value), kinds, &mut step)
             }
             Action::Choose { .. } => Kind::Choose,
+            Action::Check { .. } if self.opaque => Kind::General,
             Action::Assume(_) | Action::Check { .. } => Kind::Require,
             _ => Kind::General,
         };
@@ -163,7 +201,9 @@ impl Selector<'_, '_> {
                     *field = self.register(operand);
                 }
             });
-            step.dest = action.dest().map_or(0, |dest| self.register(&Operand::Register(dest)));
+            step.dest = action
+                .dest()
+                .map_or(0, |dest| self.register(&Operand::Register(dest)));
         }
         step
     }
@@ -230,8 +270,14 @@ fn computation(op: Op, operand: impl Fn(usize) -> Sort) -> (Kind, u32, u32) {
         Op::Float(FloatOp::Div) => float(Kind::Div32, Kind::Div64),
         Op::Float(FloatOp::Convert(Format::BINARY64)) => float(Kind::Widen, Kind::General),
         Op::Float(FloatOp::Convert(Format::BINARY32)) => float(Kind::General, Kind::Narrow),
-        Op::Float(FloatOp::FromInt { signed: true, format: Format::BINARY32 }) => Kind::FromInt32,
-        Op::Float(FloatOp::FromInt { signed: true, format: Format::BINARY64 }) => Kind::FromInt64,
+        Op::Float(FloatOp::FromInt {
+            signed: true,
+            format: Format::BINARY32,
+        }) => Kind::FromInt32,
+        Op::Float(FloatOp::FromInt {
+            signed: true,
+            format: Format::BINARY64,
+        }) => Kind::FromInt64,
         _ => Kind::General,
     };
     (kind, first.width(), result.width())

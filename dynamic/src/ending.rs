@@ -1,6 +1,6 @@
 //! How a run ends.
 
-use fpverify_cfa::{Check, FunctionId, Indeterminate, Span, TypeId, Value};
+use fpverify_cfa::{Check, FunctionId, Indeterminate, Program, Site, Span, TypeId, Value};
 use std::fmt;
 
 /// How a run ended.
@@ -27,18 +27,29 @@ pub struct Frame {
     pub call: Span,
 }
 
+/// Where the user sees what happens at `span`: there, or at the call that entered opaque code.
+pub fn user_span(program: &Program, stack: &[Frame], span: Span) -> Span {
+    let is_opaque = |frame: &&Frame| program.functions[frame.function].is_opaque();
+    stack
+        .iter()
+        .rev()
+        .take_while(is_opaque)
+        .last()
+        .map_or(span, |frame| frame.call)
+}
+
 /// A failing run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
-    /// What failed.
-    pub check: Check,
-    /// Where.
+    /// What failed, and where the user sees it.
+    pub site: Site,
+    /// The instruction's own place.
     pub span: Span,
     /// The calls in progress, the outermost first.
     pub stack: Vec<Frame>,
-    /// The inputs, in the order of reading.
+    /// The inputs, in the order of reading, if they were [recorded](crate::Setup::record).
     pub inputs: Vec<InputRead>,
-    /// The choices, in order.
+    /// The choices, in order, likewise.
     pub choices: Vec<ChoiceMade>,
 }
 
@@ -64,7 +75,7 @@ pub struct ChoiceMade {
     pub reason: Indeterminate,
     /// Where it was made.
     pub span: Span,
-    /// That place, or the call that led there if it is inside a model.
+    /// Where the user sees that: see [`user_span`].
     pub user_span: Span,
     /// The value.
     pub value: Value,
@@ -108,6 +119,7 @@ impl fmt::Display for Obstacle {
 /// Why an instruction did not complete. Its place is added where it is caught.
 #[derive(Debug)]
 pub(crate) enum Halt {
+    Paused,
     Finished,
     AssumptionFailed,
     Failed(Check),

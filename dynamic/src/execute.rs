@@ -4,10 +4,10 @@ use crate::code::{Layout, Origin};
 use crate::ending::Halt;
 use crate::machine::Activation;
 use crate::memory::{Cell, Memory, Role, UNINITIALIZED};
-use crate::{Arithmetic, ChoiceMade, Frame, Machine, Obstacle, Oracle, Site};
+use crate::{Arithmetic, ChoiceMade, Context, Frame, Machine, Obstacle, Oracle, user_span};
 use fpverify_cfa::{
-    Access, Action, Check, FunctionId, Id, Indeterminate, Instruction, Operand, PointerOp,
-    RoundingMode, Sort, Span, Transfer, Value,
+    Access, Action, Check, Consequence, FunctionId, Id, Indeterminate, Instruction, Operand,
+    PointerOp, RoundingMode, Sort, Span, Transfer, Value,
 };
 use smallvec::SmallVec;
 
@@ -41,13 +41,25 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         let mut result = None;
         match action {
             Action::Assign { .. } => result = Some(operands[0]),
-            Action::Compute { op, operands: sources, .. } => {
+            Action::Compute {
+                op,
+                operands: sources,
+                ..
+            } => {
                 let mut values = [Value::from(false); 3];
                 for ((value, source), cell) in values.iter_mut().zip(sources).zip(&operands) {
                     *value = Value::new(body.sort(source), cell.bits());
                 }
-                let (values, site) = (&values[..sources.len()], Site { span, stack: &self.state.stack });
-                let value = self.arithmetic.compute(*op, self.state.rounding, values, site);
+                let (values, context) = (
+                    &values[..sources.len()],
+                    Context {
+                        span,
+                        stack: &self.state.stack,
+                    },
+                );
+                let value = self
+                    .arithmetic
+                    .compute(*op, self.state.rounding, values, context);
                 result = Some(value.bits().into());
             }
             Action::Pointer { op, .. } => result = Some(on_pointers(memory, *op, &operands)?),
@@ -56,7 +68,9 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             }
             Action::Store { to, value } => match body.sort(value) {
                 Sort::Pointer => memory.store_pointer(operands[0], to.bit_offset, operands[1])?,
-                sort => memory.store(operands[0], to.bit_offset, sort.width(), operands[1].bits())?,
+                sort => {
+                    memory.store(operands[0], to.bit_offset, sort.width(), operands[1].bits())?
+                }
             },
             Action::Copy { .. } => {
                 memory.copy(operands[0], operands[1], operands[2].low)?;
@@ -84,14 +98,19 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                     }
                 })?;
                 let sorts = call.arguments.iter().map(|argument| body.sort(argument));
-                let arguments: SmallVec<[_; 8]> = sorts.zip(operands[1..].iter().copied()).collect();
+                let arguments: SmallVec<[_; 8]> =
+                    sorts.zip(operands[1..].iter().copied()).collect();
                 return self.enter(callee, &arguments, span);
             }
             Action::Input { dest, .. } => {
                 let sort = number_sort(body.registers[*dest].sort)?;
-                memory.charge(size_of::<(u32, FunctionId, Value)>() as u64)?;
-                let value = Value::new(sort, self.oracle.input(sort).bits());
-                self.inputs.push((self.state.at as u32, function, value));
+                let answer = self.oracle.input(sort, span).ok_or(Halt::Paused)?;
+                let value = Value::new(sort, answer.bits());
+                self.answers += 1;
+                if self.setup.record {
+                    memory.charge(size_of::<(u32, FunctionId, Value)>() as u64)?;
+                    self.inputs.push((self.state.at as u32, function, value));
+                }
                 result = Some(value.bits().into());
             }
             Action::Choose { dest, reason, .. } if operands[0].low != 0 => {
@@ -101,8 +120,9 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             Action::Assume(_) if operands[0].low == 0 => return Err(Halt::AssumptionFailed),
             Action::Choose { .. } | Action::Assume(_) => {}
             Action::Check { check, .. } => {
-                self.code.reached[self.state.at] = true;
-                if operands[0].low == 0 && (check.ends_run() || self.reports(*check, span)) {
+                let site = self.site(*check, span);
+                self.reached.insert(site);
+                if operands[0].low == 0 && self.task.consequence(site) != Consequence::Nothing {
                     return Err(Halt::Failed(*check));
                 }
             }
@@ -124,12 +144,23 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         if sort == Sort::Pointer {
             return self.state.memory.load_pointer(pointer, from.bit_offset);
         }
-        match self.state.memory.load(pointer, from.bit_offset, sort.width())? {
+        match self
+            .state
+            .memory
+            .load(pointer, from.bit_offset, sort.width())?
+        {
             (bits, 0) => Ok(bits.into()),
-            _ if self.reports(Check::Uninitialized, span) => Err(Halt::Failed(Check::Uninitialized)),
-            (bits, unset) => {
-                self.choose(Value::new(sort, bits), unset, Indeterminate::Uninitialized, span)
+            _ if self.task.consequence(self.site(Check::Uninitialized, span))
+                == Consequence::Violation =>
+            {
+                Err(Halt::Failed(Check::Uninitialized))
             }
+            (bits, unset) => self.choose(
+                Value::new(sort, bits),
+                unset,
+                Indeterminate::Uninitialized,
+                span,
+            ),
         }
     }
 
@@ -141,13 +172,23 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         reason: Indeterminate,
         span: Span,
     ) -> Result<Cell, Halt> {
-        self.state.memory.charge(size_of::<ChoiceMade>() as u64)?;
-        let chosen = self.oracle.choice(known.sort(), reason, span).bits();
+        let chosen = self
+            .oracle
+            .choice(known.sort(), reason, span)
+            .ok_or(Halt::Paused)?
+            .bits();
         let value = Value::new(known.sort(), known.bits() & !free | chosen & free);
-        let in_model = |frame: &&Frame| self.program.functions[frame.function].is_model;
-        let outermost = self.state.stack.iter().rev().take_while(in_model).last();
-        let user_span = outermost.map_or(span, |frame| frame.call);
-        self.choices.push(ChoiceMade { reason, span, user_span, value });
+        self.answers += 1;
+        if self.setup.record {
+            self.state.memory.charge(size_of::<ChoiceMade>() as u64)?;
+            let user_span = user_span(self.task.program, &self.state.stack, span);
+            self.choices.push(ChoiceMade {
+                reason,
+                span,
+                user_span,
+                value,
+            });
+        }
         Ok(value.bits().into())
     }
 
@@ -173,12 +214,17 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         arguments: &[(Sort, Cell)],
         call: Span,
     ) -> Result<(), Halt> {
-        let (function, state) = (&self.program.functions[id], &mut self.state);
+        let (function, state) = (&self.task.program.functions[id], &mut self.state);
         let name = &function.name;
         let Some(body) = &function.body else {
-            return Err(Halt::unsupported(format!("a call of `{name}`, which has no body")));
+            return Err(Halt::unsupported(format!(
+                "a call of `{name}`, which has no body"
+            )));
         };
-        let sorts = body.parameters.iter().map(|&parameter| body.registers[parameter].sort);
+        let sorts = body
+            .parameters
+            .iter()
+            .map(|&parameter| body.registers[parameter].sort);
         if !sorts.eq(arguments.iter().map(|&(sort, _)| sort)) {
             let what = format!("a call of `{name}` with arguments that do not fit its definition");
             return Err(Halt::unsupported(what));
@@ -186,8 +232,10 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         if state.stack.len() >= self.setup.max_depth {
             return Err(Halt::Stuck(Obstacle::CallDepth));
         }
-        let layout = self.code.layouts[id]
-            .unwrap_or_else(|| self.code.lay_out(body, &mut state.registers, A::IS_IEEE));
+        let layout = self.code.layouts[id].unwrap_or_else(|| {
+            self.code
+                .lay_out(body, &mut state.registers, A::IS_IEEE, function.is_opaque())
+        });
         self.code.layouts[id] = Some(layout);
         if self.depths[id] > 0 {
             let window = &state.registers[layout.window()];
@@ -197,13 +245,19 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         self.depths[id] += 1;
         state.stack.push(Frame { function: id, call });
         let (locals, stack_top) = (state.memory.locals.len(), state.memory.stack_top);
-        state.activations.push(Activation { call: state.at, locals, stack_top });
+        state.activations.push(Activation {
+            call: state.at,
+            locals,
+            stack_top,
+        });
         for (parameter, &(_, argument)) in body.parameters.iter().zip(arguments) {
             state.registers[layout.first_register + parameter.index()] = argument;
         }
         for (register, slot) in (layout.first_slot()..).zip(body.slots.iter()) {
             state.registers[register] =
-                state.memory.allocate(slot.size, slot.align, Role::Slot, false)?;
+                state
+                    .memory
+                    .allocate(slot.size, slot.align, Role::Slot, false)?;
             self.steps += slot.size / BYTES_PER_STEP;
         }
         state.at = layout.first_step;
@@ -213,8 +267,16 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     fn leave(&mut self, result: Option<(Sort, Cell)>) -> Result<(), Halt> {
         let (id, layout) = self.current();
         let state = &mut self.state;
-        let (&[.., Frame { function: caller, .. }, _], Some(&activation)) =
-            (&state.stack[..], state.activations.last())
+        let (
+            &[
+                ..,
+                Frame {
+                    function: caller, ..
+                },
+                _,
+            ],
+            Some(&activation),
+        ) = (&state.stack[..], state.activations.last())
         else {
             return Err(Halt::Finished);
         };
@@ -226,13 +288,15 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         if let Some(dest) = dest
             && result.map(|(sort, _)| sort) != Some(caller.body.registers[dest].sort)
         {
-            let name = &self.program.functions[id].name;
+            let name = &self.task.program.functions[id].name;
             let what = format!("a call of `{name}` that expects another type of result");
             return Err(Halt::unsupported(what));
         }
         state.stack.pop();
         state.activations.pop();
-        state.memory.release_locals(activation.locals, activation.stack_top);
+        state
+            .memory
+            .release_locals(activation.locals, activation.stack_top);
         self.depths[id] -= 1;
         if self.depths[id] > 0 {
             let window = &mut state.registers[layout.window()];
@@ -250,14 +314,21 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
 }
 
 fn number_sort(sort: Sort) -> Result<Sort, Halt> {
-    if sort == Sort::Pointer { Err(Halt::unsupported("an arbitrary pointer")) } else { Ok(sort) }
+    if sort == Sort::Pointer {
+        Err(Halt::unsupported("an arbitrary pointer"))
+    } else {
+        Ok(sort)
+    }
 }
 
 fn on_pointers(memory: &Memory, op: PointerOp, operands: &[Cell]) -> Result<Cell, Halt> {
     let (a, b) = (operands[0], operands.get(1).copied().unwrap_or_default());
     let low = match op {
         PointerOp::Offset => {
-            return Ok(Cell { low: a.low.wrapping_add(b.low) & memory.address_mask, ..a });
+            return Ok(Cell {
+                low: a.low.wrapping_add(b.low) & memory.address_mask,
+                ..a
+            });
         }
         PointerOp::FromInt => return Ok(memory.pointer_at(a.low)),
         _ if a.high == UNINITIALIZED || b.high == UNINITIALIZED => {
@@ -267,9 +338,11 @@ fn on_pointers(memory: &Memory, op: PointerOp, operands: &[Cell]) -> Result<Cell
         PointerOp::Eq => (a.low == b.low).into(),
         PointerOp::Lt => (a.low < b.low).into(),
         PointerOp::ToInt => a.low,
-        PointerOp::ObjectSize => {
-            memory.object(a.high).ok_or_else(|| Memory::misuse(a))?.bytes.len() as u64
-        }
+        PointerOp::ObjectSize => memory
+            .object(a.high)
+            .ok_or_else(|| Memory::misuse(a))?
+            .bytes
+            .len() as u64,
     };
     Ok(Cell { low, high: 0 })
 }

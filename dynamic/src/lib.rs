@@ -13,7 +13,7 @@ mod oracle;
 mod repeat;
 mod sprint;
 
-pub use arithmetic::{Arithmetic, Ieee, Site};
-pub use ending::{ChoiceMade, Ending, Frame, InputRead, Obstacle, Stuck, Violation};
+pub use arithmetic::{Arithmetic, Context, Ieee};
+pub use ending::{ChoiceMade, Ending, Frame, InputRead, Obstacle, Stuck, Violation, user_span};
 pub use machine::{Machine, Setup};
 pub use oracle::{Oracle, Script, Scripted};

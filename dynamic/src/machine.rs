@@ -7,39 +7,31 @@ use crate::repeat::Watch;
 use crate::sprint::sprint;
 use crate::{
     Arithmetic, ChoiceMade, Ending, Frame, Ieee, InputRead, Obstacle, Oracle, Stuck, Violation,
+    user_span,
 };
 use fpverify_cfa::{
-    Action, Check, FunctionId, IdVec, Operand, Program, Properties, RoundingMode, Span, Value,
+    Action, Check, Consequence, FunctionId, IdVec, Operand, RoundingMode, Site, Span, Task, Value,
 };
+use rustc_hash::FxHashSet;
 
-/// What to run, and what to watch for.
+/// How to run.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
-    /// A function with no parameters.
-    pub entry: FunctionId,
-    /// The checks whose failure is a violation.
-    pub properties: Properties,
-    /// If given, only this check at this place is a violation. Other covered checks that
-    /// [end the run](Check::ends_run) end it quietly, and the rest are ignored.
-    pub site: Option<(Check, Span)>,
-    /// The rounding mode at the start.
-    pub rounding: RoundingMode,
+    /// Whether to keep the inputs and choices, for a [`Violation`].
+    pub record: bool,
     /// Whether to look for a repeated state.
     pub detect_repeats: bool,
     /// The most calls in progress.
     pub max_depth: usize,
-    /// The most bytes for the program's objects and the record of its inputs.
+    /// The most bytes for the program's objects and for what is recorded.
     pub max_memory: u64,
 }
 
-impl Setup {
-    /// A run with generous limits that does not look for repeats.
-    pub fn new(entry: FunctionId, properties: Properties, rounding: RoundingMode) -> Self {
+impl Default for Setup {
+    /// A recorded run with generous limits that does not look for repeats.
+    fn default() -> Self {
         Self {
-            entry,
-            properties,
-            site: None,
-            rounding,
+            record: true,
             detect_repeats: false,
             max_depth: 1 << 20,
             max_memory: 1 << 30,
@@ -70,9 +62,28 @@ pub(crate) struct State {
     pub memory: Memory,
 }
 
+impl State {
+    fn new(task: Task, setup: Setup, registers: Vec<Cell>) -> Self {
+        let program = task.program;
+        Self {
+            at: 0,
+            rounding: task.rounding,
+            registers,
+            displaced: Vec::new(),
+            stack: Vec::new(),
+            activations: Vec::new(),
+            memory: Memory::new(
+                program.types.model,
+                program.functions.len(),
+                setup.max_memory,
+            ),
+        }
+    }
+}
+
 /// One run of a program.
 pub struct Machine<'p, O, A = Ieee> {
-    pub(crate) program: &'p Program,
+    pub(crate) task: Task<'p>,
     pub(crate) setup: Setup,
     pub(crate) oracle: O,
     pub(crate) arithmetic: A,
@@ -83,6 +94,10 @@ pub struct Machine<'p, O, A = Ieee> {
     /// Each input, with the step and the function that read it.
     pub(crate) inputs: Vec<(u32, FunctionId, Value)>,
     pub(crate) choices: Vec<ChoiceMade>,
+    /// How many inputs and choices there have been.
+    pub(crate) answers: u64,
+    /// The checks that were reached off the quick path.
+    pub(crate) reached: FxHashSet<Site>,
     pub(crate) steps: u64,
     watch: Watch,
     ending: Option<Ending>,
@@ -90,52 +105,73 @@ pub struct Machine<'p, O, A = Ieee> {
 
 impl<'p, O: Oracle> Machine<'p, O> {
     /// A run in the target's arithmetic that has not started.
-    pub fn new(program: &'p Program, setup: Setup, oracle: O) -> Self {
-        Self::with_arithmetic(program, setup, oracle, Ieee)
+    pub fn new(task: Task<'p>, setup: Setup, oracle: O) -> Self {
+        Self::with_arithmetic(task, setup, oracle, Ieee)
     }
 }
 
 impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     /// A run that has not started.
-    pub fn with_arithmetic(program: &'p Program, setup: Setup, oracle: O, arithmetic: A) -> Self {
-        let functions = program.functions.len();
+    pub fn with_arithmetic(task: Task<'p>, setup: Setup, oracle: O, arithmetic: A) -> Self {
+        let functions = task.program.functions.len();
         let mut machine = Self {
-            program,
+            task,
             setup,
             oracle,
             arithmetic,
-            code: Code { layouts: vec![None; functions].into(), ..Code::default() },
-            state: State {
-                at: 0,
-                rounding: setup.rounding,
-                registers: Vec::new(),
-                displaced: Vec::new(),
-                stack: Vec::new(),
-                activations: Vec::new(),
-                memory: Memory::new(program.types.model, functions, setup.max_memory),
+            code: Code {
+                layouts: vec![None; functions].into(),
+                ..Code::default()
             },
+            state: State::new(task, setup, Vec::new()),
             depths: vec![0; functions].into(),
             inputs: Vec::new(),
             choices: Vec::new(),
+            answers: 0,
+            reached: FxHashSet::default(),
             steps: 0,
             watch: Watch::new(setup.detect_repeats),
             ending: None,
         };
-        let span = program.functions[setup.entry].span;
-        if let Err(halt) = machine.make_globals().and_then(|()| machine.enter(setup.entry, &[], span))
-        {
-            machine.ending = Some(machine.conclude(halt, span));
-        }
+        machine.start();
         machine
     }
 
-    /// Goes on for about `steps` more instructions. Returns the ending, once there is one.
+    /// Abandons this run for a new one with the same oracle. The program is not decoded again.
+    pub fn restart(&mut self) {
+        self.watch.forget(&mut self.code);
+        self.watch = Watch::new(self.setup.detect_repeats);
+        for frame in &self.state.stack {
+            self.depths[frame.function] = 0;
+        }
+        self.state = State::new(
+            self.task,
+            self.setup,
+            std::mem::take(&mut self.state.registers),
+        );
+        self.inputs.clear();
+        self.choices.clear();
+        (self.answers, self.steps) = (0, 0);
+        self.start();
+    }
+
+    fn start(&mut self) {
+        let span = self.task.program.functions[self.task.entry].span;
+        let started = self
+            .make_globals()
+            .and_then(|()| self.enter(self.task.entry, &[], span));
+        self.ending = started.err().and_then(|halt| self.conclude(halt, span));
+    }
+
+    /// Goes on for about `steps` more instructions, or until the oracle has no answer. Returns the
+    /// ending, once there is one.
     pub fn run(&mut self, steps: u64) -> Option<Ending> {
         let end = self.steps.saturating_add(steps);
         while self.ending.is_none() && self.steps < end {
-            let answers = self.inputs.len() + self.choices.len();
+            let answers = self.answers;
             if self.steps >= self.watch.due {
-                self.watch.remember(&self.state, &mut self.code, self.steps, answers);
+                self.watch
+                    .remember(&self.state, &mut self.code, self.steps, answers);
             }
             let stop = end.min(self.watch.due);
             let (steps, reached) = (&self.code.steps, &mut self.code.reached);
@@ -143,15 +179,16 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             if self.steps == stop {
                 continue;
             }
-            if self.watch.recognizes(&self.state, &mut self.code, answers) {
+            if self.watch.recognizes(&self.state, &mut self.code, self.steps, answers) {
                 self.ending = Some(Ending::Endless);
                 break;
             }
             let origin = self.code.origins[self.state.at];
-            self.steps += 1;
             if let Err(halt) = self.execute(origin) {
-                self.ending = Some(self.conclude(halt, origin.span()));
+                self.ending = self.conclude(halt, origin.span());
+                break;
             }
+            self.steps += 1;
         }
         self.ending.clone()
     }
@@ -163,23 +200,35 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
 
     /// Whether the run has asked the oracle nothing, and so is the only one there is.
     pub fn is_determined(&self) -> bool {
-        self.inputs.is_empty() && self.choices.is_empty()
+        self.answers == 0
     }
 
     /// The place that the run has come to, if it has started.
     pub fn position(&self) -> Option<Span> {
-        self.code.origins.get(self.state.at).map(|origin| origin.span())
+        self.code
+            .origins
+            .get(self.state.at)
+            .map(|origin| origin.span())
     }
 
-    /// The `Check` instructions that the run has come to.
-    pub fn checks_reached(&self) -> impl Iterator<Item = (Check, Span)> {
-        self.code.origins.iter().zip(&self.code.reached).filter_map(|pair| match pair {
-            (Origin::Instruction(instruction), true) => match instruction.action {
-                Action::Check { check, .. } => Some((check, instruction.span)),
-                _ => None,
-            },
-            _ => None,
-        })
+    /// The `Check` instructions that any run of this machine has come to, perhaps repeated.
+    pub fn checks_reached(&self) -> impl Iterator<Item = Site> {
+        let quick =
+            self.code
+                .origins
+                .iter()
+                .zip(&self.code.reached)
+                .filter_map(|pair| match pair {
+                    (Origin::Instruction(instruction), true) => match instruction.action {
+                        Action::Check { check, .. } => Some(Site {
+                            check,
+                            span: instruction.span,
+                        }),
+                        _ => None,
+                    },
+                    _ => None,
+                });
+        quick.chain(self.reached.iter().copied())
     }
 
     /// The oracle, to steer it between slices.
@@ -189,12 +238,19 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
 
     fn make_globals(&mut self) -> Result<(), Halt> {
         let memory = &mut self.state.memory;
-        for global in self.program.globals.iter() {
+        self.code.globals = IdVec::default();
+        for global in self.task.program.globals.iter() {
             let zeroed = global.initializers.is_some();
             let address = memory.allocate(global.size, global.align, Role::Global, zeroed)?;
             self.code.globals.push(address);
         }
-        for (global, &address) in self.program.globals.iter().zip(self.code.globals.iter()) {
+        for (global, &address) in self
+            .task
+            .program
+            .globals
+            .iter()
+            .zip(self.code.globals.iter())
+        {
             for initializer in global.initializers.iter().flatten() {
                 let at = initializer.bit_offset;
                 if let Operand::Constant(value) = initializer.value {
@@ -217,30 +273,55 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
 
     /// The function that is running, and where it lies.
     pub(crate) fn current(&self) -> (FunctionId, Layout<'p>) {
-        let function = self.state.stack.last().expect("the run has not ended").function;
-        (function, self.code.layouts[function].expect("a function is laid out when entered"))
+        let function = self
+            .state
+            .stack
+            .last()
+            .expect("the run has not ended")
+            .function;
+        (
+            function,
+            self.code.layouts[function].expect("a function is laid out when entered"),
+        )
     }
 
-    /// Whether failing this check is a violation.
-    pub(crate) fn reports(&self, check: Check, span: Span) -> bool {
-        self.setup.properties.covers(check)
-            && self.setup.site.is_none_or(|site| site == (check, span))
-    }
-
-    fn conclude(&self, halt: Halt, span: Span) -> Ending {
-        let stack = self.state.stack.clone();
-        match halt {
-            Halt::AssumptionFailed => Ending::AssumptionFailed(span),
-            Halt::Failed(check) if self.reports(check, span) => {
-                let (inputs, choices) = (self.inputs_read(), self.choices.clone());
-                Ending::Violation(Violation { check, span, stack, inputs, choices })
-            }
-            Halt::Failed(check) if check.loses_track() && !self.setup.properties.covers(check) => {
-                Ending::Stuck(Stuck { obstacle: Obstacle::LostTrack(check), span, stack })
-            }
-            Halt::Finished | Halt::Failed(_) => Ending::Finished,
-            Halt::Stuck(obstacle) => Ending::Stuck(Stuck { obstacle, span, stack }),
+    /// The site of a check at `span` in the running function.
+    pub(crate) fn site(&self, check: Check, span: Span) -> Site {
+        Site {
+            check,
+            span: user_span(self.task.program, &self.state.stack, span),
         }
+    }
+
+    fn conclude(&self, halt: Halt, span: Span) -> Option<Ending> {
+        let stack = || self.state.stack.clone();
+        let stuck = |obstacle| {
+            Ending::Stuck(Stuck {
+                obstacle,
+                span,
+                stack: stack(),
+            })
+        };
+        Some(match halt {
+            Halt::Paused => return None,
+            Halt::Finished => Ending::Finished,
+            Halt::AssumptionFailed => Ending::AssumptionFailed(span),
+            Halt::Stuck(obstacle) => stuck(obstacle),
+            Halt::Failed(check) => {
+                let site = self.site(check, span);
+                match self.task.consequence(site) {
+                    Consequence::Violation => Ending::Violation(Violation {
+                        site,
+                        span,
+                        stack: stack(),
+                        inputs: self.inputs_read(),
+                        choices: self.choices.clone(),
+                    }),
+                    Consequence::Doubt => stuck(Obstacle::LostTrack(check)),
+                    Consequence::End | Consequence::Nothing => Ending::Finished,
+                }
+            }
+        })
     }
 
     fn inputs_read(&self) -> Vec<InputRead> {
@@ -248,8 +329,16 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             let Origin::Instruction(instruction) = self.code.origins[step as usize] else {
                 return None;
             };
-            let Action::Input { name, ty, .. } = &instruction.action else { return None };
-            Some(InputRead { name: name.clone(), ty: *ty, value, span: instruction.span, function })
+            let Action::Input { name, ty, .. } = &instruction.action else {
+                return None;
+            };
+            Some(InputRead {
+                name: name.clone(),
+                ty: *ty,
+                value,
+                span: instruction.span,
+                function,
+            })
         };
         self.inputs.iter().filter_map(describe).collect()
     }

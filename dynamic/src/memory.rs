@@ -19,7 +19,10 @@ impl Cell {
 
     pub fn function(id: FunctionId) -> Self {
         let index = id.index() as u64;
-        Self { low: FUNCTION_BASE + index * ALIGNMENT, high: index << 32 | FUNCTION }
+        Self {
+            low: FUNCTION_BASE + index * ALIGNMENT,
+            high: index << 32 | FUNCTION,
+        }
     }
 
     pub fn as_function(self) -> Option<FunctionId> {
@@ -30,7 +33,10 @@ impl Cell {
 
 impl From<u128> for Cell {
     fn from(bits: u128) -> Self {
-        Self { low: bits as u64, high: (bits >> 64) as u64 }
+        Self {
+            low: bits as u64,
+            high: (bits >> 64) as u64,
+        }
     }
 }
 
@@ -91,9 +97,19 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new(model: DataModel, function_count: usize, limit: u64) -> Self {
         let width = model.pointer_width();
-        let stack_base = if width == 32 { 0xc000_0000 } else { 0x7f00_0000_0000 };
+        let stack_base = if width == 32 {
+            0xc000_0000
+        } else {
+            0x7f00_0000_0000
+        };
         Self {
-            objects: vec![Object { tag: Tag::MAX, ..Object::default() }; RESERVED_TAGS],
+            objects: vec![
+                Object {
+                    tag: Tag::MAX,
+                    ..Object::default()
+                };
+                RESERVED_TAGS
+            ],
             locals: Vec::new(),
             heap_top: FUNCTION_BASE + (function_count as u64 + 1) * ALIGNMENT,
             stack_top: stack_base,
@@ -110,7 +126,11 @@ impl Memory {
     /// Counts bytes against the limit.
     pub fn charge(&mut self, bytes: u64) -> Result<(), Halt> {
         self.used = self.used.saturating_add(bytes);
-        if self.used > self.limit { Err(Halt::Stuck(Obstacle::Memory)) } else { Ok(()) }
+        if self.used > self.limit {
+            Err(Halt::Stuck(Obstacle::Memory))
+        } else {
+            Ok(())
+        }
     }
 
     /// Makes an object that is all zeros if `zeroed`, and else uninitialized.
@@ -121,7 +141,10 @@ impl Memory {
         role: Role,
         zeroed: bool,
     ) -> Result<Cell, Halt> {
-        self.charge(size.saturating_mul(2).saturating_add(size_of::<Object>() as u64))?;
+        self.charge(
+            size.saturating_mul(2)
+                .saturating_add(size_of::<Object>() as u64),
+        )?;
         let is_local = matches!(role, Role::Slot | Role::Allocation(Storage::Stack));
         let (top, end) = match is_local {
             true => (&mut self.stack_top, self.address_mask),
@@ -134,7 +157,10 @@ impl Memory {
             return Err(Halt::Stuck(Obstacle::Memory));
         }
         let index = self.vacant.pop().unwrap_or_else(|| {
-            self.objects.push(Object { tag: self.objects.len() as Tag, ..Object::default() });
+            self.objects.push(Object {
+                tag: self.objects.len() as Tag,
+                ..Object::default()
+            });
             self.objects.len() - 1
         });
         let object = &mut self.objects[index];
@@ -148,23 +174,32 @@ impl Memory {
         if is_local {
             self.locals.push(object.tag);
         }
-        Ok(Cell { low: base, high: object.tag })
+        Ok(Cell {
+            low: base,
+            high: object.tag,
+        })
     }
 
     #[inline]
     pub fn object(&self, tag: Tag) -> Option<&Object> {
-        self.objects.get(tag as u32 as usize).filter(|object| object.tag == tag)
+        self.objects
+            .get(tag as u32 as usize)
+            .filter(|object| object.tag == tag)
     }
 
     #[inline]
     pub fn object_mut(&mut self, tag: Tag) -> Option<&mut Object> {
-        self.objects.get_mut(tag as u32 as usize).filter(|object| object.tag == tag)
+        self.objects
+            .get_mut(tag as u32 as usize)
+            .filter(|object| object.tag == tag)
     }
 
     fn release(&mut self, tag: Tag) {
         /// Small buffers are kept for the next object, which makes calls cheap.
         const KEPT_BYTES: usize = 256;
-        let Some(object) = self.object_mut(tag) else { return };
+        let Some(object) = self.object_mut(tag) else {
+            return;
+        };
         let freed = 2 * object.bytes.len() + size_of_val(&object.tags[..]) + size_of::<Object>();
         for buffer in [&mut object.bytes, &mut object.unset] {
             buffer.clear();
@@ -222,7 +257,11 @@ impl Memory {
         };
         let high = match address {
             0 => NULL,
-            _ => self.objects.iter().find(contains).map_or(ABSOLUTE, |object| object.tag),
+            _ => self
+                .objects
+                .iter()
+                .find(contains)
+                .map_or(ABSOLUTE, |object| object.tag),
         };
         Cell { low: address, high }
     }
@@ -239,7 +278,9 @@ impl Memory {
 
     /// The object's index, and the `size` bytes that lie `skip` bytes after the pointer.
     fn locate(&self, pointer: Cell, skip: u64, size: u64) -> Result<(usize, Range<usize>), Halt> {
-        let object = self.object(pointer.high).ok_or_else(|| Self::misuse(pointer))?;
+        let object = self
+            .object(pointer.high)
+            .ok_or_else(|| Self::misuse(pointer))?;
         let start = pointer.low.wrapping_sub(object.base).wrapping_add(skip) & self.address_mask;
         match start.checked_add(size) {
             Some(end) if end <= object.bytes.len() as u64 => {
@@ -269,11 +310,16 @@ impl Memory {
         let (index, range) =
             self.locate(pointer, bit_offset / 8, (shift + width).div_ceil(8).into())?;
         let gather = |bytes: &[u8]| {
-            let above = bytes[1..].iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
+            let above = bytes[1..]
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
             (above << (8 - shift) | u128::from(bytes[0] >> shift)) & u128::MAX >> (128 - width)
         };
         let object = &self.objects[index];
-        Ok((gather(&object.bytes[range.clone()]), gather(&object.unset[range])))
+        Ok((
+            gather(&object.bytes[range.clone()]),
+            gather(&object.unset[range]),
+        ))
     }
 
     pub fn store(
@@ -303,19 +349,30 @@ impl Memory {
     pub fn load_pointer(&self, pointer: Cell, bit_offset: u64) -> Result<Cell, Halt> {
         let (address, unset) = self.load(pointer, bit_offset, 8 * self.pointer_bytes as u32)?;
         if unset != 0 {
-            return Ok(Cell { low: 0, high: UNINITIALIZED });
+            return Ok(Cell {
+                low: 0,
+                high: UNINITIALIZED,
+            });
         }
         let (index, range) = self.locate(pointer, bit_offset / 8, self.pointer_bytes as u64)?;
         Ok(match self.objects[index].tags.get(range) {
             Some([tag, rest @ ..]) if *tag != NULL && rest.iter().all(|other| other == tag) => {
-                Cell { low: address as u64, high: *tag }
+                Cell {
+                    low: address as u64,
+                    high: *tag,
+                }
             }
             _ => self.pointer_at(address as u64),
         })
     }
 
     pub fn store_pointer(&mut self, to: Cell, bit_offset: u64, value: Cell) -> Result<(), Halt> {
-        self.store(to, bit_offset, 8 * self.pointer_bytes as u32, value.low.into())?;
+        self.store(
+            to,
+            bit_offset,
+            8 * self.pointer_bytes as u32,
+            value.low.into(),
+        )?;
         let (index, range) = self.locate(to, bit_offset / 8, self.pointer_bytes as u64)?;
         match value.high {
             NULL => {}

@@ -5,13 +5,14 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 /// Answers a run's questions. Only an answer's bits count: it is read in the sort asked for.
+/// No answer pauses the run, which asks again when it is resumed.
 pub trait Oracle {
     /// The next input.
-    fn input(&mut self, sort: Sort) -> Value;
+    fn input(&mut self, sort: Sort, span: Span) -> Option<Value>;
 
     /// An arbitrary value: for a `Choose` whose condition holds, or for the whole of a load that
     /// meets uninitialized bits, of which only those bits are used.
-    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Value;
+    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value>;
 }
 
 /// Answers that are fixed beforehand. A missing one is zero.
@@ -37,17 +38,20 @@ impl Script {
         for (span, value) in self.choices {
             choices.entry(span).or_default().push_back(value);
         }
-        Scripted { inputs: self.inputs.into_iter(), choices }
+        Scripted {
+            inputs: self.inputs.into_iter(),
+            choices,
+        }
     }
 }
 
 impl Oracle for Scripted {
-    fn input(&mut self, sort: Sort) -> Value {
-        self.inputs.next().unwrap_or(Value::new(sort, 0))
+    fn input(&mut self, sort: Sort, _: Span) -> Option<Value> {
+        Some(self.inputs.next().unwrap_or(Value::new(sort, 0)))
     }
 
-    fn choice(&mut self, sort: Sort, _: Indeterminate, span: Span) -> Value {
+    fn choice(&mut self, sort: Sort, _: Indeterminate, span: Span) -> Option<Value> {
         let next = self.choices.get_mut(&span).and_then(VecDeque::pop_front);
-        next.unwrap_or(Value::new(sort, 0))
+        Some(next.unwrap_or(Value::new(sort, 0)))
     }
 }

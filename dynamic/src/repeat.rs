@@ -19,15 +19,15 @@ pub(crate) struct Watch {
 struct Memo {
     state: State,
     /// The inputs and choices until then.
-    answers: usize,
+    answers: u64,
     /// The kind of the step there, which is replaced so that the quick path stops at it.
     kind: Kind,
     /// Where the states differed last time, which is where they most likely differ next.
     difference: Difference,
     /// The bytes that may still be compared.
     allowance: u64,
-    /// Whether the run has yet to leave this state.
-    is_fresh: bool,
+    /// The steps until then.
+    steps: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -39,21 +39,31 @@ enum Difference {
 
 impl Watch {
     pub fn new(enabled: bool) -> Self {
-        Self { due: if enabled { FIRST_INTERVAL } else { u64::MAX }, memo: None }
+        Self {
+            due: if enabled { FIRST_INTERVAL } else { u64::MAX },
+            memo: None,
+        }
     }
 
-    pub fn remember(&mut self, state: &State, code: &mut Code, steps: u64, answers: usize) {
+    pub fn remember(&mut self, state: &State, code: &mut Code, steps: u64, answers: u64) {
         self.forget(code);
         self.due = steps.saturating_mul(2);
         let allowance = steps.saturating_mul(BYTES_PER_STEP);
         if size(state) <= allowance {
             let kind = std::mem::take(&mut code.steps[state.at].kind);
             let (state, difference) = (state.clone(), Difference::Other);
-            self.memo = Some(Memo { state, answers, kind, difference, allowance, is_fresh: true });
+            self.memo = Some(Memo {
+                state,
+                answers,
+                kind,
+                difference,
+                allowance,
+                steps,
+            });
         }
     }
 
-    fn forget(&mut self, code: &mut Code) {
+    pub fn forget(&mut self, code: &mut Code) {
         if let Some(memo) = self.memo.take() {
             code.steps[memo.state.at].kind = memo.kind;
         }
@@ -61,11 +71,11 @@ impl Watch {
 
     /// Whether the run has been in this state before, and has asked for nothing since.
     #[inline]
-    pub fn recognizes(&mut self, state: &State, code: &mut Code, answers: usize) -> bool {
+    pub fn recognizes(&mut self, state: &State, code: &mut Code, steps: u64, answers: u64) -> bool {
         let Some(memo) = self.memo.as_mut().filter(|memo| memo.state.at == state.at) else {
             return false;
         };
-        if std::mem::take(&mut memo.is_fresh) {
+        if memo.steps == steps {
             return false;
         }
         if memo.answers != answers || memo.allowance == 0 {
@@ -104,7 +114,10 @@ fn first_difference(old: &State, new: &State, code: &Code) -> Option<Difference>
     if old.activations != new.activations || old.stack != new.stack {
         return Some(Difference::Other);
     }
-    let layouts = new.stack.iter().filter_map(|frame| code.layouts[frame.function]);
+    let layouts = new
+        .stack
+        .iter()
+        .filter_map(|frame| code.layouts[frame.function]);
     let mut registers = layouts.flat_map(|layout| layout.window());
     if let Some(register) = registers.find(|&at| old.registers[at] != new.registers[at]) {
         return Some(Difference::Register(register));
@@ -113,8 +126,15 @@ fn first_difference(old: &State, new: &State, code: &Code) -> Option<Difference>
     let is_dead = |object: &Object| object.role == Role::Dead;
     for (object, (was, is)) in before.objects.iter().zip(&after.objects).enumerate() {
         if was != is && !(is_dead(was) && is_dead(is)) {
-            let offset = was.bytes.iter().zip(&is.bytes).position(|(was, is)| was != is);
-            return Some(offset.map_or(Difference::Other, |offset| Difference::Byte { object, offset }));
+            let offset = was
+                .bytes
+                .iter()
+                .zip(&is.bytes)
+                .position(|(was, is)| was != is);
+            return Some(offset.map_or(Difference::Other, |offset| Difference::Byte {
+                object,
+                offset,
+            }));
         }
     }
     let same = old.rounding == new.rounding

@@ -67,7 +67,11 @@ fn take(
     let (a, b) = (|| cell(step.a).low, || cell(step.b).low);
     let signed = |bits: u64| (bits << step.operand_spare) as i64 >> step.operand_spare;
     let cut = |bits: u64| bits & u64::MAX >> step.result_spare;
-    let wraps = |exact: Option<i64>| exact.is_none_or(|exact| signed(exact as u64) != exact).into();
+    let wraps = |exact: Option<i64>| {
+        exact
+            .is_none_or(|exact| signed(exact as u64) != exact)
+            .into()
+    };
     let amount = || u32::try_from(b()).ok();
     let sign_bit = || 1u64 << 63 >> step.result_spare;
     let (a32, b32) = (|| f32::from_bits(a() as u32), || f32::from_bits(b() as u32));
@@ -142,7 +146,10 @@ fn take(
         Kind::IsNan64 => a64().is_nan().into(),
         Kind::FromInt64 => double(signed(a()) as f64)?,
         Kind::Offset => {
-            let (low, high) = (a().wrapping_add(b()) & memory.address_mask, cell(step.a).high);
+            let (low, high) = (
+                a().wrapping_add(b()) & memory.address_mask,
+                cell(step.a).high,
+            );
             registers[step.dest as usize].high = high;
             low
         }
@@ -164,7 +171,10 @@ fn take(
 #[inline(always)]
 fn load<const BYTES: usize>(memory: &Memory, pointer: Cell, skip: u32) -> Option<u64> {
     let object = memory.object(pointer.high)?;
-    let start = pointer.low.wrapping_sub(object.base).wrapping_add(skip.into()) as usize;
+    let start = pointer
+        .low
+        .wrapping_sub(object.base)
+        .wrapping_add(skip.into()) as usize;
     let mut bytes = [0; 8];
     bytes[..BYTES].copy_from_slice(object.bytes.get(start..)?.first_chunk::<BYTES>()?);
     (object.unset.get(start..)?.first_chunk()? == &[0; BYTES]).then(|| u64::from_le_bytes(bytes))
@@ -172,7 +182,9 @@ fn load<const BYTES: usize>(memory: &Memory, pointer: Cell, skip: u32) -> Option
 
 #[inline(always)]
 fn store<const BYTES: usize>(memory: &mut Memory, to: Cell, skip: u32, bits: u64) -> Option<()> {
-    let object = memory.object_mut(to.high).filter(|object| object.role != Role::Constant)?;
+    let object = memory
+        .object_mut(to.high)
+        .filter(|object| object.role != Role::Constant)?;
     let start = to.low.wrapping_sub(object.base).wrapping_add(skip.into()) as usize;
     let bytes = object.bytes.get_mut(start..)?.first_chunk_mut::<BYTES>()?;
     bytes.copy_from_slice(&bits.to_le_bytes()[..BYTES]);
