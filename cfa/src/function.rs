@@ -1,6 +1,6 @@
 //! Functions and their control-flow automata.
 
-use crate::{Id, IdVec, Instruction, Operand, Sort, Span, Terminator, TypeId, define_id};
+use crate::{Action, Id, IdVec, Instruction, Operand, Sort, Span, Terminator, TypeId, define_id};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 define_id!(
@@ -90,6 +90,12 @@ impl Body {
     /// The block that runs first.
     pub fn entry(&self) -> BlockId {
         BlockId::new(0)
+    }
+
+    /// Every action, block by block.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
+        instructions.map(|instruction| &instruction.action)
     }
 
     /// A new temporary.

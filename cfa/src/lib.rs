@@ -11,6 +11,7 @@ mod instruction;
 pub mod libm;
 mod libm_function;
 mod op;
+pub mod pass;
 mod program;
 mod property;
 mod source;

@@ -1,6 +1,6 @@
 //! A whole linked program.
 
-use crate::{Function, IdVec, Operand, Sources, Types, Variable, define_id};
+use crate::{Action, Body, Function, IdVec, Operand, Sources, Types, Variable, define_id};
 
 define_id!(
     /// A function of a [`Program`].
@@ -25,6 +25,15 @@ pub struct Program {
 }
 
 impl Program {
+    /// Every action of every function.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        let bodies = self
+            .functions
+            .iter()
+            .filter_map(|function| function.body.as_ref());
+        bodies.flat_map(Body::actions)
+    }
+
     /// The functions of this name: static ones in different files can share it.
     pub fn functions_named(&self, name: &str) -> impl Iterator<Item = FunctionId> {
         self.functions

@@ -88,6 +88,8 @@ pub enum Check {
     DivByZero,
     /// A float underflows.
     Underflow,
+    /// A point is reached. This is put in only to ask whether it can be.
+    Probe,
 }
 
 impl Check {
@@ -127,6 +129,7 @@ impl Check {
             Self::Overflow => "a floating-point result overflows",
             Self::DivByZero => "a float is divided by zero, or a function meets a pole",
             Self::Underflow => "a floating-point result underflows",
+            Self::Probe => "a point of interest is reached",
         }
     }
 

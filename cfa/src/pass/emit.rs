@@ -1,0 +1,191 @@
+//! Writes instructions, leaving out those that constants decide.
+
+use crate::{
+    Action, Body, Check, FloatClass, FloatOp, Format, IdVec, Indeterminate, Instruction, Op,
+    Operand, Register, RegisterId, RoundingMode, Sort, Span, Value, eval,
+};
+
+pub(super) struct Emitter<'a> {
+    pub registers: &'a mut IdVec<RegisterId, Register>,
+    pub instructions: Vec<Instruction>,
+    /// The place of what is written next.
+    pub span: Span,
+}
+
+pub(super) fn truth(holds: bool) -> Operand {
+    Operand::Constant(holds.into())
+}
+
+pub(super) fn constant(sort: Sort, bits: u128) -> Operand {
+    Operand::Constant(Value::new(sort, bits))
+}
+
+/// A whole number as a float, rounded as asked.
+pub(super) fn float_of(number: i128, format: Format, mode: RoundingMode) -> Value {
+    eval(
+        Op::Float(FloatOp::FromInt {
+            signed: true,
+            format,
+        }),
+        mode,
+        &[Value::int(128, number)],
+    )
+}
+
+/// The largest finite float.
+pub(super) fn largest(format: Format) -> Value {
+    let operands = [
+        float_of(1, format, RoundingMode::TowardZero),
+        Value::int(32, i32::MAX.into()),
+    ];
+    eval(
+        Op::Float(FloatOp::Scalb),
+        RoundingMode::TowardZero,
+        &operands,
+    )
+}
+
+/// Replaces each action of a body by what `replace` writes, at the action's own place.
+pub(super) fn rewrite(body: &mut Body, mut replace: impl FnMut(&mut Emitter, Action)) {
+    for block in body.blocks.iter_mut() {
+        let instructions = Vec::with_capacity(block.instructions.len());
+        let mut out = Emitter {
+            registers: &mut body.registers,
+            instructions,
+            span: Span::default(),
+        };
+        for Instruction { action, span } in std::mem::take(&mut block.instructions) {
+            out.span = span;
+            replace(&mut out, action);
+        }
+        block.instructions = out.instructions;
+    }
+}
+
+impl Emitter<'_> {
+    pub fn push(&mut self, action: Action) {
+        self.instructions.push(Instruction {
+            action,
+            span: self.span,
+        });
+    }
+
+    pub fn temporary(&mut self, sort: Sort) -> RegisterId {
+        self.registers.push(Register {
+            sort,
+            variable: None,
+        })
+    }
+
+    /// Writes an action whose result goes to a new register.
+    pub fn define(&mut self, sort: Sort, action: impl FnOnce(RegisterId) -> Action) -> Operand {
+        let dest = self.temporary(sort);
+        self.push(action(dest));
+        Operand::Register(dest)
+    }
+
+    pub fn sort(&self, operand: Operand) -> Sort {
+        match operand {
+            Operand::Register(register) => self.registers[register].sort,
+            Operand::Constant(value) => value.sort(),
+            _ => Sort::Pointer,
+        }
+    }
+
+    pub fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        let value = |operand: &Operand| match operand {
+            Operand::Constant(value) => Some(*value),
+            _ => None,
+        };
+        if !op.rounds()
+            && let Some(values) = operands.iter().map(value).collect::<Option<Vec<_>>>()
+        {
+            return Operand::Constant(eval(op, RoundingMode::default(), &values));
+        }
+        let sort = op.result_sort(|at| self.sort(operands[at]));
+        self.define(sort, |dest| Action::Compute {
+            dest,
+            op,
+            operands: operands.into(),
+            signed: false,
+        })
+    }
+
+    pub fn float(&mut self, op: FloatOp, operands: &[Operand]) -> Operand {
+        self.compute(Op::Float(op), operands)
+    }
+
+    pub fn is(&mut self, class: FloatClass, operand: Operand) -> Operand {
+        self.compute(Op::Is(class), &[operand])
+    }
+
+    pub fn is_finite(&mut self, operand: Operand, format: Format) -> Operand {
+        let magnitude = self.compute(Op::FAbs, &[operand]);
+        self.compute(Op::FLe, &[magnitude, Operand::Constant(largest(format))])
+    }
+
+    pub fn not(&mut self, a: Operand) -> Operand {
+        self.compute(Op::Not, &[a])
+    }
+
+    pub fn and(&mut self, a: Operand, b: Operand) -> Operand {
+        self.connect(Op::And, true, a, b)
+    }
+
+    pub fn or(&mut self, a: Operand, b: Operand) -> Operand {
+        self.connect(Op::Or, false, a, b)
+    }
+
+    pub fn and_not(&mut self, a: Operand, b: Operand) -> Operand {
+        let b = self.not(b);
+        self.and(a, b)
+    }
+
+    fn connect(&mut self, op: Op, neutral: bool, a: Operand, b: Operand) -> Operand {
+        match (a, b) {
+            (known @ Operand::Constant(_), other) | (other, known @ Operand::Constant(_)) => {
+                if known == truth(neutral) {
+                    other
+                } else {
+                    known
+                }
+            }
+            _ => self.compute(op, &[a, b]),
+        }
+    }
+
+    /// Whether `test` is true of some operand.
+    pub fn any(
+        &mut self,
+        operands: &[Operand],
+        mut test: impl FnMut(&mut Self, Operand) -> Operand,
+    ) -> Operand {
+        operands.iter().fold(truth(false), |so_far, &operand| {
+            let this = test(self, operand);
+            self.or(so_far, this)
+        })
+    }
+
+    pub fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
+        match condition {
+            Operand::Constant(known) if known.is_true() => then,
+            Operand::Constant(_) => otherwise,
+            _ => self.compute(Op::Select, &[condition, then, otherwise]),
+        }
+    }
+
+    pub fn check(&mut self, check: Check, holds: Operand) {
+        if holds != truth(true) {
+            self.push(Action::Check { check, holds });
+        }
+    }
+
+    /// An arbitrary value.
+    pub fn choose(&mut self, sort: Sort, reason: Indeterminate) -> Operand {
+        self.define(sort, |dest| Action::Choose {
+            dest,
+            when: truth(true),
+            reason,
+        })
+    }
+}

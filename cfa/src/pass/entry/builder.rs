@@ -1,0 +1,583 @@
+//! Writes the code that fills variables of any type with inputs.
+
+use super::spec::Step;
+use super::{Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Write};
+use crate::pass::emit::{Emitter, constant, truth};
+use crate::{
+    Access, Action, Block, BlockId, Body, CType, Function, FunctionId, GlobalId, Id, IdVec, Op,
+    Operand, PointerOp, Program, Register, RegisterId, Slot, Sort, Storage, Terminator, Transfer,
+    TypeId, Types, Value, Variable,
+};
+use rustc_hash::FxHashMap;
+
+/// The most scalars that one entry or stub supplies.
+pub(super) const MAX_INPUTS: usize = 100_000;
+/// The most steps in the name of an input.
+const MAX_DEPTH: usize = 64;
+
+/// Reads a number of this sort, to be shown as `ty`. A `_Bool` is 0 or 1.
+pub(in crate::pass) fn read_input(
+    out: &mut Emitter,
+    types: &Types,
+    name: &str,
+    ty: TypeId,
+    sort: Sort,
+) -> Operand {
+    let read = if types[ty] == CType::Bool {
+        Sort::BOOL
+    } else {
+        sort
+    };
+    let value = out.define(read, |dest| Action::Input {
+        dest,
+        name: name.into(),
+        ty,
+    });
+    if read == sort {
+        value
+    } else {
+        out.compute(Op::ZeroExtend(sort.width() as u8), &[value])
+    }
+}
+
+/// A place in one of the entry's objects.
+#[derive(Clone, Copy)]
+struct Place {
+    object: usize,
+    access: Access,
+}
+
+impl Place {
+    fn after(mut self, bits: u64) -> Self {
+        self.access.bit_offset += bits;
+        self
+    }
+}
+
+pub(super) struct Builder<'a> {
+    pub program: &'a mut Program,
+    pub out: Emitter<'a>,
+    pub entry: Entry,
+    spec: &'a InputSpec,
+    body: Body,
+    /// What is being filled, as steps and as C.
+    path: Vec<Step>,
+    name: String,
+    /// The types that the pointers on the way here point to.
+    pointees: Vec<TypeId>,
+    /// Each integer parameter that has a range with no negative number, and its greatest value.
+    counts: FxHashMap<String, (Operand, u64)>,
+    used_ranges: Vec<bool>,
+    used_lengths: Vec<bool>,
+    roots: Vec<String>,
+    work: usize,
+    /// Whether this is a stub, whose floats need not be finite.
+    is_stub: bool,
+    has_unranged_float: bool,
+    has_pointer: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(
+        program: &'a mut Program,
+        callee: FunctionId,
+        spec: &'a InputSpec,
+        registers: &'a mut IdVec<RegisterId, Register>,
+    ) -> Self {
+        Self {
+            out: Emitter {
+                registers,
+                instructions: Vec::new(),
+                span: program.functions[callee].span,
+            },
+            program,
+            entry: Entry {
+                callee,
+                ..Entry::default()
+            },
+            spec,
+            body: Body::default(),
+            path: Vec::new(),
+            name: String::new(),
+            pointees: Vec::new(),
+            counts: FxHashMap::default(),
+            used_ranges: vec![false; spec.ranges.len()],
+            used_lengths: vec![false; spec.lengths.len()],
+            roots: Vec::new(),
+            work: 0,
+            is_stub: false,
+            has_unranged_float: false,
+            has_pointer: false,
+        }
+    }
+
+    pub fn slot(&mut self, size: u64) -> Operand {
+        Operand::Slot(self.body.slots.push(Slot {
+            size,
+            align: 16,
+            variable: None,
+        }))
+    }
+
+    fn end_block(&mut self, transfer: Transfer) -> BlockId {
+        let instructions = std::mem::take(&mut self.out.instructions);
+        let terminator = Terminator {
+            transfer,
+            span: self.out.span,
+        };
+        self.body.blocks.push(Block {
+            instructions,
+            terminator,
+        })
+    }
+
+    pub fn finish(mut self, transfer: Transfer) -> (&'a mut Program, Body, Entry) {
+        self.end_block(transfer);
+        self.body.registers = std::mem::take(self.out.registers);
+        (self.program, self.body, self.entry)
+    }
+
+    fn begin(&mut self, variable: &Variable) {
+        self.out.span = variable.span;
+        self.path = vec![Step::Name(variable.name.clone())];
+        self.name = variable.name.clone();
+        // A static local can share its name with another input.
+        while self.roots.contains(&self.name) {
+            self.name.push('\'');
+        }
+        self.roots.push(self.name.clone());
+    }
+
+    /// An argument for each parameter. Numbers are read first, as they may be lengths.
+    pub fn parameters(&mut self, parameters: &[Variable]) -> Result<Vec<Operand>, EntryError> {
+        let is_number = |ty| {
+            self.program
+                .types
+                .sort(ty)
+                .is_some_and(|sort| sort != Sort::Pointer)
+        };
+        let mut order: Vec<_> = (0..parameters.len()).collect();
+        order.sort_by_key(|&at| !is_number(parameters[at].ty));
+        let mut arguments = vec![(Operand::Null, Content::Opaque); parameters.len()];
+        for at in order {
+            let ty = parameters[at].ty;
+            self.begin(&parameters[at]);
+            arguments[at] = match self.program.types[ty] {
+                CType::Array { element, length } => self.pointer(element, length)?,
+                CType::Function(_) => self.pointer(ty, None)?,
+                CType::Record { .. } | CType::Complex(_) => {
+                    let size = self.program.types.size(ty);
+                    let address = self.slot(size);
+                    let place = self.object(
+                        Object::Fresh {
+                            element_size: size,
+                            length: Length::Fixed(1),
+                        },
+                        address,
+                    );
+                    self.fill(place, ty, None)?;
+                    (address, Content::Address(place.object))
+                }
+                _ => self.scalar(ty, None)?,
+            };
+        }
+        let (operands, contents) = arguments.into_iter().unzip();
+        self.entry.arguments = contents;
+        Ok(operands)
+    }
+
+    pub fn global(&mut self, global: GlobalId) -> Result<(), EntryError> {
+        let variable = self.program.globals[global].variable.clone();
+        self.begin(&variable);
+        let place = self.object(Object::Global(global), Operand::Global(global));
+        self.fill(place, variable.ty, None)
+    }
+
+    /// A stub's result: returned if it is a scalar, else written through `address`.
+    pub fn result(
+        &mut self,
+        name: &str,
+        ty: TypeId,
+        address: Option<Operand>,
+    ) -> Result<Option<Operand>, EntryError> {
+        self.is_stub = true;
+        self.begin(&Variable {
+            name: format!("{name}()"),
+            ty,
+            span: self.out.span,
+        });
+        match address {
+            Some(address) => self
+                .fill(
+                    Place {
+                        object: 0,
+                        access: address.into(),
+                    },
+                    ty,
+                    None,
+                )
+                .map(|()| None),
+            None if self.program.types[ty] == CType::Void => Ok(None),
+            None => Ok(Some(self.scalar(ty, None)?.0)),
+        }
+    }
+
+    /// Refuses options that named nothing, and lists the assumptions.
+    pub fn account(&mut self, globals: &[GlobalId]) -> Result<(), EntryError> {
+        if let Some(at) = self.used_ranges.iter().position(|used| !used) {
+            let inputs = if self.roots.is_empty() {
+                "none".into()
+            } else {
+                self.roots.join(", ")
+            };
+            return Err(EntryError::UnusedRange(
+                self.spec.ranges[at].path.to_string(),
+                inputs,
+            ));
+        }
+        if let Some(at) = self.used_lengths.iter().position(|used| !used) {
+            return Err(EntryError::UnusedLength(
+                self.spec.lengths[at].0.to_string(),
+            ));
+        }
+        let list = |names: &[String]| format!("`{}`", names.join("`, `"));
+        let state = list(&self.roots[self.roots.len() - globals.len()..]);
+        let singles = &self.entry.single_elements;
+        let sentences = [
+            (
+                self.has_unranged_float,
+                "a float input with no range is any finite value".into(),
+            ),
+            (
+                self.has_pointer,
+                "input pointers are not null and do not alias".into(),
+            ),
+            (
+                !singles.is_empty(),
+                format!("one element lies behind {}", list(singles)),
+            ),
+            (
+                !globals.is_empty(),
+                format!("these globals are inputs: {state}"),
+            ),
+            (
+                self.spec.initial_state,
+                "globals start at their initial values".into(),
+            ),
+        ];
+        self.entry.assumptions.extend(
+            sentences
+                .into_iter()
+                .filter_map(|(holds, text)| holds.then_some(text)),
+        );
+        Ok(())
+    }
+
+    fn object(&mut self, object: Object, address: Operand) -> Place {
+        self.entry.objects.push(object);
+        Place {
+            object: self.entry.objects.len() - 1,
+            access: address.into(),
+        }
+    }
+
+    /// Fills a part of the current variable.
+    fn part(
+        &mut self,
+        step: Step,
+        text: &str,
+        place: Place,
+        ty: TypeId,
+        bits: Option<u8>,
+    ) -> Result<(), EntryError> {
+        let outer = self.name.clone();
+        self.name = match (outer.strip_suffix("[0]"), text.strip_prefix('.')) {
+            (Some(pointer), Some(field))
+                if self
+                    .entry
+                    .single_elements
+                    .iter()
+                    .any(|name| name == pointer) =>
+            {
+                format!("{pointer}->{field}")
+            }
+            _ => format!("{outer}{text}"),
+        };
+        self.path.push(step);
+        let filled = self.fill(place, ty, bits);
+        self.path.pop();
+        self.name = outer;
+        filled
+    }
+
+    fn element(&mut self, array: Place, ty: TypeId, index: u64) -> Result<(), EntryError> {
+        let place = array.after(8 * index * self.program.types.size(ty));
+        self.part(Step::Index(index), &format!("[{index}]"), place, ty, None)
+    }
+
+    fn fill(&mut self, place: Place, ty: TypeId, bits: Option<u8>) -> Result<(), EntryError> {
+        self.work += 1;
+        if self.work > 2 * MAX_INPUTS
+            || self.entry.writes.len() >= MAX_INPUTS
+            || self.path.len() > MAX_DEPTH
+        {
+            return Err(EntryError::TooManyInputs(
+                self.roots.last().cloned().unwrap_or_default(),
+            ));
+        }
+        let (element, length) = match self.program.types[ty].clone() {
+            CType::Array { element, length } => (element, length.unwrap_or(0)),
+            CType::Complex(part) => (part, 2),
+            CType::Record {
+                is_union: true,
+                size,
+                ..
+            } => {
+                let byte = CType::Int {
+                    width: 8,
+                    signed: false,
+                    name: "unsigned char",
+                };
+                (self.program.types.table.push(byte), size)
+            }
+            CType::Record { fields, .. } => {
+                for field in fields
+                    .into_iter()
+                    .filter(|field| !field.name.is_empty() || field.bit_width.is_none())
+                {
+                    let place = place.after(field.bit_offset);
+                    match field.name.as_str() {
+                        "" => self.fill(place, field.ty, None)?,
+                        name => self.part(
+                            Step::Name(name.into()),
+                            &format!(".{name}"),
+                            place,
+                            field.ty,
+                            field.bit_width,
+                        )?,
+                    }
+                }
+                return Ok(());
+            }
+            CType::Void | CType::Function(_) => return Ok(()),
+            _ => {
+                let (value, content) = self.scalar(ty, bits)?;
+                self.out.push(Action::Store {
+                    to: place.access,
+                    value,
+                });
+                let width = self.program.types.model.width(self.out.sort(value));
+                let (object, bit_offset) = (place.object, place.access.bit_offset);
+                self.entry.writes.push(Write {
+                    object,
+                    bit_offset,
+                    width,
+                    content,
+                });
+                return Ok(());
+            }
+        };
+        (0..length).try_for_each(|index| self.element(place, element, index))
+    }
+
+    /// The position of the most specific of the paths that apply here; all of them count as used.
+    fn most_specific<'p>(
+        paths: impl Iterator<Item = &'p InputPath>,
+        used: &mut [bool],
+        applies: impl Fn(&InputPath) -> bool,
+    ) -> Option<usize> {
+        let applying = paths.enumerate().filter(|(_, path)| applies(path));
+        let best = applying
+            .inspect(|&(at, _)| used[at] = true)
+            .max_by_key(|(_, path)| path.specificity());
+        best.map(|(at, _)| at)
+    }
+
+    fn scalar(&mut self, ty: TypeId, bits: Option<u8>) -> Result<(Operand, Content), EntryError> {
+        let types = &self.program.types;
+        let sort = match (&types[ty], bits.map(Sort::Int).or(types.sort(ty))) {
+            (&CType::Pointer(pointee), _) => return self.pointer(pointee, None),
+            (_, Some(sort)) => sort,
+            _ => return Ok((self.opaque(), Content::Opaque)),
+        };
+        let name = self.name.clone();
+        let value = read_input(&mut self.out, types, &name, ty, sort);
+        let paths = self.spec.ranges.iter().map(|range| &range.path);
+        let range = Self::most_specific(paths, &mut self.used_ranges, |path| {
+            path.strip(&self.path).is_some()
+        });
+        let empty = || EntryError::EmptyRange(name.clone());
+        let holds = match (range.map(|at| &self.spec.ranges[at]), sort) {
+            (Some(range), Sort::Float(format)) => {
+                let [low, high] = range
+                    .floats(format)
+                    .ok_or_else(empty)?
+                    .map(Operand::Constant);
+                let [above, below] =
+                    [[low, value], [value, high]].map(|pair| self.out.compute(Op::FLe, &pair));
+                self.out.and(above, below)
+            }
+            (Some(range), _) => {
+                let signed = matches!(types[ty], CType::Int { signed: true, .. });
+                let width = if types[ty] == CType::Bool {
+                    1
+                } else {
+                    sort.width() as u8
+                };
+                let ends = range.integers(signed, width).ok_or_else(empty)?;
+                if self.path.len() == 1 && !(signed && ends[0].signed() < 0) {
+                    let most = u64::try_from(ends[1].bits()).unwrap_or(u64::MAX);
+                    self.counts.insert(name.clone(), (value, most));
+                }
+                let [low, high] = ends.map(|end| constant(sort, end.bits()));
+                let less = if signed { Op::SLt } else { Op::ULt };
+                let [below, above] =
+                    [[value, low], [high, value]].map(|pair| self.out.compute(less, &pair));
+                let outside = self.out.or(below, above);
+                self.out.not(outside)
+            }
+            (None, Sort::Float(format)) if !self.is_stub => {
+                self.has_unranged_float = true;
+                self.out.is_finite(value, format)
+            }
+            (None, _) => truth(true),
+        };
+        if holds != truth(true) {
+            self.out.push(Action::Assume(holds));
+        }
+        Ok((value, Content::Input(name)))
+    }
+
+    fn word(&self, number: u64) -> Operand {
+        Operand::Constant(Value::int(
+            self.program.types.model.pointer_width(),
+            number.into(),
+        ))
+    }
+
+    /// An address at which no object lies, so that following it leaves the verdict unknown.
+    fn opaque(&mut self) -> Operand {
+        let operands = [self.word(16 * (1 + self.work as u64 % 1024))][..].into();
+        self.out.define(Sort::Pointer, |dest| Action::Pointer {
+            dest,
+            op: PointerOp::FromInt,
+            operands,
+        })
+    }
+
+    /// A pointer to a new array of inputs.
+    fn pointer(
+        &mut self,
+        pointee: TypeId,
+        declared: Option<u64>,
+    ) -> Result<(Operand, Content), EntryError> {
+        if self.is_stub {
+            return Err(EntryError::PointerStub(
+                self.program.functions[self.entry.callee].name.clone(),
+            ));
+        }
+        self.has_pointer = true;
+        let name = self.name.clone();
+        if let CType::Function(_) = self.program.types[pointee] {
+            let function = Function {
+                name,
+                signature: pointee,
+                span: self.out.span,
+                body: None,
+                is_model: false,
+            };
+            return Ok((
+                Operand::Function(self.program.functions.push(function)),
+                Content::Opaque,
+            ));
+        }
+        let paths = self.spec.lengths.iter().map(|(path, _)| path);
+        let given = Self::most_specific(paths, &mut self.used_lengths, |path| {
+            path.strip(&self.path) == Some(&[])
+        });
+        let element_size = self.program.types.size(pointee);
+        let is_unknown = self.program.types[pointee] == CType::Void || element_size == 0;
+        if is_unknown || given.is_none() && self.pointees.contains(&pointee) {
+            return Ok((self.opaque(), Content::Opaque));
+        }
+        let length = given
+            .map(|at| self.spec.lengths[at].1.clone())
+            .or(declared.map(Length::Fixed));
+        let is_single = length.is_none();
+        let length = length.unwrap_or(Length::Fixed(1));
+        let (count, most) = match &length {
+            Length::Fixed(count) => (self.word(*count), *count),
+            Length::Parameter(name) => {
+                let &(count, most) = self
+                    .counts
+                    .get(name)
+                    .ok_or(EntryError::BadLength(name.clone()))?;
+                (self.widen(count), most)
+            }
+        };
+        let size = self.out.compute(Op::Mul, &[count, self.word(element_size)]);
+        let address = self.out.define(Sort::Pointer, |dest| Action::Allocate {
+            dest,
+            size,
+            storage: Storage::Heap,
+        });
+        let place = self.object(
+            Object::Fresh {
+                element_size,
+                length,
+            },
+            address,
+        );
+        self.pointees.push(pointee);
+        if is_single {
+            self.entry.single_elements.push(name);
+            self.part(Step::Index(0), "[0]", place, pointee, None)?;
+        } else {
+            self.elements(place, pointee, count, most)?;
+        }
+        self.pointees.pop();
+        Ok((address, Content::Address(place.object)))
+    }
+
+    fn widen(&mut self, count: Operand) -> Operand {
+        let width = self.program.types.model.pointer_width();
+        match self.out.sort(count).width().cmp(&width.into()) {
+            std::cmp::Ordering::Less => self.out.compute(Op::ZeroExtend(width), &[count]),
+            std::cmp::Ordering::Equal => count,
+            std::cmp::Ordering::Greater => {
+                self.out.compute(Op::Extract { low: 0, width }, &[count])
+            }
+        }
+    }
+
+    /// Fills the first `count` elements of an array, of which there are at most `most`.
+    fn elements(
+        &mut self,
+        array: Place,
+        ty: TypeId,
+        count: Operand,
+        most: u64,
+    ) -> Result<(), EntryError> {
+        let mut tests = Vec::new();
+        for index in 0..most {
+            if let Operand::Register(_) = count {
+                let condition = self.out.compute(Op::ULt, &[self.word(index), count]);
+                tests.push((self.end_block(Transfer::Exit), condition));
+            }
+            self.element(array, ty, index)?;
+        }
+        if !tests.is_empty() {
+            let otherwise = BlockId::new(self.body.blocks.len() + 1);
+            self.end_block(Transfer::Jump(otherwise));
+            for (block, condition) in tests {
+                let then = BlockId::new(block.index() + 1);
+                self.body.blocks[block].terminator.transfer = Transfer::Branch {
+                    condition,
+                    then,
+                    otherwise,
+                };
+            }
+        }
+        Ok(())
+    }
+}

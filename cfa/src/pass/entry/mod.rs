@@ -1,0 +1,345 @@
+//! Generated code that stands for the outside world: the function that a run starts in, and stubs.
+
+mod builder;
+mod spec;
+
+pub(super) use builder::read_input;
+pub use spec::{InputPath, InputSpec, Length, Range};
+
+use super::emit::constant;
+use super::globals::treatments;
+use super::sites::reachable;
+use crate::{
+    Access, Action, Body, CType, Call, Function, FunctionId, GlobalId, Op, Operand, Program,
+    RegisterId, Signature, Sort, Transfer, TypeId, Variable,
+};
+use builder::{Builder, MAX_INPUTS};
+
+/// Why no entry or stub could be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says it all")]
+pub enum EntryError {
+    #[error("the program has no `main`; name the function to verify with --function")]
+    NoMain,
+    #[error("the program defines no function `{0}`")]
+    NoFunction(String),
+    #[error("several files define a static function `{0}`; give only the file that is meant")]
+    Ambiguous(String),
+    #[error("`main` has parameters other than `int argc, char **argv`; use --function main")]
+    StrangeMain,
+    #[error("`{0}` is not a name such as `x`, `a[2]` or `p->gain`")]
+    MalformedPath(String),
+    #[error("--range {0} applies to no input; the inputs are: {1}")]
+    UnusedRange(String, String),
+    #[error("--length {0} applies to no pointer among the inputs")]
+    UnusedLength(String),
+    #[error("the range of `{0}` holds no value of its type")]
+    EmptyRange(String),
+    #[error("the length `{0}` must be an integer parameter with a --range from 0 or above")]
+    BadLength(String),
+    #[error(
+        "`{0}` takes the inputs past {MAX_INPUTS} numbers; give a shorter --length, or use \
+         --initial-state if it is a global"
+    )]
+    TooManyInputs(String),
+    #[error("--stub {0}: the program declares no such function")]
+    NothingToStub(String),
+    #[error("--stub {0}: a stub cannot return a pointer; write the function instead")]
+    PointerStub(String),
+}
+
+/// Where a run starts, and what it is given.
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    /// The generated function, which has no parameters.
+    pub function: FunctionId,
+    /// The user's function that it calls.
+    pub callee: FunctionId,
+    /// An argument for each declared parameter. That of a record is the object with its value.
+    pub arguments: Vec<Content>,
+    /// The objects that are filled before the call.
+    pub objects: Vec<Object>,
+    /// What they are filled with.
+    pub writes: Vec<Write>,
+    /// What this takes for granted, as sentences.
+    pub assumptions: Vec<String>,
+    /// The pointers that were given one element for want of a length.
+    pub single_elements: Vec<String>,
+}
+
+/// An object that an [`Entry`] fills.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Object {
+    /// A global.
+    Global(GlobalId),
+    /// A new array.
+    Fresh {
+        /// The bytes of an element.
+        element_size: u64,
+        /// The number of elements.
+        length: Length,
+    },
+}
+
+/// A scalar that an [`Entry`] supplies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// The input of this name. An element beyond a variable length is not read.
+    Input(String),
+    /// The address of the object at this position.
+    Address(usize),
+    /// A pointer that is not null and must not be followed.
+    Opaque,
+}
+
+/// A scalar stored in an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Write {
+    /// The object's position.
+    pub object: usize,
+    /// The distance from its start, in bits.
+    pub bit_offset: u64,
+    /// The bits written.
+    pub width: u32,
+    /// The scalar.
+    pub content: Content,
+}
+
+fn defined(program: &Program, name: &str) -> Result<FunctionId, EntryError> {
+    let is_users = |function: &Function| function.body.is_some() && !function.is_model;
+    let mut found = program
+        .functions_named(name)
+        .filter(|&id| is_users(&program.functions[id]));
+    match (found.next(), found.next()) {
+        (Some(id), None) => Ok(id),
+        (None, _) => Err(EntryError::NoFunction(name.into())),
+        _ => Err(EntryError::Ambiguous(name.into())),
+    }
+}
+
+fn signature(program: &Program, function: FunctionId) -> Signature {
+    match &program.types[program.functions[function].signature] {
+        CType::Function(signature) => signature.clone(),
+        other => unreachable!("a function has the type {other:?}"),
+    }
+}
+
+/// Whether a value of this type is passed through a pointer.
+fn is_aggregate(program: &Program, ty: TypeId) -> bool {
+    matches!(program.types[ty], CType::Record { .. } | CType::Complex(_))
+}
+
+/// Whether anything but copying is done with a parameter.
+fn is_used(body: &Body, parameter: RegisterId) -> bool {
+    let mut copies = vec![Operand::Register(parameter)];
+    let mut known = 0;
+    while std::mem::replace(&mut known, copies.len()) < copies.len() {
+        for action in body.actions() {
+            let mut reads = false;
+            action.for_each_operand(|operand| reads |= copies.contains(operand));
+            match *action {
+                Action::Assign { dest, .. }
+                    if reads && !copies.contains(&Operand::Register(dest)) =>
+                {
+                    copies.push(Operand::Register(dest));
+                }
+                Action::Assign { .. } => {}
+                _ if reads => return true,
+                _ => {}
+            }
+        }
+    }
+    let mut last = body
+        .blocks
+        .iter()
+        .filter_map(|block| block.terminator.transfer.operand());
+    last.any(|operand| copies.contains(operand))
+}
+
+/// Adds a function that calls `main`. If `main` looks at `argv`, it has no arguments; if only at
+/// `argc`, that is an input.
+pub fn start_in_main(program: &mut Program) -> Result<Entry, EntryError> {
+    let main = defined(program, "main").map_err(|_| EntryError::NoMain)?;
+    let types = signature(program, main).parameters;
+    let body = program.functions[main]
+        .body
+        .as_ref()
+        .ok_or(EntryError::NoMain)?;
+    let sorts: Vec<_> = body
+        .parameters
+        .iter()
+        .map(|&id| body.registers[id].sort)
+        .collect();
+    let uses: Vec<_> = body
+        .parameters
+        .iter()
+        .map(|&id| is_used(body, id))
+        .collect();
+    let int = Sort::Int(32);
+    if ![int, Sort::Pointer, Sort::Pointer].starts_with(&sorts) || sorts.len() != types.len() {
+        return Err(EntryError::StrangeMain);
+    }
+    let (spec, mut registers) = (InputSpec::default(), Default::default());
+    let mut builder = Builder::new(program, main, &spec, &mut registers);
+    let mut arguments = vec![constant(int, 1), Operand::Null, Operand::Null];
+    if uses.iter().skip(1).any(|&used| used) {
+        let pointer_bits = u64::from(builder.program.types.model.pointer_width());
+        let [name, argv, envp] =
+            [2, pointer_bits / 4, pointer_bits / 8].map(|size| builder.slot(size));
+        let text = constant(Sort::Int(16), b'a'.into());
+        let stores = [
+            (name, 0, text),
+            (argv, 0, name),
+            (argv, pointer_bits, Operand::Null),
+            (envp, 0, Operand::Null),
+        ];
+        for (address, bit_offset, value) in stores {
+            builder.out.push(Action::Store {
+                to: Access {
+                    address,
+                    bit_offset,
+                },
+                value,
+            });
+        }
+        arguments[1..].copy_from_slice(&[argv, envp]);
+        builder
+            .entry
+            .assumptions
+            .push("`main` is run as `a`, with no arguments".into());
+    } else if uses.first() == Some(&true) {
+        arguments[0] = read_input(
+            &mut builder.out,
+            &builder.program.types,
+            "argc",
+            types[0],
+            int,
+        );
+        let is_positive = builder
+            .out
+            .compute(Op::SLt, &[constant(int, 0), arguments[0]]);
+        builder.out.push(Action::Assume(is_positive));
+    }
+    arguments.truncate(sorts.len());
+    Ok(call(builder, arguments))
+}
+
+/// Adds a function that calls `name` with inputs for its parameters and for the globals that the
+/// program can change.
+pub fn start_in_function(
+    program: &mut Program,
+    name: &str,
+    spec: &InputSpec,
+) -> Result<Entry, EntryError> {
+    let callee = defined(program, name)?;
+    let Signature {
+        result, variadic, ..
+    } = signature(program, callee);
+    let body = program.functions[callee].body.as_ref();
+    let parameters: Vec<Variable> = body
+        .map(|body| body.declared_parameters.clone())
+        .unwrap_or_default();
+    let treatments = treatments(program);
+    let is_input = |&id: &GlobalId| {
+        let (global, treatment) = (&program.globals[id], treatments[id]);
+        let is_state =
+            !global.read_only && !spec.initial_state && (treatment.is_written || treatment.escapes);
+        // Reserved names are the state of the C library's models.
+        let is_users = !global.variable.name.is_empty() && !global.variable.name.starts_with("__");
+        is_users && (is_state || global.initializers.is_none())
+    };
+    let globals: Vec<_> = reachable(program, callee)
+        .1
+        .into_iter()
+        .filter(is_input)
+        .collect();
+    for &global in &globals {
+        program.globals[global].read_only = false;
+    }
+    let result_size = is_aggregate(program, result).then(|| program.types.size(result));
+
+    let mut registers = Default::default();
+    let mut builder = Builder::new(program, callee, spec, &mut registers);
+    let mut arguments: Vec<_> = result_size
+        .map(|size| builder.slot(size))
+        .into_iter()
+        .collect();
+    arguments.extend(builder.parameters(&parameters)?);
+    arguments.extend(variadic.then(|| builder.slot(0)));
+    for &global in &globals {
+        builder.global(global)?;
+    }
+    builder.account(&globals)?;
+    Ok(call(builder, arguments))
+}
+
+fn call(mut builder: Builder, arguments: Vec<Operand>) -> Entry {
+    let callee = builder.entry.callee;
+    let Function {
+        signature, span, ..
+    } = builder.program.functions[callee];
+    builder.out.span = span;
+    let call = Call {
+        dest: None,
+        callee: Operand::Function(callee),
+        arguments,
+        signature,
+        packed: Vec::new(),
+    };
+    builder.out.push(Action::Call(Box::new(call)));
+    let (program, body, entry) = builder.finish(Transfer::Return(None));
+    let result = program.types.table.push(CType::Void);
+    let takes_nothing = Signature {
+        result,
+        parameters: Vec::new(),
+        variadic: false,
+    };
+    let signature = program.types.table.push(CType::Function(takes_nothing));
+    let function = Function {
+        name: "__fpverify_start".into(),
+        signature,
+        span,
+        body: Some(body),
+        is_model: false,
+    };
+    Entry {
+        function: program.functions.push(function),
+        ..entry
+    }
+}
+
+/// Makes the functions of this name do nothing but return an input.
+pub fn stub(program: &mut Program, name: &str) -> Result<(), EntryError> {
+    let functions: Vec<_> = program.functions_named(name).collect();
+    if functions.is_empty() {
+        return Err(EntryError::NothingToStub(name.into()));
+    }
+    for id in functions {
+        let Signature {
+            result,
+            parameters,
+            variadic,
+        } = signature(program, id);
+        let hidden = is_aggregate(program, result).then_some(Sort::Pointer);
+        let declared = parameters
+            .iter()
+            .map(|&ty| program.types.sort(ty).unwrap_or(Sort::Pointer));
+        let sorts: Vec<_> = hidden
+            .into_iter()
+            .chain(declared)
+            .chain(variadic.then_some(Sort::Pointer))
+            .collect();
+        let (spec, mut registers) = (InputSpec::default(), Default::default());
+        let mut builder = Builder::new(program, id, &spec, &mut registers);
+        let parameters: Vec<_> = sorts
+            .into_iter()
+            .map(|sort| builder.out.temporary(sort))
+            .collect();
+        let place = hidden.map(|_| Operand::Register(parameters[0]));
+        let value = builder.result(name, result, place)?;
+        let (program, body, _) = builder.finish(Transfer::Return(value));
+        program.functions[id].body = Some(Body { parameters, ..body });
+        program.functions[id].is_model = true;
+    }
+    Ok(())
+}

@@ -1,0 +1,242 @@
+//! Which globals a program can change, and volatile ones as inputs.
+
+use super::emit::rewrite;
+use super::entry::read_input;
+use crate::{
+    Action, Block, Body, CType, GlobalId, IdVec, Operand, PointerOp, Program, RegisterId, Sort,
+    Transfer, TypeId, Types,
+};
+
+/// How the whole program treats a global.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Treatment {
+    /// An instruction writes to it by name.
+    pub is_written: bool,
+    /// Its address goes where it is not followed.
+    pub escapes: bool,
+}
+
+/// The global that each register certainly points into.
+struct Targets(IdVec<RegisterId, Option<GlobalId>>);
+
+impl Targets {
+    fn new(body: &Body) -> Self {
+        let mut writes: IdVec<RegisterId, u32> = vec![0; body.registers.len()].into();
+        let dests = body.actions().filter_map(Action::dest);
+        dests
+            .chain(body.parameters.iter().copied())
+            .for_each(|dest| writes[dest] += 1);
+        let mut targets = Self(vec![None; writes.len()].into());
+        for (dest, source) in body.actions().filter_map(derivation) {
+            if writes[dest] == 1 {
+                targets.0[dest] = targets.of(source);
+            }
+        }
+        targets
+    }
+
+    fn of(&self, operand: &Operand) -> Option<GlobalId> {
+        match *operand {
+            Operand::Global(global) => Some(global),
+            Operand::Register(register) => self.0[register],
+            _ => None,
+        }
+    }
+
+    /// Visits each global whose address the action lets go of.
+    fn for_each_escape(&self, action: &Action, mut visit: impl FnMut(GlobalId)) {
+        let mut escape = |operand: &Operand| self.of(operand).into_iter().for_each(&mut visit);
+        match action {
+            Action::Load { .. } | Action::Copy { .. } | Action::Fill { .. } => {}
+            Action::Pointer {
+                op: PointerOp::Eq | PointerOp::Lt | PointerOp::Difference,
+                ..
+            } => {}
+            Action::Store { value, .. } => escape(value),
+            _ if derivation(action).is_some_and(|(dest, _)| self.0[dest].is_some()) => {}
+            _ => action.for_each_operand(escape),
+        }
+    }
+}
+
+/// The register that an action writes with a pointer into the same object as its operand.
+fn derivation(action: &Action) -> Option<(RegisterId, &Operand)> {
+    match action {
+        Action::Assign { dest, value } => Some((*dest, value)),
+        Action::Pointer {
+            dest,
+            op: PointerOp::Offset,
+            operands,
+        } => Some((*dest, &operands[0])),
+        _ => None,
+    }
+}
+
+pub(super) fn treatments(program: &Program) -> IdVec<GlobalId, Treatment> {
+    let mut all: IdVec<GlobalId, Treatment> =
+        vec![Treatment::default(); program.globals.len()].into();
+    for initializer in program
+        .globals
+        .iter()
+        .flat_map(|global| global.initializers.iter().flatten())
+    {
+        if let Operand::Global(global) = initializer.value {
+            all[global].escapes = true;
+        }
+    }
+    for body in program
+        .functions
+        .iter()
+        .filter_map(|function| function.body.as_ref())
+    {
+        let targets = Targets::new(body);
+        for action in body.actions() {
+            targets.for_each_escape(action, |global| all[global].escapes = true);
+            let written = match action {
+                Action::Store { to, .. } => targets.of(&to.address),
+                Action::Copy { to, .. } | Action::Fill { to, .. } => targets.of(to),
+                _ => None,
+            };
+            written
+                .into_iter()
+                .for_each(|global| all[global].is_written = true);
+        }
+        let returned = body
+            .blocks
+            .iter()
+            .filter_map(|block| block.terminator.transfer.operand());
+        returned
+            .filter_map(|result| targets.of(result))
+            .for_each(|global| all[global].escapes = true);
+    }
+    all
+}
+
+/// Makes each read of a volatile global that the program never writes an input, and returns those
+/// globals. Where one could be read unseen, through a pointer or a copy, the run is unsupported.
+pub fn read_volatile_inputs(program: &mut Program) -> Vec<GlobalId> {
+    if !program.globals.iter().any(|global| global.volatile) {
+        return Vec::new();
+    }
+    let treatments = treatments(program);
+    let is_input = |id: &GlobalId| program.globals[*id].volatile && !treatments[*id].is_written;
+    let inputs: Vec<_> = program.globals.ids().filter(is_input).collect();
+    for &global in &inputs {
+        program.globals[global].initializers.get_or_insert_default();
+    }
+    // The volatile input that is exposed by naming each global.
+    let held = |global: &crate::Global| {
+        global
+            .initializers
+            .iter()
+            .flatten()
+            .find_map(|initializer| match initializer.value {
+                Operand::Global(target) if inputs.contains(&target) => Some(target),
+                _ => None,
+            })
+    };
+    let held: IdVec<GlobalId, _> = program.globals.iter().map(held).collect();
+    let Program {
+        functions,
+        globals,
+        types,
+        ..
+    } = program;
+    for body in functions
+        .iter_mut()
+        .filter_map(|function| function.body.as_mut())
+    {
+        let targets = Targets::new(body);
+        let input =
+            |operand: &Operand| targets.of(operand).filter(|global| inputs.contains(global));
+        let exposed = |action: &Action| {
+            let mut found = match action {
+                Action::Copy { from, .. } => input(from),
+                Action::Load { dest, from } if body.registers[*dest].sort == Sort::Pointer => {
+                    input(&from.address)
+                }
+                _ => None,
+            };
+            targets.for_each_escape(action, |global| {
+                found = found.or(input(&Operand::Global(global)))
+            });
+            action.for_each_operand(|operand| {
+                found = found.or(targets.of(operand).and_then(|id| held[id]))
+            });
+            found
+        };
+        for Block {
+            instructions,
+            terminator,
+        } in body.blocks.iter_mut()
+        {
+            let mut exposures = instructions
+                .iter()
+                .map(|instruction| exposed(&instruction.action));
+            let returned = terminator.transfer.operand().and_then(input);
+            let first = exposures
+                .by_ref()
+                .enumerate()
+                .find_map(|(at, global)| Some((at, global?)));
+            if let Some((at, global)) =
+                first.or(returned.map(|global| (instructions.len(), global)))
+            {
+                let name = &globals[global].variable.name;
+                let what = format!("an indirect use of the volatile input `{name}`");
+                terminator.span = instructions
+                    .get(at)
+                    .map_or(terminator.span, |use_| use_.span);
+                terminator.transfer = Transfer::Unsupported(what.into());
+                instructions.truncate(at);
+            }
+        }
+        rewrite(body, |out, action| {
+            let read = match &action {
+                Action::Load { dest, from } => input(&from.address).map(|global| (*dest, global)),
+                _ => None,
+            };
+            // The load stays, for the checks on its address.
+            out.push(action);
+            if let Some((dest, global)) = read {
+                let (variable, sort) = (&globals[global].variable, out.registers[dest].sort);
+                let ty = scalar_type(types, variable.ty, sort);
+                let value = read_input(out, types, &variable.name, ty, sort);
+                out.push(Action::Assign { dest, value });
+            }
+        });
+    }
+    inputs
+}
+
+/// The type to show a read of this sort from an object as. Only a whole `_Bool` counts as one.
+fn scalar_type(types: &mut Types, mut object: TypeId, sort: Sort) -> TypeId {
+    while let CType::Array { element, .. } = types[object] {
+        object = element;
+    }
+    let fits = |ty: TypeId| types.sort(ty) == Some(sort);
+    if fits(object) {
+        return object;
+    }
+    let member = match &types[object] {
+        CType::Record { fields, .. } => {
+            let mut members = fields.iter().map(|field| field.ty).filter(|&ty| fits(ty));
+            members
+                .next()
+                .filter(|&first| members.all(|other| other == first))
+        }
+        _ => None,
+    };
+    member.unwrap_or_else(|| {
+        types.table.push(match sort {
+            Sort::Float(format) => CType::Float {
+                format,
+                name: "float",
+            },
+            _ => CType::Int {
+                width: sort.width() as u8,
+                signed: false,
+                name: "bits",
+            },
+        })
+    })
+}

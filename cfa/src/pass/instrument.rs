@@ -1,0 +1,205 @@
+//! Surrounds bare operations with the checks and choices that give them their meaning in C.
+
+use super::emit::{Emitter, constant, float_of, rewrite, truth};
+use super::float;
+use crate::{
+    Action, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, Program, Properties,
+    RegisterId, RoundingMode, Sort, Value, eval,
+};
+
+/// What to check, and on which target.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Instrumentation {
+    /// The checks that the verdict is about.
+    pub properties: Properties,
+    /// Whether runs will also be followed past a covered check that fails.
+    pub past_failures: bool,
+    /// Whether a run may start in a rounding mode other than the default.
+    pub directed_rounding: bool,
+    /// Whether `float` and `double` arithmetic takes subnormal operands and results for zero.
+    pub flush_subnormals: bool,
+    /// The error allowed to a transcendental function, if the library is not this machine's.
+    pub libm_ulps: Option<u32>,
+    /// The 32-bit global that collects the raised exceptions as x86 `FE_*` bits.
+    pub exceptions: Option<GlobalId>,
+}
+
+/// Instruments every function. Returns how many covered checks constants alone have settled.
+pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize {
+    settings.directed_rounding |= program
+        .actions()
+        .any(|action| matches!(action, Action::SetRounding(_)));
+    let mut settled = 0;
+    for function in program.functions.iter_mut() {
+        let Some(body) = &mut function.body else {
+            continue;
+        };
+        let mut pass = Pass {
+            settings,
+            in_model: function.is_model,
+            settled: 0,
+        };
+        rewrite(body, |out, action| pass.action(out, action));
+        settled += pass.settled;
+    }
+    settled
+}
+
+struct Pass {
+    settings: Instrumentation,
+    in_model: bool,
+    settled: usize,
+}
+
+impl Pass {
+    /// Whether a check on an integer operation is wanted. A model's own arithmetic is not the user's.
+    fn covers(&self, check: Check) -> bool {
+        self.settings.properties.covers(check) && !self.in_model
+    }
+
+    fn check(&mut self, out: &mut Emitter, check: Check, holds: Operand) {
+        self.settled += usize::from(holds == truth(true) && self.covers(check));
+        if self.covers(check) || check.loses_track() {
+            out.check(check, holds);
+        }
+    }
+
+    fn action(&mut self, out: &mut Emitter, action: Action) {
+        match action {
+            Action::Check { check, .. } if !check.ends_run() && !self.covers(check) => {}
+            Action::Compute {
+                dest,
+                op,
+                mut operands,
+                signed,
+            } => {
+                float::prepare(out, &self.settings, op, &mut operands);
+                let undefined = self.guard(out, op, &operands, signed);
+                match op {
+                    Op::Float(op) => float::compute(out, &self.settings, dest, op, &operands),
+                    _ => out.push(Action::Compute {
+                        dest,
+                        op,
+                        operands,
+                        signed,
+                    }),
+                }
+                if let Some((check, defined, reason)) = undefined {
+                    self.replace_unless(out, dest, check, defined, reason);
+                }
+            }
+            _ => out.push(action),
+        }
+    }
+
+    /// Writes the checks that come before an operation. If its result can be arbitrary, returns
+    /// the check for that, the condition under which it is not, and the reason.
+    fn guard(
+        &mut self,
+        out: &mut Emitter,
+        op: Op,
+        operands: &[Operand],
+        signed: bool,
+    ) -> Option<(Check, Operand, Indeterminate)> {
+        let sort = out.sort(operands[0]);
+        match op {
+            Op::Add | Op::Sub | Op::Mul if signed && self.covers(Check::SignedOverflow) => {
+                let overflows = match op {
+                    Op::Add => Op::AddOverflows,
+                    Op::Sub => Op::SubOverflows,
+                    _ => Op::MulOverflows,
+                };
+                let wraps = out.compute(overflows, operands);
+                let holds = out.not(wraps);
+                self.check(out, Check::SignedOverflow, holds);
+            }
+            Op::UDiv | Op::URem | Op::SDiv | Op::SRem => {
+                let is_zero = out.compute(Op::Eq, &[operands[1], constant(sort, 0)]);
+                let holds = out.not(is_zero);
+                self.check(out, Check::IntegerDivisionByZero, holds);
+                if matches!(op, Op::SDiv | Op::SRem) {
+                    let mut traps = out.compute(Op::Eq, &[operands[1], constant(sort, u128::MAX)]);
+                    if traps != truth(false) {
+                        let least = constant(sort, 1 << (sort.width() - 1));
+                        let is_least = out.compute(Op::Eq, &[operands[0], least]);
+                        traps = out.and(traps, is_least);
+                    }
+                    let holds = out.not(traps);
+                    self.check(out, Check::DivisionOverflow, holds);
+                }
+            }
+            Op::Shl | Op::LShr | Op::AShr => {
+                let in_range = self.guard_shift(out, operands, op == Op::Shl && signed);
+                return Some((Check::Shift, in_range, Indeterminate::BadShift));
+            }
+            Op::Float(FloatOp::ToInt { signed, width }) => {
+                let (below, above) = cast_limits(sort.format()?, signed, width);
+                let is_above = out.compute(Op::FLt, &[Operand::Constant(below), operands[0]]);
+                let is_below = out.compute(Op::FLt, &[operands[0], Operand::Constant(above)]);
+                let fits = out.and(is_above, is_below);
+                self.check(out, Check::Cast, fits);
+                return Some((Check::Cast, fits, Indeterminate::BadCast));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Checks a shift, and returns whether its amount is in range.
+    fn guard_shift(
+        &mut self,
+        out: &mut Emitter,
+        operands: &[Operand],
+        signed_left: bool,
+    ) -> Operand {
+        let (value, amount) = (operands[0], operands[1]);
+        let (sort, amount_sort) = (out.sort(value), out.sort(amount));
+        let in_range = match u128::from(sort.width()) {
+            width if width > amount_sort.mask() => truth(true),
+            width => out.compute(Op::ULt, &[amount, constant(amount_sort, width)]),
+        };
+        let mut holds = in_range;
+        if signed_left && self.covers(Check::Shift) {
+            let is_negative = out.compute(Op::SLt, &[value, constant(sort, 0)]);
+            holds = out.and_not(in_range, is_negative);
+        }
+        self.check(out, Check::Shift, holds);
+        if signed_left && self.covers(Check::SignedOverflow) {
+            let shifted = out.compute(Op::Shl, operands);
+            let back = out.compute(Op::AShr, &[shifted, amount]);
+            let holds = out.compute(Op::Eq, &[back, value]);
+            self.check(out, Check::SignedOverflow, holds);
+        }
+        in_range
+    }
+
+    fn replace_unless(
+        &self,
+        out: &mut Emitter,
+        dest: RegisterId,
+        check: Check,
+        defined: Operand,
+        reason: Indeterminate,
+    ) {
+        if defined != truth(true) && (self.settings.past_failures || !self.covers(check)) {
+            let when = out.not(defined);
+            out.push(Action::Choose { dest, when, reason });
+        }
+    }
+}
+
+/// The two floats between which, strictly, truncation gives an integer of this type.
+fn cast_limits(format: Format, signed: bool, width: u8) -> (Value, Value) {
+    use RoundingMode::{Downward, Upward};
+    let one = float_of(1, format, Upward);
+    let exponent = Value::int(32, i128::from(width) - i128::from(signed));
+    let above = eval(Op::Float(FloatOp::Scalb), Upward, &[one, exponent]);
+    let least = match signed {
+        true => eval(Op::FNeg, Upward, &[above]),
+        false => Value::new(Sort::Float(format), 0),
+    };
+    (
+        eval(Op::Float(FloatOp::Sub), Downward, &[least, one]),
+        above,
+    )
+}

@@ -1,0 +1,40 @@
+//! Rewrites that take a program from the frontend's form to the one that is verified.
+//!
+//! They run in this order: [`stub`], [`simplify`], [`read_volatile_inputs`], [`contract`],
+//! [`instrument`], and last [`start_in_main`] or [`start_in_function`].
+
+mod blocks;
+mod contract;
+mod emit;
+mod entry;
+mod float;
+mod globals;
+mod instrument;
+mod promote;
+mod sites;
+mod target;
+
+pub use contract::{Fusion, contract};
+pub use entry::{
+    Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Write,
+    start_in_function, start_in_main, stub,
+};
+pub use globals::read_volatile_inputs;
+pub use instrument::{Instrumentation, instrument};
+pub use sites::{Probe, insert_probes, reachable_functions, sites};
+
+use crate::Program;
+
+/// Merges trivial blocks and moves scalar variables to registers. Returns how many of the user's
+/// reads it thereby proved initialized.
+pub fn simplify(program: &mut Program) -> usize {
+    let mut proved = 0;
+    for function in program.functions.iter_mut() {
+        if let Some(body) = &mut function.body {
+            blocks::merge(body);
+            let reads = promote::promote(body, program.types.model);
+            proved += if function.is_model { 0 } else { reads };
+        }
+    }
+    proved
+}

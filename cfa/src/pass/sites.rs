@@ -1,0 +1,266 @@
+//! Lists what a verdict is about, and asks which of it can be reached at all.
+
+use super::emit::{rewrite, truth};
+use crate::{
+    Access, Action, Body, Check, FunctionId, GlobalId, IdVec, Operand, PointerOp, Program,
+    Property, Site, Sort, Span, Task,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The functions and the globals that code can come to name, starting from `entry`.
+pub(super) fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId>, Vec<GlobalId>) {
+    let mut pending = vec![Operand::Function(entry)];
+    let mut seen = FxHashSet::from_iter(pending.clone());
+    let (mut functions, mut globals) = (Vec::new(), Vec::new());
+    while let Some(next) = pending.pop() {
+        let mut visit = |operand: &Operand| {
+            if matches!(operand, Operand::Function(_) | Operand::Global(_)) && seen.insert(*operand)
+            {
+                pending.push(*operand);
+            }
+        };
+        if let Operand::Function(function) = next {
+            functions.push(function);
+            for block in program.functions[function]
+                .body
+                .iter()
+                .flat_map(|body| body.blocks.iter())
+            {
+                block
+                    .instructions
+                    .iter()
+                    .for_each(|step| step.action.for_each_operand(&mut visit));
+                block.terminator.transfer.operand().map(&mut visit);
+            }
+        } else if let Operand::Global(global) = next {
+            globals.push(global);
+            let initializers = program.globals[global].initializers.iter().flatten();
+            initializers.for_each(|initializer| visit(&initializer.value));
+        }
+    }
+    functions.sort();
+    globals.sort();
+    (functions, globals)
+}
+
+/// The functions that a run from `entry` might call, itself included.
+pub fn reachable_functions(program: &Program, entry: FunctionId) -> Vec<FunctionId> {
+    reachable(program, entry).0
+}
+
+/// Every site in these functions at which a check that the task covers might fail, in order.
+pub fn sites(task: &Task, functions: &[FunctionId]) -> Vec<Site> {
+    let mut inside = Inside::new(task.program);
+    let mut sites = Vec::new();
+    for function in functions.iter().map(|&id| &task.program.functions[id]) {
+        let Some(body) = function.body.as_ref().filter(|_| !function.is_opaque()) else {
+            continue;
+        };
+        for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
+            let checks = inside.checks(body, &instruction.action);
+            let covered = checks
+                .into_iter()
+                .filter(|&check| task.properties.covers(check));
+            sites.extend(covered.map(|check| Site {
+                span: instruction.span,
+                check,
+            }));
+        }
+    }
+    sites.sort();
+    sites.dedup();
+    sites
+}
+
+/// The checks within opaque functions, which belong to their calls.
+struct Inside<'p> {
+    program: &'p Program,
+    known: FxHashMap<Option<FunctionId>, Vec<Check>>,
+}
+
+impl<'p> Inside<'p> {
+    fn new(program: &'p Program) -> Self {
+        Self {
+            program,
+            known: FxHashMap::default(),
+        }
+    }
+
+    /// The checks that the user sees at an action.
+    fn checks(&mut self, body: &Body, action: &Action) -> Vec<Check> {
+        let program = self.program;
+        let mut checks = own_checks(program, body, action);
+        if let Action::Call(call) = action {
+            let callee = match call.callee {
+                Operand::Function(callee) => Some(callee),
+                _ => None,
+            };
+            checks.extend(
+                &*self
+                    .known
+                    .entry(callee)
+                    .or_insert_with(|| hidden_checks(program, callee)),
+            );
+        }
+        checks
+    }
+}
+
+/// The checks of the opaque code that a call enters; with no known callee, of all such code.
+fn hidden_checks(program: &Program, callee: Option<FunctionId>) -> Vec<Check> {
+    let functions = match callee {
+        Some(callee) if !program.functions[callee].is_opaque() => return Vec::new(),
+        Some(callee) => reachable_functions(program, callee),
+        None => program.functions.ids().collect(),
+    };
+    let opaque = functions
+        .into_iter()
+        .map(|id| &program.functions[id])
+        .filter(|f| f.is_opaque());
+    let bodies = opaque.filter_map(|function| function.body.as_ref());
+    let within =
+        |body| Body::actions(body).flat_map(move |action| own_checks(program, body, action));
+    let mut checks: Vec<_> = bodies.flat_map(within).collect();
+    checks.sort();
+    checks.dedup();
+    checks
+}
+
+/// The checks that an action makes, whether written out or implied by its use of memory.
+fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
+    use Check::*;
+    let through = |address: &Operand, end: Option<u64>, writes: bool| {
+        let (size, read_only) = match *address {
+            Operand::Slot(slot) => (Some(body.slots[slot].size), false),
+            Operand::Global(id) => (
+                Some(program.globals[id].size),
+                program.globals[id].read_only,
+            ),
+            _ => (None, true),
+        };
+        let is_inside = size.zip(end).is_some_and(|(size, end)| end <= size);
+        let unknown = size.is_none();
+        let all = [
+            (Bounds, !is_inside),
+            (NullPointer, unknown),
+            (DanglingPointer, unknown),
+            (ReadOnly, writes && read_only),
+        ];
+        all.into_iter()
+            .filter_map(|(check, can_fail)| can_fail.then_some(check))
+    };
+    let end = |access: &Access, sort| {
+        Some((access.bit_offset + u64::from(program.types.model.width(sort))).div_ceil(8))
+    };
+    let bytes = |size: &Operand| match size {
+        Operand::Constant(size) => Some(size.bits() as u64),
+        _ => None,
+    };
+    match action {
+        Action::Check { check, .. } => vec![*check],
+        Action::Load { dest, from } => {
+            let sort = body.registers[*dest].sort;
+            let is_static =
+                matches!(from.address, Operand::Global(id) if program.globals[id].read_only);
+            let unset = (sort != Sort::Pointer && !is_static).then_some(Uninitialized);
+            through(&from.address, end(from, sort), false)
+                .chain(unset)
+                .collect()
+        }
+        Action::Store { to, value } => {
+            through(&to.address, end(to, body.sort(value)), true).collect()
+        }
+        Action::Copy { to, from, size } => through(to, bytes(size), true)
+            .chain(through(from, bytes(size), false))
+            .collect(),
+        Action::Fill { to, size, .. } => through(to, bytes(size), true).collect(),
+        Action::Free { .. } => vec![InvalidFree],
+        Action::Call(call) if !matches!(call.callee, Operand::Function(_)) => {
+            through(&call.callee, None, false).collect()
+        }
+        Action::Pointer {
+            op: PointerOp::Offset | PointerOp::FromInt,
+            ..
+        } => Vec::new(),
+        Action::Pointer { .. } => vec![DanglingPointer],
+        _ => Vec::new(),
+    }
+}
+
+/// A question of whether any run comes to a point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// The assertion at this place.
+    Assertion(Span),
+    /// The assumption at this place.
+    BeforeAssumption(Span),
+    /// What follows the assumption at this place.
+    AfterAssumption(Span),
+}
+
+impl Probe {
+    /// The site of the check that fails when a run comes to the point.
+    pub fn site(self) -> Site {
+        match self {
+            Self::Assertion(span) | Self::BeforeAssumption(span) => Site {
+                span,
+                check: Check::Probe,
+            },
+            Self::AfterAssumption(span) => Site {
+                span: Span {
+                    start: span.end,
+                    ..span
+                },
+                check: Check::Probe,
+            },
+        }
+    }
+}
+
+/// Puts a failing [`Check::Probe`] at each assertion and around each assumption of the functions
+/// that a run from `entry` might call.
+pub fn insert_probes(program: &mut Program, entry: FunctionId) -> Vec<Probe> {
+    let is_reach = |check: &Check| check.property() == Property::Reach;
+    let asserts = |id| hidden_checks(program, Some(id)).iter().any(is_reach);
+    let asserting: IdVec<FunctionId, bool> = program.functions.ids().map(asserts).collect();
+    let mut probes = Vec::new();
+    for id in reachable_functions(program, entry) {
+        let function = &mut program.functions[id];
+        let is_opaque = function.is_opaque();
+        let Some(body) = function.body.as_mut().filter(|_| !is_opaque) else {
+            continue;
+        };
+        rewrite(body, |out, action| {
+            let (before, after) = match &action {
+                // An assertion that can only fail marks a place that is meant to be unreachable.
+                Action::Check {
+                    check: Check::Assertion,
+                    holds,
+                } if *holds != truth(false) => (Some(Probe::Assertion(out.span)), None),
+                Action::Call(call)
+                    if matches!(call.callee, Operand::Function(callee) if asserting[callee])
+                        && call
+                            .arguments
+                            .iter()
+                            .any(|argument| matches!(argument, Operand::Register(_))) =>
+                {
+                    (Some(Probe::Assertion(out.span)), None)
+                }
+                Action::Assume(_) => (
+                    Some(Probe::BeforeAssumption(out.span)),
+                    Some(Probe::AfterAssumption(out.span)),
+                ),
+                _ => (None, None),
+            };
+            let mut place = |out: &mut super::emit::Emitter, probe: Probe| {
+                out.span = probe.site().span;
+                out.check(Check::Probe, truth(false));
+                probes.push(probe);
+            };
+            before.into_iter().for_each(|probe| place(out, probe));
+            out.push(action);
+            after.into_iter().for_each(|probe| place(out, probe));
+        });
+    }
+    probes
+}

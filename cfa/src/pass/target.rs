@@ -1,0 +1,80 @@
+//! Targets other than this machine: flushed subnormals, and other maths libraries.
+
+use super::emit::{Emitter, constant, float_of, largest, truth};
+use crate::libm::tolerance;
+use crate::{
+    FloatClass, FloatOp, Indeterminate, LibmFunction, Op, Operand, RoundingMode, Sort, Value, eval,
+};
+
+/// Whether the flush-to-zero and denormals-are-zero modes of SSE affect an operation.
+pub(super) fn flushes(op: Op) -> bool {
+    matches!(op, Op::FEq | Op::FLt | Op::FLe | Op::Float(_)) && op != Op::Float(FloatOp::NextAfter)
+}
+
+/// A zero of the value's sign if it is subnormal or `is_tiny`, else the value; and which it was.
+pub(super) fn flush(out: &mut Emitter, value: Operand, is_tiny: Operand) -> (Operand, Operand) {
+    let sort = out.sort(value);
+    if !matches!(sort, Sort::F32 | Sort::F64) {
+        return (value, truth(false));
+    }
+    let is_subnormal = out.is(FloatClass::Subnormal, value);
+    let flushed = out.or(is_subnormal, is_tiny);
+    let zero = out.compute(Op::CopySign, &[constant(sort, 0), value]);
+    (out.select(flushed, zero, value), flushed)
+}
+
+/// Any value that a library within `ulps` of the true result could give, where this machine's gave
+/// `result`. A result that is not finite stays.
+pub(super) fn any_library(
+    out: &mut Emitter,
+    function: LibmFunction,
+    result: Operand,
+    ulps: u32,
+    directed: bool,
+) -> Operand {
+    let sort @ Sort::Float(format) = out.sort(result) else {
+        return result;
+    };
+    let modes = &RoundingMode::ALL[..if directed { RoundingMode::ALL.len() } else { 1 }];
+    let own = modes
+        .iter()
+        .map(|&mode| tolerance(function, format, mode))
+        .fold(0, u32::max);
+    let upward = |op, operands: &[Value]| eval(Op::Float(op), RoundingMode::Upward, operands);
+    let scaled = |number: i128, exponent: i32| {
+        let number = float_of(number, format, RoundingMode::Upward);
+        upward(FloatOp::Scalb, &[number, Value::int(32, exponent.into())])
+    };
+    let epsilons = |count: i128| scaled(count, 1 - format.precision() as i32);
+
+    // The true result may lie in the next binade, whose ULP is twice as large.
+    let magnitude = out.compute(Op::FAbs, &[result]);
+    let growth = upward(FloatOp::Add, &[scaled(1, 0), epsilons(2 * i128::from(own))]);
+    let bound = out.float(FloatOp::Mul, &[magnitude, Operand::Constant(growth)]);
+    let bound = out.float(FloatOp::Min, &[bound, Operand::Constant(largest(format))]);
+    let bits = out.compute(Op::ToBits, &[bound]);
+    let exponent_mask = constant(out.sort(bits), u128::MAX << (format.precision() - 1));
+    let exponent = out.compute(Op::And, &[bits, exponent_mask]);
+    let binade = out.compute(Op::FromBits(format), &[exponent]);
+    // This changes no value, but gives the binade a range without reasoning about bits.
+    let binade = out.float(FloatOp::Min, &[binade, bound]);
+    let binade = out.float(
+        FloatOp::Max,
+        &[binade, Operand::Constant(scaled(1, format.min_exponent()))],
+    );
+    let distance = Operand::Constant(epsilons(i128::from(ulps) + i128::from(own)));
+    let error = out.float(FloatOp::Mul, &[binade, distance]);
+
+    // Clamping, unlike assuming, leaves every choice valid and makes the extremes easy to hit.
+    let (low, high) = (
+        out.float(FloatOp::Sub, &[result, error]),
+        out.float(FloatOp::Add, &[result, error]),
+    );
+    let chosen = out.choose(sort, Indeterminate::Library);
+    let is_nan = out.is(FloatClass::Nan, chosen);
+    let chosen = out.select(is_nan, result, chosen);
+    let chosen = out.float(FloatOp::Max, &[chosen, low]);
+    let chosen = out.float(FloatOp::Min, &[chosen, high]);
+    let is_finite = out.is_finite(result, format);
+    out.select(is_finite, chosen, result)
+}
