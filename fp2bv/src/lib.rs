@@ -3,7 +3,9 @@
 mod bit_vectors;
 mod float;
 mod format;
+pub mod gates;
 mod numbers;
+pub mod smtlib;
 pub mod soft;
 
 pub use bit_vectors::BitVectors;

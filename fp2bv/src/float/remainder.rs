@@ -43,13 +43,7 @@ impl<B: BitVectors> Float<B> {
             sticky: b.truth(false),
         };
         let undefined = b.all([b.or(self.infinite, divisor.zero), !self.nan, !divisor.nan]);
-        let nan = Nan::binary(
-            b,
-            self,
-            divisor,
-            Preference::DIFFERENCE_OR_QUOTIENT,
-            undefined,
-        );
+        let nan = Nan::binary(b, self, divisor, Preference::SUM_OR_PRODUCT, undefined);
         exact.round(
             b,
             self.format,
