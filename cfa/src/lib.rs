@@ -14,6 +14,7 @@ mod op;
 pub mod pass;
 mod program;
 mod property;
+pub mod range;
 mod source;
 mod task;
 mod value;
