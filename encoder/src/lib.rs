@@ -1,5 +1,17 @@
 //! Symbolic execution of a control-flow automaton to a graph of terms.
+//!
+//! An [`Encoder`] follows all paths at once, merging them wherever they meet. Constants fold as it
+//! goes, and the ranges that a path's conditions imply decide branches and bound indices.
 
+mod encoding;
+mod facts;
+mod guard;
+mod layout;
+mod memory;
+mod symex;
 mod term;
+mod trie;
 
+pub use encoding::{Encoding, Failure, FailureKind, LoopSummary, LoopVariable, Readings};
+pub use symex::{Beyond, Bounds, Encoder, Settings};
 pub use term::{Node, Term, Terms, VariableId};

@@ -1,6 +1,9 @@
 //! A shared graph of terms over the operations of [`Op`].
 
-use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id};
+mod build;
+mod simplify;
+
+use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id, eval};
 use rustc_hash::FxHashMap;
 
 define_id!(
@@ -47,6 +50,8 @@ pub struct Terms {
     nodes: IdVec<Term, (Node, Sort)>,
     known: FxHashMap<Node, Term>,
     variables: IdVec<VariableId, Term>,
+    /// How many rewrites are in progress.
+    nesting: u8,
 }
 
 impl Default for Terms {
@@ -55,6 +60,7 @@ impl Default for Terms {
             nodes: IdVec::default(),
             known: FxHashMap::default(),
             variables: IdVec::default(),
+            nesting: 0,
         };
         terms.constant(false);
         terms.constant(true);
@@ -119,11 +125,6 @@ impl Terms {
         self.apply_rounded(op, RoundingMode::NearestEven, operands)
     }
 
-    /// An operation, simplified to a term with the same bits for all values of the variables.
-    pub fn apply_rounded(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
-        self.apply_verbatim(op, mode, operands)
-    }
-
     /// An operation, exactly as given.
     pub fn apply_verbatim(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
         debug_assert_eq!(operands.len(), op.arity());
@@ -177,6 +178,21 @@ impl Terms {
             roots.iter().map(|root| copies[root]).collect(),
             origins,
         )
+    }
+
+    /// The value of every term, given that of each variable.
+    pub fn evaluate(&self, mut variable: impl FnMut(VariableId) -> Value) -> IdVec<Term, Value> {
+        let mut values = IdVec::<Term, Value>::from(Vec::with_capacity(self.nodes.len()));
+        for (node, _) in self.nodes.iter() {
+            values.push(match *node {
+                Node::Constant(value) => value,
+                Node::Variable(id) => variable(id),
+                Node::Apply { op, mode, operands } => {
+                    eval(op, mode, &operands.map(|operand| values[operand])[..op.arity()])
+                }
+            });
+        }
+        values
     }
 
     fn intern(&mut self, node: Node, sort: Sort) -> Term {

@@ -1,0 +1,126 @@
+//! What symbolic execution produces.
+
+use crate::guard::{Guard, Guards};
+use crate::{Term, Terms, VariableId};
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{IdVec, Site, Span, Value};
+use rustc_hash::FxHashMap;
+
+/// The runs of a task, as terms over its inputs and choices.
+#[derive(Clone, Debug)]
+pub struct Encoding {
+    /// Every term.
+    pub terms: Terms,
+    /// The ways in which a run can fail or leave what is encoded. If none can happen, the task is
+    /// safe. A run's first failure is exact; after a violation, later ones may be spurious.
+    pub failures: Vec<Failure>,
+    /// The loops that stand for any number of iterations, inner ones first.
+    pub loops: Vec<LoopSummary>,
+    /// The place that first asked for each term.
+    pub origins: IdVec<Term, Span>,
+    /// For a place that reads an input, the values that got past the assumptions after it. This
+    /// is a hint for testing, and proves nothing.
+    pub likely_inputs: FxHashMap<Span, Range>,
+    pub(crate) guards: Guards,
+    pub(crate) readings: Vec<Reading>,
+}
+
+/// One way in which a run can fail.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// What happens.
+    pub kind: FailureKind,
+    /// Where the user sees it.
+    pub span: Span,
+    /// When it happens.
+    pub condition: Term,
+    pub(crate) guard: Guard,
+}
+
+/// What happens at a [`Failure`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// A check that the verdict is about fails.
+    Violation(Site),
+    /// A check fails that the verdict is not about, but after which nothing can be said.
+    Doubt(Site),
+    /// The named construct is reached, which has no encoding.
+    Unsupported(String),
+    /// A loop or a recursion goes on beyond its bound: an unwinding assertion fails.
+    Unwound,
+}
+
+/// A loop from some iteration on. The terms of its body, of the failures in it and of all that
+/// follows it are over the `current` variables, which are the state at the start of any one
+/// iteration. They are free, and a proof must say which states can occur.
+#[derive(Clone, Debug)]
+pub struct LoopSummary {
+    /// The loop.
+    pub span: Span,
+    /// When the first of these iterations starts.
+    pub entered: Term,
+    /// When the current iteration is followed by another. It implies `entered`.
+    pub repeats: Term,
+    /// What the iterations change.
+    pub variables: Vec<LoopVariable>,
+}
+
+/// A scalar that a loop changes.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopVariable {
+    /// A free variable: the value when the current iteration starts.
+    pub current: Term,
+    /// The value when the loop is entered.
+    pub initial: Term,
+    /// The value when the next iteration starts.
+    pub next: Term,
+}
+
+/// A value that a run takes from outside, in the order of execution.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    pub(crate) condition: Term,
+    pub(crate) value: Term,
+    /// The instruction that makes a choice; none for an input.
+    pub(crate) choice: Option<Span>,
+}
+
+/// What one run reads, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Readings {
+    /// Its inputs.
+    pub inputs: Vec<Value>,
+    /// Its arbitrary values, each with the instruction that asks for it.
+    pub choices: Vec<(Span, Value)>,
+}
+
+impl Encoding {
+    /// The condition that one of the selected failures happens.
+    pub fn goal(&mut self, selected: impl Fn(&Failure) -> bool) -> Term {
+        let guards: Vec<_> = self.failures.iter().filter(|f| selected(f)).map(|f| f.guard).collect();
+        self.guards.any(&mut self.terms, &guards)
+    }
+
+    /// The value of every term when some variables have these values and the rest are zero.
+    pub fn evaluate(&self, model: &FxHashMap<VariableId, Value>) -> IdVec<Term, Value> {
+        let zero = |variable| Value::new(self.terms.sort(self.terms.variables()[variable]), 0);
+        self.terms.evaluate(|variable| model.get(&variable).copied().unwrap_or(zero(variable)))
+    }
+
+    /// What the run reads in which the terms have these values.
+    pub fn readings(&self, values: &IdVec<Term, Value>) -> Readings {
+        let mut readings = Readings::default();
+        for reading in self.readings.iter().filter(|reading| values[reading.condition].is_true()) {
+            match reading.choice {
+                Some(span) => readings.choices.push((span, values[reading.value])),
+                None => readings.inputs.push(values[reading.value]),
+            }
+        }
+        readings
+    }
+
+    /// The variables that are inputs, in the order in which any run that reads them does.
+    pub fn inputs(&self) -> impl Iterator<Item = Term> {
+        self.readings.iter().filter(|reading| reading.choice.is_none()).map(|input| input.value)
+    }
+}

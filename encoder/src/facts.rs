@@ -1,0 +1,133 @@
+//! What is known of each term's value on one path.
+
+use crate::trie::Trie;
+use crate::{Node, Term, Terms};
+use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
+use fpverify_cfa::{Id, Op, RoundingMode};
+use smallvec::SmallVec;
+
+/// How many terms one condition may narrow. The engines do the rest.
+const MAX_NARROWED: usize = 256;
+
+/// A range for some terms, which holds on every run of the path that has not yet failed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Facts(Trie<Range>);
+
+fn key(term: Term) -> u64 {
+    term.index() as u64
+}
+
+impl Facts {
+    #[inline]
+    fn known(&self, terms: &Terms, term: Term) -> Option<Range> {
+        match *terms.node(term) {
+            Node::Constant(value) => Some(Range::constant(value)),
+            Node::Variable(_) => {
+                Some(self.0.get(key(term)).copied().unwrap_or_else(|| Range::full(terms.sort(term))))
+            }
+            Node::Apply { .. } => self.0.get(key(term)).copied(),
+        }
+    }
+
+    /// The range of a term, worked out from those of its operands if it has none yet.
+    #[inline]
+    pub(crate) fn range(&mut self, terms: &Terms, term: Term) -> Range {
+        self.known(terms, term).unwrap_or_else(|| self.derive(terms, term))
+    }
+
+    fn derive(&mut self, terms: &Terms, root: Term) -> Range {
+        let (mut pending, mut last) = (vec![root], Range::full(terms.sort(root)));
+        while let Some(&term) = pending.last() {
+            let node = terms.node(term);
+            match node.operands().iter().find(|&&operand| self.known(terms, operand).is_none()) {
+                Some(&unknown) => pending.push(unknown),
+                None => {
+                    if let Node::Apply { op, mode, .. } = *node {
+                        last = self.record(terms, term, (op, mode, node.operands()));
+                    }
+                    pending.pop();
+                }
+            }
+        }
+        last
+    }
+
+    /// Notes that a term has the value of an operation, and gives its range.
+    pub(crate) fn record(&mut self, terms: &Terms, term: Term, (op, mode, operands): (Op, RoundingMode, &[Term])) -> Range {
+        let ranges: SmallVec<[Range; 3]> = operands.iter().map(|&x| self.range(terms, x)).collect();
+        let range = match operands {
+            [a, b] if a == b => forward_repeated(op, mode, &ranges[0]),
+            _ => forward(op, mode, &ranges),
+        };
+        self.restrict(term, range)
+    }
+
+    fn restrict(&mut self, term: Term, range: Range) -> Range {
+        let entry = self.0.entry(key(term));
+        *entry.insert(entry.map_or(range, |old| old.meet(&range)))
+    }
+
+    pub(crate) fn may_be_nan(&mut self, terms: &Terms, float: Term) -> bool {
+        self.range(terms, float).float().may_be_nan()
+    }
+
+    /// `(first, last, stride)` such that an unsigned integer of at most 64 bits is one of `first`,
+    /// `first + stride`, and so on up to `last`.
+    pub(crate) fn progression(&mut self, terms: &Terms, term: Term) -> (u64, u64, u64) {
+        let range = self.range(terms, term);
+        let (first, last) = range.int().unsigned_bounds().unwrap_or_default();
+        let (zeros, ones) = range.int().known_bits();
+        let stride = 1u64 << (zeros | ones).trailing_ones().min(32);
+        let (first, last) = (first as u64, last as u64);
+        // The known low bits are those of every member, but perhaps not of the bounds.
+        let first = first.saturating_add((ones as u64).wrapping_sub(first) % stride).min(last);
+        (first, last - (last - first) % stride, stride)
+    }
+
+    /// Narrows the ranges by a true condition. Gives the terms that shrank, or nothing if the
+    /// condition cannot hold.
+    pub(crate) fn learn(&mut self, terms: &Terms, condition: Term) -> Option<Vec<Term>> {
+        let (mut narrowed, mut pending) = (Vec::new(), vec![(condition, Range::truth(true))]);
+        while let Some((term, wanted)) = pending.pop().filter(|_| narrowed.len() < MAX_NARROWED) {
+            let old = self.range(terms, term);
+            let new = old.meet(&wanted);
+            if new.is_empty() {
+                return None;
+            }
+            if new == old {
+                continue;
+            }
+            self.0.insert(key(term), new);
+            narrowed.push(term);
+            let node = terms.node(term);
+            let Node::Apply { op, mode, .. } = *node else { continue };
+            let mut ranges: SmallVec<[Range; 3]> =
+                node.operands().iter().map(|&operand| self.range(terms, operand)).collect();
+            match *node.operands() {
+                [a, b] if a == b => pending.push((a, backward_repeated(op, mode, &new, &ranges[0]))),
+                _ => {
+                    backward(op, mode, &new, &mut ranges);
+                    pending.extend(node.operands().iter().copied().zip(ranges).rev());
+                }
+            }
+        }
+        Some(narrowed)
+    }
+
+    /// What holds on either of two paths. Each of `selects` is a term that equals the next on
+    /// this path and the last on the other, and so is known better than its operands tell.
+    pub(crate) fn merge(mut self, terms: &Terms, mut other: Self, selects: &[[Term; 3]]) -> Self {
+        let mut known = Vec::with_capacity(selects.len());
+        for &[merged, ours, theirs] in selects {
+            let one_sort = [ours, theirs].iter().all(|&arm| terms.sort(arm) == terms.sort(merged));
+            if one_sort && terms.value(merged).is_none() {
+                known.push((merged, self.range(terms, ours).join(&other.range(terms, theirs))));
+            }
+        }
+        let mut common = Self(self.0.intersect(&other.0, Range::join));
+        for (term, range) in known {
+            common.restrict(term, range);
+        }
+        common
+    }
+}

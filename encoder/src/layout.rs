@@ -1,0 +1,143 @@
+//! The order in which a function's blocks are executed symbolically.
+//!
+//! It is a weak topological order: every edge goes forward, except those to the head of a loop
+//! that contains them. Any graph has one, so loops made of `goto` need nothing special.
+
+use fpverify_cfa::{Action, BlockId, Body, Id, IdVec, Operand, RegisterId, Span};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::DfsPostOrder;
+use rustc_hash::FxHashMap;
+
+/// An index into [`Layout::stops`].
+pub(crate) type Position = usize;
+
+/// A place where paths wait to be merged and continued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Block(BlockId),
+    /// After the body of the loop whose head is at this position.
+    Repeat { head: Position },
+    Return,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub(crate) stops: Vec<Stop>,
+    positions: IdVec<BlockId, Position>,
+    /// For the head of a loop, the position of its [`Stop::Repeat`].
+    repeats: IdVec<BlockId, Position>,
+    /// Whether a register can carry a value from one block to another.
+    pub(crate) crosses_blocks: IdVec<RegisterId, bool>,
+}
+
+enum Work {
+    Place(Vec<BlockId>),
+    Close { head: Position },
+}
+
+impl Layout {
+    pub(crate) fn new(body: &Body) -> Self {
+        let mut layout = Self {
+            stops: Vec::new(),
+            positions: vec![0; body.blocks.len()].into(),
+            repeats: vec![0; body.blocks.len()].into(),
+            crosses_blocks: crosses_blocks(body),
+        };
+        let mut work = components(body, &reverse_postorder(body));
+        while let Some(next) = work.pop() {
+            let here = layout.stops.len();
+            match next {
+                Work::Place(blocks) => {
+                    let head = blocks[0];
+                    layout.positions[head] = here;
+                    layout.stops.push(Stop::Block(head));
+                    if blocks.len() > 1 || successors(body, head).any(|target| target == head) {
+                        work.push(Work::Close { head: here });
+                        work.extend(components(body, &blocks[1..]));
+                    }
+                }
+                Work::Close { head } => {
+                    if let Stop::Block(block) = layout.stops[head] {
+                        layout.repeats[block] = here;
+                    }
+                    layout.stops.push(Stop::Repeat { head });
+                }
+            }
+        }
+        layout.stops.push(Stop::Return);
+        layout
+    }
+
+    /// Where a path waits that jumps from a position to a block.
+    pub(crate) fn destination(&self, from: Position, to: BlockId) -> Position {
+        if self.positions[to] > from { self.positions[to] } else { self.repeats[to] }
+    }
+
+    /// Where a path waits that returns.
+    pub(crate) fn end(&self) -> Position {
+        self.stops.len() - 1
+    }
+
+    /// The place to show for the loop whose head is at a position.
+    pub(crate) fn loop_span(&self, body: &Body, head: Position) -> Span {
+        match self.stops[head] {
+            Stop::Block(block) => body.blocks[block].terminator.span,
+            _ => Span::default(),
+        }
+    }
+}
+
+fn successors(body: &Body, block: BlockId) -> impl Iterator<Item = BlockId> {
+    body.blocks[block].terminator.transfer.successors()
+}
+
+fn reverse_postorder(body: &Body) -> Vec<BlockId> {
+    let graph = body.graph();
+    let mut search = DfsPostOrder::new(&graph, NodeIndex::new(body.entry().index()));
+    let mut order: Vec<_> = std::iter::from_fn(|| search.next(&graph)).map(|n| graph[n]).collect();
+    order.reverse();
+    order
+}
+
+/// The strongly connected components among `blocks`, last first, each in the order of `blocks`.
+fn components(body: &Body, blocks: &[BlockId]) -> Vec<Work> {
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: FxHashMap<_, _> = blocks.iter().map(|&block| (block, graph.add_node(()))).collect();
+    for block in blocks {
+        for target in successors(body, *block).filter_map(|target| nodes.get(&target)) {
+            graph.add_edge(nodes[block], *target, ());
+        }
+    }
+    let place = |mut component: Vec<NodeIndex>| {
+        component.sort_unstable();
+        Work::Place(component.iter().map(|node| blocks[node.index()]).collect())
+    };
+    kosaraju_scc(&graph).into_iter().map(place).collect()
+}
+
+/// A register that each block writes before reading it is dead between blocks.
+fn crosses_blocks(body: &Body) -> IdVec<RegisterId, bool> {
+    let mut crosses = IdVec::from(vec![false; body.registers.len()]);
+    let mut written_in = IdVec::<RegisterId, _>::from(vec![None; body.registers.len()]);
+    for (id, block) in body.blocks.entries() {
+        let mut read = |operand: &Operand, written_in: &IdVec<RegisterId, _>| {
+            if let Operand::Register(register) = *operand {
+                crosses[register] |= written_in[register] != Some(id);
+            }
+        };
+        for instruction in &block.instructions {
+            instruction.action.for_each_operand(|operand| read(operand, &written_in));
+            if let Action::Choose { dest, when, .. } = instruction.action
+                && when != Operand::Constant(true.into())
+            {
+                read(&Operand::Register(dest), &written_in);
+            }
+            if let Some(dest) = instruction.action.dest() {
+                written_in[dest] = Some(id);
+            }
+        }
+        block.terminator.transfer.operand().inspect(|operand| read(operand, &written_in));
+    }
+    crosses
+}

@@ -1,0 +1,150 @@
+//! Pointers as numbers. An object can lie anywhere, so its address is a free variable, which
+//! exists only once the program looks at it.
+
+use super::{Datum, ObjectId, Objects};
+use crate::{Term, Terms};
+use fpverify_cfa::{Id, Op};
+use rustc_hash::FxHashSet;
+
+/// No object lies in the first page.
+const PAGE: u64 = 4096;
+/// How many terms of an integer are searched for the address that it was made from.
+const MAX_SEARCHED: usize = 256;
+
+/// The objects that a pointer can belong to.
+pub(crate) fn targets(terms: &Terms, pointer: Datum) -> Vec<ObjectId> {
+    let Some(root) = pointer.object else {
+        return vec![ObjectId::none()];
+    };
+    let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), Vec::new());
+    let mut next = Some(root);
+    while let Some(term) = next {
+        if let Some(value) = terms.value(term) {
+            found.push(ObjectId::new(value.bits() as usize));
+        } else if let Some([_, then, otherwise]) = terms.operands_of(term, Op::Select) {
+            pending.extend([then, otherwise].into_iter().filter(|&arm| seen.insert(arm)));
+        } else {
+            // A choice between objects 0 and 1 is simplified to a truth value.
+            found.extend([ObjectId::none(), ObjectId::unknown()]);
+        }
+        next = pending.pop();
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+impl Objects {
+    fn base(&mut self, terms: &mut Terms, object: ObjectId) -> Term {
+        let width = self.pointer_width;
+        if object <= ObjectId::unknown() {
+            return terms.int(width, 0);
+        }
+        if let Some(base) = self[object].base {
+            return base;
+        }
+        let align = self[object].align.max(1);
+        let [mask, lowest] = [align.wrapping_neg(), PAGE.max(align)].map(|n| terms.int(width, n));
+        let anywhere = terms.variable(terms.sort(mask));
+        let aligned = terms.and(anywhere, mask);
+        let too_low = terms.apply(Op::ULt, &[aligned, lowest]);
+        let base = terms.select(too_low, lowest, aligned);
+        self[object].base = Some(base);
+        self.bases.insert(base, object);
+        base
+    }
+
+    /// A number as it is, or the address of a pointer.
+    pub(crate) fn number(&mut self, terms: &mut Terms, datum: Datum) -> Term {
+        if datum.object.is_none() {
+            return datum.bits;
+        }
+        let base = self.by_object(terms, datum, Self::base);
+        let offset = terms.bits(datum.bits);
+        terms.apply(Op::Add, &[base, offset])
+    }
+
+    /// The bits of any scalar.
+    pub(super) fn integer(&mut self, terms: &mut Terms, datum: Datum) -> Term {
+        let number = self.number(terms, datum);
+        terms.bits(number)
+    }
+
+    /// Something about whichever object a pointer belongs to.
+    pub(crate) fn by_object(
+        &mut self,
+        terms: &mut Terms,
+        pointer: Datum,
+        mut about: impl FnMut(&mut Self, &mut Terms, ObjectId) -> Term,
+    ) -> Term {
+        let objects = targets(terms, pointer);
+        let first = about(self, terms, objects[0]);
+        objects[1..].iter().fold(first, |otherwise, &object| {
+            let (chosen, then) = (pointer.is_in(terms, object), about(self, terms, object));
+            terms.select(chosen, then, otherwise)
+        })
+    }
+
+    /// The pointer with an address. It is tied to the one object whose address went into it; if
+    /// that guess is wrong, using the pointer fails a check rather than reaching another object.
+    pub(crate) fn pointer_at(&mut self, terms: &mut Terms, address: Term) -> Datum {
+        let (mut sources, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![address]);
+        while let Some(term) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
+            match self.bases.get(&term) {
+                _ if !seen.insert(term) => {}
+                Some(&object) => sources.push((term, object)),
+                None => pending.extend(terms.node(term).operands()),
+            }
+        }
+        let [(base, object)] = sources[..] else {
+            return address.into();
+        };
+        let offset = terms.apply(Op::Sub, &[address, base]);
+        let zero = terms.int(self.pointer_width, 0);
+        let tied = Datum::pointer(terms, object, offset);
+        if terms.value(offset).is_some() {
+            return tied;
+        }
+        let is_null = terms.equal(address, zero);
+        Datum::from(zero).select(terms, is_null, tied)
+    }
+
+    /// Applies an integer operation to the addresses of two pointers. Within one object their
+    /// offsets do, and the addresses stay out of it.
+    pub(crate) fn relate(&mut self, terms: &mut Terms, op: Op, a: Datum, b: Datum) -> Term {
+        let objects = [a, b].map(|pointer| pointer.object_term(terms));
+        let same = terms.equal(objects[0], objects[1]);
+        let zero = terms.int(self.pointer_width, 0);
+        let first_real = ObjectId::new(ObjectId::unknown().index() + 1).term(terms);
+        let bare = objects.map(|object| terms.apply(Op::ULt, &[object, first_real]));
+        let mut within = terms.apply(op, &[a.bits, b.bits]);
+        if op == Op::ULt {
+            // An offset just before the object is negative, not huge.
+            let signed = terms.apply(Op::SLt, &[a.bits, b.bits]);
+            within = terms.select(bare[0], within, signed);
+        }
+        if same == terms.truth(true) {
+            return within;
+        }
+        let mut needs_addresses = terms.truth(true);
+        if op == Op::Eq {
+            // Distinct objects differ from each other and from the null pointer.
+            let wild = [(bare[0], a), (bare[1], b)].map(|(bare, pointer)| {
+                let null = terms.equal(pointer.bits, zero);
+                let not_null = terms.not(null);
+                terms.and(bare, not_null)
+            });
+            let both_bare = terms.and(bare[0], bare[1]);
+            needs_addresses = terms.any(vec![wild[0], wild[1], both_bare]);
+        }
+        let mut across = needs_addresses;
+        if !terms.is_zero(needs_addresses) {
+            let addresses = [a, b].map(|pointer| self.number(terms, pointer));
+            across = terms.apply(op, &addresses);
+            if op == Op::Eq {
+                across = terms.and(needs_addresses, across);
+            }
+        }
+        terms.select(same, within, across)
+    }
+}

@@ -1,0 +1,130 @@
+//! Reading and writing at an offset that depends on the inputs.
+
+use super::{Cell, Content, Memory, ObjectId, Objects};
+use crate::{Term, Terms};
+use fpverify_cfa::{Op, Sort};
+
+/// Up to this many possible offsets, each is spelled out. Beyond it a write goes to the object's
+/// log, and a read tells apart only the offsets at which something was stored.
+const MAX_SPELLED_OUT: u64 = 256;
+
+/// Where in an object an access can be, given that it is in bounds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Offsets {
+    /// The offset in bytes. It is one of `first`, `first + stride`, and so on up to `last`.
+    pub(crate) term: Term,
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+    pub(crate) stride: u64,
+    /// The bits from there to the start of the access.
+    pub(crate) bit: u64,
+}
+
+impl Offsets {
+    /// The offset in bits, if only one is possible.
+    pub(crate) fn only(&self) -> Option<u64> {
+        (self.first == self.last).then_some(self.first * 8 + self.bit)
+    }
+
+    fn count(&self) -> u64 {
+        (self.last - self.first) / self.stride + 1
+    }
+
+    /// The possible offsets from `low` to `high`.
+    fn between(&self, low: u64, high: u64) -> impl Iterator<Item = u64> + use<> {
+        let start = self.first + low.saturating_sub(self.first).next_multiple_of(self.stride);
+        (start..=high.min(self.last)).step_by(self.stride as usize)
+    }
+}
+
+impl Objects {
+    /// What an object holds at an offset.
+    pub(crate) fn load(
+        &mut self,
+        terms: &mut Terms,
+        memory: &Memory,
+        (object, at): (ObjectId, Offsets),
+        sort: Sort,
+    ) -> Cell {
+        let content = self.content(memory, object).clone();
+        let stored = match at.only() {
+            Some(offset) => self.read(terms, &content, offset, sort),
+            None => self.read_indexed(terms, &content, at, sort),
+        };
+        self.overlay_log(terms, object, at, stored)
+    }
+
+    /// A search tree over the offset, which intervals prune and SAT solvers propagate through.
+    fn read_indexed(&mut self, terms: &mut Terms, from: &Content, at: Offsets, sort: Sort) -> Cell {
+        // Each leaf is what is read from its offset up to that of the next leaf.
+        let mut leaves: Vec<(u64, Cell)> = Vec::new();
+        let mut blank = None;
+        let mut next = at.first;
+        for offset in occupied(terms, from, at, sort).into_iter().map(Some).chain([None]) {
+            if next < offset.unwrap_or(at.last + 1) {
+                leaves.push((next, *blank.get_or_insert_with(|| from.blank.cell(terms, sort, None))));
+            }
+            if let Some(offset) = offset {
+                leaves.push((offset, self.read(terms, from, offset * 8 + at.bit, sort)));
+                next = offset + at.stride;
+            }
+        }
+        leaves.dedup_by_key(|(_, cell)| *cell);
+        while leaves.len() > 1 {
+            let join = |pair: &[(u64, Cell)]| {
+                let [(start, below), (middle, above)] = [pair[0], pair[pair.len() - 1]];
+                let middle = terms.int(self.pointer_width, middle);
+                let is_below = terms.apply(Op::ULt, &[at.term, middle]);
+                (start, below.select(terms, is_below, above))
+            };
+            leaves = leaves.chunks(2).map(join).collect();
+        }
+        leaves[0].1
+    }
+
+    /// Whether a store can be made in the path's own content, rather than in the log.
+    pub(crate) fn is_direct(&self, object: ObjectId, at: Offsets) -> bool {
+        self[object].log.is_empty() && at.count() <= MAX_SPELLED_OUT
+    }
+
+    /// Writes a cell if `condition` holds, where the store [is direct](Self::is_direct).
+    pub(crate) fn store(
+        &mut self,
+        terms: &mut Terms,
+        memory: &mut Memory,
+        (object, at): (ObjectId, Offsets),
+        condition: Term,
+        cell: Cell,
+    ) {
+        let content = self.content_mut(memory, object);
+        for offset in at.between(at.first, at.last) {
+            let mut hit = condition;
+            if at.only().is_none() {
+                let here = terms.int(self.pointer_width, offset);
+                let is_here = terms.equal(at.term, here);
+                hit = terms.and(condition, is_here);
+            }
+            let (start, mut new) = (offset * 8 + at.bit, cell);
+            if hit != terms.truth(true) {
+                let old = self.read(terms, content, start, terms.sort(cell.datum.bits));
+                new = cell.select(terms, hit, old);
+            }
+            self.write(terms, content, start, new);
+        }
+    }
+}
+
+/// The offsets at which a read is worth telling apart from the blank, in order.
+fn occupied(terms: &Terms, content: &Content, at: Offsets, sort: Sort) -> Vec<u64> {
+    if at.count() <= MAX_SPELLED_OUT {
+        return at.between(at.first, at.last).collect();
+    }
+    let reach = at.bit + u64::from(sort.width());
+    let mut offsets = Vec::new();
+    for (start, cell) in content.cells.overlapping(terms, at.first * 8..at.last * 8 + reach) {
+        let low = (start + 1).saturating_sub(reach).div_ceil(8);
+        let fresh = offsets.last().map_or(low, |&last: &u64| low.max(last + 1));
+        offsets.extend(at.between(fresh, (start + cell.width(terms) - 1) / 8));
+    }
+    offsets
+}

@@ -1,0 +1,179 @@
+//! What each instruction does to a path.
+
+use super::path::Path;
+use super::{Encoder, Ended};
+use crate::Term;
+use crate::encoding::Reading;
+use crate::memory::{Datum, ObjectId};
+use fpverify_cfa::{
+    Action, FloatOp, Op, Operand, PointerOp, RegisterId, RoundingMode, Sort, Span, Value,
+};
+use smallvec::SmallVec;
+
+impl Encoder<'_> {
+    /// Executes any instruction but a call.
+    pub(super) fn step(&mut self, path: &mut Path, action: &Action) -> Result<(), Ended> {
+        let (dest, value) = match action {
+            Action::Assign { dest, value } => (dest, self.operand(path, value)),
+            Action::Compute { dest, op, operands, .. } => {
+                let operands: SmallVec<[Term; 3]> =
+                    operands.iter().map(|operand| self.scalar(path, operand)).collect();
+                (dest, self.compute(path, *op, &operands).into())
+            }
+            Action::Pointer { dest, op, operands } => (dest, self.pointer_op(path, *op, operands)),
+            Action::Load { dest, from } => (dest, self.load(path, from, self.sort(*dest))?),
+            Action::Allocate { dest, size, storage } => (dest, self.allocate(path, size, *storage)),
+            Action::Input { dest, .. } => {
+                let input = self.arbitrary(self.sort(*dest));
+                self.note_reading(path, self.out.terms.truth(true), input.bits, None);
+                (dest, input)
+            }
+            Action::Choose { dest, when, .. } => (dest, self.choose(path, *dest, when)),
+            Action::GetRounding { dest } => (dest, path.rounding.into()),
+            Action::SetRounding(mode) => {
+                path.rounding = self.scalar(path, mode);
+                return Ok(());
+            }
+            Action::Declare(slot) => {
+                self.declare(path, *slot);
+                return Ok(());
+            }
+            Action::Store { to, value } => return self.store(path, to, value),
+            Action::Copy { to, from, size } => return self.copy(path, to, from, size),
+            Action::Fill { to, byte, size } => return self.fill(path, to, byte, size),
+            Action::Free { pointer, storage } => return self.free(path, pointer, *storage),
+            Action::Assume(condition) => {
+                let condition = self.scalar(path, condition);
+                return self.assume(path, condition, true);
+            }
+            Action::Check { check, holds } => {
+                let holds = self.scalar(path, holds);
+                return self.require(path, *check, holds);
+            }
+            Action::Call(_) => unreachable!("a call suspends the block"),
+        };
+        self.assign(path, *dest, value);
+        Ok(())
+    }
+
+    pub(super) fn sort(&self, register: RegisterId) -> Sort {
+        self.frame.body.registers[register].sort
+    }
+
+    #[inline]
+    pub(super) fn assign(&mut self, path: &mut Path, register: RegisterId, value: Datum) {
+        if self.frame.layout.crosses_blocks[register] {
+            path.registers.set(register, value);
+        } else {
+            self.frame.scratch[register] = Some(value);
+        }
+    }
+
+    #[inline]
+    pub(super) fn operand(&mut self, path: &Path, operand: &Operand) -> Datum {
+        match *operand {
+            Operand::Register(register) => {
+                let value = match self.frame.layout.crosses_blocks[register] {
+                    true => path.registers.get(register),
+                    false => self.frame.scratch[register],
+                };
+                // A jump into a statement expression can skip a temporary's definition.
+                value.unwrap_or_else(|| self.arbitrary(self.sort(register)))
+            }
+            Operand::Constant(value) => self.out.terms.constant(value).into(),
+            _ => self.address(operand),
+        }
+    }
+
+    /// A new free value.
+    pub(super) fn arbitrary(&mut self, sort: Sort) -> Datum {
+        if sort != Sort::Pointer {
+            return self.out.terms.variable(sort).into();
+        }
+        let address = self.out.terms.variable(Sort::Int(self.pointer_width() as u8));
+        Datum::pointer(&mut self.out.terms, ObjectId::unknown(), address)
+    }
+
+    /// Records that a run on this path takes a value from outside if `when` holds.
+    pub(super) fn note_reading(&mut self, path: &Path, when: Term, value: Term, choice: Option<Span>) {
+        let condition = self.out.terms.and(self.out.guards.term(path.guard), when);
+        self.out.readings.push(Reading { condition, value, choice });
+    }
+
+    fn choose(&mut self, path: &mut Path, register: RegisterId, when: &Operand) -> Datum {
+        let when = self.scalar(path, when);
+        let decided = self.decided(path, when);
+        let old = Operand::Register(register);
+        if decided == Some(false) {
+            return self.operand(path, &old);
+        }
+        let chosen = self.arbitrary(self.sort(register));
+        self.note_reading(path, when, chosen.bits, Some(self.span));
+        if decided == Some(true) {
+            return chosen;
+        }
+        let old = self.operand(path, &old);
+        chosen.select(&mut self.out.terms, when, old)
+    }
+
+    /// Applies an operation in the path's rounding mode, which may depend on the inputs.
+    pub(super) fn compute(&mut self, path: &mut Path, op: Op, operands: &[Term]) -> Term {
+        if !op.rounds() {
+            return self.compute_rounded(path, op, RoundingMode::NearestEven, operands);
+        }
+        let known = self.out.terms.value(path.rounding);
+        if let Some(&mode) = known.and_then(|position| RoundingMode::ALL.get(position.bits() as usize)) {
+            return self.compute_rounded(path, op, mode, operands);
+        }
+        let possible = path.facts.range(&self.out.terms, path.rounding);
+        let mut result = None;
+        for (position, mode) in RoundingMode::ALL.into_iter().enumerate() {
+            let position = Value::int(8, position as i128);
+            if possible.contains(position) {
+                let rounded = self.compute_rounded(path, op, mode, operands);
+                let terms = &mut self.out.terms;
+                result = Some(result.map_or(rounded, |otherwise| {
+                    let position = terms.constant(position);
+                    let is_current = terms.equal(path.rounding, position);
+                    terms.select(is_current, rounded, otherwise)
+                }));
+            }
+        }
+        result.unwrap_or_else(|| self.out.terms.apply(op, operands))
+    }
+
+    fn compute_rounded(&mut self, path: &mut Path, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
+        let terms = &mut self.out.terms;
+        let term = match (op, operands) {
+            // The order of operands matters only between two NaNs.
+            (Op::Float(FloatOp::Add | FloatOp::Mul), &[a, b])
+                if a > b
+                    && terms.value(b).is_none()
+                    && [a, b].iter().any(|&x| !path.facts.may_be_nan(terms, x)) =>
+            {
+                terms.apply_rounded(op, mode, &[b, a])
+            }
+            _ => terms.apply_rounded(op, mode, operands),
+        };
+        if terms.value(term).is_some() {
+            return term;
+        }
+        let range = path.facts.record(terms, term, (op, mode, operands));
+        range.as_constant().map_or(term, |value| terms.constant(value))
+    }
+
+    fn pointer_op(&mut self, path: &mut Path, op: PointerOp, operands: &[Operand]) -> Datum {
+        let a = self.operand(path, &operands[0]);
+        let b = operands.get(1).map_or(a, |second| self.operand(path, second));
+        let (terms, objects) = (&mut self.out.terms, &mut self.objects);
+        match op {
+            PointerOp::Offset => Datum { bits: self.compute(path, Op::Add, &[a.bits, b.bits]), ..a },
+            PointerOp::Difference => objects.relate(terms, Op::Sub, a, b).into(),
+            PointerOp::Eq => objects.relate(terms, Op::Eq, a, b).into(),
+            PointerOp::Lt => objects.relate(terms, Op::ULt, a, b).into(),
+            PointerOp::ToInt => objects.number(terms, a).into(),
+            PointerOp::FromInt => objects.pointer_at(terms, a.bits),
+            PointerOp::ObjectSize => objects.by_object(terms, a, |objects, _, id| objects[id].size).into(),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! How far loops are unwound.
+
+use super::Encoder;
+use super::path::Path;
+use super::summary::Attempt;
+use crate::FailureKind;
+use crate::layout::Position;
+use fpverify_cfa::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// For each iteration that a bound counts, this many are allowed that it does not.
+const FREE_ITERATIONS: u64 = 1024;
+
+/// How many iterations of each loop, or levels of each recursion, are encoded.
+///
+/// A bound counts the iterations that can leave the loop, read an input or fail. The others are
+/// plain computation, and a thousand times as many are allowed.
+#[derive(Clone, Debug)]
+pub struct Bounds {
+    usual: u64,
+    raised: FxHashMap<Span, u64>,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self::uniform(4)
+    }
+}
+
+impl Bounds {
+    /// The same bound everywhere.
+    pub fn uniform(bound: u64) -> Self {
+        Self { usual: bound, raised: FxHashMap::default() }
+    }
+
+    /// The bound of the loop or recursive call at a place.
+    pub fn of(&self, place: Span) -> u64 {
+        self.raised.get(&place).copied().unwrap_or(self.usual)
+    }
+
+    /// Multiplies the bound at a place.
+    pub fn raise(&mut self, place: Span, factor: u64) {
+        self.raised.insert(place, self.of(place).saturating_mul(factor));
+    }
+
+    pub(super) fn allows(&self, place: Span, counted: u64, all: u64) -> bool {
+        let bound = self.of(place);
+        counted <= bound && all <= bound.saturating_mul(FREE_ITERATIONS)
+    }
+}
+
+/// What becomes of a loop that goes beyond its bound.
+#[derive(Clone, Debug)]
+pub enum Beyond {
+    /// The run fails as [`FailureKind::Unwound`].
+    Cut,
+    /// The rest of it is a [`LoopSummary`](crate::LoopSummary). A recursion is still cut.
+    Summarize {
+        /// Loops that are summarized after `peeled` iterations, whatever their bound.
+        early: FxHashSet<Span>,
+        /// At least one.
+        peeled: u64,
+    },
+}
+
+/// A loop that has repeated.
+pub(super) struct LoopRun {
+    pub(super) span: Span,
+    /// The position at which its paths wait to repeat.
+    pub(super) end: Position,
+    /// Whether a path has left it in this iteration.
+    pub(super) was_left: bool,
+    pub(super) iterations: u64,
+    counted: u64,
+    /// How many readings and failures there were when this iteration began.
+    events: usize,
+    attempt: Option<Box<Attempt>>,
+}
+
+impl Encoder<'_> {
+    /// Takes the paths that have reached the end of a loop's body back to its head.
+    pub(super) fn repeat(&mut self, path: Path, head: Position, end: Position) {
+        self.enter(self.frame.layout.loop_span(self.frame.body, head));
+        let (span, events) = (self.shown(), self.out.readings.len() + self.out.failures.len());
+        let first = || LoopRun { span, end, was_left: false, iterations: 0, counted: 0, events, attempt: None };
+        let mut run = self.frame.loops.pop_if(|run| run.end == end).unwrap_or_else(first);
+        run.iterations += 1;
+        run.counted += u64::from(std::mem::take(&mut run.was_left) || run.events != events);
+        run.events = events;
+        let within = self.settings.bounds.allows(span, run.counted, run.iterations);
+        run.attempt = match (&self.settings.beyond, run.attempt.take()) {
+            (_, Some(attempt)) => match self.judge(attempt, &path) {
+                None => return,
+                again => again,
+            },
+            (Beyond::Summarize { early, peeled }, _)
+                if !within || run.iterations >= *peeled && early.contains(&span) =>
+            {
+                Some(self.attempt(path.clone()))
+            }
+            _ if within => None,
+            _ => return self.fail(path.guard, FailureKind::Unwound),
+        };
+        let start = run.attempt.as_ref().map_or(path, |attempt| attempt.start.clone());
+        self.frame.loops.push(run);
+        self.send(start, head);
+    }
+
+    /// Forgets the loops in which no path is left.
+    pub(super) fn leave_loops_before(&mut self, position: Position) {
+        while let Some(run) = self.frame.loops.pop_if(|run| run.end < position) {
+            if let Some(attempt) = run.attempt {
+                self.conclude(&attempt, None);
+            }
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The symbolic executor: which paths run next, and where they meet.
+
+mod access;
+mod block_copy;
+mod call;
+mod check;
+mod instruction;
+mod loops;
+mod objects;
+mod path;
+mod summary;
+
+pub use loops::{Beyond, Bounds};
+
+use crate::guard::Guards;
+use crate::layout::{Layout, Position, Stop};
+use crate::memory::{Datum, ObjectId, Objects};
+use crate::{Encoding, FailureKind, Term, Terms};
+use fpverify_cfa::{
+    Action, BlockId, Body, FunctionId, GlobalId, IdVec, Operand, RegisterId, SlotId, Span, Task,
+    Terminator, Transfer,
+};
+use loops::LoopRun;
+use path::{Path, Registers};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// How many instructions run between two questions whether to pause.
+const STEPS_BETWEEN_PAUSES: u64 = 256;
+
+/// How to encode.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// How far each loop and recursion is unwound.
+    pub bounds: Bounds,
+    /// What becomes of a loop that goes further.
+    pub beyond: Beyond,
+    /// Whether a condition narrows the ranges of the values in it. Without this, all reasoning
+    /// about the inputs is left to the engine that gets the terms.
+    pub narrow: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { bounds: Bounds::default(), beyond: Beyond::Cut, narrow: true }
+    }
+}
+
+/// The symbolic execution of one task. It can pause and go on.
+pub struct Encoder<'a> {
+    task: Task<'a>,
+    settings: Settings,
+    out: Encoding,
+    objects: Objects,
+    globals: IdVec<GlobalId, Option<ObjectId>>,
+    functions: FxHashMap<FunctionId, ObjectId>,
+    layouts: FxHashMap<FunctionId, Rc<Layout>>,
+    /// The calls in progress, outermost first, without the current one.
+    callers: Vec<Frame<'a>>,
+    frame: Frame<'a>,
+    /// The instruction being executed.
+    span: Span,
+    steps: u64,
+}
+
+/// One call in progress, on all its paths.
+struct Frame<'a> {
+    function: FunctionId,
+    body: &'a Body,
+    layout: Rc<Layout>,
+    /// Where the user sees what happens in here, if the function is opaque.
+    shown_at: Option<Span>,
+    /// The paths that wait at each stop.
+    waiting: BTreeMap<Position, Vec<Path>>,
+    /// The loops that have repeated and not yet ended, outermost first.
+    loops: Vec<LoopRun>,
+    /// The registers that are dead between blocks.
+    scratch: IdVec<RegisterId, Option<Datum>>,
+    slots: IdVec<SlotId, Option<ObjectId>>,
+    /// The objects that end with the call.
+    owned: Vec<ObjectId>,
+    /// The recursion that led here.
+    recursion: call::Recursion,
+    /// The call that this frame has made and waits for.
+    calling: Option<call::Calling<'a>>,
+}
+
+/// The path being executed goes no further.
+struct Ended;
+
+/// An instruction to go on from.
+#[derive(Clone, Copy)]
+struct Cursor {
+    position: Position,
+    block: BlockId,
+    instruction: usize,
+}
+
+impl<'a> Encoder<'a> {
+    /// Prepares to encode a task.
+    ///
+    /// # Panics
+    /// If the task's entry has no body.
+    pub fn new(task: Task<'a>, settings: Settings) -> Self {
+        let mut terms = Terms::default();
+        let objects = Objects::new(&mut terms, task.program.types.model.pointer_width().into());
+        let start = Path::start(&mut terms, task.rounding);
+        let body = task.program.functions[task.entry].body.as_ref().expect("the entry is defined");
+        let mut frame = Frame::new(task.entry, body, Rc::new(Layout::new(body)));
+        frame.waiting.insert(0, vec![start]);
+        Self {
+            task,
+            settings,
+            out: Encoding {
+                guards: Guards::new(&terms),
+                terms,
+                failures: Vec::new(),
+                loops: Vec::new(),
+                origins: IdVec::default(),
+                likely_inputs: FxHashMap::default(),
+                readings: Vec::new(),
+            },
+            objects,
+            globals: vec![None; task.program.globals.len()].into(),
+            functions: FxHashMap::default(),
+            layouts: FxHashMap::default(),
+            callers: Vec::new(),
+            frame,
+            span: Span::default(),
+            steps: 0,
+        }
+    }
+
+    /// Executes until `should_pause` says so, or until every path has ended: then it is true.
+    pub fn run(&mut self, should_pause: impl Fn() -> bool) -> bool {
+        loop {
+            let next_question = self.steps + STEPS_BETWEEN_PAUSES;
+            while self.steps < next_question {
+                if !self.advance() {
+                    return true;
+                }
+            }
+            if should_pause() {
+                return false;
+            }
+        }
+    }
+
+    /// Executes what is left, and gives the result.
+    pub fn finish(mut self) -> Encoding {
+        self.run(|| false);
+        self.out
+    }
+
+    /// The number of terms so far, which is what memory grows with.
+    pub fn size(&self) -> usize {
+        self.out.terms.ids().len()
+    }
+
+    /// The loop that has repeated most among those in progress.
+    pub fn busiest_loop(&self) -> Option<Span> {
+        let runs = self.callers.iter().chain([&self.frame]).flat_map(|frame| &frame.loops);
+        runs.max_by_key(|run| run.iterations).map(|run| run.span)
+    }
+
+    /// Continues the earliest waiting paths. False once there are none.
+    fn advance(&mut self) -> bool {
+        self.steps += 1;
+        let next = self.frame.waiting.first_key_value().map(|(&position, _)| position);
+        self.leave_loops_before(next.unwrap_or(Position::MAX));
+        let Some((position, paths)) = self.frame.waiting.pop_first() else {
+            return self.leave_function(None);
+        };
+        let path = self.merge(paths);
+        match self.frame.layout.stops[position] {
+            Stop::Block(block) => self.execute(path, Cursor { position, block, instruction: 0 }),
+            Stop::Repeat { head } => self.repeat(path, head, position),
+            Stop::Return => return self.leave_function(Some(path)),
+        }
+        true
+    }
+
+    /// Runs the rest of a block, or up to a call.
+    fn execute(&mut self, mut path: Path, from: Cursor) {
+        let block = &self.frame.body.blocks[from.block];
+        for (at, instruction) in block.instructions.iter().enumerate().skip(from.instruction) {
+            self.steps += 1;
+            self.enter(instruction.span);
+            if let Action::Call(call) = &instruction.action {
+                return self.call(path, call, Cursor { instruction: at + 1, ..from });
+            }
+            if self.step(&mut path, &instruction.action).is_err() {
+                return;
+            }
+        }
+        self.transfer(path, from.position, &block.terminator);
+    }
+
+    fn transfer(&mut self, mut path: Path, from: Position, terminator: &Terminator) {
+        self.enter(terminator.span);
+        match terminator.transfer {
+            Transfer::Jump(target) => self.jump(path, from, target),
+            Transfer::Branch { condition, then, otherwise } => {
+                let condition = self.scalar(&path, &condition);
+                if let Some(truth) = self.decided(&mut path, condition) {
+                    return self.jump(path, from, if truth { then } else { otherwise });
+                }
+                let negation = self.out.terms.not(condition);
+                let arms = [(path.clone(), condition, then, otherwise), (path, negation, otherwise, then)];
+                for (mut path, condition, target, other) in arms {
+                    if self.assume(&mut path, condition, self.frame.leads_nowhere(other)).is_ok() {
+                        self.jump(path, from, target);
+                    }
+                }
+            }
+            Transfer::Return(result) => {
+                let result = result.map(|result| self.operand(&path, &result));
+                path.registers = Registers::holding(result);
+                self.send(path, self.frame.layout.end());
+            }
+            Transfer::Exit => {}
+            Transfer::Unsupported(ref construct) => {
+                self.fail(path.guard, FailureKind::Unsupported(construct.to_string()));
+            }
+        }
+    }
+
+    fn jump(&mut self, path: Path, from: Position, to: BlockId) {
+        self.send(path, self.frame.layout.destination(from, to));
+    }
+
+    fn send(&mut self, path: Path, to: Position) {
+        for left in self.frame.loops.iter_mut().rev().take_while(|run| run.end < to) {
+            left.was_left = true;
+        }
+        self.frame.waiting.entry(to).or_default().push(path);
+    }
+
+    /// Moves on to a place; the terms made since the last move belong to the last one.
+    #[inline]
+    fn enter(&mut self, span: Span) {
+        while self.out.origins.len() < self.size() {
+            self.out.origins.push(self.shown());
+        }
+        self.span = span;
+    }
+
+    /// Where the user sees the current instruction.
+    fn shown(&self) -> Span {
+        self.frame.shown_at.unwrap_or(self.span)
+    }
+
+    fn pointer_width(&self) -> u32 {
+        self.task.program.types.model.pointer_width().into()
+    }
+
+    /// The constant `number` as wide as a pointer.
+    fn offset(&mut self, number: impl Into<i128>) -> Term {
+        self.out.terms.int(self.pointer_width(), number)
+    }
+
+    fn scalar(&mut self, path: &Path, operand: &Operand) -> Term {
+        self.operand(path, operand).bits
+    }
+}
+
+impl<'a> Frame<'a> {
+    fn new(function: FunctionId, body: &'a Body, layout: Rc<Layout>) -> Self {
+        Self {
+            function,
+            body,
+            layout,
+            shown_at: None,
+            waiting: BTreeMap::new(),
+            loops: Vec::new(),
+            scratch: vec![None; body.registers.len()].into(),
+            slots: vec![None; body.slots.len()].into(),
+            owned: Vec::new(),
+            recursion: call::Recursion::default(),
+            calling: None,
+        }
+    }
+
+    /// Whether a block visibly gives up, as the other arm of an assumption does.
+    fn leads_nowhere(&self, block: BlockId) -> bool {
+        match self.body.blocks[block].terminator.transfer {
+            Transfer::Exit => true,
+            Transfer::Return(_) => !self.loops.is_empty(),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! One iteration that stands for all: what the loop changes is replaced by free variables.
+//!
+//! What it changes is found by trying. The body runs from a state with some places freed; if it
+//! changes any other, all that it did is undone and it runs again with those freed too.
+
+use super::Encoder;
+use super::path::Path;
+use crate::layout::Position;
+use crate::memory::{Cell, Datum, ObjectId, refine};
+use crate::{LoopSummary, LoopVariable};
+use fpverify_cfa::{RegisterId, Sort, Span};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// An object in which a loop changes more scalars than this is forgotten as a whole.
+const MAX_CELLS: usize = 1024;
+
+/// A scalar of the state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Register(RegisterId),
+    Cell(ObjectId, u64, Sort),
+    Alive(ObjectId),
+    Rounding,
+}
+
+/// What changes about a place besides its bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Change {
+    /// Which object a pointer belongs to: it then belongs to none that is known.
+    object: bool,
+    initialization: bool,
+}
+
+/// What a loop is known to change.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Changes {
+    places: BTreeMap<Place, Change>,
+    /// Objects that change beyond tracking.
+    forgotten: BTreeSet<ObjectId>,
+}
+
+/// A run of the body from a freed state.
+pub(super) struct Attempt {
+    span: Span,
+    /// The state in which the loop is entered.
+    entry: Path,
+    /// That state with `changes` freed.
+    pub(super) start: Path,
+    changes: Changes,
+    before: Checkpoint,
+}
+
+/// What an attempt adds to, as it was.
+struct Checkpoint {
+    waiting: BTreeMap<Position, Vec<Path>>,
+    failures: usize,
+    readings: usize,
+    loops: usize,
+}
+
+impl Changes {
+    /// The place that tracks a stretch of an object: one that is already freed and contains it, or
+    /// else the stretch itself. None if it straddles the end of one.
+    fn tracking(&self, object: ObjectId, (at, sort): (u64, Sort)) -> Option<Place> {
+        let end = at + u64::from(sort.width());
+        let from = |offset| Place::Cell(object, offset, Sort::Int(0));
+        match self.places.range(from(0)..from(end)).next_back() {
+            Some((&place @ Place::Cell(_, start, wide), _)) if start + u64::from(wide.width()) > at => {
+                (start <= at && end <= start + u64::from(wide.width())).then_some(place)
+            }
+            _ => Some(Place::Cell(object, at, sort)),
+        }
+    }
+
+    fn forget(&mut self, object: ObjectId) {
+        self.places.retain(|place, _| !matches!(place, Place::Cell(of, ..) if *of == object));
+        self.forgotten.insert(object);
+    }
+}
+
+impl Encoder<'_> {
+    /// The first attempt at a loop, in which nothing is freed.
+    pub(super) fn attempt(&mut self, entry: Path) -> Box<Attempt> {
+        let before = Checkpoint {
+            waiting: self.frame.waiting.clone(),
+            failures: self.out.failures.len(),
+            readings: self.out.readings.len(),
+            loops: self.out.loops.len(),
+        };
+        let (span, start) = (self.shown(), entry.clone());
+        Box::new(Attempt { span, entry, start, changes: Changes::default(), before })
+    }
+
+    /// Ends a loop if the body changed only what was freed. Otherwise gives the next attempt.
+    pub(super) fn judge(&mut self, mut attempt: Box<Attempt>, end: &Path) -> Option<Box<Attempt>> {
+        let changes = self.changes_after(&attempt, end);
+        if changes == attempt.changes {
+            self.conclude(&attempt, Some(end));
+            return None;
+        }
+        self.frame.waiting.clone_from(&attempt.before.waiting);
+        self.out.failures.truncate(attempt.before.failures);
+        self.out.readings.truncate(attempt.before.readings);
+        self.out.loops.truncate(attempt.before.loops);
+        attempt.start = attempt.entry.clone();
+        for &object in &changes.forgotten {
+            self.forget(&mut attempt.start, object);
+        }
+        for (&place, &change) in &changes.places {
+            self.free_place(&mut attempt.start, place, change);
+        }
+        attempt.changes = changes;
+        Some(attempt)
+    }
+
+    /// Makes an object hold anything at all.
+    pub(super) fn forget(&mut self, path: &mut Path, object: ObjectId) {
+        let garbage = self.objects.uninitialized(&self.out.terms);
+        self.replace_content(path, object, garbage);
+    }
+
+    /// The known changes, and what differs between the start and the end of the body.
+    fn changes_after(&mut self, attempt: &Attempt, end: &Path) -> Changes {
+        let (start, mut changes) = (&attempt.start, attempt.changes.clone());
+        // A register that has no value at the head is written before it is read.
+        let registers = start.registers.differences(&end.registers).into_iter();
+        let mut places: Vec<_> =
+            registers.filter_map(|(register, old, _)| old.map(|_| Place::Register(register))).collect();
+        places.extend((start.rounding != end.rounding).then_some(Place::Rounding));
+        for (object, before, after) in self.objects.differences(&start.memory, &end.memory) {
+            places.extend((before.alive != after.alive).then_some(Place::Alive(object)));
+            let mut cells = before.cells.differences(&after.cells);
+            cells.sort_by_key(|(at, _)| *at);
+            let stretches = refine(&self.out.terms, &cells);
+            let is_tracked = before.blank == after.blank
+                && stretches.len() <= MAX_CELLS
+                && !changes.forgotten.contains(&object);
+            let tracking: Option<Vec<_>> =
+                stretches.into_iter().map(|stretch| changes.tracking(object, stretch)).collect();
+            match tracking.filter(|_| is_tracked) {
+                Some(tracking) => places.extend(tracking),
+                None => changes.forget(object),
+            }
+        }
+        for place in places {
+            let [before, after] = [start, end].map(|path| self.held(path, place));
+            let change = changes.places.entry(place).or_default();
+            change.object |= before.datum.object != after.datum.object;
+            change.initialization |= before.uninitialized != after.uninitialized;
+        }
+        changes
+    }
+
+    fn held(&mut self, path: &Path, place: Place) -> Cell {
+        let datum = match place {
+            Place::Register(register) => {
+                path.registers.get(register).unwrap_or_else(|| self.arbitrary(self.sort(register)))
+            }
+            Place::Alive(object) => self.objects.content(&path.memory, object).alive.into(),
+            Place::Rounding => path.rounding.into(),
+            Place::Cell(object, at, sort) => {
+                let content = self.objects.content(&path.memory, object).clone();
+                let mut cell = self.objects.read(&mut self.out.terms, &content, at, sort);
+                cell.datum.bits = self.out.terms.reinterpret(cell.datum.bits, sort);
+                return cell;
+            }
+        };
+        Cell::initialized(&self.out.terms, datum)
+    }
+
+    fn free_place(&mut self, path: &mut Path, place: Place, change: Change) {
+        let mut cell = self.held(path, place);
+        let terms = &mut self.out.terms;
+        let bits = terms.variable(terms.sort(cell.datum.bits));
+        cell.datum.bits = bits;
+        if change.object {
+            cell.datum = Datum::pointer(terms, ObjectId::unknown(), bits);
+        }
+        if change.initialization {
+            cell.uninitialized = terms.variable(Sort::BOOL);
+        }
+        match place {
+            Place::Register(register) => path.registers.set(register, cell.datum),
+            Place::Alive(object) => self.objects.content_mut(&mut path.memory, object).alive = bits,
+            Place::Rounding => path.rounding = bits,
+            Place::Cell(object, at, _) => {
+                let content = self.objects.content_mut(&mut path.memory, object);
+                self.objects.write(terms, content, at, cell);
+            }
+        }
+    }
+
+    /// Records the summary of a loop, given the state in which it repeats, if it can.
+    pub(super) fn conclude(&mut self, attempt: &Attempt, end: Option<&Path>) {
+        let mut variables = Vec::new();
+        for (&place, change) in &attempt.changes.places {
+            let paths = [&attempt.start, &attempt.entry, end.unwrap_or(&attempt.start)];
+            let cells = paths.map(|path| self.held(path, place));
+            let mut track = |[current, initial, next]: [_; 3]| {
+                variables.push(LoopVariable { current, initial, next });
+            };
+            // The offset of a pointer that changes its object says nothing about its address.
+            if !change.object {
+                track(cells.map(|cell| cell.datum.bits));
+            }
+            if change.initialization {
+                track(cells.map(|cell| cell.uninitialized));
+            }
+        }
+        let entered = self.out.guards.term(attempt.entry.guard);
+        let repeats = end.map_or(self.out.terms.truth(false), |end| self.out.guards.term(end.guard));
+        self.out.loops.push(LoopSummary { span: attempt.span, entered, repeats, variables });
+    }
+}
