@@ -21,6 +21,8 @@ pub struct Encoding {
     /// For a place that reads an input, the values that got past the assumptions after it. This
     /// is a hint for testing, and proves nothing.
     pub likely_inputs: FxHashMap<Span, Range>,
+    /// The instructions that were executed, over all paths.
+    pub steps: u64,
     pub(crate) guards: Guards,
     pub(crate) readings: Vec<Reading>,
 }
@@ -117,10 +119,5 @@ impl Encoding {
             }
         }
         readings
-    }
-
-    /// The variables that are inputs, in the order in which any run that reads them does.
-    pub fn inputs(&self) -> impl Iterator<Item = Term> {
-        self.readings.iter().filter(|reading| reading.choice.is_none()).map(|input| input.value)
     }
 }

@@ -1,7 +1,21 @@
 //! The verification engines and their schedule.
+//!
+//! [`verify`] decides a task. Most engines answer a [`Query`] over terms, and a [`Portfolio`]
+//! shares time among them.
 
 mod budget;
 mod engine;
+mod options;
+mod outcome;
+mod portfolio;
+mod progress;
+mod rota;
+mod schedule;
 
 pub use budget::Budget;
 pub use engine::{Answer, Engine, Model, Query};
+pub use options::{EngineKind, Options};
+pub use outcome::{Outcome, Unknown, Verdict};
+pub use portfolio::Portfolio;
+pub use progress::{Cost, Progress, Snapshot, Stage};
+pub use schedule::{bounded_query, verify};

@@ -61,7 +61,6 @@ pub struct Encoder<'a> {
     frame: Frame<'a>,
     /// The instruction being executed.
     span: Span,
-    steps: u64,
 }
 
 /// One call in progress, on all its paths.
@@ -120,6 +119,7 @@ impl<'a> Encoder<'a> {
                 origins: IdVec::default(),
                 likely_inputs: FxHashMap::default(),
                 readings: Vec::new(),
+ steps: 0,
             },
             objects,
             globals: vec![None; task.program.globals.len()].into(),
@@ -128,15 +128,14 @@ impl<'a> Encoder<'a> {
             callers: Vec::new(),
             frame,
             span: Span::default(),
-            steps: 0,
         }
     }
 
     /// Executes until `should_pause` says so, or until every path has ended: then it is true.
     pub fn run(&mut self, should_pause: impl Fn() -> bool) -> bool {
         loop {
-            let next_question = self.steps + STEPS_BETWEEN_PAUSES;
-            while self.steps < next_question {
+            let next_question = self.out.steps + STEPS_BETWEEN_PAUSES;
+            while self.out.steps < next_question {
                 if !self.advance() {
                     return true;
                 }
@@ -166,7 +165,7 @@ impl<'a> Encoder<'a> {
 
     /// Continues the earliest waiting paths. False once there are none.
     fn advance(&mut self) -> bool {
-        self.steps += 1;
+        self.out.steps += 1;
         let next = self.frame.waiting.first_key_value().map(|(&position, _)| position);
         self.leave_loops_before(next.unwrap_or(Position::MAX));
         let Some((position, paths)) = self.frame.waiting.pop_first() else {
@@ -185,7 +184,7 @@ impl<'a> Encoder<'a> {
     fn execute(&mut self, mut path: Path, from: Cursor) {
         let block = &self.frame.body.blocks[from.block];
         for (at, instruction) in block.instructions.iter().enumerate().skip(from.instruction) {
-            self.steps += 1;
+            self.out.steps += 1;
             self.enter(instruction.span);
             if let Action::Call(call) = &instruction.action {
                 return self.call(path, call, Cursor { instruction: at + 1, ..from });

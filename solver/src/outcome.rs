@@ -1,0 +1,47 @@
+//! What a verification finds.
+
+use crate::EngineKind;
+use fpverify_cfa::{Program, Span};
+use fpverify_dynamic::{Obstacle, Stuck, Violation, user_span};
+
+/// A verdict, and the engine that reached it or that ran last.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The engine.
+    pub engine: EngineKind,
+}
+
+/// Whether any run violates the task's checks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// None does.
+    Safe,
+    /// This one does: the interpreter has run it.
+    Unsafe(Box<Violation>),
+    /// Neither could be shown.
+    Unknown(Unknown),
+}
+
+/// Why there is no verdict.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    /// The budget ended. [`Snapshot::costliest`](crate::Snapshot::costliest) says on what.
+    OutOfTime,
+    /// A run reaches this place, after which nothing can be said of it.
+    Obstacle(Obstacle, Span),
+    /// The formula says that a run can fail here, but the interpreter does not fail on those
+    /// inputs: the failure may depend on addresses or on garbage.
+    NotReplayed(Span),
+    /// The loop or recursion here can go on for longer than can be unwound.
+    Unbounded(Span),
+    /// No engine that may run can decide it, for this reason.
+    GaveUp(String),
+}
+
+impl Unknown {
+    pub(crate) fn stuck(program: &Program, stuck: Stuck) -> Self {
+        Self::Obstacle(stuck.obstacle, user_span(program, &stuck.stack, stuck.span))
+    }
+}

@@ -1,0 +1,74 @@
+//! What a verification is doing, for another thread to see.
+
+use crate::EngineKind;
+use fpverify_cfa::Span;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+/// Something that takes time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Symbolic execution.
+    Encoding,
+    /// An engine.
+    Engine(EngineKind),
+    /// The interpreter's check of a counterexample.
+    Replay,
+}
+
+/// What makes a task hard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cost {
+    /// A loop or recursion that has not been seen to end.
+    Loop(Span),
+    /// The operation whose circuits make up the largest part of the formula.
+    Operation(Span),
+}
+
+/// The state of a verification at one moment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    /// The engine that ran last.
+    pub engine: Option<EngineKind>,
+    /// The bound of the costliest loop, while there is one.
+    pub bound: Option<u64>,
+    /// The share of the inputs that is covered, if an engine can tell.
+    pub coverage: Option<f64>,
+    /// What to name if time or memory runs out.
+    pub costliest: Option<Cost>,
+    /// The time spent on each stage.
+    pub times: BTreeMap<Stage, Duration>,
+}
+
+/// A [`Snapshot`] that threads share.
+#[derive(Debug, Default)]
+pub struct Progress(Mutex<Snapshot>);
+
+impl Progress {
+    /// The state now.
+    pub fn snapshot(&self) -> Snapshot {
+        self.update(|snapshot| snapshot.clone())
+    }
+
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Snapshot) -> T) -> T {
+        change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(crate) fn charge(&self, stage: Stage, time: Duration) {
+        self.update(|snapshot| {
+            *snapshot.times.entry(stage).or_default() += time;
+            if let Stage::Engine(engine) = stage {
+                snapshot.engine = Some(engine);
+            }
+        });
+    }
+
+    /// Does some work, and charges its time to a stage.
+    pub(crate) fn timed<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        let started = std::time::Instant::now();
+        let result = work();
+        self.charge(stage, started.elapsed());
+        result
+    }
+}
