@@ -6,7 +6,7 @@ use crate::{Budget, Cost, EngineKind, Outcome, Stage, Unknown, Verdict};
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Indeterminate, Op, RoundingMode, Sort, Span, Task, Value, eval};
-use fpverify_dynamic::{Ending, Machine, Oracle, Setup};
+use fpverify_dynamic::{Ending, Machine, Obstacle, Oracle, Setup};
 use rustc_hash::FxHashMap;
 use std::hash::BuildHasher;
 
@@ -58,7 +58,8 @@ impl<'a> Execution<'a> {
         match self.machine.run(STEPS_PER_LOOK) {
             None if self.machine.steps() < allowed => return None,
             Some(Ending::Violation(_)) => return Some(self.run_again_recording(shared)),
-            Some(Ending::Stuck(stuck)) => {
+            // The interpreter's own limits say nothing against a proof.
+            Some(Ending::Stuck(stuck)) if !matches!(stuck.obstacle, Obstacle::CallDepth | Obstacle::Memory) => {
                 shared.doubt.get_or_insert_with(|| Unknown::stuck(shared.task.program, stuck));
             }
             _ => {}
