@@ -2,6 +2,8 @@
 
 mod build;
 mod simplify;
+#[cfg(test)]
+mod tests;
 
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id, eval};
 use rustc_hash::FxHashMap;
