@@ -99,20 +99,30 @@ pub struct Readings {
 impl Encoding {
     /// The condition that one of the selected failures happens.
     pub fn goal(&mut self, selected: impl Fn(&Failure) -> bool) -> Term {
-        let guards: Vec<_> = self.failures.iter().filter(|f| selected(f)).map(|f| f.guard).collect();
+        let guards: Vec<_> = self
+            .failures
+            .iter()
+            .filter(|f| selected(f))
+            .map(|f| f.guard)
+            .collect();
         self.guards.any(&mut self.terms, &guards)
     }
 
     /// The value of every term when some variables have these values and the rest are zero.
     pub fn evaluate(&self, model: &FxHashMap<VariableId, Value>) -> IdVec<Term, Value> {
         let zero = |variable| Value::new(self.terms.sort(self.terms.variables()[variable]), 0);
-        self.terms.evaluate(|variable| model.get(&variable).copied().unwrap_or(zero(variable)))
+        self.terms
+            .evaluate(|variable| model.get(&variable).copied().unwrap_or(zero(variable)))
     }
 
     /// What the run reads in which the terms have these values.
     pub fn readings(&self, values: &IdVec<Term, Value>) -> Readings {
         let mut readings = Readings::default();
-        for reading in self.readings.iter().filter(|reading| values[reading.condition].is_true()) {
+        for reading in self
+            .readings
+            .iter()
+            .filter(|reading| values[reading.condition].is_true())
+        {
             match reading.choice {
                 Some(span) => readings.choices.push((span, values[reading.value])),
                 None => readings.inputs.push(values[reading.value]),

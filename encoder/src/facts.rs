@@ -22,9 +22,12 @@ impl Facts {
     fn known(&self, terms: &Terms, term: Term) -> Option<Range> {
         match *terms.node(term) {
             Node::Constant(value) => Some(Range::constant(value)),
-            Node::Variable(_) => {
-                Some(self.0.get(key(term)).copied().unwrap_or_else(|| Range::full(terms.sort(term))))
-            }
+            Node::Variable(_) => Some(
+                self.0
+                    .get(key(term))
+                    .copied()
+                    .unwrap_or_else(|| Range::full(terms.sort(term))),
+            ),
             Node::Apply { .. } => self.0.get(key(term)).copied(),
         }
     }
@@ -32,14 +35,19 @@ impl Facts {
     /// The range of a term, worked out from those of its operands if it has none yet.
     #[inline]
     pub(crate) fn range(&mut self, terms: &Terms, term: Term) -> Range {
-        self.known(terms, term).unwrap_or_else(|| self.derive(terms, term))
+        self.known(terms, term)
+            .unwrap_or_else(|| self.derive(terms, term))
     }
 
     fn derive(&mut self, terms: &Terms, root: Term) -> Range {
         let (mut pending, mut last) = (vec![root], Range::full(terms.sort(root)));
         while let Some(&term) = pending.last() {
             let node = terms.node(term);
-            match node.operands().iter().find(|&&operand| self.known(terms, operand).is_none()) {
+            match node
+                .operands()
+                .iter()
+                .find(|&&operand| self.known(terms, operand).is_none())
+            {
                 Some(&unknown) => pending.push(unknown),
                 None => {
                     if let Node::Apply { op, mode, .. } = *node {
@@ -53,7 +61,12 @@ impl Facts {
     }
 
     /// Notes that a term has the value of an operation, and gives its range.
-    pub(crate) fn record(&mut self, terms: &Terms, term: Term, (op, mode, operands): (Op, RoundingMode, &[Term])) -> Range {
+    pub(crate) fn record(
+        &mut self,
+        terms: &Terms,
+        term: Term,
+        (op, mode, operands): (Op, RoundingMode, &[Term]),
+    ) -> Range {
         let ranges: SmallVec<[Range; 3]> = operands.iter().map(|&x| self.range(terms, x)).collect();
         let range = match operands {
             [a, b] if a == b => forward_repeated(op, mode, &ranges[0]),
@@ -80,7 +93,9 @@ impl Facts {
         let stride = 1u64 << (zeros | ones).trailing_ones().min(32);
         let (first, last) = (first as u64, last as u64);
         // The known low bits are those of every member, but perhaps not of the bounds.
-        let first = first.saturating_add((ones as u64).wrapping_sub(first) % stride).min(last);
+        let first = first
+            .saturating_add((ones as u64).wrapping_sub(first) % stride)
+            .min(last);
         (first, last - (last - first) % stride, stride)
     }
 
@@ -100,11 +115,18 @@ impl Facts {
             self.0.insert(key(term), new);
             narrowed.push(term);
             let node = terms.node(term);
-            let Node::Apply { op, mode, .. } = *node else { continue };
-            let mut ranges: SmallVec<[Range; 3]> =
-                node.operands().iter().map(|&operand| self.range(terms, operand)).collect();
+            let Node::Apply { op, mode, .. } = *node else {
+                continue;
+            };
+            let mut ranges: SmallVec<[Range; 3]> = node
+                .operands()
+                .iter()
+                .map(|&operand| self.range(terms, operand))
+                .collect();
             match *node.operands() {
-                [a, b] if a == b => pending.push((a, backward_repeated(op, mode, &new, &ranges[0]))),
+                [a, b] if a == b => {
+                    pending.push((a, backward_repeated(op, mode, &new, &ranges[0])))
+                }
                 _ => {
                     backward(op, mode, &new, &mut ranges);
                     pending.extend(node.operands().iter().copied().zip(ranges).rev());
@@ -119,9 +141,14 @@ impl Facts {
     pub(crate) fn merge(mut self, terms: &Terms, mut other: Self, selects: &[[Term; 3]]) -> Self {
         let mut known = Vec::with_capacity(selects.len());
         for &[merged, ours, theirs] in selects {
-            let one_sort = [ours, theirs].iter().all(|&arm| terms.sort(arm) == terms.sort(merged));
+            let one_sort = [ours, theirs]
+                .iter()
+                .all(|&arm| terms.sort(arm) == terms.sort(merged));
             if one_sort && terms.value(merged).is_none() {
-                known.push((merged, self.range(terms, ours).join(&other.range(terms, theirs))));
+                known.push((
+                    merged,
+                    self.range(terms, ours).join(&other.range(terms, theirs)),
+                ));
             }
         }
         let mut common = Self(self.0.intersect(&other.0, Range::join));

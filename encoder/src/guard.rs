@@ -34,7 +34,14 @@ struct Climber<T> {
 impl Guards {
     pub(crate) fn new(terms: &Terms) -> Self {
         let truth = terms.truth(true);
-        Self(vec![Step { parent: Guard::default(), condition: truth, whole: truth }].into())
+        Self(
+            vec![Step {
+                parent: Guard::default(),
+                condition: truth,
+                whole: truth,
+            }]
+            .into(),
+        )
     }
 
     pub(crate) fn term(&self, guard: Guard) -> Term {
@@ -46,7 +53,11 @@ impl Guards {
             return parent;
         }
         let whole = terms.and(self.term(parent), condition);
-        self.0.push(Step { parent, condition, whole })
+        self.0.push(Step {
+            parent,
+            condition,
+            whole,
+        })
     }
 
     /// Merges paths that exclude each other, closest relatives first, so that what they share
@@ -59,21 +70,35 @@ impl Guards {
         mut merge: impl FnMut(&mut Terms, Term, T, T) -> T,
     ) -> Option<(Guard, T)> {
         let truth = terms.truth(true);
-        let mut arrive = |terms: &mut Terms, at: &mut BTreeMap<_, Climber<T>>, node, new: Climber<T>| {
-            let both = match at.remove(&node) {
-                None => new,
-                Some(old) => {
-                    let siblings = terms.are_opposite(old.head, new.head);
-                    let selector = if siblings { new.head } else { new.below };
-                    let below = terms.or(old.below, new.below);
-                    Climber { item: merge(terms, selector, new.item, old.item), below, head: below }
-                }
+        let mut arrive =
+            |terms: &mut Terms, at: &mut BTreeMap<_, Climber<T>>, node, new: Climber<T>| {
+                let both = match at.remove(&node) {
+                    None => new,
+                    Some(old) => {
+                        let siblings = terms.are_opposite(old.head, new.head);
+                        let selector = if siblings { new.head } else { new.below };
+                        let below = terms.or(old.below, new.below);
+                        Climber {
+                            item: merge(terms, selector, new.item, old.item),
+                            below,
+                            head: below,
+                        }
+                    }
+                };
+                at.insert(node, both);
             };
-            at.insert(node, both);
-        };
         let mut at = BTreeMap::new();
         for (guard, item) in paths {
-            arrive(terms, &mut at, guard, Climber { item, below: truth, head: truth });
+            arrive(
+                terms,
+                &mut at,
+                guard,
+                Climber {
+                    item,
+                    below: truth,
+                    head: truth,
+                },
+            );
         }
         // A child is younger than its parent, so the youngest node has no climbers below it.
         loop {
@@ -81,9 +106,20 @@ impl Guards {
             if at.is_empty() {
                 return Some((self.extend(terms, node, below), item));
             }
-            let Step { parent, condition, .. } = self.0[node];
+            let Step {
+                parent, condition, ..
+            } = self.0[node];
             let below = terms.and(condition, below);
-            arrive(terms, &mut at, parent, Climber { item, below, head: condition });
+            arrive(
+                terms,
+                &mut at,
+                parent,
+                Climber {
+                    item,
+                    below,
+                    head: condition,
+                },
+            );
         }
     }
 

@@ -17,7 +17,9 @@ pub(crate) type Position = usize;
 pub(crate) enum Stop {
     Block(BlockId),
     /// After the body of the loop whose head is at this position.
-    Repeat { head: Position },
+    Repeat {
+        head: Position,
+    },
     Return,
 }
 
@@ -71,7 +73,11 @@ impl Layout {
 
     /// Where a path waits that jumps from a position to a block.
     pub(crate) fn destination(&self, from: Position, to: BlockId) -> Position {
-        if self.positions[to] > from { self.positions[to] } else { self.repeats[to] }
+        if self.positions[to] > from {
+            self.positions[to]
+        } else {
+            self.repeats[to]
+        }
     }
 
     /// Where a path waits that returns.
@@ -95,7 +101,9 @@ fn successors(body: &Body, block: BlockId) -> impl Iterator<Item = BlockId> {
 fn reverse_postorder(body: &Body) -> Vec<BlockId> {
     let graph = body.graph();
     let mut search = DfsPostOrder::new(&graph, NodeIndex::new(body.entry().index()));
-    let mut order: Vec<_> = std::iter::from_fn(|| search.next(&graph)).map(|n| graph[n]).collect();
+    let mut order: Vec<_> = std::iter::from_fn(|| search.next(&graph))
+        .map(|n| graph[n])
+        .collect();
     order.reverse();
     order
 }
@@ -103,7 +111,10 @@ fn reverse_postorder(body: &Body) -> Vec<BlockId> {
 /// The strongly connected components among `blocks`, last first, each in the order of `blocks`.
 fn components(body: &Body, blocks: &[BlockId]) -> Vec<Work> {
     let mut graph = DiGraph::<(), ()>::new();
-    let nodes: FxHashMap<_, _> = blocks.iter().map(|&block| (block, graph.add_node(()))).collect();
+    let nodes: FxHashMap<_, _> = blocks
+        .iter()
+        .map(|&block| (block, graph.add_node(())))
+        .collect();
     for block in blocks {
         for target in successors(body, *block).filter_map(|target| nodes.get(&target)) {
             graph.add_edge(nodes[block], *target, ());
@@ -127,7 +138,9 @@ fn crosses_blocks(body: &Body) -> IdVec<RegisterId, bool> {
             }
         };
         for instruction in &block.instructions {
-            instruction.action.for_each_operand(|operand| read(operand, &written_in));
+            instruction
+                .action
+                .for_each_operand(|operand| read(operand, &written_in));
             if let Action::Choose { dest, when, .. } = instruction.action
                 && when != Operand::Constant(true.into())
             {
@@ -137,7 +150,11 @@ fn crosses_blocks(body: &Body) -> IdVec<RegisterId, bool> {
                 written_in[dest] = Some(id);
             }
         }
-        block.terminator.transfer.operand().inspect(|operand| read(operand, &written_in));
+        block
+            .terminator
+            .transfer
+            .operand()
+            .inspect(|operand| read(operand, &written_in));
     }
     crosses
 }

@@ -24,7 +24,10 @@ enum Level<V> {
 
 impl<V> Default for Trie<V> {
     fn default() -> Self {
-        Self { root: None, height: 0 }
+        Self {
+            root: None,
+            height: 0,
+        }
     }
 }
 
@@ -94,16 +97,18 @@ impl<V: Clone> Trie<V> {
     /// Removes a key, and the levels that held nothing else.
     pub(crate) fn remove(&mut self, key: u64) {
         fn prune<V: Clone>(link: &mut Link<V>, height: u32, key: u64) {
-            let emptied = link.as_mut().is_some_and(|level| match Rc::make_mut(level) {
-                Level::Leaf(values) => {
-                    values[digit(key, 0)] = None;
-                    values.iter().all(Option::is_none)
-                }
-                Level::Branch(children) => {
-                    prune(&mut children[digit(key, height)], height - 1, key);
-                    children.iter().all(Option::is_none)
-                }
-            });
+            let emptied = link
+                .as_mut()
+                .is_some_and(|level| match Rc::make_mut(level) {
+                    Level::Leaf(values) => {
+                        values[digit(key, 0)] = None;
+                        values.iter().all(Option::is_none)
+                    }
+                    Level::Branch(children) => {
+                        prune(&mut children[digit(key, height)], height - 1, key);
+                        children.iter().all(Option::is_none)
+                    }
+                });
             if emptied {
                 *link = None;
             }
@@ -236,13 +241,20 @@ mod tests {
                 }
                 assert_eq!(trie.get(key), model.get(&key));
             }
-            let [(a, model_a), (b, model_b)] = &pairs[..] else { unreachable!() };
+            let [(a, model_a), (b, model_b)] = &pairs[..] else {
+                unreachable!()
+            };
             let keys = random.u64(..50)..random.u64(50..400);
             let expected: Vec<_> = model_a.range(keys.clone()).map(|(&k, &v)| (k, v)).collect();
             assert_eq!(entries(a, keys), expected);
-            let common: Vec<_> =
-                model_a.iter().filter_map(|(k, v)| Some((*k, *v.max(model_b.get(k)?)))).collect();
-            assert_eq!(entries(&a.clone().intersect(b, |x, y| *x.max(y)), 0..u64::MAX), common);
+            let common: Vec<_> = model_a
+                .iter()
+                .filter_map(|(k, v)| Some((*k, *v.max(model_b.get(k)?))))
+                .collect();
+            assert_eq!(
+                entries(&a.clone().intersect(b, |x, y| *x.max(y)), 0..u64::MAX),
+                common
+            );
         }
     }
 }

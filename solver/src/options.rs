@@ -19,8 +19,14 @@ pub enum EngineKind {
 
 impl EngineKind {
     /// Every engine, cheapest first.
-    pub const ALL: [Self; 6] =
-        [Self::Execute, Self::Search, Self::Enumerate, Self::Prune, Self::Invariants, Self::Sat];
+    pub const ALL: [Self; 6] = [
+        Self::Execute,
+        Self::Search,
+        Self::Enumerate,
+        Self::Prune,
+        Self::Invariants,
+        Self::Sat,
+    ];
 
     /// Its name on the command line and in JSON.
     pub fn name(self) -> &'static str {
@@ -48,7 +54,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { engine: None, jobs: 1, seed: 0 }
+        Self {
+            engine: None,
+            jobs: 1,
+            seed: 0,
+        }
     }
 }
 

@@ -71,8 +71,14 @@ impl Portfolio {
     /// Prepares to answer a query. Naming an engine that answers none allows all that do.
     pub fn new(query: Query, options: &Options) -> Self {
         let is_named = STARTS.iter().any(|&(kind, _)| options.engine == Some(kind));
-        let allowed = STARTS.into_iter().filter(|&(kind, _)| !is_named || options.allows(kind));
-        let member = |(kind, start)| Member { kind, engine: None, account: Account::starting_at(start) };
+        let allowed = STARTS
+            .into_iter()
+            .filter(|&(kind, _)| !is_named || options.allows(kind));
+        let member = |(kind, start)| Member {
+            kind,
+            engine: None,
+            account: Account::starting_at(start),
+        };
         Self {
             query: Arc::new(query),
             options: options.clone(),
@@ -101,19 +107,30 @@ impl Portfolio {
             if member.engine.is_none() {
                 member.engine = make(member.kind, &self.query, &self.options);
             }
-            member.engine.as_mut().map_or(Answer::GaveUp(String::new()), |engine| engine.run(slice))
+            member
+                .engine
+                .as_mut()
+                .map_or(Answer::GaveUp(String::new()), |engine| engine.run(slice))
         });
         self.last = member.kind;
-        self.times.push((member.kind, member.account.spent - before));
+        self.times
+            .push((member.kind, member.account.spent - before));
         answer
     }
 }
 
 impl Engine for Portfolio {
     fn run(&mut self, budget: &Budget) -> Answer {
-        match self.query.terms.value(self.query.goal).map(|goal| goal.is_true()) {
+        match self
+            .query
+            .terms
+            .value(self.query.goal)
+            .map(|goal| goal.is_true())
+        {
             Some(false) => return Answer::Unsatisfiable,
-            Some(true) if self.query.terms.variables().is_empty() => return Answer::Satisfiable(Model::default()),
+            Some(true) if self.query.terms.variables().is_empty() => {
+                return Answer::Satisfiable(Model::default());
+            }
             _ => {}
         }
         while let Some(position) = next_turn(self.members.iter().map(|member| &member.account)) {
@@ -130,6 +147,9 @@ impl Engine for Portfolio {
     }
 
     fn coverage(&self) -> Option<f64> {
-        self.members.iter().filter_map(Member::coverage).reduce(f64::max)
+        self.members
+            .iter()
+            .filter_map(Member::coverage)
+            .reduce(f64::max)
     }
 }

@@ -18,11 +18,19 @@ pub(crate) struct Account {
 impl Account {
     /// An account that waits until the others have been charged this much.
     pub(crate) fn starting_at(charged: Duration) -> Self {
-        Self { spent: Duration::ZERO, charged }
+        Self {
+            spent: Duration::ZERO,
+            charged,
+        }
     }
 
     /// Gives work its next slice. With twice the weight, it gets twice the time in the long run.
-    pub(crate) fn run<T>(&mut self, weight: f64, budget: &Budget, work: impl FnOnce(&Budget) -> T) -> T {
+    pub(crate) fn run<T>(
+        &mut self,
+        weight: f64,
+        budget: &Budget,
+        work: impl FnOnce(&Budget) -> T,
+    ) -> T {
         let started = Instant::now();
         let result = work(&budget.slice((self.spent / 2).clamp(SHORTEST_SLICE, LONGEST_SLICE)));
         let taken = started.elapsed();
@@ -34,5 +42,8 @@ impl Account {
 
 /// The position of the account whose turn it is.
 pub(crate) fn next_turn<'a>(accounts: impl Iterator<Item = &'a Account>) -> Option<usize> {
-    accounts.enumerate().min_by_key(|(_, account)| account.charged).map(|(position, _)| position)
+    accounts
+        .enumerate()
+        .min_by_key(|(_, account)| account.charged)
+        .map(|(position, _)| position)
 }

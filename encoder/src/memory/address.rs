@@ -22,7 +22,11 @@ pub(crate) fn targets(terms: &Terms, pointer: Datum) -> Vec<ObjectId> {
         if let Some(value) = terms.value(term) {
             found.push(ObjectId::new(value.bits() as usize));
         } else if let Some([_, then, otherwise]) = terms.operands_of(term, Op::Select) {
-            pending.extend([then, otherwise].into_iter().filter(|&arm| seen.insert(arm)));
+            pending.extend(
+                [then, otherwise]
+                    .into_iter()
+                    .filter(|&arm| seen.insert(arm)),
+            );
         } else {
             // A choice between objects 0 and 1 is simplified to a truth value.
             found.extend([ObjectId::none(), ObjectId::unknown()]);
@@ -88,7 +92,8 @@ impl Objects {
     /// The pointer with an address. It is tied to the one object whose address went into it; if
     /// that guess is wrong, using the pointer fails a check rather than reaching another object.
     pub(crate) fn pointer_at(&mut self, terms: &mut Terms, address: Term) -> Datum {
-        let (mut sources, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![address]);
+        let (mut sources, mut seen, mut pending) =
+            (Vec::new(), FxHashSet::default(), vec![address]);
         while let Some(term) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
             match self.bases.get(&term) {
                 _ if !seen.insert(term) => {}

@@ -20,7 +20,10 @@ pub(crate) struct Cell {
 
 impl Cell {
     pub(crate) fn initialized(terms: &Terms, datum: Datum) -> Self {
-        Self { datum, uninitialized: terms.truth(false) }
+        Self {
+            datum,
+            uninitialized: terms.truth(false),
+        }
     }
 
     pub(crate) fn width(&self, terms: &Terms) -> u64 {
@@ -35,7 +38,9 @@ pub(crate) struct Cells(Trie<SmallVec<[(u8, Cell); 2]>>);
 impl Cells {
     pub(super) fn starting_at(&self, offset: u64) -> Option<Cell> {
         let word = self.0.get(offset / WORD)?;
-        word.iter().find(|(bit, _)| u64::from(*bit) == offset % WORD).map(|(_, cell)| *cell)
+        word.iter()
+            .find(|(bit, _)| u64::from(*bit) == offset % WORD)
+            .map(|(_, cell)| *cell)
     }
 
     /// The cells that have a bit in a range, in order.
@@ -43,10 +48,12 @@ impl Cells {
         let mut found = Vec::new();
         let words = bits.start.saturating_sub(WIDEST - 1) / WORD..bits.end.div_ceil(WORD);
         self.0.for_each_in(words, |word, cells| {
-            let placed = cells.iter().map(|&(bit, cell)| (word * WORD + u64::from(bit), cell));
-            found.extend(placed.filter(|(at, cell)| {
-                *at < bits.end && at + cell.width(terms) > bits.start
-            }));
+            let placed = cells
+                .iter()
+                .map(|&(bit, cell)| (word * WORD + u64::from(bit), cell));
+            found.extend(
+                placed.filter(|(at, cell)| *at < bits.end && at + cell.width(terms) > bits.start),
+            );
         });
         found
     }

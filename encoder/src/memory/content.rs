@@ -25,8 +25,15 @@ pub(crate) struct Blank {
 
 impl Content {
     pub(crate) fn zeros(terms: &Terms) -> Self {
-        let blank = Blank { uninitialized: terms.truth(false), generation: 0 };
-        Self { cells: Cells::default(), blank, alive: terms.truth(true) }
+        let blank = Blank {
+            uninitialized: terms.truth(false),
+            generation: 0,
+        };
+        Self {
+            cells: Cells::default(),
+            blank,
+            alive: terms.truth(true),
+        }
     }
 }
 
@@ -34,8 +41,14 @@ impl Objects {
     /// Garbage that is unrelated to any other.
     pub(crate) fn uninitialized(&mut self, terms: &Terms) -> Content {
         self.generations += 1;
-        let blank = Blank { uninitialized: terms.truth(true), generation: self.generations };
-        Content { blank, ..Content::zeros(terms) }
+        let blank = Blank {
+            uninitialized: terms.truth(true),
+            generation: self.generations,
+        };
+        Content {
+            blank,
+            ..Content::zeros(terms)
+        }
     }
 
     /// Reads the bits of an integer or float sort. A whole cell keeps the sort that it has.
@@ -71,7 +84,10 @@ impl Objects {
         mut gap: impl FnMut(&mut Self, &mut Terms, u64, Sort) -> Cell,
     ) -> Cell {
         let end = start + u64::from(sort.width());
-        if let Some(cell) = cells.starting_at(start).filter(|cell| start + cell.width(terms) == end) {
+        if let Some(cell) = cells
+            .starting_at(start)
+            .filter(|cell| start + cell.width(terms) == end)
+        {
             return cell;
         }
         let overlapping = cells.overlapping(terms, start..end);
@@ -109,12 +125,19 @@ impl Objects {
         }
         let whole = self.integer(terms, cell.datum);
         let part = terms.extract(whole, bits.start as u32, (bits.end - bits.start) as u32);
-        Cell { datum: part.into(), ..cell }
+        Cell {
+            datum: part.into(),
+            ..cell
+        }
     }
 
     pub(crate) fn write(&mut self, terms: &mut Terms, to: &mut Content, start: u64, cell: Cell) {
         let width = cell.width(terms);
-        if to.cells.starting_at(start).is_none_or(|old| old.width(terms) != width) {
+        if to
+            .cells
+            .starting_at(start)
+            .is_none_or(|old| old.width(terms) != width)
+        {
             let end = start + width;
             for (at, old) in to.cells.overlapping(terms, start..end) {
                 to.cells.remove(at);
@@ -122,7 +145,8 @@ impl Objects {
                     to.cells.put(at, self.part(terms, old, 0..start - at));
                 }
                 if at + old.width(terms) > end {
-                    to.cells.put(end, self.part(terms, old, end - at..old.width(terms)));
+                    to.cells
+                        .put(end, self.part(terms, old, end - at..old.width(terms)));
                 }
             }
         }
@@ -136,7 +160,11 @@ impl Objects {
         from: &Content,
         bits: Range<u64>,
     ) -> Vec<(u64, Cell)> {
-        let stretches = tile(terms, bits.clone(), &from.cells.overlapping(terms, bits.clone()));
+        let stretches = tile(
+            terms,
+            bits.clone(),
+            &from.cells.overlapping(terms, bits.clone()),
+        );
         let read = |(at, sort)| (at - bits.start, self.read(terms, from, at, sort));
         stretches.into_iter().map(read).collect()
     }
@@ -171,7 +199,10 @@ impl Objects {
             // New garbage can be either of them.
             _ => self.uninitialized(terms).blank.generation,
         };
-        Blank { uninitialized: terms.select(condition, a.uninitialized, b.uninitialized), generation }
+        Blank {
+            uninitialized: terms.select(condition, a.uninitialized, b.uninitialized),
+            generation,
+        }
     }
 
     /// The scalar of a sort that a cell holds.
@@ -201,13 +232,19 @@ impl Blank {
         }
         let garbage = Datum::from(garbage.unwrap_or_else(|| terms.variable(sort)));
         let datum = garbage.select(terms, self.uninitialized, zero);
-        Cell { datum, uninitialized: self.uninitialized }
+        Cell {
+            datum,
+            uninitialized: self.uninitialized,
+        }
     }
 }
 
 /// Cuts the bits of some cells, given by rising offset, wherever one of them starts or ends.
 pub(crate) fn refine(terms: &Terms, cells: &[(u64, Cell)]) -> Vec<(u64, Sort)> {
-    let mut cuts: Vec<_> = cells.iter().flat_map(|(at, c)| [*at, at + c.width(terms)]).collect();
+    let mut cuts: Vec<_> = cells
+        .iter()
+        .flat_map(|(at, c)| [*at, at + c.width(terms)])
+        .collect();
     cuts.sort_unstable();
     cuts.dedup();
     let (mut stretches, mut done) = (Vec::new(), 0);
@@ -217,7 +254,14 @@ pub(crate) fn refine(terms: &Terms, cells: &[(u64, Cell)]) -> Vec<(u64, Sort)> {
         while done < end {
             let next = cuts[cuts.partition_point(|&cut| cut <= done)];
             let whole = (done, next) == (*at, end);
-            stretches.push((done, if whole { sort } else { Sort::Int((next - done) as u8) }));
+            stretches.push((
+                done,
+                if whole {
+                    sort
+                } else {
+                    Sort::Int((next - done) as u8)
+                },
+            ));
             done = next;
         }
     }
@@ -231,7 +275,9 @@ fn tile(terms: &Terms, bits: Range<u64>, cells: &[(u64, Cell)]) -> Vec<(u64, Sor
     while done < bits.end {
         let end = match cells.next_if(|(at, _)| *at <= done) {
             Some((at, cell)) => at + cell.width(terms),
-            None => (done + 1).next_multiple_of(WIDEST / 2).min(cells.peek().map_or(u64::MAX, |c| c.0)),
+            None => (done + 1)
+                .next_multiple_of(WIDEST / 2)
+                .min(cells.peek().map_or(u64::MAX, |c| c.0)),
         };
         stretches.push((done, Sort::Int((end.min(bits.end) - done) as u8)));
         done = end;

@@ -60,9 +60,16 @@ impl Objects {
         let mut leaves: Vec<(u64, Cell)> = Vec::new();
         let mut blank = None;
         let mut next = at.first;
-        for offset in occupied(terms, from, at, sort).into_iter().map(Some).chain([None]) {
+        for offset in occupied(terms, from, at, sort)
+            .into_iter()
+            .map(Some)
+            .chain([None])
+        {
             if next < offset.unwrap_or(at.last + 1) {
-                leaves.push((next, *blank.get_or_insert_with(|| from.blank.cell(terms, sort, None))));
+                leaves.push((
+                    next,
+                    *blank.get_or_insert_with(|| from.blank.cell(terms, sort, None)),
+                ));
             }
             if let Some(offset) = offset {
                 leaves.push((offset, self.read(terms, from, offset * 8 + at.bit, sort)));
@@ -121,7 +128,10 @@ fn occupied(terms: &Terms, content: &Content, at: Offsets, sort: Sort) -> Vec<u6
     }
     let reach = at.bit + u64::from(sort.width());
     let mut offsets = Vec::new();
-    for (start, cell) in content.cells.overlapping(terms, at.first * 8..at.last * 8 + reach) {
+    for (start, cell) in content
+        .cells
+        .overlapping(terms, at.first * 8..at.last * 8 + reach)
+    {
         let low = (start + 1).saturating_sub(reach).div_ceil(8);
         let fresh = offsets.last().map_or(low, |&last: &u64| low.max(last + 1));
         offsets.extend(at.between(fresh, (start + cell.width(terms) - 1) / 8));

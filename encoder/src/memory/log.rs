@@ -31,7 +31,12 @@ impl Objects {
         cell: Cell,
         repeat: Option<Term>,
     ) {
-        self[object].log.push(Write { condition, at, cell, repeat });
+        self[object].log.push(Write {
+            condition,
+            at,
+            cell,
+            repeat,
+        });
     }
 
     /// Undoes the logged writes on the runs where `condition` holds, from now on. The other paths
@@ -72,7 +77,13 @@ impl Objects {
     }
 
     /// The general case: each piece of what is read lies either inside the write or outside it.
-    fn overlay_in_pieces(&mut self, terms: &mut Terms, write: Write, at: Offsets, old: Cell) -> Cell {
+    fn overlay_in_pieces(
+        &mut self,
+        terms: &mut Terms,
+        write: Write,
+        at: Offsets,
+        old: Cell,
+    ) -> Cell {
         let (width, written) = (old.width(terms), write.cell.width(terms));
         let bytewise = (width | written | at.bit | write.at.bit) % 8 == 0;
         let step = if bytewise { 8 } else { 1 };
@@ -99,8 +110,14 @@ impl Objects {
                 None => position,
             };
             let shifted = terms.apply(Op::LShr, &[source, amount]);
-            let new = Cell { datum: terms.extract(shifted, 0, step as u32).into(), ..write.cell };
-            let (hit, old) = (terms.and(write.condition, inside), self.part(terms, old, low..low + step as u64));
+            let new = Cell {
+                datum: terms.extract(shifted, 0, step as u32).into(),
+                ..write.cell
+            };
+            let (hit, old) = (
+                terms.and(write.condition, inside),
+                self.part(terms, old, low..low + step as u64),
+            );
             pieces.push(new.select(terms, hit, old));
         }
         self.concatenate(terms, &pieces)

@@ -61,7 +61,10 @@ impl ObjectId {
 
 impl Datum {
     pub(crate) fn pointer(terms: &mut Terms, object: ObjectId, offset: Term) -> Self {
-        Self { bits: offset, object: Some(object.term(terms)) }
+        Self {
+            bits: offset,
+            object: Some(object.term(terms)),
+        }
     }
 
     pub(crate) fn object_term(self, terms: &mut Terms) -> Term {
@@ -91,7 +94,10 @@ impl Datum {
             Some(terms.select(condition, then, otherwise))
         };
         let [then, otherwise] = [self, other].map(|datum| terms.reinterpret(datum.bits, sort));
-        Self { bits: terms.select(condition, then, otherwise), object }
+        Self {
+            bits: terms.select(condition, then, otherwise),
+            object,
+        }
     }
 }
 
@@ -178,7 +184,14 @@ impl Objects {
     /// A new, uninitialized object.
     pub(crate) fn add(&mut self, terms: &Terms, role: Role, size: Term, align: u64) -> ObjectId {
         let initial = self.uninitialized(terms);
-        self.table.push(Object { role, size, align, initial, base: None, log: Vec::new() })
+        self.table.push(Object {
+            role,
+            size,
+            align,
+            initial,
+            base: None,
+            log: Vec::new(),
+        })
     }
 
     pub(crate) fn content<'a>(&'a self, memory: &'a Memory, object: ObjectId) -> &'a Content {
@@ -190,7 +203,9 @@ impl Objects {
         memory: &'a mut Memory,
         object: ObjectId,
     ) -> &'a mut Content {
-        memory.entry(object.key()).get_or_insert_with(|| self[object].initial.clone())
+        memory
+            .entry(object.key())
+            .get_or_insert_with(|| self[object].initial.clone())
     }
 
     /// The objects whose content may differ between two paths, with their content on each. An
@@ -204,7 +219,11 @@ impl Objects {
                 _ => None,
             };
             let absent = absent.unwrap_or(&self[object].initial);
-            found.push((object, ours.unwrap_or(absent).clone(), theirs.unwrap_or(absent).clone()));
+            found.push((
+                object,
+                ours.unwrap_or(absent).clone(),
+                theirs.unwrap_or(absent).clone(),
+            ));
         });
         found
     }

@@ -28,13 +28,25 @@ pub(super) struct Target {
 pub(super) type Targets = SmallVec<[Target; 1]>;
 
 impl Encoder<'_> {
-    pub(super) fn load(&mut self, path: &mut Path, from: &Access, sort: Sort) -> Result<Datum, Ended> {
-        let stored = if sort == Sort::Pointer { Sort::Int(self.pointer_width() as u8) } else { sort };
+    pub(super) fn load(
+        &mut self,
+        path: &mut Path,
+        from: &Access,
+        sort: Sort,
+    ) -> Result<Datum, Ended> {
+        let stored = if sort == Sort::Pointer {
+            Sort::Int(self.pointer_width() as u8)
+        } else {
+            sort
+        };
         let targets = self.resolve_access(path, from, stored, Intent::Read)?;
         let cell = self.read(path, &targets, stored);
         let value = self.objects.convert(&mut self.out.terms, cell, sort);
         if self.decided(path, cell.uninitialized) != Some(false) {
-            let site = Site { span: self.shown(), check: Check::Uninitialized };
+            let site = Site {
+                span: self.shown(),
+                check: Check::Uninitialized,
+            };
             if self.task.consequence(site) == Consequence::Violation {
                 let initialized = self.out.terms.not(cell.uninitialized);
                 self.require(path, Check::Uninitialized, initialized)?;
@@ -45,9 +57,15 @@ impl Encoder<'_> {
         Ok(value)
     }
 
-    pub(super) fn store(&mut self, path: &mut Path, to: &Access, value: &Operand) -> Result<(), Ended> {
+    pub(super) fn store(
+        &mut self,
+        path: &mut Path,
+        to: &Access,
+        value: &Operand,
+    ) -> Result<(), Ended> {
         let value = self.operand(path, value);
-        let targets = self.resolve_access(path, to, self.out.terms.sort(value.bits), Intent::Write)?;
+        let targets =
+            self.resolve_access(path, to, self.out.terms.sort(value.bits), Intent::Write)?;
         self.write(path, &targets, Cell::initialized(&self.out.terms, value));
         Ok(())
     }
@@ -64,7 +82,13 @@ impl Encoder<'_> {
     pub(super) fn write(&mut self, path: &mut Path, targets: &[Target], cell: Cell) {
         for &target @ Target { condition, place } in targets {
             if self.objects.is_direct(place.0, place.1) {
-                self.objects.store(&mut self.out.terms, &mut path.memory, place, condition, cell);
+                self.objects.store(
+                    &mut self.out.terms,
+                    &mut path.memory,
+                    place,
+                    condition,
+                    cell,
+                );
             } else {
                 self.write_far(path, target, cell, None);
             }
@@ -72,16 +96,31 @@ impl Encoder<'_> {
     }
 
     /// Writes a cell, or `repeat` copies of a byte, at too many possible places to spell out.
-    pub(super) fn write_far(&mut self, path: &mut Path, to: Target, cell: Cell, repeat: Option<Term>) {
+    pub(super) fn write_far(
+        &mut self,
+        path: &mut Path,
+        to: Target,
+        cell: Cell,
+        repeat: Option<Term>,
+    ) {
         if let Beyond::Summarize { .. } = self.settings.beyond {
             // A log cannot stand for every iteration.
             return self.forget(path, to.place.0);
         }
-        let condition = self.out.terms.and(self.out.guards.term(path.guard), to.condition);
+        let condition = self
+            .out
+            .terms
+            .and(self.out.guards.term(path.guard), to.condition);
         self.objects.log_write(to.place, condition, cell, repeat);
     }
 
-    fn resolve_access(&mut self, path: &mut Path, access: &Access, sort: Sort, intent: Intent) -> Result<Targets, Ended> {
+    fn resolve_access(
+        &mut self,
+        path: &mut Path,
+        access: &Access,
+        sort: Sort,
+        intent: Intent,
+    ) -> Result<Targets, Ended> {
         let (mut pointer, bit) = (self.operand(path, &access.address), access.bit_offset % 8);
         if access.bit_offset >= 8 {
             let member = self.offset(access.bit_offset / 8);
@@ -89,25 +128,40 @@ impl Encoder<'_> {
         }
         let size = self.offset((bit + u64::from(sort.width())).div_ceil(8));
         let mut targets = self.resolve(path, pointer, size, intent)?;
-        targets.iter_mut().for_each(|target| target.place.1.bit = bit);
+        targets
+            .iter_mut()
+            .for_each(|target| target.place.1.bit = bit);
         Ok(targets)
     }
 
     /// Checks that `size` bytes at a pointer can be accessed, and says where they can be.
-    pub(super) fn resolve(&mut self, path: &mut Path, pointer: Datum, size: Term, intent: Intent) -> Result<Targets, Ended> {
+    pub(super) fn resolve(
+        &mut self,
+        path: &mut Path,
+        pointer: Datum,
+        size: Term,
+        intent: Intent,
+    ) -> Result<Targets, Ended> {
         if let Some(target) = self.plainly_valid(path, pointer, size, intent) {
             return Ok([target].into());
         }
         let not_null = pointer.avoids(&mut self.out.terms, ObjectId::none());
         self.require(path, Check::NullPointer, not_null)?;
-        let alive = self.objects.by_object(&mut self.out.terms, pointer, |objects, terms, id| {
-            match objects[id].role {
-                Role::Gone => terms.truth(false),
-                _ => objects.content(&path.memory, id).alive,
-            }
-        });
+        let alive =
+            self.objects.by_object(
+                &mut self.out.terms,
+                pointer,
+                |objects, terms, id| match objects[id].role {
+                    Role::Gone => terms.truth(false),
+                    _ => objects.content(&path.memory, id).alive,
+                },
+            );
         self.require(path, Check::DanglingPointer, alive)?;
-        let extent = self.objects.by_object(&mut self.out.terms, pointer, |objects, _, id| objects[id].size);
+        let extent = self
+            .objects
+            .by_object(&mut self.out.terms, pointer, |objects, _, id| {
+                objects[id].size
+            });
         let too_small = self.compute(path, Op::ULt, &[extent, size]);
         let room = self.compute(path, Op::Sub, &[extent, size]);
         let too_far = self.compute(path, Op::ULt, &[room, pointer.bits]);
@@ -115,9 +169,11 @@ impl Encoder<'_> {
         let inside = self.out.terms.not(outside);
         self.require(path, Check::Bounds, inside)?;
         if intent == Intent::Write {
-            let writable = self.objects.by_object(&mut self.out.terms, pointer, |objects, terms, id| {
-                terms.truth(objects[id].role != Role::Constant)
-            });
+            let writable =
+                self.objects
+                    .by_object(&mut self.out.terms, pointer, |objects, terms, id| {
+                        terms.truth(objects[id].role != Role::Constant)
+                    });
             self.require(path, Check::ReadOnly, writable)?;
         }
         self.places(path, pointer, size)
@@ -125,7 +181,13 @@ impl Encoder<'_> {
 
     /// The common case: a known offset, within one live object.
     #[inline]
-    fn plainly_valid(&self, path: &Path, pointer: Datum, size: Term, intent: Intent) -> Option<Target> {
+    fn plainly_valid(
+        &self,
+        path: &Path,
+        pointer: Datum,
+        size: Term,
+        intent: Intent,
+    ) -> Option<Target> {
         let terms = &self.out.terms;
         let known = |term| terms.value(term).map(|value| value.bits());
         let id = ObjectId::new(known(pointer.object?)? as usize);
@@ -133,12 +195,23 @@ impl Encoder<'_> {
         let usable = match object.role {
             Role::Variable => true,
             Role::Constant => intent == Intent::Read,
-            Role::Allocation(_) => self.objects.content(&path.memory, id).alive == terms.truth(true),
+            Role::Allocation(_) => {
+                self.objects.content(&path.memory, id).alive == terms.truth(true)
+            }
             _ => false,
         };
         let fits = offset + known(size)? <= known(object.size)?.min(ADDRESS_SPACE.into());
-        let at = Offsets { term: pointer.bits, first: offset as u64, last: offset as u64, stride: 1, bit: 0 };
-        (usable && fits).then_some(Target { condition: terms.truth(true), place: (id, at) })
+        let at = Offsets {
+            term: pointer.bits,
+            first: offset as u64,
+            last: offset as u64,
+            stride: 1,
+            bit: 0,
+        };
+        (usable && fits).then_some(Target {
+            condition: terms.truth(true),
+            place: (id, at),
+        })
     }
 
     /// Where a pointer can be that has passed its checks.
@@ -150,11 +223,23 @@ impl Encoder<'_> {
         for object in targets(terms, pointer) {
             let (_, extent, _) = path.facts.progression(terms, self.objects[object].size);
             is_huge |= extent.min(last.saturating_add(least_size)) > ADDRESS_SPACE;
-            let room = extent.min(ADDRESS_SPACE).checked_sub(least_size).filter(|&room| room >= first);
+            let room = extent
+                .min(ADDRESS_SPACE)
+                .checked_sub(least_size)
+                .filter(|&room| room >= first);
             if let Some(room) = room.filter(|_| self.objects[object].role != Role::Gone) {
                 let last = first + (last.min(room) - first) / stride * stride;
-                let at = Offsets { term: pointer.bits, first, last, stride, bit: 0 };
-                places.push(Target { condition: pointer.is_in(terms, object), place: (object, at) });
+                let at = Offsets {
+                    term: pointer.bits,
+                    first,
+                    last,
+                    stride,
+                    bit: 0,
+                };
+                places.push(Target {
+                    condition: pointer.is_in(terms, object),
+                    place: (object, at),
+                });
             }
         }
         if is_huge {
@@ -166,6 +251,10 @@ impl Encoder<'_> {
         if let [only] = &mut places[..] {
             only.condition = self.out.terms.truth(true);
         }
-        if places.is_empty() { Err(Ended) } else { Ok(places) }
+        if places.is_empty() {
+            Err(Ended)
+        } else {
+            Ok(places)
+        }
     }
 }

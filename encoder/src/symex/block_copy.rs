@@ -26,13 +26,19 @@ struct Run {
 impl Run {
     /// The bits of its one object that it covers, if they are known.
     fn known_bits(&self) -> Option<Range<u64>> {
-        let [only] = &self.targets[..] else { return None };
+        let [only] = &self.targets[..] else {
+            return None;
+        };
         let start = only.place.1.only().filter(|_| self.least == self.most)?;
         Some(start..start + self.least * 8)
     }
 
     fn limit(&self) -> u64 {
-        if self.known_bits().is_some() { MAX_BYTES } else { MAX_UNCERTAIN_BYTES }
+        if self.known_bits().is_some() {
+            MAX_BYTES
+        } else {
+            MAX_UNCERTAIN_BYTES
+        }
     }
 
     /// The distance in bits of each grain that can be part of it.
@@ -42,7 +48,13 @@ impl Run {
 }
 
 impl Encoder<'_> {
-    pub(super) fn copy(&mut self, path: &mut Path, to: &Operand, from: &Operand, size: &Operand) -> Result<(), Ended> {
+    pub(super) fn copy(
+        &mut self,
+        path: &mut Path,
+        to: &Operand,
+        from: &Operand,
+        size: &Operand,
+    ) -> Result<(), Ended> {
         let size = self.scalar(path, size);
         if self.out.terms.is_zero(size) {
             return Ok(());
@@ -51,10 +63,16 @@ impl Encoder<'_> {
         let mut goal = self.checked_run(path, to, size, Intent::Write)?;
         (goal.grain, goal.most) = (goal.grain.min(source.grain), goal.most.min(source.most));
         if goal.most > goal.limit() {
-            return Err(self.refuse(path, format!("a copy that may be longer than {} bytes", goal.limit())));
+            return Err(self.refuse(
+                path,
+                format!("a copy that may be longer than {} bytes", goal.limit()),
+            ));
         }
         let object = source.targets[0].place.0;
-        let cells = match source.known_bits().filter(|_| !self.objects.has_log(object)) {
+        let cells = match source
+            .known_bits()
+            .filter(|_| !self.objects.has_log(object))
+        {
             Some(bits) => {
                 let content = self.objects.content(&path.memory, object).clone();
                 self.objects.read_all(&mut self.out.terms, &content, bits)
@@ -62,7 +80,10 @@ impl Encoder<'_> {
             None => {
                 let read = |at| {
                     let targets = self.shifted(&source.targets, at);
-                    (at, self.read(path, &targets, Sort::Int(goal.grain as u8 * 8)))
+                    (
+                        at,
+                        self.read(path, &targets, Sort::Int(goal.grain as u8 * 8)),
+                    )
                 };
                 goal.pieces().map(read).collect()
             }
@@ -71,7 +92,13 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    pub(super) fn fill(&mut self, path: &mut Path, to: &Operand, byte: &Operand, size: &Operand) -> Result<(), Ended> {
+    pub(super) fn fill(
+        &mut self,
+        path: &mut Path,
+        to: &Operand,
+        byte: &Operand,
+        size: &Operand,
+    ) -> Result<(), Ended> {
         let (byte, size) = (self.scalar(path, byte), self.scalar(path, size));
         if self.out.terms.is_zero(size) {
             return Ok(());
@@ -79,10 +106,15 @@ impl Encoder<'_> {
         let goal = self.checked_run(path, to, size, Intent::Write)?;
         let object = goal.targets[0].place.0;
         let mut cell = Cell::initialized(&self.out.terms, byte.into());
-        if goal.targets.len() == 1 && self.objects[object].size == size && self.out.terms.is_zero(byte) {
+        if goal.targets.len() == 1
+            && self.objects[object].size == size
+            && self.out.terms.is_zero(byte)
+        {
             self.replace_content(path, object, Content::zeros(&self.out.terms));
         } else if goal.most > goal.limit() {
-            goal.targets.iter().for_each(|&target| self.write_far(path, target, cell, Some(size)));
+            goal.targets
+                .iter()
+                .for_each(|&target| self.write_far(path, target, cell, Some(size)));
         } else {
             for _ in 0..goal.grain.ilog2() {
                 cell.datum.bits = self.out.terms.apply(Op::Concat, &[cell.datum.bits; 2]);
@@ -92,17 +124,35 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    fn checked_run(&mut self, path: &mut Path, pointer: &Operand, size: Term, intent: Intent) -> Result<Run, Ended> {
+    fn checked_run(
+        &mut self,
+        path: &mut Path,
+        pointer: &Operand,
+        size: Term,
+        intent: Intent,
+    ) -> Result<Run, Ended> {
         let pointer = self.operand(path, pointer);
         let targets = self.resolve(path, pointer, size, intent)?;
         let (least, most, step) = path.facts.progression(&self.out.terms, size);
         let (mut room, mut grains) = (0, 8 | least | step);
-        for Target { place: (object, at), .. } in &targets {
-            let (_, extent, _) = path.facts.progression(&self.out.terms, self.objects[*object].size);
+        for Target {
+            place: (object, at),
+            ..
+        } in &targets
+        {
+            let (_, extent, _) = path
+                .facts
+                .progression(&self.out.terms, self.objects[*object].size);
             room = room.max(extent.saturating_sub(at.first));
             grains |= at.first | if at.only().is_some() { 0 } else { at.stride };
         }
-        Ok(Run { targets, size, least, most: most.min(room), grain: 1 << grains.trailing_zeros() })
+        Ok(Run {
+            targets,
+            size,
+            least,
+            most: most.min(room),
+            grain: 1 << grains.trailing_zeros(),
+        })
     }
 
     /// Writes cells at their distances in bits from the start of a run, where it is that long.

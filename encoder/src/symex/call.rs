@@ -35,29 +35,54 @@ pub(super) struct Recursion {
 impl<'a> Encoder<'a> {
     pub(super) fn call(&mut self, mut path: Path, call: &'a Call, resume: Cursor) {
         let callee = self.operand(&path, &call.callee);
-        let arguments = call.arguments.iter().map(|operand| self.operand(&path, operand)).collect();
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|operand| self.operand(&path, operand))
+            .collect();
         let registers = std::mem::take(&mut path.registers);
         let callees = self.callees(path, callee).unwrap_or_default();
         let (span, returned) = (self.span, Vec::new());
-        self.continue_call(Calling { call, span, resume, registers, arguments, callees, returned });
+        self.continue_call(Calling {
+            call,
+            span,
+            resume,
+            registers,
+            arguments,
+            callees,
+            returned,
+        });
     }
 
     /// Splits a path by the function that a pointer names.
-    fn callees(&mut self, mut path: Path, pointer: Datum) -> Result<Vec<(FunctionId, Path)>, Ended> {
+    fn callees(
+        &mut self,
+        mut path: Path,
+        pointer: Datum,
+    ) -> Result<Vec<(FunctionId, Path)>, Ended> {
         let start = self.offset(0);
         let terms = &mut self.out.terms;
         let not_null = pointer.avoids(terms, ObjectId::none());
         let at_start = terms.equal(pointer.bits, start);
-        let is_code = self.objects.by_object(terms, pointer, |objects, terms, id| {
-            if let Role::Function(_) = objects[id].role { at_start } else { terms.truth(false) }
-        });
+        let is_code = self
+            .objects
+            .by_object(terms, pointer, |objects, terms, id| {
+                if let Role::Function(_) = objects[id].role {
+                    at_start
+                } else {
+                    terms.truth(false)
+                }
+            });
         self.require(&mut path, Check::NullPointer, not_null)?;
         self.require(&mut path, Check::DanglingPointer, is_code)?;
         let mut callees = Vec::new();
         for object in targets(&self.out.terms, pointer) {
             if let Role::Function(function) = self.objects[object].role {
                 let condition = pointer.is_in(&mut self.out.terms, object);
-                callees.extend(self.part_where(&path, condition).map(|part| (function, part)));
+                callees.extend(
+                    self.part_where(&path, condition)
+                        .map(|part| (function, part)),
+                );
             }
         }
         Ok(callees)
@@ -69,7 +94,9 @@ impl<'a> Encoder<'a> {
         while let Some((function, mut path)) = calling.callees.pop() {
             if let Ok(frame) = self.frame_for(function, &path, calling.call) {
                 let mut caller = std::mem::replace(&mut self.frame, frame);
-                for (&parameter, &argument) in self.frame.body.parameters.iter().zip(&calling.arguments) {
+                for (&parameter, &argument) in
+                    self.frame.body.parameters.iter().zip(&calling.arguments)
+                {
                     self.assign(&mut path, parameter, argument);
                 }
                 caller.calling = Some(calling);
@@ -96,33 +123,65 @@ impl<'a> Encoder<'a> {
             return Err(self.refuse(path, format!("a call of `{name}`, which has no body")));
         };
         if !self.fits(call, body) {
-            return Err(self.refuse(path, format!("a call of `{name}` that does not match its definition")));
+            return Err(self.refuse(
+                path,
+                format!("a call of `{name}` that does not match its definition"),
+            ));
         }
-        let outer = self.callers.iter().chain([&self.frame]).rfind(|frame| frame.function == id);
+        let outer = self
+            .callers
+            .iter()
+            .chain([&self.frame])
+            .rfind(|frame| frame.function == id);
         let outer = outer.map(|frame| frame.recursion);
         let recursion = Recursion {
             guard: path.guard,
             depth: outer.map_or(0, |outer| outer.depth + 1),
-            undecided: outer.map_or(0, |outer| outer.undecided + u64::from(outer.guard != path.guard)),
+            undecided: outer.map_or(0, |outer| {
+                outer.undecided + u64::from(outer.guard != path.guard)
+            }),
         };
-        if !self.settings.bounds.allows(self.shown(), recursion.undecided, recursion.depth) {
+        if !self
+            .settings
+            .bounds
+            .allows(self.shown(), recursion.undecided, recursion.depth)
+        {
             self.fail(path.guard, FailureKind::Unwound);
             return Err(Ended);
         }
-        let layout = self.layouts.entry(id).or_insert_with(|| Rc::new(Layout::new(body))).clone();
+        let layout = self
+            .layouts
+            .entry(id)
+            .or_insert_with(|| Rc::new(Layout::new(body)))
+            .clone();
         let shown_at = function.is_opaque().then(|| self.shown());
-        Ok(Frame { shown_at, recursion, ..Frame::new(id, body, layout) })
+        Ok(Frame {
+            shown_at,
+            recursion,
+            ..Frame::new(id, body, layout)
+        })
     }
 
     /// Whether a call passes what a body takes, and expects what it returns.
     fn fits(&self, call: &Call, callee: &Body) -> bool {
-        let passed = call.arguments.iter().map(|argument| self.frame.body.sort(argument));
-        let taken = callee.parameters.iter().map(|&parameter| callee.registers[parameter].sort);
+        let passed = call
+            .arguments
+            .iter()
+            .map(|argument| self.frame.body.sort(argument));
+        let taken = callee
+            .parameters
+            .iter()
+            .map(|&parameter| callee.registers[parameter].sort);
         let returns = |expected: Sort| {
-            callee.blocks.iter().all(|block| match &block.terminator.transfer {
-                Transfer::Return(result) => result.is_some_and(|result| callee.sort(&result) == expected),
-                _ => true,
-            })
+            callee
+                .blocks
+                .iter()
+                .all(|block| match &block.terminator.transfer {
+                    Transfer::Return(result) => {
+                        result.is_some_and(|result| callee.sort(&result) == expected)
+                    }
+                    _ => true,
+                })
         };
         passed.eq(taken) && call.dest.is_none_or(|dest| returns(self.sort(dest)))
     }
@@ -135,9 +194,15 @@ impl<'a> Encoder<'a> {
         };
         for object in std::mem::replace(&mut self.frame, caller).owned {
             self.objects[object].role = Role::Gone;
-            returned.iter_mut().for_each(|path| path.memory.remove(object.key()));
+            returned
+                .iter_mut()
+                .for_each(|path| path.memory.remove(object.key()));
         }
-        let mut calling = self.frame.calling.take().expect("a caller waits for a call");
+        let mut calling = self
+            .frame
+            .calling
+            .take()
+            .expect("a caller waits for a call");
         calling.returned.extend(returned);
         self.continue_call(calling);
         true

@@ -18,18 +18,35 @@ impl Encoder<'_> {
 
     /// Keeps the part of a path where a condition holds. `is_filter` says that the rest is
     /// discarded, so that a tester does well to stay within what is kept.
-    pub(super) fn assume(&mut self, path: &mut Path, condition: Term, is_filter: bool) -> Result<(), Ended> {
+    pub(super) fn assume(
+        &mut self,
+        path: &mut Path,
+        condition: Term,
+        is_filter: bool,
+    ) -> Result<(), Ended> {
         match self.decided(path, condition) {
             Some(true) => return Ok(()),
             Some(false) => return Err(Ended),
             None => {}
         }
-        for term in self.learn(path, condition)?.into_iter().filter(|_| is_filter) {
-            if let (Node::Variable(_), Some(&origin)) = (self.out.terms.node(term), self.out.origins.get(term.index())) {
-                self.out.likely_inputs.insert(origin, path.facts.range(&self.out.terms, term));
+        for term in self
+            .learn(path, condition)?
+            .into_iter()
+            .filter(|_| is_filter)
+        {
+            if let (Node::Variable(_), Some(&origin)) = (
+                self.out.terms.node(term),
+                self.out.origins.get(term.index()),
+            ) {
+                self.out
+                    .likely_inputs
+                    .insert(origin, path.facts.range(&self.out.terms, term));
             }
         }
-        path.guard = self.out.guards.extend(&mut self.out.terms, path.guard, condition);
+        path.guard = self
+            .out
+            .guards
+            .extend(&mut self.out.terms, path.guard, condition);
         Ok(())
     }
 
@@ -42,12 +59,20 @@ impl Encoder<'_> {
     }
 
     /// Makes a check, and keeps the part of the path that goes on after it.
-    pub(super) fn require(&mut self, path: &mut Path, check: Check, holds: Term) -> Result<(), Ended> {
+    pub(super) fn require(
+        &mut self,
+        path: &mut Path,
+        check: Check,
+        holds: Term,
+    ) -> Result<(), Ended> {
         let decided = self.decided(path, holds);
         if decided == Some(true) {
             return Ok(());
         }
-        let site = Site { span: self.shown(), check };
+        let site = Site {
+            span: self.shown(),
+            check,
+        };
         let summarizing = matches!(self.settings.beyond, Beyond::Summarize { .. });
         let kind = match self.task.consequence(site) {
             Consequence::Nothing => return Ok(()),
@@ -75,7 +100,12 @@ impl Encoder<'_> {
     pub(super) fn fail(&mut self, guard: Guard, kind: FailureKind) {
         let condition = self.out.guards.term(guard);
         if !self.out.terms.is_zero(condition) {
-            self.out.failures.push(Failure { kind, span: self.shown(), condition, guard });
+            self.out.failures.push(Failure {
+                kind,
+                span: self.shown(),
+                condition,
+                guard,
+            });
         }
     }
 

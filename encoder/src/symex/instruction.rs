@@ -15,14 +15,22 @@ impl Encoder<'_> {
     pub(super) fn step(&mut self, path: &mut Path, action: &Action) -> Result<(), Ended> {
         let (dest, value) = match action {
             Action::Assign { dest, value } => (dest, self.operand(path, value)),
-            Action::Compute { dest, op, operands, .. } => {
-                let operands: SmallVec<[Term; 3]> =
-                    operands.iter().map(|operand| self.scalar(path, operand)).collect();
+            Action::Compute {
+                dest, op, operands, ..
+            } => {
+                let operands: SmallVec<[Term; 3]> = operands
+                    .iter()
+                    .map(|operand| self.scalar(path, operand))
+                    .collect();
                 (dest, self.compute(path, *op, &operands).into())
             }
             Action::Pointer { dest, op, operands } => (dest, self.pointer_op(path, *op, operands)),
             Action::Load { dest, from } => (dest, self.load(path, from, self.sort(*dest))?),
-            Action::Allocate { dest, size, storage } => (dest, self.allocate(path, size, *storage)),
+            Action::Allocate {
+                dest,
+                size,
+                storage,
+            } => (dest, self.allocate(path, size, *storage)),
             Action::Input { dest, .. } => {
                 let input = self.arbitrary(self.sort(*dest));
                 self.note_reading(path, self.out.terms.truth(true), input.bits, None);
@@ -90,14 +98,27 @@ impl Encoder<'_> {
         if sort != Sort::Pointer {
             return self.out.terms.variable(sort).into();
         }
-        let address = self.out.terms.variable(Sort::Int(self.pointer_width() as u8));
+        let address = self
+            .out
+            .terms
+            .variable(Sort::Int(self.pointer_width() as u8));
         Datum::pointer(&mut self.out.terms, ObjectId::unknown(), address)
     }
 
     /// Records that a run on this path takes a value from outside if `when` holds.
-    pub(super) fn note_reading(&mut self, path: &Path, when: Term, value: Term, choice: Option<Span>) {
+    pub(super) fn note_reading(
+        &mut self,
+        path: &Path,
+        when: Term,
+        value: Term,
+        choice: Option<Span>,
+    ) {
         let condition = self.out.terms.and(self.out.guards.term(path.guard), when);
-        self.out.readings.push(Reading { condition, value, choice });
+        self.out.readings.push(Reading {
+            condition,
+            value,
+            choice,
+        });
     }
 
     fn choose(&mut self, path: &mut Path, register: RegisterId, when: &Operand) -> Datum {
@@ -122,7 +143,9 @@ impl Encoder<'_> {
             return self.compute_rounded(path, op, RoundingMode::NearestEven, operands);
         }
         let known = self.out.terms.value(path.rounding);
-        if let Some(&mode) = known.and_then(|position| RoundingMode::ALL.get(position.bits() as usize)) {
+        if let Some(&mode) =
+            known.and_then(|position| RoundingMode::ALL.get(position.bits() as usize))
+        {
             return self.compute_rounded(path, op, mode, operands);
         }
         let possible = path.facts.range(&self.out.terms, path.rounding);
@@ -142,7 +165,13 @@ impl Encoder<'_> {
         result.unwrap_or_else(|| self.out.terms.apply(op, operands))
     }
 
-    fn compute_rounded(&mut self, path: &mut Path, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
+    fn compute_rounded(
+        &mut self,
+        path: &mut Path,
+        op: Op,
+        mode: RoundingMode,
+        operands: &[Term],
+    ) -> Term {
         let terms = &mut self.out.terms;
         let term = match (op, operands) {
             // The order of operands matters only between two NaNs.
@@ -159,21 +188,30 @@ impl Encoder<'_> {
             return term;
         }
         let range = path.facts.record(terms, term, (op, mode, operands));
-        range.as_constant().map_or(term, |value| terms.constant(value))
+        range
+            .as_constant()
+            .map_or(term, |value| terms.constant(value))
     }
 
     fn pointer_op(&mut self, path: &mut Path, op: PointerOp, operands: &[Operand]) -> Datum {
         let a = self.operand(path, &operands[0]);
-        let b = operands.get(1).map_or(a, |second| self.operand(path, second));
+        let b = operands
+            .get(1)
+            .map_or(a, |second| self.operand(path, second));
         let (terms, objects) = (&mut self.out.terms, &mut self.objects);
         match op {
-            PointerOp::Offset => Datum { bits: self.compute(path, Op::Add, &[a.bits, b.bits]), ..a },
+            PointerOp::Offset => Datum {
+                bits: self.compute(path, Op::Add, &[a.bits, b.bits]),
+                ..a
+            },
             PointerOp::Difference => objects.relate(terms, Op::Sub, a, b).into(),
             PointerOp::Eq => objects.relate(terms, Op::Eq, a, b).into(),
             PointerOp::Lt => objects.relate(terms, Op::ULt, a, b).into(),
             PointerOp::ToInt => objects.number(terms, a).into(),
             PointerOp::FromInt => objects.pointer_at(terms, a.bits),
-            PointerOp::ObjectSize => objects.by_object(terms, a, |objects, _, id| objects[id].size).into(),
+            PointerOp::ObjectSize => objects
+                .by_object(terms, a, |objects, _, id| objects[id].size)
+                .into(),
         }
     }
 }

@@ -30,7 +30,10 @@ impl Default for Bounds {
 impl Bounds {
     /// The same bound everywhere.
     pub fn uniform(bound: u64) -> Self {
-        Self { usual: bound, raised: FxHashMap::default() }
+        Self {
+            usual: bound,
+            raised: FxHashMap::default(),
+        }
     }
 
     /// The bound of the loop or recursive call at a place.
@@ -40,7 +43,8 @@ impl Bounds {
 
     /// Multiplies the bound at a place.
     pub fn raise(&mut self, place: Span, factor: u64) {
-        self.raised.insert(place, self.of(place).saturating_mul(factor));
+        self.raised
+            .insert(place, self.of(place).saturating_mul(factor));
     }
 
     pub(super) fn allows(&self, place: Span, counted: u64, all: u64) -> bool {
@@ -81,13 +85,31 @@ impl Encoder<'_> {
     /// Takes the paths that have reached the end of a loop's body back to its head.
     pub(super) fn repeat(&mut self, path: Path, head: Position, end: Position) {
         self.enter(self.frame.layout.loop_span(self.frame.body, head));
-        let (span, events) = (self.shown(), self.out.readings.len() + self.out.failures.len());
-        let first = || LoopRun { span, end, was_left: false, iterations: 0, counted: 0, events, attempt: None };
-        let mut run = self.frame.loops.pop_if(|run| run.end == end).unwrap_or_else(first);
+        let (span, events) = (
+            self.shown(),
+            self.out.readings.len() + self.out.failures.len(),
+        );
+        let first = || LoopRun {
+            span,
+            end,
+            was_left: false,
+            iterations: 0,
+            counted: 0,
+            events,
+            attempt: None,
+        };
+        let mut run = self
+            .frame
+            .loops
+            .pop_if(|run| run.end == end)
+            .unwrap_or_else(first);
         run.iterations += 1;
         run.counted += u64::from(std::mem::take(&mut run.was_left) || run.events != events);
         run.events = events;
-        let within = self.settings.bounds.allows(span, run.counted, run.iterations);
+        let within = self
+            .settings
+            .bounds
+            .allows(span, run.counted, run.iterations);
         run.attempt = match (&self.settings.beyond, run.attempt.take()) {
             (_, Some(attempt)) => match self.judge(attempt, &path) {
                 None => return,
@@ -101,7 +123,10 @@ impl Encoder<'_> {
             _ if within => None,
             _ => return self.fail(path.guard, FailureKind::Unwound),
         };
-        let start = run.attempt.as_ref().map_or(path, |attempt| attempt.start.clone());
+        let start = run
+            .attempt
+            .as_ref()
+            .map_or(path, |attempt| attempt.start.clone());
         self.frame.loops.push(run);
         self.send(start, head);
     }

@@ -43,7 +43,11 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { bounds: Bounds::default(), beyond: Beyond::Cut, narrow: true }
+        Self {
+            bounds: Bounds::default(),
+            beyond: Beyond::Cut,
+            narrow: true,
+        }
     }
 }
 
@@ -105,7 +109,10 @@ impl<'a> Encoder<'a> {
         let mut terms = Terms::default();
         let objects = Objects::new(&mut terms, task.program.types.model.pointer_width().into());
         let start = Path::start(&mut terms, task.rounding);
-        let body = task.program.functions[task.entry].body.as_ref().expect("the entry is defined");
+        let body = task.program.functions[task.entry]
+            .body
+            .as_ref()
+            .expect("the entry is defined");
         let mut frame = Frame::new(task.entry, body, Rc::new(Layout::new(body)));
         frame.waiting.insert(0, vec![start]);
         Self {
@@ -119,7 +126,7 @@ impl<'a> Encoder<'a> {
                 origins: IdVec::default(),
                 likely_inputs: FxHashMap::default(),
                 readings: Vec::new(),
- steps: 0,
+                steps: 0,
             },
             objects,
             globals: vec![None; task.program.globals.len()].into(),
@@ -159,21 +166,36 @@ impl<'a> Encoder<'a> {
 
     /// The loop that has repeated most among those in progress.
     pub fn busiest_loop(&self) -> Option<Span> {
-        let runs = self.callers.iter().chain([&self.frame]).flat_map(|frame| &frame.loops);
+        let runs = self
+            .callers
+            .iter()
+            .chain([&self.frame])
+            .flat_map(|frame| &frame.loops);
         runs.max_by_key(|run| run.iterations).map(|run| run.span)
     }
 
     /// Continues the earliest waiting paths. False once there are none.
     fn advance(&mut self) -> bool {
         self.out.steps += 1;
-        let next = self.frame.waiting.first_key_value().map(|(&position, _)| position);
+        let next = self
+            .frame
+            .waiting
+            .first_key_value()
+            .map(|(&position, _)| position);
         self.leave_loops_before(next.unwrap_or(Position::MAX));
         let Some((position, paths)) = self.frame.waiting.pop_first() else {
             return self.leave_function(None);
         };
         let path = self.merge(paths);
         match self.frame.layout.stops[position] {
-            Stop::Block(block) => self.execute(path, Cursor { position, block, instruction: 0 }),
+            Stop::Block(block) => self.execute(
+                path,
+                Cursor {
+                    position,
+                    block,
+                    instruction: 0,
+                },
+            ),
             Stop::Repeat { head } => self.repeat(path, head, position),
             Stop::Return => return self.leave_function(Some(path)),
         }
@@ -187,7 +209,14 @@ impl<'a> Encoder<'a> {
             self.out.steps += 1;
             self.enter(instruction.span);
             if let Action::Call(call) = &instruction.action {
-                return self.call(path, call, Cursor { instruction: at + 1, ..from });
+                return self.call(
+                    path,
+                    call,
+                    Cursor {
+                        instruction: at + 1,
+                        ..from
+                    },
+                );
             }
             if self.step(&mut path, &instruction.action).is_err() {
                 return;
@@ -200,15 +229,25 @@ impl<'a> Encoder<'a> {
         self.enter(terminator.span);
         match terminator.transfer {
             Transfer::Jump(target) => self.jump(path, from, target),
-            Transfer::Branch { condition, then, otherwise } => {
+            Transfer::Branch {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let condition = self.scalar(&path, &condition);
                 if let Some(truth) = self.decided(&mut path, condition) {
                     return self.jump(path, from, if truth { then } else { otherwise });
                 }
                 let negation = self.out.terms.not(condition);
-                let arms = [(path.clone(), condition, then, otherwise), (path, negation, otherwise, then)];
+                let arms = [
+                    (path.clone(), condition, then, otherwise),
+                    (path, negation, otherwise, then),
+                ];
                 for (mut path, condition, target, other) in arms {
-                    if self.assume(&mut path, condition, self.frame.leads_nowhere(other)).is_ok() {
+                    if self
+                        .assume(&mut path, condition, self.frame.leads_nowhere(other))
+                        .is_ok()
+                    {
                         self.jump(path, from, target);
                     }
                 }
@@ -230,7 +269,13 @@ impl<'a> Encoder<'a> {
     }
 
     fn send(&mut self, path: Path, to: Position) {
-        for left in self.frame.loops.iter_mut().rev().take_while(|run| run.end < to) {
+        for left in self
+            .frame
+            .loops
+            .iter_mut()
+            .rev()
+            .take_while(|run| run.end < to)
+        {
             left.was_left = true;
         }
         self.frame.waiting.entry(to).or_default().push(path);

@@ -28,14 +28,21 @@ impl Encoder<'_> {
             Operand::Slot(slot) => self.slot_object(slot),
             Operand::Global(id) => self.globals[id].unwrap_or_else(|| {
                 let global = &self.task.program.globals[id];
-                let role = if global.read_only { Role::Constant } else { Role::Variable };
+                let role = if global.read_only {
+                    Role::Constant
+                } else {
+                    Role::Variable
+                };
                 let size = self.offset(global.size);
                 let object = self.objects.add(&self.out.terms, role, size, global.align);
                 unfilled.push((id, object));
                 *self.globals[id].insert(object)
             }),
             Operand::Function(id) => {
-                let add = || self.objects.add(&self.out.terms, Role::Function(id), zero, 1);
+                let add = || {
+                    self.objects
+                        .add(&self.out.terms, Role::Function(id), zero, 1)
+                };
                 *self.functions.entry(id).or_insert_with(add)
             }
             Operand::Constant(value) => return self.out.terms.constant(value).into(),
@@ -56,7 +63,12 @@ impl Encoder<'_> {
                 value.bits = self.out.terms.apply(Op::Add, &[value.bits, addend]);
             }
             let cell = Cell::initialized(&self.out.terms, value);
-            self.objects.write(&mut self.out.terms, &mut content, initializer.bit_offset, cell);
+            self.objects.write(
+                &mut self.out.terms,
+                &mut content,
+                initializer.bit_offset,
+                cell,
+            );
         }
         self.objects[object].initial = content;
     }
@@ -65,7 +77,9 @@ impl Encoder<'_> {
         self.frame.slots[slot].unwrap_or_else(|| {
             let declared = &self.frame.body.slots[slot];
             let size = self.offset(declared.size);
-            let object = self.objects.add(&self.out.terms, Role::Variable, size, declared.align);
+            let object = self
+                .objects
+                .add(&self.out.terms, Role::Variable, size, declared.align);
             self.frame.owned.push(object);
             *self.frame.slots[slot].insert(object)
         })
@@ -80,31 +94,51 @@ impl Encoder<'_> {
 
     /// Replaces all that an object holds on a path.
     pub(super) fn replace_content(&mut self, path: &mut Path, object: ObjectId, content: Content) {
-        self.objects.void_log(&mut self.out.terms, object, self.out.guards.term(path.guard));
+        self.objects.void_log(
+            &mut self.out.terms,
+            object,
+            self.out.guards.term(path.guard),
+        );
         let alive = self.objects.content(&path.memory, object).alive;
-        path.memory.insert(object.key(), Content { alive, ..content });
+        path.memory
+            .insert(object.key(), Content { alive, ..content });
     }
 
     pub(super) fn allocate(&mut self, path: &mut Path, size: &Operand, storage: Storage) -> Datum {
         let (size, start) = (self.scalar(path, size), self.offset(0));
-        let object = self.objects.add(&self.out.terms, Role::Allocation(storage), size, ALLOCATION_ALIGN);
-        path.memory.insert(object.key(), self.objects[object].initial.clone());
+        let object = self.objects.add(
+            &self.out.terms,
+            Role::Allocation(storage),
+            size,
+            ALLOCATION_ALIGN,
+        );
+        path.memory
+            .insert(object.key(), self.objects[object].initial.clone());
         if storage == Storage::Stack {
             self.frame.owned.push(object);
         }
         Datum::pointer(&mut self.out.terms, object, start)
     }
 
-    pub(super) fn free(&mut self, path: &mut Path, pointer: &Operand, storage: Storage) -> Result<(), Ended> {
+    pub(super) fn free(
+        &mut self,
+        path: &mut Path,
+        pointer: &Operand,
+        storage: Storage,
+    ) -> Result<(), Ended> {
         let (pointer, start) = (self.operand(path, pointer), self.offset(0));
         let terms = &mut self.out.terms;
         let at_start = terms.equal(pointer.bits, start);
-        let live = self.objects.by_object(terms, pointer, |objects, terms, object| {
-            match objects[object].role {
-                Role::Allocation(kind) if kind == storage => objects.content(&path.memory, object).alive,
-                role => terms.truth(role == Role::Nothing),
-            }
-        });
+        let live = self
+            .objects
+            .by_object(terms, pointer, |objects, terms, object| {
+                match objects[object].role {
+                    Role::Allocation(kind) if kind == storage => {
+                        objects.content(&path.memory, object).alive
+                    }
+                    role => terms.truth(role == Role::Nothing),
+                }
+            });
         let valid = terms.and(at_start, live);
         self.require(path, Check::InvalidFree, valid)?;
         let terms = &mut self.out.terms;

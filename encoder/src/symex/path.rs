@@ -58,7 +58,10 @@ impl Registers {
 
 impl Path {
     pub(super) fn start(terms: &mut Terms, rounding: RoundingMode) -> Self {
-        let position = RoundingMode::ALL.iter().take_while(|&&mode| mode != rounding).count();
+        let position = RoundingMode::ALL
+            .iter()
+            .take_while(|&&mode| mode != rounding)
+            .count();
         Self {
             guard: Guard::default(),
             facts: Facts::default(),
@@ -69,14 +72,21 @@ impl Path {
     }
 
     /// The state that is `self` where `condition` holds and `other` elsewhere.
-    fn merge(mut self, terms: &mut Terms, objects: &mut Objects, condition: Term, other: Self) -> Self {
+    fn merge(
+        mut self,
+        terms: &mut Terms,
+        objects: &mut Objects,
+        condition: Term,
+        other: Self,
+    ) -> Self {
         let mut selects = Vec::new();
         let mut note = |merged: Datum, then: Datum, otherwise: Datum| {
             selects.push([merged, then, otherwise].map(|datum| datum.bits));
             merged
         };
         for (register, then, otherwise) in self.registers.differences(&other.registers) {
-            let merged = then.map(|then| note(then.select(terms, condition, otherwise), then, otherwise));
+            let merged =
+                then.map(|then| note(then.select(terms, condition, otherwise), then, otherwise));
             self.registers.set(register, merged.unwrap_or(otherwise));
         }
         for (object, then, otherwise) in objects.differences(&self.memory, &other.memory) {

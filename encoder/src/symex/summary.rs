@@ -65,7 +65,9 @@ impl Changes {
         let end = at + u64::from(sort.width());
         let from = |offset| Place::Cell(object, offset, Sort::Int(0));
         match self.places.range(from(0)..from(end)).next_back() {
-            Some((&place @ Place::Cell(_, start, wide), _)) if start + u64::from(wide.width()) > at => {
+            Some((&place @ Place::Cell(_, start, wide), _))
+                if start + u64::from(wide.width()) > at =>
+            {
                 (start <= at && end <= start + u64::from(wide.width())).then_some(place)
             }
             _ => Some(Place::Cell(object, at, sort)),
@@ -73,7 +75,8 @@ impl Changes {
     }
 
     fn forget(&mut self, object: ObjectId) {
-        self.places.retain(|place, _| !matches!(place, Place::Cell(of, ..) if *of == object));
+        self.places
+            .retain(|place, _| !matches!(place, Place::Cell(of, ..) if *of == object));
         self.forgotten.insert(object);
     }
 }
@@ -88,7 +91,13 @@ impl Encoder<'_> {
             loops: self.out.loops.len(),
         };
         let (span, start) = (self.shown(), entry.clone());
-        Box::new(Attempt { span, entry, start, changes: Changes::default(), before })
+        Box::new(Attempt {
+            span,
+            entry,
+            start,
+            changes: Changes::default(),
+            before,
+        })
     }
 
     /// Ends a loop if the body changed only what was freed. Otherwise gives the next attempt.
@@ -124,8 +133,9 @@ impl Encoder<'_> {
         let (start, mut changes) = (&attempt.start, attempt.changes.clone());
         // A register that has no value at the head is written before it is read.
         let registers = start.registers.differences(&end.registers).into_iter();
-        let mut places: Vec<_> =
-            registers.filter_map(|(register, old, _)| old.map(|_| Place::Register(register))).collect();
+        let mut places: Vec<_> = registers
+            .filter_map(|(register, old, _)| old.map(|_| Place::Register(register)))
+            .collect();
         places.extend((start.rounding != end.rounding).then_some(Place::Rounding));
         for (object, before, after) in self.objects.differences(&start.memory, &end.memory) {
             places.extend((before.alive != after.alive).then_some(Place::Alive(object)));
@@ -135,8 +145,10 @@ impl Encoder<'_> {
             let is_tracked = before.blank == after.blank
                 && stretches.len() <= MAX_CELLS
                 && !changes.forgotten.contains(&object);
-            let tracking: Option<Vec<_>> =
-                stretches.into_iter().map(|stretch| changes.tracking(object, stretch)).collect();
+            let tracking: Option<Vec<_>> = stretches
+                .into_iter()
+                .map(|stretch| changes.tracking(object, stretch))
+                .collect();
             match tracking.filter(|_| is_tracked) {
                 Some(tracking) => places.extend(tracking),
                 None => changes.forget(object),
@@ -153,9 +165,10 @@ impl Encoder<'_> {
 
     fn held(&mut self, path: &Path, place: Place) -> Cell {
         let datum = match place {
-            Place::Register(register) => {
-                path.registers.get(register).unwrap_or_else(|| self.arbitrary(self.sort(register)))
-            }
+            Place::Register(register) => path
+                .registers
+                .get(register)
+                .unwrap_or_else(|| self.arbitrary(self.sort(register))),
             Place::Alive(object) => self.objects.content(&path.memory, object).alive.into(),
             Place::Rounding => path.rounding.into(),
             Place::Cell(object, at, sort) => {
@@ -194,10 +207,18 @@ impl Encoder<'_> {
     pub(super) fn conclude(&mut self, attempt: &Attempt, end: Option<&Path>) {
         let mut variables = Vec::new();
         for (&place, change) in &attempt.changes.places {
-            let paths = [&attempt.start, &attempt.entry, end.unwrap_or(&attempt.start)];
+            let paths = [
+                &attempt.start,
+                &attempt.entry,
+                end.unwrap_or(&attempt.start),
+            ];
             let cells = paths.map(|path| self.held(path, place));
             let mut track = |[current, initial, next]: [_; 3]| {
-                variables.push(LoopVariable { current, initial, next });
+                variables.push(LoopVariable {
+                    current,
+                    initial,
+                    next,
+                });
             };
             // The offset of a pointer that changes its object says nothing about its address.
             if !change.object {
@@ -208,7 +229,14 @@ impl Encoder<'_> {
             }
         }
         let entered = self.out.guards.term(attempt.entry.guard);
-        let repeats = end.map_or(self.out.terms.truth(false), |end| self.out.guards.term(end.guard));
-        self.out.loops.push(LoopSummary { span: attempt.span, entered, repeats, variables });
+        let repeats = end.map_or(self.out.terms.truth(false), |end| {
+            self.out.guards.term(end.guard)
+        });
+        self.out.loops.push(LoopSummary {
+            span: attempt.span,
+            entered,
+            repeats,
+            variables,
+        });
     }
 }

@@ -27,7 +27,10 @@ impl Terms {
     /// The disjunction of any number of truth values, as a balanced tree.
     pub fn any(&mut self, mut truths: Vec<Term>) -> Term {
         while truths.len() > 1 {
-            truths = truths.chunks(2).map(|pair| self.or(pair[0], pair[pair.len() - 1])).collect();
+            truths = truths
+                .chunks(2)
+                .map(|pair| self.or(pair[0], pair[pair.len() - 1]))
+                .collect();
         }
         truths.pop().unwrap_or(self.truth(false))
     }
@@ -48,7 +51,13 @@ impl Terms {
 
     /// `width` bits of an integer, from bit `low` up.
     pub fn extract(&mut self, a: Term, low: u32, width: u32) -> Term {
-        self.apply(Op::Extract { low: low as u8, width: width as u8 }, &[a])
+        self.apply(
+            Op::Extract {
+                low: low as u8,
+                width: width as u8,
+            },
+            &[a],
+        )
     }
 
     /// An integer cut, or padded with zeros, to `width` bits.
@@ -67,7 +76,8 @@ impl Terms {
             Sort::Float(_) => self.apply(Op::ToBits, &[a]),
             _ => a,
         };
-        sort.format().map_or(bits, |format| self.apply(Op::FromBits(format), &[bits]))
+        sort.format()
+            .map_or(bits, |format| self.apply(Op::FromBits(format), &[bits]))
     }
 
     /// The bits of an integer or float.
@@ -92,6 +102,7 @@ impl Terms {
 
     /// Whether one term is visibly the complement of the other.
     pub fn are_opposite(&self, a: Term, b: Term) -> bool {
-        self.operands_of(a.max(b), Op::Not).is_some_and(|[inner, ..]| inner == a.min(b))
+        self.operands_of(a.max(b), Op::Not)
+            .is_some_and(|[inner, ..]| inner == a.min(b))
     }
 }

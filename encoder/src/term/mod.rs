@@ -189,9 +189,11 @@ impl Terms {
             values.push(match *node {
                 Node::Constant(value) => value,
                 Node::Variable(id) => variable(id),
-                Node::Apply { op, mode, operands } => {
-                    eval(op, mode, &operands.map(|operand| values[operand])[..op.arity()])
-                }
+                Node::Apply { op, mode, operands } => eval(
+                    op,
+                    mode,
+                    &operands.map(|operand| values[operand])[..op.arity()],
+                ),
             });
         }
         values

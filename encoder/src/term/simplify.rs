@@ -10,8 +10,10 @@ const MAX_NESTING: u8 = 24;
 impl Terms {
     /// An operation, simplified to a term with the same bits for all values of the variables.
     pub fn apply_rounded(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
-        let values: Option<SmallVec<[Value; 3]>> =
-            operands.iter().map(|&operand| self.value(operand)).collect();
+        let values: Option<SmallVec<[Value; 3]>> = operands
+            .iter()
+            .map(|&operand| self.value(operand))
+            .collect();
         if let Some(values) = values {
             return self.constant(eval(op, mode, &values));
         }
@@ -96,7 +98,10 @@ impl Terms {
         if let Some([positive, ..]) = self.operands_of(condition, Op::Not) {
             return Some(self.select(positive, otherwise, then));
         }
-        let decided = |arm| self.operands_of(arm, Op::Select).filter(|inner| inner[0] == condition);
+        let decided = |arm| {
+            self.operands_of(arm, Op::Select)
+                .filter(|inner| inner[0] == condition)
+        };
         match (decided(then), decided(otherwise)) {
             (Some([_, then, _]), _) => return Some(self.select(condition, then, otherwise)),
             (_, Some([_, _, otherwise])) => return Some(self.select(condition, then, otherwise)),
@@ -128,9 +133,11 @@ impl Terms {
     fn as_truth(&self, term: Term) -> Option<Term> {
         match *self.node(term) {
             Node::Constant(value) if value.bits() <= 1 => Some(self.truth(value.is_true())),
-            Node::Apply { op: Op::ZeroExtend(_), operands: [inner, ..], .. } => {
-                (self.sort(inner) == Sort::BOOL).then_some(inner)
-            }
+            Node::Apply {
+                op: Op::ZeroExtend(_),
+                operands: [inner, ..],
+                ..
+            } => (self.sort(inner) == Sort::BOOL).then_some(inner),
             _ => None,
         }
     }
@@ -141,7 +148,8 @@ impl Terms {
         let (zero, ones) = (known == Some(0), known == Some(sort.mask()));
         let opposite = self.are_opposite(a, b);
         let absorbs = |outer, inner| {
-            self.operands_of(outer, op).is_some_and(|[x, y, _]| x == inner || y == inner)
+            self.operands_of(outer, op)
+                .is_some_and(|[x, y, _]| x == inner || y == inner)
         };
         match op {
             Op::And if zero || opposite => Some(self.constant(Value::new(sort, 0))),
@@ -197,7 +205,12 @@ impl Terms {
         if self.sort(a) == Sort::BOOL {
             return Some(if known.is_true() { a } else { self.not(a) });
         }
-        let Node::Apply { op, operands: [x, y, _], .. } = *self.node(a) else {
+        let Node::Apply {
+            op,
+            operands: [x, y, _],
+            ..
+        } = *self.node(a)
+        else {
             return None;
         };
         match op {
@@ -225,14 +238,24 @@ impl Terms {
     fn rewrite_extension(&mut self, op: Op, width: u8, a: Term) -> Option<Term> {
         match (op, *self.node(a)) {
             _ if self.sort(a) == Sort::Int(width) => Some(a),
-            (_, Node::Apply { op: Op::ZeroExtend(from), operands: [inner, ..], .. })
-                if self.sort(inner) != Sort::Int(from) =>
-            {
+            (
+                _,
+                Node::Apply {
+                    op: Op::ZeroExtend(from),
+                    operands: [inner, ..],
+                    ..
+                },
+            ) if self.sort(inner) != Sort::Int(from) => {
                 Some(self.apply(Op::ZeroExtend(width), &[inner]))
             }
-            (Op::SignExtend(_), Node::Apply { op: Op::SignExtend(_), operands: [inner, ..], .. }) => {
-                Some(self.apply(op, &[inner]))
-            }
+            (
+                Op::SignExtend(_),
+                Node::Apply {
+                    op: Op::SignExtend(_),
+                    operands: [inner, ..],
+                    ..
+                },
+            ) => Some(self.apply(op, &[inner])),
             _ => None,
         }
     }
@@ -241,7 +264,12 @@ impl Terms {
         if width == self.sort(a).width() {
             return Some(a);
         }
-        let Node::Apply { op, operands: [x, y, _], .. } = *self.node(a) else {
+        let Node::Apply {
+            op,
+            operands: [x, y, _],
+            ..
+        } = *self.node(a)
+        else {
             return None;
         };
         let inner = self.sort(x).width();
@@ -268,9 +296,11 @@ impl Terms {
             return Some(self.resize(low, width));
         }
         let run = |term| match *self.node(term) {
-            Node::Apply { op: Op::Extract { low, width }, operands: [whole, ..], .. } => {
-                Some((whole, low, low + width))
-            }
+            Node::Apply {
+                op: Op::Extract { low, width },
+                operands: [whole, ..],
+                ..
+            } => Some((whole, low, low + width)),
             _ => None,
         };
         let ((whole, middle, _), (same, start, end)) = (run(high)?, run(low)?);
@@ -282,14 +312,23 @@ impl Terms {
             let nan = self.apply(Op::Is(FloatClass::Nan), &[a]);
             return Some(self.not(nan));
         }
-        let Node::Apply { op: inner, operands: [x, ..], .. } = *self.node(a) else {
+        let Node::Apply {
+            op: inner,
+            operands: [x, ..],
+            ..
+        } = *self.node(a)
+        else {
             return None;
         };
         match (op, inner) {
             (Op::FNeg, Op::FNeg) | (Op::ToBits, Op::FromBits(_)) => Some(x),
-            (Op::FromBits(format), Op::ToBits) => (self.sort(x) == Sort::Float(format)).then_some(x),
+            (Op::FromBits(format), Op::ToBits) => {
+                (self.sort(x) == Sort::Float(format)).then_some(x)
+            }
             (Op::Is(FloatClass::SignBit), _) => None,
-            (Op::FAbs | Op::Is(_), Op::FNeg | Op::FAbs | Op::CopySign) => Some(self.apply(op, &[x])),
+            (Op::FAbs | Op::Is(_), Op::FNeg | Op::FAbs | Op::CopySign) => {
+                Some(self.apply(op, &[x]))
+            }
             // Multiplying by one only quiets a signalling NaN, and arithmetic never makes one.
             (
                 Op::Float(FloatOp::Mul | FloatOp::Div),
@@ -305,6 +344,9 @@ fn is_nan(value: Value) -> bool {
 }
 
 fn one(format: Format) -> Value {
-    let from_int = Op::Float(FloatOp::FromInt { signed: false, format });
+    let from_int = Op::Float(FloatOp::FromInt {
+        signed: false,
+        format,
+    });
     eval(from_int, RoundingMode::NearestEven, &[true.into()])
 }

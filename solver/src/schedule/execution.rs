@@ -26,8 +26,16 @@ pub(super) struct Execution<'a> {
 
 impl<'a> Execution<'a> {
     pub(super) fn new(task: Task<'a>, seed: u64) -> Self {
-        let setup = Setup { record: false, detect_repeats: true, ..Setup::default() };
-        Self { machine: Machine::new(task, setup, Tester::default()), seed, trial: 0 }
+        let setup = Setup {
+            record: false,
+            detect_repeats: true,
+            ..Setup::default()
+        };
+        Self {
+            machine: Machine::new(task, setup, Tester::default()),
+            seed,
+            trial: 0,
+        }
     }
 
     fn run_alone(&mut self, shared: &mut Shared) -> Option<Step> {
@@ -40,16 +48,23 @@ impl<'a> Execution<'a> {
                 self.next_trial(shared);
                 return Some(Step::Paused);
             }
-            Some(Ending::Stuck(stuck)) => Verdict::Unknown(Unknown::stuck(shared.task.program, stuck)),
+            Some(Ending::Stuck(stuck)) => {
+                Verdict::Unknown(Unknown::stuck(shared.task.program, stuck))
+            }
             Some(Ending::Finished | Ending::Endless | Ending::AssumptionFailed(_)) => Verdict::Safe,
             None => {
                 shared.has_long_loop |= self.machine.steps() > LONG_RUN;
                 let place = self.machine.position().map(Cost::Loop);
-                shared.progress.update(|snapshot| snapshot.costliest = place);
+                shared
+                    .progress
+                    .update(|snapshot| snapshot.costliest = place);
                 return None;
             }
         };
-        Some(Step::Decided(Outcome { verdict, engine: EngineKind::Execute }))
+        Some(Step::Decided(Outcome {
+            verdict,
+            engine: EngineKind::Execute,
+        }))
     }
 
     fn run_trial(&mut self, shared: &mut Shared) -> Option<Step> {
@@ -59,8 +74,12 @@ impl<'a> Execution<'a> {
             None if self.machine.steps() < allowed => return None,
             Some(Ending::Violation(_)) => return Some(self.run_again_recording(shared)),
             // The interpreter's own limits say nothing against a proof.
-            Some(Ending::Stuck(stuck)) if !matches!(stuck.obstacle, Obstacle::CallDepth | Obstacle::Memory) => {
-                shared.doubt.get_or_insert_with(|| Unknown::stuck(shared.task.program, stuck));
+            Some(Ending::Stuck(stuck))
+                if !matches!(stuck.obstacle, Obstacle::CallDepth | Obstacle::Memory) =>
+            {
+                shared
+                    .doubt
+                    .get_or_insert_with(|| Unknown::stuck(shared.task.program, stuck));
             }
             _ => {}
         }
@@ -78,28 +97,44 @@ impl<'a> Execution<'a> {
     fn run_again_recording(&mut self, shared: &Shared) -> Step {
         let (steps, mut tester) = (self.machine.steps(), self.machine.oracle_mut().clone());
         tester.rewind();
-        let verdict = match Machine::new(shared.task, Setup::default(), tester).run(steps + STEPS_PER_LOOK) {
-            Some(Ending::Violation(violation)) => Verdict::Unsafe(Box::new(violation)),
-            _ => Verdict::Unknown(Unknown::GaveUp("a run fails, but it reads too many inputs to list".into())),
-        };
-        Step::Decided(Outcome { verdict, engine: EngineKind::Execute })
+        let verdict =
+            match Machine::new(shared.task, Setup::default(), tester).run(steps + STEPS_PER_LOOK) {
+                Some(Ending::Violation(violation)) => Verdict::Unsafe(Box::new(violation)),
+                _ => Verdict::Unknown(Unknown::GaveUp(
+                    "a run fails, but it reads too many inputs to list".into(),
+                )),
+            };
+        Step::Decided(Outcome {
+            verdict,
+            engine: EngineKind::Execute,
+        })
     }
 }
 
 impl Strand<'_> for Execution<'_> {
     fn run(&mut self, shared: &mut Shared, budget: &Budget) -> Step {
-        shared.progress.timed(Stage::Engine(EngineKind::Execute), || {
-            loop {
-                let step = if self.trial == 0 { self.run_alone(shared) } else { self.run_trial(shared) };
-                if let Some(step) = step.or(budget.is_spent().then_some(Step::Paused)) {
-                    return step;
+        shared
+            .progress
+            .timed(Stage::Engine(EngineKind::Execute), || {
+                loop {
+                    let step = if self.trial == 0 {
+                        self.run_alone(shared)
+                    } else {
+                        self.run_trial(shared)
+                    };
+                    if let Some(step) = step.or(budget.is_spent().then_some(Step::Paused)) {
+                        return step;
+                    }
                 }
-            }
-        })
+            })
     }
 
     fn weight(&self, shared: &Shared) -> Option<f64> {
-        if self.trial == 0 { Some(2.0) } else { (shared.has_long_loop && !shared.is_unwound).then_some(0.5) }
+        if self.trial == 0 {
+            Some(2.0)
+        } else {
+            (shared.has_long_loop && !shared.is_unwound).then_some(0.5)
+        }
     }
 }
 
@@ -132,7 +167,9 @@ impl Tester {
     }
 
     fn rewind(&mut self) {
-        self.random = self.seed.map(|seed| Rng::with_seed(rustc_hash::FxBuildHasher.hash_one(seed)));
+        self.random = self
+            .seed
+            .map(|seed| Rng::with_seed(rustc_hash::FxBuildHasher.hash_one(seed)));
         self.habits.clear();
     }
 }
@@ -145,12 +182,24 @@ impl Oracle for Tester {
             let likely = self.likely.get(&span).filter(|range| range.sort() == sort);
             let range = likely.copied().unwrap_or(Range::full(sort));
             let first = draw(random, &range);
-            let second = if random.u8(..4) == 0 { draw(random, &range) } else { first };
-            Habit { range, values: [first, second], steadiness: [0, 0, 2, 5, 10, 63, 63, 63][random.usize(..8)] }
+            let second = if random.u8(..4) == 0 {
+                draw(random, &range)
+            } else {
+                first
+            };
+            Habit {
+                range,
+                values: [first, second],
+                steadiness: [0, 0, 2, 5, 10, 63, 63, 63][random.usize(..8)],
+            }
         });
         habit.values.swap(0, 1);
         let keeps_habit = random.u64(..).trailing_zeros() < habit.steadiness;
-        Some(if keeps_habit { habit.values[1] } else { draw(random, &habit.range) })
+        Some(if keeps_habit {
+            habit.values[1]
+        } else {
+            draw(random, &habit.range)
+        })
     }
 
     fn choice(&mut self, sort: Sort, _: Indeterminate, _: Span) -> Option<Value> {
@@ -164,7 +213,11 @@ impl Oracle for Tester {
 fn draw(random: &mut Rng, range: &Range) -> Value {
     let sort = range.sort();
     let from_real = |real: f64| match sort {
-        Sort::Float(format) => eval(Op::Float(FloatOp::Convert(format)), RoundingMode::NearestEven, &[real.into()]),
+        Sort::Float(format) => eval(
+            Op::Float(FloatOp::Convert(format)),
+            RoundingMode::NearestEven,
+            &[real.into()],
+        ),
         _ => Value::new(sort, real as i128 as u128),
     };
     let (low, high) = range.finite_bounds().unwrap_or((-1000.0, 1000.0));
@@ -175,10 +228,12 @@ fn draw(random: &mut Rng, range: &Range) -> Value {
         4 => Some(from_real(random.i8(-2..=3).into())),
         5 => None,
         _ => {
- let share = random.f64();
- Some(from_real(low * (1.0 - share) + high * share))
-}
+            let share = random.f64();
+            Some(from_real(low * (1.0 - share) + high * share))
+        }
     };
-    let member = wanted.filter(|&value| range.contains(value)).or_else(|| range.member(random.f64()));
+    let member = wanted
+        .filter(|&value| range.contains(value))
+        .or_else(|| range.member(random.f64()));
     member.unwrap_or(Value::new(sort, 0))
 }

@@ -62,9 +62,15 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
     };
     let mut strands: Vec<(Box<dyn Strand>, Account)> = Vec::new();
     if options.allows(EngineKind::Execute) {
-        strands.push((Box::new(Execution::new(task, options.seed)), Account::default()));
+        strands.push((
+            Box::new(Execution::new(task, options.seed)),
+            Account::default(),
+        ));
     }
-    if !matches!(options.engine, Some(EngineKind::Execute | EngineKind::Invariants)) {
+    if !matches!(
+        options.engine,
+        Some(EngineKind::Execute | EngineKind::Invariants)
+    ) {
         strands.push((Box::new(Unwinding::new(options)), Account::default()));
     }
     let mut reason = Unknown::OutOfTime;
@@ -74,7 +80,11 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
         for (position, (strand, account)) in strands.iter_mut().enumerate() {
             // Time spent asleep is not owed.
             account.charged = account.charged.max(now);
-            awake.extend(strand.weight(&shared).map(|weight| (position, weight, *account)));
+            awake.extend(
+                strand
+                    .weight(&shared)
+                    .map(|weight| (position, weight, *account)),
+            );
         }
         let Some(turn) = next_turn(awake.iter().map(|(_, _, account)| account)) else {
             return unknown(shared, reason);

@@ -39,15 +39,25 @@ enum Front<'a> {
 
 fn settings(options: &Options, bounds: Bounds) -> Settings {
     // The back end alone must not owe its answer to ranges.
-    Settings { bounds, narrow: options.engine != Some(EngineKind::Sat), ..Settings::default() }
+    Settings {
+        bounds,
+        narrow: options.engine != Some(EngineKind::Sat),
+        ..Settings::default()
+    }
 }
 
 /// The question whether a task can fail, or can go beyond `bound` iterations of a loop. If the
 /// answer is no, the task is safe. The second result says whether any loop was cut.
 pub fn bounded_query(task: Task, bound: u64) -> (Query, bool) {
-    let options = Options { engine: Some(EngineKind::Sat), ..Options::default() };
+    let options = Options {
+        engine: Some(EngineKind::Sat),
+        ..Options::default()
+    };
     let mut encoding = Encoder::new(task, settings(&options, Bounds::uniform(bound))).finish();
-    let is_cut = encoding.failures.iter().any(|failure| failure.kind == fpverify_encoder::FailureKind::Unwound);
+    let is_cut = encoding
+        .failures
+        .iter()
+        .any(|failure| failure.kind == fpverify_encoder::FailureKind::Unwound);
     (query(&mut encoding, |_| true).0, is_cut)
 }
 
@@ -66,8 +76,12 @@ impl<'a> Unwinding<'a> {
 
     fn advance_front(&mut self, shared: &mut Shared<'a>, budget: &Budget) -> Option<Outcome> {
         self.front = match std::mem::replace(&mut self.front, Front::Unstarted) {
-            Front::Unstarted => Front::Encoding(Box::new(Encoder::new(shared.task, self.settings.clone()))),
-            Front::Encoding(encoder) => shared.progress.timed(Stage::Encoding, || self.encode(encoder, shared, budget)),
+            Front::Unstarted => {
+                Front::Encoding(Box::new(Encoder::new(shared.task, self.settings.clone())))
+            }
+            Front::Encoding(encoder) => shared
+                .progress
+                .timed(Stage::Encoding, || self.encode(encoder, shared, budget)),
             Front::Asking(mut round) => {
                 let asks_for_failures = match (round.failing.spent(), round.overrunning.spent()) {
                     (Some(failing), Some(overrunning)) => failing <= overrunning,
@@ -91,7 +105,12 @@ impl<'a> Unwinding<'a> {
         None
     }
 
-    fn encode(&mut self, mut encoder: Box<Encoder<'a>>, shared: &mut Shared, budget: &Budget) -> Front<'a> {
+    fn encode(
+        &mut self,
+        mut encoder: Box<Encoder<'a>>,
+        shared: &mut Shared,
+        budget: &Budget,
+    ) -> Front<'a> {
         if encoder.run(|| budget.is_spent()) {
             let mut encoding = encoder.finish();
             shared.likely_inputs = std::mem::take(&mut encoding.likely_inputs);
@@ -104,12 +123,19 @@ impl<'a> Unwinding<'a> {
             return Front::Encoding(encoder);
         }
         shared.has_long_loop = true;
-        Front::Ended(busiest.map_or(Unknown::GaveUp(format!("the program is more than {MAX_TERMS} operations long")), Unknown::Unbounded))
+        Front::Ended(busiest.map_or(
+            Unknown::GaveUp(format!(
+                "the program is more than {MAX_TERMS} operations long"
+            )),
+            Unknown::Unbounded,
+        ))
     }
 
     fn blame_loop(&self, place: Option<Span>, shared: &Shared) {
         let bound = place.map(|place| self.settings.bounds.of(place));
-        shared.progress.update(|snapshot| (snapshot.costliest, snapshot.bound) = (place.map(Cost::Loop), bound));
+        shared.progress.update(|snapshot| {
+            (snapshot.costliest, snapshot.bound) = (place.map(Cost::Loop), bound)
+        });
     }
 
     /// Keeps at a round, or leaves it for a deeper one.
@@ -118,7 +144,11 @@ impl<'a> Unwinding<'a> {
             Question::Refuted(_) => return self.complete(round, shared),
             Question::Dropped(_) if !round.overrun.is_empty() => {
                 // Looking for failures here takes a fixed share of the time until the next round.
-                if round.failing.spent().is_some_and(|spent| spent < self.front_time / 4) {
+                if round
+                    .failing
+                    .spent()
+                    .is_some_and(|spent| spent < self.front_time / 4)
+                {
                     return Front::Asking(round);
                 }
                 round.overrun.clone()
@@ -126,7 +156,11 @@ impl<'a> Unwinding<'a> {
             Question::Dropped(Some(why)) if round.failing.spent().is_none() => {
                 return Front::Ended(Unknown::GaveUp(why.clone()));
             }
-            question if question.spent().is_some_and(|spent| spent < PATIENCE.max(self.front_time / 4)) => {
+            question
+                if question
+                    .spent()
+                    .is_some_and(|spent| spent < PATIENCE.max(self.front_time / 4)) =>
+            {
                 shared.has_long_loop |= question.spent() > Some(SLOW);
                 self.blame_loop(self.longest.or(round.cut_loops().into_iter().min()), shared);
                 return Front::Asking(round);
@@ -134,9 +168,13 @@ impl<'a> Unwinding<'a> {
             _ => round.cut_loops().into_iter().collect(),
         };
         for &place in &too_short {
-            self.settings.bounds.raise(place, if round.size() < SMALL { 4 } else { 2 });
+            self.settings
+                .bounds
+                .raise(place, if round.size() < SMALL { 4 } else { 2 });
         }
-        self.longest = too_short.into_iter().max_by_key(|&place| (self.settings.bounds.of(place), place));
+        self.longest = too_short
+            .into_iter()
+            .max_by_key(|&place| (self.settings.bounds.of(place), place));
         self.blame_loop(self.longest, shared);
         shared.has_long_loop = true;
         if self.rear.is_none() && round.failing.spent().is_some() {
@@ -159,7 +197,9 @@ impl<'a> Unwinding<'a> {
         shared.is_unwound = true;
         if spent > SLOW && !std::mem::replace(&mut self.is_explained, true) {
             let costliest = round.costliest_operation();
-            shared.progress.update(|snapshot| (snapshot.costliest, snapshot.bound) = (costliest, None));
+            shared
+                .progress
+                .update(|snapshot| (snapshot.costliest, snapshot.bound) = (costliest, None));
         }
         Front::Asking(round)
     }
@@ -169,7 +209,8 @@ impl<'a> Strand<'a> for Unwinding<'a> {
     fn run(&mut self, shared: &mut Shared<'a>, budget: &Budget) -> Step {
         loop {
             let started = Instant::now();
-            let rear_is_due = 2 * self.rear_time < self.front_time || matches!(self.front, Front::Ended(_));
+            let rear_is_due =
+                2 * self.rear_time < self.front_time || matches!(self.front, Front::Ended(_));
             let outcome = match (&mut self.rear, &self.front) {
                 (Some(rear), _) if rear_is_due => {
                     let outcome = rear.work_on_failing(shared, budget);
@@ -196,6 +237,8 @@ impl<'a> Strand<'a> for Unwinding<'a> {
     }
 
     fn weight(&self, shared: &Shared) -> Option<f64> {
-        shared.has_inputs.then_some(if shared.is_unwound { 8.0 } else { 1.0 })
+        shared
+            .has_inputs
+            .then_some(if shared.is_unwound { 8.0 } else { 1.0 })
     }
 }
