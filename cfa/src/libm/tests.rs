@@ -309,48 +309,61 @@ fn calls_agree_with_a_compiled_program() {
 /// within the tolerance of the binary64 one and has its sign, and each run of arguments, each
 /// piece, and the whole domain stay within their enclosures.
 fn sweep(function: LibmFunction, stride: usize) {
-    const RUN: i128 = 1 << 12;
-    let format = Format::BINARY32;
+    let (format, run_length) = (Format::BINARY32, 4096 * stride as i64);
     let (narrow, wide) = (native_f32(function), native_f64(function));
-    let steps = i128::from(tolerance(function, format, NEAREST));
-    let infinity = Value::infinity(format).ordinal();
-    let value = |ordinal| Value::from_ordinal(format, ordinal);
-    let enclose = |low, high| enclosure(function, format, NEAREST, &[(value(low), value(high))]);
-    let mut ends: Vec<_> = shape::cuts(function, 0)
+    let steps = i64::from(tolerance(function, format, NEAREST));
+    // This turns bits into ordinals and back, several times faster than `Value` does.
+    let flip = |bits: i32| bits ^ (bits >> 31) & i32::MAX;
+    let ordinal = |x: f32| i64::from(flip(x.to_bits() as i32));
+    let float = |ordinal: i64| f32::from_bits(flip(ordinal as i32) as u32);
+    let enclose = |low, high| {
+        enclosure(
+            function,
+            format,
+            NEAREST,
+            &[(float(low).into(), float(high).into())],
+        )
+    };
+    let cuts = shape::cuts(function, 0)
         .iter()
-        .map(|cut| cut.argument.ordinal())
+        .map(|cut| cut.argument.to_f32());
+    let mut ends: Vec<_> = cuts
+        .chain([-f32::INFINITY, -0.0, 0.0, f32::INFINITY])
+        .map(ordinal)
         .collect();
-    ends.extend([!infinity, -1, 0, infinity]);
     ends.sort_unstable();
     for piece in ends.windows(2) {
-        let whole = enclose(piece[0], piece[1]);
-        for start in (piece[0]..=piece[1]).step_by(RUN as usize * stride) {
-            let end = (start + RUN * stride as i128 - 1).min(piece[1]);
-            let run = enclose(start, end);
-            for x in (start as i64..end as i64 + 1)
-                .step_by(stride)
-                .map(|x| value(x.into()).to_f32())
-            {
+        for start in (piece[0]..=piece[1]).step_by(run_length as usize) {
+            let end = (start + run_length - 1).min(piece[1]);
+            let (mut least, mut greatest, mut nan) = (i64::MAX, i64::MIN, None);
+            for x in (start..end + 1).step_by(stride).map(float) {
                 let (result, truth) = (narrow.call(x, x), wide.call(x.into(), x.into()));
+                if truth.is_nan() && result.is_nan() {
+                    nan = Some(result);
+                    continue;
+                }
+                let (place, rounded) = (ordinal(result), truth as f32);
+                let below = ordinal(rounded) - i64::from(f64::from(rounded) > truth);
+                let above = ordinal(rounded) + i64::from(f64::from(rounded) < truth);
+                let is_near = below - steps < place && place < above + steps && !result.is_nan();
                 assert!(
-                    holds(run, result.into()) && holds(whole, result.into()),
+                    is_near && (place < 0) == truth.is_sign_negative(),
                     "{function:?} {x:e}"
                 );
-                let rounded = truth as f32;
-                let center = Value::from(rounded).ordinal();
-                let below = center - i128::from(f64::from(rounded) > truth);
-                let above = center + i128::from(f64::from(rounded) < truth);
-                let near = (below - steps + 1..above + steps)
-                    .contains(&Value::from(result).ordinal())
-                    && result.is_sign_negative() == truth.is_sign_negative();
-                assert!(
-                    if truth.is_nan() {
-                        result.is_nan()
-                    } else {
-                        near
-                    },
-                    "{function:?} {x:e}"
-                );
+                (least, greatest) = (least.min(place), greatest.max(place));
+            }
+            let numbers = [least, greatest]
+                .into_iter()
+                .filter(|_| least <= greatest)
+                .map(float);
+            for result in numbers.chain(nan) {
+                for found in [enclose(start, end), enclose(piece[0], piece[1])] {
+                    assert!(
+                        holds(found, result.into()),
+                        "{function:?} from {:e}",
+                        float(start)
+                    );
+                }
             }
         }
     }
