@@ -3,6 +3,7 @@
 //! [`verify`] decides a task. Most engines answer a [`Query`] over terms, and a [`Portfolio`]
 //! shares time among them.
 
+mod batch;
 mod budget;
 mod engine;
 mod options;
@@ -12,6 +13,7 @@ mod progress;
 mod rota;
 mod schedule;
 
+pub use batch::{Enumerator, Sweep};
 pub use budget::Budget;
 pub use engine::{Answer, Engine, Model, Query};
 pub use options::{EngineKind, Options};

@@ -160,6 +160,13 @@ impl FloatRange {
         (!self.numbers.is_empty()).then(|| (end(self.numbers.low), end(self.numbers.high)))
     }
 
+    /// The ends of each run of NaN members that have one sign and are all quiet or all signaling.
+    pub fn nan_bounds(&self) -> impl Iterator<Item = (Value, Value)> {
+        let value = |key| order::value(self.format, key);
+        self.nan_classes()
+            .map(move |keys| (value(keys.low), value(keys.high)))
+    }
+
     /// [`Self::bounds`], rounded outward to binary64.
     #[inline]
     pub fn real_bounds(&self) -> Option<(f64, f64)> {
