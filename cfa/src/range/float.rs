@@ -357,7 +357,8 @@ impl FloatRange {
 
     pub(super) fn count(&self) -> u128 {
         let nans = self.nans.count() * u128::from(self.nan_signs.count_ones());
-        self.numbers.count() + nans + (u128::from(self.irregular) << (self.format.width() - 1))
+        let irregular = u128::from(self.irregular) << (self.format.width() - 1);
+        self.numbers.count().saturating_add(nans + irregular)
     }
 
     pub(super) fn split(&self) -> Option<[Self; 2]> {
