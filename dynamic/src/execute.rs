@@ -3,7 +3,7 @@
 use crate::code::{Layout, Origin};
 use crate::ending::Halt;
 use crate::machine::Activation;
-use crate::memory::{Cell, Memory, Role, UNINITIALIZED};
+use crate::memory::{ABSOLUTE, Cell, Memory, NULL, Role, UNINITIALIZED};
 use crate::{Arithmetic, ChoiceMade, Context, Frame, Machine, Obstacle, Oracle, user_span};
 use fpverify_cfa::{
     Access, Action, Check, Consequence, FunctionId, Id, Indeterminate, Instruction, Operand,
@@ -141,20 +141,25 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     }
 
     fn load(&mut self, pointer: Cell, from: &Access, sort: Sort, span: Span) -> Result<Cell, Halt> {
+        let forbids_unset = |machine: &Self| {
+            machine
+                .task
+                .consequence(machine.site(Check::Uninitialized, span))
+                == Consequence::Violation
+        };
+        let memory = &mut self.state.memory;
         if sort == Sort::Pointer {
-            return self.state.memory.load_pointer(pointer, from.bit_offset);
+            return match memory.load_pointer(pointer, from.bit_offset)? {
+                loaded if loaded.high == UNINITIALIZED && forbids_unset(self) => {
+                    Err(Halt::Failed(Check::Uninitialized))
+                }
+                loaded => Ok(loaded),
+            };
         }
-        match self
-            .state
-            .memory
-            .load(pointer, from.bit_offset, sort.width())?
-        {
+        memory.shown_address |= memory.holds_pointer(pointer, from.bit_offset, sort.width());
+        match memory.load(pointer, from.bit_offset, sort.width())? {
             (bits, 0) => Ok(bits.into()),
-            _ if self.task.consequence(self.site(Check::Uninitialized, span))
-                == Consequence::Violation =>
-            {
-                Err(Halt::Failed(Check::Uninitialized))
-            }
+            _ if forbids_unset(self) => Err(Halt::Failed(Check::Uninitialized)),
             (bits, unset) => self.choose(
                 Value::new(sort, bits),
                 unset,
@@ -321,8 +326,19 @@ fn number_sort(sort: Sort) -> Result<Sort, Halt> {
     }
 }
 
-fn on_pointers(memory: &Memory, op: PointerOp, operands: &[Cell]) -> Result<Cell, Halt> {
+fn on_pointers(memory: &mut Memory, op: PointerOp, operands: &[Cell]) -> Result<Cell, Halt> {
     let (a, b) = (operands[0], operands.get(1).copied().unwrap_or_default());
+    let is_made_up = |pointer: Cell| !matches!(pointer.high, NULL | ABSOLUTE);
+    let is_null = a == Cell::default() || b == Cell::default();
+    memory.shown_address |= match op {
+        PointerOp::Offset | PointerOp::ObjectSize => false,
+        PointerOp::FromInt => is_made_up(memory.pointer_at(a.low)),
+        PointerOp::ToInt => is_made_up(a),
+        PointerOp::Eq if is_null || memory.is_distinct(a) && memory.is_distinct(b) => false,
+        PointerOp::Eq | PointerOp::Lt | PointerOp::Difference => {
+            a.high != b.high && (is_made_up(a) || is_made_up(b))
+        }
+    };
     let low = match op {
         PointerOp::Offset => {
             return Ok(Cell {

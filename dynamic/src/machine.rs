@@ -179,7 +179,10 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             if self.steps == stop {
                 continue;
             }
-            if self.watch.recognizes(&self.state, &mut self.code, self.steps, answers) {
+            if self
+                .watch
+                .recognizes(&self.state, &mut self.code, self.steps, answers)
+            {
                 self.ending = Some(Ending::Endless);
                 break;
             }
@@ -198,9 +201,9 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         self.steps
     }
 
-    /// Whether the run has asked the oracle nothing, and so is the only one there is.
+    /// Whether the run has asked the oracle nothing and seen no address, and so is the only one there is.
     pub fn is_determined(&self) -> bool {
-        self.answers == 0
+        self.answers == 0 && !self.state.memory.shown_address
     }
 
     /// The place that the run has come to, if it has started.

@@ -45,7 +45,7 @@ pub(crate) type Tag = u64;
 pub(crate) const NULL: Tag = 0;
 pub(crate) const UNINITIALIZED: Tag = 1;
 /// Made from an integer that is no object's address.
-const ABSOLUTE: Tag = 2;
+pub(crate) const ABSOLUTE: Tag = 2;
 const FUNCTION: Tag = 3;
 const RESERVED_TAGS: usize = 4;
 const NEXT_GENERATION: Tag = 1 << 32;
@@ -87,6 +87,8 @@ pub(crate) struct Memory {
     /// The bytes that the objects take here.
     pub used: u64,
     pub address_mask: u64,
+    /// Whether the run has seen an address, which is made up here and could be another.
+    pub shown_address: bool,
     vacant: Vec<usize>,
     stack_base: u64,
     pointer_bytes: usize,
@@ -115,6 +117,7 @@ impl Memory {
             stack_top: stack_base,
             used: 0,
             address_mask: u64::MAX >> (64 - width),
+            shown_address: false,
             vacant: Vec::new(),
             stack_base,
             pointer_bytes: usize::from(width / 8),
@@ -270,7 +273,7 @@ impl Memory {
     pub fn misuse(pointer: Cell) -> Halt {
         match pointer.high & u64::from(u32::MAX) {
             NULL => Halt::Failed(Check::NullPointer),
-            ABSOLUTE => Halt::unsupported("an access to an absolute address"),
+            ABSOLUTE => Halt::unsupported("an access through a pointer to no known object"),
             FUNCTION => Halt::Failed(Check::Bounds),
             _ => Halt::Failed(Check::DanglingPointer),
         }
@@ -322,6 +325,23 @@ impl Memory {
         ))
     }
 
+    /// Whether any of these bits, which must be readable, is part of a pointer.
+    pub fn holds_pointer(&self, pointer: Cell, bit_offset: u64, width: u32) -> bool {
+        let size = (bit_offset % 8 + u64::from(width)).div_ceil(8);
+        let located = self.locate(pointer, bit_offset / 8, size);
+        located.is_ok_and(|(index, range)| self.objects[index].is_tagged(range))
+    }
+
+    /// Whether a pointer is null, a function, or inside a live object, and so equal to no pointer
+    /// that is tied to something else, wherever objects lie.
+    pub fn is_distinct(&self, pointer: Cell) -> bool {
+        let is_inside =
+            |object: &Object| pointer.low.wrapping_sub(object.base) < object.bytes.len() as u64;
+        pointer == Cell::default()
+            || pointer.as_function().is_some()
+            || self.object(pointer.high).is_some_and(is_inside)
+    }
+
     pub fn store(
         &mut self,
         pointer: Cell,
@@ -346,7 +366,7 @@ impl Memory {
         Ok(())
     }
 
-    pub fn load_pointer(&self, pointer: Cell, bit_offset: u64) -> Result<Cell, Halt> {
+    pub fn load_pointer(&mut self, pointer: Cell, bit_offset: u64) -> Result<Cell, Halt> {
         let (address, unset) = self.load(pointer, bit_offset, 8 * self.pointer_bytes as u32)?;
         if unset != 0 {
             return Ok(Cell {
@@ -362,7 +382,11 @@ impl Memory {
                     high: *tag,
                 }
             }
-            _ => self.pointer_at(address as u64),
+            _ => {
+                let found = self.pointer_at(address as u64);
+                self.shown_address |= !matches!(found.high, NULL | ABSOLUTE);
+                found
+            }
         })
     }
 
@@ -431,6 +455,13 @@ impl Memory {
 }
 
 impl Object {
+    #[inline]
+    pub fn is_tagged(&self, range: Range<usize>) -> bool {
+        self.tags
+            .get(range)
+            .is_some_and(|tags| tags.iter().any(|&tag| tag != NULL))
+    }
+
     #[inline]
     pub fn untag(&mut self, range: Range<usize>) {
         if let Some(tags) = self.tags.get_mut(range) {

@@ -79,7 +79,8 @@ fn take(
     // Rust fixes neither a NaN's bits nor any rounding but the default.
     let single = |result: f32| (nearest && !result.is_nan()).then(|| u64::from(result.to_bits()));
     let double = |result: f64| (nearest && !result.is_nan()).then(|| result.to_bits());
-    let comparable = || cell(step.a).high != UNINITIALIZED && cell(step.b).high != UNINITIALIZED;
+    let comparable =
+        || cell(step.a).high == cell(step.b).high && cell(step.a).high != UNINITIALIZED;
     let low = match step.kind {
         Kind::General => return None,
         Kind::Move => {
@@ -177,7 +178,8 @@ fn load<const BYTES: usize>(memory: &Memory, pointer: Cell, skip: u32) -> Option
         .wrapping_add(skip.into()) as usize;
     let mut bytes = [0; 8];
     bytes[..BYTES].copy_from_slice(object.bytes.get(start..)?.first_chunk::<BYTES>()?);
-    (object.unset.get(start..)?.first_chunk()? == &[0; BYTES]).then(|| u64::from_le_bytes(bytes))
+    let is_set = object.unset.get(start..)?.first_chunk()? == &[0; BYTES];
+    (is_set && !object.is_tagged(start..start + BYTES)).then(|| u64::from_le_bytes(bytes))
 }
 
 #[inline(always)]
