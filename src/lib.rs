@@ -1,1 +1,22 @@
-//! Proves floating-point C programs safe, or finds failing inputs.
+//! Proves floating-point C programs safe, or finds failing inputs, bit-precisely.
+//!
+//! [`verify`] takes a [`Request`] through the whole pipeline: it compiles and prepares the
+//! program, runs the engines, and describes what they found.
+
+mod describe;
+mod error;
+mod every_check;
+mod monitor;
+mod native;
+mod number;
+mod prepare;
+mod property_file;
+mod request;
+mod vacuity;
+mod verify;
+
+pub use error::Error;
+pub use monitor::{Limit, Monitor};
+pub use number::parse_bound;
+pub use request::{PropertyChoice, Request, rounding_name};
+pub use verify::verify;

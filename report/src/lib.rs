@@ -1,1 +1,41 @@
 //! Verification results and their rendering.
+//!
+//! The types hold only text and numbers, and serialize to the JSON of `--json`.
+
+mod place;
+mod terminal;
+mod verification;
+
+pub use place::{Excerpt, Place};
+pub use terminal::{render_error, render_verification};
+pub use verification::{
+    Call, CheckResult, Choice, Counterexample, Diagnostic, Input, Native, Number, StageTime,
+    Verdict, Verification, Violation,
+};
+
+use serde::Serialize;
+
+/// The version of the JSON that is written.
+const SCHEMA: u32 = 1;
+
+/// A result as one JSON object, with the version of its schema.
+pub fn to_json(result: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        schema: u32,
+        #[serde(flatten)]
+        result: T,
+    }
+    serde_json::to_string(&Versioned {
+        schema: SCHEMA,
+        result,
+    })
+    .expect("results are JSON objects")
+}
+
+/// Why a command was refused, as `--json` shows it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Refusal {
+    /// The cause.
+    pub error: Diagnostic,
+}

@@ -1,0 +1,205 @@
+//! The options. Those that other commands will share are in groups of their own.
+
+use super::values::{self, Modes, one_of};
+use clap::{ArgMatches, Args, value_parser};
+use fpverify::{PropertyChoice, Request};
+use fpverify_cfa::DataModel;
+use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
+use fpverify_frontend::PreprocessorFlag;
+use fpverify_solver::EngineKind;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+pub struct Verify {
+    /// reach, cast, undefined, nan, overflow, div-by-zero, underflow, or a .prp file; repeatable
+    /// [default: reach, cast, undefined]
+    #[arg(long, value_name = "P", value_parser = values::property)]
+    property: Vec<PropertyChoice>,
+    /// Count reaching this label as a failure of `reach`
+    #[arg(long, value_name = "LABEL")]
+    error_label: Option<String>,
+    /// Give a verdict on every check, instead of stopping at the first failure
+    #[arg(long)]
+    all: bool,
+    /// Find the verdict and do nothing more
+    #[arg(long)]
+    verdict_only: bool,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Show where the time went
+    #[arg(long)]
+    pub stats: bool,
+    /// Write a C file that reproduces the failure when compiled with the program
+    #[arg(long, value_name = "FILE.c")]
+    harness: Option<PathBuf>,
+    /// Compile the program and RUN it on the failing inputs
+    #[arg(long, conflicts_with = "compile_commands")]
+    confirm_native: bool,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    engines: Engines,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiling")]
+struct Source {
+    /// The C files; one that ends in .i is not preprocessed
+    #[arg(required_unless_present = "compile_commands", help_heading = None)]
+    files: Vec<PathBuf>,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Undefine a macro
+    #[arg(short = 'U', value_name = "NAME")]
+    undefine: Vec<String>,
+    /// The language standard, such as c11 or gnu17
+    #[arg(long)]
+    std: Option<String>,
+    /// Take each file's flags from a compile_commands.json
+    #[arg(long, value_name = "FILE")]
+    compile_commands: Option<PathBuf>,
+    /// The sizes of `long` and of pointers
+    #[arg(long, value_name = "MODEL", default_value = "LP64",
+          value_parser = one_of([("LP64", DataModel::Lp64), ("ILP32", DataModel::Ilp32)]))]
+    data_model: DataModel,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Inputs")]
+struct Inputs {
+    /// Start in this function, with its parameters as inputs
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+    /// The values of an input, an element or a field, both ends included; repeatable
+    #[arg(long, value_name = "NAME=LO..HI", requires = "function", value_parser = values::range)]
+    range: Vec<Range>,
+    /// How many elements a pointer points to: a number, or a parameter; repeatable [default: 1]
+    #[arg(long, value_name = "NAME=N", requires = "function", value_parser = values::length)]
+    length: Vec<(InputPath, Length)>,
+    /// Start globals at their initial values, instead of as inputs
+    #[arg(long, requires = "function")]
+    initial_state: bool,
+    /// Let this function return any value and do nothing else; repeatable
+    #[arg(long, value_name = "F")]
+    stub: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Target")]
+struct Target {
+    /// The rounding mode at the start; also rne, rna, rtp, rtn, rtz
+    #[arg(long, value_name = "MODE", default_value = "nearest", value_parser = values::rounding())]
+    rounding: Modes,
+    /// Fuse products into sums: never, within each expression, or in any way [default: off]
+    #[arg(long, value_name = "WHEN",
+          value_parser = one_of([("off", None), ("on", Some(Fusion::WithinExpressions)), ("any", Some(Fusion::Any))]))]
+    fp_contract: Option<std::option::Option<Fusion>>,
+    /// Take subnormal operands and results of `float` and `double` for zero
+    #[arg(long)]
+    flush_subnormals: bool,
+    /// Prove for any maths library within N ULPs, instead of for this machine's
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
+    libm_ulps: Option<u32>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Engines")]
+struct Engines {
+    /// Use this engine alone
+    #[arg(long, value_name = "NAME", value_parser = one_of(EngineKind::ALL.map(|engine| (engine.name(), engine))))]
+    engine: Option<EngineKind>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// The wall time, in seconds
+    #[arg(long, value_name = "S", default_value = "60", value_parser = values::seconds)]
+    pub timeout: Duration,
+    /// The memory, in megabytes [default: three quarters of what there is]
+    #[arg(long, value_name = "MB", value_parser = value_parser!(u64).range(1..))]
+    pub memory: Option<u64>,
+    /// The most threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Where all random choices come from
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Source {
+    /// `-I`, `-D` and `-U` in the order given, which decides between a `-D` and a `-U`.
+    fn preprocessor(&self, matches: &ArgMatches) -> Vec<PreprocessorFlag> {
+        let positions = |id| matches.indices_of(id).into_iter().flatten();
+        let includes =
+            positions("include").zip(self.include.iter().cloned().map(PreprocessorFlag::Include));
+        let defines =
+            positions("define").zip(self.define.iter().cloned().map(PreprocessorFlag::Define));
+        let undefines = positions("undefine").zip(
+            self.undefine
+                .iter()
+                .cloned()
+                .map(PreprocessorFlag::Undefine),
+        );
+        let mut flags: Vec<_> = includes.chain(defines).chain(undefines).collect();
+        flags.sort_by_key(|&(position, _)| position);
+        flags.into_iter().map(|(_, flag)| flag).collect()
+    }
+}
+
+impl Verify {
+    pub fn into_request(self, matches: &ArgMatches) -> Request {
+        let Self {
+            source,
+            inputs,
+            target,
+            engines,
+            limits,
+            ..
+        } = self;
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Request {
+            compile: fpverify_frontend::Options {
+                preprocessor: source.preprocessor(matches),
+                data_model: source.data_model,
+                std: source.std,
+                compile_commands: source.compile_commands,
+                error_label: self.error_label,
+            },
+            files: source.files,
+            properties: self.property,
+            function: inputs.function,
+            inputs: InputSpec {
+                ranges: inputs.range,
+                lengths: inputs.length,
+                initial_state: inputs.initial_state,
+            },
+            stubs: inputs.stub,
+            rounding: target.rounding.0,
+            fusion: target.fp_contract,
+            flush_subnormals: target.flush_subnormals,
+            libm_ulps: target.libm_ulps,
+            every_check: self.all,
+            verdict_only: self.verdict_only,
+            harness: self.harness,
+            confirm_native: self.confirm_native,
+            solver: fpverify_solver::Options {
+                engine: engines.engine,
+                jobs: limits.jobs.map_or_else(cores, usize::from),
+                seed: limits.seed,
+            },
+        }
+    }
+}

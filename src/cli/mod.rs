@@ -1,0 +1,39 @@
+//! The command line: options in, a report and an exit code out.
+
+mod arguments;
+mod output;
+mod process;
+mod values;
+mod watchdog;
+
+use arguments::Verify;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use fpverify::Monitor;
+use output::Output;
+use std::sync::Arc;
+
+/// Proves floating-point C programs safe, or finds failing inputs, bit-precisely.
+#[derive(Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    after_help = "Exit codes: 0 safe, 1 unsafe, 2 bad usage or bad input, 3 unknown."
+)]
+struct Command {
+    #[command(flatten)]
+    verify: Verify,
+}
+
+pub fn run() -> ! {
+    process::exit_on_panic();
+    let matches = Command::command().get_matches();
+    let Command { verify } =
+        Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let monitor = Arc::new(Monitor::new(verify.limits.timeout));
+    let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
+    watchdog::start(monitor.clone(), output.clone(), verify.limits.memory);
+    match fpverify::verify(&verify.into_request(&matches), &monitor) {
+        Ok(result) => output.conclude(result),
+        Err(error) => output.refuse(error.diagnostic()),
+    }
+}

@@ -1,0 +1,102 @@
+//! Writes the one result of the command, and ends the process with its exit code.
+
+use super::process;
+use fpverify::Monitor;
+use fpverify_report::{
+    Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, to_json,
+};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+const BAD_INPUT: i32 = 2;
+const ERASE_LINE: &str = "\r\x1b[K";
+
+pub struct Output {
+    json: bool,
+    stats: bool,
+    monitor: Arc<Monitor>,
+    /// Whether a progress line is on the terminal. Whoever ends the process keeps the lock.
+    shows_progress: Mutex<bool>,
+}
+
+impl Output {
+    pub fn new(json: bool, stats: bool, monitor: Arc<Monitor>) -> Self {
+        Self {
+            json,
+            stats,
+            monitor,
+            shows_progress: Mutex::new(false),
+        }
+    }
+
+    /// Rewrites the progress line, if there is a terminal to show it on.
+    pub fn show_progress(&self) {
+        if let Ok(mut shown) = self.shows_progress.try_lock()
+            && std::io::stderr().is_terminal()
+        {
+            *shown = write!(std::io::stderr(), "{ERASE_LINE}{}", self.monitor.status()).is_ok();
+        }
+    }
+
+    /// Whether the result is being written.
+    pub fn is_concluding(&self) -> bool {
+        self.shows_progress.try_lock().is_err()
+    }
+
+    fn claim(&self) -> MutexGuard<'_, bool> {
+        let shown = self
+            .shows_progress
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if *shown {
+            let _ = write!(std::io::stderr(), "{ERASE_LINE}");
+        }
+        shown
+    }
+
+    pub fn conclude(&self, mut result: Verification) -> ! {
+        let _claim = self.claim();
+        if self.stats {
+            result.stats = self.monitor.times();
+        }
+        let text = if self.json {
+            to_json(&result) + "\n"
+        } else {
+            render_verification(&result)
+        };
+        let code = match result.verdict {
+            Verdict::Safe => 0,
+            Verdict::Unsafe => 1,
+            Verdict::Unknown => 3,
+        };
+        self.finish(&text, code)
+    }
+
+    pub fn refuse(&self, error: Diagnostic) -> ! {
+        let _claim = self.claim();
+        let _ = write!(anstream::stderr(), "{}", render_error(&error));
+        self.finish(
+            &if self.json {
+                to_json(&Refusal { error }) + "\n"
+            } else {
+                String::new()
+            },
+            BAD_INPUT,
+        )
+    }
+
+    /// A reader that has stopped reading changes nothing; any other failure to write is an error.
+    fn finish(&self, text: &str, mut code: i32) -> ! {
+        let mut stdout = anstream::stdout().lock();
+        if let Err(error) = stdout
+            .write_all(text.as_bytes())
+            .and_then(|()| stdout.flush())
+            && error.kind() != ErrorKind::BrokenPipe
+        {
+            let _ = writeln!(std::io::stderr(), "error: cannot write the result: {error}");
+            code = BAD_INPUT;
+        }
+        process::leave_nothing(self.monitor.scratch());
+        process::exit(code)
+    }
+}

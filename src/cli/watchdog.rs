@@ -1,0 +1,39 @@
+//! Holds every stage to the limits of time and memory, and answers Ctrl-C.
+
+use super::output::Output;
+use super::process;
+use fpverify::{Limit, Monitor};
+use std::sync::Arc;
+use std::time::Duration;
+
+const TICK: Duration = Duration::from_millis(20);
+/// The ticks past the deadline in which the engines may still stop by themselves.
+const GRACE_TICKS: u32 = 10;
+const TICKS_PER_PROGRESS: u64 = 10;
+
+pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>) {
+    process::catch_signals();
+    std::thread::spawn(move || {
+        let limit = megabytes.map_or(process::available_memory() / 4 * 3, |limit| {
+            limit.saturating_mul(1 << 20)
+        });
+        let mut late_ticks = 0;
+        for tick in 1u64.. {
+            std::thread::sleep(TICK);
+            if let Some(signal) = process::pending_signal() {
+                process::leave_nothing(monitor.scratch());
+                process::die_of(signal);
+            }
+            late_ticks += u32::from(monitor.remaining().is_zero());
+            if output.is_concluding() {
+                continue;
+            } else if late_ticks > GRACE_TICKS {
+                output.conclude(monitor.give_up(Limit::Time));
+            } else if process::resident_memory() > limit {
+                output.conclude(monitor.give_up(Limit::Memory));
+            } else if tick % TICKS_PER_PROGRESS == 0 {
+                output.show_progress();
+            }
+        }
+    });
+}

@@ -1,0 +1,64 @@
+//! Why a request was refused.
+
+use fpverify_cfa::pass::EntryError;
+use fpverify_report::{Diagnostic, Excerpt, Place};
+use std::path::PathBuf;
+
+/// Bad usage or bad input.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The program does not compile.
+    #[error(transparent)]
+    Compile(#[from] fpverify_frontend::Error),
+    /// The options do not fit the program.
+    #[error(transparent)]
+    Entry(#[from] EntryError),
+    /// A file cannot be read.
+    #[error("cannot read {0}: {1}")]
+    Read(PathBuf, std::io::Error),
+    /// A file cannot be written.
+    #[error("cannot write {0}: {1}")]
+    Write(PathBuf, std::io::Error),
+    /// An output would replace an input.
+    #[error("{0} is an input, and will not be overwritten")]
+    Overwrite(PathBuf),
+    /// A property file asks for something that cannot be checked.
+    #[error("{0}: `{1}` is not a property that can be checked")]
+    PropertyFile(PathBuf, String),
+    /// The program has no check of these properties.
+    #[error("the program contains nothing to check for {0}")]
+    NothingToCheck(String),
+    /// The options contradict each other or the compile commands.
+    #[error("{0}")]
+    Conflict(&'static str),
+}
+
+impl Error {
+    /// The error with its place, for a report.
+    pub fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::Compile(error) => {
+                let place = error.place.as_ref().map(|place| Place {
+                    file: place.path.display().to_string(),
+                    line: place.line,
+                    column: place.column,
+                    excerpt: Excerpt::at_column(place.source_line.clone(), place.column),
+                });
+                Diagnostic {
+                    message: error.message.clone(),
+                    place,
+                    help: None,
+                }
+            }
+            Self::NothingToCheck(_) => Diagnostic {
+                message: self.to_string(),
+                place: None,
+                help: Some("add an `assert`, or choose another --property, such as `nan`".into()),
+            },
+            _ => Diagnostic {
+                message: self.to_string(),
+                ..Diagnostic::default()
+            },
+        }
+    }
+}

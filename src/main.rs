@@ -1,0 +1,7 @@
+//! The `fpverify` command.
+
+mod cli;
+
+fn main() {
+    cli::run()
+}

@@ -1,0 +1,156 @@
+//! What another thread can know of a verification, so that it can show progress or give it up.
+
+use crate::describe;
+use crate::prepare::Prepared;
+use fpverify_report::{StageTime, Verification};
+use fpverify_solver::{Progress, Stage};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// What ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// The wall time.
+    Time,
+    /// The memory.
+    Memory,
+}
+
+/// The deadline of a verification, and how far it has come.
+pub struct Monitor {
+    started: Instant,
+    timeout: Duration,
+    pub(crate) progress: Progress,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub prepared: Option<Arc<Prepared>>,
+    /// A verdict that stands, whatever becomes of the work after it.
+    pub settled: Option<Verification>,
+    pub scratch: Option<PathBuf>,
+    stage: Option<&'static str>,
+    times: Vec<StageTime>,
+}
+
+impl Monitor {
+    /// Starts the clock.
+    pub fn new(timeout: Duration) -> Self {
+        Self {
+            started: Instant::now(),
+            timeout,
+            progress: Progress::default(),
+            state: Mutex::default(),
+        }
+    }
+
+    /// The time since the start.
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// The time left.
+    pub fn remaining(&self) -> Duration {
+        self.timeout.saturating_sub(self.elapsed())
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does one stage of the work that is not the engines'.
+    pub(crate) fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        self.state().stage = Some(stage);
+        let result = work();
+        let mut state = self.state();
+        state.stage = None;
+        state.times.push(StageTime {
+            stage,
+            seconds: started.elapsed().as_secs_f64(),
+        });
+        result
+    }
+
+    /// The time of each stage so far, and last the wall time of all.
+    pub fn times(&self) -> Vec<StageTime> {
+        let engines = self
+            .progress
+            .snapshot()
+            .times
+            .into_iter()
+            .map(|(stage, time)| {
+                let stage = match stage {
+                    Stage::Encoding => "encode",
+                    Stage::Engine(engine) => engine.name(),
+                    Stage::Replay => "replay",
+                };
+                StageTime {
+                    stage,
+                    seconds: time.as_secs_f64(),
+                }
+            });
+        let total = StageTime {
+            stage: "total",
+            seconds: self.elapsed().as_secs_f64(),
+        };
+        self.state()
+            .times
+            .iter()
+            .cloned()
+            .chain(engines)
+            .chain([total])
+            .collect()
+    }
+
+    /// One line on what is going on.
+    pub fn status(&self) -> String {
+        let snapshot = self.progress.snapshot();
+        let mut parts = Vec::new();
+        if let Some(stage) = self.state().stage {
+            parts.push(stage.into());
+        } else {
+            parts.push(
+                snapshot
+                    .engine
+                    .map_or("encode", |engine| engine.name())
+                    .into(),
+            );
+            parts.extend(snapshot.bound.map(|bound| format!("bound {bound}")));
+            parts.extend(
+                snapshot
+                    .coverage
+                    .map(|share| format!("{:.1}% covered", 100.0 * share)),
+            );
+        }
+        parts.push(format!("{} s left", self.remaining().as_secs()));
+        parts.join(", ")
+    }
+
+    /// The result to give if the work is abandoned now.
+    pub fn give_up(&self, limit: Limit) -> Verification {
+        let (state, snapshot) = (self.state(), self.progress.snapshot());
+        if let Some(settled) = &state.settled {
+            return settled.clone();
+        }
+        let prepared = state.prepared.as_deref();
+        Verification {
+            engine: snapshot.engine.map_or("none", |engine| engine.name()),
+            reason: Some(describe::exhausted(
+                prepared.map(|prepared| &prepared.program),
+                limit,
+                &snapshot,
+            )),
+            ..prepared
+                .map(|prepared| prepared.summary.clone())
+                .unwrap_or_default()
+        }
+    }
+
+    /// A temporary folder that is in use, and must be removed if the work is abandoned.
+    pub fn scratch(&self) -> Option<PathBuf> {
+        self.state().scratch.clone()
+    }
+}

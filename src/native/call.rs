@@ -1,0 +1,242 @@
+//! The part of a harness that runs first: it fills the inputs in memory and, for `--function`,
+//! makes the call. It writes bits at offsets, and so needs none of the program's types.
+
+use super::harness::{bits, label, remark, spelling};
+use crate::verify::Session;
+use fpverify_cfa::pass::{Content, Length, Object};
+use fpverify_cfa::{CType, GlobalId, Id, Program, TypeId};
+use fpverify_dynamic::{InputRead, Violation};
+use std::collections::HashMap;
+
+struct Writer<'a> {
+    session: &'a Session<'a>,
+    /// The first input of each name.
+    inputs: HashMap<&'a str, &'a InputRead>,
+    declarations: String,
+    statements: Vec<String>,
+}
+
+/// The declarations and the function that start the run. `setup` runs just before the program.
+pub(super) fn start(session: &Session, run: &Violation, setup: Vec<String>) -> String {
+    let prepared = session.prepared;
+    let program = &prepared.program;
+    let inputs = run
+        .inputs
+        .iter()
+        .rev()
+        .map(|input| (&*input.name, input))
+        .collect();
+    let mut writer = Writer {
+        session,
+        inputs,
+        declarations: String::new(),
+        statements: Vec::new(),
+    };
+    for &id in &prepared.volatile {
+        let name = &program.globals[id].variable.name;
+        if let Some(width) = writer
+            .inputs
+            .get(&**name)
+            .map(|input| input.value.sort().width())
+        {
+            let object = writer.global(id);
+            writer.store(&object, 0, width, &Content::Input(name.clone()));
+        }
+    }
+    let call = session.request.function.is_some().then(|| writer.call());
+    let Writer {
+        mut declarations,
+        mut statements,
+        ..
+    } = writer;
+    statements.extend(setup);
+    statements.extend(
+        call.into_iter()
+            .flat_map(|call| [call, "fpverify_exit(0);".into()]),
+    );
+    if program
+        .functions_named("main")
+        .all(|id| program.functions[id].body.is_none())
+    {
+        declarations += "\nint main(void) { return 0; }\n";
+    }
+    let body: String = statements
+        .iter()
+        .map(|statement| format!("  {statement}\n"))
+        .collect();
+    format!(
+        "{declarations}\n__attribute__((constructor)) static void fpverify_start(void) {{\n{body}}}\n"
+    )
+}
+
+impl Writer<'_> {
+    /// Declares a global as bytes, or defines it if no file does. Returns its name here.
+    fn global(&mut self, id: GlobalId) -> String {
+        let global = &self.session.prepared.program.globals[id];
+        let name = format!("fpverify_global_{}", id.index());
+        let storage = match self.session.prepared.undefined.contains(&id) {
+            true => "__attribute__((aligned(64)))",
+            false => "extern",
+        };
+        self.declarations += &format!(
+            "\n{storage} unsigned char {name}[{}] {};\n",
+            global.size,
+            label(&global.variable.name)
+        );
+        name
+    }
+
+    fn store(&mut self, object: &str, bit_offset: u64, width: u32, content: &Content) {
+        let (value, note) = match content {
+            Content::Input(name) => match self.inputs.get(&**name) {
+                Some(input) => (
+                    bits(input.value),
+                    remark(&self.session.prepared.program, input),
+                ),
+                None => return,
+            },
+            Content::Address(target) => (
+                format!("(__UINTPTR_TYPE__)object_{target}, 0"),
+                String::new(),
+            ),
+            Content::Opaque => ("16, 0".into(), String::new()),
+        };
+        let statement = format!("fpverify_store({object}, {bit_offset}, {width}, {value}); {note}");
+        self.statements.push(statement.trim_end().into());
+    }
+
+    /// Builds the arguments, and returns the call.
+    fn call(&mut self) -> String {
+        let (program, entry) = (&self.session.prepared.program, &self.session.prepared.entry);
+        let mut sizes = Vec::new();
+        for (number, object) in entry.objects.iter().enumerate() {
+            let (address, size) = match object {
+                Object::Global(id) => (self.global(*id), program.globals[*id].size),
+                Object::Fresh {
+                    element_size,
+                    length,
+                } => {
+                    let size = element_size
+                        * match length {
+                            Length::Fixed(count) => *count,
+                            Length::Parameter(name) => self
+                                .inputs
+                                .get(&**name)
+                                .map_or(0, |input| input.value.bits() as u64),
+                        };
+                    (format!("__builtin_calloc({size}, 1)"), size)
+                }
+            };
+            self.statements
+                .push(format!("void *object_{number} = {address};"));
+            sizes.push(size);
+        }
+        for write in entry
+            .writes
+            .iter()
+            .filter(|write| write.bit_offset < 8 * sizes[write.object])
+        {
+            self.store(
+                &format!("object_{}", write.object),
+                write.bit_offset,
+                write.width,
+                &write.content,
+            );
+        }
+
+        let function = &program.functions[entry.callee];
+        let CType::Function(signature) = &program.types[function.signature] else {
+            return String::new();
+        };
+        let declared = function
+            .body
+            .iter()
+            .flat_map(|body| &body.declared_parameters);
+        let (mut types, mut arguments) = (Vec::new(), Vec::new());
+        for (number, (parameter, content)) in declared.zip(&entry.arguments).enumerate() {
+            let ty = self.type_name(parameter.ty, &format!("parameter_{number}"));
+            arguments.push(match (spelling(program, parameter.ty), content) {
+                (None, Content::Address(object)) => format!("*({ty} *)object_{object}"),
+                _ => {
+                    self.statements.push(format!("{ty} argument_{number};"));
+                    let width = 8 * match ty.as_str() {
+                        "void *" => u32::from(program.types.model.pointer_width() / 8),
+                        _ => program.types.size(parameter.ty) as u32,
+                    };
+                    self.store(&format!("&argument_{number}"), 0, width, content);
+                    format!("argument_{number}")
+                }
+            });
+            types.push(ty);
+        }
+        let result = self.type_name(signature.result, "result");
+        self.declarations += &format!(
+            "\nextern {result} fpverify_function({}) {};\n",
+            types.join(", "),
+            label(&function.name)
+        );
+        format!("fpverify_function({});", arguments.join(", "))
+    }
+
+    /// A type that is passed as `ty` is. For a record, a new one with its scalars in their places.
+    fn type_name(&mut self, ty: TypeId, tag: &str) -> String {
+        let program = &self.session.prepared.program;
+        match program.types[ty] {
+            CType::Complex(part) => {
+                format!("_Complex {}", spelling(program, part).unwrap_or_default())
+            }
+            CType::Record { size, align, .. } => {
+                let members = register_members(program, ty, size);
+                self.declarations += &format!(
+                    "\nstruct __attribute__((aligned({align}))) fpverify_{tag} {{ {members}}};\n"
+                );
+                format!("struct fpverify_{tag}")
+            }
+            _ => spelling(program, ty).unwrap_or_default().into(),
+        }
+    }
+}
+
+/// Members that make the calling convention treat a record as it treats `ty`: what matters is
+/// only, in one of at most 16 bytes, which words hold nothing but floats.
+fn register_members(program: &Program, ty: TypeId, size: u64) -> String {
+    if size > 16 {
+        return format!("char bytes[{size}]; ");
+    }
+    let mut has_integer = [false; 2];
+    let mut pending = vec![(ty, 0)];
+    while let Some((ty, offset)) = pending.pop() {
+        match &program.types[ty] {
+            CType::Record { fields, .. } => pending.extend(
+                fields
+                    .iter()
+                    .map(|field| (field.ty, offset + field.bit_offset / 8)),
+            ),
+            CType::Array { element, .. } | CType::Complex(element) => {
+                let step = program.types.size(*element).max(1) as usize;
+                pending.extend(
+                    (0..program.types.size(ty))
+                        .step_by(step)
+                        .map(|at| (*element, offset + at)),
+                );
+            }
+            CType::Float { name, .. } if program.types.size(ty) > 8 => {
+                return format!("{name} whole; ");
+            }
+            CType::Float { .. } => {}
+            _ => {
+                let words = offset / 8..(offset + program.types.size(ty)).div_ceil(8).min(2);
+                words.for_each(|word| has_integer[word as usize] = true);
+            }
+        }
+    }
+    let member = |(word, has_integer): (u64, bool)| match (
+        size.saturating_sub(8 * word).min(8),
+        has_integer,
+    ) {
+        (0, _) => String::new(),
+        (bytes, true) => format!("char word_{word}[{bytes}]; "),
+        (bytes, false) => format!("float word_{word}[{}]; ", bytes.div_ceil(4)),
+    };
+    (0..).zip(has_integer).map(member).collect()
+}

@@ -1,0 +1,192 @@
+//! Writes the C file that feeds a program the inputs of a counterexample.
+//!
+//! It includes no header, and gives the linker each outside name through an `__asm__` label, so
+//! that it clashes with no declaration when it is compiled together with a source file.
+
+use super::call;
+use super::recipe::{ERROR_REACHED, Recipe, TRAPPED};
+use crate::number::show;
+use crate::verify::Session;
+use fpverify_cfa::{CType, Function, Program, RoundingMode, TypeId, Value};
+use fpverify_dynamic::{InputRead, Violation};
+use std::path::Path;
+
+const RUNTIME: &str = include_str!("runtime.c");
+
+pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> String {
+    let Session {
+        request, prepared, ..
+    } = session;
+    let program = &prepared.program;
+    let place = crate::describe::place(program, run.site.span);
+    let arguments = recipe.arguments(request.harness.as_deref().unwrap_or(Path::new("harness.c")));
+    let words: Vec<_> = arguments
+        .iter()
+        .map(|word| word.to_string_lossy())
+        .collect();
+    let command = shlex::try_join(words.iter().map(|word| &**word)).unwrap_or_default();
+    let mut text = comment(&format!(
+        "Reproduces this at {place}: {}. Build and run with",
+        run.site.check.failure()
+    ));
+    text += "\n";
+    text += &comment(&format!("  cc {command} && ./a.out"));
+    text += "\n\n";
+    if recipe.included.is_some() {
+        text += "/* Compiling the source in here gives access to its static names. */\n";
+        text += "#ifdef FPVERIFY_SOURCE\n#include FPVERIFY_SOURCE\n#endif\n\n";
+    }
+    text += &format!(
+        "#define FPVERIFY_ERROR \"{ERROR_REACHED}\\n\"\n#define FPVERIFY_TRAP \"{TRAPPED}\\n\"\n"
+    );
+    text += RUNTIME;
+
+    let is_volatile = |input: &InputRead| {
+        prepared
+            .volatile
+            .iter()
+            .any(|&id| *program.globals[id].variable.name == *input.name)
+    };
+    let queued = run
+        .inputs
+        .iter()
+        .filter(|input| input.function != prepared.entry.function && !is_volatile(input));
+    text += "\n/* The bits of each input, in the order of reading. */\n";
+    text += "static const unsigned long long fpverify_inputs[][2] = {\n";
+    for input in queued {
+        text += &format!("  {{{}}}, {}\n", bits(input.value), remark(program, input));
+    }
+    text += "  {0, 0}\n};\n\n";
+    text += "static void fpverify_read(void *value, __SIZE_TYPE__ size) {\n  static __SIZE_TYPE__ next;\n";
+    text += "  __builtin_memcpy(value, fpverify_inputs[next], size);\n";
+    text += "  next += next + 1 < sizeof fpverify_inputs / sizeof *fpverify_inputs;\n}\n";
+
+    let mut defined = Vec::new();
+    for function in program
+        .functions
+        .iter()
+        .filter(|function| function.body.is_none() || function.is_model)
+    {
+        let is_input = function.name.starts_with("__VERIFIER_nondet_")
+            || request.stubs.contains(&function.name);
+        if is_input && !defined.contains(&&function.name) {
+            text += &input_function(program, function, defined.len());
+            defined.push(&function.name);
+        }
+    }
+    text += &conventions(program, recipe.included.is_some());
+
+    let mut setup = Vec::new();
+    match recipe.rounding {
+        RoundingMode::Downward => setup.push("fpverify_fesetround(0x400); /* downward */".into()),
+        RoundingMode::Upward => setup.push("fpverify_fesetround(0x800); /* upward */".into()),
+        RoundingMode::TowardZero => {
+            setup.push("fpverify_fesetround(0xc00); /* toward zero */".into())
+        }
+        RoundingMode::NearestEven | RoundingMode::NearestAway => {}
+    }
+    if request.flush_subnormals {
+        setup.push(
+            "__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* flush subnormals */"
+                .into(),
+        );
+    }
+    setup.extend(
+        recipe
+            .trap
+            .map(|exception| format!("fpverify_trap({exception:#04x});")),
+    );
+    text + &call::start(session, run, setup)
+}
+
+/// Any text as a comment on one line.
+pub(super) fn comment(text: &str) -> String {
+    format!(
+        "/* {} */",
+        text.replace(char::is_control, " ")
+            .replace("*/", "*''/")
+            .replace("/*", "/''*")
+    )
+}
+
+/// The low and the high word of a value.
+pub(super) fn bits(value: Value) -> String {
+    format!("{:#x}ull, {:#x}", value.bits() as u64, value.bits() >> 64)
+}
+
+pub(super) fn remark(program: &Program, input: &InputRead) -> String {
+    let signed = matches!(program.types[input.ty], CType::Int { signed: true, .. });
+    comment(&format!(
+        "{} = {}",
+        input.name,
+        show(input.value, signed).decimal
+    ))
+}
+
+/// A name for the linker. Those that are not plain identifiers cannot be reached from C.
+pub(super) fn label(name: &str) -> String {
+    format!(
+        "__asm__(\"{}\")",
+        name.replace(|c: char| !c.is_alphanumeric() && c != '$', "_")
+    )
+}
+
+/// How C spells a scalar type or `void`.
+pub(super) fn spelling(program: &Program, ty: TypeId) -> Option<&'static str> {
+    match program.types[ty] {
+        CType::Void => Some("void"),
+        CType::Bool => Some("_Bool"),
+        CType::Int { name, .. } | CType::Float { name, .. } => Some(name),
+        CType::Pointer(_) | CType::Array { .. } | CType::Function(_) => Some("void *"),
+        CType::Record { .. } | CType::Complex(_) => None,
+    }
+}
+
+fn input_function(program: &Program, function: &Function, number: usize) -> String {
+    let CType::Function(signature) = &program.types[function.signature] else {
+        return String::new();
+    };
+    let Some(ty) = spelling(program, signature.result) else {
+        return String::new();
+    };
+    let body = match ty {
+        "void" => String::new(),
+        _ => format!("  {ty} value;\n  fpverify_read(&value, sizeof value);\n  return value;\n"),
+    };
+    let head = format!("{ty} fpverify_input_{number}(void)");
+    format!("\n{head} {};\n{head} {{\n{body}}}\n", label(&function.name))
+}
+
+/// The verification functions that the program leaves to the tool. A C99 `inline` definition is
+/// none for the linker, so each is weak and given unless the same file might define it.
+fn conventions(program: &Program, shares_file: bool) -> String {
+    let functions = [
+        ("reach_error", "void", "fpverify_fail(FPVERIFY_ERROR);"),
+        ("__VERIFIER_error", "void", "fpverify_fail(FPVERIFY_ERROR);"),
+        (
+            "__VERIFIER_assert",
+            "int holds",
+            "if (!holds) fpverify_fail(FPVERIFY_ERROR);",
+        ),
+        (
+            "__VERIFIER_assume",
+            "int holds",
+            "if (!holds) fpverify_exit(0);",
+        ),
+    ];
+    let mut text = String::new();
+    for (number, (name, parameter, body)) in functions.into_iter().enumerate() {
+        let is_users = |function: &Function| {
+            function.name == name && function.body.is_some() && !function.is_model
+        };
+        let head = format!("void fpverify_convention_{number}({parameter})");
+        text += &format!("\n{head} {};\n", label(name));
+        if !(shares_file && program.functions.iter().any(is_users)) {
+            text += &format!("__attribute__((weak)) {head} {{ {body} }}\n");
+        }
+    }
+    text += "\n/* With -finstrument-functions, this sees the program enter an error function of its own. */\n";
+    text += "__attribute__((no_instrument_function)) void __cyg_profile_func_enter(void *function, void *site) {\n";
+    text += "  if (function == (void *)fpverify_convention_0 || function == (void *)fpverify_convention_1)\n";
+    text + "    fpverify_fail(FPVERIFY_ERROR);\n}\n"
+}

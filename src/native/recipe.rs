@@ -1,0 +1,203 @@
+//! How to build a program so that one kind of failure shows, and how to recognize it.
+
+use crate::verify::Session;
+use fpverify_cfa::{Check, DataModel, Indeterminate, RoundingMode};
+use fpverify_dynamic::Violation;
+use fpverify_frontend::PreprocessorFlag;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// What the harness prints when the error function is called.
+pub(super) const ERROR_REACHED: &str = "fpverify: the error is reached";
+/// What it prints on an arithmetic trap.
+pub(super) const TRAPPED: &str = "fpverify: an arithmetic exception is raised";
+
+pub(super) struct Recipe {
+    flags: Vec<OsString>,
+    files: Vec<PathBuf>,
+    /// The file that is compiled into the harness, so that its static names are in reach.
+    pub included: Option<PathBuf>,
+    pub rounding: RoundingMode,
+    /// The `FE_*` bit of the exception that is to trap.
+    pub trap: Option<u32>,
+    /// Texts on standard error, each of which shows the failure.
+    pub signs: &'static [&'static str],
+    /// Why the failure may not show.
+    pub doubts: Vec<&'static str>,
+}
+
+impl Recipe {
+    pub fn new(session: &Session, run: &Violation, rounding: RoundingMode) -> Self {
+        let Session {
+            request, prepared, ..
+        } = session;
+        let check = run.site.check;
+        let (detector, signs) = detection(check);
+        let mut flags = vec!["-w", "-frounding-math", "-fno-builtin"];
+        let is_fusion = |reason| reason == Indeterminate::Contraction;
+        let is_fused = match prepared.fusion {
+            Some(fpverify_cfa::pass::Fusion::Any) => run
+                .choices
+                .iter()
+                .any(|choice| is_fusion(choice.reason) && choice.value.is_true()),
+            fusion => fusion.is_some(),
+        };
+        flags.extend(match is_fused {
+            true => &["-O2", "-mfma", "-ffp-contract=fast"][..],
+            false => &["-O0", "-ffp-contract=off"],
+        });
+        flags.extend(
+            (!matches!(
+                check,
+                Check::SignedOverflow | Check::Shift | Check::DivisionOverflow
+            ))
+            .then_some("-fwrapv"),
+        );
+        if prepared.program.types.model == DataModel::Ilp32 {
+            flags.extend(["-m32", "-msse2", "-mfpmath=sse"]);
+        }
+        flags.extend(detector);
+        flags.extend(
+            detector
+                .filter(|flag| flag.starts_with("-fsanitize"))
+                .map(|_| "-fno-sanitize-recover=all"),
+        );
+        let mut flags: Vec<OsString> = flags.into_iter().map(OsString::from).collect();
+        flags.extend(
+            request
+                .compile
+                .std
+                .iter()
+                .map(|std| format!("-std={std}").into()),
+        );
+        for flag in &request.compile.preprocessor {
+            flags.extend(match flag {
+                PreprocessorFlag::Include(folder) => ["-I".into(), folder.into()],
+                PreprocessorFlag::Define(name) => ["-D".into(), name.into()],
+                PreprocessorFlag::Undefine(name) => ["-U".into(), name.into()],
+            });
+        }
+        flags.push("-UNDEBUG".into());
+
+        let program = &prepared.program;
+        let home = &program.sources[program.functions[prepared.entry.callee].span.file].path;
+        let needs_names = request.function.is_some() || !prepared.volatile.is_empty();
+        let included = request
+            .files
+            .iter()
+            .find(|&file| file == home)
+            .or(request.files.first())
+            .filter(|_| needs_names);
+        let files = request
+            .files
+            .iter()
+            .filter(|&file| Some(file) != included)
+            .cloned()
+            .collect();
+
+        let reads_volatile = |name: &str| {
+            prepared
+                .volatile
+                .iter()
+                .any(|&id| program.globals[id].variable.name == name)
+        };
+        let doubts = [
+            (
+                signs.is_empty(),
+                "a compiled program does not notice this kind of failure",
+            ),
+            (
+                run.choices.iter().any(|choice| !is_fusion(choice.reason)),
+                "the failure uses values that C leaves open",
+            ),
+            (is_fused, "the compiler decides what to fuse"),
+            (
+                rounding == RoundingMode::NearestAway,
+                "the processor cannot round ties away from zero",
+            ),
+            (
+                run.inputs
+                    .iter()
+                    .filter(|input| reads_volatile(&input.name))
+                    .count()
+                    > prepared.volatile.len(),
+                "a volatile input keeps the first value read",
+            ),
+            (
+                request.compile.compile_commands.is_some(),
+                "it needs the flags of the compile commands",
+            ),
+        ];
+        let trap = match check {
+            Check::Nan => Some(0x01),
+            Check::DivByZero => Some(0x04),
+            Check::Overflow => Some(0x08),
+            Check::Underflow => Some(0x10),
+            _ => None,
+        };
+        let doubts = doubts
+            .into_iter()
+            .filter_map(|(applies, doubt)| applies.then_some(doubt))
+            .collect();
+        Self {
+            flags,
+            files,
+            included: included.cloned(),
+            rounding,
+            trap,
+            signs,
+            doubts,
+        }
+    }
+
+    /// The arguments for `cc`, without an output.
+    pub fn arguments(&self, harness: &Path) -> Vec<OsString> {
+        // A path that starts with `-` or `@` must not be taken for an option.
+        let operand = |path: &Path| match path.as_os_str().as_encoded_bytes().first() {
+            Some(b'-' | b'@') => Path::new(".").join(path).into_os_string(),
+            _ => path.into(),
+        };
+        let mut arguments = self.flags.clone();
+        if let Some(included) = &self.included {
+            // `-include` applies to every file, so the harness itself asks for it by this name.
+            let name = included.to_string_lossy();
+            arguments.extend(
+                [format!("-DFPVERIFY_SOURCE=\"{name}\""), "-iquote.".into()].map(OsString::from),
+            );
+        }
+        arguments.extend(self.files.iter().map(|file| operand(file)));
+        arguments.push(operand(harness));
+        // Functions that the run does not call need no definition.
+        arguments
+            .extend(["-lm", "-no-pie", "-Wl,--unresolved-symbols=ignore-all"].map(OsString::from));
+        arguments
+    }
+}
+
+/// The flag that makes a failure show, and what the program then prints.
+fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
+    const UNDEFINED: &[&str] = &["runtime error:"];
+    match check {
+        Check::Assertion | Check::ErrorCall => (
+            Some("-finstrument-functions"),
+            &[ERROR_REACHED, ": Assertion `"],
+        ),
+        Check::Cast => (Some("-fsanitize=float-cast-overflow"), UNDEFINED),
+        Check::SignedOverflow | Check::DivisionOverflow | Check::Shift => {
+            (Some("-fsanitize=signed-integer-overflow,shift"), UNDEFINED)
+        }
+        Check::IntegerDivisionByZero => (Some("-fsanitize=integer-divide-by-zero"), UNDEFINED),
+        Check::Unreachable => (Some("-fsanitize=unreachable"), UNDEFINED),
+        Check::Bounds
+        | Check::Subscript
+        | Check::NullPointer
+        | Check::DanglingPointer
+        | Check::ReadOnly
+        | Check::InvalidFree => (
+            Some("-fsanitize=address,bounds-strict,null"),
+            &["runtime error:", "ERROR: AddressSanitizer"],
+        ),
+        Check::Nan | Check::Overflow | Check::DivByZero | Check::Underflow => (None, &[TRAPPED]),
+        Check::ErrorLabel | Check::Uninitialized | Check::Probe => (None, &[]),
+    }
+}

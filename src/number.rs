@@ -1,0 +1,234 @@
+//! Numbers to text and back.
+
+use fpverify_cfa::{FloatClass, Format, Op, RoundingMode, Sort, Value, eval};
+use fpverify_report::Number;
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{BFloat, Half, Quad, X87DoubleExtended};
+
+/// Reads an end of a range, in decimal or C's hexadecimal form, as a binary128 float.
+pub fn parse_bound(text: &str) -> Option<Value> {
+    let text = text.trim().to_ascii_lowercase();
+    let (sign, magnitude) = match text.strip_prefix('-') {
+        Some(magnitude) => ("-", magnitude),
+        None => ("", text.strip_prefix('+').unwrap_or(&text)),
+    };
+    let is_hex = magnitude.starts_with("0x");
+    let mut digits = if is_hex { &magnitude[2..] } else { magnitude }
+        .trim_start_matches('.')
+        .chars();
+    if magnitude != "inf" && !digits.next()?.is_digit(if is_hex { 16 } else { 10 }) {
+        return None;
+    }
+    let exponent = if is_hex && !magnitude.contains('p') {
+        "p0"
+    } else {
+        ""
+    };
+    let number: Quad = format!("{sign}{magnitude}{exponent}").parse().ok()?;
+    Some(Value::new(Sort::Float(Format::BINARY128), number.to_bits()))
+}
+
+/// A value as text. `signed` matters only to an integer.
+pub(crate) fn show(value: Value, signed: bool) -> Number {
+    let raw = format!("{:#x}", value.bits());
+    let Sort::Float(format) = value.sort() else {
+        let decimal = if signed {
+            value.signed().to_string()
+        } else {
+            value.bits().to_string()
+        };
+        return Number {
+            decimal,
+            hex: raw,
+            bits: None,
+        };
+    };
+    let apply = |op| eval(op, RoundingMode::default(), &[value]);
+    let is = |class| apply(Op::Is(class)).is_true();
+    let magnitude = apply(Op::FAbs).bits();
+    let (decimal, hex) = match () {
+        () if is(FloatClass::Nan) => ("nan".into(), "nan".into()),
+        () if is(FloatClass::Infinite) => ("inf".into(), "inf".into()),
+        () if is(FloatClass::Zero) => ("0".into(), "0x0p+0".into()),
+        () => (decimal(magnitude, format), hexadecimal(magnitude, format)),
+    };
+    let sign = if is(FloatClass::SignBit) { "-" } else { "" };
+    let bits = is(FloatClass::Nan).then_some(raw);
+    Number {
+        decimal: format!("{sign}{decimal}"),
+        hex: format!("{sign}{hex}"),
+        bits,
+    }
+}
+
+/// A positive finite float in `%a` form, with a leading 1.
+fn hexadecimal(bits: u128, format: Format) -> String {
+    let fraction_bits = format.precision() - 1;
+    let stored_bits = fraction_bits + u32::from(format.has_explicit_leading_bit());
+    let biased = (bits >> stored_bits) as i32;
+    let significand = bits & ((1 << stored_bits) - 1) | u128::from(biased > 0) << fraction_bits;
+    let leading = significand.ilog2();
+    let exponent = biased.max(1) - format.max_exponent() - (fraction_bits - leading) as i32;
+    let fraction = format!("{:032x}", significand << (127 - leading) << 1);
+    let fraction = fraction.trim_end_matches('0');
+    format!(
+        "0x1{}{fraction}p{exponent:+}",
+        if fraction.is_empty() { "" } else { "." }
+    )
+}
+
+/// A positive finite float with the fewest digits that read back as it.
+fn decimal(bits: u128, format: Format) -> String {
+    let scientific = match format {
+        Format::BINARY32 => format!("{:e}", f32::from_bits(bits as u32)),
+        Format::BINARY64 => format!("{:e}", f64::from_bits(bits as u64)),
+        Format::BINARY16 => shortest::<Half>(bits),
+        Format::BFLOAT16 => shortest::<BFloat>(bits),
+        Format::X87 => shortest::<X87DoubleExtended>(bits),
+        Format::BINARY128 => shortest::<Quad>(bits),
+        _ => return hexadecimal(bits, format),
+    };
+    let parts = scientific.split_once(['e', 'E']);
+    let Some((significand, Ok(exponent))) = parts.map(|(left, right)| (left, right.parse::<i32>()))
+    else {
+        return scientific;
+    };
+    let digits = significand.replace('.', "");
+    let digits = digits.trim_end_matches('0');
+    let whole = (exponent + 1).max(0) as usize;
+    match exponent {
+        -4..0 => format!("0.{}{digits}", "0".repeat((-exponent - 1) as usize)),
+        0..16 if digits.len() <= whole => format!("{digits:0<whole$}"),
+        0..16 => format!("{}.{}", &digits[..whole], &digits[whole..]),
+        _ if digits.len() == 1 => format!("{digits}e{exponent}"),
+        _ => format!("{}.{}e{exponent}", &digits[..1], &digits[1..]),
+    }
+}
+
+fn shortest<F: Float>(bits: u128) -> String {
+    let number = F::from_bits(bits);
+    // A width of zero asks for an exponent. The printer is a digit short of exact, so each
+    // candidate is a long expansion cut to length, or the next decimal above that.
+    let long = format!("{number:width$.48}", width = 0);
+    let Some((significand, exponent)) = long.split_once('E') else {
+        return long;
+    };
+    let (digits, exponent) = (
+        format!("{:0<40}", significand.replace('.', "")),
+        exponent.parse::<i32>().unwrap_or(0),
+    );
+    let candidates = (1..=37).flat_map(|length: usize| {
+        let below: u128 = digits[..length].parse().unwrap_or(0);
+        let order = if digits.as_bytes()[length] < b'5' {
+            [below, below + 1]
+        } else {
+            [below + 1, below]
+        };
+        order.map(|candidate| {
+            let text = candidate.to_string();
+            format!(
+                "{}.{}0e{}",
+                &text[..1],
+                &text[1..],
+                exponent + (text.len() - length) as i32
+            )
+        })
+    });
+    let reads_back = |text: &String| text.parse::<F>().is_ok_and(|parsed| parsed == number);
+    candidates.into_iter().find(reads_back).unwrap_or(long)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rustc_apfloat::ieee::{Double, Single};
+
+    fn text(value: Value) -> String {
+        let number = show(value, true);
+        format!("{} {}", number.decimal, number.hex)
+    }
+
+    #[test]
+    fn shows_known_values() {
+        let of = |format, bits| Value::new(Sort::Float(format), bits);
+        assert_eq!(text(0.1f32.into()), "0.1 0x1.99999ap-4");
+        assert_eq!(text((-0.0f64).into()), "-0 -0x0p+0");
+        assert_eq!(text(1500.0f64.into()), "1500 0x1.77p+10");
+        assert_eq!(text(f32::from_bits(1).into()), "1e-45 0x1p-149");
+        assert_eq!(
+            text(f64::MAX.into()),
+            "1.7976931348623157e308 0x1.fffffffffffffp+1023"
+        );
+        assert_eq!(text(f32::NEG_INFINITY.into()), "-inf -inf");
+        assert_eq!(text(of(Format::BINARY16, 0x7bff)), "65500 0x1.ffcp+15");
+        assert_eq!(
+            text(of(Format::X87, 0x3ffb_cccc_cccc_cccc_cccd)),
+            "0.1 0x1.999999999999999ap-4"
+        );
+        assert_eq!(text(Value::int(8, -2)), "-2 0xfe");
+        assert_eq!(
+            show(f32::from_bits(0xffc0_0001).into(), true).bits.unwrap(),
+            "0xffc00001"
+        );
+    }
+
+    fn round_trips<F: Float>(format: Format) {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..60 {
+            let leading = u128::from(format.has_explicit_leading_bit()) << 63;
+            let value = Value::new(Sort::Float(format), random.u128(..) | leading);
+            let number = show(value, true);
+            for text in [number.decimal, number.hex]
+                .iter()
+                .filter(|_| number.bits.is_none())
+            {
+                assert_eq!(text.parse::<F>().unwrap().to_bits(), value.bits(), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn both_forms_read_back_in_every_format() {
+        round_trips::<Half>(Format::BINARY16);
+        round_trips::<BFloat>(Format::BFLOAT16);
+        round_trips::<Single>(Format::BINARY32);
+        round_trips::<Double>(Format::BINARY64);
+        round_trips::<X87DoubleExtended>(Format::X87);
+        round_trips::<Quad>(Format::BINARY128);
+    }
+
+    #[test]
+    fn the_general_printer_is_as_short_as_rusts() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for bits in (0..2000).map(|_| random.u32(1..0x7f80_0000)) {
+            let digits = |text: &str| {
+                text.split('e')
+                    .next()
+                    .unwrap()
+                    .replace('.', "")
+                    .trim_end_matches('0')
+                    .len()
+            };
+            assert_eq!(
+                digits(&shortest::<Single>(bits.into())),
+                digits(&format!("{:e}", f32::from_bits(bits)))
+            );
+        }
+    }
+
+    #[test]
+    fn reads_bounds() {
+        for (written, shown) in [
+            ("1e3", "1000"),
+            ("-0x1.8p1", "-3"),
+            ("0x10", "16"),
+            (".5", "0.5"),
+            ("-inf", "-inf"),
+        ] {
+            assert_eq!(show(parse_bound(written).unwrap(), true).decimal, shown);
+        }
+        for bad in ["", "nan", "-", "--1", "1x", "0x", "e5", "."] {
+            assert_eq!(parse_bound(bad), None, "{bad}");
+        }
+    }
+}

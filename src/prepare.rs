@@ -1,0 +1,232 @@
+//! From C files to the program that the engines see.
+
+use crate::property_file::Selection;
+use crate::{Error, Monitor, Request, rounding_name};
+use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
+use fpverify_cfa::{
+    Action, Check, DataModel, FloatOp, GlobalId, Op, Program, RoundingMode, Site, Sites, Storage,
+    Task,
+};
+use fpverify_frontend::{self as frontend, Contraction, EXCEPTIONS_GLOBAL};
+use fpverify_report::Verification;
+
+/// An instrumented program with its entry.
+pub(crate) struct Prepared {
+    pub program: Program,
+    pub entry: Entry,
+    pub selection: Selection,
+    pub fusion: Option<Fusion>,
+    /// The volatile globals that are inputs.
+    pub volatile: Vec<GlobalId>,
+    /// The globals that no file defines.
+    pub undefined: Vec<GlobalId>,
+    /// Where a run might fail, in order.
+    pub sites: Vec<Site>,
+    /// What is known before any engine runs.
+    pub summary: Verification,
+}
+
+impl Prepared {
+    pub fn new(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
+        let selection = Selection::new(&request.properties)?;
+        let mut options = request.compile.clone();
+        if let Some(label) = &selection.error_label
+            && options.error_label.get_or_insert_with(|| label.clone()) != label
+        {
+            return Err(Error::Conflict(
+                "--error-label and the property file name different labels",
+            ));
+        }
+        let program = monitor.timed("compile", || frontend::compile(&request.files, &options))?;
+        let fusion = match (
+            request.fusion,
+            frontend::requested_target(&request.files, &options)?.contraction,
+        ) {
+            (Some(fusion), _) => fusion,
+            (None, Contraction::Off) => None,
+            (None, Contraction::On | Contraction::Fast) => Some(Fusion::Any),
+        };
+        monitor.timed("prepare", || {
+            Self::from_program(program, request, selection, fusion)
+        })
+    }
+
+    fn from_program(
+        mut program: Program,
+        request: &Request,
+        selection: Selection,
+        fusion: Option<Fusion>,
+    ) -> Result<Self, Error> {
+        for name in &request.stubs {
+            pass::stub(&mut program, name)?;
+        }
+        frontend::link_models(&mut program);
+        let globals = || program.globals.ids();
+        let undefined = globals()
+            .filter(|&id| program.globals[id].initializers.is_none())
+            .collect();
+        let exceptions =
+            globals().find(|&id| program.globals[id].variable.name == EXCEPTIONS_GLOBAL);
+        let properties = selection.properties;
+
+        let initialized = pass::simplify(&mut program);
+        let volatile = pass::read_volatile_inputs(&mut program);
+        if let Some(fusion) = fusion {
+            pass::contract(&mut program, fusion);
+        }
+        let settings = Instrumentation {
+            properties,
+            past_failures: request.every_check,
+            directed_rounding: request.modes() != [RoundingMode::NearestEven],
+            flush_subnormals: request.flush_subnormals,
+            libm_ulps: request.libm_ulps,
+            exceptions,
+        };
+        let settled = pass::instrument(&mut program, settings);
+        let entry = match &request.function {
+            Some(name) => pass::start_in_function(&mut program, name, &request.inputs)?,
+            None => pass::start_in_main(&mut program)?,
+        };
+
+        let summary = Verification {
+            engine: "none",
+            properties: selection.names.clone(),
+            ..Verification::default()
+        };
+        let mut prepared = Self {
+            program,
+            entry,
+            selection,
+            fusion,
+            volatile,
+            undefined,
+            sites: Vec::new(),
+            summary,
+        };
+        let task = prepared.task(RoundingMode::default(), Sites::ALL);
+        let users = |functions: Vec<_>| {
+            pass::sites(
+                &task,
+                &functions
+                    .into_iter()
+                    .filter(|&id| id != task.entry)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let sites = users(pass::reachable_functions(task.program, task.entry));
+        let has_checks = !sites.is_empty()
+            || settled > 0
+            || initialized > 0 && properties.covers(Check::Uninitialized)
+            || !users(task.program.functions.ids().collect()).is_empty();
+        if !has_checks && !prepared.selection.from_file {
+            return Err(Error::NothingToCheck(prepared.selection.names.join(", ")));
+        }
+        prepared.sites = sites;
+        prepared.summary.checks = prepared.checks().count();
+        prepared.summary.assumptions = prepared.assumptions(request);
+        Ok(prepared)
+    }
+
+    pub fn task<'a>(&'a self, rounding: RoundingMode, sites: Sites<'a>) -> Task<'a> {
+        let (program, entry) = (&self.program, self.entry.function);
+        Task {
+            program,
+            entry,
+            properties: self.selection.properties,
+            sites,
+            rounding,
+        }
+    }
+
+    /// The sites, grouped as the user counts them: by place and property.
+    pub fn checks(&self) -> impl Iterator<Item = &[Site]> {
+        self.sites
+            .chunk_by(|a, b| (a.span, a.check.property()) == (b.span, b.check.property()))
+    }
+
+    fn assumptions(&self, request: &Request) -> Vec<String> {
+        let program = &self.program;
+        let reachable = pass::reachable_functions(program, self.entry.callee);
+        let uses = |test: fn(&Action) -> bool| {
+            let mut bodies = reachable
+                .iter()
+                .filter_map(|&id| program.functions[id].body.as_ref());
+            bodies.any(|body| body.actions().any(test))
+        };
+        let machine = match program.types.model {
+            DataModel::Lp64 => "x86-64 Linux (LP64)",
+            DataModel::Ilp32 => "i386 Linux with SSE (ILP32)",
+        };
+        let rounding = match request.modes() {
+            [mode] => rounding_name(*mode),
+            _ => "any",
+        };
+        let subnormals = if request.flush_subnormals {
+            "flushed to zero"
+        } else {
+            "kept"
+        };
+        let fusion = match self.fusion {
+            None => "no products fused",
+            Some(Fusion::WithinExpressions) => "products fused within expressions",
+            Some(Fusion::Any) => "any products fused within a function",
+        };
+        let mut all = vec![format!(
+            "{machine}, rounding {rounding}, subnormals {subnormals}, {fusion}"
+        )];
+        if uses(|action| {
+            matches!(
+                action,
+                Action::Compute {
+                    op: Op::Float(FloatOp::Libm(_)),
+                    ..
+                }
+            )
+        }) {
+            all.push(match request.libm_ulps {
+                Some(ulps) => format!(
+                    "transcendental functions are within {ulps} ULP of the true result, and are \
+                     infinite or NaN where this machine's are"
+                ),
+                None => {
+                    "transcendental functions are this machine's, within their documented error"
+                        .into()
+                }
+            });
+        }
+        if !self.selection.properties.covers(Check::SignedOverflow)
+            && uses(|action| matches!(action, Action::Compute { signed: true, .. }))
+        {
+            all.push("signed integer arithmetic wraps".into());
+        }
+        if uses(|action| {
+            matches!(
+                action,
+                Action::Allocate {
+                    storage: Storage::Heap,
+                    ..
+                }
+            )
+        }) {
+            all.push("allocation never fails".into());
+        }
+        if uses(|action| matches!(action, Action::Assume(_))) {
+            all.push("the program's own assumptions hold".into());
+        }
+        let volatile = self
+            .volatile
+            .iter()
+            .map(|&id| &program.globals[id].variable.name);
+        all.extend(
+            volatile.map(|name| format!("the volatile `{name}` has any value at each read")),
+        );
+        all.extend(
+            request
+                .stubs
+                .iter()
+                .map(|name| format!("`{name}` returns any value and changes nothing")),
+        );
+        all.extend(self.entry.assumptions.iter().cloned());
+        all
+    }
+}

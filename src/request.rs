@@ -1,0 +1,70 @@
+//! What to verify, and how.
+
+use fpverify_cfa::pass::{Fusion, InputSpec};
+use fpverify_cfa::{Property, RoundingMode};
+use std::path::PathBuf;
+
+/// Something to check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PropertyChoice {
+    /// A property, with all its checks.
+    Named(Property),
+    /// What an SV-COMP property file says.
+    File(PathBuf),
+}
+
+/// A verification. The default of each field is that of the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// The C files.
+    pub files: Vec<PathBuf>,
+    /// How to compile them.
+    pub compile: fpverify_frontend::Options,
+    /// What to check; if empty, `reach`, `cast` and `undefined`.
+    pub properties: Vec<PropertyChoice>,
+    /// The function to start in with inputs for parameters, instead of `main`.
+    pub function: Option<String>,
+    /// The ranges and lengths of those inputs.
+    pub inputs: InputSpec,
+    /// The functions that do nothing but return any value.
+    pub stubs: Vec<String>,
+    /// The rounding modes that a run may start in; if empty, to nearest.
+    pub rounding: Vec<RoundingMode>,
+    /// Which products the compiler fuses into sums. If not given, the compile commands say.
+    pub fusion: Option<Option<Fusion>>,
+    /// Whether subnormals are flushed to zero.
+    pub flush_subnormals: bool,
+    /// The error of the maths library, if it is not this machine's.
+    pub libm_ulps: Option<u32>,
+    /// Whether to give a verdict on every check.
+    pub every_check: bool,
+    /// Whether to do nothing beyond finding the verdict.
+    pub verdict_only: bool,
+    /// Where to write a C file that reproduces a failure.
+    pub harness: Option<PathBuf>,
+    /// Whether to compile and run the program on a counterexample.
+    pub confirm_native: bool,
+    /// The settings of the engines.
+    pub solver: fpverify_solver::Options,
+}
+
+impl Request {
+    pub(crate) fn modes(&self) -> &[RoundingMode] {
+        if self.rounding.is_empty() {
+            &[RoundingMode::NearestEven]
+        } else {
+            &self.rounding
+        }
+    }
+}
+
+/// The name of a rounding mode on the command line and in JSON.
+pub fn rounding_name(mode: RoundingMode) -> &'static str {
+    match mode {
+        RoundingMode::NearestEven => "nearest",
+        RoundingMode::NearestAway => "nearest_away",
+        RoundingMode::Upward => "upward",
+        RoundingMode::Downward => "downward",
+        RoundingMode::TowardZero => "toward_zero",
+    }
+}

@@ -1,0 +1,93 @@
+//! Finds what a proof has left untested: assumptions that no run satisfies, and assertions that no
+//! run reaches.
+//!
+//! Each such point gets a probe, a check that always fails. A run that fails one clears all those
+//! that it passes, and a safe verdict shows that the rest are never reached.
+
+use crate::describe;
+use crate::verify::{Session, replay, script};
+use fpverify_cfa::pass::{Probe, insert_probes};
+use fpverify_cfa::{Check, Site, Sites, Task};
+use fpverify_report::Diagnostic;
+use fpverify_solver::{Budget, Progress, Verdict};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+/// The time allowed, beyond as much again as the proof took.
+const ALLOWANCE: Duration = Duration::from_secs(1);
+
+pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
+    let Session {
+        request,
+        prepared,
+        monitor,
+    } = session;
+    let budget = Budget::new(monitor.remaining().min(ALLOWANCE + monitor.elapsed()));
+    let mut program = prepared.program.clone();
+    let probes = insert_probes(&mut program, prepared.entry.function);
+    let mut unreached: BTreeSet<Site> = probes.iter().map(|probe| probe.site()).collect();
+    let options = fpverify_solver::Options {
+        engine: None,
+        ..request.solver.clone()
+    };
+    let mut is_proved = true;
+    for &rounding in request.modes() {
+        while !unreached.is_empty() {
+            let open: Vec<_> = unreached.iter().copied().collect();
+            let plain = prepared.task(rounding, Sites::Only(&open));
+            let task = Task {
+                program: &program,
+                properties: plain.properties.with_check(Check::Probe),
+                ..plain
+            };
+            let share = Budget::new(budget.remaining());
+            match fpverify_solver::verify(task, &options, &share, &Progress::default()).verdict {
+                Verdict::Unsafe(run) => {
+                    let onward = Task {
+                        sites: Sites::Only(&[]),
+                        ..task
+                    };
+                    let (_, passed) = replay(onward, script(&run), &budget.slice(ALLOWANCE / 50));
+                    for site in passed.iter().chain([&run.site]) {
+                        unreached.remove(site);
+                    }
+                }
+                verdict => {
+                    is_proved &= verdict == Verdict::Safe;
+                    break;
+                }
+            }
+        }
+    }
+
+    let mut seen = BTreeSet::new();
+    let missed = probes
+        .iter()
+        .filter(|probe| unreached.contains(&probe.site()) && seen.insert(probe.site()));
+    let warning = |probe: &Probe| {
+        let (span, proved, suspected) = match *probe {
+            Probe::Assertion(span) => (
+                span,
+                "this assertion is never reached",
+                "no run that reaches this assertion was found in time",
+            ),
+            Probe::AfterAssumption(span)
+                if !unreached.contains(&Probe::BeforeAssumption(span).site()) =>
+            {
+                (
+                    span,
+                    "the assumptions contradict each other: no run gets past this one",
+                    "no run that satisfies this assumption was found in time",
+                )
+            }
+            _ => return None,
+        };
+        let message = if is_proved { proved } else { suspected }.into();
+        Some(Diagnostic {
+            message,
+            place: Some(describe::place(&program, span)),
+            help: None,
+        })
+    };
+    missed.filter_map(warning).collect()
+}

@@ -1,0 +1,180 @@
+//! The pipeline of a verification.
+
+use crate::prepare::Prepared;
+use crate::{Error, Monitor, Request, describe, every_check, native, vacuity};
+use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
+use fpverify_dynamic::{Ending, Machine, Script, Setup, Violation};
+use fpverify_report::{self as report, Verification};
+use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
+/// call [`Monitor::give_up`] from another thread.
+pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
+    let prepared = Arc::new(Prepared::new(request, monitor)?);
+    if let Some(path) = &request.harness {
+        native::refuse_to_overwrite(path, request, &prepared.program)?;
+    }
+    monitor.state().prepared = Some(prepared.clone());
+    let session = Session {
+        request,
+        prepared: &prepared,
+        monitor,
+    };
+    let (finding, results) = match request.every_check {
+        true => every_check::decide(&session),
+        false => (session.decide(Sites::ALL, monitor.remaining()), Vec::new()),
+    };
+    let mut result = Verification {
+        results,
+        ..session.summarize(&finding)
+    };
+    if request.verdict_only && request.harness.is_none() && !request.confirm_native {
+        return Ok(result);
+    }
+    monitor.state().settled = Some(result.clone());
+    match &finding.verdict {
+        Verdict::Safe if !request.verdict_only => {
+            result.warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
+        }
+        Verdict::Unsafe(run) => native::reproduce(&session, run, finding.rounding, &mut result),
+        _ => {}
+    }
+    Ok(result)
+}
+
+/// A verification whose program is ready.
+pub(crate) struct Session<'a> {
+    pub request: &'a Request,
+    pub prepared: &'a Prepared,
+    pub monitor: &'a Monitor,
+}
+
+/// A verdict over all the rounding modes asked for.
+#[derive(Clone)]
+pub(crate) struct Finding {
+    pub verdict: Verdict,
+    pub engine: EngineKind,
+    /// The mode of a failing run.
+    pub rounding: RoundingMode,
+}
+
+impl Session<'_> {
+    /// Verifies some sites in each rounding mode. The modes share the time, and one that runs out
+    /// is tried again with what the others have left.
+    pub fn decide(&self, sites: Sites, time: Duration) -> Finding {
+        let (budget, modes) = (Budget::new(time), self.request.modes());
+        let mut pending: VecDeque<_> = modes.iter().map(|&mode| (mode, modes.len() > 1)).collect();
+        let mut weakest = Finding {
+            verdict: Verdict::Safe,
+            engine: EngineKind::Execute,
+            rounding: modes[0],
+        };
+        while let Some((rounding, may_retry)) = pending.pop_front() {
+            let task = self.prepared.task(rounding, sites);
+            let share = Budget::new(budget.remaining() / (pending.len() as u32 + 1));
+            let Outcome { verdict, engine } =
+                fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress);
+            match verdict {
+                Verdict::Unsafe(run) => {
+                    let verdict = Verdict::Unsafe(Box::new(fuse_least(task, *run, &budget)));
+                    return Finding {
+                        verdict,
+                        engine,
+                        rounding,
+                    };
+                }
+                Verdict::Unknown(Unknown::OutOfTime) if may_retry => {
+                    pending.push_back((rounding, false))
+                }
+                _ if weakest.verdict == Verdict::Safe => {
+                    weakest = Finding {
+                        verdict,
+                        engine,
+                        rounding,
+                    }
+                }
+                _ => {}
+            }
+        }
+        weakest
+    }
+
+    pub fn summarize(&self, finding: &Finding) -> Verification {
+        let mut result = Verification {
+            engine: finding.engine.name(),
+            ..self.prepared.summary.clone()
+        };
+        match &finding.verdict {
+            Verdict::Safe => result.verdict = report::Verdict::Safe,
+            Verdict::Unsafe(run) => {
+                result.verdict = report::Verdict::Unsafe;
+                result.counterexample = Some(describe::counterexample(
+                    self.prepared,
+                    run,
+                    finding.rounding,
+                ));
+            }
+            Verdict::Unknown(why) => {
+                let snapshot = self.monitor.progress.snapshot();
+                result.reason = Some(describe::unknown(&self.prepared.program, why, &snapshot));
+            }
+        }
+        result
+    }
+}
+
+/// The answers that a run was given.
+pub(crate) fn script(run: &Violation) -> Script {
+    Script {
+        inputs: run.inputs.iter().map(|input| input.value).collect(),
+        choices: run
+            .choices
+            .iter()
+            .map(|choice| (choice.span, choice.value))
+            .collect(),
+    }
+}
+
+/// Follows a script for as long as the budget lasts. Returns the ending and the checks reached.
+pub(crate) fn replay(task: Task, script: Script, budget: &Budget) -> (Option<Ending>, Vec<Site>) {
+    const SLICE: u64 = 1 << 16;
+    let setup = Setup {
+        detect_repeats: true,
+        ..Setup::default()
+    };
+    let mut machine = Machine::new(task, setup, script.into_oracle());
+    let mut ending = machine.run(SLICE);
+    while ending.is_none() && !budget.is_spent() {
+        ending = machine.run(SLICE);
+    }
+    (ending, machine.checks_reached().collect())
+}
+
+/// The same failure with no sum fused that it does not need, so that the report blames only those.
+fn fuse_least(task: Task, mut run: Violation, budget: &Budget) -> Violation {
+    const TIME: Duration = Duration::from_millis(500);
+    let budget = budget.slice(TIME);
+    let fusions = run
+        .choices
+        .iter()
+        .filter(|choice| choice.reason == Indeterminate::Contraction);
+    let spans: BTreeSet<Span> = fusions.map(|choice| choice.span).collect();
+    let all = std::iter::once(spans.clone()).filter(|spans| spans.len() > 1);
+    for unfused in all.chain(spans.iter().map(|&span| BTreeSet::from([span]))) {
+        let mut script = script(&run);
+        for (span, value) in &mut script.choices {
+            if unfused.contains(span) {
+                *value = Value::from(false);
+            }
+        }
+        match replay(task, script, &budget.slice(TIME / 8)).0 {
+            Some(Ending::Violation(simpler)) if simpler.site == run.site => run = simpler,
+            _ if budget.is_spent() => break,
+            _ => {}
+        }
+    }
+    run
+}
