@@ -3,6 +3,7 @@
 //! [`verify`] decides a task. Most engines answer a [`Query`] over terms, and a [`Portfolio`]
 //! shares time among them.
 
+pub mod affine;
 mod batch;
 mod budget;
 mod engine;
@@ -10,6 +11,7 @@ mod options;
 mod outcome;
 mod portfolio;
 mod progress;
+pub mod prune;
 mod rota;
 mod schedule;
 

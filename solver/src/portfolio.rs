@@ -40,7 +40,7 @@ fn make(kind: EngineKind, query: &Arc<Query>, options: &Options) -> Option<Box<d
 
         EngineKind::Enumerate => None,
 
-        EngineKind::Prune => None,
+        EngineKind::Prune => Some(Box::new(crate::prune::Prune::new(query.clone()))),
 
         EngineKind::Sat => None,
 

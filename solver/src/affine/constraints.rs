@@ -1,0 +1,163 @@
+//! What follows from linear constraints on the symbols: contradictions, tighter inputs, and advice.
+
+use super::form::Form;
+use super::{Affine, range_of};
+use crate::prune::graph::Step;
+use crate::prune::{Conflict, Propagator};
+use fpverify_encoder::Term;
+
+/// A real that is at most zero wherever all assumptions hold.
+pub(super) type Constraint = Form;
+
+/// The largest linear program worth solving for one box, in entries of its tableau.
+const MAX_TABLEAU: usize = 200_000;
+
+/// How much an input's own weight counts beside the curvature that it causes.
+const LINEAR_SHARE: f64 = 0.02;
+
+impl Affine {
+    pub(super) fn apply_constraints(&mut self, ranges: &mut Propagator) -> Result<(), Conflict> {
+        for constraint in &self.demands {
+            self.narrow_inputs(ranges, constraint)?;
+        }
+        let tightness = |at: &usize| {
+            (self.demands[*at].center - self.demands[*at].error) / self.demands[*at].radius
+        };
+        let Some(tightest) =
+            (0..self.demands.len()).max_by(|a, b| tightness(a).total_cmp(&tightness(b)))
+        else {
+            return Ok(());
+        };
+        let objective = self.demands.swap_remove(tightest);
+        let mut rows: Vec<Constraint> = self
+            .demands
+            .iter()
+            .chain(&self.envelopes)
+            .copied()
+            .collect();
+        rows.retain(|row| {
+            row.is_finite() && row.radius > 0.0 && row.center - row.error + row.radius > 0.0
+        });
+        rows.truncate(MAX_TABLEAU / self.symbols.len().max(1));
+
+        let scaled = |form: Form| {
+            self.store
+                .weights(&form)
+                .iter()
+                .map(move |weight| weight / form.radius)
+        };
+        let limit = |form: &Form| (form.error - form.center) / form.radius;
+        self.simplex.start(self.symbols.len(), scaled(objective));
+        rows.iter()
+            .for_each(|row| self.simplex.add_row(scaled(*row), limit(row)));
+        let own = self.simplex.solve(limit(&objective) + 1e-6);
+        self.point = self.simplex.point();
+
+        // Any sum of constraints with weights of at least zero is a constraint.
+        let weighted = rows
+            .iter()
+            .zip(self.simplex.multipliers.iter().copied())
+            .chain([(&objective, own)]);
+        let parts = weighted
+            .filter(|(_, weight)| *weight > 0.0)
+            .map(|(row, weight)| (weight / row.radius, *row));
+        let sum = self.store.combine(parts);
+        self.closest = Some(sum).filter(Form::is_finite);
+        self.narrow_inputs(ranges, &sum)
+    }
+
+    fn narrow_inputs(
+        &self,
+        ranges: &mut Propagator,
+        constraint: &Constraint,
+    ) -> Result<(), Conflict> {
+        if !constraint.is_finite() {
+            return Ok(());
+        }
+        let slack = -constraint.bounds()[0];
+        if slack < 0.0 {
+            return Err(Conflict);
+        }
+        for (symbol, (&weight, &term)) in self
+            .store
+            .weights(constraint)
+            .iter()
+            .zip(&self.symbols)
+            .enumerate()
+        {
+            if slack < 1.9 * weight.abs()
+                && matches!(ranges.graph.steps[term], Step::Variable)
+                && let Some(input) = self.forms[term]
+            {
+                // The symbol can leave its best end by only so much before the slack is used up.
+                let reach = ((slack / weight.abs()).next_up() - 1.0).next_up();
+                let offset = (reach * self.store.weights(&input)[symbol]).next_up();
+                let (low, high) = if weight > 0.0 {
+                    (f64::MIN, (input.center + offset).next_up())
+                } else {
+                    ((input.center - offset).next_down(), f64::MAX)
+                };
+                ranges.assume(term, &range_of(ranges.range(term).sort(), low, high))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The value of an input that came closest to meeting the constraints in the last evaluation.
+    pub(crate) fn promising(&self) -> impl Iterator<Item = (Term, f64)> {
+        self.symbols
+            .iter()
+            .zip(&self.point)
+            .filter_map(|(&term, position)| {
+                self.forms[term].map(|form| (term, form.center + position * form.radius))
+            })
+    }
+
+    /// For each input, how much of what the last evaluation left open is owed to its width.
+    pub(crate) fn influence(&self, ranges: &Propagator) -> Vec<(Term, f64)> {
+        let mut blame = vec![0.0; self.symbols.len()];
+        let share_out = |blame: &mut [f64], form: &Form, amount: f64| {
+            for (blame, weight) in blame.iter_mut().zip(self.store.weights(form)) {
+                *blame += amount * weight.abs();
+            }
+        };
+        let open = if self.closest.is_some() {
+            self.closest.as_slice()
+        } else {
+            &self.undecided
+        };
+        open.iter()
+            .filter(|form| form.radius > 0.0)
+            .for_each(|form| share_out(&mut blame, form, 1.0 / form.radius));
+        let is_input = |term: Term| matches!(ranges.graph.steps[term], Step::Variable);
+        for (blame, _) in blame
+            .iter_mut()
+            .zip(&self.symbols)
+            .filter(|(_, term)| is_input(**term))
+        {
+            *blame *= LINEAR_SHARE;
+        }
+        for (symbol, &term) in self.symbols.iter().enumerate().rev() {
+            let amount = blame[symbol];
+            if amount > 0.0 {
+                let causes = || {
+                    ranges.graph.steps[term]
+                        .operands()
+                        .iter()
+                        .filter_map(|&operand| self.forms[operand])
+                };
+                let total: f64 = causes().map(|form| form.radius).sum();
+                if total > 0.0 {
+                    causes()
+                        .for_each(|form| share_out(&mut blame[..symbol], &form, amount / total));
+                }
+            }
+        }
+        self.symbols
+            .iter()
+            .copied()
+            .zip(blame)
+            .filter(|&(term, blame)| is_input(term) && blame > 0.0)
+            .collect()
+    }
+}

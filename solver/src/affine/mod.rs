@@ -1,0 +1,218 @@
+//! Affine forms: each term as a linear function of the inputs, with rigorous error terms.
+//!
+//! Intervals forget that two terms rise and fall together. A form remembers it to first order, so
+//! its excess shrinks with the square of a box's width. Rounding and curvature become an error
+//! term, and a term that is used twice gets a symbol for its error, so that this can cancel too.
+
+mod constraints;
+mod form;
+mod rules;
+mod simplex;
+
+use crate::prune::graph::Step;
+use crate::prune::{Conflict, Propagator, is_comparison};
+use constraints::Constraint;
+use form::{Form, Store};
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{IdVec, Op, Sort, Value};
+use fpverify_encoder::Term;
+use rules::Derived;
+use simplex::Simplex;
+
+/// The most weights that one evaluation stores, and the most symbols that it makes.
+const MAX_WEIGHTS: usize = 1 << 24;
+const MAX_SYMBOLS: usize = 1024;
+
+/// Under many users, an error below this share of the radius is not worth a symbol.
+const NEGLIGIBLE: f64 = 1.0 / 512.0;
+const MANY_USERS: usize = 8;
+
+/// Tightens the ranges of a [`Propagator`] by affine forms. It keeps its memory between calls.
+#[derive(Debug, Default)]
+pub struct Affine {
+    store: Store,
+    forms: IdVec<Term, Option<Form>>,
+    /// The term whose value or error each symbol stands for.
+    symbols: Vec<Term>,
+    max_symbols: usize,
+    /// From the comparisons that are decided, but not by the forms.
+    demands: Vec<Constraint>,
+    /// From maxima and minima.
+    envelopes: Vec<Constraint>,
+    /// The differences of the sides of undecided comparisons.
+    undecided: Vec<Form>,
+    simplex: Simplex,
+    /// The sum of constraints that came closest to a contradiction.
+    closest: Option<Form>,
+    /// The values of the symbols that came closest to meeting them.
+    point: Vec<f64>,
+}
+
+impl Affine {
+    /// Narrows the ranges by one evaluation of the forms. They should then be propagated.
+    pub fn tighten(&mut self, ranges: &mut Propagator) -> Result<(), Conflict> {
+        let order = ranges.graph.order.clone();
+        self.tighten_among(ranges, &order)
+    }
+
+    /// The same for only `live`: terms in dependency order, with the operands that matter to them.
+    pub(crate) fn tighten_among(
+        &mut self,
+        ranges: &mut Propagator,
+        live: &[Term],
+    ) -> Result<(), Conflict> {
+        self.store.clear();
+        self.symbols.clear();
+        self.demands.clear();
+        self.envelopes.clear();
+        self.undecided.clear();
+        self.point.clear();
+        self.closest = None;
+        self.max_symbols = (MAX_WEIGHTS / 4 / live.len().max(1)).clamp(8, MAX_SYMBOLS);
+        if self.forms.len() < ranges.graph.steps.len() {
+            self.forms = vec![None; ranges.graph.steps.len()].into();
+        }
+        // Inputs have the first symbols, which keeps early forms short.
+        let (inputs, others): (Vec<Term>, Vec<Term>) = live
+            .iter()
+            .partition(|&&term| matches!(ranges.graph.steps[term], Step::Variable));
+        ranges
+            .graph
+            .order
+            .iter()
+            .for_each(|&term| self.forms[term] = None);
+        let outcome = (inputs
+            .into_iter()
+            .chain(others)
+            .try_for_each(|term| self.visit(ranges, term)))
+        .and_then(|()| self.apply_constraints(ranges));
+        ranges.work +=
+            std::mem::take(&mut self.store.work) / 12 + std::mem::take(&mut self.simplex.work) / 64;
+        outcome
+    }
+
+    fn visit(&mut self, ranges: &mut Propagator, term: Term) -> Result<(), Conflict> {
+        ranges.refresh(term)?;
+        ranges.work += 1;
+        let sort = ranges.range(term).sort();
+        if sort == Sort::BOOL {
+            return self.compare(ranges, term);
+        }
+        let [low, high] = ranges.reals[term];
+        let derivable = low != high && self.store.size() < MAX_WEIGHTS;
+        let derived = if derivable {
+            self.derive(ranges, term)
+        } else {
+            None
+        };
+        if let Some(Derived { form, bounds, .. }) = derived {
+            let [least, most] = [
+                form.bounds()[0].max(bounds[0]),
+                form.bounds()[1].min(bounds[1]),
+            ];
+            if !(least <= low && high <= most) {
+                ranges.conclude(term, &range_of(sort, least, most))?;
+            }
+        }
+        let [low, high] = ranges.reals[term];
+        let plain = Some(Form::interval(low, high)).filter(Form::is_finite);
+        let (form, extremum) = match (derived, plain) {
+            (Some(derived), Some(plain)) if derived.form.error < plain.error => {
+                (derived.form, derived.extremum)
+            }
+            (_, Some(plain)) => (plain, derived.and_then(|derived| derived.extremum)),
+            (_, None) => return Ok(()),
+        };
+        let (step, users) = (&ranges.graph.steps[term], ranges.graph.users(term).len());
+        let matters = match step {
+            Step::Variable => true,
+            _ if extremum.is_some() => true,
+            _ if users < MANY_USERS
+                && step.operands().len() < MANY_USERS
+                && !matches!(step, Step::Sum(_)) =>
+            {
+                users > 1
+            }
+            _ => users > 1 && form.error > NEGLIGIBLE * form.radius,
+        };
+        let named = matters && form.error > 0.0 && self.symbols.len() < self.max_symbols;
+        let form = if named {
+            self.store.name_error(form, self.symbols.len())
+        } else {
+            form
+        };
+        if named {
+            self.symbols.push(term);
+            if let Some((sign, others)) = extremum {
+                for other in others {
+                    self.envelopes
+                        .push(self.store.combine([(sign, other), (-sign, form)]));
+                }
+            }
+        }
+        self.forms[term] = Some(form);
+        Ok(())
+    }
+
+    /// Decides a comparison by the difference of its sides, or else notes what it demands.
+    fn compare(&mut self, ranges: &mut Propagator, term: Term) -> Result<(), Conflict> {
+        let Step::Apply {
+            op,
+            operands: [a, b, _],
+            ..
+        } = ranges.graph.steps[term]
+        else {
+            return Ok(());
+        };
+        let as_signed = op != Op::ULt || ranges.reals[a][0] >= 0.0 && ranges.reals[b][0] >= 0.0;
+        let Some((left, right)) = self.forms[a]
+            .zip(self.forms[b])
+            .filter(|_| is_comparison(op) && as_signed)
+        else {
+            return Ok(());
+        };
+        let difference = self.store.combine([(1.0, left), (-1.0, right)]);
+        if !difference.is_finite() {
+            return Ok(());
+        }
+        let [mut low, mut high] = difference.bounds();
+        if matches!(ranges.range(a), Range::Int(_)) {
+            (low, high) = (low.ceil(), high.floor());
+        }
+        let equality = matches!(op, Op::FEq | Op::Eq);
+        let possible = match op {
+            _ if equality => Range::truths(low < 0.0 || high > 0.0, low <= 0.0 && high >= 0.0),
+            Op::FLe => Range::truths(high > 0.0, low <= 0.0),
+            _ => Range::truths(high >= 0.0, low < 0.0),
+        };
+        ranges.conclude(term, &possible)?;
+        match ranges.range(term).as_truth() {
+            _ if possible.as_truth().is_some() || difference.radius == 0.0 => {}
+            None => self.undecided.push(difference),
+            Some(false) if equality => self.undecided.push(difference),
+            Some(truth) => {
+                self.demands.extend(truth.then_some(difference));
+                if equality || !truth {
+                    self.demands.push(self.store.combine([(-1.0, difference)]));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The floats or signed integers of a sort between two reals.
+fn range_of(sort: Sort, low: f64, high: f64) -> Range {
+    match sort {
+        Sort::Float(format) => Range::reals(format, low, high),
+        _ => {
+            let most = (sort.mask() >> 1) as i128;
+            let [low, high] =
+                [low.ceil(), high.floor()].map(|end| (end as i128).clamp(!most, most));
+            Range::between(
+                Value::new(sort, low as u128),
+                Value::new(sort, high as u128),
+            )
+        }
+    }
+}

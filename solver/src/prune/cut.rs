@@ -1,0 +1,27 @@
+//! Where to cut the range of an input.
+
+use fpverify_cfa::range::Range;
+
+/// Beyond this size, a range that spans many binades is cut by exponent rather than by value.
+const LARGE: f64 = 65536.0;
+
+/// After this many cuts by value, every other one is by float order, which reaches tiny numbers.
+const CUTS_BY_VALUE: u32 = 12;
+
+/// Two ranges that share out the members of one that has been cut `cuts` times before.
+pub(super) fn halves(range: &Range, cuts: u32) -> Option<[Range; 2]> {
+    let by_value = || {
+        let (format, (low, high)) = (range.sort().format()?, range.finite_bounds()?);
+        let (near, far) = (0f64.clamp(low, high).abs(), low.abs().max(high.abs()));
+        let many_binades = far > 256.0 * near;
+        let at = if many_binades && far > LARGE {
+            (low >= 0.0 || high <= 0.0)
+                .then(|| (near.max(1.0).sqrt() * far.sqrt()).copysign(low + high))?
+        } else {
+            (!many_binades || cuts < CUTS_BY_VALUE || cuts % 2 == 1).then(|| low.midpoint(high))?
+        };
+        let (_, last) = Range::reals(format, low, at).float().bounds()?;
+        Some(range.split_after(last)).filter(|parts| !parts.iter().any(Range::is_empty))
+    };
+    by_value().or_else(|| range.split())
+}

@@ -1,0 +1,173 @@
+//! One problem under search, and what can be done to a box of it without splitting.
+
+use super::graph::Graph;
+use super::logic::Literal;
+use super::problem::Problem;
+use super::survey::Survey;
+use super::{Conflict, Propagator};
+use crate::affine::Affine;
+use crate::batch::Enumerator;
+use crate::{Answer, Budget, Model};
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{IdVec, Value};
+use fpverify_encoder::{Node, Term, VariableId};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// About how long a unit of work takes.
+const NANOSECONDS_PER_UNIT: f64 = 25.0;
+
+pub(super) struct Frame {
+    pub problem: Arc<Problem>,
+    pub ranges: Propagator,
+    /// The weight of what was open in the first box.
+    pub weight: Option<u64>,
+    enumerator: Option<Enumerator>,
+}
+
+impl Frame {
+    pub fn new(problem: Arc<Problem>) -> Result<Self, Conflict> {
+        let graph = Graph::new(&problem.terms, &[problem.goal], true);
+        let mut ranges =
+            Propagator::within(&problem.terms, graph, |variable| problem.bounds[variable]);
+        ranges.assume(problem.goal, &Range::truth(true))?;
+        Ok(Self {
+            problem,
+            ranges,
+            weight: None,
+            enumerator: None,
+        })
+    }
+
+    /// Narrows the box by intervals, then by affine forms.
+    pub fn contract(&mut self, affine: &mut Affine) -> Result<Survey, Conflict> {
+        self.ranges.propagate()?;
+        let survey = Survey::of(&mut self.ranges, self.problem.goal);
+        affine.tighten_among(&mut self.ranges, &survey.live)?;
+        self.ranges.propagate()?;
+        Ok(Survey::of(&mut self.ranges, self.problem.goal))
+    }
+
+    /// What is left of the problem in the box.
+    pub fn residual(&mut self) -> Problem {
+        let Problem { terms, goal, .. } = &*self.problem;
+        self.ranges.work += 8 * terms.ids().len() as u64;
+        self.problem
+            .residual(&[Literal::new(terms, *goal, true)], |term| {
+                Some(*self.ranges.range(term))
+            })
+    }
+
+    pub fn variable(&self, term: Term) -> Option<VariableId> {
+        match *self.problem.terms.node(term) {
+            Node::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    pub fn bounds(&self) -> IdVec<VariableId, Range> {
+        self.problem
+            .terms
+            .variables()
+            .iter()
+            .map(|&term| *self.ranges.range(term))
+            .collect()
+    }
+
+    /// A point of the box.
+    pub fn middle(&self) -> Model {
+        let member = |range: Range| {
+            range
+                .member(0.5)
+                .unwrap_or(Value::new(range.sort(), range.sort().mask() / 3))
+        };
+        self.bounds().into_iter().map(member).collect()
+    }
+
+    /// Tries one point of the box, with the values that `affine` finds promising.
+    pub fn probe(&mut self, affine: &Affine) -> Option<Model> {
+        let mut model = self.middle();
+        for (term, real) in affine.promising() {
+            let range = self.ranges.range(term);
+            if let Some((variable, format)) = self.variable(term).zip(range.sort().format())
+                && let Some((low, high)) = range.finite_bounds().filter(|_| real.is_finite())
+                && let Some((_, value)) = Range::reals(format, low, real.clamp(low, high))
+                    .meet(range)
+                    .float()
+                    .bounds()
+            {
+                model[variable] = value;
+            }
+        }
+        let Problem { terms, goal, .. } = &*self.problem;
+        self.ranges.work += terms.ids().len() as u64 / 2;
+        terms.evaluate(|variable| model[variable])[*goal]
+            .is_true()
+            .then_some(model)
+    }
+
+    /// Tries every point of the box, if that takes at most `allowance` of work.
+    pub fn enumerate(&mut self, allowance: u64) -> Option<Answer> {
+        let (bounds, nanoseconds) = (self.bounds(), allowance as f64 * NANOSECONDS_PER_UNIT);
+        let Problem { terms, goal, .. } = &*self.problem;
+        let size = |range: &Range| match range {
+            Range::Float(floats) if floats.bounds().is_none() => 1.0,
+            _ => range.count().min(u64::MAX.into()) as u64 as f64,
+        };
+        let used = |(variable, _): &(VariableId, &Range)| {
+            !self
+                .ranges
+                .graph
+                .users(terms.variables()[*variable])
+                .is_empty()
+        };
+        let points: f64 = bounds
+            .entries()
+            .filter(used)
+            .map(|(_, range)| size(range))
+            .product();
+        // No goal takes less than this, so there is no need to compile it yet.
+        if points * 0.01 * terms.ids().len() as f64 > nanoseconds {
+            return None;
+        }
+        let enumerator = self
+            .enumerator
+            .get_or_insert_with(|| Enumerator::new(terms, *goal));
+        let mut sweep = enumerator.sweep(&bounds)?;
+        let time = sweep.remaining() as f64 * enumerator.nanoseconds_per_point();
+        if time > nanoseconds {
+            return None;
+        }
+        self.ranges.work += (time / NANOSECONDS_PER_UNIT) as u64;
+        match enumerator.run(&mut sweep, &Budget::new(Duration::from_secs(1))) {
+            // A sweep can stray from the box, where this goal no longer stands for the query's.
+            Answer::Satisfiable(model) => {
+                let is_inside = |(variable, range): (VariableId, &Range)| {
+                    self.problem.bounds[variable].contains(model[variable])
+                        || !used(&(variable, range))
+                };
+                let middle = self.middle();
+                let completed = bounds.entries().map(|entry| {
+                    if used(&entry) {
+                        model[entry.0]
+                    } else {
+                        middle[entry.0]
+                    }
+                });
+                bounds
+                    .entries()
+                    .all(is_inside)
+                    .then(|| Answer::Satisfiable(completed.collect()))
+            }
+            Answer::Unsatisfiable => Some(Answer::Unsatisfiable),
+            Answer::Paused | Answer::GaveUp(_) => None,
+        }
+    }
+
+    /// Writes values of this problem's variables into a model of the query.
+    pub fn export(&self, values: &Model, model: &mut Model) {
+        for (variable, &origin) in self.problem.origins.entries() {
+            model[origin] = values[variable];
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! A goal over a box, and what is left of it once some of its conditions are decided.
+
+use super::logic::{Literal, Shape};
+use fpverify_cfa::range::{Range, forward, forward_repeated};
+use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
+use fpverify_encoder::{Node, Term, Terms, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Can the goal be true with each variable in its range?
+#[derive(Clone, Debug)]
+pub(super) struct Problem {
+    pub terms: Terms,
+    pub goal: Term,
+    pub bounds: IdVec<VariableId, Range>,
+    /// For each variable, the variable of the query that it stands for.
+    pub origins: IdVec<VariableId, VariableId>,
+}
+
+impl Problem {
+    /// The conjunction of `claims`, without all that is settled. `known` gives ranges that hold
+    /// in every solution. Only those of variables and of truth values are used, and the latter
+    /// stay in the goal where it relies on them, so that no solution is gained.
+    pub fn residual(&self, claims: &[Literal], known: impl Fn(Term) -> Option<Range>) -> Self {
+        let problem = Self {
+            terms: Terms::default(),
+            goal: Term::default(),
+            bounds: IdVec::default(),
+            origins: IdVec::default(),
+        };
+        let mut builder = Builder {
+            old: self,
+            known,
+            new: problem,
+            copies: FxHashMap::default(),
+            facts: IdVec::default(),
+            conjuncts: Vec::new(),
+        };
+        let (mut pending, mut seen) = (claims.to_vec(), FxHashSet::default());
+        while let Some(claim) = pending.pop() {
+            if seen.insert(claim) {
+                builder.claim(claim, &mut pending);
+            }
+        }
+        builder.finish()
+    }
+}
+
+/// What the bounds alone imply of a new term.
+#[derive(Clone, Copy)]
+struct Fact {
+    range: Range,
+    /// A range cannot leave -0 out from between -1 and 1.
+    may_be_negative_zero: bool,
+}
+
+struct Builder<'a, K> {
+    old: &'a Problem,
+    known: K,
+    new: Problem,
+    copies: FxHashMap<Term, Term>,
+    facts: IdVec<Term, Fact>,
+    conjuncts: Vec<Term>,
+}
+
+impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
+    fn truth(&self, term: Term) -> Option<bool> {
+        (self.old.terms.sort(term) == Sort::BOOL).then(|| (self.known)(term)?.as_truth())?
+    }
+
+    fn claim(&mut self, claim: Literal, pending: &mut Vec<Literal>) {
+        match claim.shape(&self.old.terms) {
+            Shape::Both(parts) => pending.extend(parts),
+            Shape::Either(_) => {
+                let mut open = claim.disjuncts(&self.old.terms);
+                open.retain(|part| self.truth(part.term) != Some(!part.truth));
+                let certain = open
+                    .iter()
+                    .find(|part| open.len() == 1 || self.truth(part.term).is_some());
+                if let Some(&part) = certain {
+                    return pending.push(part);
+                }
+                let parts = open.iter().map(|part| self.literal(*part)).collect();
+                let any = self.new.terms.any(parts);
+                self.conjuncts.push(any);
+            }
+            Shape::Atom => {
+                let copy = self.literal(claim);
+                let opposite = self.truth(claim.term) == Some(!claim.truth);
+                self.conjuncts.push(if opposite {
+                    self.new.terms.truth(false)
+                } else {
+                    copy
+                });
+            }
+        }
+    }
+
+    fn literal(&mut self, literal: Literal) -> Term {
+        let copy = self.copy(literal.term);
+        if literal.truth {
+            copy
+        } else {
+            self.new.terms.not(copy)
+        }
+    }
+
+    /// The operands that still matter.
+    fn needed(&self, node: &Node) -> smallvec::SmallVec<[Term; 3]> {
+        match *node {
+            Node::Apply {
+                op: Op::Select,
+                operands,
+                ..
+            } if let Some(truth) = self.truth(operands[0]) => {
+                [operands[0], operands[2 - usize::from(truth)]][..].into()
+            }
+            Node::Apply {
+                op: op @ (Op::And | Op::Or),
+                operands: [a, b, _],
+                ..
+            } if let Some(decisive) = [a, b]
+                .into_iter()
+                .find(|&x| self.truth(x) == Some(op == Op::Or)) =>
+            {
+                [decisive][..].into()
+            }
+            _ => node.operands().into(),
+        }
+    }
+
+    fn copy(&mut self, root: Term) -> Term {
+        let mut pending = vec![root];
+        while let Some(&term) = pending.last() {
+            if self.copies.contains_key(&term) {
+                pending.pop();
+                continue;
+            }
+            let node = *self.old.terms.node(term);
+            let (mut operands, waiting) = (self.needed(&node), pending.len());
+            // The older operand first, which keeps the new graph in the order of the program.
+            pending.extend(
+                operands
+                    .iter()
+                    .filter(|operand| !self.copies.contains_key(operand)),
+            );
+            pending[waiting..].sort_unstable_by(|a, b| b.cmp(a));
+            if pending.len() > waiting {
+                continue;
+            }
+            operands
+                .iter_mut()
+                .for_each(|operand| *operand = self.copies[operand]);
+            let mut copy = match node {
+                Node::Constant(value) => self.new.terms.constant(value),
+                Node::Variable(variable) => self.variable(term, variable),
+                Node::Apply { op, .. } if operands.len() < op.arity() => {
+                    operands[operands.len() - 1]
+                }
+                Node::Apply { op, mode, .. } => self.apply(op, mode, &operands),
+            };
+            if let Some(truth) = self.truth(term) {
+                self.conjuncts.push(if truth {
+                    copy
+                } else {
+                    self.new.terms.not(copy)
+                });
+                copy = self.new.terms.truth(truth);
+            }
+            self.copies.insert(term, copy);
+        }
+        self.copies[&root]
+    }
+
+    fn variable(&mut self, term: Term, variable: VariableId) -> Term {
+        let range = (self.known)(term).unwrap_or(self.old.bounds[variable]);
+        if let Some(value) = range.as_constant() {
+            return self.new.terms.constant(value);
+        }
+        self.new.bounds.push(range);
+        self.new.origins.push(self.old.origins[variable]);
+        self.new.terms.variable(range.sort())
+    }
+
+    fn apply(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
+        self.catch_up();
+        if let &[a, b] = operands
+            && let Some(kept) = [(a, b), (b, a)]
+                .into_iter()
+                .find(|&(kept, other)| self.is_neutral(op, mode, kept, other))
+        {
+            return kept.0;
+        }
+        let term = self.new.terms.apply_rounded(op, mode, operands);
+        self.catch_up();
+        self.facts[term]
+            .range
+            .as_constant()
+            .map_or(term, |value| self.new.terms.constant(value))
+    }
+
+    /// Whether adding or multiplying by `other` leaves every bit of `kept` as it is.
+    fn is_neutral(&self, op: Op, mode: RoundingMode, kept: Term, other: Term) -> bool {
+        let (kept, other) = (&self.facts[kept], &self.facts[other]);
+        let is = |number| {
+            !kept.range.float().may_be_nan()
+                && other.range.finite_bounds() == Some((number, number))
+        };
+        match op {
+            Op::Float(FloatOp::Add) => {
+                mode != RoundingMode::Downward && !kept.may_be_negative_zero && is(0.0)
+            }
+            Op::Float(FloatOp::Mul) => is(1.0),
+            _ => false,
+        }
+    }
+
+    /// Works out the facts of the terms made since the last call.
+    fn catch_up(&mut self) {
+        for term in self.new.terms.ids().skip(self.facts.len()) {
+            let (node, facts) = (self.new.terms.node(term), &self.facts);
+            let range = match *node {
+                Node::Constant(value) => Range::constant(value),
+                Node::Variable(variable) => self.new.bounds[variable],
+                Node::Apply {
+                    op,
+                    mode,
+                    operands: [a, b, _],
+                } if a == b && op.arity() == 2 => forward_repeated(op, mode, &facts[a].range),
+                Node::Apply { op, mode, operands } => forward(
+                    op,
+                    mode,
+                    &operands.map(|operand| &facts[operand].range)[..op.arity()],
+                ),
+            };
+            let may_be_negative_zero = match (*node, range) {
+                (_, Range::Int(_)) => false,
+                (
+                    Node::Apply {
+                        op: Op::Float(FloatOp::Add),
+                        mode,
+                        operands: [a, b, _],
+                    },
+                    _,
+                ) if mode != RoundingMode::Downward => {
+                    facts[a].may_be_negative_zero && facts[b].may_be_negative_zero
+                }
+                _ => range.contains(Value::new(range.sort(), 1 << (range.sort().width() - 1))),
+            };
+            self.facts.push(Fact {
+                range,
+                may_be_negative_zero,
+            });
+        }
+    }
+
+    fn finish(mut self) -> Problem {
+        self.conjuncts.sort_unstable();
+        self.conjuncts.dedup();
+        let terms = &mut self.new.terms;
+        self.new.goal = self
+            .conjuncts
+            .iter()
+            .fold(terms.truth(true), |all, &one| terms.and(all, one));
+        self.new
+    }
+}

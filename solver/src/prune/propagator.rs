@@ -1,0 +1,306 @@
+//! Ranges for every term, narrowed forward and backward.
+
+use super::graph::{Graph, Step, TermSet};
+use super::sum::Reals;
+use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
+use fpverify_cfa::{Id, IdVec, Op};
+use fpverify_encoder::{Node, Term, Terms, VariableId};
+use smallvec::SmallVec;
+
+/// Narrowing can creep on for millions of rounds, as `x < y && y < x` does.
+const MAX_ROUNDS: usize = 24;
+
+/// A range that keeps more than this share of its size is not worth another round.
+const SLIGHT: f64 = 0.9;
+
+/// The assumptions cannot all hold. The ranges mean nothing until a checkpoint is restored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conflict;
+
+/// A state that a [`Propagator`] can return to.
+#[derive(Clone, Copy, Debug)]
+pub struct Checkpoint(usize);
+
+/// For each term, a range that holds its value wherever all assumptions hold.
+///
+/// ```
+/// use fpverify_cfa::range::Range;
+/// use fpverify_cfa::{FloatOp, Op, Sort};
+/// use fpverify_encoder::Terms;
+/// use fpverify_solver::prune::Propagator;
+///
+/// let mut terms = Terms::default();
+/// let (x, four) = (terms.variable(Sort::F32), terms.constant(4f32));
+/// let square = terms.apply(Op::Float(FloatOp::Mul), &[x, x]);
+/// let small = terms.apply(Op::FLe, &[square, four]);
+///
+/// let mut ranges = Propagator::new(&terms, &[small]);
+/// ranges.assume(small, &Range::truth(true)).unwrap();
+/// ranges.propagate().unwrap();
+/// assert_eq!(ranges.range(x).finite_bounds(), Some((-2.0, 2.0)));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Propagator {
+    pub(crate) graph: Graph,
+    ranges: IdVec<Term, Range>,
+    pub(crate) reals: Reals,
+    /// Whether a range says more than its operands imply, so that they can learn from it.
+    assumed: IdVec<Term, bool>,
+    stale: TermSet,
+    demanding: TermSet,
+    trail: Vec<(Term, Range, bool)>,
+    recording: bool,
+    progressed: bool,
+    /// Work done so far, in units of about one operation on ranges.
+    pub(crate) work: u64,
+}
+
+impl Propagator {
+    /// Follows `roots` and all that they depend on, with nothing assumed.
+    pub fn new(terms: &Terms, roots: &[Term]) -> Self {
+        let anything = |variable| Range::full(terms.sort(terms.variables()[variable]));
+        Self::within(terms, Graph::new(terms, roots, false), anything)
+    }
+
+    pub(crate) fn within(
+        terms: &Terms,
+        graph: Graph,
+        bounds: impl Fn(VariableId) -> Range,
+    ) -> Self {
+        let initial = |term| match *terms.node(term) {
+            Node::Constant(value) => Range::constant(value),
+            Node::Variable(variable) => bounds(variable),
+            Node::Apply { .. } => Range::full(terms.sort(term)),
+        };
+        let count = graph.steps.len();
+        let mut propagator = Self {
+            graph,
+            ranges: terms.ids().map(initial).collect(),
+            reals: vec![[f64::NAN; 2]; count].into(),
+            assumed: vec![false; count].into(),
+            stale: TermSet::new(count),
+            demanding: TermSet::new(count),
+            trail: Vec::new(),
+            recording: false,
+            progressed: false,
+            work: count as u64,
+        };
+        for at in 0..propagator.graph.order.len() {
+            let term = propagator.graph.order[at];
+            propagator.store(term, propagator.image(term));
+        }
+        propagator
+    }
+
+    /// The range of a term. One that is not followed has every value, or else its constant.
+    #[inline]
+    pub fn range(&self, term: Term) -> &Range {
+        &self.ranges[term]
+    }
+
+    /// Assumes that a followed term is in `range`. [`Self::propagate`] draws the consequences.
+    pub fn assume(&mut self, term: Term, range: &Range) -> Result<(), Conflict> {
+        let narrowed = self.ranges[term].meet(range);
+        if narrowed != self.ranges[term] {
+            self.progressed = self.progressed || is_much_smaller(&narrowed, &self.ranges[term]);
+            self.change(term, narrowed)?;
+            self.assumed[term] = true;
+            self.demanding.insert(term);
+        }
+        Ok(())
+    }
+
+    /// Narrows forward and backward until little more is gained.
+    pub fn propagate(&mut self) -> Result<(), Conflict> {
+        for _ in 0..MAX_ROUNDS {
+            self.sweep_forward()?;
+            self.progressed = false;
+            let mut term = Term::new(self.ranges.len() - 1);
+            while let Some(next) = self.demanding.pop_last(term) {
+                term = next;
+                self.narrow_operands(term)?;
+            }
+            if !self.progressed {
+                break;
+            }
+        }
+        self.sweep_forward()
+    }
+
+    /// Marks the present state, which should have been propagated.
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        self.recording = true;
+        Checkpoint(self.trail.len())
+    }
+
+    /// Forgets all that was assumed since the checkpoint. Later checkpoints become void.
+    pub fn restore(&mut self, checkpoint: Checkpoint) {
+        while self.trail.len() > checkpoint.0
+            && let Some((term, range, assumed)) = self.trail.pop()
+        {
+            self.store(term, range);
+            self.assumed[term] = assumed;
+        }
+        self.stale.clear();
+        self.demanding.clear();
+    }
+
+    /// Narrows a term by what its operands imply, so that they have nothing to learn from it.
+    #[inline]
+    pub(crate) fn conclude(&mut self, term: Term, range: &Range) -> Result<(), Conflict> {
+        let narrowed = self.ranges[term].meet(range);
+        if narrowed == self.ranges[term] {
+            Ok(())
+        } else {
+            self.change(term, narrowed)
+        }
+    }
+
+    /// Brings a term up to date, if its operands have changed.
+    #[inline]
+    pub(crate) fn refresh(&mut self, term: Term) -> Result<(), Conflict> {
+        if self.stale.remove(term) {
+            self.recompute(term)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a term has one value, for reasons that put no demand on other computed terms.
+    pub(crate) fn is_settled(&self, term: Term) -> bool {
+        let step = &self.graph.steps[term];
+        let is_free = |&operand: &Term| {
+            !self.assumed[operand] || self.graph.steps[operand].operands().is_empty()
+        };
+        self.ranges[term].as_constant().is_some()
+            && step.operands().iter().all(is_free)
+            && (!self.assumed[term] || self.image(term) == self.ranges[term])
+    }
+
+    fn sweep_forward(&mut self) -> Result<(), Conflict> {
+        let mut term = Term::default();
+        while let Some(next) = self.stale.pop_first(term) {
+            term = next;
+            self.recompute(term)?;
+        }
+        Ok(())
+    }
+
+    fn recompute(&mut self, term: Term) -> Result<(), Conflict> {
+        self.work += 1 + self.graph.steps[term].operands().len() as u64 / 4;
+        let image = self.image(term);
+        if self.assumed[term] && !image.is_subset(&self.ranges[term]) {
+            self.demanding.insert(term);
+        }
+        self.conclude(term, &image)
+    }
+
+    #[inline]
+    fn image(&self, term: Term) -> Range {
+        let ranges = &self.ranges;
+        match &self.graph.steps[term] {
+            Step::Fixed | Step::Variable => ranges[term],
+            &Step::Apply {
+                op,
+                mode,
+                operands: [a, b, _],
+            } if a == b && op.arity() == 2 => forward_repeated(op, mode, &ranges[a]),
+            &Step::Apply { op, mode, operands } => forward(
+                op,
+                mode,
+                &operands.map(|operand| &ranges[operand])[..op.arity()],
+            ),
+            Step::Guarded(guarded) => match ranges[guarded.condition()].as_truth() {
+                Some(truth) => ranges[guarded.arm(truth)],
+                None => [false, true]
+                    .into_iter()
+                    .filter_map(|truth| guarded.case(ranges, truth, &ranges[term]))
+                    .fold(Range::empty(ranges[term].sort()), |all, (_, arm)| {
+                        all.join(&arm)
+                    }),
+            },
+            Step::Sum(sum) => sum.forward(ranges, &self.reals),
+        }
+    }
+
+    fn narrow_operands(&mut self, term: Term) -> Result<(), Conflict> {
+        let (ranges, wanted) = (&self.ranges, &self.ranges[term]);
+        let mut learnt = SmallVec::<[(Term, Range); 4]>::new();
+        match &self.graph.steps[term] {
+            Step::Fixed | Step::Variable => {}
+            &Step::Apply {
+                op,
+                mode,
+                operands: [a, b, _],
+            } if a == b && op.arity() == 2 => {
+                learnt.push((a, backward_repeated(op, mode, wanted, &ranges[a])));
+                self.work += 40;
+            }
+            &Step::Apply { op, mode, operands } => {
+                let mut narrowed = operands.map(|operand| ranges[operand]);
+                backward(op, mode, wanted, &mut narrowed[..op.arity()]);
+                learnt.extend(operands.into_iter().zip(narrowed).take(op.arity()));
+                self.work += if matches!(op, Op::Float(_)) { 10 } else { 3 };
+            }
+            Step::Guarded(guarded) => {
+                let cases = [false, true].map(|truth| guarded.case(ranges, truth, wanted));
+                learnt.push((
+                    guarded.condition(),
+                    Range::truths(cases[0].is_some(), cases[1].is_some()),
+                ));
+                match cases {
+                    [Some((one, _)), Some((other, _))] => {
+                        learnt.extend(
+                            [0, 1].map(|at| (guarded.sides()[at], one[at].join(&other[at]))),
+                        );
+                    }
+                    _ => learnt.push((guarded.arm(cases[1].is_some()), *wanted)),
+                }
+                self.work += 6;
+            }
+            Step::Sum(sum) => {
+                sum.backward(&self.reals, wanted, |term, range| {
+                    learnt.push((term, range))
+                });
+                self.work += 1 + sum.terms.len() as u64 / 4;
+            }
+        }
+        learnt
+            .iter()
+            .try_for_each(|(operand, range)| self.assume(*operand, range))
+    }
+
+    #[inline]
+    fn change(&mut self, term: Term, range: Range) -> Result<(), Conflict> {
+        if range.is_empty() {
+            return Err(Conflict);
+        }
+        if self.recording {
+            self.trail
+                .push((term, self.ranges[term], self.assumed[term]));
+        }
+        self.store(term, range);
+        for &user in self.graph.users(term) {
+            self.stale.insert(user);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn store(&mut self, term: Term, range: Range) {
+        self.reals[term] = range.finite_bounds().map_or([f64::NAN; 2], Into::into);
+        self.ranges[term] = range;
+    }
+}
+
+fn is_much_smaller(new: &Range, old: &Range) -> bool {
+    let width = |range: &Range| {
+        range
+            .finite_bounds()
+            .map_or(f64::INFINITY, |(low, high)| high - low)
+    };
+    let size = |range: &Range| range.count().min(u64::MAX.into()) as u64 as f64;
+    size(new) < SLIGHT * size(old)
+        || width(new) < SLIGHT * width(old)
+        || matches!((new, old), (Range::Float(new), Range::Float(old)) if new.may_be_nan() != old.may_be_nan())
+}

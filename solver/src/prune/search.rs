@@ -1,0 +1,266 @@
+//! Depth-first search over the boxes of one problem.
+
+use super::frame::Frame;
+use super::problem::Problem;
+use super::survey::Survey;
+use super::{Checkpoint, Conflict, cut};
+use crate::affine::Affine;
+use crate::{Answer, Model};
+use fpverify_cfa::range::Range;
+use fpverify_encoder::{Term, VariableId};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// A box is enumerated if that costs no more than refuting its sibling did, but within these
+/// multiples of the cost of looking at one box.
+const ENUMERATION: (u64, u64) = (8, 256);
+const MAX_ENUMERATION: u64 = 200_000;
+
+/// A problem is rebuilt without its settled terms once its boxes take this many times its weight.
+const REBUILD: u64 = 64;
+
+/// What to split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Strategy {
+    /// The input to which the affine forms owe most of their excess.
+    Inputs,
+    /// The oldest undecided test, as in following paths; then each input in turn.
+    Conditions,
+}
+
+enum Level {
+    Split {
+        checkpoint: Checkpoint,
+        term: Term,
+        /// The variable of the query that the term is.
+        origin: Option<VariableId>,
+        /// The second half, until its turn comes.
+        other: Option<Range>,
+        work_before: u64,
+    },
+    /// The box went on as a frame of its own.
+    Rebuilt,
+}
+
+/// What one box led to.
+pub(super) enum Progress {
+    Continued,
+    Refuted,
+    /// The model has been written.
+    Satisfied,
+    /// Every box is done, but some could be neither refuted nor split.
+    Stuck,
+}
+
+pub(super) struct Search {
+    strategy: Strategy,
+    frames: Vec<Frame>,
+    /// The problem that the next box is the whole of.
+    entering: Option<Arc<Problem>>,
+    levels: Vec<Level>,
+    /// How often each variable of the query is cut on the way to the current box.
+    cuts: FxHashMap<VariableId, u32>,
+    /// The work that the current box's sibling took, if that is done.
+    sibling_work: u64,
+    probe_work: u64,
+    stuck: bool,
+    pub work: u64,
+}
+
+impl Search {
+    pub fn new(problem: Arc<Problem>, strategy: Strategy) -> Self {
+        Self {
+            strategy,
+            frames: Vec::new(),
+            entering: Some(problem),
+            levels: Vec::new(),
+            cuts: FxHashMap::default(),
+            sibling_work: 0,
+            probe_work: 0,
+            stuck: false,
+            work: 0,
+        }
+    }
+
+    /// The share of the tree that is done, taking the halves of each split for equal.
+    pub fn coverage(&self) -> f64 {
+        self.levels
+            .iter()
+            .rev()
+            .fold(0.0, |done, level| match level {
+                Level::Split { other, .. } => 0.5 * done + if other.is_none() { 0.5 } else { 0.0 },
+                Level::Rebuilt => done,
+            })
+    }
+
+    /// Works on one box.
+    pub fn step(&mut self, affine: &mut Affine, model: &mut Model) -> Progress {
+        if let Some(problem) = self.entering.take() {
+            let Ok(frame) = Frame::new(problem) else {
+                return self.backtrack();
+            };
+            self.frames.push(frame);
+            self.levels.push(Level::Rebuilt);
+        }
+        let Some(mut frame) = self.frames.pop() else {
+            return Progress::Stuck;
+        };
+        let outcome = self.visit(&mut frame, affine);
+        self.work += 4 + std::mem::take(&mut frame.ranges.work);
+        if let Ok(Some(values)) = &outcome {
+            self.frames
+                .iter()
+                .for_each(|outer| outer.export(&outer.middle(), model));
+            frame.export(values, model);
+            return Progress::Satisfied;
+        }
+        self.frames.push(frame);
+        if outcome.is_ok() {
+            Progress::Continued
+        } else {
+            self.backtrack()
+        }
+    }
+
+    /// Finds a solution in the box, refutes it, or moves into a part of it.
+    fn visit(&mut self, frame: &mut Frame, affine: &mut Affine) -> Result<Option<Model>, Conflict> {
+        let sibling_work = std::mem::take(&mut self.sibling_work);
+        let survey = frame.contract(affine)?;
+        let cost = frame.ranges.work;
+        let split = self.choose(frame, &survey, affine);
+        if split.is_none() || 8 * self.probe_work <= self.work {
+            let solution = frame.probe(affine);
+            self.probe_work += frame.ranges.work - cost;
+            if solution.is_some() {
+                return Ok(solution);
+            }
+        }
+        let weight = *frame.weight.get_or_insert(survey.weight);
+        if 3 * survey.weight < 2 * weight && sibling_work > REBUILD * weight {
+            self.entering = Some(Arc::new(frame.residual()));
+            self.sibling_work = sibling_work;
+            return Ok(None);
+        }
+        let allowance = sibling_work
+            .clamp(ENUMERATION.0 * cost, ENUMERATION.1 * cost)
+            .min(MAX_ENUMERATION);
+        // Compiling the goal pays only once the search has proved to be long.
+        if self.work > REBUILD * weight {
+            match frame.enumerate(allowance) {
+                Some(Answer::Satisfiable(values)) => return Ok(Some(values)),
+                Some(_) => return Err(Conflict),
+                None => {}
+            }
+        }
+        let Some((term, [first, second])) = split else {
+            self.stuck |= frame
+                .bounds()
+                .iter()
+                .any(|range| range.as_constant().is_none());
+            return Err(Conflict);
+        };
+        let origin = frame
+            .variable(term)
+            .map(|variable| frame.problem.origins[variable]);
+        if let Some(origin) = origin {
+            *self.cuts.entry(origin).or_default() += 1;
+        }
+        let (checkpoint, work_before) = (frame.ranges.checkpoint(), self.work + frame.ranges.work);
+        self.levels.push(Level::Split {
+            checkpoint,
+            term,
+            origin,
+            other: Some(second),
+            work_before,
+        });
+        frame.ranges.assume(term, &first).map(|()| None)
+    }
+
+    fn choose(
+        &self,
+        frame: &Frame,
+        survey: &Survey,
+        affine: &Affine,
+    ) -> Option<(Term, [Range; 2])> {
+        let ranges = &frame.ranges;
+        let cuts = |term| {
+            let origin = frame
+                .variable(term)
+                .map(|variable| frame.problem.origins[variable]);
+            origin
+                .and_then(|origin| self.cuts.get(&origin).copied())
+                .unwrap_or(0)
+        };
+        let halve = |term| Some((term, cut::halves(ranges.range(term), cuts(term))?));
+        let preferred = match self.strategy {
+            Strategy::Conditions => survey.conditions(ranges).next(),
+            Strategy::Inputs => {
+                let unbounded = survey
+                    .inputs(ranges)
+                    .filter(|&term| ranges.reals[term][0].is_nan());
+                let influential = || {
+                    affine
+                        .influence(ranges)
+                        .into_iter()
+                        .max_by(|a, b| a.1.total_cmp(&b.1))
+                };
+                let mut inputs = survey.inputs(ranges);
+                match (inputs.next(), inputs.next()) {
+                    (only, None) => only,
+                    _ => unbounded
+                        .min_by_key(|&term| cuts(term))
+                        .or_else(|| Some(influential()?.0)),
+                }
+            }
+        };
+        (preferred.and_then(halve))
+            .or_else(|| {
+                survey
+                    .inputs(ranges)
+                    .min_by_key(|&term| cuts(term))
+                    .and_then(halve)
+            })
+            .or_else(|| {
+                let variables = frame.problem.terms.variables().iter().copied();
+                variables
+                    .filter_map(halve)
+                    .min_by_key(|(term, _)| cuts(*term))
+            })
+    }
+
+    /// Moves on from a box that is done to the next.
+    fn backtrack(&mut self) -> Progress {
+        while let Some(level) = self.levels.last_mut() {
+            match (level, self.frames.last_mut()) {
+                (
+                    Level::Split {
+                        checkpoint,
+                        term,
+                        origin,
+                        other,
+                        work_before,
+                    },
+                    Some(frame),
+                ) => {
+                    if let Some(second) = other.take() {
+                        frame.ranges.restore(*checkpoint);
+                        self.sibling_work = self.work - *work_before;
+                        if frame.ranges.assume(*term, &second).is_ok() {
+                            return Progress::Continued;
+                        }
+                    }
+                    if let Some(cuts) = origin.and_then(|origin| self.cuts.get_mut(&origin)) {
+                        *cuts -= 1;
+                    }
+                }
+                _ => drop(self.frames.pop()),
+            }
+            self.levels.pop();
+        }
+        if self.stuck {
+            Progress::Stuck
+        } else {
+            Progress::Refuted
+        }
+    }
+}
