@@ -65,6 +65,9 @@ pub struct LoopSummary {
     pub repeats: Term,
     /// What the iterations change.
     pub variables: Vec<LoopVariable>,
+    /// The terms made for the iteration. Every variable that can differ from one iteration to the
+    /// next is among them.
+    pub locals: std::ops::Range<Term>,
 }
 
 /// A scalar that a loop changes.

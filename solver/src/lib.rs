@@ -7,6 +7,7 @@ pub mod affine;
 mod batch;
 mod budget;
 mod engine;
+pub mod invariants;
 mod options;
 mod outcome;
 mod portfolio;

@@ -7,8 +7,8 @@ use super::Encoder;
 use super::path::Path;
 use crate::layout::Position;
 use crate::memory::{Cell, Datum, ObjectId, refine};
-use crate::{LoopSummary, LoopVariable};
-use fpverify_cfa::{RegisterId, Sort, Span};
+use crate::{LoopSummary, LoopVariable, Term};
+use fpverify_cfa::{Id, RegisterId, Sort, Span};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// An object in which a loop changes more scalars than this is forgotten as a whole.
@@ -56,6 +56,7 @@ struct Checkpoint {
     failures: usize,
     readings: usize,
     loops: usize,
+    terms: usize,
 }
 
 impl Changes {
@@ -89,6 +90,7 @@ impl Encoder<'_> {
             failures: self.out.failures.len(),
             readings: self.out.readings.len(),
             loops: self.out.loops.len(),
+            terms: self.size(),
         };
         let (span, start) = (self.shown(), entry.clone());
         Box::new(Attempt {
@@ -237,6 +239,7 @@ impl Encoder<'_> {
             entered,
             repeats,
             variables,
+            locals: Term::new(attempt.before.terms)..Term::new(self.size()),
         });
     }
 }

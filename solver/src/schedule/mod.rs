@@ -1,6 +1,7 @@
 //! The one schedule: running the program, unwinding it and looking for invariants take turns.
 
 mod execution;
+mod proving;
 mod round;
 mod unwinding;
 
@@ -11,6 +12,7 @@ use crate::{Budget, EngineKind, Options, Outcome, Progress, Unknown, Verdict};
 use execution::Execution;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Span, Task};
+use proving::Proving;
 use rustc_hash::FxHashMap;
 use std::time::Duration;
 use unwinding::Unwinding;
@@ -72,6 +74,9 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
         Some(EngineKind::Execute | EngineKind::Invariants)
     ) {
         strands.push((Box::new(Unwinding::new(options)), Account::default()));
+    }
+    if options.allows(EngineKind::Invariants) {
+        strands.push((Box::new(Proving::new(task, options)), Account::default()));
     }
     let mut reason = Unknown::OutOfTime;
     let mut now = Duration::ZERO;

@@ -1,0 +1,329 @@
+//! What some terms can be where a condition holds, given the invariants of the loops behind them.
+//!
+//! Ranges and linear forms answer for one case. A case whose answer is not good enough is split,
+//! on a branch or in the middle of a range.
+
+mod case;
+mod split;
+
+pub(super) use case::Case;
+
+use super::clock::Clock;
+use super::invariant::{Invariant, Parts, State, hull};
+use super::linear::{Linearization, Response};
+use super::system::System;
+use fpverify_cfa::range::Range;
+use fpverify_encoder::{Term, Terms};
+use std::collections::VecDeque;
+
+/// The parts of several invariants are told apart up to this many combinations.
+const MAX_COMBINATIONS: usize = 64;
+/// The most ranges that the cases of one search may hold together.
+const MAX_RANGES: usize = 1 << 20;
+
+/// How far cases are split.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Splitting {
+    /// The most splits for one term, or for one failure.
+    pub(super) limit: usize,
+    /// Whether ranges are halved once there is no branch left.
+    pub(super) bisects: bool,
+}
+
+/// A condition and some targets, in a graph of their own.
+pub(super) struct Question {
+    terms: Terms,
+    condition: Term,
+    pub(super) targets: Vec<Term>,
+    loops: Vec<LoopTerms>,
+}
+
+/// The terms of a loop in the graph of a question.
+struct LoopTerms {
+    position: usize,
+    entered: Term,
+    state: Vec<Term>,
+}
+
+impl Question {
+    /// `own` is a loop whose state is wanted in the graph even if nothing depends on it.
+    pub(super) fn new(
+        system: &System,
+        condition: Term,
+        targets: &[Term],
+        own: Option<usize>,
+    ) -> Self {
+        let state_of = |position: usize| {
+            system.loops[position]
+                .variables
+                .iter()
+                .map(|variable| variable.current)
+        };
+        let mut roots = [&[condition], targets].concat();
+        let wanted: Vec<_> = roots
+            .iter()
+            .copied()
+            .chain(own.into_iter().flat_map(state_of))
+            .collect();
+        let positions = system.loops_behind(&wanted);
+        for &position in &positions {
+            roots.push(system.loops[position].entered);
+            roots.extend(state_of(position));
+        }
+        let (terms, roots, _) = system.terms.slice(&roots);
+        let mut rest = &roots[..];
+        let mut take = |count: usize| rest.split_off(..count).unwrap_or_default().to_vec();
+        let (condition, targets) = (take(1)[0], take(targets.len()));
+        let loop_terms = |position: usize| LoopTerms {
+            position,
+            entered: take(1)[0],
+            state: take(system.loops[position].variables.len()),
+        };
+        Self {
+            terms,
+            condition,
+            targets,
+            loops: positions.into_iter().map(loop_terms).collect(),
+        }
+    }
+
+    /// The variables of a loop in this graph.
+    pub(super) fn state(&self, position: usize) -> &[Term] {
+        self.loops
+            .iter()
+            .find(|terms| terms.position == position)
+            .map_or(&[], |terms| &terms.state)
+    }
+}
+
+/// A question, and what may be assumed in answering it.
+#[derive(Clone, Copy)]
+pub(super) struct Inquiry<'a> {
+    pub(super) question: &'a Question,
+    pub(super) invariants: &'a [Invariant],
+    pub(super) splitting: Splitting,
+    pub(super) clock: &'a Clock,
+}
+
+impl<'a> Inquiry<'a> {
+    /// Cases that cover all runs on which the condition holds.
+    ///
+    /// On a run that does not enter a loop, its variables have no effect, and so may be taken to
+    /// be in any part.
+    async fn roots(&self) -> Vec<Case<'a>> {
+        let (mut combinations, mut skipped) = (vec![Vec::new()], Vec::new());
+        for terms in self.question.loops.iter().rev() {
+            let parts = &self.invariants[terms.position].parts;
+            let Some(all) = hull(parts) else {
+                skipped.push(terms.entered);
+                continue;
+            };
+            let is_room = combinations.len() * parts.len() <= MAX_COMBINATIONS.min(self.room());
+            let states = if is_room {
+                parts.values().collect()
+            } else {
+                vec![&all]
+            };
+            let with = |others: &Vec<_>, state: &State| {
+                others
+                    .iter()
+                    .copied()
+                    .chain(terms.state.iter().copied().zip(state.iter().copied()))
+                    .collect()
+            };
+            combinations = combinations
+                .iter()
+                .flat_map(|others| states.iter().map(|state| with(others, state)))
+                .collect();
+        }
+        let mut roots = Vec::new();
+        for variables in combinations {
+            self.clock.tick().await;
+            let case = Case::new(&self.question.terms, variables)
+                .assuming(self.question.condition, &Range::truth(true));
+            roots.extend(skipped.iter().fold(case, |case, &entered| {
+                case?.assuming(entered, &Range::truth(false))
+            }));
+        }
+        roots
+    }
+
+    /// How many cases fit in memory.
+    fn room(&self) -> usize {
+        MAX_RANGES / self.question.terms.ids().len()
+    }
+
+    fn split_limit(&self) -> usize {
+        self.splitting.limit.min(self.room())
+    }
+
+    fn linearize<'c>(&'c self, case: &'c Case) -> Linearization<'c> {
+        let entered = self
+            .question
+            .loops
+            .iter()
+            .filter(|terms| case.ranges[terms.entered].as_truth() == Some(true));
+        let responses = entered.flat_map(|terms| {
+            self.invariants[terms.position]
+                .responses
+                .iter()
+                .map(|response| (&**response as &Response, &terms.state[..]))
+        });
+        Linearization::new(case, responses.collect())
+    }
+
+    /// For each target, which is a truth value, whether it is seen to be false.
+    pub(super) async fn refute(&self) -> Vec<bool> {
+        let mut refuted = vec![true; self.question.targets.len()];
+        for root in self.roots().await {
+            for (&target, refuted) in self.question.targets.iter().zip(&mut refuted) {
+                if *refuted && root.ranges[target].can_be(true) {
+                    *refuted = match root.clone().assuming(target, &Range::truth(true)) {
+                        Some(case) => self.is_impossible(case).await,
+                        None => true,
+                    };
+                }
+            }
+        }
+        refuted
+    }
+
+    async fn is_impossible(&self, whole: Case<'_>) -> bool {
+        let (mut open, mut splits) = (vec![whole.clone()], 0);
+        while let Some(case) = open.pop() {
+            self.clock.tick().await;
+            if self.linearize(&case).is_contradictory() {
+                continue;
+            }
+            let constraints: Vec<_> = case.constraints().collect();
+            let bisection = || {
+                self.splitting
+                    .bisects
+                    .then(|| case.bisection(&constraints, &whole))?
+            };
+            match case.branch_of(&constraints).or_else(bisection) {
+                Some(split) if splits < self.split_limit() => open.extend(case.split(split)),
+                _ => return false,
+            }
+            splits += 1;
+        }
+        true
+    }
+
+    /// Cases that cover the condition, in which the given targets have few branches left.
+    pub(super) async fn paths(&self, targets: &[Term]) -> Vec<Case<'a>> {
+        let (mut open, mut done) = (VecDeque::from(self.roots().await), Vec::new());
+        let mut splits = (self.splitting.limit * open.len()).min(self.room());
+        while let Some(case) = open.pop_front() {
+            self.clock.tick().await;
+            match (splits > 0 && !targets.is_empty())
+                .then(|| case.branch_of(targets))
+                .flatten()
+            {
+                Some(split) => {
+                    open.extend(case.split(split));
+                    splits -= 1;
+                }
+                None => done.push(case),
+            }
+        }
+        done
+    }
+
+    /// Adds to `parts` every state that the targets can form and that is within `limits`. The
+    /// `flags` are the positions of the targets that tell parts apart.
+    pub(super) async fn enclose(&self, flags: &[usize], limits: &State, parts: &mut Parts) {
+        let targets = &self.question.targets;
+        let flag_terms: Vec<_> = flags.iter().map(|&flag| targets[flag]).collect();
+        let limited = |case| {
+            flags.iter().try_fold(case, |case: Case<'a>, &flag| {
+                case.assuming(targets[flag], &limits[flag])
+            })
+        };
+        let mut open: Vec<_> = self
+            .paths(&flag_terms)
+            .await
+            .into_iter()
+            .filter_map(limited)
+            .collect();
+        while let Some(case) = open.pop() {
+            if let Some(split) = flag_terms.iter().find_map(|&flag| case.halve(flag)) {
+                open.extend(case.split(split));
+                continue;
+            }
+            let key: Vec<_> = flag_terms
+                .iter()
+                .filter_map(|&flag| case.ranges[flag].as_constant())
+                .collect();
+            let nothing = || {
+                limits
+                    .iter()
+                    .map(|limit| Range::empty(limit.sort()))
+                    .collect()
+            };
+            let mut state = parts.remove(&key).unwrap_or_else(nothing);
+            for ((&target, limit), range) in targets.iter().zip(limits).zip(&mut state) {
+                *range = self.extend(&case, target, limit, *range).await;
+            }
+            if !state.iter().any(Range::is_empty) {
+                parts.insert(key, state);
+            }
+        }
+    }
+
+    /// A range that holds `covered`, and all values within `limit` that a target has in a case.
+    /// Only the cases that stick out of it are split, the farthest first.
+    async fn extend(
+        &self,
+        whole: &Case<'_>,
+        target: Term,
+        limit: &Range,
+        mut covered: Range,
+    ) -> Range {
+        let sticking_out = |case: &Case, covered: &Range| {
+            let range =
+                Some(case.ranges[target].meet(limit)).filter(|range| !range.is_subset(covered))?;
+            Some(range.meet(&self.linearize(case).range(target)))
+                .filter(|range| !range.is_subset(covered))
+        };
+        let mut open: Vec<_> = sticking_out(whole, &covered)
+            .map(|range| (whole.clone(), range))
+            .into_iter()
+            .collect();
+        let mut splits = 0;
+        while let Some(farthest) = farthest(&open, splits % 2 == 0) {
+            self.clock.tick().await;
+            let (case, range) = open.remove(farthest);
+            let bisection = || {
+                self.splitting
+                    .bisects
+                    .then(|| case.bisection(&[target], whole))?
+            };
+            match (splits < self.split_limit())
+                .then(|| case.branch_around(target).or_else(bisection))
+                .flatten()
+            {
+                Some(split) => {
+                    let halves = case.split(split);
+                    open.extend(halves.filter_map(|half| {
+                        sticking_out(&half, &covered).map(|part| (half, part.meet(&range)))
+                    }));
+                    splits += 1;
+                }
+                None => covered = covered.join(&range),
+            }
+            open.retain(|(_, range)| !range.is_subset(&covered));
+        }
+        covered
+    }
+}
+
+/// The position of the first range that reaches highest, or lowest.
+fn farthest(open: &[(Case, Range)], upward: bool) -> Option<usize> {
+    let shortfall = |position: usize| match open[position].1.finite_bounds() {
+        Some((_, high)) if upward => -high,
+        Some((low, _)) => low,
+        None => f64::NEG_INFINITY,
+    };
+    (0..open.len()).min_by(|&a, &b| shortfall(a).total_cmp(&shortfall(b)))
+}

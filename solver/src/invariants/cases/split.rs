@@ -1,0 +1,186 @@
+//! Where to split a case so as to know some terms better.
+
+use super::Case;
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
+use fpverify_encoder::{Node, Term};
+
+/// An integer factor with at most this many values is taken value by value.
+const FEW_VALUES: u128 = 16;
+
+/// A term, and two ranges that share out its values.
+#[derive(Clone, Copy)]
+pub(super) struct Split {
+    pub(super) term: Term,
+    pub(super) halves: [Range; 2],
+}
+
+impl Case<'_> {
+    /// Which terms the values of `roots` still depend on.
+    fn live(&self, roots: impl IntoIterator<Item = Term>) -> IdVec<Term, bool> {
+        let mut live: IdVec<Term, bool> = vec![false; self.ranges.len()].into();
+        roots.into_iter().for_each(|root| live[root] = true);
+        for term in self.terms.ids().rev() {
+            if !live[term] {
+                continue;
+            }
+            let resolved = [self.resolve(term)];
+            let operands = if resolved == [term] {
+                self.terms.node(term).operands()
+            } else {
+                &resolved
+            };
+            for &operand in operands {
+                live[operand] |= self.ranges[operand].as_constant().is_none();
+            }
+        }
+        live
+    }
+
+    /// The last branch that the targets depend on.
+    pub(super) fn branch_of(&self, targets: &[Term]) -> Option<Split> {
+        self.last_branch(&self.live(targets.iter().copied()))
+    }
+
+    /// A branch of the target, or else of an assumption about what it depends on.
+    pub(super) fn branch_around(&self, target: Term) -> Option<Split> {
+        let mut related = self.live([target]);
+        self.last_branch(&related).or_else(|| {
+            for term in self.terms.ids() {
+                related[term] |= self
+                    .terms
+                    .node(term)
+                    .operands()
+                    .iter()
+                    .any(|&operand| related[operand]);
+            }
+            let mut live = self.live(self.constraints().filter(|&term| related[term]));
+            live.iter_mut()
+                .zip(related)
+                .for_each(|(live, related)| *live &= related);
+            self.last_branch(&live)
+        })
+    }
+
+    fn last_branch(&self, live: &IdVec<Term, bool>) -> Option<Split> {
+        self.terms
+            .ids()
+            .rev()
+            .filter(|&term| live[term])
+            .find_map(|term| self.branch_at(term))
+    }
+
+    fn branch_at(&self, term: Term) -> Option<Split> {
+        let Node::Apply {
+            op,
+            operands: [a, b, _],
+            ..
+        } = *self.terms.node(term)
+        else {
+            return None;
+        };
+        let is_open = |term| self.ranges[term].as_constant().is_none();
+        match op {
+            Op::Select => self.halve(a),
+            Op::And | Op::Or
+                if self.terms.sort(term) == Sort::BOOL
+                    && !is_open(term)
+                    && is_open(a)
+                    && is_open(b) =>
+            {
+                self.halve(a.max(b))
+            }
+            Op::FAbs => {
+                let (low, high) = self.ranges[a].finite_bounds()?;
+                (low < 0.0 && high > 0.0).then(|| self.cut(a, 0.0))?
+            }
+            Op::Mul if is_open(a) && is_open(b) => self.halve(
+                [a, b]
+                    .into_iter()
+                    .find(|&factor| self.ranges[factor].count() <= FEW_VALUES)?,
+            ),
+            _ => None,
+        }
+    }
+
+    /// Of the variables that the targets depend on other than linearly, the one that has kept the
+    /// largest share of its range in `whole`.
+    pub(super) fn bisection(&self, targets: &[Term], whole: &Self) -> Option<Split> {
+        let live = self.live(targets.iter().copied());
+        let curved = self.live(
+            self.terms
+                .ids()
+                .filter(|&term| live[term] && self.is_curved(term)),
+        );
+        let share = |term: Term| {
+            let (low, high) = self.ranges[term].finite_bounds()?;
+            let (least, most) = whole.ranges[term].finite_bounds().unwrap_or((low, high));
+            let middle = low / 2.0 + high / 2.0;
+            let split = if self.terms.sort(term).format().is_some() {
+                self.cut(term, middle)
+            } else {
+                self.halve(term)
+            };
+            Some(((high - low) / (most - least), split.filter(|_| low < high)?))
+        };
+        let variables = self
+            .terms
+            .variables()
+            .iter()
+            .filter(|&&variable| curved[variable]);
+        let widest = variables
+            .filter_map(|&variable| share(variable))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        widest.map(|(_, split)| split)
+    }
+
+    fn is_curved(&self, term: Term) -> bool {
+        let Node::Apply {
+            op,
+            operands: [a, b, _],
+            ..
+        } = *self.terms.node(term)
+        else {
+            return false;
+        };
+        let is_open = |term| self.ranges[term].as_constant().is_none();
+        match op {
+            Op::Mul | Op::Float(FloatOp::Mul | FloatOp::Fma) => is_open(a) && is_open(b),
+            Op::Float(FloatOp::Div) => is_open(b),
+            Op::Float(FloatOp::Sqrt | FloatOp::Libm(_)) => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn halve(&self, term: Term) -> Option<Split> {
+        self.ranges[term]
+            .split()
+            .map(|halves| Split { term, halves })
+    }
+
+    /// Splits the range of a float after the last member that is at most `at`.
+    fn cut(&self, term: Term, at: f64) -> Option<Split> {
+        let below = Range::reals(self.terms.sort(term).format()?, f64::NEG_INFINITY, at);
+        let halves = self.ranges[term].split_after(below.float().bounds()?.1);
+        halves
+            .iter()
+            .all(|half| !half.is_empty())
+            .then_some(Split { term, halves })
+    }
+
+    /// The halves of this case that are not seen to be empty.
+    pub(super) fn split(
+        self,
+        Split {
+            term,
+            halves: [low, high],
+        }: Split,
+    ) -> impl Iterator<Item = Self> {
+        [
+            self.clone().assuming(term, &low),
+            self.assuming(term, &high),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}

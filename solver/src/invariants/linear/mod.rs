@@ -1,0 +1,132 @@
+//! Linear relations among terms, which ranges alone lose.
+
+mod drift;
+mod form;
+mod response;
+mod rules;
+mod step;
+
+pub(super) use drift::Drift;
+pub(super) use response::Response;
+pub(super) use step::Step;
+
+use super::cases::Case;
+use form::Form;
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{Op, Sort, Value};
+use fpverify_encoder::{Node, Term};
+use rules::Forms;
+
+/// Only the last of a case's constraints are used.
+const MAX_CONSTRAINTS: usize = 24;
+
+/// A case as linear forms and inequalities.
+pub(super) struct Linearization<'a> {
+    case: &'a Case<'a>,
+    forms: Forms<'a>,
+    /// Each response that holds in the case, with the variables of its loop.
+    responses: Vec<(&'a Response, &'a [Term])>,
+}
+
+/// The members of a sort from `low` to `high`, integers being signed. Neither may be a NaN.
+pub(super) fn between(sort: Sort, low: f64, high: f64) -> Range {
+    if let Some(format) = sort.format() {
+        return Range::reals(format, low, high);
+    }
+    let greatest = (sort.mask() >> 1) as i128;
+    let (low, high) = (
+        (low.ceil() as i128).max(-greatest - 1),
+        (high.floor() as i128).min(greatest),
+    );
+    if low > high {
+        return Range::empty(sort);
+    }
+    Range::between(
+        Value::new(sort, low as u128),
+        Value::new(sort, high as u128),
+    )
+}
+
+impl<'a> Linearization<'a> {
+    pub(super) fn new(case: &'a Case<'a>, responses: Vec<(&'a Response, &'a [Term])>) -> Self {
+        Self {
+            case,
+            forms: Forms::new(case),
+            responses,
+        }
+    }
+
+    /// A range with every value that a term has in the case.
+    pub(super) fn range(&mut self, term: Term) -> Range {
+        let Some(form) = self.forms.of(term) else {
+            return self.case.ranges[term];
+        };
+        let constraints = self.constraints();
+        let [low, high] =
+            [form.times(-1.0), form].map(|form| self.upper(&form, constraints.iter()));
+        between(self.case.terms.sort(term), -low, high)
+    }
+
+    /// Whether the case is seen to be empty.
+    pub(super) fn is_contradictory(&mut self) -> bool {
+        let constraints = self.constraints();
+        constraints
+            .iter()
+            .enumerate()
+            .any(|(position, constraint)| {
+                let others = constraints[..position]
+                    .iter()
+                    .chain(&constraints[position + 1..]);
+                self.upper(&constraint.times(-1.0), others) < 0.0
+            })
+    }
+
+    fn upper<'f>(&self, form: &Form, constraints: impl Iterator<Item = &'f Form>) -> f64 {
+        let bounded =
+            |form, &(response, state): &(&Response, &[Term])| response.substitute(form, state);
+        let by_responses = self.responses.iter().fold(form.clone(), bounded).upper();
+        by_responses.min(form.upper_given(constraints))
+    }
+
+    /// Forms that are at most zero throughout the case, though their symbols' ranges do not say so.
+    fn constraints(&mut self) -> Vec<Form> {
+        let forms = self
+            .case
+            .constraints()
+            .flat_map(|term| self.inequalities(term))
+            .flatten();
+        forms
+            .filter(|form| form.upper() > 2.0 * form.error)
+            .take(MAX_CONSTRAINTS)
+            .collect()
+    }
+
+    fn inequalities(&mut self, term: Term) -> [Option<Form>; 2] {
+        let Node::Apply {
+            op,
+            operands: [a, b, _],
+            ..
+        } = *self.case.terms.node(term)
+        else {
+            return [None, None];
+        };
+        if self.case.terms.sort(term) != Sort::BOOL {
+            let Some(((low, high), form)) = self.forms.span(term).zip(self.forms.derived(term))
+            else {
+                return [None, None];
+            };
+            return [Some(form.plus(-high)), Some(form.times(-1.0).plus(low))];
+        }
+        let is_natural = |term| self.forms.span(term).is_some_and(|(low, _)| low >= 0.0);
+        let is_signed = op == Op::SLt || op == Op::ULt && is_natural(a) && is_natural(b);
+        let mut difference = |a, b| Some(self.forms.of(a)?.minus(&self.forms.of(b)?));
+        match (op, self.case.ranges[term].as_truth()) {
+            (Op::FEq | Op::Eq, Some(true)) => [difference(a, b), difference(b, a)],
+            (Op::FLt | Op::FLe, Some(true)) => [difference(a, b), None],
+            (Op::FLt | Op::FLe, Some(false)) => [difference(b, a), None],
+            (_, Some(true)) if is_signed => [difference(a, b).map(|form| form.plus(1.0)), None],
+            (_, Some(false)) if is_signed => [difference(b, a), None],
+            _ => [None, None],
+        }
+    }
+}

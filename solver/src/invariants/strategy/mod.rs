@@ -1,0 +1,314 @@
+//! The order in which methods are tried, cheapest first.
+
+#[cfg(test)]
+mod tests;
+
+use super::Standing;
+use super::cases::{Inquiry, Question, Splitting};
+use super::clock::Clock;
+use super::fixpoint::{Method, Solver, Transitions};
+use super::induction::{Attempt, Induction};
+use super::invariant::{Invariant, hull};
+use super::system::{Depth, System};
+use crate::Options;
+use fpverify_cfa::Task;
+use fpverify_encoder::Term;
+use std::time::Duration;
+
+/// A variable with at most this many values is a flag.
+const FLAG_VALUES: u128 = 4;
+/// The most parts that several flags together may make.
+const MAX_PARTS: u128 = 32;
+/// The most flags of a loop that are tried alone.
+const MAX_FLAGS: usize = 12;
+
+const RANGES: Method = Method {
+    splitting: Splitting {
+        limit: 16,
+        bisects: false,
+    },
+    delay: 3,
+    is_hasty: false,
+    responses: false,
+    followed: 0,
+};
+const FILTERS: Method = Method {
+    responses: true,
+    ..RANGES
+};
+const COUNTERS: Method = Method {
+    is_hasty: true,
+    followed: 2_000,
+    ..RANGES
+};
+const FLAGS: Method = Method {
+    is_hasty: true,
+    ..RANGES
+};
+const CURVES: Method = Method {
+    splitting: Splitting {
+        limit: 128,
+        bisects: true,
+    },
+    delay: 24,
+    ..RANGES
+};
+const THOROUGH: Method = Method {
+    splitting: Splitting {
+        limit: 1024,
+        bisects: true,
+    },
+    delay: 200,
+    followed: 200_000,
+    ..FILTERS
+};
+
+#[derive(Clone, Copy, Debug)]
+enum Move {
+    /// Starts again from a new encoding.
+    Encode(Depth),
+    Solve(Method),
+    /// Solves with each flag in turn telling parts apart.
+    SolveByEachFlag(Method),
+    SolveByAllFlags(Method),
+    /// k-induction up to this depth, with so many milliseconds of the other engines for a question.
+    Induct(usize, u64),
+    /// Tries comparisons as invariants, with so many milliseconds for a question.
+    Relate(u64),
+}
+
+const MOVES: &[Move] = &[
+    Move::Encode(Depth {
+        bound: 1,
+        peeled: 1,
+    }),
+    Move::Solve(RANGES),
+    Move::Induct(1, 0),
+    Move::Solve(FILTERS),
+    Move::Solve(COUNTERS),
+    Move::SolveByEachFlag(FLAGS),
+    Move::Induct(2, 20),
+    Move::Relate(20),
+    Move::Solve(CURVES),
+    Move::Encode(Depth {
+        bound: 64,
+        peeled: 4,
+    }),
+    Move::Solve(RANGES),
+    Move::Solve(FILTERS),
+    Move::Solve(COUNTERS),
+    Move::Induct(2, 20),
+    Move::Encode(Depth {
+        bound: 64,
+        peeled: 64,
+    }),
+    Move::Solve(RANGES),
+    Move::Induct(1, 0),
+    Move::Encode(Depth {
+        bound: 16,
+        peeled: 2,
+    }),
+    Move::Solve(RANGES),
+    Move::Solve(FILTERS),
+    Move::SolveByAllFlags(FILTERS),
+    Move::Induct(4, 500),
+    Move::Relate(500),
+    Move::Solve(THOROUGH),
+    Move::Relate(10_000),
+    Move::Induct(16, 600_000),
+];
+
+/// Tries each move until every failure of one encoding is refuted.
+pub(super) async fn prove(task: Task<'_>, options: Options, clock: Clock) -> Standing {
+    let mut proof = None;
+    for &next in MOVES {
+        match (next, &mut proof) {
+            (Move::Encode(depth), _) => {
+                proof = match System::encode(task, depth, &clock).await {
+                    Some((system, failures)) => {
+                        Some(Proof::new(system, failures, &options, &clock).await)
+                    }
+                    None => None,
+                };
+            }
+            (_, Some(proof)) => proof.make(next).await,
+            (_, None) => {}
+        }
+        if proof
+            .as_ref()
+            .is_some_and(|proof| proof.failures.is_empty())
+        {
+            return Standing::Proved;
+        }
+    }
+    Standing::GaveUp(match proof {
+        Some(_) => "no invariant was found that rules out every failure".into(),
+        None => "the program is too long to look for invariants".into(),
+    })
+}
+
+/// What has been proved about one encoding.
+struct Proof<'a> {
+    system: System,
+    transitions: Transitions,
+    invariants: Vec<Invariant>,
+    /// The failures that have not been refuted.
+    failures: Vec<Term>,
+    options: &'a Options,
+    clock: &'a Clock,
+}
+
+impl<'a> Proof<'a> {
+    async fn new(
+        system: System,
+        failures: Vec<Term>,
+        options: &'a Options,
+        clock: &'a Clock,
+    ) -> Self {
+        let transitions = Transitions::new(&system, clock).await;
+        let invariants = system
+            .loops
+            .iter()
+            .map(|summary| Invariant::trivial(&system.terms, summary))
+            .collect();
+        Self {
+            system,
+            transitions,
+            invariants,
+            failures,
+            options,
+            clock,
+        }
+    }
+
+    async fn make(&mut self, next: Move) {
+        match next {
+            Move::Encode(_) => {}
+            Move::Solve(method) => {
+                self.solve(method, &vec![Vec::new(); self.invariants.len()])
+                    .await
+            }
+            Move::SolveByEachFlag(method) => {
+                let flags = self.flags();
+                for turn in 0..flags.iter().map(Vec::len).max().unwrap_or(0).min(MAX_FLAGS) {
+                    let one = |flags: &Vec<(u128, usize)>| {
+                        flags.get(turn).map(|&(_, flag)| flag).into_iter().collect()
+                    };
+                    self.solve(method, &flags.iter().map(one).collect::<Vec<_>>())
+                        .await;
+                }
+            }
+            Move::SolveByAllFlags(method) => {
+                let fitting = |flags: Vec<(u128, usize)>| {
+                    let fits = |parts: &mut u128, (values, flag)| {
+                        *parts *= values;
+                        (*parts <= MAX_PARTS).then_some(flag)
+                    };
+                    flags.into_iter().scan(1, fits).collect()
+                };
+                self.solve(
+                    method,
+                    &self.flags().into_iter().map(fitting).collect::<Vec<_>>(),
+                )
+                .await;
+            }
+            Move::Induct(depth, patience) => self.induct(depth, patience).await,
+            Move::Relate(patience) => {
+                let failures = self.failures.clone();
+                if self.induction(patience).relate(&failures).await {
+                    self.induct(1, patience).await;
+                }
+            }
+        }
+    }
+
+    /// The flags of each loop, each after its number of values, fewest first.
+    fn flags(&self) -> Vec<Vec<(u128, usize)>> {
+        let of_loop = |invariant: &Invariant| {
+            let state = hull(&invariant.parts).unwrap_or_default();
+            let integers = state
+                .iter()
+                .enumerate()
+                .filter(|(_, range)| range.sort().format().is_none());
+            let mut flags: Vec<_> = integers
+                .map(|(variable, range)| (range.count(), variable))
+                .collect();
+            flags.retain(|(values, _)| (2..=FLAG_VALUES).contains(values));
+            flags.sort_unstable();
+            flags
+        };
+        self.invariants.iter().map(of_loop).collect()
+    }
+
+    /// Improves the invariants, and drops the failures that they rule out.
+    async fn solve(&mut self, method: Method, flags: &[Vec<usize>]) {
+        if self.failures.is_empty() {
+            return;
+        }
+        let Self {
+            system,
+            transitions,
+            clock,
+            ..
+        } = &*self;
+        self.invariants = Solver {
+            system,
+            transitions,
+            known: &self.invariants,
+            flags,
+            method,
+            clock,
+        }
+        .solve_all()
+        .await;
+        let question = Question::new(
+            &self.system,
+            self.system.terms.truth(true),
+            &self.failures,
+            None,
+        );
+        let splitting = Splitting {
+            limit: 8 * method.splitting.limit,
+            ..method.splitting
+        };
+        let inquiry = Inquiry {
+            question: &question,
+            invariants: &self.invariants,
+            splitting,
+            clock: self.clock,
+        };
+        let mut refuted = inquiry.refute().await.into_iter();
+        self.failures.retain(|_| refuted.next() != Some(true));
+    }
+
+    fn induction(&mut self, patience: u64) -> Induction<'_> {
+        Induction {
+            system: &mut self.system,
+            invariants: &mut self.invariants,
+            splitting: Splitting {
+                limit: 64,
+                bisects: false,
+            },
+            patience: Duration::from_millis(patience),
+            options: self.options,
+            clock: self.clock,
+        }
+    }
+
+    /// Refutes failures by k-induction, until one resists.
+    async fn induct(&mut self, max_depth: usize, patience: u64) {
+        while let Some(&failure) = self.failures.last() {
+            let mut depth = 0;
+            loop {
+                match self.induction(patience).refute(failure, depth).await {
+                    Attempt::Refuted => break,
+                    _ if depth >= max_depth || self.system.loops.is_empty() => return,
+                    // A question that is too hard only gets harder with more iterations.
+                    Attempt::Undecided if patience > 0 && depth > 0 => return,
+                    _ => depth = (2 * depth).max(1),
+                }
+            }
+            self.failures.pop();
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! A task as a tree of loops and a list of failures, without the state that no failure depends on.
+
+use super::clock::Clock;
+use fpverify_cfa::{Id, Span, Task};
+use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, LoopSummary, Settings, Term, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// No larger encoding is analysed: every case holds a range for each term.
+const MAX_TERMS: usize = 200_000;
+
+/// How much of a task is unwound before loops are summarized.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Depth {
+    /// A loop that ends within this bound is unwound to its end.
+    pub(super) bound: u64,
+    /// The iterations of any other loop that come before its summary.
+    pub(super) peeled: u64,
+}
+
+pub(super) struct System {
+    pub(super) terms: Terms,
+    /// A loop comes after those inside it, and after those that run before it.
+    pub(super) loops: Vec<LoopSummary>,
+    /// The loops directly inside each loop.
+    pub(super) inner: Vec<Vec<usize>>,
+    pub(super) outermost: Vec<usize>,
+    /// The loop that each state variable belongs to.
+    owners: FxHashMap<Term, usize>,
+}
+
+impl System {
+    /// The system of a task, and the conditions of its failures. None if it is too large.
+    pub(super) async fn encode(
+        task: Task<'_>,
+        depth: Depth,
+        clock: &Clock,
+    ) -> Option<(Self, Vec<Term>)> {
+        let mut encoding = encode(task, depth, FxHashSet::default(), clock).await?;
+        if !encoding.loops.is_empty() {
+            let long = encoding.loops.iter().map(|summary| summary.span).collect();
+            encoding = encode(task, depth, long, clock).await?;
+        }
+        let mut failures: Vec<_> = encoding
+            .failures
+            .iter()
+            .map(|failure| failure.condition)
+            .collect();
+        failures.sort_unstable();
+        failures.dedup();
+        Some((
+            Self::sliced(encoding.terms, encoding.loops, &failures),
+            failures,
+        ))
+    }
+
+    pub(super) fn sliced(terms: Terms, mut loops: Vec<LoopSummary>, failures: &[Term]) -> Self {
+        let mut needs = FxHashMap::default();
+        for summary in &loops {
+            for variable in &summary.variables {
+                needs.insert(
+                    variable.current,
+                    [
+                        variable.initial,
+                        variable.next,
+                        summary.entered,
+                        summary.repeats,
+                    ],
+                );
+            }
+        }
+        let (mut needed, mut pending) = (vec![false; terms.ids().len()], failures.to_vec());
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut needed[term.index()], true) {
+                pending.extend(terms.node(term).operands());
+                pending.extend(needs.get(&term).into_iter().flatten());
+            }
+        }
+        for summary in &mut loops {
+            summary
+                .variables
+                .retain(|variable| needed[variable.current.index()]);
+        }
+        loops.retain(|summary| !summary.variables.is_empty());
+
+        let (mut inner, mut outermost, mut owners) =
+            (Vec::new(), Vec::<usize>::new(), FxHashMap::default());
+        for (position, summary) in loops.iter().enumerate() {
+            let before = outermost
+                .partition_point(|&other| loops[other].locals.start < summary.locals.start);
+            inner.push(outermost.split_off(before));
+            outermost.push(position);
+            owners.extend(
+                summary
+                    .variables
+                    .iter()
+                    .map(|variable| (variable.current, position)),
+            );
+        }
+        Self {
+            terms,
+            loops,
+            inner,
+            outermost,
+            owners,
+        }
+    }
+
+    /// The loops whose state some terms depend on, directly or through the conditions on which
+    /// such loops are entered, in order.
+    pub(super) fn loops_behind(&self, roots: &[Term]) -> Vec<usize> {
+        let (mut seen, mut pending) = (vec![false; self.terms.ids().len()], roots.to_vec());
+        let mut loops = Vec::new();
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut seen[term.index()], true) {
+                pending.extend(self.terms.node(term).operands());
+                if let Some(&owner) = self.owners.get(&term) {
+                    loops.push(owner);
+                    pending.push(self.loops[owner].entered);
+                }
+            }
+        }
+        loops.sort_unstable();
+        loops.dedup();
+        loops
+    }
+}
+
+async fn encode(
+    task: Task<'_>,
+    depth: Depth,
+    early: FxHashSet<Span>,
+    clock: &Clock,
+) -> Option<Encoding> {
+    let beyond = Beyond::Summarize {
+        early,
+        peeled: depth.peeled,
+    };
+    let mut encoder = Encoder::new(
+        task,
+        Settings {
+            bounds: Bounds::uniform(depth.bound),
+            beyond,
+            ..Settings::default()
+        },
+    );
+    while !encoder.run(|| true) {
+        if encoder.size() > MAX_TERMS {
+            return None;
+        }
+        clock.tick().await;
+    }
+    Some(encoder.finish())
+}

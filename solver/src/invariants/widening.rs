@@ -1,0 +1,178 @@
+//! Guesses at where a growing range will stop.
+
+use super::invariant::{Parts, State};
+use super::linear::between;
+use fpverify_cfa::range::{Range, forward};
+use fpverify_cfa::{Op, RoundingMode, Sort, Value};
+use fpverify_encoder::{Node, Terms};
+use rustc_hash::FxHashMap;
+
+/// By how much of its width a range of floats is widened each time, before it is given up.
+const LEAPS: [f64; 10] = [1e-3, 0.125, 1.0, 1.0, 3.0, 3.0, 7.0, 31.0, 1e3, 1e9];
+/// A range of floats leaps at every third growth, so that the values that copy it can catch up.
+const PERIOD: u32 = 3;
+/// How often one range may stop at a threshold.
+const MAX_STOPS: u32 = 16;
+/// The growths after its delay by which every range has been given up.
+const MAX_GROWTHS: u32 = PERIOD * (LEAPS.len() as u32 + MAX_STOPS + 2);
+
+/// The constants that a program compares with, where bounds often lie. They are in order.
+pub(super) struct Thresholds {
+    floats: Vec<f64>,
+    integers: Vec<f64>,
+}
+
+impl Thresholds {
+    pub(super) fn of(terms: &Terms) -> Self {
+        let (mut floats, mut integers) = (vec![0.0], vec![0.0]);
+        for term in terms.ids() {
+            let node = terms.node(term);
+            let Node::Apply {
+                op: Op::FLt | Op::FLe | Op::FEq | Op::SLt | Op::ULt | Op::Eq,
+                ..
+            } = node
+            else {
+                continue;
+            };
+            for value in node
+                .operands()
+                .iter()
+                .filter_map(|&operand| terms.value(operand))
+            {
+                match (Range::constant(value).finite_bounds(), value.sort()) {
+                    (Some((low, _)), Sort::Float(_)) => floats.extend([low, -low]),
+                    (Some((low, _)), _) => integers.extend([low - 1.0, low]),
+                    (None, _) => {}
+                }
+            }
+        }
+        for list in [&mut floats, &mut integers] {
+            list.sort_by(f64::total_cmp);
+            list.dedup();
+        }
+        Self { floats, integers }
+    }
+}
+
+/// How one range has grown.
+#[derive(Clone, Copy, Default)]
+struct Growth {
+    times: u32,
+    leaps: usize,
+    stops: u32,
+}
+
+/// The widening of one loop's ranges. Every range stops growing after a bounded number of steps.
+pub(super) struct Widening<'a> {
+    /// With none, a range that goes on growing is given up at once.
+    thresholds: Option<&'a Thresholds>,
+    /// How often a range grows before it is widened.
+    delay: u32,
+    limits: &'a State,
+    growths: FxHashMap<(Vec<Value>, usize), Growth>,
+}
+
+impl<'a> Widening<'a> {
+    pub(super) fn new(thresholds: Option<&'a Thresholds>, delay: u32, limits: &'a State) -> Self {
+        Self {
+            thresholds,
+            delay,
+            limits,
+            growths: FxHashMap::default(),
+        }
+    }
+
+    /// Widens the ranges of `new` that have grown since `old`.
+    pub(super) fn widen(&mut self, old: &Parts, new: &mut Parts) {
+        for (key, state) in new {
+            for (variable, (old, new)) in old.get(key).into_iter().flatten().zip(state).enumerate()
+            {
+                if old == new {
+                    continue;
+                }
+                let growth = self.growths.entry((key.clone(), variable)).or_default();
+                growth.times += 1;
+                let is_float = new.sort().format().is_some();
+                // Integers that have not settled at once are mostly counters.
+                let Some(overdue) = growth.times.checked_sub(if is_float {
+                    self.delay
+                } else {
+                    self.delay.min(8)
+                }) else {
+                    continue;
+                };
+                let wide = match self.thresholds.filter(|_| overdue < MAX_GROWTHS) {
+                    None => self.limits[variable],
+                    Some(_) if is_float && overdue % PERIOD != 0 => continue,
+                    Some(thresholds) if is_float => leap(old, new, &thresholds.floats, growth),
+                    Some(thresholds) => {
+                        with_stride(leap(old, new, &thresholds.integers, growth), new)
+                    }
+                };
+                *new = wide.meet(&self.limits[variable]).join(new);
+            }
+        }
+    }
+}
+
+fn bounds(range: &Range) -> Option<(f64, f64)> {
+    match range {
+        Range::Int(_) => range.finite_bounds(),
+        Range::Float(floats) => floats.real_bounds(),
+    }
+}
+
+/// The numbers of `new`, with each end that has moved taken further.
+fn leap(old: &Range, new: &Range, thresholds: &[f64], growth: &mut Growth) -> Range {
+    let Some(((old_low, old_high), (mut low, mut high))) = bounds(old).zip(bounds(new)) else {
+        return *new;
+    };
+    let factor = LEAPS
+        .get(growth.leaps)
+        .filter(|_| new.sort().format().is_some());
+    let distance = factor
+        .filter(|_| low < high)
+        .map_or(f64::INFINITY, |factor| factor * (high - low));
+    let thresholds = if growth.stops < MAX_STOPS {
+        thresholds
+    } else {
+        &[]
+    };
+    let (mut has_stopped, mut has_leapt) = (false, false);
+    let mut go = |from: f64, toward: f64, threshold: Option<&f64>| match threshold
+        .filter(|&stop| (stop - from).abs() <= distance)
+    {
+        _ if from.is_infinite() => from,
+        Some(&stop) => {
+            has_stopped = true;
+            stop
+        }
+        None => {
+            has_leapt = true;
+            from + toward * distance
+        }
+    };
+    if low < old_low {
+        low = go(low, -1.0, thresholds.iter().rfind(|&&stop| stop <= low));
+    }
+    if high > old_high {
+        high = go(high, 1.0, thresholds.iter().find(|&&stop| stop >= high));
+    }
+    growth.stops += u32::from(has_stopped);
+    growth.leaps += usize::from(has_leapt);
+    between(new.sort(), low, high)
+}
+
+/// A wide range of integers with the low bits that all members of a narrow one share.
+fn with_stride(wide: Range, narrow: &Range) -> Range {
+    let (zeros, ones) = narrow.int().known_bits();
+    let shared = (zeros | ones) & !(zeros | ones).wrapping_add(1);
+    let apply = |op, range, bits| {
+        forward(
+            op,
+            RoundingMode::NearestEven,
+            &[range, Value::new(narrow.sort(), bits).into()],
+        )
+    };
+    apply(Op::Or, apply(Op::And, wide, !shared), ones & shared)
+}
