@@ -13,13 +13,16 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// What a step was made from.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin<'p> {
+#[derive(Clone, Copy, Debug)]
+pub enum Origin<'p> {
+    /// An instruction.
     Instruction(&'p Instruction),
+    /// The way out of a block.
     Terminator(&'p Terminator),
 }
 
 impl Origin<'_> {
+    /// Its place in the source.
     pub fn span(self) -> Span {
         match self {
             Self::Instruction(instruction) => instruction.span,

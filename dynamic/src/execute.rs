@@ -24,7 +24,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     }
 
     #[inline]
-    fn read(&self, layout: &Layout, operand: &Operand) -> Cell {
+    pub(crate) fn read(&self, layout: &Layout, operand: &Operand) -> Cell {
         match operand {
             Operand::Register(id) => self.state.registers[layout.first_register + id.index()],
             Operand::Slot(id) => self.state.registers[layout.first_slot() + id.index()],

@@ -6,14 +6,18 @@
 mod arithmetic;
 mod code;
 mod ending;
+pub mod exact;
 mod execute;
 mod machine;
 mod memory;
+mod observe;
 mod oracle;
 mod repeat;
 mod sprint;
 
 pub use arithmetic::{Arithmetic, Context, Ieee};
+pub use code::Origin;
 pub use ending::{ChoiceMade, Ending, Frame, InputRead, Obstacle, Stuck, Violation, user_span};
 pub use machine::{Machine, Setup};
+pub use observe::{Observed, Observer, Place, Step};
 pub use oracle::{Oracle, Script, Scripted};

@@ -100,7 +100,7 @@ pub struct Machine<'p, O, A = Ieee> {
     pub(crate) reached: FxHashSet<Site>,
     pub(crate) steps: u64,
     watch: Watch,
-    ending: Option<Ending>,
+    pub(crate) ending: Option<Ending>,
 }
 
 impl<'p, O: Oracle> Machine<'p, O> {
@@ -296,7 +296,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         }
     }
 
-    fn conclude(&self, halt: Halt, span: Span) -> Option<Ending> {
+    pub(crate) fn conclude(&self, halt: Halt, span: Span) -> Option<Ending> {
         let stack = || self.state.stack.clone();
         let stuck = |obstacle| {
             Ending::Stuck(Stuck {
