@@ -9,6 +9,8 @@ mod form;
 mod rules;
 mod simplex;
 
+pub(crate) use rules::rounding_error;
+
 use crate::prune::graph::Step;
 use crate::prune::{Conflict, Propagator, is_comparison};
 use constraints::Constraint;

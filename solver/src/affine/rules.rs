@@ -69,7 +69,7 @@ fn power_of_two(exponent: i32) -> f64 {
 }
 
 /// How far rounding can move a real of at most this size, unless it can overflow.
-fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> Option<f64> {
+pub(crate) fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> Option<f64> {
     let exponent = (size.to_bits() >> 52) as i32 - 1023;
     let nearest = matches!(mode, RoundingMode::NearestEven | RoundingMode::NearestAway);
     let spacing = exponent.max(format.min_exponent()) + 1 - format.precision() as i32;

@@ -6,6 +6,7 @@ use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_r
 use fpverify_cfa::{Id, IdVec, Op};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// Narrowing can creep on for millions of rounds, as `x < y && y < x` does.
 const MAX_ROUNDS: usize = 24;
@@ -41,7 +42,7 @@ pub struct Checkpoint(usize);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Propagator {
-    pub(crate) graph: Graph,
+    pub(crate) graph: Arc<Graph>,
     ranges: IdVec<Term, Range>,
     pub(crate) reals: Reals,
     /// Whether a range says more than its operands imply, so that they can learn from it.
@@ -64,7 +65,7 @@ impl Propagator {
 
     pub(crate) fn within(
         terms: &Terms,
-        graph: Graph,
+        graph: impl Into<Arc<Graph>>,
         bounds: impl Fn(VariableId) -> Range,
     ) -> Self {
         let initial = |term| match *terms.node(term) {
@@ -72,6 +73,7 @@ impl Propagator {
             Node::Variable(variable) => bounds(variable),
             Node::Apply { .. } => Range::full(terms.sort(term)),
         };
+        let graph = graph.into();
         let count = graph.steps.len();
         let mut propagator = Self {
             graph,
@@ -164,6 +166,11 @@ impl Propagator {
         } else {
             Ok(())
         }
+    }
+
+    /// Whether the range of a term says something that those of its operands do not.
+    pub(crate) fn is_constraint(&self, term: Term) -> bool {
+        self.assumed[term] && !self.image(term).is_subset(&self.ranges[term])
     }
 
     /// Whether a term has one value, for reasons that put no demand on other computed terms.

@@ -12,9 +12,13 @@ use super::clock::Clock;
 use super::invariant::{Invariant, Parts, State, hull};
 use super::linear::{Linearization, Response};
 use super::system::System;
+use crate::prune::Propagator;
+use crate::prune::graph::Graph;
 use fpverify_cfa::range::Range;
 use fpverify_encoder::{Term, Terms};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 /// The parts of several invariants are told apart up to this many combinations.
 const MAX_COMBINATIONS: usize = 64;
@@ -33,6 +37,7 @@ pub(super) struct Splitting {
 /// A condition and some targets, in a graph of their own.
 pub(super) struct Question {
     terms: Terms,
+    graph: Arc<Graph>,
     condition: Term,
     pub(super) targets: Vec<Term>,
     loops: Vec<LoopTerms>,
@@ -80,10 +85,27 @@ impl Question {
             state: take(system.loops[position].variables.len()),
         };
         Self {
+            graph: Arc::new(Graph::new(&terms, &roots, false)),
             terms,
             condition,
             targets,
             loops: positions.into_iter().map(loop_terms).collect(),
+        }
+    }
+
+    /// The case in which some variables are within these ranges, none of them empty.
+    fn case(&self, known: &FxHashMap<Term, Range>) -> Case<'_> {
+        let terms = &self.terms;
+        let range = |variable| {
+            let term = terms.variables()[variable];
+            known
+                .get(&term)
+                .copied()
+                .unwrap_or_else(|| Range::full(terms.sort(term)))
+        };
+        Case {
+            terms,
+            ranges: Propagator::within(terms, self.graph.clone(), range),
         }
     }
 
@@ -139,7 +161,9 @@ impl<'a> Inquiry<'a> {
         let mut roots = Vec::new();
         for variables in combinations {
             self.clock.tick().await;
-            let case = Case::new(&self.question.terms, variables)
+            let case = self
+                .question
+                .case(&FxHashMap::from_iter(variables))
                 .assuming(self.question.condition, &Range::truth(true));
             roots.extend(skipped.iter().fold(case, |case, &entered| {
                 case?.assuming(entered, &Range::truth(false))
@@ -162,7 +186,7 @@ impl<'a> Inquiry<'a> {
             .question
             .loops
             .iter()
-            .filter(|terms| case.ranges[terms.entered].as_truth() == Some(true));
+            .filter(|terms| case.range(terms.entered).as_truth() == Some(true));
         let responses = entered.flat_map(|terms| {
             self.invariants[terms.position]
                 .responses
@@ -177,7 +201,7 @@ impl<'a> Inquiry<'a> {
         let mut refuted = vec![true; self.question.targets.len()];
         for root in self.roots().await {
             for (&target, refuted) in self.question.targets.iter().zip(&mut refuted) {
-                if *refuted && root.ranges[target].can_be(true) {
+                if *refuted && root.range(target).can_be(true) {
                     *refuted = match root.clone().assuming(target, &Range::truth(true)) {
                         Some(case) => self.is_impossible(case).await,
                         None => true,
@@ -253,7 +277,7 @@ impl<'a> Inquiry<'a> {
             }
             let key: Vec<_> = flag_terms
                 .iter()
-                .filter_map(|&flag| case.ranges[flag].as_constant())
+                .filter_map(|&flag| case.range(flag).as_constant())
                 .collect();
             let nothing = || {
                 limits
@@ -282,7 +306,7 @@ impl<'a> Inquiry<'a> {
     ) -> Range {
         let sticking_out = |case: &Case, covered: &Range| {
             let range =
-                Some(case.ranges[target].meet(limit)).filter(|range| !range.is_subset(covered))?;
+                Some(case.range(target).meet(limit)).filter(|range| !range.is_subset(covered))?;
             Some(range.meet(&self.linearize(case).range(target)))
                 .filter(|range| !range.is_subset(covered))
         };

@@ -18,7 +18,7 @@ pub(super) struct Split {
 impl Case<'_> {
     /// Which terms the values of `roots` still depend on.
     fn live(&self, roots: impl IntoIterator<Item = Term>) -> IdVec<Term, bool> {
-        let mut live: IdVec<Term, bool> = vec![false; self.ranges.len()].into();
+        let mut live: IdVec<Term, bool> = vec![false; self.terms.ids().len()].into();
         roots.into_iter().for_each(|root| live[root] = true);
         for term in self.terms.ids().rev() {
             if !live[term] {
@@ -31,7 +31,7 @@ impl Case<'_> {
                 &resolved
             };
             for &operand in operands {
-                live[operand] |= self.ranges[operand].as_constant().is_none();
+                live[operand] |= self.range(operand).as_constant().is_none();
             }
         }
         live
@@ -79,7 +79,7 @@ impl Case<'_> {
         else {
             return None;
         };
-        let is_open = |term| self.ranges[term].as_constant().is_none();
+        let is_open = |term| self.range(term).as_constant().is_none();
         match op {
             Op::Select => self.halve(a),
             Op::And | Op::Or
@@ -91,13 +91,13 @@ impl Case<'_> {
                 self.halve(a.max(b))
             }
             Op::FAbs => {
-                let (low, high) = self.ranges[a].finite_bounds()?;
+                let (low, high) = self.range(a).finite_bounds()?;
                 (low < 0.0 && high > 0.0).then(|| self.cut(a, 0.0))?
             }
             Op::Mul if is_open(a) && is_open(b) => self.halve(
                 [a, b]
                     .into_iter()
-                    .find(|&factor| self.ranges[factor].count() <= FEW_VALUES)?,
+                    .find(|&factor| self.range(factor).count() <= FEW_VALUES)?,
             ),
             _ => None,
         }
@@ -113,8 +113,8 @@ impl Case<'_> {
                 .filter(|&term| live[term] && self.is_curved(term)),
         );
         let share = |term: Term| {
-            let (low, high) = self.ranges[term].finite_bounds()?;
-            let (least, most) = whole.ranges[term].finite_bounds().unwrap_or((low, high));
+            let (low, high) = self.range(term).finite_bounds()?;
+            let (least, most) = whole.range(term).finite_bounds().unwrap_or((low, high));
             let middle = low / 2.0 + high / 2.0;
             let split = if self.terms.sort(term).format().is_some() {
                 self.cut(term, middle)
@@ -143,7 +143,7 @@ impl Case<'_> {
         else {
             return false;
         };
-        let is_open = |term| self.ranges[term].as_constant().is_none();
+        let is_open = |term| self.range(term).as_constant().is_none();
         match op {
             Op::Mul | Op::Float(FloatOp::Mul | FloatOp::Fma) => is_open(a) && is_open(b),
             Op::Float(FloatOp::Div) => is_open(b),
@@ -153,7 +153,7 @@ impl Case<'_> {
     }
 
     pub(super) fn halve(&self, term: Term) -> Option<Split> {
-        self.ranges[term]
+        self.range(term)
             .split()
             .map(|halves| Split { term, halves })
     }
@@ -161,7 +161,7 @@ impl Case<'_> {
     /// Splits the range of a float after the last member that is at most `at`.
     fn cut(&self, term: Term, at: f64) -> Option<Split> {
         let below = Range::reals(self.terms.sort(term).format()?, f64::NEG_INFINITY, at);
-        let halves = self.ranges[term].split_after(below.float().bounds()?.1);
+        let halves = self.range(term).split_after(below.float().bounds()?.1);
         halves
             .iter()
             .all(|half| !half.is_empty())

@@ -59,7 +59,7 @@ impl<'a> Linearization<'a> {
     /// A range with every value that a term has in the case.
     pub(super) fn range(&mut self, term: Term) -> Range {
         let Some(form) = self.forms.of(term) else {
-            return self.case.ranges[term];
+            return *self.case.range(term);
         };
         let constraints = self.constraints();
         let [low, high] =
@@ -120,7 +120,7 @@ impl<'a> Linearization<'a> {
         let is_natural = |term| self.forms.span(term).is_some_and(|(low, _)| low >= 0.0);
         let is_signed = op == Op::SLt || op == Op::ULt && is_natural(a) && is_natural(b);
         let mut difference = |a, b| Some(self.forms.of(a)?.minus(&self.forms.of(b)?));
-        match (op, self.case.ranges[term].as_truth()) {
+        match (op, self.case.range(term).as_truth()) {
             (Op::FEq | Op::Eq, Some(true)) => [difference(a, b), difference(b, a)],
             (Op::FLt | Op::FLe, Some(true)) => [difference(a, b), None],
             (Op::FLt | Op::FLe, Some(false)) => [difference(b, a), None],

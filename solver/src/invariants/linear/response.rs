@@ -22,6 +22,8 @@ const MAX_ORDER: usize = 64;
 const MAX_WORK: usize = 1 << 21;
 /// A chain ends once its direction has shrunk, or grown, by this factor.
 const NEGLIGIBLE: f64 = 1e-7;
+/// A chain that has not begun to shrink after this many links is cut short.
+const PATIENCE: usize = 2048;
 
 /// Bounds on linear combinations of some variables of a loop. They hold of a state if it and all
 /// states before it were within the ranges from which the step was made.
@@ -253,14 +255,25 @@ impl Response {
             .map(|map| map.columns.len() * order)
             .sum();
         let first = self.size(&chain);
-        for _ in 0..MAX_WORK / work {
+        // The longest direction of all earlier stretches, and of this one, which is as long again.
+        let (mut earlier, mut recent) = (first, 0f64);
+        for links in 1..MAX_WORK / work {
             let start = chain.len() - order;
             for (column, _) in &self.paths[self.main].columns[..order] {
                 chain.push(dot(&chain[start..start + order], column));
             }
-            let (last, new) = chain[start..].split_at(order);
-            if last == new || !(first * NEGLIGIBLE..first / NEGLIGIBLE).contains(&self.size(new)) {
+            let size = self.size(&chain[start + order..]);
+            recent = recent.max(size);
+            let is_stuck = links.is_power_of_two() && links >= PATIENCE && recent > 0.98 * earlier;
+            if is_stuck || !(..=first / NEGLIGIBLE).contains(&size) {
+                chain.truncate(2 * order * order);
                 break;
+            }
+            if size <= first * NEGLIGIBLE {
+                break;
+            }
+            if links.is_power_of_two() {
+                (earlier, recent) = (earlier.max(recent), 0.0);
             }
         }
         chain

@@ -1,8 +1,9 @@
 //! The linear form of each operation, within one case.
 
 use super::form::{Form, HUGE, Span, magnitude, middle_and_radius};
+use crate::affine::rounding_error;
 use crate::invariants::cases::Case;
-use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Sort};
+use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_encoder::{Node, Term};
 use rustc_hash::FxHashMap;
 
@@ -28,7 +29,8 @@ impl<'a> Forms<'a> {
     }
 
     pub(super) fn span(&self, term: Term) -> Option<Span> {
-        self.case.ranges[term]
+        self.case
+            .range(term)
             .finite_bounds()
             .filter(|&span| magnitude(span) <= HUGE)
     }
@@ -194,14 +196,4 @@ fn quotient(x: &Form, (y, y_span): Operand, rounded: Span, error: f64) -> Option
     let tangent = numerator.times(1.0 / n);
     let reciprocal_error = tangent.size() * f64::EPSILON;
     Some(tangent.blurred((q_radius + error) * (y_radius / n.abs()) + reciprocal_error))
-}
-
-/// How far from the exact result a rounded one of at most this magnitude can be. None if it may
-/// have overflowed, which a directed rounding hides.
-fn rounding_error(format: Format, mode: RoundingMode, magnitude: f64) -> Option<f64> {
-    let exponent = (magnitude.to_bits() >> (f64::MANTISSA_DIGITS - 1)) as i32 - (f64::MAX_EXP - 1);
-    let is_nearest = matches!(mode, RoundingMode::NearestEven | RoundingMode::NearestAway);
-    let last_place = exponent.max(format.min_exponent()) - (format.precision() as i32 - 1);
-    let error = 2f64.powi((last_place - i32::from(is_nearest)).max(f64::MIN_EXP));
-    (exponent < format.max_exponent()).then_some(error)
 }
