@@ -14,6 +14,7 @@ mod portfolio;
 mod progress;
 pub mod prune;
 mod rota;
+pub mod sat;
 mod schedule;
 
 pub use batch::{Enumerator, Sweep};

@@ -1,5 +1,7 @@
 //! How to verify.
 
+use crate::sat::SatOptions;
+
 /// An engine, as the user names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EngineKind {
@@ -50,6 +52,8 @@ pub struct Options {
     pub jobs: usize,
     /// Where all random choices come from.
     pub seed: u64,
+    /// The solver and encoding of [`EngineKind::Sat`].
+    pub sat: SatOptions,
 }
 
 impl Default for Options {
@@ -58,6 +62,7 @@ impl Default for Options {
             engine: None,
             jobs: 1,
             seed: 0,
+            sat: SatOptions::default(),
         }
     }
 }

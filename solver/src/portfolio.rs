@@ -1,6 +1,7 @@
 //! All the engines that answer queries, taking turns on one.
 
 use crate::rota::{Account, next_turn};
+use crate::sat::SatEngine;
 use crate::{Answer, Budget, Engine, EngineKind, Model, Options, Query};
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,7 +43,7 @@ fn make(kind: EngineKind, query: &Arc<Query>, options: &Options) -> Option<Box<d
 
         EngineKind::Prune => Some(Box::new(crate::prune::Prune::new(query.clone()))),
 
-        EngineKind::Sat => None,
+        EngineKind::Sat => Some(Box::new(SatEngine::new(query.clone(), options.sat))),
 
         EngineKind::Execute | EngineKind::Invariants => None,
     }

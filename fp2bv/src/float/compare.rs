@@ -128,4 +128,58 @@ impl<B: BitVectors> Float<B> {
             .with(Exception::Inexact, b.or(overflow, underflow));
         (value, raised)
     }
+
+    /// Whether the value is in `low..=high`, where -0 comes before +0 and neither end is a NaN.
+    pub fn is_between(self, b: &B, low: Self, high: Self) -> B::Bit {
+        let sign_fits = b.choose(self.negative, low.negative, !high.negative);
+        b.all([sign_fits, low.less_equal(b, self), self.less_equal(b, high)])
+    }
+
+    /// The same value, provided that it [is between](Self::is_between) two constants, or is a NaN
+    /// and `may_be_nan` holds.
+    ///
+    /// What that settles becomes constant, so operations on the result leave out the cases that
+    /// cannot arise, such as underflow.
+    pub fn assume_between(self, b: &B, low: Self, high: Self, may_be_nan: bool) -> Self {
+        let one_sign = b.or(!low.negative, high.negative);
+        let may_be_zero = b.any([!one_sign, low.zero, high.zero]);
+        let may_be_infinite = b.or(low.infinite, high.infinite);
+        let ends = [low, high]
+            .into_iter()
+            .filter(|end| b.known_bit(end.is_regular(b)) != Some(false));
+        let exponents = ends.map(|end| end.magnitude.exponent);
+        let bound =
+            |unbounded, bound: Option<i64>| bound.filter(|_| b.known_bit(unbounded) == Some(false));
+        let min = bound(
+            may_be_zero,
+            exponents.clone().map(|exponent| exponent.min).min(),
+        );
+        let max = bound(
+            may_be_infinite,
+            exponents.map(|exponent| exponent.max).max(),
+        );
+        let exponent =
+            self.magnitude
+                .exponent
+                .within(b, min.unwrap_or(i64::MIN), max.unwrap_or(i64::MAX));
+        let nan = b.and(self.nan, b.truth(may_be_nan));
+        let verbatim = b.known_bit(self.encoded) == Some(true);
+        Self {
+            nan,
+            infinite: b.and(self.infinite, may_be_infinite),
+            zero: b.and(self.zero, may_be_zero),
+            negative: b.choose(one_sign, low.negative, self.negative),
+            magnitude: Magnitude {
+                exponent,
+                ..self.magnitude
+            },
+            // Other than a NaN, only a pseudo-denormal of the x87 needs its encoding kept.
+            encoded: if verbatim || self.format.has_explicit_leading_bit() {
+                self.encoded
+            } else {
+                nan
+            },
+            ..self
+        }
+    }
 }

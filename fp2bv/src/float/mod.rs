@@ -175,6 +175,24 @@ impl<B: BitVectors> Float<B> {
         b.and(self.is_regular(b), !self.is_tiny(b))
     }
 
+    /// Whether this is an x87 encoding with a zero exponent field and its leading bit set. It
+    /// stands for a normal number, which has another encoding too.
+    pub fn is_pseudo_denormal(self, b: &B) -> B::Bit {
+        if !self.format.has_explicit_leading_bit() {
+            return b.truth(false);
+        }
+        let upper = b.extract(
+            self.encoding,
+            self.format.precision() - 1,
+            self.format.exponent_bits() + 1,
+        );
+        b.all([
+            self.encoded,
+            !self.nan,
+            b.equal(upper, b.constant(b.width(upper), 1)),
+        ])
+    }
+
     /// The sign bit, of a NaN too.
     pub fn sign_bit(self, b: &B) -> B::Bit {
         b.choose(self.nan, b.top_bit(self.encoding), self.negative)

@@ -1,0 +1,182 @@
+//! A query as conditions on bits.
+
+use fp2bv::BitVectors;
+use fpverify_cfa::range::{Range, forward};
+use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
+use fpverify_encoder::{Node, Term};
+
+use super::Failure;
+use crate::Query;
+
+/// Past this many gates or terms, a solver would need gigabytes.
+const MAX_SIZE: usize = 3_000_000;
+
+pub(super) type Bit<T> = <<T as Theory>::Bits as BitVectors>::Bit;
+pub(super) type Word<T> = <<T as Theory>::Bits as BitVectors>::Word;
+
+/// Bit-vectors with free words.
+pub(super) trait Symbolic: BitVectors + Default {
+    fn input(&self, width: u32) -> Self::Word;
+    fn size(&self) -> usize;
+}
+
+macro_rules! symbolic {
+    ($type:ty) => {
+        impl Symbolic for $type {
+            fn input(&self, width: u32) -> Self::Word {
+                self.input(width)
+            }
+
+            fn size(&self) -> usize {
+                self.size()
+            }
+        }
+    };
+}
+symbolic!(fp2bv::gates::Gates);
+symbolic!(fp2bv::smtlib::Terms);
+
+/// A way to represent the values of terms.
+pub(super) trait Theory {
+    type Bits: Symbolic;
+    type Datum: Copy;
+
+    fn bits(&self) -> &Self::Bits;
+    /// The value with this bit pattern.
+    fn decode(&self, sort: Sort, word: Word<Self>) -> Self::Datum;
+    /// The bit pattern of a value.
+    fn encode(&self, datum: Self::Datum) -> Word<Self>;
+    /// Any operation but one of libm.
+    fn apply(&self, op: Op, mode: RoundingMode, operands: &[Self::Datum]) -> Self::Datum;
+    /// A condition that holds of every member of `range`, and a simpler value that equals `datum`
+    /// wherever it does. The condition is exact for a constant, and for floats between two numbers.
+    fn restrict(&self, datum: Self::Datum, range: &Range) -> (Bit<Self>, Self::Datum);
+    /// The conditions that define the bit patterns handed out since the last call.
+    fn take_definitions(&self) -> Vec<Bit<Self>> {
+        Vec::new()
+    }
+
+    fn constant(&self, value: Value) -> Self::Datum {
+        self.decode(
+            value.sort(),
+            self.bits().constant(value.sort().width(), value.bits()),
+        )
+    }
+}
+
+/// Conditions that hold in every model of a query. A result of libm is free within its range.
+pub(super) struct Formula<T: Theory> {
+    theory: T,
+    data: IdVec<Term, T::Datum>,
+    /// The variables and results of libm, with their bits.
+    free: Vec<(Term, Word<T>)>,
+    conditions: Vec<Bit<T>>,
+}
+
+impl<T: Theory> Formula<T> {
+    /// Translates `query`, asking `proceed` before each term.
+    pub fn new(
+        query: &Query,
+        theory: T,
+        proceed: impl Fn() -> Result<(), Failure>,
+    ) -> Result<Self, Failure> {
+        let mut formula = Self {
+            theory,
+            data: IdVec::default(),
+            free: Vec::new(),
+            conditions: Vec::new(),
+        };
+        let Some(ranges) = ranges_in_models(query) else {
+            formula.require(formula.bits().truth(false));
+            return Ok(formula);
+        };
+        for term in query.terms.ids() {
+            proceed()?;
+            if formula.bits().size() > MAX_SIZE {
+                return Err(Failure::TooLarge);
+            }
+            let datum = formula.translate(term, query.terms.node(term), query.terms.sort(term));
+            let (condition, simpler) = formula.theory.restrict(datum, &ranges[term]);
+            formula.require(condition);
+            formula.data.push(simpler);
+        }
+        formula.require(formula.is_in(query.goal, &Range::truth(true)));
+        Ok(formula)
+    }
+
+    fn translate(&mut self, term: Term, node: &Node, sort: Sort) -> T::Datum {
+        match *node {
+            Node::Constant(value) => self.theory.constant(value),
+            Node::Variable(_)
+            | Node::Apply {
+                op: Op::Float(FloatOp::Libm(_)),
+                ..
+            } => {
+                let word = self.bits().input(sort.width());
+                self.free.push((term, word));
+                self.theory.decode(sort, word)
+            }
+            Node::Apply { op, mode, .. } => {
+                let operands: Vec<_> = node
+                    .operands()
+                    .iter()
+                    .map(|&operand| self.data[operand])
+                    .collect();
+                self.theory.apply(op, mode, &operands)
+            }
+        }
+    }
+
+    pub fn bits(&self) -> &T::Bits {
+        self.theory.bits()
+    }
+
+    pub fn free_terms(&self) -> &[(Term, Word<T>)] {
+        &self.free
+    }
+
+    /// The bit pattern of `term`.
+    pub fn word(&self, term: Term) -> Word<T> {
+        self.theory.encode(self.data[term])
+    }
+
+    /// The condition of [`Theory::restrict`].
+    pub fn is_in(&self, term: Term, range: &Range) -> Bit<T> {
+        self.theory.restrict(self.data[term], range).0
+    }
+
+    pub fn require(&mut self, condition: Bit<T>) {
+        if self.bits().known_bit(condition) != Some(true) {
+            self.conditions.push(condition);
+        }
+    }
+
+    /// The conditions that are new since the last call.
+    pub fn take_conditions(&mut self) -> Vec<Bit<T>> {
+        self.conditions.extend(self.theory.take_definitions());
+        std::mem::take(&mut self.conditions)
+    }
+}
+
+/// What each term can be where the goal is true; `None` if it never is.
+fn ranges_in_models(query: &Query) -> Option<IdVec<Term, Range>> {
+    let mut ranges: IdVec<Term, Range> = IdVec::default();
+    for term in query.terms.ids() {
+        let node = query.terms.node(term);
+        let range = match *node {
+            Node::Constant(value) => Range::constant(value),
+            Node::Variable(_) => Range::full(query.terms.sort(term)),
+            Node::Apply { op, mode, .. } => forward(
+                op,
+                mode,
+                &node
+                    .operands()
+                    .iter()
+                    .map(|&operand| ranges[operand])
+                    .collect::<Vec<_>>(),
+            ),
+        };
+        ranges.push(range);
+    }
+    ranges[query.goal].can_be(true).then_some(ranges)
+}

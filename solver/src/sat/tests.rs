@@ -1,0 +1,414 @@
+//! The engine against evaluation.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use fp2bv::gates::Gates;
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{
+    Exception, FloatClass, FloatOp, Format, IdVec, LibmFunction, Op, RoundingMode, Sort, Value,
+    eval,
+};
+use fpverify_encoder::{Term, Terms};
+
+use super::circuits::Circuits;
+use super::formula::Theory;
+use super::libm::evaluate;
+use super::{Backend, Encoding, QueryFormat, SatEngine, SatOptions, emit};
+use crate::{Answer, Budget, Engine, Query};
+
+/// Every operation but those of libm, with the sorts of its operands.
+fn operations(format: Format, width: u8) -> Vec<(Op, Vec<Sort>)> {
+    use FloatClass::*;
+    let (float, int) = (Sort::Float(format), Sort::Int(width));
+    let mut computed = vec![(FloatOp::Scalb, vec![float, int])];
+    for signed in [false, true] {
+        computed.extend([
+            (FloatOp::FromInt { signed, format }, vec![int]),
+            (FloatOp::ToInt { signed, width }, vec![float]),
+        ]);
+    }
+    let rounders = [None, Some(RoundingMode::Upward)].map(FloatOp::RoundToIntegral);
+    let converters = [Format::BINARY16, Format::BINARY64].map(FloatOp::Convert);
+    let arithmetic = [
+        FloatOp::Add,
+        FloatOp::Sub,
+        FloatOp::Mul,
+        FloatOp::Div,
+        FloatOp::Fma,
+        FloatOp::Sqrt,
+        FloatOp::Fmod,
+        FloatOp::Remainder,
+        FloatOp::Min,
+        FloatOp::Max,
+        FloatOp::NextAfter,
+    ];
+    computed.extend(
+        arithmetic
+            .into_iter()
+            .chain(rounders)
+            .chain(converters)
+            .map(|op| (op, vec![float; op.arity()])),
+    );
+
+    let mut all = vec![
+        (Op::Select, vec![Sort::BOOL, int, int]),
+        (Op::Select, vec![Sort::BOOL, float, float]),
+        (Op::FromBits(format), vec![Sort::Int(format.width() as u8)]),
+    ];
+    for (op, sorts) in computed {
+        all.extend(Exception::ALL.map(|exception| (Op::Raises(op, exception), sorts.clone())));
+        all.push((Op::Float(op), sorts));
+    }
+    let on_floats = [
+        Op::FNeg,
+        Op::FAbs,
+        Op::CopySign,
+        Op::FEq,
+        Op::FLt,
+        Op::FLe,
+        Op::ToBits,
+    ];
+    all.extend(
+        on_floats
+            .into_iter()
+            .chain([Nan, Infinite, Zero, Subnormal, Normal, SignBit].map(Op::Is))
+            .map(|op| (op, vec![float; op.arity()])),
+    );
+    let on_integers = [
+        Op::Add,
+        Op::Sub,
+        Op::Mul,
+        Op::UDiv,
+        Op::SDiv,
+        Op::URem,
+        Op::SRem,
+        Op::And,
+        Op::Or,
+        Op::Xor,
+        Op::Not,
+        Op::Shl,
+        Op::LShr,
+        Op::AShr,
+        Op::Eq,
+        Op::ULt,
+        Op::SLt,
+        Op::AddOverflows,
+        Op::SubOverflows,
+        Op::MulOverflows,
+        Op::ZeroExtend(width + 2),
+        Op::SignExtend(width + 2),
+        Op::Extract {
+            low: width / 2,
+            width: width - width / 2,
+        },
+        Op::Concat,
+    ];
+    all.extend(on_integers.map(|op| (op, vec![int; op.arity()])));
+    all
+}
+
+fn edgy(random: &mut Rng, sort: Sort) -> Value {
+    let run = sort.mask() >> random.u32(..sort.width());
+    let bits = [
+        0,
+        1,
+        !0,
+        run,
+        !run,
+        sort.mask() >> 1,
+        random.u128(..),
+        random.u128(..) & !run,
+        random.u128(..) | !run,
+    ];
+    Value::new(
+        sort,
+        bits[random.usize(..bits.len())] ^ u128::from(random.bool()) << (sort.width() - 1),
+    )
+}
+
+/// Operands are restricted to ranges around them first, as the engine does.
+#[test]
+fn gates_compute_what_evaluation_does() {
+    let mut random = Rng::with_seed(1);
+    for (format, width, rounds) in [
+        (Format::new(3, 4).unwrap(), 1, 6),
+        (Format::BINARY16, 5, 6),
+        (Format::BINARY32, 32, 2),
+        (Format::X87, 64, 1),
+    ] {
+        for (op, sorts) in operations(format, width)
+            .into_iter()
+            .flat_map(|case| vec![case; rounds])
+        {
+            if format == Format::X87
+                && matches!(op, Op::Raises(FloatOp::Fmod | FloatOp::Remainder, _))
+            {
+                continue;
+            }
+            let (theory, mode) = (
+                Circuits(Gates::default()),
+                random.choice(RoundingMode::ALL).unwrap(),
+            );
+            let distinct = [2, 3, 64][random.usize(..3)];
+            let columns: Vec<Vec<Value>> = sorts
+                .iter()
+                .map(|&sort| (0..distinct).map(|_| edgy(&mut random, sort)).collect())
+                .collect();
+            let cases: Vec<Vec<Value>> = (0..64)
+                .map(|_| {
+                    columns
+                        .iter()
+                        .map(|column| column[random.usize(..distinct)])
+                        .collect()
+                })
+                .collect();
+            let restricted = |column: &Vec<Value>| {
+                let sort = column[0].sort();
+                let range = column.iter().fold(Range::empty(sort), |range, &value| {
+                    range.join(&value.into())
+                });
+                theory.restrict(theory.decode(sort, theory.0.input(sort.width())), &range)
+            };
+            let (conditions, operands): (Vec<_>, Vec<_>) = columns.iter().map(restricted).unzip();
+            let result = theory
+                .0
+                .wires(theory.encode(theory.apply(op, mode, &operands)));
+            let mut positions = sorts
+                .iter()
+                .enumerate()
+                .flat_map(|(operand, sort)| (0..sort.width()).map(move |bit| (operand, bit)));
+            let simulation = theory.0.simulate(|_| {
+                let (operand, bit) = positions.next().unwrap();
+                cases.iter().rfold(0, |lanes, case| {
+                    lanes << 1 | (case[operand].bits() >> bit & 1) as u64
+                })
+            });
+            assert!(
+                conditions
+                    .iter()
+                    .all(|&condition| simulation.value(condition) == !0),
+                "{columns:x?}"
+            );
+            for (lane, case) in cases.iter().enumerate() {
+                let bits = result.iter().rfold(0, |bits, &wire| {
+                    bits << 1 | u128::from(simulation.value(wire) >> lane & 1)
+                });
+                assert_eq!(
+                    bits,
+                    eval(op, mode, case).bits(),
+                    "{op:?} {mode:?} {case:x?}"
+                );
+            }
+        }
+    }
+}
+
+fn query(terms: &Terms, goal: Term) -> Arc<Query> {
+    let (terms, roots, _) = terms.slice(&[goal]);
+    Arc::new(Query {
+        terms,
+        goal: roots[0],
+    })
+}
+
+/// Solves in short turns, and checks any model.
+fn solve(query: &Arc<Query>, options: SatOptions) -> Result<bool, String> {
+    let mut engine = SatEngine::new(query.clone(), options);
+    loop {
+        match engine.run(&Budget::new(Duration::from_millis(1))) {
+            Answer::Paused => {}
+            Answer::Unsatisfiable => return Ok(false),
+            Answer::GaveUp(why) => return Err(why),
+            Answer::Satisfiable(model) => {
+                let assignment = query.terms.variables().iter().copied().zip(model).collect();
+                assert!(evaluate(&query.terms, &assignment)[query.goal].is_true());
+                return Ok(true);
+            }
+        }
+    }
+}
+
+/// A conjunction of three random conditions on a tiny float and a tiny integer.
+fn random_query(random: &mut Rng, format: Format) -> Arc<Query> {
+    let mut terms = Terms::default();
+    let (x, n) = (
+        terms.variable(Sort::Float(Format::new(3, 3).unwrap())),
+        terms.variable(Sort::Int(3)),
+    );
+    let x = terms.apply_verbatim(
+        Op::Float(FloatOp::Convert(format)),
+        RoundingMode::NearestEven,
+        &[x],
+    );
+    let mut pool = vec![
+        terms.constant(edgy(random, Sort::Float(format))),
+        terms.constant(edgy(random, Sort::Int(3))),
+        n,
+        x,
+    ];
+    let mut operations = operations(format, 3);
+    operations.retain(|(op, _)| !matches!(op, Op::Raises(..)) || random.u8(..8) == 0);
+    let mut truths = Vec::new();
+    while pool.len() < 12 || truths.len() < 3 {
+        let (op, sorts) = &operations[random.usize(..operations.len())];
+        let pick = |&sort: &Sort| {
+            random.choice(
+                pool.iter()
+                    .rev()
+                    .copied()
+                    .filter(|&term| terms.sort(term) == sort)
+                    .take(3)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let Some(operands) = sorts.iter().map(pick).collect::<Option<Vec<_>>>() else {
+            continue;
+        };
+        let term = terms.apply_verbatim(*op, random.choice(RoundingMode::ALL).unwrap(), &operands);
+        pool.push(term);
+        truths.extend((terms.sort(term) == Sort::BOOL).then_some(term));
+    }
+    // Conditions that hold at one point, but for one that is perhaps turned round.
+    let values = evaluate_at(&terms, random.u128(..));
+    let mut goal = terms.truth(true);
+    for (index, &truth) in truths.iter().rev().take(3).enumerate() {
+        let wanted = terms.constant(values[truth].is_true() != (index == 0 && random.u8(..4) != 0));
+        let holds = terms.apply_verbatim(Op::Eq, RoundingMode::NearestEven, &[truth, wanted]);
+        goal = terms.apply_verbatim(Op::And, RoundingMode::NearestEven, &[goal, holds]);
+    }
+    query(&terms, goal)
+}
+
+/// The values of a random query's terms, where nine bits give its variables.
+fn evaluate_at(terms: &Terms, bits: u128) -> IdVec<Term, Value> {
+    let value = |&term: &Term| {
+        (
+            term,
+            Value::new(
+                terms.sort(term),
+                if terms.sort(term) == Sort::Int(3) {
+                    bits >> 6
+                } else {
+                    bits
+                },
+            ),
+        )
+    };
+    evaluate(terms, &terms.variables().iter().map(value).collect())
+}
+
+fn is_satisfiable_by_enumeration(query: &Query) -> bool {
+    (0..1 << 9).any(|bits| evaluate_at(&query.terms, bits)[query.goal].is_true())
+}
+
+fn check_against_enumeration(backend: Backend, encoding: Encoding, format: Format, count: usize) {
+    if backend
+        .program()
+        .is_some_and(|(program, _)| Command::new(program).arg("--version").output().is_err())
+    {
+        return eprintln!("skipped: {} is not installed", backend.name());
+    }
+    let mut random = Rng::with_seed(2);
+    let mut answers = [0; 2];
+    for round in 0..count {
+        let query = random_query(&mut random, format);
+        match solve(&query, SatOptions::new(backend, encoding).unwrap()) {
+            Err(why) if encoding == Encoding::Native && why.contains("bits of a NaN") => {}
+            answer => {
+                assert_eq!(
+                    answer,
+                    Ok(is_satisfiable_by_enumeration(&query)),
+                    "{backend:?} {encoding:?}, round {round}"
+                );
+                answers[usize::from(answer == Ok(true))] += 1;
+            }
+        }
+    }
+    assert!(
+        answers.iter().all(|&answers| answers > count / 8),
+        "{answers:?}"
+    );
+}
+
+#[test]
+fn built_in_solvers_agree_with_enumeration() {
+    check_against_enumeration(
+        Backend::Cadical,
+        Encoding::Fp2bv,
+        Format::new(3, 4).unwrap(),
+        600,
+    );
+    check_against_enumeration(Backend::Cadical, Encoding::Fp2bv, Format::X87, 20);
+    check_against_enumeration(Backend::Varisat, Encoding::Fp2bv, Format::BINARY16, 100);
+}
+
+#[test]
+fn z3_agrees_with_enumeration() {
+    check_against_enumeration(Backend::Z3, Encoding::Fp2bv, Format::BINARY16, 12);
+    check_against_enumeration(Backend::Z3, Encoding::Native, Format::BINARY32, 12);
+}
+
+#[test]
+#[ignore = "long"]
+fn long_every_solver_agrees_with_enumeration() {
+    check_against_enumeration(
+        Backend::Cadical,
+        Encoding::Fp2bv,
+        Format::new(4, 3).unwrap(),
+        10_000,
+    );
+    for (backend, encoding) in Backend::ALL
+        .into_iter()
+        .flat_map(|backend| Encoding::ALL.map(|encoding| (backend, encoding)))
+    {
+        if SatOptions::new(backend, encoding).is_ok() {
+            check_against_enumeration(backend, encoding, Format::BINARY32, 60);
+        }
+    }
+}
+
+#[test]
+fn libm_is_refined_until_the_answer_is_exact() {
+    let mut terms = Terms::default();
+    let (x, y) = (terms.variable(Sort::F32), terms.variable(Sort::F32));
+    let [sin_x, sin_y] = [x, y]
+        .map(|argument| terms.apply(Op::Float(FloatOp::Libm(LibmFunction::Sin)), &[argument]));
+    let cos_x = terms.apply(Op::Float(FloatOp::Libm(LibmFunction::Cos)), &[x]);
+    let size = terms.apply(Op::FAbs, &[x]);
+    let sum = terms.apply(Op::Float(FloatOp::Add), &[sin_x, cos_x]);
+    let [ten, reachable, unreachable] = [10f32, 1.41, 1.5].map(|number| terms.constant(number));
+    let small = terms.apply(Op::FLt, &[size, ten]);
+    let mut answer = |premise, conclusion: [Term; 2]| {
+        let conclusion = terms.apply(Op::FLt, &conclusion);
+        let goal = terms.apply(Op::And, &[premise, conclusion]);
+        solve(&query(&terms, goal), SatOptions::default())
+    };
+    assert_eq!(answer(small, [reachable, sum]), Ok(true));
+    assert_eq!(answer(small, [unreachable, sum]), Ok(false));
+
+    let same = terms.apply(Op::FEq, &[x, y]);
+    let differ = terms.apply(Op::FLt, &[sin_x, sin_y]);
+    let goal = terms.apply(Op::And, &[same, differ]);
+    assert_eq!(
+        solve(&query(&terms, goal), SatOptions::default()),
+        Ok(false)
+    );
+}
+
+#[test]
+fn written_clauses_have_the_answer_of_the_query() {
+    let mut random = Rng::with_seed(3);
+    for _ in 0..40 {
+        let (query, mut file) = (random_query(&mut random, Format::BINARY16), Vec::new());
+        emit(&query, QueryFormat::Dimacs, Encoding::Fp2bv, &mut file).unwrap();
+        let mut solver = varisat::Solver::new();
+        solver.add_dimacs_cnf(&file[..]).unwrap();
+        assert_eq!(
+            solver.solve().unwrap(),
+            is_satisfiable_by_enumeration(&query)
+        );
+    }
+}
