@@ -4,9 +4,11 @@
 //! shares time among them.
 
 pub mod affine;
+mod assumptions;
 mod batch;
 mod budget;
 mod engine;
+mod enumerate;
 pub mod invariants;
 mod options;
 mod outcome;
@@ -16,12 +18,15 @@ pub mod prune;
 mod rota;
 pub mod sat;
 mod schedule;
+mod search;
 
 pub use batch::{Enumerator, Sweep};
 pub use budget::Budget;
 pub use engine::{Answer, Engine, Model, Query};
+pub use enumerate::Enumerate;
 pub use options::{EngineKind, Options};
 pub use outcome::{Outcome, Unknown, Verdict};
 pub use portfolio::Portfolio;
 pub use progress::{Cost, Progress, Snapshot, Stage};
 pub use schedule::{bounded_query, verify};
+pub use search::Search;

@@ -37,9 +37,9 @@ struct Member {
 fn make(kind: EngineKind, query: &Arc<Query>, options: &Options) -> Option<Box<dyn Engine>> {
     let _ = (query, options);
     match kind {
-        EngineKind::Search => None,
+        EngineKind::Search => Some(Box::new(crate::Search::new(query.clone(), options.seed))),
 
-        EngineKind::Enumerate => None,
+        EngineKind::Enumerate => Some(Box::new(crate::Enumerate::new(query.clone(), options.jobs))),
 
         EngineKind::Prune => Some(Box::new(crate::prune::Prune::new(query.clone()))),
 

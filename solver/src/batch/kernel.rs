@@ -2,7 +2,7 @@
 
 use super::lanes::{Frame, Register, Size, Source};
 use fpverify_cfa::libm::{native_f32, native_f64};
-use fpverify_cfa::{FloatClass, FloatOp, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{Exception, FloatClass, FloatOp, Op, RoundingMode, Sort, Value, eval};
 
 /// A loop over lanes. Integer ones serve every width up to the size of the lane; float ones are
 /// for binary32 and binary64, and round to nearest.
@@ -55,6 +55,11 @@ pub(super) enum Kernel {
     /// Where the third operand, the result of arithmetic on the first two, is NaN, makes it the
     /// NaN of x86-64. The compiler may have commuted the operands.
     MendNan,
+    /// Whether arithmetic on the first two operands, which gave the third, raised the exception:
+    /// invalid, overflow or division by zero.
+    Raised(Exception),
+    /// Whether the first operand is not strictly between the other two.
+    Outside,
     /// The [`Fallback`] at this index.
     Fallback(u32),
 }
@@ -106,6 +111,7 @@ macro_rules! executor {
                     frame.map2(to, from, |$a: $float, $b: $float| $result)
                 };
             }
+            let signals = |a: $float| a.is_nan() & (a.to_bits() & QUIET == 0);
             let narrow = to.size == Size::Bits32;
             match step.kernel {
                 Kernel::Add => int!(|a, b| a.wrapping_add(b) & mask),
@@ -174,7 +180,6 @@ macro_rules! executor {
                 Kernel::Sqrt => float!(|a| a.sqrt()),
                 Kernel::Min | Kernel::Max => {
                     let is_min = step.kernel == Kernel::Min;
-                    let signals = |a: $float| a.is_nan() & (a.to_bits() & QUIET == 0);
                     float!(|a, b| {
                         let first = if is_min { a < b } else { b < a };
                         let chosen = if first | b.is_nan() { a } else { b };
@@ -231,6 +236,22 @@ macro_rules! executor {
                     } else {
                         result.to_bits()
                     }
+                }),
+                Kernel::Raised(Exception::Invalid) => {
+                    frame.map3(to, from, |a: $float, b: $float, result: $float| {
+                        let born = result.is_nan() & !a.is_nan() & !b.is_nan();
+                        u32::from(born | signals(a) | signals(b))
+                    })
+                }
+                Kernel::Raised(exception) => {
+                    let by_zero = exception == Exception::DivisionByZero;
+                    frame.map3(to, from, |a: $float, b: $float, result: $float| {
+                        let born = result.is_infinite() & a.is_finite() & b.is_finite();
+                        u32::from(born & ((b == 0.0) == by_zero))
+                    })
+                }
+                Kernel::Outside => frame.map3(to, from, |a: $float, low: $float, high: $float| {
+                    u32::from(!((low < a) & (a < high)))
                 }),
                 Kernel::Fallback(_) => unreachable!("`execute` takes these"),
             }

@@ -3,6 +3,7 @@
 //! A [`Tape`] is a term graph compiled to steps over registers. A register holds one value in each
 //! lane, and a step is a tight loop over the lanes that the compiler turns into SIMD.
 
+mod choice;
 mod demand;
 mod enumerator;
 mod kernel;
@@ -10,7 +11,7 @@ mod lanes;
 mod simd;
 mod tape;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use enumerator::{Enumerator, Sweep};
 pub(crate) use tape::Tape;

@@ -1,5 +1,6 @@
 //! Compiling terms to steps over as few registers as their order allows.
 
+use super::choice::{add_constants, arithmetic, choose};
 use super::demand::{Demand, Guard, demands};
 use super::kernel::{Fallback, Kernel, Step};
 use super::lanes::{Register, Size, Source};
@@ -142,84 +143,8 @@ impl Compiler<'_> {
         plan
     }
 
-    /// The loop that computes a term, if it is an operation that has one.
     fn kernel(&self, term: Term) -> Option<Kernel> {
-        let node = self.terms.node(term);
-        let &Node::Apply {
-            op,
-            mode: RoundingMode::NearestEven,
-            operands,
-        } = node
-        else {
-            return None;
-        };
-        let sort = |position: usize| self.terms.sort(operands[position]);
-        let result = self.terms.sort(term);
-        if node
-            .operands()
-            .iter()
-            .chain([&term])
-            .any(|&term| self.terms.sort(term).width() > 64)
-        {
-            return None;
-        }
-        let native = |sort| matches!(sort, Sort::F32 | Sort::F64);
-        let sizes_agree = || match self.terms.value(operands[1]) {
-            Some(constant) => constant.bits() <= u128::from(u32::MAX),
-            None => Size::of(sort(0)) == Size::of(sort(1)),
-        };
-        let any_nan = !self.demands[term.index()].payload;
-        Some(match op {
-            Op::Add => Kernel::Add,
-            Op::Sub => Kernel::Sub,
-            Op::Mul => Kernel::Mul,
-            Op::UDiv => Kernel::UDiv,
-            Op::URem => Kernel::URem,
-            Op::And | Op::FAbs => Kernel::And,
-            Op::Or => Kernel::Or,
-            Op::Xor | Op::Not | Op::FNeg => Kernel::Xor,
-            Op::Shl if sizes_agree() => Kernel::Shl,
-            Op::LShr if sizes_agree() => Kernel::LShr,
-            Op::AShr if sizes_agree() => Kernel::AShr,
-            Op::Eq => Kernel::Eq,
-            Op::ULt => Kernel::ULt,
-            Op::SLt => Kernel::SLt,
-            Op::AddOverflows => Kernel::AddOverflows,
-            Op::SubOverflows => Kernel::SubOverflows,
-            Op::MulOverflows => Kernel::MulOverflows,
-            Op::ZeroExtend(_) | Op::ToBits | Op::FromBits(_) => Kernel::Extract(0),
-            Op::Extract { low, .. } => Kernel::Extract(low),
-            Op::SignExtend(_) => Kernel::SignExtend,
-            Op::Concat if sizes_agree() => Kernel::Concat,
-            Op::Select => Kernel::Select,
-            Op::CopySign if sort(0) == sort(1) => Kernel::CopySign,
-            Op::Float(FloatOp::FromInt { signed: true, .. }) if native(result) => {
-                Kernel::FromSigned
-            }
-            _ if !native(sort(0)) => return None,
-            Op::FEq => Kernel::FEq,
-            Op::FLt => Kernel::FLt,
-            Op::FLe => Kernel::FLe,
-            Op::Is(class) => Kernel::Is(class),
-            Op::Float(op) => match op {
-                FloatOp::Add => Kernel::FAdd,
-                FloatOp::Sub => Kernel::FSub,
-                FloatOp::Mul => Kernel::FMul,
-                FloatOp::Div => Kernel::FDiv,
-                FloatOp::Sqrt => Kernel::Sqrt,
-                FloatOp::RoundToIntegral(mode) => Kernel::RoundToIntegral(mode.unwrap_or_default()),
-                FloatOp::Fma if any_nan => Kernel::Fma,
-                FloatOp::Min if any_nan => Kernel::Min,
-                FloatOp::Max if any_nan => Kernel::Max,
-                FloatOp::Convert(_) if native(result) && result != sort(0) => Kernel::Convert,
-                FloatOp::ToInt {
-                    signed: true,
-                    width: 32 | 64,
-                } => Kernel::ToSigned,
-                _ => return None,
-            },
-            _ => return None,
-        })
+        choose(self.terms, term, self.demands[term.index()].payload)
     }
 
     fn source(&self, term: Term) -> Source {
@@ -264,11 +189,25 @@ impl Compiler<'_> {
         // Missing operands repeat the first.
         let filled = operands.map(|operand| operand.or(operands[0]).unwrap_or_default());
         let mut sources = filled.map(|operand| self.source(operand));
-        match op {
-            Op::Not => sources[1] = Source::Immediate(sort.mask() as u64),
-            Op::FAbs => sources[1] = Source::Immediate(sort.mask() as u64 >> 1),
-            Op::FNeg => sources[1] = Source::Immediate(sort.mask() as u64 / 2 + 1),
-            _ => {}
+        let operand_sort = self.terms.sort(originals[usize::from(op == Op::Select)]);
+        if kernel.is_some() {
+            add_constants(op, operand_sort, &mut sources);
+        }
+        let width = operand_sort.width() as u8;
+        if let (Some(Kernel::Raised(_)), Op::Raises(op, _)) = (kernel, op)
+            && let Some(kernel) = arithmetic(op)
+        {
+            // The very next step reads this register, so it is free again at once.
+            let target = self.allocate(operand_sort);
+            self.push(Step {
+                kernel,
+                width,
+                result_width: width,
+                target,
+                sources,
+            });
+            self.free[target.size as usize].push(target);
+            sources[2] = Source::Register(target);
         }
         let kernel = kernel.unwrap_or_else(|| self.fallback(op, mode, filled, guard));
         let mends = self.demands[term.index()].payload
@@ -289,10 +228,6 @@ impl Compiler<'_> {
         let target = early.unwrap_or_else(|| self.allocate(sort));
         self.places[term.index()] = Some(target);
 
-        let width = self
-            .terms
-            .sort(originals[usize::from(op == Op::Select)])
-            .width() as u8;
         let step = Step {
             kernel,
             width,

@@ -187,6 +187,27 @@ impl Graph {
     }
 }
 
+/// A conjunction of some truth values of a random graph.
+pub(crate) fn random_goal(seed: u64) -> (Terms, Term) {
+    let Graph {
+        mut terms,
+        made,
+        mut rng,
+    } = Graph::random(seed, 40);
+    let mut goal = terms.truth(true);
+    for term in made {
+        if terms.sort(term) == Sort::BOOL && rng.u32(..4) == 0 {
+            let literal = if rng.bool() {
+                term
+            } else {
+                terms.apply(Op::Not, &[term])
+            };
+            goal = terms.apply(Op::And, &[goal, literal]);
+        }
+    }
+    (terms, goal)
+}
+
 fn check_tapes(seeds: std::ops::Range<u64>) {
     const LANES: usize = 21;
     for seed in seeds {

@@ -1,0 +1,150 @@
+//! The values that one variable may take.
+
+use fastrand::Rng;
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{Format, RoundingMode, Sort, Value, convert};
+
+/// A value as a number in its order: a float's ordinal, or an integer itself.
+pub(super) type Key = i128;
+
+/// An interval of keys, and perhaps NaN.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Axis {
+    pub sort: Sort,
+    pub low: Key,
+    pub high: Key,
+    pub nan: bool,
+    /// The ends as real numbers.
+    pub reals: (f64, f64),
+}
+
+impl Axis {
+    /// Covers a range that is not empty.
+    pub fn new(range: &Range) -> Self {
+        let sort = range.sort();
+        let (ends, nan) = match range {
+            Range::Float(floats) => (
+                floats
+                    .bounds()
+                    .map(|(low, high)| (low.ordinal(), high.ordinal())),
+                floats.may_be_nan(),
+            ),
+            Range::Int(integers) => {
+                let unsigned = integers
+                    .unsigned_bounds()
+                    .and_then(|(low, high)| low.try_into().ok().zip(high.try_into().ok()));
+                let readings = [integers.signed_bounds(), unsigned].into_iter().flatten();
+                (
+                    readings.min_by_key(|&(low, high): &(Key, Key)| high.abs_diff(low)),
+                    false,
+                )
+            }
+        };
+        let (low, high) = ends.unwrap_or((nan_key(sort), nan_key(sort)));
+        let axis = Self {
+            sort,
+            low,
+            high,
+            nan,
+            reals: (0.0, 0.0),
+        };
+        Self {
+            reals: (axis.real(low), axis.real(high)),
+            ..axis
+        }
+    }
+
+    #[inline]
+    pub fn value(&self, key: Key) -> Value {
+        match self.sort {
+            Sort::Float(format) => Value::from_ordinal(format, key),
+            sort => Value::new(sort, key as u128),
+        }
+    }
+
+    #[inline]
+    pub fn real(&self, key: Key) -> f64 {
+        match self.sort {
+            Sort::Float(_) => real(self.value(key)),
+            _ => i64::try_from(key).map_or_else(|_| key as f64, |key| key as f64),
+        }
+    }
+
+    /// The key nearest to a number, which may be off the axis.
+    #[inline]
+    pub fn nearest(&self, number: f64) -> Key {
+        match self.sort {
+            Sort::F32 => Value::from(number as f32).ordinal(),
+            Sort::F64 => Value::from(number).ordinal(),
+            Sort::Float(format) => {
+                convert(number.into(), format, RoundingMode::NearestEven).ordinal()
+            }
+            _ if number.abs() < 1e18 => ((number + 0.5f64.copysign(number)) as i64).into(),
+            _ => number as Key,
+        }
+    }
+
+    #[inline]
+    pub fn clamp(&self, key: Key) -> Key {
+        key.clamp(self.low, self.high)
+    }
+
+    #[inline]
+    pub fn contains(&self, key: Key) -> bool {
+        (self.low..=self.high).contains(&key)
+    }
+
+    /// The point of the axis nearest to `key`'s number plus `change`.
+    #[inline]
+    pub fn shifted(&self, key: Key, change: f64) -> Key {
+        let number = self.real(key) + change;
+        if change == 0.0 || number.is_nan() {
+            key
+        } else {
+            self.clamp(self.nearest(number))
+        }
+    }
+
+    /// The size of a long step from `key`: the whole axis, unless that is vast.
+    #[inline]
+    pub fn stride(&self, key: Key) -> f64 {
+        (self.reals.1 - self.reals.0)
+            .min(16.0 * self.real(key).abs().max(1.0))
+            .min(f64::MAX)
+    }
+
+    /// A key some way from `key`, each number of bits in the distance being as likely.
+    pub fn hop(&self, key: Key, rng: &mut Rng) -> Key {
+        let bits = rng.u32(..self.high.abs_diff(self.low).max(1).ilog2().min(125) + 1);
+        let distance = 1 << bits
+            | if rng.bool() {
+                0
+            } else {
+                rng.i128(0..1 << bits)
+            };
+        self.clamp(key.saturating_add(if rng.bool() { distance } else { -distance }))
+    }
+
+    pub fn nan_key(&self) -> Key {
+        nan_key(self.sort)
+    }
+}
+
+/// The key of the usual quiet NaN, or zero for an integer.
+fn nan_key(sort: Sort) -> Key {
+    sort.format().map_or(0, |format| {
+        Value::infinity(format).ordinal() + (1 << (format.precision() - 2))
+    })
+}
+
+/// A float, or a signed integer, rounded to binary64.
+#[inline]
+pub(super) fn real(value: Value) -> f64 {
+    match value.sort() {
+        Sort::F32 => value.to_f32().into(),
+        Sort::F64 => value.to_f64(),
+        Sort::Float(_) => convert(value, Format::BINARY64, RoundingMode::NearestEven).to_f64(),
+        Sort::Int(..=64) => value.signed() as i64 as f64,
+        _ => value.signed() as f64,
+    }
+}

@@ -1,0 +1,154 @@
+//! Looking for inputs that satisfy the goal. It finds bugs, and proves nothing.
+//!
+//! Batches of samples alternate with batches of descent on the distance to the goal. The order of
+//! the batches depends on the seed alone, never on the clock.
+
+mod axis;
+mod descent;
+mod distance;
+mod moves;
+mod points;
+mod project;
+mod sample;
+#[cfg(test)]
+mod tests;
+mod tidy;
+
+use crate::assumptions::assumed_box;
+use crate::batch::{Batch, Tape};
+use crate::{Answer, Budget, Engine, Model, Query};
+use axis::{Axis, Key};
+use descent::Descent;
+use fastrand::Rng;
+use points::Points;
+use project::{Projection, project};
+use sample::Space;
+use std::sync::Arc;
+
+/// The number of inputs in a batch.
+const LANES: usize = 64;
+/// Most bugs show in these first batches of samples, before descent is worth setting up.
+const OPENING_BATCHES: u64 = 4;
+/// After them, one batch in this many is of samples.
+const SAMPLING_PERIOD: u64 = 3;
+/// A batch of more variables than this would take too much memory.
+const MOST_VARIABLES: usize = 100_000;
+
+/// The `search` engine.
+pub struct Search {
+    query: Arc<Query>,
+    seed: u64,
+    state: Option<State>,
+}
+
+struct State {
+    projection: Option<Projection>,
+    space: Space,
+    points: Points,
+    /// Computes only the goal.
+    batch: Batch,
+    descent: Option<Descent>,
+    rng: Rng,
+    batches: u64,
+}
+
+impl Search {
+    /// A search that goes the same way whenever the seed is the same.
+    pub fn new(query: Arc<Query>, seed: u64) -> Self {
+        Self {
+            query,
+            seed,
+            state: None,
+        }
+    }
+}
+
+impl Engine for Search {
+    fn run(&mut self, budget: &Budget) -> Answer {
+        let state = match &mut self.state {
+            Some(state) => state,
+            None => match State::new(&self.query, self.seed) {
+                Ok(state) => self.state.insert(state),
+                Err(reason) => return Answer::GaveUp(reason.into()),
+            },
+        };
+        loop {
+            if let Some(point) = state.step(&self.query) {
+                return Answer::Satisfiable(state.model(point));
+            }
+            if state
+                .space
+                .axes
+                .iter()
+                .all(|axis| axis.low == axis.high && !axis.nan)
+            {
+                return Answer::GaveUp(NOTHING_TO_FIND.into());
+            }
+            if budget.is_spent() {
+                return Answer::Paused;
+            }
+        }
+    }
+}
+
+const NOTHING_TO_FIND: &str = "search found no failing input, and cannot prove that there is none";
+
+impl State {
+    fn new(original: &Query, seed: u64) -> Result<Self, &'static str> {
+        if original.terms.variables().len() > MOST_VARIABLES {
+            return Err("there are too many inputs to search");
+        }
+        let axes: Vec<_> = assumed_box(original)
+            .ok_or(NOTHING_TO_FIND)?
+            .iter()
+            .map(Axis::new)
+            .collect();
+        let projection = project(original);
+        let query = projection
+            .as_ref()
+            .map_or(original, |projection| &projection.query);
+        Ok(Self {
+            points: Points::new(axes.len()),
+            batch: Batch::new(Arc::new(Tape::new(&query.terms, &[query.goal])), LANES),
+            space: Space::new(&original.terms, axes),
+            projection,
+            descent: None,
+            rng: Rng::with_seed(seed),
+            batches: 0,
+        })
+    }
+
+    fn step(&mut self, original: &Query) -> Option<Vec<Key>> {
+        self.batches += 1;
+        if self.batches <= OPENING_BATCHES || self.batches.is_multiple_of(SAMPLING_PERIOD) {
+            (0..LANES).for_each(|lane| {
+                self.space
+                    .draw_point(self.points.lane_mut(lane), &mut self.rng)
+            });
+            return self.points.run(&self.space.axes, &mut self.batch, LANES);
+        }
+        let query = self
+            .projection
+            .as_ref()
+            .map_or(original, |projection| &projection.query);
+        let descent = self
+            .descent
+            .get_or_insert_with(|| Descent::new(query, self.space.axes.len()));
+        descent.step(&self.space, &mut self.rng)
+    }
+
+    fn model(&mut self, point: Vec<Key>) -> Model {
+        let axes = &self.space.axes;
+        let point = tidy::tidy(axes, &mut self.points, &mut self.batch, point);
+        let model: Model = axes
+            .iter()
+            .zip(point)
+            .map(|(axis, key)| axis.value(key))
+            .collect();
+        let Some(Projection { query, variables }) = &self.projection else {
+            return model;
+        };
+        let values = query.terms.evaluate(|id| model[id]);
+        variables.iter().map(|&term| values[term]).collect()
+    }
+}
