@@ -1,38 +1,22 @@
 //! What a goal plainly demands of its variables.
 
 use crate::Query;
-use crate::prune::Propagator;
+use crate::prune::{Literal, Propagator};
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{Id, IdVec, Op};
-use fpverify_encoder::{Node, Term};
-use rustc_hash::FxHashSet;
+use fpverify_cfa::{Id, IdVec};
+use fpverify_encoder::Term;
 
 /// A conjunct of more operations than this is rarely an assumption, and is slow to narrow by.
 const LARGEST_ASSUMPTION: u16 = 200;
 
 /// The terms that the goal forces, each with its truth.
 pub(crate) fn conjuncts(query: &Query) -> Vec<(Term, bool)> {
-    let (mut pending, mut seen, mut found) =
-        (vec![(query.goal, true)], FxHashSet::default(), Vec::new());
-    while let Some((term, truth)) = pending.pop() {
-        let node = query.terms.node(term);
-        match (node, truth) {
-            _ if !seen.insert(term) => {}
-            (
-                Node::Apply {
-                    op: Op::Not,
-                    operands,
-                    ..
-                },
-                _,
-            ) => pending.push((operands[0], !truth)),
-            (Node::Apply { op: Op::And, .. }, true) | (Node::Apply { op: Op::Or, .. }, false) => {
-                pending.extend(node.operands().iter().map(|&operand| (operand, truth)));
-            }
-            _ => found.push((term, truth)),
-        }
-    }
-    found
+    let denial = Literal::new(&query.terms, query.goal, false);
+    denial
+        .disjuncts(&query.terms)
+        .iter()
+        .map(|part| (part.term, !part.truth))
+        .collect()
 }
 
 /// A range for each variable that holds all its values in models, by the goal's small conjuncts.

@@ -5,13 +5,13 @@ use fpverify_encoder::{Node, Term, Terms};
 
 /// The claim that a term has a truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Literal {
+pub(crate) struct Literal {
     pub term: Term,
     pub truth: bool,
 }
 
 /// What a literal says, once negations are pushed inward.
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Both([Literal; 2]),
     Either([Literal; 2]),
     Atom,

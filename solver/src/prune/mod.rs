@@ -18,6 +18,7 @@ mod survey;
 mod tests;
 
 pub(crate) use guarded::{Guarded, is_comparison};
+pub(crate) use logic::Literal;
 pub use propagator::{Checkpoint, Conflict, Propagator};
 
 use crate::affine::Affine;
