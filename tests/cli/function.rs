@@ -1,0 +1,127 @@
+//! Inputs without a harness: `--function`, `--stub`, volatile globals and `main`'s parameters.
+
+use crate::support::Project;
+
+fn names(result: &serde_json::Value) -> Vec<&str> {
+    result["inputs"].as_array().unwrap().iter().map(|input| input["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn floats_are_finite_unless_a_range_says_otherwise() {
+    let project = Project::new("void f(float x) { assert(x - x == 0); }");
+    let result = project.expect("safe", "--function f");
+    assert!(result["assumptions"].to_string().contains("any finite value"));
+    project.expect("safe", "--function f --range x=0..1e300");
+    project.expect("unsafe", "--function f --range x=0..inf");
+}
+
+#[test]
+fn ends_are_rounded_as_constants_are() {
+    let project = Project::new("void f(float x, int n) { assert(x != 0.1f || n != 2); }");
+    project.expect("unsafe", "--function f --range x=0..0.1 --range n=1.5..2.5");
+    project.expect("safe", "--function f --range n=2.1..1e30");
+}
+
+#[test]
+fn ranges_reach_elements_and_fields() {
+    let project = Project::new(
+        "struct s { float gain, taps[2]; int mode : 3; _Bool on; struct { double d; } *next; };
+         void f(struct s *p) { assert(p->gain + p->taps[0] + p->taps[1] + p->next->d <= 13 && p->on < 2); }",
+    );
+    let options = "--function f --range p=0..1 --range 'p->taps[1]=0..10'";
+    project.expect("safe", options);
+    let result = project.expect("unsafe", &format!("{options} --range p.next=0..2"));
+    assert_eq!(names(&result), ["p->gain", "p->taps[0]", "p->taps[1]", "p->mode", "p->on", "p->next->d"]);
+}
+
+#[test]
+fn records_are_passed_and_returned_by_value() {
+    let project = Project::new("struct v { float x, y; }; struct v f(struct v a) { assert(a.x <= a.y); return a; }");
+    project.expect("safe", "--function f --range a.x=0..1 --range a.y=1..2");
+    assert_eq!(names(&project.expect("unsafe", "--function f")), ["a.x", "a.y"]);
+}
+
+#[test]
+fn lengths_are_numbers_or_parameters() {
+    let project = Project::new(
+        "float f(const float *a, int n) { float sum = 0; for (int i = 0; i < n; i++) sum += a[i]; assert(sum <= 3); return sum; }",
+    );
+    let options = |rest| format!("--function f --range a=0..1 {rest}");
+    project.expect("safe", &options("--range n=0..3 --length a=n"));
+    assert_eq!(project.expect("unsafe", &options("--range n=0..4 --length a=n"))["violation"]["property"], "reach");
+    assert_eq!(project.expect("unsafe", &options("--range n=0..3 --length a=2"))["violation"]["property"], "undefined");
+    assert!(project.expect("unsafe", &options("--range n=0..3"))["notes"].to_string().contains("--length"));
+    let past = Project::new("float f(const float *a, int n) { return a[n]; }");
+    past.expect("unsafe", "--function f --range n=1..3 --length a=n");
+    Project::new("float f(float a[3]) { return a[2]; }").expect("safe", "--function f");
+}
+
+#[test]
+fn state_that_can_change_is_an_input() {
+    let project = Project::new(
+        "int limit = 3, level; void raise_level(void) { level++; }
+         void f(void) { static int calls; assert(level <= limit && calls < 9); calls = 1; }",
+    );
+    let result = project.expect("unsafe", "--function f");
+    assert_eq!(names(&result).len(), 2);
+    project.expect("safe", "--function f --initial-state");
+    project.expect("safe", "--function f --range level=0..3 --range calls=0..1");
+    let aliased = "int level; int *alias = &level; void g(void) { *alias = 9; } void f(void) { assert(level == 0); }";
+    Project::new(aliased).expect("unsafe", "--function f");
+}
+
+#[test]
+fn what_cannot_be_made_up_is_unknown() {
+    for source in [
+        "int f(void *p) { return *(int *)p; }",
+        "struct n { struct n *next; int x; }; int f(struct n *p) { return p->next->x; }",
+        "void f(int (*callback)(void)) { assert(callback() != 1); }",
+    ] {
+        Project::new(source).expect("unknown", "--function f");
+    }
+}
+
+#[test]
+fn options_that_do_not_fit_are_refused() {
+    let project = Project::new("void f(float x, unsigned char n, float *p, int m) { assert(x); }");
+    for (options, message) in [
+        ("", "no `main`"),
+        ("--function g", "no function `g`"),
+        ("--function f --range y=0..1", "the inputs are: x, n, m, p"),
+        ("--function f --range x=1..0", "empty"),
+        ("--function f --range x=0..one", "`one` is not a number"),
+        ("--function f --range x[=0..1", "not a name"),
+        ("--function f --range n=256..300", "holds no value"),
+        ("--function f --length x=2", "no pointer"),
+        ("--function f --length p=m", "must be an integer parameter"),
+        ("--function f --length p=99999999999999", "past 100000 numbers"),
+        ("--function f --stub g", "no such function"),
+        ("--range x=0..1", "--function"),
+    ] {
+        let refusal = project.refusal(options);
+        assert!(refusal.contains(message), "{options}: {refusal}");
+    }
+}
+
+#[test]
+fn a_stub_returns_anything() {
+    let project = Project::new("float sensor(int); int main(void) { float x = sensor(1); assert(x == x); }");
+    assert!(project.expect("unknown", "")["reason"]["message"].as_str().unwrap().contains("sensor"));
+    assert_eq!(names(&project.expect("unsafe", "--stub sensor")), ["sensor()"]);
+}
+
+#[test]
+fn a_volatile_that_is_never_written_is_read_afresh() {
+    let program = |rest| Project::new(&format!("volatile int port; int get(volatile int *p) {{ return *p; }} int main(void) {{ {rest} }}"));
+    assert_eq!(names(&program("assert(port == port);").expect("unsafe", "")), ["port", "port"]);
+    program("port = 1; assert(port == 1);").expect("safe", "");
+    program("assert(get(&port) == 0);").expect("unknown", "");
+}
+
+#[test]
+fn main_has_arguments() {
+    Project::new("int main(int argc, char **argv) { assert(argc > 0); }").expect("safe", "");
+    Project::new("int main(int argc, char **argv) { assert(argc < 3); }").expect("unsafe", "");
+    let result = Project::new("int main(int argc, char **argv) { assert(*argv[0] && !argv[argc]); }").expect("safe", "");
+    assert!(result["assumptions"].to_string().contains("no arguments"));
+}
