@@ -2,6 +2,7 @@
 
 use fpverify_cfa::pass::EntryError;
 use fpverify_report::{Diagnostic, Excerpt, Place};
+use fpverify_solver::sat::{EmitError, UnsupportedEncoding};
 use std::path::PathBuf;
 
 /// Bad usage or bad input.
@@ -13,6 +14,12 @@ pub enum Error {
     /// The options do not fit the program.
     #[error(transparent)]
     Entry(#[from] EntryError),
+    /// The solver does not understand the encoding.
+    #[error(transparent)]
+    Encoding(#[from] UnsupportedEncoding),
+    /// The query cannot be written.
+    #[error(transparent)]
+    Emit(#[from] EmitError),
     /// A file cannot be read.
     #[error("cannot read {0}: {1}")]
     Read(PathBuf, std::io::Error),

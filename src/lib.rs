@@ -4,6 +4,7 @@
 //! program, runs the engines, and describes what they found.
 
 mod describe;
+mod emit;
 mod error;
 mod every_check;
 mod monitor;
@@ -15,6 +16,7 @@ mod request;
 mod vacuity;
 mod verify;
 
+pub use emit::{Emission, emit};
 pub use error::Error;
 pub use monitor::{Limit, Monitor};
 pub use number::parse_bound;

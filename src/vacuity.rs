@@ -60,10 +60,9 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
         }
     }
 
-    let mut seen = BTreeSet::new();
     let missed = probes
         .iter()
-        .filter(|probe| unreached.contains(&probe.site()) && seen.insert(probe.site()));
+        .filter(|probe| unreached.contains(&probe.site()));
     let warning = |probe: &Probe| {
         let (span, proved, suspected) = match *probe {
             Probe::Assertion(span) => (

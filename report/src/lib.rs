@@ -7,7 +7,7 @@ mod terminal;
 mod verification;
 
 pub use place::{Excerpt, Place};
-pub use terminal::{render_error, render_verification};
+pub use terminal::{render_error, render_verification, render_warning};
 pub use verification::{
     Call, CheckResult, Choice, Counterexample, Diagnostic, Input, Native, Number, StageTime,
     Verdict, Verification, Violation,

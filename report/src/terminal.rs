@@ -12,6 +12,11 @@ pub fn render_error(error: &Diagnostic) -> String {
     diagnostic(Level::ERROR, error) + "\n"
 }
 
+/// A warning that belongs to no verdict.
+pub fn render_warning(warning: &Diagnostic) -> String {
+    diagnostic(Level::WARNING, warning) + "\n"
+}
+
 /// A verdict with all that belongs to it.
 pub fn render_verification(result: &Verification) -> String {
     let mut paragraphs = vec![headline(result)];

@@ -2,11 +2,12 @@
 
 use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
-use fpverify::{PropertyChoice, Request};
+use fpverify::{Emission, Error, PropertyChoice, Request};
 use fpverify_cfa::DataModel;
 use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
 use fpverify_frontend::PreprocessorFlag;
 use fpverify_solver::EngineKind;
+use fpverify_solver::sat::{Backend, Encoding, QueryFormat, SatOptions};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -120,6 +121,21 @@ struct Engines {
     /// Use this engine alone
     #[arg(long, value_name = "NAME", value_parser = one_of(EngineKind::ALL.map(|engine| (engine.name(), engine))))]
     engine: Option<EngineKind>,
+    /// The back end of the `sat` engine
+    #[arg(long, value_name = "NAME", default_value = "cadical",
+          value_parser = one_of(Backend::ALL.map(|backend| (backend.name(), backend))))]
+    solver: Backend,
+    /// Give the solver bit-vectors, or floats in its own theory
+    #[arg(long, value_name = "NAME", default_value = "fp2bv",
+          value_parser = one_of(Encoding::ALL.map(|encoding| (encoding.name(), encoding))))]
+    encoding: Encoding,
+    /// Print the query instead of deciding it
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "all", "harness", "confirm_native"],
+          value_parser = one_of(QueryFormat::ALL.map(|format| (format.name(), format))))]
+    emit: Option<QueryFormat>,
+    /// How often --emit unwinds a loop at most [default: 100]
+    #[arg(long, value_name = "N", requires = "emit")]
+    unwind: Option<u32>,
 }
 
 #[derive(Args)]
@@ -160,7 +176,21 @@ impl Source {
 }
 
 impl Verify {
-    pub fn into_request(self, matches: &ArgMatches) -> Request {
+    pub fn emission(&self) -> Option<Emission> {
+        let Engines {
+            encoding,
+            emit,
+            unwind,
+            ..
+        } = self.engines;
+        emit.map(|format| Emission {
+            format,
+            encoding,
+            unwind: unwind.unwrap_or(100).into(),
+        })
+    }
+
+    pub fn into_request(self, matches: &ArgMatches) -> Result<Request, Error> {
         let Self {
             source,
             inputs,
@@ -170,7 +200,11 @@ impl Verify {
             ..
         } = self;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        Request {
+        let sat = match engines.emit {
+            Some(_) => SatOptions::default(),
+            None => SatOptions::new(engines.solver, engines.encoding)?,
+        };
+        Ok(Request {
             compile: fpverify_frontend::Options {
                 preprocessor: source.preprocessor(matches),
                 data_model: source.data_model,
@@ -199,7 +233,8 @@ impl Verify {
                 engine: engines.engine,
                 jobs: limits.jobs.map_or_else(cores, usize::from),
                 seed: limits.seed,
+                sat,
             },
-        }
+        })
     }
 }

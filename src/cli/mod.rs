@@ -7,9 +7,10 @@ mod values;
 mod watchdog;
 
 use arguments::Verify;
-use clap::{CommandFactory, FromArgMatches, Parser};
-use fpverify::Monitor;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use fpverify::{Error, Monitor};
 use output::Output;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 /// Proves floating-point C programs safe, or finds failing inputs, bit-precisely.
@@ -32,8 +33,24 @@ pub fn run() -> ! {
     let monitor = Arc::new(Monitor::new(verify.limits.timeout));
     let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
     watchdog::start(monitor.clone(), output.clone(), verify.limits.memory);
-    match fpverify::verify(&verify.into_request(&matches), &monitor) {
-        Ok(result) => output.conclude(result),
-        Err(error) => output.refuse(error.diagnostic()),
+    let Err(error) = answer(verify, &matches, &monitor, &output);
+    output.refuse(error.diagnostic())
+}
+
+/// Ends the process with the result, unless the command is refused.
+fn answer(
+    verify: Verify,
+    matches: &ArgMatches,
+    monitor: &Monitor,
+    output: &Output,
+) -> Result<Infallible, Error> {
+    let emission = verify.emission();
+    let request = verify.into_request(matches)?;
+    match emission {
+        Some(emission) => {
+            let (query, warning) = fpverify::emit(&request, emission, monitor)?;
+            output.write_file(&query, warning)
+        }
+        None => output.conclude(fpverify::verify(&request, monitor)?),
     }
 }

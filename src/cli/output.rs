@@ -3,7 +3,8 @@
 use super::process;
 use fpverify::Monitor;
 use fpverify_report::{
-    Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, to_json,
+    Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, render_warning,
+    to_json,
 };
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -69,28 +70,32 @@ impl Output {
             Verdict::Unsafe => 1,
             Verdict::Unknown => 3,
         };
-        self.finish(&text, code)
+        self.finish(text.as_bytes(), code)
     }
 
     pub fn refuse(&self, error: Diagnostic) -> ! {
         let _claim = self.claim();
         let _ = write!(anstream::stderr(), "{}", render_error(&error));
-        self.finish(
-            &if self.json {
-                to_json(&Refusal { error }) + "\n"
-            } else {
-                String::new()
-            },
-            BAD_INPUT,
-        )
+        let text = if self.json {
+            to_json(&Refusal { error }) + "\n"
+        } else {
+            String::new()
+        };
+        self.finish(text.as_bytes(), BAD_INPUT)
+    }
+
+    pub fn write_file(&self, content: &[u8], warning: Option<Diagnostic>) -> ! {
+        let _claim = self.claim();
+        if let Some(warning) = warning {
+            let _ = write!(anstream::stderr(), "{}", render_warning(&warning));
+        }
+        self.finish(content, 0)
     }
 
     /// A reader that has stopped reading changes nothing; any other failure to write is an error.
-    fn finish(&self, text: &str, mut code: i32) -> ! {
+    fn finish(&self, text: &[u8], mut code: i32) -> ! {
         let mut stdout = anstream::stdout().lock();
-        if let Err(error) = stdout
-            .write_all(text.as_bytes())
-            .and_then(|()| stdout.flush())
+        if let Err(error) = stdout.write_all(text).and_then(|()| stdout.flush())
             && error.kind() != ErrorKind::BrokenPipe
         {
             let _ = writeln!(std::io::stderr(), "error: cannot write the result: {error}");

@@ -3,14 +3,23 @@
 use crate::support::Project;
 
 fn names(result: &serde_json::Value) -> Vec<&str> {
-    result["inputs"].as_array().unwrap().iter().map(|input| input["name"].as_str().unwrap()).collect()
+    result["inputs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|input| input["name"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
 fn floats_are_finite_unless_a_range_says_otherwise() {
     let project = Project::new("void f(float x) { assert(x - x == 0); }");
     let result = project.expect("safe", "--function f");
-    assert!(result["assumptions"].to_string().contains("any finite value"));
+    assert!(
+        result["assumptions"]
+            .to_string()
+            .contains("any finite value")
+    );
     project.expect("safe", "--function f --range x=0..1e300");
     project.expect("unsafe", "--function f --range x=0..inf");
 }
@@ -31,14 +40,29 @@ fn ranges_reach_elements_and_fields() {
     let options = "--function f --range p=0..1 --range 'p->taps[1]=0..10'";
     project.expect("safe", options);
     let result = project.expect("unsafe", &format!("{options} --range p.next=0..2"));
-    assert_eq!(names(&result), ["p->gain", "p->taps[0]", "p->taps[1]", "p->mode", "p->on", "p->next->d"]);
+    assert_eq!(
+        names(&result),
+        [
+            "p->gain",
+            "p->taps[0]",
+            "p->taps[1]",
+            "p->mode",
+            "p->on",
+            "p->next->d"
+        ]
+    );
 }
 
 #[test]
 fn records_are_passed_and_returned_by_value() {
-    let project = Project::new("struct v { float x, y; }; struct v f(struct v a) { assert(a.x <= a.y); return a; }");
+    let project = Project::new(
+        "struct v { float x, y; }; struct v f(struct v a) { assert(a.x <= a.y); return a; }",
+    );
     project.expect("safe", "--function f --range a.x=0..1 --range a.y=1..2");
-    assert_eq!(names(&project.expect("unsafe", "--function f")), ["a.x", "a.y"]);
+    assert_eq!(
+        names(&project.expect("unsafe", "--function f")),
+        ["a.x", "a.y"]
+    );
 }
 
 #[test]
@@ -48,9 +72,19 @@ fn lengths_are_numbers_or_parameters() {
     );
     let options = |rest| format!("--function f --range a=0..1 {rest}");
     project.expect("safe", &options("--range n=0..3 --length a=n"));
-    assert_eq!(project.expect("unsafe", &options("--range n=0..4 --length a=n"))["violation"]["property"], "reach");
-    assert_eq!(project.expect("unsafe", &options("--range n=0..3 --length a=2"))["violation"]["property"], "undefined");
-    assert!(project.expect("unsafe", &options("--range n=0..3"))["notes"].to_string().contains("--length"));
+    assert_eq!(
+        project.expect("unsafe", &options("--range n=0..4 --length a=n"))["violation"]["property"],
+        "reach"
+    );
+    assert_eq!(
+        project.expect("unsafe", &options("--range n=0..3 --length a=2"))["violation"]["property"],
+        "undefined"
+    );
+    assert!(
+        project.expect("unsafe", &options("--range n=0..3"))["notes"]
+            .to_string()
+            .contains("--length")
+    );
     let past = Project::new("float f(const float *a, int n) { return a[n]; }");
     past.expect("unsafe", "--function f --range n=1..3 --length a=n");
     Project::new("float f(float a[3]) { return a[2]; }").expect("safe", "--function f");
@@ -94,7 +128,10 @@ fn options_that_do_not_fit_are_refused() {
         ("--function f --range n=256..300", "holds no value"),
         ("--function f --length x=2", "no pointer"),
         ("--function f --length p=m", "must be an integer parameter"),
-        ("--function f --length p=99999999999999", "past 100000 numbers"),
+        (
+            "--function f --length p=99999999999999",
+            "past 100000 numbers",
+        ),
         ("--function f --stub g", "no such function"),
         ("--range x=0..1", "--function"),
     ] {
@@ -105,15 +142,31 @@ fn options_that_do_not_fit_are_refused() {
 
 #[test]
 fn a_stub_returns_anything() {
-    let project = Project::new("float sensor(int); int main(void) { float x = sensor(1); assert(x == x); }");
-    assert!(project.expect("unknown", "")["reason"]["message"].as_str().unwrap().contains("sensor"));
-    assert_eq!(names(&project.expect("unsafe", "--stub sensor")), ["sensor()"]);
+    let project =
+        Project::new("float sensor(int); int main(void) { float x = sensor(1); assert(x == x); }");
+    assert!(
+        project.expect("unknown", "")["reason"]["message"]
+            .as_str()
+            .unwrap()
+            .contains("sensor")
+    );
+    assert_eq!(
+        names(&project.expect("unsafe", "--stub sensor")),
+        ["sensor()"]
+    );
 }
 
 #[test]
 fn a_volatile_that_is_never_written_is_read_afresh() {
-    let program = |rest| Project::new(&format!("volatile int port; int get(volatile int *p) {{ return *p; }} int main(void) {{ {rest} }}"));
-    assert_eq!(names(&program("assert(port == port);").expect("unsafe", "")), ["port", "port"]);
+    let program = |rest| {
+        Project::new(&format!(
+            "volatile int port; int get(volatile int *p) {{ return *p; }} int main(void) {{ {rest} }}"
+        ))
+    };
+    assert_eq!(
+        names(&program("assert(port == port);").expect("unsafe", "")),
+        ["port", "port"]
+    );
     program("port = 1; assert(port == 1);").expect("safe", "");
     program("assert(get(&port) == 0);").expect("unknown", "");
 }
@@ -122,6 +175,8 @@ fn a_volatile_that_is_never_written_is_read_afresh() {
 fn main_has_arguments() {
     Project::new("int main(int argc, char **argv) { assert(argc > 0); }").expect("safe", "");
     Project::new("int main(int argc, char **argv) { assert(argc < 3); }").expect("unsafe", "");
-    let result = Project::new("int main(int argc, char **argv) { assert(*argv[0] && !argv[argc]); }").expect("safe", "");
+    let result =
+        Project::new("int main(int argc, char **argv) { assert(*argv[0] && !argv[argc]); }")
+            .expect("safe", "");
     assert!(result["assumptions"].to_string().contains("no arguments"));
 }

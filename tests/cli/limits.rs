@@ -9,7 +9,13 @@ const ENDLESS: &str = "unsigned long x = 1;\nwhile (x != 0) x = x * 636413622384
 #[test]
 fn a_time_out_names_the_loop() {
     let reason = &main_with(ENDLESS).expect("unknown", "--timeout 0.5 --engine execute")["reason"];
-    assert!(reason["message"].as_str().unwrap().starts_with("out of time; this loop"), "{reason}");
+    assert!(
+        reason["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("out of time; this loop"),
+        "{reason}"
+    );
     assert_eq!(reason["line"], 3);
 }
 
@@ -18,7 +24,13 @@ fn a_memory_out_is_unknown() {
     let hoard = "for (int i = 0; i < 100; i++) __builtin_memset(malloc(1 << 20), 1, 1 << 20);";
     let project = main_with(&format!("{hoard} {ENDLESS}"));
     let reason = &project.expect("unknown", "--memory 40")["reason"];
-    assert!(reason["message"].as_str().unwrap().starts_with("out of memory"), "{reason}");
+    assert!(
+        reason["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("out of memory"),
+        "{reason}"
+    );
 }
 
 #[test]
@@ -31,8 +43,17 @@ fn a_repeated_state_ends_an_endless_loop() {
 fn blocked(options: &str) -> (Project, std::process::Child, std::fs::File) {
     let project = Project::new("#include \"pipe.h\"");
     let pipe = project.folder().join("pipe.h");
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let child = command(project.folder(), &format!("a.c {options}")).stdout(Stdio::piped()).spawn().unwrap();
+    assert!(
+        Command::new("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let child = command(project.folder(), &format!("a.c {options}"))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let writer = std::fs::File::options().write(true).open(pipe).unwrap();
     (project, child, writer)
 }

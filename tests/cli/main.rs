@@ -6,6 +6,8 @@ mod function;
 mod limits;
 mod native;
 mod output;
+mod passes;
 mod properties;
+mod solvers;
 mod support;
 mod target;

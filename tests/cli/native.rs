@@ -15,17 +15,36 @@ fn confirms(project: &Project, options: &str) {
 
 #[test]
 fn the_command_in_a_harness_reproduces_the_failure() {
-    let project = main_with("int n = any_int(); double x = any_double(); assert(n != -7 || x != 0.1);");
-    assert_eq!(project.expect("unsafe", "--harness 'my harness.c'")["harness"], "my harness.c");
+    let project =
+        main_with("int n = any_int(); double x = any_double(); assert(n != -7 || x != 0.1);");
+    assert_eq!(
+        project.expect("unsafe", "--harness 'my harness.c'")["harness"],
+        "my harness.c"
+    );
     let text = std::fs::read_to_string(project.folder().join("my harness.c")).unwrap();
-    let command = text.lines().nth(1).unwrap().trim_start_matches("/*").trim_end_matches("*/");
-    let output = Command::new("sh").args(["-c", command]).current_dir(project.folder()).output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stderr).contains("the error is reached"), "{output:?}");
+    let command = text
+        .lines()
+        .nth(1)
+        .unwrap()
+        .trim_start_matches("/*")
+        .trim_end_matches("*/");
+    let output = Command::new("sh")
+        .args(["-c", command])
+        .current_dir(project.folder())
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("the error is reached"),
+        "{output:?}"
+    );
 }
 
 #[test]
 fn any_form_of_reach_error_is_seen() {
-    for definition in ["void reach_error(void) {}", "inline void reach_error(void) {}"] {
+    for definition in [
+        "void reach_error(void) {}",
+        "inline void reach_error(void) {}",
+    ] {
         let project = main_with("");
         project.write("a.c", &format!("{definition} int __VERIFIER_nondet_int(void); int main(void) {{ if (__VERIFIER_nondet_int() == 5) reach_error(); }}"));
         confirms(&project, "");
@@ -36,15 +55,30 @@ fn any_form_of_reach_error_is_seen() {
 fn other_properties_are_confirmed() {
     confirms(&main_with("short s = any_float();"), "");
     confirms(&main_with("return any_int() + 1;"), "");
-    confirms(&main_with("int *p = malloc(8), i = any_int(); assume(i >= 0 && i < 3); p[i] = 0;"), "");
-    confirms(&main_with("double x = any_double(); x = x * x;"), "--property overflow");
-    confirms(&main_with("double x = any_double(); x = sqrt(x);"), "--property nan");
+    confirms(
+        &main_with("int *p = malloc(8), i = any_int(); assume(i >= 0 && i < 3); p[i] = 0;"),
+        "",
+    );
+    confirms(
+        &main_with("double x = any_double(); x = x * x;"),
+        "--property overflow",
+    );
+    confirms(
+        &main_with("double x = any_double(); x = sqrt(x);"),
+        "--property nan",
+    );
 }
 
 #[test]
 fn the_target_is_set_up() {
-    confirms(&main_with("float one = 1; assert(one + 0x1p-30f == 1);"), "--rounding any");
-    confirms(&main_with("float x = 0x1p-126f; assert(x / 2 * 2 == x);"), "--flush-subnormals");
+    confirms(
+        &main_with("float one = 1; assert(one + 0x1p-30f == 1);"),
+        "--rounding any",
+    );
+    confirms(
+        &main_with("float x = 0x1p-126f; assert(x / 2 * 2 == x);"),
+        "--flush-subnormals",
+    );
     let outside = "volatile float port; int get(int); int main(void) { assert(port != 2.5f || get(1) != 4); }";
     confirms(&Project::new(outside), "--stub get");
 }
@@ -66,7 +100,8 @@ fn a_static_function_is_called_with_its_inputs() {
 fn what_a_compiled_program_cannot_show_is_not_confirmed() {
     let result = main_with("int y; return y;").expect("unsafe", "--confirm-native");
     assert_eq!(result["native"]["confirmed"], false);
-    let result = main_with("float x = 1e20f; assert((int)x != 5);").expect("unsafe", "--property reach --confirm-native");
+    let result = main_with("float x = 1e20f; assert((int)x != 5);")
+        .expect("unsafe", "--property reach --confirm-native");
     assert_eq!(result["native"]["confirmed"], false);
 }
 
@@ -75,8 +110,18 @@ fn a_harness_never_overwrites_an_input() {
     let project = main_with("assert(any_int());");
     std::os::unix::fs::symlink("a.c", project.folder().join("link.c")).unwrap();
     for path in ["a.c", "./link.c", "prelude.h"] {
-        assert!(project.refusal(&format!("--harness {path}")).contains("will not be overwritten"), "{path}");
+        assert!(
+            project
+                .refusal(&format!("--harness {path}"))
+                .contains("will not be overwritten"),
+            "{path}"
+        );
     }
     let result = project.expect("unsafe", "--harness absent/harness.c");
-    assert!(result["warnings"][0]["message"].as_str().unwrap().starts_with("cannot write"));
+    assert!(
+        result["warnings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("cannot write")
+    );
 }

@@ -31,21 +31,33 @@ pub struct Run {
 
 impl Run {
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
     }
 }
 
 /// The command with these arguments, split as a shell would, to be run in `folder`.
 pub fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fpverify"));
-    command.current_dir(folder).args(shlex::split(arguments).unwrap()).env_remove("CLICOLOR_FORCE");
+    command
+        .current_dir(folder)
+        .args(shlex::split(arguments).unwrap())
+        .env_remove("CLICOLOR_FORCE");
     command
 }
 
 pub fn run_in(folder: &Path, arguments: &str) -> Run {
     let output = command(folder, arguments).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Run { code: output.status.code().unwrap_or_else(|| panic!("killed: {stderr}")), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run {
+        code: output
+            .status
+            .code()
+            .unwrap_or_else(|| panic!("killed: {stderr}")),
+        stdout,
+        stderr,
+    }
 }
 
 /// A folder that holds a program as `a.c`.
@@ -83,7 +95,10 @@ impl Project {
         let result = run.json();
         let source = std::fs::read_to_string(self.folder().join("a.c")).unwrap();
         assert_eq!(result["verdict"], verdict, "{source}{options}\n{result:#}");
-        assert_eq!(["safe", "unsafe", "", "unknown"][run.code as usize], verdict);
+        assert_eq!(
+            ["safe", "unsafe", "", "unknown"][run.code as usize],
+            verdict
+        );
         result
     }
 
@@ -91,7 +106,12 @@ impl Project {
     #[track_caller]
     pub fn refusal(&self, options: &str) -> String {
         let run = self.run(options);
-        assert_eq!((run.code, run.stdout.as_str()), (2, ""), "{options}\n{}", run.stderr);
+        assert_eq!(
+            (run.code, run.stdout.as_str()),
+            (2, ""),
+            "{options}\n{}",
+            run.stderr
+        );
         run.stderr
     }
 }
@@ -103,7 +123,9 @@ pub fn main_with(body: &str) -> Project {
 
 /// A folder of `../shared/corpus`, which is not part of the project.
 pub fn corpus(name: &str) -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(name);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared/corpus")
+        .join(name);
     if !folder.is_dir() {
         eprintln!("skipped: {} is missing", folder.display());
     }

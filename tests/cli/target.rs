@@ -9,16 +9,24 @@ fn rounding_sets_the_first_mode() {
         project.expect("safe", &format!("--rounding {mode}"));
     }
     for mode in ["upward", "rtp", "any"] {
-        assert_eq!(project.expect("unsafe", &format!("--rounding {mode}"))["rounding"], "upward");
+        assert_eq!(
+            project.expect("unsafe", &format!("--rounding {mode}"))["rounding"],
+            "upward"
+        );
     }
     let tie = main_with("float one = 1; assert(one + 0x1p-24f == 1);");
-    assert_eq!(tie.expect("unsafe", "--rounding any")["rounding"], "nearest_away");
+    assert_eq!(
+        tie.expect("unsafe", "--rounding any")["rounding"],
+        "nearest_away"
+    );
     main_with("float one = 1; assert(one + 0x1p-30f >= 1);").expect("safe", "--rounding any");
 }
 
 /// `x * x` rounds to `square`, and is 2^-24 more.
 fn with_inexact_product(statements: &str) -> Project {
-    main_with(&format!("float x = 0x1.001p0f, square = 0x1.002p0f;\n{statements}"))
+    main_with(&format!(
+        "float x = 0x1.001p0f, square = 0x1.002p0f;\n{statements}"
+    ))
 }
 
 #[test]
@@ -44,8 +52,12 @@ fn any_contraction_crosses_statements_and_names_the_line() {
     );
     project.expect("safe", "--fp-contract on");
     let result = project.expect("unsafe", "--fp-contract any");
-    assert_eq!(result["notes"], serde_json::json!(["these inputs fail once the compiler fuses line 5 of a.c"]));
-    with_inexact_product("float p = x * x; p = square; assert(p - square == 0);").expect("safe", "--fp-contract any");
+    assert_eq!(
+        result["notes"],
+        serde_json::json!(["these inputs fail once the compiler fuses line 5 of a.c"])
+    );
+    with_inexact_product("float p = x * x; p = square; assert(p - square == 0);")
+        .expect("safe", "--fp-contract any");
 }
 
 #[test]
@@ -66,13 +78,19 @@ fn flushing_affects_operands_results_and_comparisons() {
         main_with(body).expect("safe", "");
         main_with(body).expect("unsafe", "--flush-subnormals");
     }
-    main_with("long double x = 0x1p-16400L; assert(x / 2 > 0);").expect("safe", "--flush-subnormals");
-    main_with("float x = 0x1p-126f; x /= 2;").expect("unsafe", "--flush-subnormals --property underflow");
+    main_with("long double x = 0x1p-16400L; assert(x / 2 > 0);")
+        .expect("safe", "--flush-subnormals");
+    main_with("float x = 0x1p-126f; x /= 2;")
+        .expect("unsafe", "--flush-subnormals --property underflow");
 }
 
 #[test]
 fn another_library_may_be_off_by_its_ulps() {
-    let off_by_less_than = |ulps| main_with(&format!("double x = 1, d = exp(x) - 0x1.5bf0a8b145769p1; assert(d < {ulps} * 0x1p-51 && -d < {ulps} * 0x1p-51);"));
+    let off_by_less_than = |ulps| {
+        main_with(&format!(
+            "double x = 1, d = exp(x) - 0x1.5bf0a8b145769p1; assert(d < {ulps} * 0x1p-51 && -d < {ulps} * 0x1p-51);"
+        ))
+    };
     off_by_less_than(1).expect("safe", "");
     off_by_less_than(4).expect("unsafe", "--libm-ulps 4");
     off_by_less_than(7).expect("safe", "--libm-ulps 4");

@@ -10,6 +10,7 @@ mod entry;
 mod float;
 mod globals;
 mod instrument;
+mod probe;
 mod promote;
 mod sites;
 mod target;
@@ -21,7 +22,8 @@ pub use entry::{
 };
 pub use globals::read_volatile_inputs;
 pub use instrument::{Instrumentation, instrument};
-pub use sites::{Probe, insert_probes, reachable_functions, sites};
+pub use probe::{Probe, insert_probes};
+pub use sites::{reachable_functions, sites};
 
 use crate::Program;
 

@@ -1,9 +1,8 @@
-//! Lists what a verdict is about, and asks which of it can be reached at all.
+//! Lists what a verdict is about.
 
-use super::emit::{rewrite, truth};
 use crate::{
-    Access, Action, Body, Check, FunctionId, GlobalId, IdVec, Operand, PointerOp, Program,
-    Property, Site, Sort, Span, Task,
+    Access, Action, Body, Check, FunctionId, GlobalId, Operand, PointerOp, Program, Site, Sort,
+    Task,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -107,7 +106,7 @@ impl<'p> Inside<'p> {
 }
 
 /// The checks of the opaque code that a call enters; with no known callee, of all such code.
-fn hidden_checks(program: &Program, callee: Option<FunctionId>) -> Vec<Check> {
+pub(super) fn hidden_checks(program: &Program, callee: Option<FunctionId>) -> Vec<Check> {
     let functions = match callee {
         Some(callee) if !program.functions[callee].is_opaque() => return Vec::new(),
         Some(callee) => reachable_functions(program, callee),
@@ -185,82 +184,4 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
         Action::Pointer { .. } => vec![DanglingPointer],
         _ => Vec::new(),
     }
-}
-
-/// A question of whether any run comes to a point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Probe {
-    /// The assertion at this place.
-    Assertion(Span),
-    /// The assumption at this place.
-    BeforeAssumption(Span),
-    /// What follows the assumption at this place.
-    AfterAssumption(Span),
-}
-
-impl Probe {
-    /// The site of the check that fails when a run comes to the point.
-    pub fn site(self) -> Site {
-        match self {
-            Self::Assertion(span) | Self::BeforeAssumption(span) => Site {
-                span,
-                check: Check::Probe,
-            },
-            Self::AfterAssumption(span) => Site {
-                span: Span {
-                    start: span.end,
-                    ..span
-                },
-                check: Check::Probe,
-            },
-        }
-    }
-}
-
-/// Puts a failing [`Check::Probe`] at each assertion and around each assumption of the functions
-/// that a run from `entry` might call.
-pub fn insert_probes(program: &mut Program, entry: FunctionId) -> Vec<Probe> {
-    let is_reach = |check: &Check| check.property() == Property::Reach;
-    let asserts = |id| hidden_checks(program, Some(id)).iter().any(is_reach);
-    let asserting: IdVec<FunctionId, bool> = program.functions.ids().map(asserts).collect();
-    let mut probes = Vec::new();
-    for id in reachable_functions(program, entry) {
-        let function = &mut program.functions[id];
-        let is_opaque = function.is_opaque();
-        let Some(body) = function.body.as_mut().filter(|_| !is_opaque) else {
-            continue;
-        };
-        rewrite(body, |out, action| {
-            let (before, after) = match &action {
-                // An assertion that can only fail marks a place that is meant to be unreachable.
-                Action::Check {
-                    check: Check::Assertion,
-                    holds,
-                } if *holds != truth(false) => (Some(Probe::Assertion(out.span)), None),
-                Action::Call(call)
-                    if matches!(call.callee, Operand::Function(callee) if asserting[callee])
-                        && call
-                            .arguments
-                            .iter()
-                            .any(|argument| matches!(argument, Operand::Register(_))) =>
-                {
-                    (Some(Probe::Assertion(out.span)), None)
-                }
-                Action::Assume(_) => (
-                    Some(Probe::BeforeAssumption(out.span)),
-                    Some(Probe::AfterAssumption(out.span)),
-                ),
-                _ => (None, None),
-            };
-            let mut place = |out: &mut super::emit::Emitter, probe: Probe| {
-                out.span = probe.site().span;
-                out.check(Check::Probe, truth(false));
-                probes.push(probe);
-            };
-            before.into_iter().for_each(|probe| place(out, probe));
-            out.push(action);
-            after.into_iter().for_each(|probe| place(out, probe));
-        });
-    }
-    probes
 }

@@ -1,0 +1,97 @@
+//! Back ends, encodings, and queries as files.
+
+use crate::support::{Project, command, main_with};
+use std::process::Command;
+
+/// Safe with a limit of 4, and unsafe with less.
+fn square_at_most(limit: &str) -> Project {
+    main_with(&format!(
+        "float x = any_float(); assume(x >= 0 && x <= 2); assert(x * x <= {limit});"
+    ))
+}
+
+fn has_z3() -> bool {
+    let found = Command::new("z3")
+        .arg("--version")
+        .output()
+        .is_ok_and(|output| output.status.success());
+    if !found {
+        eprintln!("skipped: z3 is not installed");
+    }
+    found
+}
+
+#[test]
+fn each_back_end_decides() {
+    let built_in = ["cadical", "varisat"];
+    let external = ["z3", "z3 --encoding native"]
+        .into_iter()
+        .filter(|_| has_z3());
+    for solver in built_in.into_iter().chain(external) {
+        let options = format!("--engine sat --solver {solver}");
+        square_at_most("4").expect("safe", &options);
+        square_at_most("0x1.fffffep1f").expect("unsafe", &options);
+    }
+}
+
+#[test]
+fn a_missing_solver_is_named() {
+    let project = main_with("");
+    project.write("b.i", "void reach_error(void); float __VERIFIER_nondet_float(void); int main(void) { float x = __VERIFIER_nondet_float(); if (x * x == 9) reach_error(); }");
+    let output = command(project.folder(), "b.i --engine sat --solver cvc5")
+        .env("PATH", project.folder())
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("cannot run `cvc5`"));
+}
+
+#[test]
+fn native_floats_need_a_solver_that_has_them() {
+    for options in ["--encoding native", "--encoding native --emit dimacs"] {
+        assert!(
+            square_at_most("4")
+                .refusal(options)
+                .contains("no floats of its own")
+        );
+    }
+}
+
+#[test]
+fn an_emitted_query_is_satisfiable_if_a_run_fails() {
+    if !has_z3() {
+        return;
+    }
+    for (limit, answer) in [("4", "unsat"), ("0x1.fffffep1f", "sat")] {
+        let project = square_at_most(limit);
+        for (options, file) in [
+            ("dimacs", "q.dimacs"),
+            ("smt2", "q.smt2"),
+            ("smt2 --encoding native", "q.smt2"),
+        ] {
+            let run = project.run(&format!("--emit {options}"));
+            assert_eq!(run.code, 0, "{}", run.stderr);
+            project.write(file, &run.stdout);
+            let output = Command::new("z3")
+                .arg(project.folder().join(file))
+                .output()
+                .unwrap();
+            let said = String::from_utf8_lossy(&output.stdout).to_lowercase();
+            assert!(
+                said.trim_start_matches("s ").starts_with(answer),
+                "{options}: {said}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cut_loop_is_pointed_out() {
+    let project = main_with("int n = 0; while (any_int()) n++; assert(n < 50);");
+    assert!(
+        project
+            .run("--emit smt2 --unwind 3")
+            .stderr
+            .contains("more than 3 times")
+    );
+}
