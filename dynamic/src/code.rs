@@ -72,6 +72,29 @@ impl<'p> Code<'p> {
         }
     }
 
+    /// The place of the first jump after a step that leads back to it or to before it.
+    pub fn loop_around(&self, layout: &Layout, step: usize) -> Option<Span> {
+        let end = layout.first_step
+            + layout
+                .body
+                .blocks
+                .iter()
+                .map(|block| block.instructions.len() + 1)
+                .sum::<usize>();
+        (step..end).find_map(|at| {
+            let Origin::Terminator(terminator) = self.origins[at] else {
+                return None;
+            };
+            let mut targets = terminator
+                .transfer
+                .successors()
+                .zip([self.steps[at].b, self.steps[at].c]);
+            targets
+                .any(|(_, target)| target as usize <= step)
+                .then_some(terminator.span)
+        })
+    }
+
     /// Adds a function. Its computations get quick steps only if `ieee`.
     pub fn lay_out(
         &mut self,

@@ -206,12 +206,25 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         self.answers == 0 && !self.state.memory.shown_address
     }
 
-    /// The place that the run has come to, if it has started.
+    /// The innermost loop of the user's code that the run is in; with none, the place it is at.
     pub fn position(&self) -> Option<Span> {
-        self.code
-            .origins
-            .get(self.state.at)
-            .map(|origin| origin.span())
+        let State {
+            at,
+            stack,
+            activations,
+            ..
+        } = &self.state;
+        let calls = activations.iter().rev().map(|activation| activation.call);
+        let steps = std::iter::once(*at).chain(calls).zip(stack.iter().rev());
+        let mut users =
+            steps.filter(|(_, frame)| !self.task.program.functions[frame.function].is_opaque());
+        let here = users.clone().next()?.0;
+        // Deep recursion is not searched to its bottom.
+        let in_loop = users.by_ref().take(64).find_map(|(step, frame)| {
+            self.code
+                .loop_around(&self.code.layouts[frame.function]?, step)
+        });
+        Some(in_loop.unwrap_or(self.code.origins.get(here)?.span()))
     }
 
     /// The `Check` instructions that any run of this machine has come to, perhaps repeated.

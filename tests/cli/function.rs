@@ -100,6 +100,9 @@ fn state_that_can_change_is_an_input() {
     assert_eq!(names(&result).len(), 2);
     project.expect("safe", "--function f --initial-state");
     project.expect("safe", "--function f --range level=0..3 --range calls=0..1");
+    let table = "float taps[2] = {1, 2}; float last(float *p) { return *++p; } void f(void) { assert(last(taps) == 2); }";
+    Project::new(table).expect("safe", "--function f");
+    Project::new(&table.replace("*++p", "(*++p)++")).expect("unsafe", "--function f");
     let aliased = "int level; int *alias = &level; void g(void) { *alias = 9; } void f(void) { assert(level == 0); }";
     Project::new(aliased).expect("unsafe", "--function f");
 }

@@ -4,26 +4,27 @@
 //! [`instrument`], and last [`start_in_main`] or [`start_in_function`].
 
 mod blocks;
+mod changeable;
 mod contract;
 mod emit;
 mod entry;
 mod float;
-mod globals;
 mod instrument;
 mod probe;
 mod promote;
 mod sites;
 mod target;
+mod volatile;
 
 pub use contract::{Fusion, contract};
 pub use entry::{
     Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Write,
     start_in_function, start_in_main, stub,
 };
-pub use globals::read_volatile_inputs;
 pub use instrument::{Instrumentation, instrument};
 pub use probe::{Probe, insert_probes};
 pub use sites::{reachable_functions, sites};
+pub use volatile::read_volatile_inputs;
 
 use crate::Program;
 

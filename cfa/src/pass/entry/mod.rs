@@ -6,8 +6,8 @@ mod spec;
 pub(super) use builder::read_input;
 pub use spec::{InputPath, InputSpec, Length, Range};
 
+use super::changeable::changeable;
 use super::emit::constant;
-use super::globals::treatments;
 use super::sites::reachable;
 use crate::{
     Access, Action, Body, CType, Call, Function, FunctionId, GlobalId, Op, Operand, Program,
@@ -239,11 +239,10 @@ pub fn start_in_function(
     let parameters: Vec<Variable> = body
         .map(|body| body.declared_parameters.clone())
         .unwrap_or_default();
-    let treatments = treatments(program);
+    let changeable = changeable(program);
     let is_input = |&id: &GlobalId| {
-        let (global, treatment) = (&program.globals[id], treatments[id]);
-        let is_state =
-            !global.read_only && !spec.initial_state && (treatment.is_written || treatment.escapes);
+        let global = &program.globals[id];
+        let is_state = !global.read_only && !spec.initial_state && changeable.contains(&id);
         // Reserved names are the state of the C library's models.
         let is_users = !global.variable.name.is_empty() && !global.variable.name.starts_with("__");
         is_users && (is_state || global.initializers.is_none())

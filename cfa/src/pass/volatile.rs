@@ -1,4 +1,4 @@
-//! Which globals a program can change, and volatile ones as inputs.
+//! Volatile globals as inputs.
 
 use super::emit::rewrite;
 use super::entry::read_input;
@@ -6,15 +6,6 @@ use crate::{
     Action, Block, Body, CType, GlobalId, IdVec, Operand, PointerOp, Program, RegisterId, Sort,
     Transfer, TypeId, Types,
 };
-
-/// How the whole program treats a global.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Treatment {
-    /// An instruction writes to it by name.
-    pub is_written: bool,
-    /// Its address goes where it is not followed.
-    pub escapes: bool,
-}
 
 /// The global that each register certainly points into.
 struct Targets(IdVec<RegisterId, Option<GlobalId>>);
@@ -72,44 +63,25 @@ fn derivation(action: &Action) -> Option<(RegisterId, &Operand)> {
     }
 }
 
-pub(super) fn treatments(program: &Program) -> IdVec<GlobalId, Treatment> {
-    let mut all: IdVec<GlobalId, Treatment> =
-        vec![Treatment::default(); program.globals.len()].into();
-    for initializer in program
-        .globals
-        .iter()
-        .flat_map(|global| global.initializers.iter().flatten())
-    {
-        if let Operand::Global(global) = initializer.value {
-            all[global].escapes = true;
-        }
-    }
+/// For each global, whether an instruction certainly writes to it.
+fn written(program: &Program) -> IdVec<GlobalId, bool> {
+    let mut written: IdVec<GlobalId, bool> = vec![false; program.globals.len()].into();
     for body in program
         .functions
         .iter()
         .filter_map(|function| function.body.as_ref())
     {
         let targets = Targets::new(body);
-        for action in body.actions() {
-            targets.for_each_escape(action, |global| all[global].escapes = true);
-            let written = match action {
-                Action::Store { to, .. } => targets.of(&to.address),
-                Action::Copy { to, .. } | Action::Fill { to, .. } => targets.of(to),
-                _ => None,
-            };
-            written
-                .into_iter()
-                .for_each(|global| all[global].is_written = true);
-        }
-        let returned = body
-            .blocks
-            .iter()
-            .filter_map(|block| block.terminator.transfer.operand());
-        returned
-            .filter_map(|result| targets.of(result))
-            .for_each(|global| all[global].escapes = true);
+        let target = |action: &Action| match action {
+            Action::Store { to, .. } => targets.of(&to.address),
+            Action::Copy { to, .. } | Action::Fill { to, .. } => targets.of(to),
+            _ => None,
+        };
+        body.actions()
+            .filter_map(target)
+            .for_each(|global| written[global] = true);
     }
-    all
+    written
 }
 
 /// Makes each read of a volatile global that the program never writes an input, and returns those
@@ -118,8 +90,8 @@ pub fn read_volatile_inputs(program: &mut Program) -> Vec<GlobalId> {
     if !program.globals.iter().any(|global| global.volatile) {
         return Vec::new();
     }
-    let treatments = treatments(program);
-    let is_input = |id: &GlobalId| program.globals[*id].volatile && !treatments[*id].is_written;
+    let written = written(program);
+    let is_input = |id: &GlobalId| program.globals[*id].volatile && !written[*id];
     let inputs: Vec<_> = program.globals.ids().filter(is_input).collect();
     for &global in &inputs {
         program.globals[global].initializers.get_or_insert_default();
