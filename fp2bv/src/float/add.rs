@@ -30,13 +30,16 @@ impl<B: BitVectors> Float<B> {
         mode: Mode<B>,
         preference: Preference,
     ) -> (Self, Raised<B>) {
-        let (x, y) = (
-            self.exact(b),
-            Exact {
-                negative,
-                ..other.exact(b)
-            },
-        );
+        let [x, y] = self.comparable_magnitudes(b, other);
+        let x = Exact {
+            magnitude: x,
+            ..self.exact(b)
+        };
+        let y = Exact {
+            magnitude: y,
+            negative,
+            ..other.exact(b)
+        };
         let nan = Nan::binary(b, self, other, preference, x.is_opposite_infinity(b, y));
         x.sum(b, y, mode)
             .round(b, self.format, mode, Grid::Met, nan)

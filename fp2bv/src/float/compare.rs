@@ -10,8 +10,8 @@ impl<B: BitVectors> Magnitude<B> {
     fn keys(self, b: &B, other: Self) -> (B::Word, B::Word) {
         let (x, y) = self.exponent.aligned(b, other.exponent);
         (
-            b.concat(x, self.fraction(b)),
-            b.concat(y, other.fraction(b)),
+            b.concat(x, self.significand),
+            b.concat(y, other.significand),
         )
     }
 
@@ -32,7 +32,8 @@ impl<B: BitVectors> Float<B> {
 
     /// `self == other`: false for a NaN, and true for zeros of either sign.
     pub fn equal(self, b: &B, other: Self) -> B::Bit {
-        let (x, y) = self.magnitude.keys(b, other.magnitude);
+        let [x, y] = self.comparable_magnitudes(b, other);
+        let (x, y) = x.keys(b, y);
         let same_magnitude = b.or(
             b.and(self.infinite, other.infinite),
             b.all([self.is_regular(b), other.is_regular(b), b.equal(x, y)]),
@@ -61,11 +62,8 @@ impl<B: BitVectors> Float<B> {
 
     /// `|self| < |other|`, if neither is a NaN.
     fn is_smaller(self, b: &B, other: Self) -> B::Bit {
-        let smaller = b.any([
-            self.zero,
-            other.infinite,
-            self.magnitude.less(b, other.magnitude),
-        ]);
+        let [x, y] = self.comparable_magnitudes(b, other);
+        let smaller = b.any([self.zero, other.infinite, x.less(b, y)]);
         b.all([!self.infinite, !other.zero, smaller])
     }
 

@@ -3,22 +3,44 @@
 use super::{Exponent, Float, Magnitude};
 use crate::{BitVectors, Format};
 
-impl<B: BitVectors> Float<B> {
-    /// The value that `encoding` stands for. [`to_bits`](Self::to_bits) gives the same bits back.
-    pub fn from_bits(b: &B, format: Format, encoding: B::Word) -> Self {
+/// The parts of an encoding below its sign.
+struct Fields<B: BitVectors> {
+    field: B::Word,
+    leading: B::Bit,
+    fraction: B::Word,
+}
+
+impl<B: BitVectors> Fields<B> {
+    #[inline]
+    fn of(b: &B, format: Format, encoding: B::Word) -> Self {
         let fraction_bits = format.precision() - 1;
-        let fraction = b.extract(encoding, 0, fraction_bits);
         let field = b.extract(
             encoding,
             format.width() - 1 - format.exponent_bits(),
             format.exponent_bits(),
         );
-        let (lowest, highest) = (b.is_zero(field), b.is_ones(field));
         let leading = if format.has_explicit_leading_bit() {
             b.bit(encoding, fraction_bits)
         } else {
-            !lowest
+            !b.is_zero(field)
         };
+        Self {
+            field,
+            leading,
+            fraction: b.extract(encoding, 0, fraction_bits),
+        }
+    }
+}
+
+impl<B: BitVectors> Float<B> {
+    /// The value that `encoding` stands for. [`to_bits`](Self::to_bits) gives the same bits back.
+    pub fn from_bits(b: &B, format: Format, encoding: B::Word) -> Self {
+        let Fields {
+            field,
+            leading,
+            fraction,
+        } = Fields::of(b, format, encoding);
+        let (lowest, highest) = (b.is_zero(field), b.is_ones(field));
         let malformed = b.and(!lowest, !leading);
         let whole = b.is_zero(fraction);
 
@@ -51,6 +73,39 @@ impl<B: BitVectors> Float<B> {
             encoded: b.truth(true),
             encoding,
         }
+    }
+
+    /// Both magnitudes, for adding or comparing. Those operations also work on subnormal numbers as
+    /// they are encoded, so two encodings at hand need not be normalized.
+    pub(super) fn comparable_magnitudes(self, b: &B, other: Self) -> [Magnitude<B>; 2] {
+        let (min, bias) = (
+            self.format.min_exponent().into(),
+            i64::from(self.format.max_exponent()),
+        );
+        let both = [self, other];
+        let at_hand = both.iter().all(|x| b.known_bit(x.encoded) == Some(true));
+        if !at_hand || both.iter().all(|x| x.magnitude.exponent.min >= min) {
+            return both.map(|x| x.magnitude);
+        }
+        both.map(|x| {
+            let Fields {
+                field,
+                leading,
+                fraction,
+            } = Fields::of(b, x.format, x.encoding);
+            let field = b.bitwise_or(
+                field,
+                b.resize(b.repeat(b.is_zero(field), 1), b.width(field)),
+            );
+            let known = x.magnitude.exponent;
+            let exponent = Exponent::unsigned(b, field, 2 * bias)
+                .offset(b, -bias)
+                .within(b, known.min.max(min), known.max.max(min));
+            Magnitude {
+                exponent,
+                significand: b.prepend(leading, fraction),
+            }
+        })
     }
 
     /// The encoding of the value.

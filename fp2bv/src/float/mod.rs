@@ -105,11 +105,6 @@ impl<B: BitVectors> Magnitude<B> {
     }
 
     #[inline]
-    fn fraction(self, b: &B) -> B::Word {
-        b.extract(self.significand, 0, b.width(self.significand) - 1)
-    }
-
-    #[inline]
     fn select(b: &B, condition: B::Bit, then: Self, otherwise: Self) -> Self {
         Self {
             exponent: Exponent::select(b, condition, then.exponent, otherwise.exponent),

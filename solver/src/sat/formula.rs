@@ -1,12 +1,13 @@
 //! A query as conditions on bits.
 
 use fp2bv::BitVectors;
-use fpverify_cfa::range::{Range, forward};
+use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term};
 
 use super::Failure;
 use crate::Query;
+use crate::prune::{Conflict, Propagator};
 
 /// Past this many gates or terms, a solver would need gigabytes.
 const MAX_SIZE: usize = 3_000_000;
@@ -86,7 +87,7 @@ impl<T: Theory> Formula<T> {
             free: Vec::new(),
             conditions: Vec::new(),
         };
-        let Some(ranges) = ranges_in_models(query) else {
+        let Ok(ranges) = ranges_in_models(query) else {
             formula.require(formula.bits().truth(false));
             return Ok(formula);
         };
@@ -96,7 +97,7 @@ impl<T: Theory> Formula<T> {
                 return Err(Failure::TooLarge);
             }
             let datum = formula.translate(term, query.terms.node(term), query.terms.sort(term));
-            let (condition, simpler) = formula.theory.restrict(datum, &ranges[term]);
+            let (condition, simpler) = formula.theory.restrict(datum, ranges.range(term));
             formula.require(condition);
             formula.data.push(simpler);
         }
@@ -158,25 +159,10 @@ impl<T: Theory> Formula<T> {
     }
 }
 
-/// What each term can be where the goal is true; `None` if it never is.
-fn ranges_in_models(query: &Query) -> Option<IdVec<Term, Range>> {
-    let mut ranges: IdVec<Term, Range> = IdVec::default();
-    for term in query.terms.ids() {
-        let node = query.terms.node(term);
-        let range = match *node {
-            Node::Constant(value) => Range::constant(value),
-            Node::Variable(_) => Range::full(query.terms.sort(term)),
-            Node::Apply { op, mode, .. } => forward(
-                op,
-                mode,
-                &node
-                    .operands()
-                    .iter()
-                    .map(|&operand| ranges[operand])
-                    .collect::<Vec<_>>(),
-            ),
-        };
-        ranges.push(range);
-    }
-    ranges[query.goal].can_be(true).then_some(ranges)
+/// What each term can be where the goal is true.
+fn ranges_in_models(query: &Query) -> Result<Propagator, Conflict> {
+    let mut ranges = Propagator::new(&query.terms, &[query.goal]);
+    ranges.assume(query.goal, &Range::truth(true))?;
+    ranges.propagate()?;
+    Ok(ranges)
 }

@@ -13,6 +13,8 @@ mod smt;
 #[cfg(test)]
 mod tests;
 mod worker;
+#[cfg(feature = "z3")]
+mod z3_library;
 
 use std::sync::Arc;
 

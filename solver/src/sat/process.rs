@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::Failure;
 use super::worker::Turns;
 
-const POLL: Duration = Duration::from_millis(2);
+pub(super) const POLL: Duration = Duration::from_millis(2);
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 /// A child that leads its own process group, so that a wrapper script's children end with it.

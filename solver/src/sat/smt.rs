@@ -72,6 +72,17 @@ impl Solver<Terms> for Smt {
         turns: &Turns,
     ) -> Result<Option<Vec<u128>>, Failure> {
         let (mut script, names) = self.statement.check(terms, conditions, inputs);
+        #[cfg(feature = "z3")]
+        if self.backend == Backend::Z3 {
+            let widths = inputs
+                .iter()
+                .map(|&input| fp2bv::BitVectors::width(terms, input));
+            return super::z3_library::solve(
+                script,
+                names.into_iter().zip(widths).collect(),
+                turns,
+            );
+        }
         if !names.is_empty() {
             script += &format!("(get-value ({}))\n", names.join(" "));
         }

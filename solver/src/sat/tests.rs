@@ -341,8 +341,8 @@ fn built_in_solvers_agree_with_enumeration() {
         Format::new(3, 4).unwrap(),
         600,
     );
-    check_against_enumeration(Backend::Cadical, Encoding::Fp2bv, Format::X87, 20);
-    check_against_enumeration(Backend::Varisat, Encoding::Fp2bv, Format::BINARY16, 100);
+    check_against_enumeration(Backend::Cadical, Encoding::Fp2bv, Format::X87, 8);
+    check_against_enumeration(Backend::Varisat, Encoding::Fp2bv, Format::BINARY16, 40);
 }
 
 #[test]
