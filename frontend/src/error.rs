@@ -1,6 +1,6 @@
 //! Why a program was refused.
 
-use fpverify_cfa::{Location, SourceFile};
+use fpverify_cfa::{Location, SourceFile, Sources, Span};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -67,5 +67,21 @@ impl fmt::Display for Error {
             )?;
         }
         f.write_str(&self.message)
+    }
+}
+
+/// An error whose place is still a span.
+#[derive(Debug)]
+pub(crate) struct Fault(Box<(Span, String)>);
+
+impl Fault {
+    #[cold]
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self(Box::new((span, message.into())))
+    }
+
+    pub fn locate(self, sources: &Sources) -> Error {
+        let (span, message) = *self.0;
+        Error::at(&sources[span.file], span.focus, message)
     }
 }

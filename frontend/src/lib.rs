@@ -1,9 +1,17 @@
 //! Translates C files to one linked control-flow automaton.
 
+mod commands;
 mod error;
+mod library;
+mod lower;
 mod options;
+mod parse;
+mod text;
+mod tree;
+mod types;
 
 pub use error::{Error, Place};
+pub use library::link_models;
 pub use options::{Contraction, Options, PreprocessorFlag, RequestedTarget};
 
 use fpverify_cfa::{Program, SourceFile};
@@ -12,25 +20,87 @@ use std::path::PathBuf;
 /// The global that holds the raised exceptions as x86 `FE_*` bits, in a program that uses them.
 pub const EXCEPTIONS_GLOBAL: &str = "__fpverify_exceptions";
 
+/// Enough for the deepest nesting that the parser accepts. Only what is used is ever mapped.
+const STACK_BYTES: usize = 512 << 20;
+
 /// Compiles and links files. With none, it takes those of [`Options::compile_commands`].
 pub fn compile(files: &[PathBuf], options: &Options) -> Result<Program, Error> {
-    let _ = (files, options);
-    Err(Error::new("the C translator is not written yet"))
+    translate(files, Vec::new(), options)
 }
 
 /// Compiles and links texts, each as if it were stored at its path.
+///
+/// ```
+/// use fpverify_cfa::SourceFile;
+/// let text = SourceFile::new("half.c".into(), "float half(float x) { return x / 2; }".into());
+/// let program = fpverify_frontend::compile_texts(vec![text], &Default::default())?;
+/// assert_eq!(program.functions_named("half").count(), 1);
+/// # Ok::<(), fpverify_frontend::Error>(())
+/// ```
 pub fn compile_texts(texts: Vec<SourceFile>, options: &Options) -> Result<Program, Error> {
-    let _ = (texts, options);
-    Err(Error::new("the C translator is not written yet"))
+    let files: Vec<PathBuf> = texts.iter().map(|text| text.path.clone()).collect();
+    translate(&files, texts, options)
 }
 
 /// What the compile commands of these files ask of floating point.
 pub fn requested_target(files: &[PathBuf], options: &Options) -> Result<RequestedTarget, Error> {
-    let _ = (files, options);
-    Ok(RequestedTarget::default())
+    let plan = commands::plan(files, options)?;
+    let contraction = plan
+        .iter()
+        .map(|(_, flags)| flags.contraction)
+        .max()
+        .unwrap_or_default();
+    Ok(RequestedTarget { contraction })
 }
 
-/// Gives a body to each function of the C library that the program uses and does not define.
-pub fn link_models(program: &mut Program) {
-    let _ = program;
+/// `texts` stand for the first of `files`.
+fn translate(
+    files: &[PathBuf],
+    texts: Vec<SourceFile>,
+    options: &Options,
+) -> Result<Program, Error> {
+    let plan = commands::plan(files, options)?;
+    let model = commands::data_model(&plan, options)?;
+    on_large_stack(move || {
+        let mut tree = tree::Tree::new(model);
+        let mut program = Program::default();
+        program.types.model = model;
+        let mut texts = texts.into_iter();
+        for (path, flags) in plan {
+            let given = texts.next();
+            let is_stored = given.is_none();
+            let file = given.map_or_else(|| text::read(path), Ok)?;
+            text::with_tokens(
+                file,
+                is_stored,
+                &flags,
+                model,
+                &mut program.sources,
+                |unit| {
+                    parse::parse(
+                        unit,
+                        flags.dialect,
+                        options.error_label.as_deref(),
+                        &mut tree,
+                    )
+                },
+            )?;
+        }
+        lower::lower(&tree, &mut program, Default::default())
+            .map_err(|fault| fault.locate(&program.sources))?;
+        Ok(program)
+    })
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

@@ -1,0 +1,110 @@
+//! Compiles the models that a program needs into it.
+
+use super::{find_model, instantiate};
+use crate::commands::Dialect;
+use crate::error::Fault;
+use crate::tree::{Definition, Tree};
+use crate::{EXCEPTIONS_GLOBAL, lower, parse, text};
+use fpverify_cfa::{Id, Operand, Program, SourceFile, Sources};
+use rustc_hash::FxHashMap;
+
+/// Gives a body to each function of the C library that the program uses and does not define.
+pub fn link_models(program: &mut Program) {
+    let functions = program
+        .functions
+        .entries()
+        .filter(|(_, function)| function.body.is_none());
+    let globals = program
+        .globals
+        .entries()
+        .filter(|(_, global)| global.initializers.is_none());
+    let wanted: Vec<(String, Operand)> = functions
+        .map(|(id, function)| (&function.name, Operand::Function(id)))
+        .chain(globals.map(|(id, global)| (&global.variable.name, Operand::Global(id))))
+        .filter(|(name, address)| {
+            let is_function = matches!(address, Operand::Function(_));
+            find_model(name).is_some_and(|(model, _)| model.head.ends_with(')') == is_function)
+        })
+        .map(|(name, address)| (name.clone(), address))
+        .collect();
+    if !wanted.is_empty()
+        && let Err(fault) = link(&wanted, program)
+    {
+        panic!(
+            "a model of the C library does not compile: {}",
+            fault.locate(&program.sources)
+        );
+    }
+}
+
+fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault> {
+    let mut tree = Tree::new(program.types.model);
+    let reads_flags = wanted.iter().any(|(name, _)| {
+        find_model(name).is_some_and(|(model, _)| model.text.contains(EXCEPTIONS_GLOBAL))
+    });
+    let mut declared = FxHashMap::default();
+    for (name, address) in wanted {
+        compile(name, reads_flags, &mut tree, &mut program.sources)?;
+        declared.insert(tree.externals[name], *address);
+    }
+    let mut next = 0;
+    while next < tree.symbols.len() {
+        let symbol = &tree.symbols[Id::new(next)];
+        if matches!(symbol.definition, Definition::None) {
+            compile(
+                &symbol.name.clone(),
+                reads_flags,
+                &mut tree,
+                &mut program.sources,
+            )?;
+        }
+        next += 1;
+    }
+    lower::lower(&tree, program, declared)
+}
+
+/// Adds the model of this name to the tree, if there is one.
+fn compile(
+    name: &str,
+    reads_flags: bool,
+    tree: &mut Tree,
+    sources: &mut Sources,
+) -> Result<(), Fault> {
+    let Some((model, floating)) = find_model(name) else {
+        return Ok(());
+    };
+    // Keeping the flags has a cost, so a model raises them only in a program that reads them.
+    let raise = if reads_flags {
+        format!("{EXCEPTIONS_GLOBAL} |= ")
+    } else {
+        "(void)".into()
+    };
+    let format = floating.format();
+    let mut text = instantiate(model.text, floating).replace("RAISE", &raise) + "\n";
+    let constants = [
+        ("PRECISION", format.precision() as i32),
+        ("MAX_EXPONENT", format.max_exponent()),
+        ("FE_INVALID", 0x01),
+        ("FE_ALL_EXCEPT", 0x3d),
+        ("EDOM", 33),
+        ("ERANGE", 34),
+    ];
+    for (constant, value) in constants {
+        text = text.replace(constant, &value.to_string());
+    }
+    for global in [EXCEPTIONS_GLOBAL, "__fpverify_errno"] {
+        if text.contains(global) {
+            text = format!("extern int {global};\n{text}");
+        }
+    }
+    let file = sources.push(SourceFile::new(
+        format!("<libc>/{name}.c").into(),
+        text.into(),
+    ));
+    parse::parse(
+        text::plain_unit(&sources[file].text, file)?,
+        Dialect::default(),
+        None,
+        tree,
+    )
+}

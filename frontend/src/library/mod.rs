@@ -1,0 +1,97 @@
+//! The C library: the functions that are instructions, and models of the others, written in C.
+//!
+//! A model is one paragraph of a file in `models/`, and is compiled only if it is used. It needs no
+//! declarations: calling a function of the library declares it. A model with `$` in its name has a
+//! version for each floating type, in which `$` is the type's suffix and `REAL` is the type.
+
+mod intrinsic;
+mod link;
+
+pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
+pub use link::link_models;
+
+use crate::types::Floating;
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+
+const FILES: [&str; 7] = [
+    include_str!("models/math.c"),
+    include_str!("models/complex.c"),
+    include_str!("models/fenv.c"),
+    include_str!("models/string.c"),
+    include_str!("models/stdlib.c"),
+    include_str!("models/ctype.c"),
+    include_str!("models/stdio.c"),
+];
+
+#[derive(Clone, Copy)]
+struct Model {
+    /// What comes before its body or initializer.
+    head: &'static str,
+    text: &'static str,
+}
+
+static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| {
+    let paragraphs = FILES.iter().flat_map(|file| file.split("\n\n"));
+    let models = paragraphs.filter_map(|text| {
+        let line = text.lines().find(|line| !line.starts_with("//"))?;
+        let head = line
+            .find(") {")
+            .map(|end| &line[..=end])
+            .or(line.split(" =").next())?;
+        let name = head.split('(').next()?.rsplit([' ', '*']).next()?;
+        Some((name, Model { head, text }))
+    });
+    models.collect()
+});
+
+/// Each way to read a name as a stem and the suffix of a floating type.
+fn by_type(name: &str) -> impl Iterator<Item = (&str, Floating)> {
+    let quad = name
+        .starts_with("__builtin_")
+        .then(|| name.strip_suffix('q'))
+        .flatten();
+    let standard = Floating::all().filter_map(|own| Some((name.strip_suffix(own.suffix())?, own)));
+    standard.chain(quad.map(|stem| (stem, Floating::Float128)))
+}
+
+fn instantiate(template: &str, floating: Floating) -> String {
+    template
+        .replace("REAL", floating.name())
+        .replace('$', floating.suffix())
+}
+
+fn find_model(name: &str) -> Option<(Model, Floating)> {
+    let generic = |(stem, floating): (&str, Floating)| {
+        let model = MODELS
+            .get(&*format!("{stem}$"))
+            .filter(|_| !floating.has_excess_precision());
+        Some((*model?, floating))
+    };
+    MODELS
+        .get(name)
+        .map(|&model| (model, Floating::Double))
+        .or_else(|| by_type(name).find_map(generic))
+}
+
+pub(crate) fn intrinsic(name: &str) -> Option<Intrinsic> {
+    intrinsic::find(name).map(|(intrinsic, _)| intrinsic)
+}
+
+/// A declaration, without its `;`, of what the library has under this name.
+pub(crate) fn declaration(name: &str) -> Option<String> {
+    let modelled = || find_model(name).map(|(model, floating)| instantiate(model.head, floating));
+    intrinsic::find(name)
+        .map(|(_, declaration)| declaration)
+        .or_else(modelled)
+}
+
+/// The letter of a floating type in the names of gcc's own library.
+pub(crate) fn mode_letter(floating: Floating) -> char {
+    match floating.format().width() {
+        ..=32 => 's',
+        64 => 'd',
+        80 => 'x',
+        _ => 't',
+    }
+}

@@ -1,0 +1,111 @@
+// complex.h, and the functions through which gcc multiplies and divides complex numbers.
+
+REAL creal$(_Complex REAL z) { return __real__ z; }
+
+REAL cimag$(_Complex REAL z) { return __imag__ z; }
+
+_Complex REAL conj$(_Complex REAL z) { return ~z; }
+
+REAL cabs$(_Complex REAL z) { return hypot$(__real__ z, __imag__ z); }
+
+REAL carg$(_Complex REAL z) { return atan2$(__imag__ z, __real__ z); }
+
+_Complex REAL cproj$(_Complex REAL z) {
+  if (__builtin_isinf(__real__ z) || __builtin_isinf(__imag__ z))
+    return __builtin_complex(__builtin_inf$(), copysign$(0, __imag__ z));
+  return z;
+}
+
+// One for an infinity and otherwise zero, with the sign kept.
+REAL __fpverify_direction$(REAL x) { return copysign$(__builtin_isinf(x), x); }
+
+REAL __fpverify_number$(REAL x) { return __builtin_isnan(x) ? copysign$(0, x) : x; }
+
+// Where both parts are NaN, Annex G of C11 recovers the infinities.
+_Complex REAL __fpverify_multiply$(REAL a, REAL b, REAL c, REAL d) {
+  REAL ac = a * c, bd = b * d, ad = a * d, bc = b * c;
+  REAL x = ac - bd, y = ad + bc;
+  if (!__builtin_isnan(x) || !__builtin_isnan(y))
+    return __builtin_complex(x, y);
+  int left = __builtin_isinf(a) | __builtin_isinf(b);
+  int right = __builtin_isinf(c) | __builtin_isinf(d);
+  int overflows = __builtin_isinf(ac) | __builtin_isinf(bd) | __builtin_isinf(ad) | __builtin_isinf(bc);
+  if (!(left | right | overflows))
+    return __builtin_complex(x, y);
+  a = left ? __fpverify_direction$(a) : __fpverify_number$(a);
+  b = left ? __fpverify_direction$(b) : __fpverify_number$(b);
+  c = right ? __fpverify_direction$(c) : __fpverify_number$(c);
+  d = right ? __fpverify_direction$(d) : __fpverify_number$(d);
+  return __builtin_inf$() * __builtin_complex(a * c - b * d, a * d + b * c);
+}
+
+// Annex G again, for the quotient x + yi of a + bi and c + di.
+_Complex REAL __fpverify_quotient$(REAL x, REAL y, REAL a, REAL b, REAL c, REAL d) {
+  if (!__builtin_isnan(x) || !__builtin_isnan(y))
+    return __builtin_complex(x, y);
+  if (c == 0 && d == 0 && !(__builtin_isnan(a) && __builtin_isnan(b)))
+    return copysign$(__builtin_inf$(), c) * __builtin_complex(a, b);
+  REAL scale = 0;
+  if ((__builtin_isinf(a) || __builtin_isinf(b)) && __builtin_isfinite(c) && __builtin_isfinite(d)) {
+    a = __fpverify_direction$(a), b = __fpverify_direction$(b);
+    scale = __builtin_inf$();
+  } else if ((__builtin_isinf(c) || __builtin_isinf(d)) && __builtin_isfinite(a) && __builtin_isfinite(b)) {
+    c = __fpverify_direction$(c), d = __fpverify_direction$(d);
+  } else {
+    return __builtin_complex(x, y);
+  }
+  return scale * __builtin_complex(a * c + b * d, b * c - a * d);
+}
+
+// Smith's method, with the operands scaled away from overflow and underflow as gcc 12 scales them.
+_Complex REAL __fpverify_divide$(REAL a, REAL b, REAL c, REAL d) {
+  REAL epsilon = scalbn$(1, 1 - PRECISION), least = scalbn$(1, 1 - MAX_EXPONENT);
+  REAL big = scalbn$(2 - epsilon, MAX_EXPONENT - 1), moderate = big * epsilon;
+  int steep = fabs$(c) < fabs$(d);
+  if (fabs$(steep ? d : c) >= big)
+    a /= 2, b /= 2, c /= 2, d /= 2;
+  REAL larger = fabs$(steep ? d : c);
+  int tiny = fabs$(a) < least && fabs$(b) < moderate || fabs$(b) < least && fabs$(a) < moderate;
+  if (larger < epsilon || tiny && larger < moderate)
+    a /= epsilon, b /= epsilon, c /= epsilon, d /= epsilon;
+  REAL minor = steep ? c : d, major = steep ? d : c;
+  REAL ratio = minor / major, denominator = minor * ratio + major;
+  REAL a_part = fabs$(ratio) > least ? a * ratio : minor * (a / major);
+  REAL b_part = fabs$(ratio) > least ? b * ratio : minor * (b / major);
+  REAL x = steep ? a_part + b : b_part + a, y = steep ? b_part - a : b - a_part;
+  return __fpverify_quotient$(x / denominator, y / denominator, a, b, c, d);
+}
+
+// For float, double has room for the plain formula.
+_Complex float __divsc3(float a, float b, float c, float d) {
+  double p = a, q = b, r = c, s = d, norm = r * r + s * s;
+  return __fpverify_quotientf((p * r + q * s) / norm, (q * r - p * s) / norm, a, b, c, d);
+}
+
+_Complex float __mulsc3(float a, float b, float c, float d) {
+  return __fpverify_multiplyf(a, b, c, d);
+}
+
+_Complex double __muldc3(double a, double b, double c, double d) {
+  return __fpverify_multiply(a, b, c, d);
+}
+
+_Complex double __divdc3(double a, double b, double c, double d) {
+  return __fpverify_divide(a, b, c, d);
+}
+
+_Complex long double __mulxc3(long double a, long double b, long double c, long double d) {
+  return __fpverify_multiplyl(a, b, c, d);
+}
+
+_Complex long double __divxc3(long double a, long double b, long double c, long double d) {
+  return __fpverify_dividel(a, b, c, d);
+}
+
+_Complex _Float128 __multc3(_Float128 a, _Float128 b, _Float128 c, _Float128 d) {
+  return __fpverify_multiplyf128(a, b, c, d);
+}
+
+_Complex _Float128 __divtc3(_Float128 a, _Float128 b, _Float128 c, _Float128 d) {
+  return __fpverify_dividef128(a, b, c, d);
+}

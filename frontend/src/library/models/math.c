@@ -1,0 +1,121 @@
+// math.h, as far as its functions are not single operations.
+
+// The exponent of the leading bit of a finite number that is not zero.
+int __fpverify_exponent$(REAL x) {
+  if (__builtin_isnormal(x))
+    return __fpverify_exponent_field$(x) - MAX_EXPONENT;
+  return __fpverify_exponent_field$(scalbn$(x, PRECISION)) - MAX_EXPONENT - PRECISION;
+}
+
+REAL frexp$(REAL x, int *exponent) {
+  if (x == 0 || !__builtin_isfinite(x)) {
+    *exponent = 0;
+    return x + x;
+  }
+  int power = __fpverify_exponent$(x) + 1;
+  *exponent = power;
+  return scalbn$(x, -power);
+}
+
+int ilogb$(REAL x) {
+  if (x != 0 && __builtin_isfinite(x))
+    return __fpverify_exponent$(x);
+  RAISE(FE_INVALID);
+  __fpverify_errno = EDOM;
+  return __builtin_isinf(x) ? 2147483647 : -2147483647 - 1;
+}
+
+REAL logb$(REAL x) {
+  if (x == 0)
+    return -1 / fabs$(x);
+  if (!__builtin_isfinite(x))
+    return x * x;
+  return __fpverify_exponent$(x);
+}
+
+REAL modf$(REAL x, REAL *whole) {
+  REAL truncated = trunc$(x);
+  *whole = truncated;
+  return copysign$(__builtin_isinf(x) ? 0 : x - truncated, x);
+}
+
+REAL scalbln$(REAL x, long power) {
+  return scalbn$(x, power > 100000 ? 100000 : power < -100000 ? -100000 : power);
+}
+
+// Unlike rint, it never raises inexact.
+REAL nearbyint$(REAL x) {
+  switch (__fpverify_get_rounding()) {
+  case 0: return roundeven$(x);
+  case 1: return round$(x);
+  case 2: return ceil$(x);
+  case 3: return floor$(x);
+  default: return trunc$(x);
+  }
+}
+
+// A whole number as an integer type whose least value is `least`, which is also what misfits give.
+long long __fpverify_whole$(REAL whole, long long least) {
+  if (whole >= (REAL)least && whole < -(REAL)least)
+    return whole;
+  RAISE(FE_INVALID);
+  return least;
+}
+
+long lrint$(REAL x) { return __fpverify_whole$(rint$(x), -(long)(-1UL / 2) - 1); }
+
+long long llrint$(REAL x) { return __fpverify_whole$(rint$(x), -9223372036854775807 - 1); }
+
+long lround$(REAL x) { return __fpverify_whole$(round$(x), -(long)(-1UL / 2) - 1); }
+
+long long llround$(REAL x) { return __fpverify_whole$(round$(x), -9223372036854775807 - 1); }
+
+// The quotient is taken modulo 8 before it is rounded, so it can be 8.
+REAL remquo$(REAL x, REAL y, int *quotient) {
+  if (y == 0 || !__builtin_isfinite(x) || __builtin_isnan(y))
+    return (x * y) / (x * y);
+  REAL result = remainder$(x, y), rest = fabs$(x), step = fabs$(y);
+  int count = 0;
+  for (int bit = 3; bit >= 0; bit--) {
+    if (__fpverify_exponent_field$(step) + bit > 2 * MAX_EXPONENT)
+      continue;
+    REAL multiple = step * (1 << bit);
+    if (rest >= multiple) {
+      rest = fmod$(rest, multiple);
+      count += (1 << bit) & 7;
+    }
+  }
+  count += result != 0 && (result < 0) != (x < 0);
+  *quotient = !__builtin_signbit(x) == !__builtin_signbit(y) ? count : -count;
+  return result;
+}
+
+REAL fdim$(REAL x, REAL y) {
+  if (__builtin_islessequal(x, y))
+    return 0;
+  REAL difference = x - y;
+  if (__builtin_isinf(difference) && __builtin_isfinite(x) && __builtin_isfinite(y))
+    __fpverify_errno = ERANGE;
+  return difference;
+}
+
+REAL nexttoward$(REAL x, long double y) {
+  if (__builtin_isunordered(x, y))
+    return x + y;
+  if (x == y)
+    return y;
+  return nextafter$(x, x < y ? __builtin_inf$() : -__builtin_inf$());
+}
+
+REAL nextup$(REAL x) {
+  if (!__builtin_isfinite(x))
+    return x < 0 ? nextafter$(x, 0) : x + x;
+  return nextafter$(x, __builtin_inf$());
+}
+
+REAL nextdown$(REAL x) { return -nextup$(-x); }
+
+void sincos$(REAL x, REAL *sine, REAL *cosine) {
+  *sine = sin$(x);
+  *cosine = cos$(x);
+}

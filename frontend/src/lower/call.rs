@@ -1,0 +1,314 @@
+//! Calls, and the passing of variable arguments.
+
+use super::builder::{Builder, number};
+use super::place::Place;
+use super::{Yield, intrinsic_of};
+use crate::library::Intrinsic;
+use crate::tree::{Definition, Expr, ExprId, ExprKind, SymbolId};
+use crate::types::{Prototype, Type};
+use fpverify_cfa::{
+    Access, Action, CType, Call, DataModel, Indeterminate, Op, Operand, PointerOp, Signature, Sort,
+    Span, TypeId,
+};
+
+/// Where an x86-64 `va_list` keeps the next argument, and the start of them all, in bits.
+const NEXT_ARGUMENT: u64 = 64;
+const FIRST_ARGUMENT: u64 = 128;
+/// Its offsets into the saved registers when none is left.
+const EXHAUSTED_REGISTERS: [i128; 2] = [48, 176];
+
+impl Builder<'_, '_> {
+    fn named_function(&self, mut id: ExprId) -> Option<SymbolId> {
+        loop {
+            let Expr { ref kind, ty, .. } = *self.expr(id);
+            match *kind {
+                ExprKind::Symbol(symbol) if self.types.is_function(ty) => {
+                    return Some(self.linker.original(symbol));
+                }
+                ExprKind::Address(inner) | ExprKind::Dereference(inner) => id = inner,
+                ExprKind::Convert(inner) if self.types.pointee(ty).is_some() => id = inner,
+                _ => return None,
+            }
+        }
+    }
+
+    /// The code units of a string literal, without the final zero.
+    pub fn literal(&self, mut id: ExprId) -> Option<&[u32]> {
+        loop {
+            match &self.expr(id).kind {
+                ExprKind::Address(inner) | ExprKind::Convert(inner) => id = *inner,
+                ExprKind::String(units) => return Some(&units[..units.len() - 1]),
+                _ => return None,
+            }
+        }
+    }
+
+    /// Whether a value of one type can arrive where the other is expected.
+    fn is_passable(&self, from: Type, to: Type) -> bool {
+        let types = self.types;
+        let is_word = |ty| types.is_integer(ty) || types.pointee(ty).is_some();
+        match (types.sort(from), types.sort(to)) {
+            (None, None) => {
+                types.size(from) == types.size(to) && types.floating(from) == types.floating(to)
+            }
+            (from_sort, to_sort) => from_sort == to_sort || is_word(from) && is_word(to),
+        }
+    }
+
+    #[inline(never)]
+    pub fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId]) -> Yield {
+        let Expr { ty, span, .. } = *self.expr(id);
+        let symbol = self
+            .named_function(callee)
+            .map(|id| &self.linker.tree.symbols[id]);
+        let name = symbol.map_or("", |symbol| &symbol.name);
+        let intrinsic = symbol.and_then(intrinsic_of);
+        if let Some(intrinsic) = intrinsic.filter(|intrinsic| intrinsic.takes_any_type()) {
+            return self.control(intrinsic, name, id, arguments);
+        }
+        let is_library = symbol.is_some_and(|symbol| matches!(symbol.definition, Definition::None));
+        if is_library
+            && name.ends_with("printf")
+            && arguments
+                .iter()
+                .filter_map(|&id| self.literal(id))
+                .any(has_percent_n)
+        {
+            return self.unsupported("the conversion `%n`", ty, span);
+        }
+
+        let declared = self
+            .types
+            .pointee(self.expr(callee).ty)
+            .expect("a callee is a pointer");
+        let known = symbol.and_then(|symbol| self.linker.true_type(symbol));
+        let mut prototype = (*self
+            .types
+            .prototype(known.unwrap_or(declared))
+            .expect("it is a function"))
+        .clone();
+        if known.is_none() && !prototype.is_stated {
+            prototype.parameters = arguments.iter().map(|&id| self.expr(id).ty).collect();
+        }
+        let fits = |(&id, &ty): (&ExprId, &Type)| self.is_passable(self.expr(id).ty, ty);
+        if arguments.len() < prototype.parameters.len()
+            || !arguments.iter().zip(&prototype.parameters).all(fits)
+        {
+            return self.unsupported(
+                &format!("a call of `{name}` with arguments that it does not take"),
+                ty,
+                span,
+            );
+        }
+        let result = match intrinsic {
+            Some(Intrinsic::Nan { is_quiet })
+                if let Some(nan) = self.literal_nan(arguments[0], is_quiet, prototype.result) =>
+            {
+                nan
+            }
+            Some(intrinsic) => {
+                let values = self.arguments(arguments, &prototype, span);
+                let operands: Vec<_> = values
+                    .iter()
+                    .take(prototype.parameters.len())
+                    .map(|(value, _)| value.scalar())
+                    .collect();
+                self.apply(intrinsic, &operands, prototype.result, span)
+            }
+            None => {
+                let callee = self.scalar(callee);
+                let values = self.arguments(arguments, &prototype, span);
+                self.transfer(callee, &prototype, &values, span)
+            }
+        };
+        self.received(result, prototype.result, ty, span)
+    }
+
+    /// A result as the caller's declaration has it, which may be wrong.
+    fn received(&mut self, result: Yield, from: Type, to: Type, span: Span) -> Yield {
+        match self.types.sort(to) {
+            _ if self.types.is_void(to) => Yield::Nothing,
+            _ if !self.types.is_void(from) && self.is_passable(from, to) => {
+                self.convert(result, from, to, span)
+            }
+            Some(sort) if self.types.is_void(from) => {
+                Yield::Scalar(self.choose(sort, Indeterminate::MissingReturn, span))
+            }
+            _ => self.unsupported(
+                "a call of a function that returns another type than declared",
+                to,
+                span,
+            ),
+        }
+    }
+
+    /// Evaluates from right to left, as gcc does. What has no sort becomes the address of a copy.
+    fn arguments(
+        &mut self,
+        arguments: &[ExprId],
+        prototype: &Prototype,
+        span: Span,
+    ) -> Vec<(Yield, Type)> {
+        let evaluate = |(position, &id): (usize, &ExprId)| {
+            let own = self.expr(id).ty;
+            let ty = prototype.parameters.get(position).copied().unwrap_or(own);
+            let value = self.value(id);
+            match self.convert(value, own, ty, span) {
+                value @ Yield::Scalar(_) => (value, ty),
+                value => (Yield::Memory(self.spill(value, ty, span).into()), ty),
+            }
+        };
+        let mut values: Vec<_> = arguments.iter().enumerate().rev().map(evaluate).collect();
+        values.reverse();
+        values
+    }
+
+    fn transfer(
+        &mut self,
+        callee: Operand,
+        prototype: &Prototype,
+        values: &[(Yield, Type)],
+        span: Span,
+    ) -> Yield {
+        let ty = prototype.result;
+        let result_address = self
+            .is_returned_in_memory(ty)
+            .then(|| self.temporary_object(ty, span));
+        let (named, rest) = values.split_at(prototype.parameters.len());
+        let passed = named.iter().map(|&(value, _)| match value {
+            Yield::Memory(copy) => copy.address,
+            _ => value.scalar(),
+        });
+        let mut arguments: Vec<_> = result_address.into_iter().chain(passed).collect();
+        let mut packed = Vec::new();
+        if prototype.variadic {
+            arguments.push(self.pack(rest, &mut packed, span));
+        }
+        let signature = CType::Function(Signature {
+            result: self.linker.export(ty),
+            parameters: prototype
+                .parameters
+                .iter()
+                .map(|&ty| self.linker.export(ty))
+                .collect(),
+            variadic: prototype.variadic,
+        });
+        let signature = self
+            .linker
+            .exporter
+            .share(signature, &mut self.linker.program.types);
+        let dest = self.types.sort(ty).map(|sort| self.body.temporary(sort));
+        self.emit(
+            Action::Call(Box::new(Call {
+                dest,
+                callee,
+                arguments,
+                signature,
+                packed,
+            })),
+            span,
+        );
+        match (dest, result_address) {
+            (Some(dest), _) => Yield::Scalar(Operand::Register(dest)),
+            (_, Some(address)) => self.load(Place::at(address, 0, ty), ty, span),
+            _ => Yield::Nothing,
+        }
+    }
+
+    /// The alignment and the bytes of an argument on the stack.
+    fn stack_layout(&self, ty: Type) -> (u64, u64) {
+        let word = self.types.word_bytes();
+        let align = if word == 8 && self.types.align(ty) >= 16 {
+            16
+        } else {
+            word
+        };
+        (
+            align,
+            self.types.size(ty).unwrap_or(0).next_multiple_of(word),
+        )
+    }
+
+    fn pack(
+        &mut self,
+        values: &[(Yield, Type)],
+        packed: &mut Vec<(TypeId, u64)>,
+        span: Span,
+    ) -> Operand {
+        let mut end = 0u64;
+        for &(_, ty) in values {
+            let (align, size) = self.stack_layout(ty);
+            let offset = end.next_multiple_of(align);
+            packed.push((self.linker.export(ty), offset));
+            end = offset + size;
+        }
+        let area = self.temporary_slot(end, 16, span);
+        for (&(value, ty), &(_, offset)) in values.iter().zip(&*packed) {
+            self.store(Place::at(area, 8 * offset, ty), value, span);
+        }
+        area
+    }
+
+    pub fn va_start(&mut self, state: Operand, span: Span) {
+        let Some(area) = self.frame.packed_arguments else {
+            return self.obstruct(span);
+        };
+        let [general, floating] = EXHAUSTED_REGISTERS.map(|offset| number(Sort::Int(32), offset));
+        let fields = match self.types.model {
+            DataModel::Lp64 => &[
+                (0, general),
+                (32, floating),
+                (NEXT_ARGUMENT, area),
+                (FIRST_ARGUMENT, area),
+            ][..],
+            DataModel::Ilp32 => &[(0, area)],
+        };
+        for &(bit_offset, value) in fields {
+            self.emit(
+                Action::Store {
+                    to: Access {
+                        address: state,
+                        bit_offset,
+                    },
+                    value,
+                },
+                span,
+            );
+        }
+    }
+
+    pub fn va_arg(&mut self, state: Operand, ty: Type, span: Span) -> Yield {
+        let field = |bit_offset| Access {
+            address: state,
+            bit_offset,
+        };
+        let cursor = field(if self.types.model == DataModel::Lp64 {
+            NEXT_ARGUMENT
+        } else {
+            0
+        });
+        let (align, size) = self.stack_layout(ty);
+        let mut argument = self.load_scalar(cursor, Sort::Pointer, span);
+        if align > self.types.word_bytes() {
+            let first = self.load_scalar(field(FIRST_ARGUMENT), Sort::Pointer, span);
+            let offset = self.pointer(PointerOp::Difference, &[argument, first], span);
+            let padding = self.compute(Op::And, &[offset, self.word(8)], span);
+            argument = self.pointer(PointerOp::Offset, &[argument, padding], span);
+        }
+        let value = self.pointer(PointerOp::Offset, &[argument, self.word(size)], span);
+        self.emit(Action::Store { to: cursor, value }, span);
+        self.load(Place::at(argument, 0, ty), ty, span)
+    }
+}
+
+fn has_percent_n(format: &[u32]) -> bool {
+    let mut characters = format.iter().filter_map(|&unit| char::from_u32(unit));
+    while characters.any(|character| character == '%') {
+        if characters.find(|&character| !"0123456789$.*+-# 'hlLqjzt".contains(character))
+            == Some('n')
+        {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,399 @@
+//! Expressions, for their value, their truth or a branch.
+
+use super::Yield;
+use super::builder::{Builder, number, truth};
+use super::place::Place;
+use crate::tree::{Expr, ExprId, ExprKind, Operator};
+use crate::types::{Kind, Type};
+use fpverify_cfa::{Action, BlockId, Op, Operand, PointerOp, Sort, Span};
+
+impl<'a> Builder<'_, 'a> {
+    pub fn expr(&self, id: ExprId) -> &'a Expr {
+        &self.linker.tree.exprs[id]
+    }
+
+    pub fn scalar(&mut self, id: ExprId) -> Operand {
+        self.value(id).scalar()
+    }
+
+    pub fn value(&mut self, id: ExprId) -> Yield {
+        let expr = self.expr(id);
+        let Expr { ty, span, .. } = *expr;
+        match expr.kind {
+            ExprKind::Constant(value) => Yield::Scalar(Operand::Constant(value)),
+            ExprKind::Read(object) => self.read(object, ty, span),
+            ExprKind::Address(object) => {
+                let place = self.place(object, false);
+                Yield::Scalar(self.address(place.access, span))
+            }
+            ExprKind::Convert(operand) | ExprKind::Excess(operand) => {
+                let value = self.value(operand);
+                self.convert(value, self.expr(operand).ty, ty, span)
+            }
+            ExprKind::Complex(real, imaginary) => {
+                Yield::Complex([self.scalar(real), self.scalar(imaginary)])
+            }
+            ExprKind::Negate(operand) | ExprKind::Complement(operand) => {
+                let value = self.value(operand);
+                self.unary(matches!(expr.kind, ExprKind::Negate(_)), value, ty, span)
+            }
+            ExprKind::Binary(operator, left, right) if !operator.compares() => {
+                let (left, right) = self.operands(operator, left, right);
+                self.binary(operator, left, right, ty, span)
+            }
+            ExprKind::Binary(..) | ExprKind::Not(_) | ExprKind::Logical { .. } => {
+                let holds = self.condition(id);
+                Yield::Scalar(self.resize(holds, false, 32, span))
+            }
+            ExprKind::Advance {
+                pointer,
+                count,
+                backwards,
+            } => self.advance(pointer, count, backwards, span),
+            ExprKind::Distance(to, from) => self.distance(to, from, span),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                self.conditional(condition, [then, otherwise], expr)
+            }
+            ExprKind::Sequence(first, second) => {
+                self.bind(first);
+                self.value(second)
+            }
+            ExprKind::Bound(bound) => self.bindings[&bound],
+            ExprKind::Assign(target, value) => self.assignment(target, value, expr),
+            ExprKind::Update {
+                target,
+                value,
+                yields_former,
+            } => self.update(target, value, yields_former, expr),
+            ExprKind::Call(callee, ref arguments) => self.call(id, callee, arguments),
+            ExprKind::Intrinsic(intrinsic, ref arguments) => {
+                self.generic_intrinsic(intrinsic, arguments, expr)
+            }
+            ExprKind::SizeOf(measured) => Yield::Scalar(self.size_of(measured, span)),
+            ExprKind::Statements(ref statements, last) => {
+                self.statements(statements);
+                last.map_or(Yield::Nothing, |last| self.value(last))
+            }
+            ExprKind::Unsupported(ref name) => self.unsupported(name, ty, span),
+            _ => self.read(id, ty, span),
+        }
+    }
+
+    fn bind(&mut self, id: ExprId) {
+        let value = self.value(id);
+        self.bindings.insert(id, value);
+    }
+
+    #[inline(never)]
+    fn read(&mut self, object: ExprId, ty: Type, span: Span) -> Yield {
+        match self.expr(object).kind {
+            ExprKind::Symbol(id)
+                if self.folding.is_some()
+                    && let Some(value) = self.linker.tree.symbols[id].constant
+                    && self.types.sort(ty) == Some(value.sort()) =>
+            {
+                return Yield::Scalar(Operand::Constant(value));
+            }
+            ExprKind::Member {
+                base, bit_offset, ..
+            } if self.types.is_complex(self.expr(base).ty)
+                && !self.expr(base).kind.designates() =>
+            {
+                let Yield::Complex(parts) = self.value(base) else {
+                    unreachable!("it is complex")
+                };
+                return Yield::Scalar(parts[usize::from(bit_offset > 0)]);
+            }
+            _ => {}
+        }
+        let place = self.place(object, true);
+        self.load(place, ty, span)
+    }
+
+    /// Evaluates left to right, but gcc reads a lone variable last if the operands commute.
+    fn operands(&mut self, operator: Operator, left: ExprId, right: ExprId) -> (Yield, Yield) {
+        use Operator::{Add, And, Mul, Or, Xor};
+        let commutes = operator.compares() || matches!(operator, Add | Mul | And | Or | Xor);
+        let is_variable =
+            |id| matches!(self.expr(id).kind, ExprKind::Local(_) | ExprKind::Symbol(_));
+        if commutes
+            && self.expr(right).has_effects
+            && matches!(self.expr(left).kind, ExprKind::Read(id) if is_variable(id))
+        {
+            let right = self.value(right);
+            return (self.value(left), right);
+        }
+        (self.value(left), self.value(right))
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, pointer: ExprId, count: ExprId, backwards: bool, span: Span) -> Yield {
+        let element = self
+            .types
+            .pointee(self.expr(pointer).ty)
+            .expect("it is a pointer");
+        let (pointer, count) = (self.scalar(pointer), self.scalar(count));
+        let mut bytes = self.scaled(count, element, span);
+        if backwards {
+            bytes = self.compute(Op::Sub, &[self.word(0), bytes], span);
+        }
+        Yield::Scalar(self.pointer(PointerOp::Offset, &[pointer, bytes], span))
+    }
+
+    #[inline(never)]
+    fn distance(&mut self, to: ExprId, from: ExprId, span: Span) -> Yield {
+        let element = self
+            .types
+            .pointee(self.expr(to).ty)
+            .expect("it is a pointer");
+        let pointers = [self.scalar(to), self.scalar(from)];
+        let bytes = self.pointer(PointerOp::Difference, &pointers, span);
+        let size = self.size_of(element, span);
+        Yield::Scalar(if size == self.word(1) {
+            bytes
+        } else {
+            self.compute(Op::SDiv, &[bytes, size], span)
+        })
+    }
+
+    /// gcc finds the target first if the value is just a call, and otherwise last.
+    #[inline(never)]
+    fn assignment(&mut self, target: ExprId, value: ExprId, whole: &Expr) -> Yield {
+        let is_call = matches!(self.expr(value).kind, ExprKind::Call(..));
+        let early = is_call.then(|| self.place(target, true));
+        self.name_input(value, |builder| builder.written_name(target));
+        let value = self.value(value);
+        let place = early.unwrap_or_else(|| self.place(target, true));
+        self.assign(place, value, whole.ty, whole.span)
+    }
+
+    fn written_name(&self, id: ExprId) -> Option<String> {
+        let (tree, Expr { kind, span, .. }) = (self.linker.tree, self.expr(id));
+        Some(match *kind {
+            ExprKind::Local(local) => tree.locals[local].name.clone(),
+            ExprKind::Symbol(symbol) => tree.symbols[symbol].name.clone(),
+            _ => {
+                let text = &self
+                    .linker
+                    .program
+                    .sources
+                    .get(fpverify_cfa::Id::index(span.file))?
+                    .text;
+                let text =
+                    String::from_utf8_lossy(text.get(span.start as usize..span.end as usize)?);
+                text.split_whitespace().collect::<Vec<_>>().join(" ")
+            }
+        })
+    }
+
+    /// Lets an input that `value` reads directly take the name of what it is stored in.
+    pub fn name_input(&mut self, mut value: ExprId, name: impl FnOnce(&Self) -> Option<String>) {
+        while let ExprKind::Convert(operand) = self.expr(value).kind {
+            value = operand;
+        }
+        if matches!(&self.expr(value).kind, ExprKind::Call(_, arguments) if arguments.is_empty()) {
+            self.receiver = name(self)
+                .filter(|name| !name.is_empty())
+                .map(|name| (value, name));
+        }
+    }
+
+    #[inline(never)]
+    fn update(
+        &mut self,
+        target: ExprId,
+        value: ExprId,
+        yields_former: bool,
+        whole: &Expr,
+    ) -> Yield {
+        let place = self.place(target, true);
+        let former = self.load(place, whole.ty, self.expr(target).span);
+        self.bindings.insert(target, former);
+        let value = self.value(value);
+        let stored = self.assign(place, value, whole.ty, whole.span);
+        if yields_former { former } else { stored }
+    }
+
+    /// Whether code that a constant condition skips can be left out. It stays if it may hold a check.
+    fn can_skip(&self, id: ExprId) -> bool {
+        self.folding.is_some() || !self.expr(id).has_effects
+    }
+
+    #[inline(never)]
+    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], whole: &Expr) -> Yield {
+        let Expr { ty, span, .. } = *whole;
+        let is_compound =
+            matches!(self.expr(condition).kind, ExprKind::Logical { .. }) && self.folding.is_none();
+        let holds = (!is_compound).then(|| self.condition(condition));
+        if let Some(Operand::Constant(holds)) = holds
+            && self.can_skip(arms[usize::from(holds.is_true())])
+        {
+            return self.value(arms[usize::from(!holds.is_true())]);
+        }
+        self.start(span);
+        let (blocks, end) = ([self.new_block(), self.new_block()], self.new_block());
+        match holds {
+            Some(holds) => self.branch(holds, blocks[0], blocks[1], self.expr(condition).span),
+            None => self.branch_on(condition, blocks[0], blocks[1]),
+        }
+        let shape = self.placeholder(ty);
+        let mut register =
+            |like: Operand| Operand::Register(self.body.temporary(self.body.sort(&like)));
+        let result = match shape {
+            Yield::Nothing => Yield::Nothing,
+            Yield::Scalar(zero) => Yield::Scalar(register(zero)),
+            Yield::Complex(zeros) => Yield::Complex(zeros.map(register)),
+            Yield::Memory(_) => Yield::Memory(self.temporary_object(ty, span).into()),
+        };
+        for (arm, block) in arms.into_iter().zip(blocks) {
+            self.enter(block, span);
+            let (value, own_span) = (self.value(arm), self.expr(arm).span);
+            if let Yield::Memory(access) = result {
+                self.store(
+                    Place {
+                        access,
+                        ty,
+                        bit_width: None,
+                    },
+                    value,
+                    own_span,
+                );
+            }
+            for (&dest, &value) in result.scalars().iter().zip(value.scalars()) {
+                let Operand::Register(dest) = dest else {
+                    unreachable!("the result is in registers")
+                };
+                self.emit(Action::Assign { dest, value }, own_span);
+            }
+            self.jump(end, span);
+        }
+        self.enter(end, span);
+        result
+    }
+
+    /// The same expression without the conversions that cannot change its truth.
+    pub fn without_widening(&self, mut id: ExprId) -> ExprId {
+        while let ExprKind::Convert(operand) = self.expr(id).kind {
+            let keeps_truth = match (
+                &self.types[self.expr(operand).ty],
+                &self.types[self.expr(id).ty],
+            ) {
+                (Kind::Int(from), Kind::Int(to)) => from.width <= to.width,
+                (_, Kind::Bool) | (Kind::Bool, Kind::Int(_)) => true,
+                _ => false,
+            };
+            if !keeps_truth {
+                break;
+            }
+            id = operand;
+        }
+        id
+    }
+
+    /// Whether a scalar is not zero.
+    pub fn condition(&mut self, id: ExprId) -> Operand {
+        let id = self.without_widening(id);
+        let Expr { ref kind, span, .. } = *self.expr(id);
+        match *kind {
+            ExprKind::Binary(operator, left, right) if operator.compares() => {
+                let ty = self.expr(left).ty;
+                let (left, right) = self.operands(operator, left, right);
+                self.compare(operator, left, right, self.types.is_signed(ty), span)
+            }
+            ExprKind::Not(operand) => {
+                let holds = self.condition(operand);
+                self.compute(Op::Not, &[holds], span)
+            }
+            ExprKind::Logical {
+                is_and,
+                left,
+                right,
+            } => self.logical(is_and, left, right, span),
+            _ => {
+                let value = self.value(id);
+                self.is_nonzero(value, span)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn logical(&mut self, is_and: bool, left: ExprId, right: ExprId, span: Span) -> Operand {
+        let first = self.condition(left);
+        if first == truth(is_and) {
+            return self.condition(right);
+        }
+        if first == truth(!is_and) && self.can_skip(right) {
+            return first;
+        }
+        let dest = self.body.temporary(Sort::BOOL);
+        self.emit(
+            Action::Assign {
+                dest,
+                value: truth(!is_and),
+            },
+            span,
+        );
+        let (rest, end) = (self.new_block(), self.new_block());
+        let (then, otherwise) = if is_and { (rest, end) } else { (end, rest) };
+        self.branch(first, then, otherwise, self.expr(left).span);
+        self.enter(rest, span);
+        let value = self.condition(right);
+        self.emit(Action::Assign { dest, value }, span);
+        self.enter(end, span);
+        Operand::Register(dest)
+    }
+
+    pub fn branch_on(&mut self, id: ExprId, then: BlockId, otherwise: BlockId) {
+        let id = self.without_widening(id);
+        let Expr { ref kind, span, .. } = *self.expr(id);
+        match *kind {
+            ExprKind::Not(operand) => self.branch_on(operand, otherwise, then),
+            ExprKind::Logical {
+                is_and,
+                left,
+                right,
+            } => {
+                let rest = self.new_block();
+                let (yes, no) = if is_and {
+                    (rest, otherwise)
+                } else {
+                    (then, rest)
+                };
+                self.branch_on(left, yes, no);
+                self.enter(rest, span);
+                self.branch_on(right, then, otherwise);
+            }
+            _ => {
+                let holds = self.condition(id);
+                self.branch(holds, then, otherwise, span);
+            }
+        }
+    }
+
+    pub fn is_nonzero(&mut self, value: Yield, span: Span) -> Operand {
+        let zero = match value {
+            Yield::Complex(parts) => {
+                Yield::Complex(parts.map(|part| number(self.body.sort(&part), 0)))
+            }
+            _ => Yield::Scalar(number(self.body.sort(&value.scalar()), 0)),
+        };
+        self.compare(Operator::Ne, value, zero, false, span)
+    }
+}
+
+impl Yield {
+    pub fn scalar(self) -> Operand {
+        let Self::Scalar(operand) = self else {
+            unreachable!("the checker found a scalar type")
+        };
+        operand
+    }
+
+    pub fn scalars(&self) -> &[Operand] {
+        match self {
+            Self::Scalar(operand) => std::slice::from_ref(operand),
+            Self::Complex(parts) => parts,
+            _ => &[],
+        }
+    }
+}

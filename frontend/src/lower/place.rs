@@ -1,0 +1,369 @@
+//! Objects: where they are, and reading and writing them.
+
+use super::Yield;
+use super::builder::Builder;
+use crate::tree::{Expr, ExprId, ExprKind, Item, LocalId};
+use crate::types::{Kind, Length, MAX_OBJECT_BYTES, Type};
+use fpverify_cfa::{
+    Access, Action, BlockId, Check, Id, Instruction, Op, Operand, PointerOp, Slot, Sort, Span,
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub access: Access,
+    pub ty: Type,
+    pub bit_width: Option<u8>,
+}
+
+impl Place {
+    pub fn at(address: Operand, bit_offset: u64, ty: Type) -> Self {
+        Self {
+            access: Access {
+                address,
+                bit_offset,
+            },
+            ty,
+            bit_width: None,
+        }
+    }
+}
+
+fn moved(access: Access, bits: u64) -> Access {
+    Access {
+        bit_offset: access.bit_offset + bits,
+        ..access
+    }
+}
+
+impl Builder<'_, '_> {
+    /// The address of a local. An array of variable length has it in a register.
+    pub fn local(&mut self, id: LocalId) -> Operand {
+        if let Some(&address) = self.locals.get(&id) {
+            return address;
+        }
+        let local = &self.linker.tree.locals[id];
+        self.obstruct(local.span);
+        let address = if let Some(size) = self.types.size(local.ty) {
+            let variable = (!local.name.is_empty())
+                .then(|| self.linker.variable(&local.name, local.ty, local.span));
+            Operand::Slot(self.body.slots.push(Slot {
+                size,
+                align: local.align,
+                variable,
+            }))
+        } else {
+            let dest = self.body.temporary(Sort::Pointer);
+            let action = Action::Assign {
+                dest,
+                value: Operand::Null,
+            };
+            self.start(local.span);
+            self.body.blocks[BlockId::new(0)].instructions.insert(
+                0,
+                Instruction {
+                    action,
+                    span: local.span,
+                },
+            );
+            Operand::Register(dest)
+        };
+        self.locals.insert(id, address);
+        address
+    }
+
+    /// Where an expression's object is. Subscripts are checked if it `is_accessed`.
+    pub fn place(&mut self, id: ExprId, is_accessed: bool) -> Place {
+        let expr = self.expr(id);
+        let Expr { ty, span, .. } = *expr;
+        let address = match expr.kind {
+            ExprKind::Local(local) => self.local(local),
+            ExprKind::Symbol(symbol) => self.linker.address(symbol),
+            ExprKind::String(_) => Operand::Global(self.linker.string(expr)),
+            ExprKind::Dereference(pointer) => self.scalar(pointer),
+            ExprKind::CompoundLiteral(local, ref items) => {
+                let address = self.local(local);
+                self.initialize(address, ty, items, span);
+                address
+            }
+            ExprKind::Element { array, index } => {
+                return self.element(expr, array, index, is_accessed);
+            }
+            ExprKind::Member {
+                base,
+                bit_offset,
+                bit_width,
+                ..
+            } => {
+                let access = moved(self.place(base, is_accessed).access, bit_offset);
+                return Place {
+                    access,
+                    ty,
+                    bit_width,
+                };
+            }
+            _ => match self.value(id) {
+                Yield::Memory(access) => {
+                    return Place {
+                        access,
+                        ty,
+                        bit_width: None,
+                    };
+                }
+                value => self.spill(value, ty, span),
+            },
+        };
+        Place::at(address, 0, ty)
+    }
+
+    /// The address of a fresh copy.
+    pub fn spill(&mut self, value: Yield, ty: Type, span: Span) -> Operand {
+        let address = self.temporary_object(ty, span);
+        self.store(Place::at(address, 0, ty), value, span);
+        address
+    }
+
+    fn element(
+        &mut self,
+        element: &Expr,
+        array: ExprId,
+        index: ExprId,
+        is_accessed: bool,
+    ) -> Place {
+        let Expr { ty, span, .. } = *element;
+        let base = self.place(array, is_accessed);
+        let index = self.scalar(index);
+        // Programs allocate more than a last member states.
+        let is_open = matches!(
+            self.expr(array).kind,
+            ExprKind::Member { is_last: true, .. }
+        );
+        let length = match self.types.array(base.ty) {
+            Some((_, Length::Fixed(length @ 1..))) => Some(self.word(length)),
+            Some((_, Length::Variable(holder))) if is_accessed => Some(self.length(holder, span)),
+            _ => None,
+        };
+        if let Some(length) = length.filter(|_| is_accessed && !is_open) {
+            let holds = self.compute(Op::ULt, &[index, length], span);
+            if holds != super::builder::truth(true) {
+                self.check(Check::Subscript, holds, span);
+            }
+        }
+        let bytes = self.scaled(index, ty, span);
+        match bytes {
+            Operand::Constant(bytes)
+                if bytes.signed() >= 0
+                    && bytes.bits() + u128::from(base.access.bit_offset / 8)
+                        < u128::from(MAX_OBJECT_BYTES) =>
+            {
+                Place {
+                    access: moved(base.access, 8 * bytes.bits() as u64),
+                    ty,
+                    bit_width: None,
+                }
+            }
+            _ => {
+                let address = self.pointer(PointerOp::Offset, &[base.access.address, bytes], span);
+                Place::at(address, base.access.bit_offset, ty)
+            }
+        }
+    }
+
+    /// The bytes of `count` objects.
+    pub fn scaled(&mut self, count: Operand, ty: Type, span: Span) -> Operand {
+        let size = self.size_of(ty, span);
+        if size == self.word(1) {
+            count
+        } else {
+            self.compute(Op::Mul, &[count, size], span)
+        }
+    }
+
+    pub fn size_of(&mut self, ty: Type, span: Span) -> Operand {
+        let (element, length) = match (self.types.size(ty), self.types.array(ty)) {
+            (None, Some((element, Length::Fixed(length)))) => (element, self.word(length)),
+            (None, Some((element, Length::Variable(holder)))) => {
+                (element, self.length(holder, span))
+            }
+            (size, _) => return self.word(size.unwrap_or(0)),
+        };
+        self.scaled(length, element, span)
+    }
+
+    fn length(&mut self, holder: LocalId, span: Span) -> Operand {
+        let address = self.local(holder);
+        self.load_scalar(address.into(), self.word_sort(), span)
+    }
+
+    pub fn address(&mut self, access: Access, span: Span) -> Operand {
+        self.pointer(
+            PointerOp::Offset,
+            &[access.address, self.word(access.bit_offset / 8)],
+            span,
+        )
+    }
+
+    pub fn load_scalar(&mut self, from: Access, sort: Sort, span: Span) -> Operand {
+        self.define(sort, span, |dest| Action::Load { dest, from })
+    }
+
+    /// Reads a place. `ty` is the type of the value, which for a bit-field is not that of the place.
+    pub fn load(&mut self, place: Place, ty: Type, span: Span) -> Yield {
+        match (self.types.sort(ty), &self.types[ty]) {
+            (Some(sort), _) => {
+                let stored =
+                    self.load_scalar(place.access, place.bit_width.map_or(sort, Sort::Int), span);
+                self.widen(stored, place, ty, span)
+            }
+            (_, Kind::Complex(part)) => {
+                let (sort, bits) = (Sort::Float(part.format()), 8 * part.size(self.types.model));
+                Yield::Complex(
+                    [0, bits].map(|bits| self.load_scalar(moved(place.access, bits), sort, span)),
+                )
+            }
+            (_, Kind::Void) => Yield::Nothing,
+            _ => Yield::Memory(place.access),
+        }
+    }
+
+    /// The value of type `ty` that these bits of a place stand for.
+    fn widen(&mut self, stored: Operand, place: Place, ty: Type, span: Span) -> Yield {
+        Yield::Scalar(match self.types.sort(ty) {
+            Some(Sort::Int(width)) => {
+                self.resize(stored, self.types.is_signed(place.ty), width, span)
+            }
+            _ => stored,
+        })
+    }
+
+    pub fn narrow(&mut self, value: Operand, bit_width: Option<u8>, span: Span) -> Operand {
+        bit_width.map_or(value, |width| self.resize(value, false, width, span))
+    }
+
+    pub fn store(&mut self, place: Place, value: Yield, span: Span) {
+        let size = self.types.size(place.ty).unwrap_or(0);
+        match value {
+            Yield::Nothing => {}
+            Yield::Scalar(value) => {
+                let value = self.narrow(value, place.bit_width, span);
+                self.emit(
+                    Action::Store {
+                        to: place.access,
+                        value,
+                    },
+                    span,
+                );
+            }
+            Yield::Complex(parts) => {
+                for (value, bits) in parts.into_iter().zip([0, 4 * size]) {
+                    self.emit(
+                        Action::Store {
+                            to: moved(place.access, bits),
+                            value,
+                        },
+                        span,
+                    );
+                }
+            }
+            Yield::Memory(_) if size == 0 => {}
+            Yield::Memory(source) => {
+                let (to, from) = (self.address(place.access, span), self.address(source, span));
+                self.emit(
+                    Action::Copy {
+                        to,
+                        from,
+                        size: self.word(size),
+                    },
+                    span,
+                );
+            }
+        }
+    }
+
+    /// Stores, and gives what the place then holds as a value of type `ty`.
+    pub fn assign(&mut self, place: Place, value: Yield, ty: Type, span: Span) -> Yield {
+        if let (Yield::Scalar(value), Some(_)) = (value, place.bit_width) {
+            let stored = self.narrow(value, place.bit_width, span);
+            self.store(place, Yield::Scalar(stored), span);
+            return self.widen(stored, place, ty, span);
+        }
+        self.store(place, value, span);
+        if let Yield::Memory(_) = value {
+            Yield::Memory(place.access)
+        } else {
+            value
+        }
+    }
+
+    /// Sets an automatic object. What the items leave out is zero.
+    pub fn initialize(&mut self, address: Operand, ty: Type, items: &[Item], span: Span) {
+        let size = self.types.size(ty).unwrap_or(0);
+        let bits = |item: &Item| {
+            let ty = self.expr(item.value).ty;
+            item.bit_width
+                .map_or(8 * self.types.size(ty).unwrap_or(0), u64::from)
+        };
+        if items.iter().map(bits).sum::<u64>() < 8 * size {
+            if self.types.is_scalar(ty) {
+                return self.store(Place::at(address, 0, ty), self.placeholder(ty), span);
+            }
+            let byte = super::builder::number(Sort::Int(8), 0);
+            self.emit(
+                Action::Fill {
+                    to: address,
+                    byte,
+                    size: self.word(size),
+                },
+                span,
+            );
+        }
+        for &Item {
+            bit_offset,
+            bit_width,
+            value,
+        } in items
+        {
+            let expr = self.expr(value);
+            self.name_input(value, |builder| builder.part_name(address, ty, bit_offset));
+            let value = self.value(value);
+            let span = if self.types.is_scalar(ty) {
+                span
+            } else {
+                expr.span
+            };
+            self.store(
+                Place {
+                    bit_width,
+                    ..Place::at(address, bit_offset, expr.ty)
+                },
+                value,
+                span,
+            );
+        }
+    }
+
+    /// How C names the scalar at an offset within a local.
+    fn part_name(&self, address: Operand, mut ty: Type, mut bit_offset: u64) -> Option<String> {
+        let Operand::Slot(slot) = address else {
+            return None;
+        };
+        let mut name = self.body.slots[slot].variable.as_ref()?.name.clone();
+        loop {
+            if let Some((element, _)) = self.types.array(ty) {
+                let stride = 8 * self.types.size(element)?;
+                name += &format!("[{}]", bit_offset.checked_div(stride)?);
+                (ty, bit_offset) = (element, bit_offset % stride);
+            } else if let Some(record) = self.types.record(ty).filter(|record| !record.is_union) {
+                let member = record
+                    .members
+                    .iter()
+                    .rfind(|member| member.bit_offset <= bit_offset)?;
+                if !member.name.is_empty() {
+                    name += &format!(".{}", member.name);
+                }
+                (ty, bit_offset) = (member.ty, bit_offset - member.bit_offset);
+            } else {
+                return Some(name);
+            }
+        }
+    }
+}

@@ -1,0 +1,371 @@
+//! Declarations, and the linking of their names.
+
+use super::declarator::Declarator;
+use super::specifier::{Specifiers, StorageClass};
+use super::{Meaning, Parsed, Parser, fail, unescape};
+use crate::text::{Token, TokenKind};
+use crate::tree::{Definition, ExprId, ExprKind, Item, Local, Statement, Symbol, SymbolId};
+use crate::types::{Kind, Length, Type};
+
+impl<'a> Parser<'a> {
+    pub(super) fn external_declaration(&mut self) -> Parsed<()> {
+        if self.eat(";") {
+            Ok(())
+        } else if self.eat("__asm__") || self.at_soft("asm") && self.eat("asm") {
+            self.skip_group()
+        } else if self.at_declaration() || self.at_identifier() || self.at("*") || self.at("(") {
+            self.declaration()
+        } else {
+            self.expected("a declaration")
+        }
+    }
+
+    pub(super) fn at_declaration(&self) -> bool {
+        self.starts_specifiers(self.peek())
+            || self.at_attribute()
+            || self.at("_Static_assert")
+            || self.at_soft("static_assert")
+    }
+
+    /// Takes a static assertion, if one is next.
+    pub(super) fn static_assertion(&mut self) -> Parsed<bool> {
+        if !self.at("_Static_assert") && !self.at_soft("static_assert") {
+            return Ok(false);
+        }
+        let keyword = self.advance();
+        self.expect("(")?;
+        let (holds, _) = self.integer_constant()?;
+        let mut message = String::from("static assertion failed");
+        if self.eat(",") {
+            message += ":";
+            while self.peek().kind == TokenKind::String {
+                message = message + " " + &self.advance().spelling();
+            }
+        }
+        self.expect(")")?;
+        self.expect(";")?;
+        if holds == 0 {
+            fail(keyword.span(), message)
+        } else {
+            Ok(true)
+        }
+    }
+
+    pub(super) fn declaration(&mut self) -> Parsed<()> {
+        if self.static_assertion()? {
+            return Ok(());
+        }
+        let mark = self.lengths.len();
+        let specifiers = self.specifiers()?;
+        if self.eat(";") {
+            return Ok(());
+        }
+        loop {
+            let mut declarator = self.declarator(&specifiers)?;
+            let Some(name) = declarator.name else {
+                return self.expected("a name");
+            };
+            for length in self.lengths.split_off(mark) {
+                if self.function.is_none() {
+                    return fail(name.span(), "outside a function, a length must be constant");
+                }
+                self.emit(Statement::Evaluate(length));
+            }
+            if let Some(parameters) = declarator.parameters.take()
+                && specifiers.storage != StorageClass::Typedef
+                && (self.at("{") || !parameters.is_stated && self.at_declaration())
+            {
+                return self.function_definition(name, &specifiers, declarator, parameters);
+            }
+            self.init_declarator(name, &specifiers, declarator)?;
+            if !self.eat(",") {
+                return self.expect(";");
+            }
+        }
+    }
+
+    fn init_declarator(
+        &mut self,
+        name: &'a Token<'a>,
+        specifiers: &Specifiers,
+        mut declarator: Declarator<'a>,
+    ) -> Parsed<()> {
+        let mut inferred = None;
+        if specifiers.is_inferred && self.eat("=") {
+            let value = self.assignment()?;
+            let value = self.value(value)?;
+            declarator.ty = self.ty(value).qualified_as(specifiers.ty);
+            inferred = Some(value);
+        }
+        let is_function = self.types().is_function(declarator.ty);
+        match specifiers.storage {
+            StorageClass::Typedef => self.typedef(name, declarator),
+            StorageClass::Unstated if self.function.is_some() && !is_function => {
+                self.local(name, declarator, inferred)
+            }
+            storage => {
+                let symbol = if self.function.is_some() && storage == StorageClass::Static {
+                    self.require_new(name)?;
+                    let symbol = self.new_symbol(name, declarator.ty);
+                    self.names
+                        .declare(name.text, Meaning::Symbol(symbol, declarator.ty));
+                    symbol
+                } else {
+                    self.link(name, storage, &declarator)?
+                };
+                if let Some(original) = declarator.attributes.alias {
+                    self.alias(symbol, original)
+                } else if is_function || storage == StorageClass::Extern && !self.at("=") {
+                    Ok(())
+                } else {
+                    self.static_object(name, symbol, &declarator, inferred)
+                }
+            }
+        }
+    }
+
+    fn typedef(&mut self, name: &'a Token<'a>, declarator: Declarator) -> Parsed<()> {
+        let Declarator {
+            mut ty, attributes, ..
+        } = declarator;
+        match self.names.find_innermost(name.text) {
+            Some(Meaning::Typedef(earlier)) if self.types().compatible(earlier, ty) => {}
+            _ => self.require_new(name)?,
+        }
+        if let Some(align) = attributes.align {
+            ty.align_log = Some(align.ilog2() as u8);
+        }
+        if let Kind::Record(id) = self.types()[ty] {
+            self.tree.types.records[id].is_transparent |= attributes.transparent;
+        }
+        self.names.declare(name.text, Meaning::Typedef(ty));
+        Ok(())
+    }
+
+    /// Takes `= initializer`, if it is there, and completes the type by it.
+    fn optional_initializer(
+        &mut self,
+        ty: &mut Type,
+        inferred: Option<ExprId>,
+    ) -> Parsed<Option<Vec<Item>>> {
+        if let Some(value) = inferred {
+            return Ok(Some(vec![Item {
+                bit_offset: 0,
+                bit_width: None,
+                value,
+            }]));
+        }
+        if self.eat("=") {
+            self.initializer(ty).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn local(
+        &mut self,
+        name: &'a Token<'a>,
+        declarator: Declarator,
+        inferred: Option<ExprId>,
+    ) -> Parsed<()> {
+        let Declarator {
+            mut ty, attributes, ..
+        } = declarator;
+        let span = name.span();
+        self.require_new(name)?;
+        let align = self.types().align(ty).max(attributes.align.unwrap_or(1));
+        let local = self.tree.locals.push(Local {
+            name: name.spelling(),
+            ty,
+            align,
+            span,
+        });
+        self.names.declare(name.text, Meaning::Local(local));
+        let items = self.optional_initializer(&mut ty, inferred)?;
+        self.require_complete(ty, span)?;
+        self.tree.locals[local].ty = ty;
+        self.emit(Statement::Declare(local, items));
+        if attributes.cleanup {
+            self.emit_unsupported("the `cleanup` attribute", span);
+        }
+        Ok(())
+    }
+
+    fn static_object(
+        &mut self,
+        name: &'a Token<'a>,
+        id: SymbolId,
+        declarator: &Declarator,
+        inferred: Option<ExprId>,
+    ) -> Parsed<()> {
+        let Some(Meaning::Symbol(_, mut ty)) = self.names.find(name.text) else {
+            unreachable!("it was just declared")
+        };
+        if self.types().has_variable_size(ty) {
+            return fail(name.span(), "a static array must have a constant length");
+        }
+        let items = self.optional_initializer(&mut ty, inferred)?;
+        self.names.declare(name.text, Meaning::Symbol(id, ty));
+        if let Some(&[item]) = items.as_deref()
+            && ty.is_const
+            && !ty.is_volatile
+            && self.types().is_arithmetic(ty)
+        {
+            self.tree.symbols[id].constant = self.constant(item.value);
+        }
+        let is_unsupported =
+            |item: &Item| matches!(self.expr(item.value).kind, ExprKind::Unsupported(_));
+        let definition = match items {
+            Some(items) if items.iter().any(is_unsupported) => Definition::None,
+            Some(items) => Definition::Object(items),
+            None => Definition::Tentative,
+        };
+        if let Some((element, Length::Unstated)) = self.types().array(ty) {
+            ty = self.tree.types.array_of(element, Length::Fixed(1));
+        }
+        if self.function.is_some() || self.types().record(ty).is_none() {
+            self.require_complete(ty, name.span())?;
+        }
+        let is_root = self.function.is_none() && !name.in_system_header;
+        let symbol = &mut self.tree.symbols[id];
+        symbol.align = symbol.align.max(declarator.attributes.align.unwrap_or(1));
+        symbol.is_root |= is_root;
+        self.define(id, name, ty, definition, declarator.attributes.weak)
+    }
+
+    /// Records a definition, unless a stronger one exists.
+    pub(super) fn define(
+        &mut self,
+        id: SymbolId,
+        name: &Token,
+        ty: Type,
+        definition: Definition,
+        is_weak: bool,
+    ) -> Parsed<()> {
+        let size = |ty| self.tree.types.size(ty);
+        let symbol = &self.tree.symbols[id];
+        let replaces = match (&symbol.definition, &definition) {
+            (Definition::None, _) => true,
+            (Definition::Tentative, Definition::Tentative) => size(ty) > size(symbol.ty),
+            (_, _) if is_weak => false,
+            (_, _) if symbol.is_weak => true,
+            (_, Definition::Tentative) => false,
+            (Definition::Tentative, _) => true,
+            _ => {
+                return fail(
+                    name.span(),
+                    format!("`{}` is defined twice", name.spelling()),
+                );
+            }
+        };
+        if replaces {
+            let symbol = &mut self.tree.symbols[id];
+            (symbol.definition, symbol.ty, symbol.span) = (definition, ty, name.span());
+            symbol.is_weak = is_weak;
+        }
+        Ok(())
+    }
+
+    fn alias(&mut self, id: SymbolId, original: &Token) -> Parsed<()> {
+        let name = Self::link_name(original);
+        let internal = self.internals.get(name.as_bytes()).copied();
+        let ty = self.tree.symbols[id].ty;
+        let mut target = internal.unwrap_or_else(|| self.external(name, original, ty));
+        while let Definition::Alias(next) = self.tree.symbols[target].definition {
+            target = next;
+        }
+        let is_function = |ty| self.types().is_function(ty);
+        if target == id || is_function(ty) != is_function(self.tree.symbols[target].ty) {
+            return fail(original.span(), "this cannot be the original of the alias");
+        }
+        self.define(id, original, ty, Definition::Alias(target), true)
+    }
+
+    fn link_name(string: &Token) -> String {
+        let units = unescape(string.text, 32).unwrap_or_default();
+        units.into_iter().filter_map(char::from_u32).collect()
+    }
+
+    fn new_symbol(&mut self, name: &Token, ty: Type) -> SymbolId {
+        self.tree.symbols.push(Symbol::new(
+            name.spelling(),
+            ty,
+            name.span(),
+            Definition::None,
+        ))
+    }
+
+    pub(super) fn external(&mut self, name: String, token: &Token, ty: Type) -> SymbolId {
+        if let Some(&id) = self.tree.externals.get(&name) {
+            return id;
+        }
+        let id = self.new_symbol(token, ty);
+        if token.text != name.as_bytes() {
+            self.tree.symbols[id].name.clone_from(&name);
+        }
+        self.tree.externals.insert(name, id);
+        id
+    }
+
+    /// Declares a name with linkage, and finds or makes its symbol.
+    pub(super) fn link(
+        &mut self,
+        name: &'a Token<'a>,
+        storage: StorageClass,
+        declarator: &Declarator,
+    ) -> Parsed<SymbolId> {
+        let mut ty = declarator.ty;
+        let conflict = || {
+            fail(
+                name.span(),
+                format!("`{}` was declared with another type", name.spelling()),
+            )
+        };
+        let mut known = self.internals.get(name.text).copied();
+        match (
+            self.names.find_innermost(name.text),
+            self.names.find(name.text),
+        ) {
+            (Some(Meaning::Symbol(id, earlier)), _) => {
+                if !self.types().compatible(earlier, ty) {
+                    return conflict();
+                }
+                ty = self.types().composite(earlier, ty);
+                known = known.or((storage != StorageClass::Static).then_some(id));
+            }
+            (None, Some(Meaning::Symbol(_, outer))) if self.types().compatible(outer, ty) => {
+                ty = self.types().composite(outer, ty);
+            }
+            _ => self.require_new(name)?,
+        }
+        // The C library renames its own functions to variants that mean the same.
+        let link_name = declarator
+            .attributes
+            .link_name
+            .filter(|_| !name.in_system_header);
+        let link_name = link_name
+            .map(Self::link_name)
+            .filter(|name| !name.is_empty());
+        let id = match known {
+            Some(id) => id,
+            None if storage == StorageClass::Static => {
+                let id = self.new_symbol(name, ty);
+                self.internals.insert(name.text, id);
+                id
+            }
+            None => self.external(link_name.unwrap_or_else(|| name.spelling()), name, ty),
+        };
+        let (types, symbol) = (&self.tree.types, &mut self.tree.symbols[id]);
+        if types.is_function(symbol.ty) != types.is_function(ty) {
+            return conflict();
+        }
+        if matches!(symbol.definition, Definition::None) {
+            symbol.ty = types.composite(symbol.ty, ty);
+        }
+        if declarator.attributes.runs_outside_main {
+            self.tree.hooks.push(id);
+        }
+        self.names.declare(name.text, Meaning::Symbol(id, ty));
+        Ok(id)
+    }
+}

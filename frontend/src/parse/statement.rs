@@ -1,0 +1,396 @@
+//! Statements, which become labels and jumps as they are parsed.
+
+use super::function::OpenSwitch;
+use super::{Parsed, Parser, fail};
+use crate::tree::{Case, ExprId, ExprKind, LabelId, Statement};
+use fpverify_cfa::{Span, Value};
+use std::mem::replace;
+
+impl Parser<'_> {
+    pub(super) fn new_label(&mut self) -> LabelId {
+        self.tree.labels.push(false)
+    }
+
+    pub(super) fn place_label(&mut self, label: LabelId, span: Span) {
+        self.tree.labels[label] = true;
+        self.emit(Statement::Label(label, span));
+    }
+
+    /// Takes a name, and gives its label.
+    pub(super) fn named_label(&mut self) -> Parsed<LabelId> {
+        let name = self.identifier()?;
+        let Some(context) = &mut self.function else {
+            return fail(name.span(), "there is no label outside a function");
+        };
+        let label = *context
+            .labels
+            .entry(name.text)
+            .or_insert_with(|| self.tree.labels.push(false));
+        context.label_uses.push((label, name));
+        Ok(label)
+    }
+
+    /// `{ block-item* }`, in the current scope. Tells whether the last item is an expression.
+    pub(super) fn block_items(&mut self) -> Parsed<bool> {
+        self.expect("{")?;
+        let mut hidden = Vec::new();
+        while self.eat("__label__") {
+            while !self.eat(";") {
+                let (name, label) = (self.identifier()?.text, self.new_label());
+                hidden.push((name, self.context().labels.insert(name, label)));
+                self.eat(",");
+            }
+        }
+        let mut is_expression = false;
+        while !self.eat("}") {
+            if self.at("") {
+                return Err(self.missing("}"));
+            }
+            is_expression = self.statement()?;
+        }
+        for (name, outer) in hidden {
+            let labels = &mut self.context().labels;
+            match outer {
+                Some(label) => labels.insert(name, label),
+                None => labels.remove(name),
+            };
+        }
+        Ok(is_expression)
+    }
+
+    /// A statement or declaration with its labels. Tells whether it is an expression.
+    fn statement(&mut self) -> Parsed<bool> {
+        while self.label()? {}
+        let first = self.position;
+        match self.peek().text {
+            b"}" if self.tokens[first - 1].text == b":" => {}
+            b";" => self.position += 1,
+            b"{" => drop(self.nested(|parser| parser.scoped(Self::block_items))?),
+            b"if" => self.nested(|parser| parser.scoped(Self::if_statement))?,
+            b"switch" => self.nested(|parser| parser.scoped(Self::switch_statement))?,
+            b"while" | b"for" => self.nested(|parser| parser.scoped(Self::while_or_for))?,
+            b"do" => self.nested(|parser| parser.scoped(Self::do_statement))?,
+            b"goto" | b"break" | b"continue" | b"return" => self.jump()?,
+            _ if self.at("__asm__") || self.at_soft("asm") => self.assembly()?,
+            _ if self.at_declaration() || self.at_unknown_type() => self.declaration()?,
+            _ => {
+                let value = self.full_expression()?;
+                self.expect(";")?;
+                self.emit(Statement::Evaluate(value));
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn at_unknown_type(&self) -> bool {
+        self.ahead(1).kind == crate::text::TokenKind::Word
+            && self.at_identifier()
+            && !self.peek().text.starts_with(b"__")
+            && self.names.find(self.peek().text).is_none()
+    }
+
+    fn full_expression(&mut self) -> Parsed<ExprId> {
+        let value = self.expression()?;
+        self.value(value)
+    }
+
+    /// Takes a label, if one is next.
+    fn label(&mut self) -> Parsed<bool> {
+        let token = self.peek();
+        let span = token.span();
+        let label = if self.at("case") || self.at("default") {
+            self.case_label()?
+        } else if self.ahead(1).text == b":" && self.at_identifier() {
+            self.named_label()?
+        } else if self.at("[") && self.at_attribute() {
+            return self.skip_attributes().map(|()| true);
+        } else {
+            return Ok(false);
+        };
+        self.expect(":")?;
+        if self.tree.labels[label] {
+            return fail(span, format!("there are two labels `{}`", token.spelling()));
+        }
+        self.place_label(label, span);
+        if self
+            .error_label
+            .is_some_and(|name| name.as_bytes() == token.text)
+        {
+            self.emit(Statement::ErrorLabel(span));
+        }
+        Ok(true)
+    }
+
+    fn case_label(&mut self) -> Parsed<LabelId> {
+        let keyword = self.advance();
+        let (span, label) = (keyword.span(), self.new_label());
+        let Some(mut switch) = self.context().switch.take() else {
+            return fail(
+                span,
+                format!("this `{}` is outside a `switch`", keyword.spelling()),
+            );
+        };
+        let label = if keyword.text == b"default" {
+            *switch.default.get_or_insert(label)
+        } else {
+            let (low, _) = self.integer_constant()?;
+            let high = if self.eat("...") {
+                self.integer_constant()?.0
+            } else {
+                low
+            };
+            let sort = self
+                .types()
+                .sort(switch.ty)
+                .expect("an integer type has a sort");
+            let [low, high] = [low, high].map(|number| Value::new(sort, number as u128));
+            switch.cases.push(Case {
+                low,
+                high,
+                label,
+                span,
+            });
+            label
+        };
+        self.context().switch = Some(switch);
+        Ok(label)
+    }
+
+    /// Parses a condition, and continues where it holds.
+    fn test(&mut self, otherwise: LabelId) -> Parsed<()> {
+        let condition = self.expression()?;
+        let condition = self.condition(condition)?;
+        let then = self.new_label();
+        self.emit(Statement::Branch {
+            condition,
+            then,
+            otherwise,
+        });
+        self.place_label(then, self.expr(condition).span);
+        Ok(())
+    }
+
+    fn if_statement(&mut self) -> Parsed<()> {
+        let span = self.advance().span();
+        let mut end = self.new_label();
+        self.parenthesized(|parser| parser.test(end))?;
+        self.statement()?;
+        if self.eat("else") {
+            let otherwise = replace(&mut end, self.new_label());
+            self.emit(Statement::Goto(end, span));
+            self.place_label(otherwise, span);
+            self.statement()?;
+        }
+        self.place_label(end, span);
+        Ok(())
+    }
+
+    fn loop_body(&mut self, next: LabelId, end: LabelId) -> Parsed<()> {
+        let context = self.context();
+        let outer = (
+            context.continue_to.replace(next),
+            context.break_to.replace(end),
+        );
+        self.statement()?;
+        let context = self.context();
+        (context.continue_to, context.break_to) = outer;
+        Ok(())
+    }
+
+    fn while_or_for(&mut self) -> Parsed<()> {
+        let first = self.position;
+        let keyword = self.advance();
+        let is_for = keyword.text == b"for";
+        let (head, next, end) = (self.new_label(), self.new_label(), self.new_label());
+        self.expect("(")?;
+        if is_for && (self.at_declaration() || self.at_unknown_type()) {
+            self.declaration()?;
+        } else if is_for && !self.eat(";") {
+            let start = self.full_expression()?;
+            self.emit(Statement::Evaluate(start));
+            self.expect(";")?;
+        }
+        self.place_label(head, keyword.span());
+        if !(is_for && self.at(";")) {
+            self.test(end)?;
+        }
+        let mut step = None;
+        if is_for {
+            self.expect(";")?;
+            step = if self.at(")") {
+                None
+            } else {
+                Some(self.full_expression()?)
+            };
+        }
+        self.expect(")")?;
+        let span = self.since(first);
+        self.loop_body(next, end)?;
+        self.place_label(next, span);
+        self.context()
+            .statements
+            .extend(step.map(Statement::Evaluate));
+        self.emit(Statement::Goto(head, span));
+        self.place_label(end, span);
+        Ok(())
+    }
+
+    fn do_statement(&mut self) -> Parsed<()> {
+        let span = self.advance().span();
+        let (head, next, end) = (self.new_label(), self.new_label(), self.new_label());
+        self.place_label(head, span);
+        self.loop_body(next, end)?;
+        self.place_label(next, span);
+        self.expect("while")?;
+        self.parenthesized(|parser| parser.test(end))?;
+        self.emit(Statement::Goto(head, span));
+        self.place_label(end, span);
+        self.expect(";")
+    }
+
+    fn switch_statement(&mut self) -> Parsed<()> {
+        let span = self.advance().span();
+        let value = self.parenthesized(Self::full_expression)?;
+        let value = match self.opaque(&[value], span) {
+            Some(_) => self.convert(value, self.types().int),
+            None => self.promote(value),
+        };
+        let ty = self.ty(value);
+        if !self.types().is_integer(ty) {
+            return fail(self.expr(value).span, "a `switch` needs an integer");
+        }
+        let end = self.new_label();
+        let context = self.context();
+        let position = context.statements.len();
+        context.statements.push(Statement::Goto(end, span));
+        let outer_switch = context.switch.replace(OpenSwitch {
+            ty,
+            cases: vec![],
+            default: None,
+        });
+        let outer_end = context.break_to.replace(end);
+        self.statement()?;
+        let context = self.context();
+        context.break_to = outer_end;
+        let switch = replace(&mut context.switch, outer_switch).expect("it was just set");
+
+        let sign = if self.types().is_signed(ty) {
+            1 << 127
+        } else {
+            0
+        };
+        let order = |value: Value| {
+            if sign == 0 {
+                value.bits()
+            } else {
+                value.signed() as u128 ^ sign
+            }
+        };
+        let mut cases = switch.cases;
+        cases.retain(|case| order(case.low) <= order(case.high));
+        cases.sort_by_key(|case| order(case.low));
+        if let Some(pair) = cases
+            .windows(2)
+            .find(|pair| order(pair[0].high) >= order(pair[1].low))
+        {
+            return fail(pair[1].span, "this `switch` already has such a case");
+        }
+        let default = switch.default.unwrap_or(end);
+        self.context().statements[position] = Statement::Switch {
+            value,
+            cases,
+            default,
+        };
+        self.place_label(end, span);
+        Ok(())
+    }
+
+    fn jump(&mut self) -> Parsed<()> {
+        let first = self.position;
+        let keyword = self.advance();
+        let target = match keyword.text {
+            b"return" => return self.return_statement(first),
+            b"break" => self.context().break_to,
+            b"continue" => self.context().continue_to,
+            _ if self.eat("*") => {
+                let address = self.full_expression()?;
+                let address = self.assigned(address, self.types().size_t)?;
+                let dispatch = self.new_label();
+                self.context().computed_gotos.push((dispatch, address));
+                Some(dispatch)
+            }
+            _ => Some(self.named_label()?),
+        };
+        let Some(target) = target else {
+            return fail(
+                keyword.span(),
+                format!("this `{}` is outside a loop", keyword.spelling()),
+            );
+        };
+        self.emit(Statement::Goto(target, self.since(first)));
+        self.expect(";")
+    }
+
+    fn return_statement(&mut self, first: usize) -> Parsed<()> {
+        let ty = self.context().prototype.result;
+        let mut result = None;
+        if !self.at(";") {
+            let value = self.full_expression()?;
+            if self.types().is_void(ty) {
+                self.emit(Statement::Evaluate(value));
+            } else {
+                result = Some(self.assigned(value, ty)?);
+            }
+        }
+        self.emit(Statement::Return(result, self.since(first)));
+        self.expect(";")
+    }
+
+    fn assembly(&mut self) -> Parsed<()> {
+        let span = self.advance().span();
+        while self.eat("volatile") || self.eat("inline") || self.eat("goto") {}
+        let first = self.position;
+        self.skip_group()?;
+        // An empty template with no operands only restrains the optimizer.
+        let is_barrier = self.tokens[first..self.position]
+            .iter()
+            .skip(1)
+            .all(|token| matches!(token.text, b"\"\"" | b":" | b"\"memory\"" | b")"));
+        if !is_barrier {
+            self.emit_unsupported("inline assembly", span);
+        }
+        self.expect(";")
+    }
+
+    /// `({ block-item* })`, after its first parenthesis.
+    pub(super) fn statement_expression(&mut self) -> Parsed<ExprId> {
+        let first = self.position - 1;
+        if self.function.is_none() {
+            return fail(
+                self.here(),
+                "a statement expression must be inside a function",
+            );
+        }
+        let context = self.context();
+        let (outer, switch) = (
+            std::mem::take(&mut context.statements),
+            context.switch.take(),
+        );
+        let has_value = self.scoped(Self::block_items)?;
+        self.expect(")")?;
+        let context = self.context();
+        context.switch = switch;
+        let mut statements = replace(&mut context.statements, outer);
+        let last = match statements.pop_if(|_| has_value) {
+            Some(Statement::Evaluate(value)) => Some(value),
+            _ => None,
+        };
+        let ty = last.map_or(self.types().void, |last| self.ty(last));
+        Ok(self.make(
+            ExprKind::Statements(statements.into(), last),
+            ty,
+            self.since(first),
+        ))
+    }
+}

@@ -1,0 +1,206 @@
+//! Runs the system's C preprocessor.
+
+use super::{MAX_FILE_BYTES, Token, TokenKind};
+use crate::commands::Flags;
+use crate::error::Error;
+use fpverify_cfa::{DataModel, SourceFile};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+/// Keeps `assert` a call, so that it is checked under `NDEBUG` too and its operand keeps its place.
+const ASSERT_HEADER: &str = "#include_next <assert.h>\n#undef assert\n#define assert assert\n";
+
+pub(super) struct Output {
+    pub text: Vec<u8>,
+    _headers: TempDir,
+}
+
+/// Whether the preprocessor could change any token of this text.
+pub(super) fn is_needed(text: &[u8], tokens: &[Token], flags: &Flags) -> bool {
+    let joins_lines_or_is_trigraph =
+        |pair: &[u8]| matches!(pair, [b'\\', b'\r' | b'\n' | b' ' | b'\t'] | b"??");
+    !flags.preprocessor.is_empty()
+        || text.windows(2).any(joins_lines_or_is_trigraph)
+        || tokens.iter().any(|token| match token.kind {
+            TokenKind::Directive => true,
+            TokenKind::Word => may_be_predefined(token.text),
+            _ => false,
+        })
+}
+
+fn may_be_predefined(word: &[u8]) -> bool {
+    match word {
+        b"linux" | b"unix" | b"i386" | b"_Pragma" => true,
+        b"__linux" | b"__unix" | b"__amd64" | b"__x86_64" | b"__k8" => true,
+        b"__i386" | b"__i586" | b"__i686" | b"__pentium" | b"__pentiumpro" => true,
+        b"__attribute__" | b"__extension__" | b"__nothrow__" | b"__leaf__" | b"__noreturn__" => {
+            false
+        }
+        _ if word.starts_with(b"__VERIFIER_") => false,
+        [b'_', b'_', b'A'..=b'Z', ..] | [b'_', b'_', .., b'_', b'_'] => true,
+        [b'_', b'A'..=b'Z', rest @ ..] => !rest.iter().any(u8::is_ascii_lowercase),
+        _ => word.starts_with(b"__has_"),
+    }
+}
+
+pub(super) fn run(
+    file: &SourceFile,
+    tokens: &[Token],
+    is_stored: bool,
+    flags: &Flags,
+    model: DataModel,
+) -> Result<Output, Error> {
+    let failed = |error: io::Error| {
+        Error::new(format!(
+            "cannot preprocess {} with `cc -E`: {error}",
+            file.path.display()
+        ))
+    };
+    let scratch = tempfile::tempdir().map_err(failed)?;
+    let mut command = command(scratch.path(), flags, model).map_err(failed)?;
+    let renumberings: Vec<_> = tokens
+        .iter()
+        .filter(|token| renumbers_lines(token))
+        .collect();
+    if is_stored && renumberings.is_empty() {
+        let looks_like_flag = file.path.as_os_str().as_encoded_bytes().starts_with(b"-");
+        command.arg(Path::new(if looks_like_flag { "." } else { "" }).join(&file.path));
+    } else {
+        let copy = scratch.path().join("copy.c");
+        fs::write(&copy, with_true_lines(file, &renumberings)).map_err(failed)?;
+        let folder = file
+            .path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty());
+        command
+            .arg("-iquote")
+            .arg(folder.unwrap_or(Path::new(".")))
+            .arg(copy);
+    }
+    command.args(&flags.preprocessor);
+
+    let messages = scratch.path().join("messages");
+    command.stderr(File::create(&messages).map_err(failed)?);
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()
+        .map_err(failed)?;
+    let mut text = Vec::with_capacity(1 << 17);
+    let pipe = child.stdout.take().expect("the output is piped");
+    // Dropping the pipe at the limit ends the preprocessor.
+    let read = pipe.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut text);
+    let status = child.wait().map_err(failed)?;
+    if read.map_err(failed)? > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(failed(io::Error::other(format!(
+            "it expands past the limit of {limit} MiB"
+        ))));
+    }
+    if !status.success() {
+        let messages = fs::read(messages).map_err(failed)?;
+        return Err(first_error(&String::from_utf8_lossy(&messages), file));
+    }
+    Ok(Output {
+        text,
+        _headers: scratch,
+    })
+}
+
+fn command(scratch: &Path, flags: &Flags, model: DataModel) -> io::Result<Command> {
+    let headers = scratch.join("include");
+    fs::create_dir(&headers)?;
+    fs::write(headers.join("assert.h"), ASSERT_HEADER)?;
+    let mut command = Command::new("cc");
+    command.env("LC_ALL", "C");
+    command.args([
+        "-E",
+        "-xc",
+        "-w",
+        "-frounding-math",
+        "-ftrack-macro-expansion=0",
+    ]);
+    command.args([
+        "-fmax-errors=1",
+        "-fdiagnostics-color=never",
+        "-fno-diagnostics-show-caret",
+    ]);
+    command
+        .args(["-fdiagnostics-column-unit=byte", "-isystem"])
+        .arg(&headers);
+    if model == DataModel::Ilp32 {
+        // glibc's x86-64 headers serve i386 too, but for this list of missing functions.
+        fs::create_dir(headers.join("gnu"))?;
+        fs::write(headers.join("gnu/stubs-32.h"), "")?;
+        command.args(["-m32", "-msse2", "-mfpmath=sse"]);
+        command.args(["-idirafter", "/usr/include/x86_64-linux-gnu"]);
+    }
+    command.args(flags.std.iter().map(|std| format!("-std={std}")));
+    command.args(flags.dialect.unsigned_char.then_some("-funsigned-char"));
+    Ok(command)
+}
+
+fn renumbers_lines(token: &Token) -> bool {
+    token.kind == TokenKind::Directive
+        && (token.directive_words().first())
+            .is_some_and(|first| first.kind == TokenKind::Number || first.text == b"line")
+}
+
+/// The text under its own name and without its `#line` directives, so that places stay physical.
+fn with_true_lines(file: &SourceFile, renumberings: &[&Token]) -> Vec<u8> {
+    let mut text = file.text.clone();
+    for token in renumberings {
+        let bytes = text[token.start as usize..token.end as usize].iter_mut();
+        bytes
+            .filter(|byte| !matches!(byte, b'\r' | b'\n'))
+            .for_each(|byte| *byte = b' ');
+    }
+    let name = file.path.as_os_str().as_encoded_bytes().iter();
+    let name: String = name.map(|byte| format!("\\{byte:03o}")).collect();
+    [
+        format!("#line 1 \"{name}\"\n").as_bytes(),
+        &text[file.line_starts()[0] as usize..],
+    ]
+    .concat()
+}
+
+/// Reads `FILE:LINE:COLUMN: error: MESSAGE`, where the column may be missing.
+fn first_error(messages: &str, main: &SourceFile) -> Error {
+    let Some((place, message)) = messages.lines().find_map(|line| {
+        line.split_once(": fatal error: ")
+            .or_else(|| line.split_once(": error: "))
+    }) else {
+        return Error::new(format!(
+            "`cc -E` failed on {}: {}",
+            main.path.display(),
+            messages.trim()
+        ));
+    };
+    let split_number = |text: &str| {
+        let (before, number) = text.rsplit_once(':')?;
+        Some((before.to_owned(), number.parse::<usize>().ok()?))
+    };
+    let located = split_number(place).and_then(|(before, last)| {
+        let (path, line, column) = match split_number(&before) {
+            Some((path, line)) => (path, line, last),
+            None => (before, last, 1),
+        };
+        let file = if path == main.path.to_string_lossy() {
+            main.clone()
+        } else {
+            SourceFile::new(PathBuf::from(&path), fs::read(&path).ok()?)
+        };
+        let start = *file.line_starts().get(line.checked_sub(1)?)? as usize;
+        let offset = (start + column.saturating_sub(1)).min(file.text.len());
+        Some(Error::at(&file, offset as u32, message))
+    });
+    located.unwrap_or_else(|| {
+        Error::new(format!(
+            "cannot preprocess {}: {message}",
+            main.path.display()
+        ))
+    })
+}

@@ -1,0 +1,322 @@
+//! The checked program: typed expressions with every conversion explicit, and flat statements.
+
+use crate::library::Intrinsic;
+use crate::types::{Type, TypeTable};
+use fpverify_cfa::{DataModel, IdVec, Span, Value, define_id};
+use rustc_hash::FxHashMap;
+
+define_id!(pub(crate) ExprId);
+define_id!(pub(crate) LocalId);
+define_id!(pub(crate) SymbolId);
+define_id!(pub(crate) LabelId);
+
+/// All the translation units of a program.
+pub(crate) struct Tree {
+    pub types: TypeTable,
+    pub exprs: IdVec<ExprId, Expr>,
+    pub locals: IdVec<LocalId, Local>,
+    pub symbols: IdVec<SymbolId, Symbol>,
+    /// The symbols with external linkage.
+    pub externals: FxHashMap<String, SymbolId>,
+    /// Whether each label was placed.
+    pub labels: IdVec<LabelId, bool>,
+    /// The functions that run outside `main`.
+    pub hooks: Vec<SymbolId>,
+}
+
+impl Tree {
+    pub fn new(model: DataModel) -> Self {
+        Self {
+            types: TypeTable::new(model),
+            exprs: IdVec::default(),
+            locals: IdVec::default(),
+            symbols: IdVec::default(),
+            externals: FxHashMap::default(),
+            labels: IdVec::default(),
+            hooks: Vec::new(),
+        }
+    }
+}
+
+/// An object of automatic storage. A hidden one has an empty name.
+pub(crate) struct Local {
+    pub name: String,
+    pub ty: Type,
+    pub align: u64,
+    pub span: Span,
+}
+
+/// A function, or an object of static storage.
+pub(crate) struct Symbol {
+    pub name: String,
+    pub ty: Type,
+    pub align: u64,
+    pub span: Span,
+    pub definition: Definition,
+    /// Whether another definition may replace this one.
+    pub is_weak: bool,
+    /// Whether it belongs to the program even if nothing uses it.
+    pub is_root: bool,
+    /// Once it has been used: the type of the library's function of this name, if there is one.
+    pub library_type: Option<Option<Type>>,
+    /// The value of a `const` scalar, which gcc lets other constants use.
+    pub constant: Option<Value>,
+}
+
+pub(crate) enum Definition {
+    None,
+    /// An object with no initializer.
+    Tentative,
+    Object(Vec<Item>),
+    Function(Box<FunctionDefinition>),
+    /// Another name of a symbol.
+    Alias(SymbolId),
+}
+
+pub(crate) struct FunctionDefinition {
+    /// The type through which calls arrive. In old style, it has the promoted parameters.
+    pub ty: Type,
+    pub parameters: Vec<LocalId>,
+    pub statements: Vec<Statement>,
+    /// The closing brace.
+    pub end: Span,
+    pub wrapping: bool,
+}
+
+/// A scalar or a whole record within an initializer. Items are in order and do not overlap.
+#[derive(Clone, Copy)]
+pub(crate) struct Item {
+    pub bit_offset: u64,
+    pub bit_width: Option<u8>,
+    pub value: ExprId,
+}
+
+pub(crate) enum Statement {
+    Evaluate(ExprId),
+    Declare(LocalId, Option<Vec<Item>>),
+    Label(LabelId, Span),
+    /// The label that must not be reached.
+    ErrorLabel(Span),
+    Goto(LabelId, Span),
+    Branch {
+        condition: ExprId,
+        then: LabelId,
+        otherwise: LabelId,
+    },
+    /// The cases are sorted and disjoint.
+    Switch {
+        value: ExprId,
+        cases: Vec<Case>,
+        default: LabelId,
+    },
+    Return(Option<ExprId>, Span),
+}
+
+pub(crate) struct Case {
+    pub low: Value,
+    pub high: Value,
+    pub label: LabelId,
+    pub span: Span,
+}
+
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+    /// The height of the tree.
+    pub depth: u32,
+    /// Whether it calls or assigns.
+    pub has_effects: bool,
+}
+
+pub(crate) enum ExprKind {
+    // These designate objects or functions.
+    Local(LocalId),
+    Symbol(SymbolId),
+    /// The code units, with the final zero.
+    String(Box<[u32]>),
+    CompoundLiteral(LocalId, Box<[Item]>),
+    Dereference(ExprId),
+    /// An element of an operand of array type.
+    Element {
+        array: ExprId,
+        index: ExprId,
+    },
+    /// A member, or a part of a complex number.
+    Member {
+        base: ExprId,
+        bit_offset: u64,
+        bit_width: Option<u8>,
+        is_last: bool,
+    },
+
+    Constant(Value),
+    /// The value of an object.
+    Read(ExprId),
+    Address(ExprId),
+    Convert(ExprId),
+    /// A conversion from `float` that is skipped if the value is used in further arithmetic.
+    Excess(ExprId),
+    Complex(ExprId, ExprId),
+    Negate(ExprId),
+    /// `~`, which conjugates a complex number.
+    Complement(ExprId),
+    Not(ExprId),
+    /// The operands have one type, except in a shift and where a real meets a complex number.
+    Binary(Operator, ExprId, ExprId),
+    /// A pointer moved by a number of elements.
+    Advance {
+        pointer: ExprId,
+        count: ExprId,
+        backwards: bool,
+    },
+    Distance(ExprId, ExprId),
+    Logical {
+        is_and: bool,
+        left: ExprId,
+        right: ExprId,
+    },
+    Conditional(ExprId, ExprId, ExprId),
+    /// Evaluates the first, then the second, in which [`ExprKind::Bound`] can name the first.
+    Sequence(ExprId, ExprId),
+    /// The value that an enclosing expression has computed for this one.
+    Bound(ExprId),
+    Assign(ExprId, ExprId),
+    /// Stores `value`, in which [`ExprKind::Bound`] names `target` for its former value.
+    Update {
+        target: ExprId,
+        value: ExprId,
+        yields_former: bool,
+    },
+    Call(ExprId, Box<[ExprId]>),
+    Intrinsic(Intrinsic, Box<[ExprId]>),
+    /// The bytes of a type whose size varies.
+    SizeOf(Type),
+    Statements(Box<[Statement]>, Option<ExprId>),
+    Unsupported(Box<str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Operator {
+    pub fn compares(self) -> bool {
+        matches!(
+            self,
+            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge
+        )
+    }
+}
+
+impl ExprKind {
+    /// Whether it stands for an object or function, and not yet for its value.
+    pub fn designates(&self) -> bool {
+        use ExprKind::{CompoundLiteral, Dereference, Element, Local, Member, String, Symbol};
+        matches!(
+            self,
+            Local(_)
+                | Symbol(_)
+                | String(_)
+                | CompoundLiteral(..)
+                | Dereference(_)
+                | Element { .. }
+                | Member { .. }
+        )
+    }
+
+    /// Visits the operands.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ExprId)) {
+        match *self {
+            Self::Dereference(a)
+            | Self::Member { base: a, .. }
+            | Self::Read(a)
+            | Self::Address(a)
+            | Self::Convert(a)
+            | Self::Excess(a)
+            | Self::Negate(a)
+            | Self::Complement(a)
+            | Self::Not(a) => visit(a),
+            Self::Statements(ref statements, last) => {
+                statements
+                    .iter()
+                    .for_each(|statement| statement.for_each_operand(&mut visit));
+                last.into_iter().for_each(visit);
+            }
+            Self::Element { array: a, index: b }
+            | Self::Complex(a, b)
+            | Self::Binary(_, a, b)
+            | Self::Advance {
+                pointer: a,
+                count: b,
+                ..
+            }
+            | Self::Distance(a, b)
+            | Self::Logical {
+                left: a, right: b, ..
+            }
+            | Self::Sequence(a, b)
+            | Self::Assign(a, b)
+            | Self::Update {
+                target: a,
+                value: b,
+                ..
+            } => [a, b].into_iter().for_each(visit),
+            Self::Conditional(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::Call(callee, ref arguments) => {
+                arguments.iter().copied().chain([callee]).for_each(visit);
+            }
+            Self::Intrinsic(_, ref arguments) => arguments.iter().copied().for_each(visit),
+            Self::CompoundLiteral(_, ref items) => items.iter().for_each(|item| visit(item.value)),
+            _ => {}
+        }
+    }
+}
+
+impl Statement {
+    fn for_each_operand(&self, visit: &mut dyn FnMut(ExprId)) {
+        match self {
+            Self::Evaluate(value)
+            | Self::Branch {
+                condition: value, ..
+            }
+            | Self::Switch { value, .. }
+            | Self::Return(Some(value), _) => visit(*value),
+            Self::Declare(_, Some(items)) => items.iter().for_each(|item| visit(item.value)),
+            _ => {}
+        }
+    }
+}
+
+impl Symbol {
+    pub fn new(name: String, ty: Type, span: Span, definition: Definition) -> Self {
+        let (library_type, constant) = (None, None);
+        Self {
+            name,
+            ty,
+            align: 1,
+            span,
+            definition,
+            is_weak: false,
+            is_root: false,
+            library_type,
+            constant,
+        }
+    }
+}
