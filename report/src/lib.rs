@@ -2,12 +2,18 @@
 //!
 //! The types hold only text and numbers, and serialize to the JSON of `--json`.
 
+mod fault;
 mod place;
 mod terminal;
+mod trace;
 mod verification;
 
+pub use fault::{Fault, Localization, Perturbations, Repair, Spread, Stretch};
 pub use place::{Excerpt, Place};
 pub use terminal::{render_error, render_verification, render_warning};
+pub use trace::{
+    Extent, FloatDetail, SourceText, Trace, TraceFrame, TraceStep, TraceValue, TraceVariable,
+};
 pub use verification::{
     Call, CheckResult, Choice, Counterexample, Diagnostic, Input, Native, Number, StageTime,
     Verdict, Verification, Violation,

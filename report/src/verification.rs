@@ -1,6 +1,6 @@
 //! The result of verifying a program.
 
-use crate::Place;
+use crate::{Localization, Place};
 use serde::Serialize;
 
 /// Whether any run violates the checked properties.
@@ -32,6 +32,9 @@ pub struct Verification {
     /// The failing run, if the verdict is unsafe.
     #[serde(flatten)]
     pub counterexample: Option<Counterexample>,
+    /// Where that failure comes from, if it was localized.
+    #[serde(flatten)]
+    pub localization: Option<Localization>,
     /// Why the verdict is unknown, if it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Diagnostic>,

@@ -1,0 +1,105 @@
+//! Where a failure comes from, and why.
+
+use crate::{Place, Trace};
+use serde::Serialize;
+
+/// What is known of a failure beyond its inputs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Localization {
+    /// The suspects, the likeliest first.
+    pub faults: Vec<Fault>,
+    /// The steps that matter, each followed by its error invariant.
+    pub abstract_trace: Vec<Stretch>,
+    /// Minimal sets of statements that together force the failure.
+    pub cores: Vec<Vec<Place>>,
+    /// Minimal sets of statements whose change avoids the failure, the smallest first.
+    pub correction_sets: Vec<Vec<Place>>,
+    /// Minimal sets of operations which, done exactly, remove the failure.
+    pub exact_sets: Vec<Vec<Place>>,
+    /// How many failing runs the ranking rests on.
+    pub failing_runs: usize,
+    /// How many passing ones.
+    pub passing_runs: usize,
+    /// Whether the time ran out, so that this is the best ranking so far.
+    pub out_of_time: bool,
+    /// The failing run, step by step. The JSON leaves it out.
+    #[serde(skip)]
+    pub trace: Trace,
+}
+
+/// A statement that may be to blame.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fault {
+    /// Its place in the ranking, from 1.
+    pub rank: usize,
+    /// What the ranking sorts by; the higher, the likelier.
+    pub score: f64,
+    /// `rounding`, `range` or `logic`.
+    pub cause: &'static str,
+    /// Whether stochastic rounding bears the fault out; none where it has nothing to say.
+    pub confirmed: Option<bool>,
+    /// The expressions, the most telling first.
+    pub locations: Vec<Place>,
+    /// The same as ranges of bytes in [`Trace::files`].
+    #[serde(skip)]
+    pub extents: Vec<crate::Extent>,
+    /// What happens there, in numbers.
+    pub story: Vec<String>,
+    /// Why it ranks where it does.
+    pub reasons: Vec<String>,
+    /// What stochastic rounding showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stochastic: Option<Perturbations>,
+    /// An edit that removes the failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Repair>,
+}
+
+/// How the asserted value moves when operations round at random.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Perturbations {
+    /// How far the value is from its bound in the failing run; none if that is no finite number.
+    pub distance: Option<f64>,
+    /// With only the suspects perturbed.
+    pub suspects: Spread,
+    /// With all but the suspects perturbed.
+    pub others: Spread,
+}
+
+/// The effect of one choice of perturbed operations.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Spread {
+    /// The farthest that the asserted value moved; none if that is no finite number.
+    pub spread: Option<f64>,
+    /// The decimal digits of the value that did not move.
+    pub significant_digits: f64,
+    /// The share of runs that no longer failed.
+    pub outcomes_changed: f64,
+    /// The number of runs.
+    pub runs: usize,
+}
+
+/// A small edit that has been tried.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Repair {
+    /// What it does.
+    pub description: String,
+    /// The edit, for `patch -p0`.
+    pub diff: String,
+    /// Whether the edited program is proved safe. If not, it passed all known runs, and verifying
+    /// it found no failure in the time that there was.
+    pub verified: bool,
+}
+
+/// Some statements of the failing run, and what holds after them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Stretch {
+    /// The statements, each once.
+    pub statements: Vec<Place>,
+    /// How many times they run here in all.
+    pub steps: usize,
+    /// A C condition that holds after them, and with which the rest of the run fails.
+    pub invariant: String,
+    /// How many of the following steps can be ignored, because it holds again after them.
+    pub irrelevant_steps: usize,
+}
