@@ -111,8 +111,6 @@ fn edgy_case(random: &mut Rng, operation: Operation, format: Format) -> Case {
         Operation::FromInt { width, .. } => (mode, [edgy_bits(random, width), 0, 0]),
         Operation::Scalb { width } => (mode, [x, edgy_bits(random, width), 0]),
         Operation::ToInt { .. } => (RoundingMode::TowardZero, [x, 0, 0]),
-        // glibc's zero remainder has the wrong sign when rounding downward.
-        Operation::Remainder => (nearest, [x, y, 0]),
         Operation::Fma => {
             let product = Operation::Mul.on_numbers(format, nearest, [x, y, 0]).0;
             let cancelling = product ^ 1 << (format.width() - 1);
@@ -204,6 +202,10 @@ fn matches(
     match operation {
         Operation::ToInt { .. } if ours.1.contains(Exception::Invalid) => {
             native.1.contains(Exception::Invalid)
+        }
+        // glibc 2.36 can give a zero remainder the wrong sign.
+        Operation::Remainder if soft::Float::from_bits(format, ours.0).is_zero() => {
+            soft::Float::from_bits(format, native.0).is_zero() && ours.1 == native.1
         }
         // These routines take x87 encodings apart in software, and assume canonical ones.
         Operation::Fma

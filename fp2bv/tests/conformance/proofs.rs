@@ -135,8 +135,7 @@ fn specification(operation: Operation, format: Format) -> String {
         Fma => is(format!("(fp.fma mode {x} {y} {z})")),
         Sqrt => is(format!("(fp.sqrt mode {x})")),
         RoundToIntegral => is(format!("(fp.roundToIntegral mode {x})")),
-        // The theory has neither remainder in a form that Z3 gets right on tiny formats, but in a
-        // wide format a whole quotient and its product are exact.
+        // The theory has no fmod. In a wide format, a whole quotient and its product are exact.
         Remainder | Fmod => {
             let (a, b, rounding) = (
                 format!("({wide} RNE {x})"),
