@@ -134,7 +134,7 @@ pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> 
         Unknown::Obstacle(obstacle, span) => {
             let help = match obstacle {
                 Obstacle::Unsupported(_) => {
-                    "add the file that defines it, rewrite it, or replace its function with --stub"
+                    "give every file of the program, rewrite this, or replace a function with --stub"
                 }
                 Obstacle::LostTrack(_) => {
                     "add --property undefined to get the inputs that lead here"

@@ -4,8 +4,8 @@ use crate::property_file::Selection;
 use crate::{Error, Monitor, Request, rounding_name};
 use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
-    Action, Check, DataModel, FloatOp, GlobalId, Op, Program, RoundingMode, Site, Sites, Storage,
-    Task,
+    Action, Check, DataModel, FloatOp, Function, Global, GlobalId, Id, Op, Program, RoundingMode,
+    Site, Sites, Storage, Task,
 };
 use fpverify_frontend::{self as frontend, Contraction, EXCEPTIONS_GLOBAL};
 use fpverify_report::Verification;
@@ -60,7 +60,14 @@ impl Prepared {
         for name in &request.stubs {
             pass::stub(&mut program, name)?;
         }
+        let is_defined = |global: &Global| global.initializers.is_some();
+        let users: Vec<_> = program.globals.iter().map(is_defined).collect();
         frontend::link_models(&mut program);
+        let is_library = |id: &GlobalId| users.get(id.index()) != Some(&true);
+        let mut inputs = request.inputs.clone();
+        inputs
+            .not_inputs
+            .extend(program.globals.ids().filter(is_library));
         let globals = || program.globals.ids();
         let undefined = globals()
             .filter(|&id| program.globals[id].initializers.is_none())
@@ -84,7 +91,7 @@ impl Prepared {
         };
         let settled = pass::instrument(&mut program, settings);
         let entry = match &request.function {
-            Some(name) => pass::start_in_function(&mut program, name, &request.inputs)?,
+            Some(name) => pass::start_in_function(&mut program, name, &inputs)?,
             None => pass::start_in_main(&mut program)?,
         };
 
@@ -147,11 +154,10 @@ impl Prepared {
     fn assumptions(&self, request: &Request) -> Vec<String> {
         let program = &self.program;
         let reachable = pass::reachable_functions(program, self.entry.callee);
-        let uses = |test: fn(&Action) -> bool| {
-            let mut bodies = reachable
-                .iter()
-                .filter_map(|&id| program.functions[id].body.as_ref());
-            bodies.any(|body| body.actions().any(test))
+        let functions = || reachable.iter().map(|&id| &program.functions[id]);
+        let uses = |test: fn(&Action) -> bool| functions().any(|function| does(function, test));
+        let user_uses = |test: fn(&Action) -> bool| {
+            functions().any(|function| !function.is_model && does(function, test))
         };
         let machine = match program.types.model {
             DataModel::Lp64 => "x86-64 Linux (LP64)",
@@ -195,7 +201,7 @@ impl Prepared {
             });
         }
         if !self.selection.properties.covers(Check::SignedOverflow)
-            && uses(|action| matches!(action, Action::Compute { signed: true, .. }))
+            && user_uses(|action| matches!(action, Action::Compute { signed: true, .. }))
         {
             all.push("signed integer arithmetic wraps".into());
         }
@@ -210,7 +216,7 @@ impl Prepared {
         }) {
             all.push("allocation never fails".into());
         }
-        if uses(|action| matches!(action, Action::Assume(_))) {
+        if user_uses(|action| matches!(action, Action::Assume(_))) {
             all.push("the program's own assumptions hold".into());
         }
         let volatile = self
@@ -229,4 +235,8 @@ impl Prepared {
         all.extend(self.entry.assumptions.iter().cloned());
         all
     }
+}
+
+fn does(function: &Function, test: fn(&Action) -> bool) -> bool {
+    function.body.iter().any(|body| body.actions().any(test))
 }

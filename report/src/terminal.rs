@@ -1,8 +1,8 @@
 //! Results as a compiler would print them. The text is styled; strip that where it is not wanted.
 
-use crate::{Counterexample, Diagnostic, Number, Place, Verdict, Verification};
+use crate::{Counterexample, Diagnostic, Excerpt, Number, Place, Verdict, Verification};
 use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// The most rows of a list that are shown; the JSON has them all.
 const MAX_ROWS: usize = 24;
@@ -140,15 +140,22 @@ fn group<'a>(
     else {
         return group;
     };
-    let origin = Origin::path(plain(file))
-        .line(*line as usize)
-        .char_column(*column as usize);
-    let marked = AnnotationKind::Primary.span(excerpt.marked.clone());
-    group.element(origin).element(
-        Snippet::source(&excerpt.text)
-            .line_start(*line as usize)
-            .annotation(marked),
-    )
+    // The heading gives the column of the primary mark, which is an expression's operator.
+    let Excerpt { text, marked } = excerpt;
+    let focus = Excerpt::at_column(text.clone(), *column).marked;
+    let (primary, around) = match marked.start < focus.start && focus.end <= marked.end {
+        true => (
+            focus.clone(),
+            [marked.start..focus.start, focus.end..marked.end],
+        ),
+        false => (focus.start..marked.end.max(focus.end), [0..0, 0..0]),
+    };
+    let around = around.into_iter().filter(|part| !part.is_empty());
+    let snippet = Snippet::source(text)
+        .path(plain(file))
+        .line_start(*line as usize);
+    let snippet = snippet.annotation(AnnotationKind::Primary.span(primary));
+    group.element(snippet.annotations(around.map(|part| AnnotationKind::Context.span(part))))
 }
 
 fn diagnostic(level: Level, diagnostic: &Diagnostic) -> String {

@@ -219,6 +219,7 @@ impl Verify {
                 ranges: inputs.range,
                 lengths: inputs.length,
                 initial_state: inputs.initial_state,
+                ..InputSpec::default()
             },
             stubs: inputs.stub,
             rounding: target.rounding.0,

@@ -43,6 +43,7 @@ pub(super) fn start(session: &Session, run: &Violation, setup: Vec<String>) -> S
             writer.store(&object, 0, width, &Content::Input(name.clone()));
         }
     }
+    writer.objects();
     let call = session.request.function.is_some().then(|| writer.call());
     let Writer {
         mut declarations,
@@ -105,8 +106,8 @@ impl Writer<'_> {
         self.statements.push(statement.trim_end().into());
     }
 
-    /// Builds the arguments, and returns the call.
-    fn call(&mut self) -> String {
+    /// Makes and fills the objects that hold inputs.
+    fn objects(&mut self) {
         let (program, entry) = (&self.session.prepared.program, &self.session.prepared.entry);
         let mut sizes = Vec::new();
         for (number, object) in entry.objects.iter().enumerate() {
@@ -143,7 +144,11 @@ impl Writer<'_> {
                 &write.content,
             );
         }
+    }
 
+    /// Builds the arguments, and returns the call.
+    fn call(&mut self) -> String {
+        let (program, entry) = (&self.session.prepared.program, &self.session.prepared.entry);
         let function = &program.functions[entry.callee];
         let CType::Function(signature) = &program.types[function.signature] else {
             return String::new();

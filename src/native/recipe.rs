@@ -43,7 +43,7 @@ impl Recipe {
             fusion => fusion.is_some(),
         };
         flags.extend(match is_fused {
-            true => &["-O2", "-mfma", "-ffp-contract=fast"][..],
+            true => &["-O2", "-fno-inline", "-mfma", "-ffp-contract=fast"][..],
             false => &["-O0", "-ffp-contract=off"],
         });
         flags.extend(

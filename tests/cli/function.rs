@@ -183,3 +183,28 @@ fn main_has_arguments() {
             .expect("safe", "");
     assert!(result["assumptions"].to_string().contains("no arguments"));
 }
+
+#[test]
+fn a_global_that_no_file_defines_is_an_input() {
+    let project = Project::new("extern const int mode; int main(void) { assert(mode != 3); }");
+    let result = project.expect("unsafe", "--confirm-native");
+    assert_eq!(
+        (names(&result), &result["native"]["confirmed"]),
+        (vec!["mode"], &true.into())
+    );
+    Project::new("extern int mode; int main(void) { assert(mode == mode); }").expect("safe", "");
+    let unsized_table =
+        Project::new("extern float table[]; int main(void) { assert(table[1] != 3); }");
+    unsized_table.expect("unknown", "");
+    unsized_table.expect("unknown", "--property reach");
+}
+
+#[test]
+fn only_the_library_keeps_its_initial_state() {
+    let project = Project::new(
+        "int __mode; void set(void) { __mode = 1; }
+         void f(void) { assert(!__mode); } void g(void) { assert(!fetestexcept(0x3d)); }",
+    );
+    project.expect("unsafe", "--function f");
+    project.expect("safe", "--function g");
+}

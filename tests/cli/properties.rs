@@ -258,7 +258,7 @@ fn what_is_undefined_and_unchecked_is_arbitrary() {
 fn losing_track_is_unknown() {
     for body in [
         "assert(1 / any_int() <= 1);",
-        "int a[2], *p = a; p[any_int()] = 0; assert(p);",
+        "int a[2], *p = a; p[any_int()] = 0; assert(p != 0);",
     ] {
         assert_eq!(
             main_with(body).expect("unknown", "--property reach")["reason"]["line"],

@@ -8,6 +8,7 @@ mod changeable;
 mod contract;
 mod emit;
 mod entry;
+mod external;
 mod float;
 mod instrument;
 mod probe;

@@ -2,9 +2,10 @@
 
 use super::emit::rewrite;
 use super::entry::read_input;
+use super::external::stop_at;
 use crate::{
-    Action, Block, Body, CType, GlobalId, IdVec, Operand, PointerOp, Program, RegisterId, Sort,
-    Transfer, TypeId, Types,
+    Action, Body, CType, GlobalId, IdVec, Operand, PointerOp, Program, RegisterId, Sort, TypeId,
+    Types,
 };
 
 /// The global that each register certainly points into.
@@ -121,7 +122,7 @@ pub fn read_volatile_inputs(program: &mut Program) -> Vec<GlobalId> {
         let targets = Targets::new(body);
         let input =
             |operand: &Operand| targets.of(operand).filter(|global| inputs.contains(global));
-        let exposed = |action: &Action| {
+        let exposed = |body: &Body, action: &Action| {
             let mut found = match action {
                 Action::Copy { from, .. } => input(from),
                 Action::Load { dest, from } if body.registers[*dest].sort == Sort::Pointer => {
@@ -137,31 +138,13 @@ pub fn read_volatile_inputs(program: &mut Program) -> Vec<GlobalId> {
             });
             found
         };
-        for Block {
-            instructions,
-            terminator,
-        } in body.blocks.iter_mut()
-        {
-            let mut exposures = instructions
-                .iter()
-                .map(|instruction| exposed(&instruction.action));
-            let returned = terminator.transfer.operand().and_then(input);
-            let first = exposures
-                .by_ref()
-                .enumerate()
-                .find_map(|(at, global)| Some((at, global?)));
-            if let Some((at, global)) =
-                first.or(returned.map(|global| (instructions.len(), global)))
-            {
-                let name = &globals[global].variable.name;
-                let what = format!("an indirect use of the volatile input `{name}`");
-                terminator.span = instructions
-                    .get(at)
-                    .map_or(terminator.span, |use_| use_.span);
-                terminator.transfer = Transfer::Unsupported(what.into());
-                instructions.truncate(at);
-            }
-        }
+        let describe = |global: GlobalId| {
+            format!(
+                "an indirect use of the volatile input `{}`",
+                globals[global].variable.name
+            )
+        };
+        stop_at(body, exposed, input, describe);
         rewrite(body, |out, action| {
             let read = match &action {
                 Action::Load { dest, from } => input(&from.address).map(|global| (*dest, global)),

@@ -104,7 +104,7 @@ impl Memory {
         let stack_base = if width == 32 {
             0xc000_0000
         } else {
-            0x7f00_0000_0000
+            0x7f00_4000_0000
         };
         Self {
             objects: vec![

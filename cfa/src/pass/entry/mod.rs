@@ -8,6 +8,7 @@ pub use spec::{InputPath, InputSpec, Length, Range};
 
 use super::changeable::changeable;
 use super::emit::constant;
+use super::external::stop_at_unknown_sizes;
 use super::sites::reachable;
 use crate::{
     Access, Action, Body, CType, Call, Function, FunctionId, GlobalId, Op, Operand, Program,
@@ -156,6 +157,25 @@ fn is_used(body: &Body, parameter: RegisterId) -> bool {
     last.any(|operand| copies.contains(operand))
 }
 
+/// The globals that `callee` can use and that start with any value: those that no file defines,
+/// and the writable ones that are state.
+fn global_inputs(
+    program: &mut Program,
+    callee: FunctionId,
+    is_state: impl Fn(GlobalId) -> bool,
+) -> Vec<GlobalId> {
+    stop_at_unknown_sizes(program);
+    let mut globals = reachable(program, callee).1;
+    globals.retain(|&id| {
+        let global = &mut program.globals[id];
+        let is_input =
+            global.size > 0 && (global.initializers.is_none() || !global.read_only && is_state(id));
+        global.read_only &= !is_input;
+        is_input
+    });
+    globals
+}
+
 /// Adds a function that calls `main`. If `main` looks at `argv`, it has no arguments; if only at
 /// `argc`, that is an input.
 pub fn start_in_main(program: &mut Program) -> Result<Entry, EntryError> {
@@ -179,8 +199,10 @@ pub fn start_in_main(program: &mut Program) -> Result<Entry, EntryError> {
     if ![int, Sort::Pointer, Sort::Pointer].starts_with(&sorts) || sorts.len() != types.len() {
         return Err(EntryError::StrangeMain);
     }
+    let globals = global_inputs(program, main, |_| false);
     let (spec, mut registers) = (InputSpec::default(), Default::default());
     let mut builder = Builder::new(program, main, &spec, &mut registers);
+    builder.globals(&globals)?;
     let mut arguments = vec![constant(int, 1), Operand::Null, Operand::Null];
     if uses.iter().skip(1).any(|&used| used) {
         let pointer_bits = u64::from(builder.program.types.model.pointer_width());
@@ -240,21 +262,9 @@ pub fn start_in_function(
         .map(|body| body.declared_parameters.clone())
         .unwrap_or_default();
     let changeable = changeable(program);
-    let is_input = |&id: &GlobalId| {
-        let global = &program.globals[id];
-        let is_state = !global.read_only && !spec.initial_state && changeable.contains(&id);
-        // Reserved names are the state of the C library's models.
-        let is_users = !global.variable.name.is_empty() && !global.variable.name.starts_with("__");
-        is_users && (is_state || global.initializers.is_none())
-    };
-    let globals: Vec<_> = reachable(program, callee)
-        .1
-        .into_iter()
-        .filter(is_input)
-        .collect();
-    for &global in &globals {
-        program.globals[global].read_only = false;
-    }
+    let is_state =
+        |id| !spec.initial_state && changeable.contains(&id) && !spec.not_inputs.contains(&id);
+    let globals = global_inputs(program, callee, is_state);
     let result_size = is_aggregate(program, result).then(|| program.types.size(result));
 
     let mut registers = Default::default();
@@ -265,10 +275,7 @@ pub fn start_in_function(
         .collect();
     arguments.extend(builder.parameters(&parameters)?);
     arguments.extend(variadic.then(|| builder.slot(0)));
-    for &global in &globals {
-        builder.global(global)?;
-    }
-    builder.account(&globals)?;
+    builder.globals(&globals)?;
     Ok(call(builder, arguments))
 }
 

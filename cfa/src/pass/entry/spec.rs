@@ -1,7 +1,7 @@
 //! What the user says about the inputs of a function.
 
 use super::EntryError;
-use crate::{FloatOp, Format, Op, RoundingMode, Value, eval};
+use crate::{FloatOp, Format, GlobalId, Op, RoundingMode, Value, eval};
 use std::fmt;
 use std::str::FromStr;
 
@@ -14,6 +14,8 @@ pub struct InputSpec {
     pub lengths: Vec<(InputPath, Length)>,
     /// Whether globals start at their initial values instead of being inputs.
     pub initial_state: bool,
+    /// The globals that do so in any case: those of the C library.
+    pub not_inputs: Vec<GlobalId>,
 }
 
 /// The values of the numbers at or under a path, both ends included.

@@ -188,11 +188,15 @@ impl<'a> Builder<'a> {
         Ok(operands)
     }
 
-    pub fn global(&mut self, global: GlobalId) -> Result<(), EntryError> {
-        let variable = self.program.globals[global].variable.clone();
-        self.begin(&variable);
-        let place = self.object(Object::Global(global), Operand::Global(global));
-        self.fill(place, variable.ty, None)
+    /// Fills the globals, which are the last inputs.
+    pub fn globals(&mut self, globals: &[GlobalId]) -> Result<(), EntryError> {
+        for &global in globals {
+            let variable = self.program.globals[global].variable.clone();
+            self.begin(&variable);
+            let place = self.object(Object::Global(global), Operand::Global(global));
+            self.fill(place, variable.ty, None)?;
+        }
+        self.account(globals)
     }
 
     /// A stub's result: returned if it is a scalar, else written through `address`.
@@ -225,7 +229,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Refuses options that named nothing, and lists the assumptions.
-    pub fn account(&mut self, globals: &[GlobalId]) -> Result<(), EntryError> {
+    fn account(&mut self, globals: &[GlobalId]) -> Result<(), EntryError> {
         if let Some(at) = self.used_ranges.iter().position(|used| !used) {
             let inputs = if self.roots.is_empty() {
                 "none".into()
