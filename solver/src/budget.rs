@@ -29,6 +29,12 @@ impl Budget {
         }
     }
 
+    /// A budget with the time that this one has left, which is cancelled on its own.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        Self::new(self.remaining())
+    }
+
     /// Ends this budget, the one that it is part of, and every other part.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);

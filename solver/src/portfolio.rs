@@ -1,8 +1,9 @@
 //! All the engines that answer queries, taking turns on one.
 
-use crate::rota::{Account, next_turn};
+use crate::prune::Prune;
+use crate::rota::{Account, LONGEST_SLICE};
 use crate::sat::SatEngine;
-use crate::{Answer, Budget, Engine, EngineKind, Model, Options, Query};
+use crate::{Answer, Budget, Engine, EngineKind, Enumerate, Model, Options, Query, Search};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +14,9 @@ const STARTS: [(EngineKind, Duration); 4] = [
     (EngineKind::Enumerate, Duration::from_micros(500)),
     (EngineKind::Sat, Duration::from_millis(1)),
 ];
+
+/// Engines stay on one thread until they have had this long: most queries end sooner.
+const ALONE: Duration = Duration::from_millis(100);
 
 /// An [`Engine`] made of those that the options allow. Cheap ones start first, and one that is
 /// seen to near its end gets most of the time.
@@ -29,29 +33,36 @@ pub struct Portfolio {
 
 struct Member {
     kind: EngineKind,
-    /// Made at its first turn.
-    engine: Option<Box<dyn Engine>>,
+    seat: Seat,
     account: Account,
 }
 
-fn make(kind: EngineKind, query: &Arc<Query>, options: &Options) -> Option<Box<dyn Engine>> {
-    let _ = (query, options);
-    match kind {
-        EngineKind::Search => Some(Box::new(crate::Search::new(query.clone(), options.seed))),
+/// An engine is made at its first turn.
+enum Seat {
+    Empty,
+    Mobile(Box<dyn Engine + Send>),
+    /// A solver that must stay on the thread that made it.
+    Pinned(Box<dyn Engine>),
+}
 
-        EngineKind::Enumerate => Some(Box::new(crate::Enumerate::new(query.clone(), options.jobs))),
-
-        EngineKind::Prune => Some(Box::new(crate::prune::Prune::new(query.clone()))),
-
-        EngineKind::Sat => Some(Box::new(SatEngine::new(query.clone(), options.sat))),
-
-        EngineKind::Execute | EngineKind::Invariants => None,
+impl Seat {
+    fn filled(kind: EngineKind, query: Arc<Query>, options: &Options) -> Self {
+        Self::Mobile(match kind {
+            EngineKind::Search => Box::new(Search::new(query, options.seed)),
+            EngineKind::Enumerate => Box::new(Enumerate::new(query, options.jobs)),
+            EngineKind::Prune => Box::new(Prune::new(query)),
+            _ => return Self::Pinned(Box::new(SatEngine::new(query, options.sat))),
+        })
     }
 }
 
 impl Member {
     fn coverage(&self) -> Option<f64> {
-        self.engine.as_ref()?.coverage()
+        match &self.seat {
+            Seat::Empty => None,
+            Seat::Mobile(engine) => engine.coverage(),
+            Seat::Pinned(engine) => engine.coverage(),
+        }
     }
 
     /// Its share of the time, against 1 for an engine of which nothing is known.
@@ -77,7 +88,7 @@ impl Portfolio {
             .filter(|&(kind, _)| !is_named || options.allows(kind));
         let member = |(kind, start)| Member {
             kind,
-            engine: None,
+            seat: Seat::Empty,
             account: Account::starting_at(start),
         };
         Self {
@@ -100,23 +111,62 @@ impl Portfolio {
         std::mem::take(&mut self.times)
     }
 
-    /// Gives the next engine its turn.
-    fn turn(&mut self, position: usize, budget: &Budget) -> Answer {
-        let member = &mut self.members[position];
-        let (weight, before) = (member.weight(), member.account.spent);
-        let answer = member.account.run(weight, budget, |slice| {
-            if member.engine.is_none() {
-                member.engine = make(member.kind, &self.query, &self.options);
+    /// How many engines, of those sorted by whose turn it is, run side by side now.
+    fn crowd(&self) -> usize {
+        let spent: Duration = self.members.iter().map(|member| member.account.spent).sum();
+        if spent < ALONE {
+            return 1;
+        }
+        // An engine that has had its share waits, even if that leaves a core idle.
+        let horizon = self.members[0].account.charged + LONGEST_SLICE;
+        let due = self
+            .members
+            .iter()
+            .filter(|member| member.account.charged <= horizon);
+        due.count().min(self.options.jobs).max(1)
+    }
+
+    /// Gives the first `crowd` engines a turn at once. The first to answer stops the others.
+    fn turn(&mut self, crowd: usize, budget: &Budget) -> Vec<Answer> {
+        let members = &mut self.members[..crowd];
+        let before: Vec<_> = members.iter().map(|member| member.account.spent).collect();
+        let race = &budget.detached();
+        let run = |engine: &mut dyn Engine, account: &mut Account, weight| {
+            let answer = account.run(weight, race, |slice| engine.run(slice));
+            if matches!(answer, Answer::Satisfiable(_) | Answer::Unsatisfiable) {
+                race.cancel();
             }
-            member
-                .engine
-                .as_mut()
-                .map_or(Answer::GaveUp(String::new()), |engine| engine.run(slice))
+            answer
+        };
+        let mut answers = vec![Answer::Paused; crowd];
+        std::thread::scope(|scope| {
+            let mut pinned = Vec::new();
+            for (member, answer) in members.iter_mut().zip(&mut answers) {
+                if let Seat::Empty = member.seat {
+                    member.seat = Seat::filled(member.kind, self.query.clone(), &self.options);
+                }
+                let (weight, account) = (member.weight(), &mut member.account);
+                match &mut member.seat {
+                    Seat::Mobile(engine) => {
+                        let mut work = move || *answer = run(engine.as_mut(), account, weight);
+                        if crowd == 1 {
+                            work()
+                        } else {
+                            drop(scope.spawn(work))
+                        }
+                    }
+                    Seat::Pinned(engine) => pinned.push((engine.as_mut(), account, weight, answer)),
+                    Seat::Empty => {}
+                }
+            }
+            for (engine, account, weight, answer) in pinned {
+                *answer = run(engine, account, weight);
+            }
         });
-        self.last = member.kind;
+        let times = members.iter().zip(before);
         self.times
-            .push((member.kind, member.account.spent - before));
-        answer
+            .extend(times.map(|(member, before)| (member.kind, member.account.spent - before)));
+        answers
     }
 }
 
@@ -134,14 +184,26 @@ impl Engine for Portfolio {
             }
             _ => {}
         }
-        while let Some(position) = next_turn(self.members.iter().map(|member| &member.account)) {
-            match self.turn(position, budget) {
-                Answer::GaveUp(why) => {
-                    self.members.remove(position);
-                    self.excuse = why;
+        while !self.members.is_empty() {
+            self.members.sort_by_key(|member| member.account.charged);
+            for (position, answer) in self
+                .turn(self.crowd(), budget)
+                .into_iter()
+                .enumerate()
+                .rev()
+            {
+                self.last = self.members[position].kind;
+                match answer {
+                    Answer::GaveUp(why) => {
+                        self.members.remove(position);
+                        self.excuse = why;
+                    }
+                    Answer::Paused => {}
+                    answer => return answer,
                 }
-                Answer::Paused if !budget.is_spent() => {}
-                answer => return answer,
+            }
+            if budget.is_spent() && !self.members.is_empty() {
+                return Answer::Paused;
             }
         }
         Answer::GaveUp(self.excuse.clone())

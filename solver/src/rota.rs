@@ -4,7 +4,7 @@ use crate::Budget;
 use std::time::{Duration, Instant};
 
 const SHORTEST_SLICE: Duration = Duration::from_micros(200);
-const LONGEST_SLICE: Duration = Duration::from_millis(250);
+pub(crate) const LONGEST_SLICE: Duration = Duration::from_millis(250);
 
 /// One piece of work's claim on time.
 #[derive(Clone, Copy, Debug, Default)]

@@ -31,8 +31,14 @@ pub fn subject(seed: u64) -> Subject {
         6..9 => ("double", ""),
         _ => ("long double", "l"),
     };
-    let mut writer = Writer { random, real, suffix };
-    let statements: String = (0..writer.random.u8(1..5)).map(|_| writer.statement(2)).collect();
+    let mut writer = Writer {
+        random,
+        real,
+        suffix,
+    };
+    let statements: String = (0..writer.random.u8(1..5))
+        .map(|_| writer.statement(2))
+        .collect();
     let result = writer.real(1);
     let definition = format!(
         "({real} x, {real} y, int k) {{
@@ -43,10 +49,30 @@ pub fn subject(seed: u64) -> Subject {
 }}
 "
     );
-    let [x, y, reach] = writer.pick(&[[3000, 0, 0], [40, 40, 0], [300, 0, 6], [8, 8, 20], [0, 0, 900]]);
-    let directed = [("upward", "FE_UPWARD"), ("downward", "FE_DOWNWARD"), ("toward_zero", "FE_TOWARDZERO")];
-    let rounding = if writer.random.u8(..4) == 0 { writer.pick(&directed) } else { ("nearest", "FE_TONEAREST") };
-    Subject { real, definition, windows: [(writer.centre(), x), (writer.centre(), y)], reach, rounding }
+    let [x, y, reach] = writer.pick(&[
+        [3000, 0, 0],
+        [40, 40, 0],
+        [300, 0, 6],
+        [8, 8, 20],
+        [0, 0, 900],
+    ]);
+    let directed = [
+        ("upward", "FE_UPWARD"),
+        ("downward", "FE_DOWNWARD"),
+        ("toward_zero", "FE_TOWARDZERO"),
+    ];
+    let rounding = if writer.random.u8(..4) == 0 {
+        writer.pick(&directed)
+    } else {
+        ("nearest", "FE_TONEAREST")
+    };
+    Subject {
+        real,
+        definition,
+        windows: [(writer.centre(), x), (writer.centre(), y)],
+        reach,
+        rounding,
+    }
 }
 
 impl Writer {
@@ -58,7 +84,12 @@ impl Writer {
     fn literal(&mut self) -> String {
         let digits = match self.random.u8(..3) {
             0 => format!("{}.0", self.random.i8(-4..9)),
-            _ => format!("{}0x1.{:05x}p{}", self.pick(&["", "", "-"]), self.random.u32(..1 << 20), self.random.i8(-4..4)),
+            _ => format!(
+                "{}0x1.{:05x}p{}",
+                self.pick(&["", "", "-"]),
+                self.random.u32(..1 << 20),
+                self.random.i8(-4..4)
+            ),
         };
         format!("({digits}{})", self.suffix)
     }
@@ -66,24 +97,59 @@ impl Writer {
     /// Often a place where arithmetic changes its ways.
     fn centre(&mut self) -> String {
         let edges: &[&str] = match self.real {
-            "float" => &["0.0", "1.0", "-2.0", "0x1p-126", "0x1p24", "0x1p64", "-0x1p127", "0x1p-75"],
-            _ => &["0.0", "1.0", "-2.0", "0x1p-1022", "0x1p53", "0x1p512", "-0x1p1023", "0x1p-537"],
+            "float" => &[
+                "0.0", "1.0", "-2.0", "0x1p-126", "0x1p24", "0x1p64", "-0x1p127", "0x1p-75",
+            ],
+            _ => &[
+                "0.0",
+                "1.0",
+                "-2.0",
+                "0x1p-1022",
+                "0x1p53",
+                "0x1p512",
+                "-0x1p1023",
+                "0x1p-537",
+            ],
         };
-        if self.random.bool() { self.literal() } else { format!("({}{})", self.pick(edges), self.suffix) }
+        if self.random.bool() {
+            self.literal()
+        } else {
+            format!("({}{})", self.pick(edges), self.suffix)
+        }
     }
 
     fn real(&mut self, depth: u8) -> String {
         if depth == 0 {
-            return if self.random.u8(..4) == 0 { self.literal() } else { self.pick(&REALS).into() };
+            return if self.random.u8(..4) == 0 {
+                self.literal()
+            } else {
+                self.pick(&REALS).into()
+            };
         }
-        let ([a, b], suffix, real) = ([(); 2].map(|()| self.real(depth - 1)), self.suffix, self.real);
+        let ([a, b], suffix, real) = (
+            [(); 2].map(|()| self.real(depth - 1)),
+            self.suffix,
+            self.real,
+        );
         match self.random.u8(..26) {
-            0..12 => format!("({a} {} {b})", self.pick(&["+", "+", "-", "-", "*", "*", "/"])),
+            0..12 => format!(
+                "({a} {} {b})",
+                self.pick(&["+", "+", "-", "-", "*", "*", "/"])
+            ),
             12 => format!("(-{a})"),
-            13 | 14 => format!("{}{suffix}({a})", self.pick(&["fabs", "sqrt", "floor", "rint", "round"])),
-            15 => format!("{}{suffix}({a}, {b})", self.pick(&["fmin", "fmax", "copysign", "fmod"])),
+            13 | 14 => format!(
+                "{}{suffix}({a})",
+                self.pick(&["fabs", "sqrt", "floor", "rint", "round"])
+            ),
+            15 => format!(
+                "{}{suffix}({a}, {b})",
+                self.pick(&["fmin", "fmax", "copysign", "fmod"])
+            ),
             16 => format!("fma{suffix}({a}, {b}, {})", self.real(0)),
-            17 => format!("{}{suffix}({a})", self.pick(&["sin", "cos", "exp", "log", "tanh", "atan"])),
+            17 => format!(
+                "{}{suffix}({a})",
+                self.pick(&["sin", "cos", "exp", "log", "tanh", "atan"])
+            ),
             18 | 19 => format!("({} ? {a} : {b})", self.condition(depth - 1)),
             20 => format!("({real}){}", self.integer(depth - 1)),
             21 => format!("({real})((float){a} * (double){b})"),
@@ -101,7 +167,11 @@ impl Writer {
         let [a, b] = [(); 2].map(|()| self.integer(depth - 1));
         match self.random.u8(..8) {
             0..4 => format!("({a} {} {b})", self.pick(&["+", "-", "*", "&", "|", "^"])),
-            4 => format!("({a} {} {})", self.pick(&["/", "%", ">>", "<<"]), self.random.u8(1..12)),
+            4 => format!(
+                "({a} {} {})",
+                self.pick(&["/", "%", ">>", "<<"]),
+                self.random.u8(1..12)
+            ),
             5 => format!("whole({})", self.real(depth - 1)),
             6 => format!("low_word({})", self.real(depth - 1)),
             _ => format!("(signed char){a}"),
@@ -113,7 +183,12 @@ impl Writer {
         match self.random.u8(..6) {
             0 => format!("({} {relation} {})", self.integer(depth), self.integer(0)),
             1 => format!("({} & 1)", self.integer(depth)),
-            2 => format!("({} {} {})", self.condition(0), self.pick(&["&&", "||"]), self.condition(0)),
+            2 => format!(
+                "({} {} {})",
+                self.condition(0),
+                self.pick(&["&&", "||"]),
+                self.condition(0)
+            ),
             _ => format!("({} {relation} {})", self.real(depth), self.real(0)),
         }
     }
@@ -123,19 +198,43 @@ impl Writer {
         let text = match self.random.u8(if depth == 0 { 4..14 } else { 0..14 }) {
             0 | 1 => {
                 let [then, otherwise] = [(); 2].map(|()| self.statement(depth - 1));
-                format!("if {} {{\n{then}  }} else {{\n{otherwise}  }}", self.condition(1))
+                format!(
+                    "if {} {{\n{then}  }} else {{\n{otherwise}  }}",
+                    self.condition(1)
+                )
             }
             2 | 3 => {
                 let (turns, body) = (self.pick(&[2, 5, 12, 40]), self.statement(depth - 1));
-                let (decay, exit) = (self.pick(&["0.5", "0.875", "1.0", "-0.75"]), self.condition(0));
-                let leave = if self.random.bool() { format!("if {exit} break;") } else { String::new() };
-                format!("for (int i = 0; i < {turns}; i++) {{\n  a = a * {decay}{} + y;\n{body}  {leave} }}", self.suffix)
+                let (decay, exit) = (
+                    self.pick(&["0.5", "0.875", "1.0", "-0.75"]),
+                    self.condition(0),
+                );
+                let leave = if self.random.bool() {
+                    format!("if {exit} break;")
+                } else {
+                    String::new()
+                };
+                format!(
+                    "for (int i = 0; i < {turns}; i++) {{\n  a = a * {decay}{} + y;\n{body}  {leave} }}",
+                    self.suffix
+                )
             }
             4 => format!("n = {};", self.integer(2)),
-            5 => format!("table[{} & 7] = {}; a += table[n & 7];", self.integer(1), self.real(1)),
-            6 => format!("big[(unsigned){} % 600] = {}; a += big[k & 255];", self.integer(1), self.real(1)),
+            5 => format!(
+                "table[{} & 7] = {}; a += table[n & 7];",
+                self.integer(1),
+                self.real(1)
+            ),
+            6 => format!(
+                "big[(unsigned){} % 600] = {}; a += big[k & 255];",
+                self.integer(1),
+                self.real(1)
+            ),
             7 => format!("p = {} ? &b : &table[n & 3];", self.condition(0)),
-            8 => format!("memmove(table + (n & 3), table + (k & 1), (k & 3) * sizeof *table); a -= table[{}];", self.random.u8(..6)),
+            8 => format!(
+                "memmove(table + (n & 3), table + (k & 1), (k & 3) * sizeof *table); a -= table[{}];",
+                self.random.u8(..6)
+            ),
             _ => format!("{target} = {};", self.real(2)),
         };
         format!("  {text}\n")

@@ -29,12 +29,23 @@ fn claims(subject: &Subject, truth: &Truth, seed: u64) -> Vec<(String, bool)> {
         return vec![("r == r".into(), !truth.has_nan)];
     };
     let side = (seed % 2) as usize;
-    let (beyond, bound) = (["<", ">"][side], format!("({}){}", subject.real, extremes[side]));
-    vec![(format!("!(r {beyond} {bound})"), true), (format!("!(r {beyond}= {bound})"), false)]
+    let (beyond, bound) = (
+        ["<", ">"][side],
+        format!("({}){}", subject.real, extremes[side]),
+    );
+    vec![
+        (format!("!(r {beyond} {bound})"), true),
+        (format!("!(r {beyond}= {bound})"), false),
+    ]
 }
 
 fn program(subject: &Subject, truth: &Truth, claim: &str) -> String {
-    let Subject { real, definition, reach, .. } = subject;
+    let Subject {
+        real,
+        definition,
+        reach,
+        ..
+    } = subject;
     let [x0, x1, y0, y1] = truth.domain.each_ref().map(|end| format!("({real}){end}"));
     let input = format!("__VERIFIER_nondet_{}", real.replace(' ', "_"));
     format!(
@@ -59,26 +70,44 @@ fn check(seeds: Range<u64>) {
     let folder = tempfile::tempdir().unwrap();
     let subjects: Vec<_> = seeds.clone().map(generate::subject).collect();
     let truths = truth::truths(&subjects, folder.path());
-    let (source, file) = (folder.path().join("subject.c"), folder.path().join("subject.i"));
+    let (source, file) = (
+        folder.path().join("subject.c"),
+        folder.path().join("subject.i"),
+    );
     let (mut asked, mut decided) = ([0; 2], BTreeMap::<&str, [usize; 2]>::new());
     for (seed, (subject, truth)) in seeds.zip(subjects.iter().zip(&truths)) {
         for (claim, is_safe) in claims(subject, truth, seed) {
             let text = program(subject, truth, &claim);
             std::fs::write(&source, &text).unwrap();
-            assert!(Command::new("cc").arg("-E").arg(&source).arg("-o").arg(&file).status().unwrap().success());
+            assert!(
+                Command::new("cc")
+                    .arg("-E")
+                    .arg(&source)
+                    .arg("-o")
+                    .arg(&file)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
             let expected = usize::from(!is_safe);
             asked[expected] += 1;
             for (engine, seconds, _) in ENGINES {
                 let mut command = Command::new(env!("CARGO_BIN_EXE_fpverify"));
-                command.arg(&file).args(["--property", "reach", "--verdict-only", "--jobs", "1"]);
+                command
+                    .arg(&file)
+                    .args(["--property", "reach", "--verdict-only", "--jobs", "1"]);
                 command.args(["--timeout", seconds, "--rounding", subject.rounding.0]);
                 command.args(["--engine", engine].iter().filter(|_| !engine.is_empty()));
                 let output = command.output().unwrap();
-                let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+                let said =
+                    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
                 let is_right = output.status.code() == Some(expected as i32);
                 // These programs are fully defined, so a counterexample that does not replay is a bug.
                 let is_undecided = output.status.code() == Some(3) && !said.contains("replay");
-                assert!(is_right || is_undecided, "seed {seed}, safe: {is_safe}, {command:?}\n{said}\n{text}");
+                assert!(
+                    is_right || is_undecided,
+                    "seed {seed}, safe: {is_safe}, {command:?}\n{said}\n{text}"
+                );
                 decided.entry(engine).or_default()[expected] += usize::from(is_right);
             }
         }
@@ -86,7 +115,10 @@ fn check(seeds: Range<u64>) {
     println!("of {asked:?} safe and unsafe programs, each engine decided {decided:?}");
     for (engine, _, least) in ENGINES {
         for side in 0..2 {
-            assert!(100 * decided[engine][side] >= least[side] * asked[side], "`{engine}` decides too few");
+            assert!(
+                100 * decided[engine][side] >= least[side] * asked[side],
+                "`{engine}` decides too few"
+            );
         }
     }
 }

@@ -25,15 +25,42 @@ pub fn truths(subjects: &[Subject], folder: &Path) -> Vec<Truth> {
     let mut source = format!("{PRELUDE}#include <fenv.h>\n#include <stdio.h>\n{ENUMERATE}");
     let mut calls = String::new();
     for (number, subject) in subjects.iter().enumerate() {
-        let Subject { real, definition, windows: [(x, xs), (y, ys)], reach, rounding: (_, mode) } = subject;
+        let Subject {
+            real,
+            definition,
+            windows: [(x, xs), (y, ys)],
+            reach,
+            rounding: (_, mode),
+        } = subject;
         writeln!(source, "static {real} f{number}{definition}").unwrap();
-        writeln!(calls, "  ENUMERATE({real}, f{number}, {x}, {xs}, {y}, {ys}, {reach}, {mode})").unwrap();
+        writeln!(
+            calls,
+            "  ENUMERATE({real}, f{number}, {x}, {xs}, {y}, {ys}, {reach}, {mode})"
+        )
+        .unwrap();
     }
     writeln!(source, "int main(void) {{\n{calls}}}").unwrap();
     let (file, program) = (folder.join("truth.c"), folder.join("truth"));
     std::fs::write(&file, source).unwrap();
-    let flags = ["-O0", "-ffp-contract=off", "-frounding-math", "-fno-builtin", "-fwrapv", "-w"];
-    assert!(Command::new("cc").args(flags).arg(&file).arg("-o").arg(&program).arg("-lm").status().unwrap().success());
+    let flags = [
+        "-O0",
+        "-ffp-contract=off",
+        "-frounding-math",
+        "-fno-builtin",
+        "-fwrapv",
+        "-w",
+    ];
+    assert!(
+        Command::new("cc")
+            .args(flags)
+            .arg(&file)
+            .arg("-o")
+            .arg(&program)
+            .arg("-lm")
+            .status()
+            .unwrap()
+            .success()
+    );
     let output = String::from_utf8(Command::new(program).output().unwrap().stdout).unwrap();
     let truths: Vec<_> = output.lines().map(parse).collect();
     assert_eq!(truths.len(), subjects.len());

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Indeterminate, Op, RoundingMode, Sort, Span, Task, Value, eval};
 use fpverify_dynamic::{Ending, Machine, Obstacle, Oracle, Setup};
+use fpverify_encoder::{Encoder, Settings};
 use rustc_hash::FxHashMap;
 use std::hash::BuildHasher;
 
@@ -45,6 +46,12 @@ impl<'a> Execution<'a> {
             _ if self.machine.oracle_mut().was_asked || !self.machine.is_determined() => {
                 shared.has_inputs = true;
                 shared.has_long_loop = shared.options.engine.is_some();
+                if shared.options.engine.is_some() {
+                    // No other strand is there to say which inputs the assumptions let through.
+                    shared.likely_inputs = Encoder::new(shared.task, Settings::default())
+                        .finish()
+                        .likely_inputs;
+                }
                 self.next_trial(shared);
                 return Some(Step::Paused);
             }
