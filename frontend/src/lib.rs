@@ -13,6 +13,7 @@ mod types;
 pub use error::{Error, Place};
 pub use library::link_models;
 pub use options::{Contraction, Options, PreprocessorFlag, RequestedTarget};
+pub use text::{Token, TokenKind, lex};
 
 use fpverify_cfa::{Program, SourceFile};
 use std::path::PathBuf;

@@ -76,7 +76,8 @@ pub(crate) enum Definition {
 pub(crate) struct FunctionDefinition {
     /// The type through which calls arrive. In old style, it has the promoted parameters.
     pub ty: Type,
-    pub parameters: Vec<LocalId>,
+    /// Each parameter, with the array type that it is written as if that states a length.
+    pub parameters: Vec<(LocalId, Option<Type>)>,
     pub statements: Vec<Statement>,
     /// The closing brace.
     pub end: Span,

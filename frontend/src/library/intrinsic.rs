@@ -188,7 +188,7 @@ fn typed(stem: &str, floating: Floating) -> Option<(Intrinsic, &'static str)> {
         "__signbit" => return test(Test::SignBit { in_library: true }),
         "__fpclassify" => return test(Test::Classify),
         "__fpverify_exponent_field" => return Some((Intrinsic::ExponentField, "int f(REAL)")),
-        "scalbn" | "ldexp" => {
+        "scalbn" | "ldexp" if !floating.has_excess_precision() => {
             return Some((
                 Intrinsic::Op(Op::Float(FloatOp::Scalb)),
                 "REAL f(REAL, int)",
@@ -196,6 +196,7 @@ fn typed(stem: &str, floating: Floating) -> Option<(Intrinsic, &'static str)> {
         }
         "fabs" => Op::FAbs,
         "copysign" => Op::CopySign,
+        _ if floating.has_excess_precision() => return None,
         "sqrt" => Op::Float(FloatOp::Sqrt),
         "fma" => Op::Float(FloatOp::Fma),
         "fmod" => Op::Float(FloatOp::Fmod),
@@ -209,7 +210,6 @@ fn typed(stem: &str, floating: Floating) -> Option<(Intrinsic, &'static str)> {
         "trunc" => rounding(RoundingMode::TowardZero),
         "round" => rounding(RoundingMode::NearestAway),
         "roundeven" => rounding(RoundingMode::NearestEven),
-        _ if floating.has_excess_precision() || floating == Floating::Float128 => return None,
         _ => Op::Float(FloatOp::Libm(
             *LibmFunction::ALL.iter().find(|own| own.name() == stem)?,
         )),

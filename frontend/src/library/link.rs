@@ -1,15 +1,26 @@
 //! Compiles the models that a program needs into it.
 
-use super::{find_model, instantiate};
+use super::errno::{ERRNO_GLOBAL, report_errors};
+use super::{find_model, instantiate, uses_flags};
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::tree::{Definition, Tree};
 use crate::{EXCEPTIONS_GLOBAL, lower, parse, text};
-use fpverify_cfa::{Id, Operand, Program, SourceFile, Sources};
+use fpverify_cfa::{GlobalId, Id, Operand, Program, SourceFile, Sources};
 use rustc_hash::FxHashMap;
 
 /// Gives a body to each function of the C library that the program uses and does not define.
 pub fn link_models(program: &mut Program) {
+    let reads_errno = program.functions_named("__errno_location").next().is_some();
+    link_missing(program);
+    let is_errno = |&id: &GlobalId| program.globals[id].variable.name == ERRNO_GLOBAL;
+    if reads_errno && let Some(errno) = program.globals.ids().find(is_errno) {
+        report_errors(program, Operand::Global(errno));
+        link_missing(program);
+    }
+}
+
+fn link_missing(program: &mut Program) {
     let functions = program
         .functions
         .entries()
@@ -39,9 +50,7 @@ pub fn link_models(program: &mut Program) {
 
 fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault> {
     let mut tree = Tree::new(program.types.model);
-    let reads_flags = wanted.iter().any(|(name, _)| {
-        find_model(name).is_some_and(|(model, _)| model.text.contains(EXCEPTIONS_GLOBAL))
-    });
+    let reads_flags = wanted.iter().any(|(name, _)| uses_flags(name));
     let mut declared = FxHashMap::default();
     for (name, address) in wanted {
         compile(name, reads_flags, &mut tree, &mut program.sources)?;
@@ -92,7 +101,7 @@ fn compile(
     for (constant, value) in constants {
         text = text.replace(constant, &value.to_string());
     }
-    for global in [EXCEPTIONS_GLOBAL, "__fpverify_errno"] {
+    for global in [EXCEPTIONS_GLOBAL, ERRNO_GLOBAL] {
         if text.contains(global) {
             text = format!("extern int {global};\n{text}");
         }

@@ -4,6 +4,7 @@
 //! declarations: calling a function of the library declares it. A model with `$` in its name has a
 //! version for each floating type, in which `$` is the type's suffix and `REAL` is the type.
 
+mod errno;
 mod intrinsic;
 mod link;
 
@@ -76,6 +77,14 @@ fn find_model(name: &str) -> Option<(Model, Floating)> {
 
 pub(crate) fn intrinsic(name: &str) -> Option<Intrinsic> {
     intrinsic::find(name).map(|(intrinsic, _)| intrinsic)
+}
+
+/// Whether the library's function of this name uses the exception flags.
+pub(crate) fn uses_flags(name: &str) -> bool {
+    name.starts_with("fe")
+        && MODELS
+            .get(name)
+            .is_some_and(|model| model.text.contains(crate::EXCEPTIONS_GLOBAL))
 }
 
 /// A declaration, without its `;`, of what the library has under this name.

@@ -388,19 +388,31 @@ impl Builder<'_, '_> {
     }
 
     fn relation(&mut self, relation: Relation, a: Operand, b: Operand, span: Span) -> Operand {
-        let either = match relation {
+        let is_unordered = |builder: &mut Self| {
+            let either = [a, b].map(|x| builder.compute(Op::Is(FloatClass::Nan), &[x], span));
+            builder.compute(Op::Or, &either, span)
+        };
+        // These comparisons raise nothing on a NaN, so where that shows they must not meet one.
+        let hidden = self.linker.shows_flags.then(|| is_unordered(self));
+        let zero = number(self.body.sort(&a), 0);
+        let [a, b] = [a, b].map(|x| {
+            hidden.map_or(x, |hidden| {
+                self.compute(Op::Select, &[hidden, zero, x], span)
+            })
+        });
+        let mut holds = match relation {
             Relation::Ordered(operator) => {
-                let holds = self.compare(operator, Yield::Scalar(a), Yield::Scalar(b), false, span);
-                return self.resize(holds, false, 32, span);
+                self.compare(operator, Yield::Scalar(a), Yield::Scalar(b), false, span)
             }
             Relation::LessOrGreater => {
-                [[a, b], [b, a]].map(|pair| self.compute(Op::FLt, &pair, span))
+                let either = [[a, b], [b, a]].map(|pair| self.compute(Op::FLt, &pair, span));
+                self.compute(Op::Or, &either, span)
             }
-            Relation::Unordered => {
-                [a, b].map(|x| self.compute(Op::Is(FloatClass::Nan), &[x], span))
-            }
+            Relation::Unordered => is_unordered(self),
         };
-        let holds = self.compute(Op::Or, &either, span);
+        if let (Some(hidden), Relation::Ordered(_)) = (hidden, relation) {
+            holds = self.compute(Op::Select, &[hidden, truth(false), holds], span);
+        }
         self.resize(holds, false, 32, span)
     }
 }

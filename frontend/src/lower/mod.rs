@@ -41,6 +41,8 @@ struct Linker<'a> {
     /// The symbols that have an address and still lack their content.
     queue: Vec<SymbolId>,
     strings: FxHashMap<(&'a [u32], Type), GlobalId>,
+    /// Whether the program can see the exception flags.
+    shows_flags: bool,
 }
 
 /// Adds `tree` to `program`. A tree of models comes with the places in the program that it fills.
@@ -54,8 +56,19 @@ pub(crate) fn lower(
     linker.queue = declared.keys().copied().collect();
     linker.queue.sort_unstable();
     linker.addresses = declared;
+    let is_used = |symbol: &&Symbol| is_model || symbol.library_type.is_some();
+    linker.shows_flags = tree
+        .symbols
+        .iter()
+        .filter(is_used)
+        .any(|symbol| library::uses_flags(&symbol.name));
     for (id, symbol) in tree.symbols.entries() {
-        if symbol.is_root && !is_model && intrinsic_of(symbol).is_none() {
+        let is_kept = match intrinsic_of(symbol) {
+            // Whoever runs the program natively must know which of these to define.
+            Some(intrinsic) => matches!(intrinsic, Intrinsic::Input),
+            None => symbol.is_root,
+        };
+        if is_kept && !is_model {
             linker.address(id);
         }
     }
@@ -90,6 +103,7 @@ impl<'a> Linker<'a> {
             addresses,
             queue: Vec::new(),
             strings,
+            shows_flags: false,
         }
     }
 

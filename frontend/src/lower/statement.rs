@@ -57,14 +57,16 @@ impl Builder<'_, '_> {
         self.frame.is_main = symbol.name == "main";
         self.frame.wrapping = definition.wrapping;
         let arguments = self.receive(&prototype, symbol.span);
-        for ((&id, argument), &passed) in definition
+        for ((&(id, array), argument), &passed) in definition
             .parameters
             .iter()
             .zip(arguments)
             .zip(&prototype.parameters)
         {
             let local = &self.linker.tree.locals[id];
-            let variable = self.linker.variable(&local.name, passed, local.span);
+            let variable = self
+                .linker
+                .variable(&local.name, array.unwrap_or(passed), local.span);
             self.body.declared_parameters.push(variable);
             let value = self.convert(argument, passed, local.ty, local.span);
             let address = self.local(id);

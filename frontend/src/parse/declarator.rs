@@ -19,11 +19,18 @@ pub(super) struct Declarator<'a> {
 
 #[derive(Default)]
 pub(super) struct Parameters<'a> {
-    pub list: Vec<(Option<&'a Token<'a>>, LocalId)>,
+    pub list: Vec<Parameter<'a>>,
     /// The assignments of their variable array lengths.
     pub lengths: Vec<ExprId>,
     variadic: bool,
     pub is_stated: bool,
+}
+
+pub(super) struct Parameter<'a> {
+    pub name: Option<&'a Token<'a>>,
+    pub local: LocalId,
+    /// The type as written, if it is an array of constant length.
+    pub array: Option<Type>,
 }
 
 enum Derivation<'a> {
@@ -194,6 +201,11 @@ impl<'a> Parser<'a> {
                 }
                 return fail(span, "a parameter cannot be `void`");
             }
+            let array = self
+                .types()
+                .array(ty)
+                .and(self.types().size(ty))
+                .map(|_| ty);
             let ty = self.adjusted(ty);
             let local = self.tree.locals.push(Local {
                 name: name.map_or_else(String::new, Token::spelling),
@@ -205,7 +217,7 @@ impl<'a> Parser<'a> {
                 self.require_new(name)?;
                 self.names.declare(name.text, Meaning::Local(local));
             }
-            parameters.list.push((name, local));
+            parameters.list.push(Parameter { name, local, array });
             if !self.eat(",") {
                 break;
             }
@@ -239,7 +251,7 @@ impl<'a> Parser<'a> {
                     return fail(span, "a function cannot return an array or a function");
                 }
                 let stated = list.iter().filter(|_| *is_stated);
-                let parameters = stated.map(|&(_, id)| self.tree.locals[id].ty.unqualified());
+                let parameters = stated.map(|own| self.tree.locals[own.local].ty.unqualified());
                 self.intern(Kind::Function(Rc::new(Prototype {
                     result: ty.unqualified(),
                     parameters: parameters.collect(),

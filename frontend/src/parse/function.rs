@@ -1,6 +1,6 @@
 //! Function definitions, and what their statements share.
 
-use super::declarator::{Declarator, Parameters};
+use super::declarator::{Declarator, Parameter, Parameters};
 use super::specifier::{Specifiers, StorageClass};
 use super::{Meaning, Parsed, Parser, fail};
 use crate::text::Token;
@@ -79,7 +79,7 @@ impl<'a> Parser<'a> {
             let declared = parameters
                 .list
                 .iter()
-                .map(|&(_, id)| self.tree.locals[id].ty);
+                .map(|own| self.tree.locals[own.local].ty);
             let promoted = declared.map(|ty| self.tree.types.promoted_argument(ty.unqualified()));
             prototype = Rc::new(Prototype {
                 parameters: promoted.collect(),
@@ -106,7 +106,7 @@ impl<'a> Parser<'a> {
             switch: None,
         });
         self.scoped(|parser| {
-            for &(name, local) in &parameters.list {
+            for &Parameter { name, local, .. } in &parameters.list {
                 name.inspect(|name| parser.names.declare(name.text, Meaning::Local(local)));
             }
             parser.block_items()
@@ -130,7 +130,7 @@ impl<'a> Parser<'a> {
             parameters: parameters
                 .list
                 .into_iter()
-                .map(|(_, local)| local)
+                .map(|own| (own.local, own.array))
                 .collect(),
             statements: context.statements,
             end,
@@ -154,8 +154,8 @@ impl<'a> Parser<'a> {
         own: &Parameters,
     ) -> Parsed<()> {
         let types = self.types();
-        let receives = |(&passed, &(_, local)): (&Type, &(_, _))| {
-            let declared: Type = self.tree.locals[local].ty;
+        let receives = |(&passed, own): (&Type, &Parameter)| {
+            let declared = self.tree.locals[own.local].ty;
             types.compatible(passed, declared.unqualified())
                 || types.is_arithmetic(passed) && types.is_arithmetic(declared)
         };
@@ -186,9 +186,9 @@ impl<'a> Parser<'a> {
                 let Some(name) = name else {
                     return self.expected("a parameter or `{`");
                 };
-                let is_named =
-                    |(own, _): &&(Option<&Token>, _)| own.is_some_and(|own| own.text == name.text);
-                let Some(&(_, id)) = parameters.list.iter().find(is_named) else {
+                let is_named = |own: &&Parameter| own.name.is_some_and(|own| own.text == name.text);
+                let Some(&Parameter { local: id, .. }) = parameters.list.iter().find(is_named)
+                else {
                     return fail(
                         name.span(),
                         format!("`{}` is not a parameter", name.spelling()),

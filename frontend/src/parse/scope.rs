@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+/// A meaning, with the depth of its scope.
+type Entry<T> = (T, u32);
+
 pub(super) struct Scopes<'a, T> {
-    /// Each visible meaning, with the depth of its scope.
-    visible: FxHashMap<&'a [u8], (T, u32)>,
+    visible: FxHashMap<&'a [u8], Entry<T>>,
     /// What the declarations of the open blocks hid.
-    hidden: Vec<(&'a [u8], Option<(T, u32)>)>,
+    hidden: Vec<(&'a [u8], Option<Entry<T>>)>,
     depth: u32,
 }
 

@@ -2,34 +2,47 @@
 
 use fpverify_cfa::{FileId, Span};
 
+/// The class of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TokenKind {
+pub enum TokenKind {
     /// An identifier or keyword.
     Word,
+    /// An integer or floating constant, valid or not.
     Number,
+    /// A character constant.
     Character,
+    /// A string literal.
     String,
+    /// An operator or separator.
     Punctuator,
     /// A whole line that starts with `#`.
     Directive,
     /// A byte that starts no token, or an unclosed quote or comment.
     Stray,
+    /// The empty token after the last.
     End,
 }
 
+/// A preprocessing token.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token<'a> {
+pub struct Token<'a> {
+    /// Its spelling.
     pub text: &'a [u8],
+    /// The file in which it was written.
     pub file: FileId,
+    /// Its first byte there.
     pub start: u32,
+    /// Just past its last.
     pub end: u32,
     /// The line in the text that was split, from 1.
     pub line: u32,
+    /// Its class.
     pub kind: TokenKind,
-    pub in_system_header: bool,
+    pub(crate) in_system_header: bool,
 }
 
 impl Token<'_> {
+    /// Where it was written.
     pub fn span(&self) -> Span {
         Span {
             file: self.file,
@@ -39,12 +52,12 @@ impl Token<'_> {
         }
     }
 
-    pub fn spelling(&self) -> String {
+    pub(crate) fn spelling(&self) -> String {
         String::from_utf8_lossy(self.text).into_owned()
     }
 
     /// The tokens of a directive, after its `#`.
-    pub fn directive_words(&self) -> Vec<Token<'_>> {
+    pub(crate) fn directive_words(&self) -> Vec<Token<'_>> {
         let mark = if self.text.starts_with(b"#") { 1 } else { 2 };
         let mut scanner = Scanner {
             text: self.text,
@@ -56,7 +69,8 @@ impl Token<'_> {
     }
 }
 
-pub(super) fn lex(text: &[u8], file: FileId) -> Vec<Token<'_>> {
+/// The tokens of a text, and then one of kind [`TokenKind::End`].
+pub fn lex(text: &[u8], file: FileId) -> Vec<Token<'_>> {
     let at = if text.starts_with("\u{feff}".as_bytes()) {
         3
     } else {

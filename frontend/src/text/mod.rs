@@ -5,7 +5,7 @@ mod pragma;
 mod preprocess;
 mod realign;
 
-pub(crate) use lex::{Token, TokenKind};
+pub use lex::{Token, TokenKind, lex};
 pub(crate) use pragma::Packing;
 
 use crate::commands::Flags;

@@ -119,3 +119,19 @@ void sincos$(REAL x, REAL *sine, REAL *cosine) {
   *sine = sin$(x);
   *cosine = cos$(x);
 }
+
+// Sets errno after an operation on x and y. At the ends of the range, glibc's functions differ.
+void __fpverify_report$(int *error, REAL result, REAL x, REAL y, int reports) {
+  if (__builtin_isnan(result)) {
+    if (!__builtin_isunordered(x, y))
+      *error = EDOM;
+    return;
+  }
+  if (!__builtin_isfinite(x) || !__builtin_isfinite(y) && reports != 2)
+    return;
+  int is_tiny = reports && x != 0 && !__builtin_isnormal(result);
+  int is_huge = __fpverify_exponent_field$(result) == 2 * MAX_EXPONENT;
+  int may_saturate = is_huge && __fpverify_get_rounding() > 1;
+  if (__builtin_isinf(result) || is_tiny && result == 0 || (is_tiny || may_saturate) && __fpverify_choose())
+    *error = ERANGE;
+}

@@ -1,0 +1,121 @@
+//! Makes the functions of `math.h` set `errno`, in a program that can read it.
+
+use crate::types::Floating;
+use fpverify_cfa::{
+    Action, CType, Call, FloatOp, Format, Function, FunctionId, Instruction, LibmFunction, Op,
+    Operand, Program, Signature, Sort, Span, TypeId, Value,
+};
+use rustc_hash::FxHashMap;
+
+/// The global that holds `errno`.
+pub(super) const ERRNO_GLOBAL: &str = "__fpverify_errno";
+
+/// Which results of an operation glibc reports. The model knows these numbers.
+#[derive(Clone, Copy)]
+enum Reports {
+    /// A new NaN or infinity.
+    Extremes = 0,
+    /// Those, and a result that vanishes.
+    Underflow = 1,
+    /// The same, but the second operand is only a direction.
+    Step = 2,
+}
+
+fn reports(op: FloatOp) -> Option<Reports> {
+    use LibmFunction::{Atan2, Erfc, Exp, Exp2, Exp10, Pow, Tgamma};
+    match op {
+        FloatOp::Libm(Atan2 | Erfc | Exp | Exp2 | Exp10 | Pow | Tgamma) | FloatOp::Scalb => {
+            Some(Reports::Underflow)
+        }
+        FloatOp::Libm(_) | FloatOp::Sqrt | FloatOp::Fmod | FloatOp::Remainder => {
+            Some(Reports::Extremes)
+        }
+        FloatOp::NextAfter => Some(Reports::Step),
+        _ => None,
+    }
+}
+
+/// Follows each such operation with a call of a model, which is still to be linked.
+pub(super) fn report_errors(program: &mut Program, errno: Operand) {
+    let mut reporters = FxHashMap::default();
+    for id in program.functions.ids() {
+        let Some(mut body) = program.functions[id].body.take() else {
+            continue;
+        };
+        for block in body.blocks.iter_mut() {
+            for instruction in std::mem::take(&mut block.instructions) {
+                let span = instruction.span;
+                let mut report = None;
+                if let Action::Compute {
+                    dest,
+                    op: Op::Float(op),
+                    ref operands,
+                    ..
+                } = instruction.action
+                    && let (Some(reports), Sort::Float(format)) =
+                        (reports(op), body.registers[dest].sort)
+                {
+                    let (callee, signature) = *reporters
+                        .entry(format)
+                        .or_insert_with(|| declare(program, format, span));
+                    let second = if op == FloatOp::Scalb {
+                        operands[0]
+                    } else {
+                        operands[operands.len() - 1]
+                    };
+                    let reports = Operand::Constant(Value::int(32, reports as i128));
+                    let arguments =
+                        vec![errno, Operand::Register(dest), operands[0], second, reports];
+                    let callee = Operand::Function(callee);
+                    report = Some(Call {
+                        dest: None,
+                        callee,
+                        arguments,
+                        signature,
+                        packed: Vec::new(),
+                    });
+                }
+                block.instructions.push(instruction);
+                block.instructions.extend(report.map(|call| Instruction {
+                    action: Action::Call(Box::new(call)),
+                    span,
+                }));
+            }
+        }
+        program.functions[id].body = Some(body);
+    }
+}
+
+fn declare(program: &mut Program, format: Format, span: Span) -> (FunctionId, TypeId) {
+    let floating = Floating::all()
+        .find(|own| own.format() == format)
+        .expect("C has this format");
+    let types = &mut program.types.table;
+    let int = types.push(CType::Int {
+        width: 32,
+        signed: true,
+        name: "int",
+    });
+    let real = types.push(CType::Float {
+        format,
+        name: floating.name(),
+    });
+    let (pointer, result) = (types.push(CType::Pointer(int)), types.push(CType::Void));
+    let parameters = vec![pointer, real, real, real, int];
+    let signature = types.push(CType::Function(Signature {
+        result,
+        parameters,
+        variadic: false,
+    }));
+    let name = format!("__fpverify_report{}", floating.suffix());
+    (
+        program.functions.push(Function {
+            name,
+            signature,
+            span,
+            body: None,
+            is_model: true,
+        }),
+        signature,
+    )
+}
