@@ -18,7 +18,8 @@ mod survey;
 mod tests;
 
 pub(crate) use guarded::{Guarded, is_comparison};
-pub(crate) use logic::Literal;
+pub(crate) use logic::{Literal, Shape};
+pub(crate) use problem::simplifies_to_false;
 pub use propagator::{Checkpoint, Conflict, Propagator};
 
 use crate::affine::Affine;

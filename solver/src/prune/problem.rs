@@ -1,6 +1,7 @@
 //! A goal over a box, and what is left of it once some of its conditions are decided.
 
 use super::logic::{Literal, Shape};
+use crate::Query;
 use fpverify_cfa::range::{Range, forward, forward_repeated};
 use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
@@ -14,6 +15,18 @@ pub(super) struct Problem {
     pub bounds: IdVec<VariableId, Range>,
     /// For each variable, the variable of the query that it stands for.
     pub origins: IdVec<VariableId, VariableId>,
+}
+
+/// Whether simplifying a goal for a box, in which terms may coincide, leaves it false.
+pub(crate) fn simplifies_to_false(query: &Query, bounds: &[Range]) -> bool {
+    let problem = Problem {
+        terms: query.terms.clone(),
+        goal: query.goal,
+        bounds: bounds.to_vec().into(),
+        origins: query.terms.variables().ids().collect(),
+    };
+    let rest = problem.residual(&[Literal::new(&query.terms, query.goal, true)], |_| None);
+    rest.goal == rest.terms.truth(false)
 }
 
 impl Problem {
@@ -207,7 +220,8 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
         };
         match op {
             Op::Float(FloatOp::Add) => {
-                mode != RoundingMode::Downward && !kept.may_be_negative_zero && is(0.0)
+                (mode != RoundingMode::Downward && !kept.may_be_negative_zero && is(0.0))
+                    || (mode == RoundingMode::NearestEven && absorbs(&kept.range, &other.range))
             }
             Op::Float(FloatOp::Mul) => is(1.0),
             _ => false,
@@ -263,4 +277,16 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
             .fold(terms.truth(true), |all, &one| terms.and(all, one));
         self.new
     }
+}
+
+/// Whether every member of `small` is under half the gap on either side of every one of `large`.
+fn absorbs(large: &Range, small: &Range) -> bool {
+    let (Some(format), Some((low, high)), Some((least, greatest))) = (
+        large.sort().format(),
+        large.finite_bounds(),
+        small.finite_bounds(),
+    ) else {
+        return false;
+    };
+    greatest.max(-least) * 2f64.powi(format.precision() as i32 + 2) < low.max(-high)
 }
