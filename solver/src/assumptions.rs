@@ -1,35 +1,67 @@
 //! What a goal plainly demands of its variables.
 
 use crate::Query;
-use crate::prune::{Literal, Propagator};
+use crate::prune::{Literal, Propagator, Shape};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Id, IdVec};
 use fpverify_encoder::Term;
+use rustc_hash::FxHashSet;
 
 /// A conjunct of more operations than this is rarely an assumption, and is slow to narrow by.
 const LARGEST_ASSUMPTION: u16 = 200;
 
-/// The terms that the goal forces, each with its truth.
-pub(crate) fn conjuncts(query: &Query) -> Vec<(Term, bool)> {
+/// The literals that the goal forces.
+pub(crate) fn conjuncts(query: &Query) -> Vec<Literal> {
     let denial = Literal::new(&query.terms, query.goal, false);
+    let negated = |part: Literal| Literal {
+        truth: !part.truth,
+        ..part
+    };
     denial
         .disjuncts(&query.terms)
-        .iter()
-        .map(|part| (part.term, !part.truth))
+        .into_iter()
+        .map(negated)
         .collect()
 }
 
-/// A range for each variable that holds all its values in models, by the goal's small conjuncts.
-/// `None` if they show that there is no model.
-pub(crate) fn assumed_box(query: &Query) -> Option<Vec<Range>> {
+/// Literals that look like assumptions, though the goal may not force them: a failure in the first
+/// turn of a loop does not need those of the second. They guard something, and are never denied.
+pub(crate) fn likely_assumptions(query: &Query) -> Vec<Literal> {
+    let goal = Literal::new(&query.terms, query.goal, true);
+    // With each literal, the number of conjunctions right above it, up to two.
+    let (mut pending, mut seen, mut found) = (vec![(goal, 1)], FxHashSet::default(), Vec::new());
+    while let Some((literal, depth)) = pending.pop() {
+        match literal.shape(&query.terms) {
+            _ if !seen.insert((literal, depth)) => {}
+            Shape::Both(parts) => pending.extend(parts.map(|part| (part, 2.min(depth + 1)))),
+            Shape::Either(parts) => pending.extend(parts.map(|part| (part, 0))),
+            Shape::Atom => found.extend((depth == 2).then_some(literal)),
+        }
+    }
+    found.retain(|&literal| {
+        let denial = Literal {
+            truth: !literal.truth,
+            ..literal
+        };
+        (0..3).all(|depth| !seen.contains(&(denial, depth)))
+    });
+    found
+}
+
+/// A range for each variable that holds all its values where the literals hold, by the small ones
+/// among them. `None` if they cannot all hold.
+pub(crate) fn assumed_box(query: &Query, literals: &[Literal]) -> Option<Vec<Range>> {
     let terms = &query.terms;
     let mut sizes = IdVec::<Term, u16>::default();
     for term in terms.ids() {
         let operands = terms.node(term).operands().iter();
         sizes.push(operands.fold(1, |size: u16, &operand| size.saturating_add(sizes[operand])));
     }
-    let is_small = |&(term, _): &(Term, bool)| sizes[term] <= LARGEST_ASSUMPTION;
-    let (small, truths): (Vec<_>, Vec<_>) = conjuncts(query).into_iter().filter(is_small).unzip();
+    let small = literals
+        .iter()
+        .filter(|literal| sizes[literal.term] <= LARGEST_ASSUMPTION);
+    let (small, truths): (Vec<_>, Vec<_>) =
+        small.map(|literal| (literal.term, literal.truth)).unzip();
     let (slice, roots, origins) = terms.slice(&small);
     let mut propagator = Propagator::new(&slice, &roots);
     for (&root, truth) in roots.iter().zip(truths) {

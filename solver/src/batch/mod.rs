@@ -93,9 +93,15 @@ impl Batch {
         Value::new(sort, self.registers.get(register, lane))
     }
 
+    /// The root at this position, a truth value, as 0 or 1 in each lane.
+    #[inline]
+    pub fn truths(&self, position: usize) -> &[u32] {
+        self.registers.column(self.tape.roots[position].1)
+    }
+
     /// The first of `count` lanes in which the root at this position, a truth value, is true.
     pub fn first_true(&self, position: usize, count: usize) -> Option<usize> {
-        let truths = &self.registers.column::<u32>(self.tape.roots[position].1)[..count];
+        let truths = &self.truths(position)[..count];
         let any = self.simd.run(
             #[inline(always)]
             || truths.iter().fold(0, |any, truth| any | truth) != 0,

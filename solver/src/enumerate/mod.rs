@@ -6,8 +6,8 @@
 #[cfg(test)]
 mod tests;
 
-use crate::assumptions::assumed_box;
-use crate::prune::{Checkpoint, Conflict, Propagator};
+use crate::assumptions::{assumed_box, conjuncts};
+use crate::prune::{Checkpoint, Conflict, Propagator, simplifies_to_false};
 use crate::{Answer, Budget, Engine, Enumerator, Model, Query, Sweep};
 use fpverify_cfa::range::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -18,7 +18,7 @@ const LONGEST_SWEEP: Duration = Duration::from_secs(600);
 /// Threads pay only in a budget of this length.
 const SHORTEST_PARALLEL_BUDGET: Duration = Duration::from_millis(5);
 /// A box is halved while sweeping it takes longer than this for each term of the query. Narrowing
-/// takes about a hundredth of that, so little is lost where it refutes nothing.
+/// takes a few hundredths of that, so little is lost where it refutes nothing.
 const NANOSECONDS_PER_TERM: f64 = 15_000.0;
 
 /// The `enumerate` engine.
@@ -69,7 +69,7 @@ impl Enumerate {
 
     /// Sets up the work, or gives the answer if there is none to do.
     fn begin(&mut self) -> Option<Answer> {
-        let Some(ranges) = assumed_box(&self.query) else {
+        let Some(ranges) = assumed_box(&self.query, &conjuncts(&self.query)) else {
             return Some(Answer::Unsatisfiable);
         };
         let enumerator = Enumerator::new(&self.query.terms, self.query.goal);
@@ -197,7 +197,9 @@ impl Worker {
             .take()
             .unwrap_or_else(|| self.sweep(&part.ranges));
         if !is_leaf(&sweep) && !part.ranges.is_empty() {
-            if self.narrow(query, &mut part.ranges).is_err() {
+            if self.narrow(query, &mut part.ranges).is_err()
+                || simplifies_to_false(query, &part.ranges)
+            {
                 return Ok(Vec::new());
             }
             if let Some(halves) = self.halves(&part, sweep.remaining()) {

@@ -94,6 +94,28 @@ fn only_assumptions_make_a_double_enumerable() {
     assert!(matches!(verdict(2.0), Answer::GaveUp(_)));
 }
 
+#[test]
+fn an_addend_is_dropped_only_where_it_is_absorbed() {
+    // Below a power of two the gap is half as wide, so 256 - 1e-5 is not 256.
+    let differs_from = |low: f32| {
+        let mut terms = Terms::default();
+        let x = terms.variable(Sort::F32);
+        let [low, small] = [low, -1e-5].map(|number| terms.constant(number));
+        let (assumed, sum) = (
+            terms.apply(Op::FLe, &[low, x]),
+            terms.apply(Op::Float(FloatOp::Add), &[x, small]),
+        );
+        let differs = terms.apply(Op::FLt, &[sum, x]);
+        let goal = terms.apply(Op::And, &[assumed, differs]);
+        decide(terms, goal, 1)
+    };
+    assert_eq!(
+        differs_from(256.0),
+        Answer::Satisfiable(vec![256f32.into()].into())
+    );
+    assert_eq!(differs_from(256f32.next_up()), Answer::Unsatisfiable);
+}
+
 /// An odd polynomial is odd in floats too, which no range can show.
 #[test]
 #[ignore = "long"]

@@ -57,6 +57,9 @@ impl Axis {
     #[inline]
     pub fn value(&self, key: Key) -> Value {
         match self.sort {
+            // With the format known, these two take a few instructions.
+            Sort::F32 => Value::from_ordinal(Format::BINARY32, key),
+            Sort::F64 => Value::from_ordinal(Format::BINARY64, key),
             Sort::Float(format) => Value::from_ordinal(format, key),
             sort => Value::new(sort, key as u128),
         }
@@ -65,6 +68,8 @@ impl Axis {
     #[inline]
     pub fn real(&self, key: Key) -> f64 {
         match self.sort {
+            Sort::F32 => Value::from_ordinal(Format::BINARY32, key).to_f32().into(),
+            Sort::F64 => Value::from_ordinal(Format::BINARY64, key).to_f64(),
             Sort::Float(_) => real(self.value(key)),
             _ => i64::try_from(key).map_or_else(|_| key as f64, |key| key as f64),
         }

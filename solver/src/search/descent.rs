@@ -29,7 +29,8 @@ pub(super) struct Descent {
     distance: Distance,
     points: Points,
     phase: Phase,
-    episodes: u32,
+    /// The number that have ended. The space must stay the same within one.
+    pub episodes: u32,
     point: Vec<Key>,
     score: f64,
     /// The lowest score of the episode that was a real gain, and the batches since.

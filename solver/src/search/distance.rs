@@ -112,15 +112,25 @@ impl Distance {
                     truth,
                     sides,
                     wanted,
-                } => std::array::from_fn(|lane| match sides {
-                    _ if self.batch.root(truth, lane).is_true() == wanted => 0.0,
-                    Some([a, b]) => gap(
-                        self.metric,
-                        self.batch.root(a, lane),
-                        self.batch.root(b, lane),
-                    ),
-                    None => 1.0,
-                }),
+                } => {
+                    let truths = &self.batch.truths(truth)[..LANES];
+                    let mut scores =
+                        std::array::from_fn(|lane| f64::from(truths[lane] ^ u32::from(wanted)));
+                    if let Some([a, b]) = sides {
+                        for (lane, score) in scores
+                            .iter_mut()
+                            .enumerate()
+                            .filter(|(_, score)| **score != 0.0)
+                        {
+                            *score = gap(
+                                self.metric,
+                                self.batch.root(a, lane),
+                                self.batch.root(b, lane),
+                            );
+                        }
+                    }
+                    scores
+                }
                 Part::All([a, b]) => std::array::from_fn(|lane| scores[a][lane] + scores[b][lane]),
                 Part::Any {
                     chosen: Some(chosen),
@@ -136,6 +146,7 @@ impl Distance {
 }
 
 /// Always positive, and never NaN.
+#[inline]
 fn gap(metric: Metric, a: Value, b: Value) -> f64 {
     const VAST: f64 = 1e100;
     let difference = (real(a) - real(b)).abs();

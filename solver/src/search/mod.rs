@@ -14,12 +14,13 @@ mod sample;
 mod tests;
 mod tidy;
 
-use crate::assumptions::assumed_box;
+use crate::assumptions::{assumed_box, conjuncts, likely_assumptions};
 use crate::batch::{Batch, Tape};
 use crate::{Answer, Budget, Engine, Model, Query};
 use axis::{Axis, Key};
 use descent::Descent;
 use fastrand::Rng;
+use fpverify_cfa::range::Range;
 use points::Points;
 use project::{Projection, project};
 use sample::Space;
@@ -43,7 +44,10 @@ pub struct Search {
 
 struct State {
     projection: Option<Projection>,
+    /// The box that holds every model.
     space: Space,
+    /// A part of it in which the likely assumptions hold too.
+    likely: Option<Space>,
     points: Points,
     /// Computes only the goal.
     batch: Batch,
@@ -98,19 +102,26 @@ impl State {
         if original.terms.variables().len() > MOST_VARIABLES {
             return Err("there are too many inputs to search");
         }
-        let axes: Vec<_> = assumed_box(original)
-            .ok_or(NOTHING_TO_FIND)?
-            .iter()
-            .map(Axis::new)
-            .collect();
+        let axes = |ranges: &[Range]| ranges.iter().map(Axis::new).collect();
+        let mut literals = conjuncts(original);
+        let ranges = assumed_box(original, &literals).ok_or(NOTHING_TO_FIND)?;
+        let space = Space::new(&original.terms, axes(&ranges));
+        let forced = literals.len();
+        literals.extend(likely_assumptions(original));
+        literals.sort_unstable();
+        literals.dedup();
+        let likely = (literals.len() > forced)
+            .then(|| assumed_box(original, &literals))
+            .flatten();
         let projection = project(original);
         let query = projection
             .as_ref()
             .map_or(original, |projection| &projection.query);
         Ok(Self {
-            points: Points::new(axes.len()),
+            points: Points::new(ranges.len()),
             batch: Batch::new(Arc::new(Tape::new(&query.terms, &[query.goal])), LANES),
-            space: Space::new(&original.terms, axes),
+            likely: likely.map(|ranges| space.with_axes(axes(&ranges))),
+            space,
             projection,
             descent: None,
             rng: Rng::with_seed(seed),
@@ -120,12 +131,14 @@ impl State {
 
     fn step(&mut self, original: &Query) -> Option<Vec<Key>> {
         self.batches += 1;
+        let space = |turn: u64| match &self.likely {
+            Some(likely) if turn % 5 != 2 => likely,
+            _ => &self.space,
+        };
         if self.batches <= OPENING_BATCHES || self.batches.is_multiple_of(SAMPLING_PERIOD) {
-            (0..LANES).for_each(|lane| {
-                self.space
-                    .draw_point(self.points.lane_mut(lane), &mut self.rng)
-            });
-            return self.points.run(&self.space.axes, &mut self.batch, LANES);
+            let space = space(self.batches);
+            (0..LANES).for_each(|lane| space.draw_point(self.points.lane_mut(lane), &mut self.rng));
+            return self.points.run(&space.axes, &mut self.batch, LANES);
         }
         let query = self
             .projection
@@ -134,7 +147,7 @@ impl State {
         let descent = self
             .descent
             .get_or_insert_with(|| Descent::new(query, self.space.axes.len()));
-        descent.step(&self.space, &mut self.rng)
+        descent.step(space(descent.episodes.into()), &mut self.rng)
     }
 
     fn model(&mut self, point: Vec<Key>) -> Model {

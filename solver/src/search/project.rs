@@ -48,7 +48,7 @@ pub(super) fn project(query: &Query) -> Option<Projection> {
     }
     let mut links: Vec<_> = conjuncts(query)
         .into_iter()
-        .filter_map(|(atom, truth)| link(old, &supports, atom, truth))
+        .filter_map(|literal| link(old, &supports, literal.term, literal.truth))
         .collect();
     if links.is_empty() {
         return None;

@@ -82,6 +82,14 @@ impl Space {
         }
     }
 
+    /// The same hints for another box.
+    pub fn with_axes(&self, axes: Vec<Axis>) -> Self {
+        Self {
+            axes,
+            constants: self.constants.clone(),
+        }
+    }
+
     /// Draws every coordinate: in one style, in a mixture, or in one style with a few exceptions.
     pub fn draw_point(&self, point: &mut [Key], rng: &mut Rng) {
         let style = Style::any(rng);

@@ -203,6 +203,30 @@ fn clauses_in_floats_are_satisfied_among_the_corners() {
 }
 
 #[test]
+fn assumptions_between_checks_narrow_the_search() {
+    let mut goal = Goal::default();
+    let (mut sum, mut path, mut failures) = (
+        goal.terms.constant(0f32),
+        goal.terms.truth(true),
+        Vec::new(),
+    );
+    for _ in 0..100 {
+        let input = goal.input(0.25, 0.26);
+        path = goal
+            .conjuncts
+            .drain(..)
+            .fold(path, |all, one| goal.terms.and(all, one));
+        sum = goal.terms.apply(ADD, &[sum, input]);
+        let holds = goal.with(Op::FLt, sum, 25.99f32);
+        let fails = goal.terms.not(holds);
+        failures.push(goal.terms.and(path, fails));
+        path = goal.terms.and(path, holds);
+    }
+    goal.conjuncts.push(goal.terms.any(failures));
+    goal.solve(300);
+}
+
+#[test]
 fn the_seed_decides_the_model() {
     let mut goal = Goal::default();
     let [x, y] = [(); 2].map(|()| goal.input(1.0, 9.0));
