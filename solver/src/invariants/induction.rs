@@ -3,7 +3,7 @@
 use super::cases::{Inquiry, Question, Splitting};
 use super::clock::Clock;
 use super::invariant::{Invariant, describe_state, hull};
-use super::system::System;
+use super::system::{MAX_TERMS, System};
 use crate::{Answer, Engine, Options, Portfolio, Query};
 use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::{LoopSummary, LoopVariable, Node, Term, Terms};
@@ -90,6 +90,10 @@ impl Induction<'_> {
         for position in (0..self.system.loops.len()).rev() {
             for _ in 0..depth {
                 self.clock.tick().await;
+                let terms = &self.system.terms;
+                if terms.ids().len() > 8 * MAX_TERMS || terms.cone(&[goal]).len() > MAX_TERMS {
+                    return Attempt::Undecided;
+                }
                 if self.system.loops_behind(&[goal]).contains(&position) {
                     goal = self.described(goal, |other| other <= position);
                     goal = step_back(&mut self.system.terms, &self.system.loops[position], goal);
@@ -227,8 +231,8 @@ impl Induction<'_> {
         self.decide(goal).await == Attempt::Refuted
     }
 
-    /// The last comparisons in some failures that relate the state of a loop to itself or to earlier
-    /// values, and their negations. One about the next state is taken to be about the current one.
+    /// The last comparisons in some failures that are about the state of a loop and earlier values,
+    /// and their negations. One about the next state is taken to be about the current one.
     fn candidates(&mut self, position: usize, failures: &[Term]) -> Vec<Term> {
         let (terms, summary) = (&mut self.system.terms, &self.system.loops[position]);
         let is_state = |term: &Term| {
@@ -264,11 +268,9 @@ impl Induction<'_> {
         for comparison in comparisons {
             let shifted = substitute(terms, comparison, &shift);
             let variables = variables_of(terms, shifted);
-            let is_relation = variables.len() > 1 && variables.iter().any(is_state);
-            if is_relation
-                && variables
-                    .iter()
-                    .all(|variable| is_state(variable) || *variable < summary.locals.start)
+            let is_known = |variable| is_state(variable) || *variable < summary.locals.start;
+            if variables.iter().any(is_state)
+                && variables.iter().all(is_known)
                 && !candidates.contains(&shifted)
             {
                 candidates.extend([shifted, terms.not(shifted)]);

@@ -6,7 +6,7 @@ use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, LoopSummary, Settings,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// No larger encoding is analysed: every case holds a range for each term.
-const MAX_TERMS: usize = 200_000;
+pub(super) const MAX_TERMS: usize = 200_000;
 
 /// How much of a task is unwound before loops are summarized.
 #[derive(Clone, Copy, Debug)]

@@ -21,7 +21,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// The parts of several invariants are told apart up to this many combinations.
-const MAX_COMBINATIONS: usize = 64;
+const MAX_COMBINATIONS: usize = 256;
 /// The most ranges that the cases of one search may hold together.
 const MAX_RANGES: usize = 1 << 20;
 

@@ -24,6 +24,8 @@ const MAX_WORK: usize = 1 << 21;
 const NEGLIGIBLE: f64 = 1e-7;
 /// A chain that has not begun to shrink after this many links is cut short.
 const PATIENCE: usize = 2048;
+/// So is one that changes by less than this share at a link: it would not shrink in time.
+const STILL: f64 = 1e-6;
 
 /// Bounds on linear combinations of some variables of a loop. They hold of a state if it and all
 /// states before it were within the ranges from which the step was made.
@@ -254,17 +256,20 @@ impl Response {
             .chain(&self.paths)
             .map(|map| map.columns.len() * order)
             .sum();
-        let first = self.size(&chain);
-        // The longest direction of all earlier stretches, and of this one, which is as long again.
+        let first = self.size(chain.iter().copied());
+        // The longest direction of the last stretch of links, and of this one, which is twice as long.
         let (mut earlier, mut recent) = (first, 0f64);
         for links in 1..MAX_WORK / work {
             let start = chain.len() - order;
             for (column, _) in &self.paths[self.main].columns[..order] {
                 chain.push(dot(&chain[start..start + order], column));
             }
-            let size = self.size(&chain[start + order..]);
+            let (last, new) = chain[start..].split_at(order);
+            let size = self.size(new.iter().copied());
             recent = recent.max(size);
-            let is_stuck = links.is_power_of_two() && links >= PATIENCE && recent > 0.98 * earlier;
+            let is_still = self.size(last.iter().zip(new).map(|(a, b)| a - b)) < size * STILL;
+            let is_stuck =
+                is_still || links.is_power_of_two() && links >= PATIENCE && recent > 0.98 * earlier;
             if is_stuck || !(..=first / NEGLIGIBLE).contains(&size) {
                 chain.truncate(2 * order * order);
                 break;
@@ -273,15 +278,14 @@ impl Response {
                 break;
             }
             if links.is_power_of_two() {
-                (earlier, recent) = (earlier.max(recent), 0.0);
+                (earlier, recent) = (recent, 0.0);
             }
         }
         chain
     }
 
-    fn size(&self, direction: &[f64]) -> f64 {
+    fn size(&self, direction: impl Iterator<Item = f64>) -> f64 {
         direction
-            .iter()
             .zip(&self.spans)
             .map(|(factor, &span)| factor.abs() * magnitude(span))
             .sum()
@@ -292,7 +296,7 @@ impl Response {
             .iter()
             .zip(&self.spans)
             .fold((0.0, 0.0), |sum, (&factor, &span)| add(sum, factor, span));
-        let error = slack(direction.len(), self.size(direction));
+        let error = slack(direction.len(), self.size(direction.iter().copied()));
         if error.is_finite() {
             outward(sum, (-error, error))
         } else {

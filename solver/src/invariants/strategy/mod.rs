@@ -13,10 +13,13 @@ use super::system::{Depth, System};
 use crate::Options;
 use fpverify_cfa::Task;
 use fpverify_encoder::Term;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// A variable with at most this many values is a flag.
-const FLAG_VALUES: u128 = 4;
+/// The numbers of values that make an integer a flag.
+const FLAG: RangeInclusive<u128> = 2..=4;
+/// Those that make it a phase, such as the count of a timer or a position in a ring buffer.
+const PHASE: RangeInclusive<u128> = 5..=256;
 /// The most parts that several flags together may make.
 const MAX_PARTS: u128 = 32;
 /// The most flags of a loop that are tried alone.
@@ -70,6 +73,7 @@ enum Move {
     Solve(Method),
     /// Solves with each flag in turn telling parts apart.
     SolveByEachFlag(Method),
+    SolveByEachPhase(Method),
     SolveByAllFlags(Method),
     /// k-induction up to this depth, with so many milliseconds of the other engines for a question.
     Induct(usize, u64),
@@ -84,12 +88,13 @@ const MOVES: &[Move] = &[
     }),
     Move::Solve(RANGES),
     Move::Induct(1, 0),
+    Move::SolveByEachFlag(FLAGS),
     Move::Solve(FILTERS),
     Move::Solve(COUNTERS),
-    Move::SolveByEachFlag(FLAGS),
     Move::Induct(2, 20),
     Move::Relate(20),
     Move::Solve(CURVES),
+    Move::SolveByEachPhase(FLAGS),
     Move::Encode(Depth {
         bound: 64,
         peeled: 4,
@@ -188,16 +193,8 @@ impl<'a> Proof<'a> {
                 self.solve(method, &vec![Vec::new(); self.invariants.len()])
                     .await
             }
-            Move::SolveByEachFlag(method) => {
-                let flags = self.flags();
-                for turn in 0..flags.iter().map(Vec::len).max().unwrap_or(0).min(MAX_FLAGS) {
-                    let one = |flags: &Vec<(u128, usize)>| {
-                        flags.get(turn).map(|&(_, flag)| flag).into_iter().collect()
-                    };
-                    self.solve(method, &flags.iter().map(one).collect::<Vec<_>>())
-                        .await;
-                }
-            }
+            Move::SolveByEachFlag(method) => self.solve_by_each(method, FLAG).await,
+            Move::SolveByEachPhase(method) => self.solve_by_each(method, PHASE).await,
             Move::SolveByAllFlags(method) => {
                 let fitting = |flags: Vec<(u128, usize)>| {
                     let fits = |parts: &mut u128, (values, flag)| {
@@ -208,7 +205,11 @@ impl<'a> Proof<'a> {
                 };
                 self.solve(
                     method,
-                    &self.flags().into_iter().map(fitting).collect::<Vec<_>>(),
+                    &self
+                        .flags(FLAG)
+                        .into_iter()
+                        .map(fitting)
+                        .collect::<Vec<_>>(),
                 )
                 .await;
             }
@@ -222,8 +223,19 @@ impl<'a> Proof<'a> {
         }
     }
 
-    /// The flags of each loop, each after its number of values, fewest first.
-    fn flags(&self) -> Vec<Vec<(u128, usize)>> {
+    async fn solve_by_each(&mut self, method: Method, values: RangeInclusive<u128>) {
+        let flags = self.flags(values);
+        for turn in 0..flags.iter().map(Vec::len).max().unwrap_or(0).min(MAX_FLAGS) {
+            let one = |flags: &Vec<(u128, usize)>| {
+                flags.get(turn).map(|&(_, flag)| flag).into_iter().collect()
+            };
+            self.solve(method, &flags.iter().map(one).collect::<Vec<_>>())
+                .await;
+        }
+    }
+
+    /// The integers of each loop that have so many values, each after their number, fewest first.
+    fn flags(&self, values: RangeInclusive<u128>) -> Vec<Vec<(u128, usize)>> {
         let of_loop = |invariant: &Invariant| {
             let state = hull(&invariant.parts).unwrap_or_default();
             let integers = state
@@ -233,7 +245,7 @@ impl<'a> Proof<'a> {
             let mut flags: Vec<_> = integers
                 .map(|(variable, range)| (range.count(), variable))
                 .collect();
-            flags.retain(|(values, _)| (2..=FLAG_VALUES).contains(values));
+            flags.retain(|(count, _)| values.contains(count));
             flags.sort_unstable();
             flags
         };

@@ -362,6 +362,7 @@ fn check(seed: u64) -> usize {
         Move::Solve(FILTERS),
         Move::Solve(COUNTERS),
         Move::SolveByEachFlag(FLAGS),
+        Move::SolveByEachPhase(FLAGS),
         Move::Relate(0),
         Move::SolveByAllFlags(curves),
     ];

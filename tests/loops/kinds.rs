@@ -1,0 +1,227 @@
+//! One safe program of each kind, and small changes that make it unsafe.
+
+use crate::{PRELUDE, proves};
+
+/// The body of `main` must be proved, and must not be after any one of the replacements.
+fn check(body: &str, bugs: &[(&str, &str)]) {
+    let program = |body: &str| format!("{PRELUDE}int main(void) {{ {body} }}\n");
+    assert!(proves(&program(body), "60"), "not proved:\n{body}");
+    for (old, new) in bugs {
+        assert!(body.contains(old));
+        assert!(
+            !proves(&program(&body.replace(old, new)), "0.25"),
+            "proved with `{new}`:\n{body}"
+        );
+    }
+}
+
+#[test]
+fn first_order_filter() {
+    check(
+        "double y = 0;
+         for (;;) { y = 0.995 * y + input(-1, 1); check(y <= 200.001); }",
+        &[
+            ("200.001", "199.999"),
+            ("0.995", "1.0"),
+            ("y = 0;", "y = 1000;"),
+        ],
+    );
+}
+
+#[test]
+fn resonant_filter() {
+    // The impulse response sums to 23.61 in magnitude.
+    check(
+        "float a = 0, b = 0;
+         for (;;) {
+           float y = 1.6f * a - 0.9f * b + input(-1, 1);
+           b = a; a = y;
+           check(y >= -23.7f && y <= 23.7f);
+         }",
+        &[
+            ("23.7f", "23.5f"),
+            ("0.9f *", "1.001f *"),
+            ("b = a;", "b = coin() ? a : -a;"),
+        ],
+    );
+}
+
+#[test]
+fn filter_that_rests_and_restarts() {
+    check(
+        "double in[2] = {0}, out[2] = {0}, y = 0;
+         while (coin()) {
+           double x = input(-5, 5);
+           if (coin()) continue;
+           y = coin() ? out[0] = in[0] = x : 0.4 * x - 0.5 * in[0] + 0.2 * in[1] + 1.3 * out[0] - 0.6 * out[1];
+           in[1] = in[0]; in[0] = x; out[1] = out[0]; out[0] = y;
+         }
+         check(__builtin_fabs(y) <= 5.01);",
+        &[("<= 5.01", "< 5"), ("= in[0] = x :", "= in[0] = 3 * x :")],
+    );
+}
+
+#[test]
+fn filter_of_high_order_in_arrays() {
+    check(
+        "static const double feedback[4] = {2.3695, -2.3140, 1.0547, -0.1874};
+         static double past[4];
+         for (;;) {
+           double y = 0.0772 * input(-1, 1);
+           for (int k = 0; k < 4; k++) y += feedback[k] * past[k];
+           for (int k = 3; k > 0; k--) past[k] = past[k - 1];
+           past[0] = y;
+           check(y < 1.5);
+         }",
+        &[("y < 1.5", "y < 1.2"), ("2.3695", "2.45")],
+    );
+}
+
+#[test]
+fn filter_with_uncertain_coefficients() {
+    check(
+        "double p = input(1.19, 1.21), q = input(-0.61, -0.59), a = 0, b = 0;
+         for (;;) { double y = p * a + q * b + input(0, 1); b = a; a = y; check(y > -3 && y < 5); }",
+        &[("y < 5", "y < 3.5"), ("-0.61", "-1.01")],
+    );
+}
+
+#[test]
+fn rate_limiter() {
+    check(
+        "float y = 0;
+         while (coin()) {
+           float x = input(-50, 50), most = input(0, 3), change = x - y;
+           y = change > most ? y + most : change < -most ? y - most : x;
+         }
+         check(y >= -50.01f && y <= 50.01f);",
+        &[("50.01f", "49.99f"), ("change > most ?", "change > 0 ?")],
+    );
+}
+
+#[test]
+fn drift_that_only_a_counter_bounds() {
+    check(
+        "double x = 1, y = 1;
+         for (int i = 0; i < 5000000; i++) {
+           double mean = 0.5000001 * x + 0.5 * y;
+           y = x; x = coin() ? mean : input(-1, 1);
+         }
+         check(x < 2);",
+        &[
+            ("x < 2", "x < 1.39"),
+            ("i < 5000000", "i < 11000000"),
+            ("i++", "i += coin() != 0"),
+        ],
+    );
+}
+
+#[test]
+fn sum_of_a_million_inputs() {
+    check(
+        "double sum = 0;
+         for (int i = 1000000; i > 0; i--) sum += input(0, 1);
+         check(sum <= 1100000);",
+        &[("<= 1100000", "<= 999999.5"), ("i > 0", "i != 2000000")],
+    );
+}
+
+#[test]
+fn counter_that_wraps() {
+    check(
+        "unsigned n = 2; float term = 1;
+         while (coin()) { term = term / n; if (n < 4000000000u) n += 2; }
+         check(term <= 1);",
+        &[("if (n < 4000000000u)", "")],
+    );
+}
+
+#[test]
+fn clamp_that_a_nan_would_pass() {
+    check(
+        "float y = 0;
+         for (;;) {
+           y = 2 * y + __VERIFIER_nondet_float();
+           if (!(y < 9)) y = 9;
+           if (y < -9) y = -9;
+           check(y <= 9);
+         }",
+        &[("!(y < 9)", "y > 9")],
+    );
+}
+
+#[test]
+fn values_that_a_flag_guards() {
+    check(
+        "int ready = 0; float scale = 0;
+         for (;;) {
+           if (coin()) { scale = input(1, 2); ready = 1; }
+           else if (coin()) { ready = 0; scale = 0; }
+           else if (ready) check(1 / scale <= 1);
+         }",
+        &[("{ ready = 0;", "{")],
+    );
+}
+
+#[test]
+fn relation_left_by_the_last_iteration() {
+    check(
+        "float u = 4, v = 0;
+         for (int i = 0; i < 70000; i++) { float x = input(0, 8); u = 4 - 3 * x; v = x; }
+         check(u + 3 * v > 3.99f);",
+        &[("v = x;", "if (i != 69999) v = x;")],
+    );
+}
+
+#[test]
+fn assertion_that_is_its_own_invariant() {
+    check(
+        "float low = input(0, 1), high = low;
+         while (coin()) { float x = input(-9, 9); if (x < low) low = x; if (x > high) high = x; }
+         check(low <= high);",
+        &[("high = x;", "high = -x;")],
+    );
+}
+
+#[test]
+fn nested_loops_and_one_never_entered() {
+    check(
+        "float level = 0;
+         for (;;) {
+           if (level > 40) while (coin()) level *= 2;
+           while (coin()) level = 0.5f * level + input(0, 10);
+           check(level <= 20);
+           level -= input(0, 1);
+         }",
+        &[("level > 40", "level > 19"), ("level -=", "level +=")],
+    );
+}
+
+#[test]
+fn iteration_that_is_not_linear() {
+    check(
+        "double a = input(3, 4), x = 0.4;
+         while (coin()) x = x * (2 - a * x);
+         check(x > 0.1 && x < 0.41);",
+        &[("x > 0.1", "x > 0.17"), ("(3, 4)", "(3, 5.1)")],
+    );
+}
+
+#[test]
+fn sum_that_a_timer_resets() {
+    check(
+        "float sum = 0; int ticks = 0;
+         for (;;) { sum += input(0, 1); if (++ticks == 50) ticks = sum = 0; check(sum <= 49); }",
+        &[("== 50", "== 51")],
+    );
+}
+
+#[test]
+fn bound_that_only_the_check_suggests() {
+    check(
+        "float y = 0;
+         while (coin()) { float t = input(0, 1); y = t * input(0, 1) + (1 - t) * y; }
+         check(y <= 2);",
+        &[("(1 - t)", "(1.0001f - t)")],
+    );
+}
