@@ -1,8 +1,9 @@
 //! From C files to the program that the engines see.
 
+use crate::number::show;
 use crate::property_file::Selection;
 use crate::{Error, Monitor, Request, rounding_name};
-use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
+use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation, Length};
 use fpverify_cfa::{
     Action, Check, DataModel, FloatOp, Function, Global, GlobalId, Id, Op, Program, RoundingMode,
     Site, Sites, Storage, Task,
@@ -231,6 +232,20 @@ impl Prepared {
                 .stubs
                 .iter()
                 .map(|name| format!("`{name}` returns any value and changes nothing")),
+        );
+        all.extend(request.inputs.ranges.iter().map(|range| {
+            let [low, high] = [range.low, range.high].map(|end| show(end, true).decimal);
+            format!("`{}` is from {low} to {high}", range.path)
+        }));
+        all.extend(
+            request
+                .inputs
+                .lengths
+                .iter()
+                .map(|(path, length)| match length {
+                    Length::Fixed(count) => format!("`{path}` has a length of {count}"),
+                    Length::Parameter(name) => format!("`{path}` has a length of `{name}`"),
+                }),
         );
         all.extend(self.entry.assumptions.iter().cloned());
         all

@@ -88,5 +88,9 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
             help: None,
         })
     };
-    missed.filter_map(warning).collect()
+    let nothing_checked = prepared.sites.is_empty().then(|| Diagnostic {
+        message: "nothing was left to prove: the checks are in code that is never called, or hold by construction".into(),
+        ..Diagnostic::default()
+    });
+    missed.filter_map(warning).chain(nothing_checked).collect()
 }

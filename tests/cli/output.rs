@@ -191,3 +191,15 @@ fn stats_list_the_stages() {
         "{stages:?}"
     );
 }
+
+#[test]
+fn a_safe_verdict_says_when_no_check_is_called() {
+    let result =
+        Project::new("void unused(int x) { assert(x); } int main(void) { return 0; }").json("");
+    assert!(
+        result["warnings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("nothing was left to prove")
+    );
+}

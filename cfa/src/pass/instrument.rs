@@ -7,6 +7,9 @@ use crate::{
     RegisterId, RoundingMode, Sort, Value, eval,
 };
 
+/// The library functions whose integer overflow is the caller's undefined behaviour.
+const ABSOLUTE_VALUES: [&str; 4] = ["abs", "labs", "llabs", "imaxabs"];
+
 /// What to check, and on which target.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Instrumentation {
@@ -36,7 +39,7 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
         };
         let mut pass = Pass {
             settings,
-            in_model: function.is_model,
+            is_users: !function.is_model || ABSOLUTE_VALUES.contains(&&*function.name),
             settled: 0,
         };
         rewrite(body, |out, action| pass.action(out, action));
@@ -47,14 +50,14 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
 
 struct Pass {
     settings: Instrumentation,
-    in_model: bool,
+    is_users: bool,
     settled: usize,
 }
 
 impl Pass {
     /// Whether a check on an integer operation is wanted. A model's own arithmetic is not the user's.
     fn covers(&self, check: Check) -> bool {
-        self.settings.properties.covers(check) && !self.in_model
+        self.settings.properties.covers(check) && self.is_users
     }
 
     fn check(&mut self, out: &mut Emitter, check: Check, holds: Operand) {
