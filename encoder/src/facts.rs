@@ -5,13 +5,15 @@ use crate::{Node, Term, Terms};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
 use fpverify_cfa::{Id, Op, RoundingMode};
 use smallvec::SmallVec;
+use std::rc::Rc;
 
 /// How many terms one condition may narrow. The engines do the rest.
 const MAX_NARROWED: usize = 256;
 
 /// A range for some terms, which holds on every run of the path that has not yet failed.
+/// Ranges are large, and each branch copies a few neighbours of those that it narrows.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Facts(Trie<Range>);
+pub(crate) struct Facts(Trie<Rc<Range>>);
 
 fn key(term: Term) -> u64 {
     term.index() as u64
@@ -25,10 +27,10 @@ impl Facts {
             Node::Variable(_) => Some(
                 self.0
                     .get(key(term))
-                    .copied()
+                    .map(|range| **range)
                     .unwrap_or_else(|| Range::full(terms.sort(term))),
             ),
-            Node::Apply { .. } => self.0.get(key(term)).copied(),
+            Node::Apply { .. } => self.0.get(key(term)).map(|range| **range),
         }
     }
 
@@ -76,8 +78,14 @@ impl Facts {
     }
 
     fn restrict(&mut self, term: Term, range: Range) -> Range {
-        let entry = self.0.entry(key(term));
-        *entry.insert(entry.map_or(range, |old| old.meet(&range)))
+        match self.0.entry(key(term)) {
+            Some(old) if old.is_subset(&range) => **old,
+            Some(old) => {
+                *old = Rc::new(old.meet(&range));
+                **old
+            }
+            empty => **empty.insert(Rc::new(range)),
+        }
     }
 
     pub(crate) fn may_be_nan(&mut self, terms: &Terms, float: Term) -> bool {
@@ -112,7 +120,7 @@ impl Facts {
             if new == old {
                 continue;
             }
-            self.0.insert(key(term), new);
+            self.0.insert(key(term), Rc::new(new));
             narrowed.push(term);
             let node = terms.node(term);
             let Node::Apply { op, mode, .. } = *node else {
@@ -151,7 +159,7 @@ impl Facts {
                 ));
             }
         }
-        let mut common = Self(self.0.intersect(&other.0, Range::join));
+        let mut common = Self(self.0.intersect(&other.0, |a, b| Rc::new(a.join(b))));
         for (term, range) in known {
             common.restrict(term, range);
         }

@@ -1,5 +1,6 @@
 //! Calls and returns. Every call is executed in place.
 
+use super::loops::UNDECIDED_COST;
 use super::path::{Path, Registers};
 use super::{Cursor, Encoder, Ended, Frame};
 use crate::FailureKind;
@@ -26,10 +27,8 @@ pub(super) struct Calling<'a> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Recursion {
     guard: Guard,
-    /// Its activations further out.
-    depth: u64,
-    /// Those of them that called again on only some of their paths.
-    undecided: u64,
+    /// What its activations further out have used up of the bound.
+    cost: u64,
 }
 
 impl<'a> Encoder<'a> {
@@ -136,16 +135,16 @@ impl<'a> Encoder<'a> {
         let outer = outer.map(|frame| frame.recursion);
         let recursion = Recursion {
             guard: path.guard,
-            depth: outer.map_or(0, |outer| outer.depth + 1),
-            undecided: outer.map_or(0, |outer| {
-                outer.undecided + u64::from(outer.guard != path.guard)
+            cost: outer.map_or(0, |outer| {
+                outer.cost
+                    + if outer.guard == path.guard {
+                        1
+                    } else {
+                        UNDECIDED_COST
+                    }
             }),
         };
-        if !self
-            .settings
-            .bounds
-            .allows(self.shown(), recursion.undecided, recursion.depth)
-        {
+        if !self.settings.bounds.allows(self.shown(), recursion.cost) {
             self.fail(path.guard, FailureKind::Unwound);
             return Err(Ended);
         }

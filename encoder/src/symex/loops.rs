@@ -8,13 +8,15 @@ use crate::layout::Position;
 use fpverify_cfa::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// For each iteration that a bound counts, this many are allowed that it does not.
-const FREE_ITERATIONS: u64 = 1024;
+/// What an iteration that can leave its loop or fail uses up: one unit of a bound.
+pub(super) const UNDECIDED_COST: u64 = 1024;
+/// What any other iteration uses up if it reads an input.
+const READING_COST: u64 = 16;
 
 /// How many iterations of each loop, or levels of each recursion, are encoded.
 ///
-/// A bound counts the iterations that can leave the loop, read an input or fail. The others are
-/// plain computation, and a thousand times as many are allowed.
+/// A bound is a number of iterations that can leave the loop or fail. Filling an array with inputs
+/// is 64 times cheaper, and plain computation 1024 times.
 #[derive(Clone, Debug)]
 pub struct Bounds {
     usual: u64,
@@ -47,9 +49,8 @@ impl Bounds {
             .insert(place, self.of(place).saturating_mul(factor));
     }
 
-    pub(super) fn allows(&self, place: Span, counted: u64, all: u64) -> bool {
-        let bound = self.of(place);
-        counted <= bound && all <= bound.saturating_mul(FREE_ITERATIONS)
+    pub(super) fn allows(&self, place: Span, cost: u64) -> bool {
+        cost <= self.of(place).saturating_mul(UNDECIDED_COST)
     }
 }
 
@@ -75,9 +76,9 @@ pub(super) struct LoopRun {
     /// Whether a path has left it in this iteration.
     pub(super) was_left: bool,
     pub(super) iterations: u64,
-    counted: u64,
-    /// How many readings and failures there were when this iteration began.
-    events: usize,
+    cost: u64,
+    /// How many failures and readings there were when this iteration began.
+    events: (usize, usize),
     attempt: Option<Box<Attempt>>,
 }
 
@@ -87,14 +88,14 @@ impl Encoder<'_> {
         self.enter(self.frame.layout.loop_span(self.frame.body, head));
         let (span, events) = (
             self.shown(),
-            self.out.readings.len() + self.out.failures.len(),
+            (self.out.failures.len(), self.out.readings.len()),
         );
         let first = || LoopRun {
             span,
             end,
             was_left: false,
             iterations: 0,
-            counted: 0,
+            cost: 0,
             events,
             attempt: None,
         };
@@ -104,12 +105,15 @@ impl Encoder<'_> {
             .pop_if(|run| run.end == end)
             .unwrap_or_else(first);
         run.iterations += 1;
-        run.counted += u64::from(std::mem::take(&mut run.was_left) || run.events != events);
+        run.cost += if std::mem::take(&mut run.was_left) || run.events.0 != events.0 {
+            UNDECIDED_COST
+        } else if run.events.1 != events.1 {
+            READING_COST
+        } else {
+            1
+        };
         run.events = events;
-        let within = self
-            .settings
-            .bounds
-            .allows(span, run.counted, run.iterations);
+        let within = self.settings.bounds.allows(span, run.cost);
         run.attempt = match (&self.settings.beyond, run.attempt.take()) {
             (_, Some(attempt)) => match self.judge(attempt, &path) {
                 None => return,

@@ -6,7 +6,10 @@ mod simplify;
 mod tests;
 
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id, eval};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::hash::BuildHasher;
+
+const RECENT_CONSTANTS: usize = 1024;
 
 define_id!(
     /// A node of [`Terms`]. A term's operands always have smaller indices than the term.
@@ -52,6 +55,8 @@ pub struct Terms {
     nodes: IdVec<Term, (Node, Sort)>,
     known: FxHashMap<Node, Term>,
     variables: IdVec<VariableId, Term>,
+    /// Loop counters and offsets come again and again, and `known` outgrows the processor's cache.
+    recent_constants: Box<[Term; RECENT_CONSTANTS]>,
     /// How many rewrites are in progress.
     nesting: u8,
 }
@@ -62,6 +67,7 @@ impl Default for Terms {
             nodes: IdVec::default(),
             known: FxHashMap::default(),
             variables: IdVec::default(),
+            recent_constants: Box::new([Term::default(); RECENT_CONSTANTS]),
             nesting: 0,
         };
         terms.constant(false);
@@ -109,9 +115,20 @@ impl Terms {
     }
 
     /// A constant.
+    #[inline]
     pub fn constant(&mut self, value: impl Into<Value>) -> Term {
         let value = value.into();
-        self.intern(Node::Constant(value), value.sort())
+        let slot = FxBuildHasher.hash_one(value) as usize % RECENT_CONSTANTS;
+        let recent = self.recent_constants[slot];
+        if self
+            .nodes
+            .get(recent.index())
+            .is_some_and(|(node, _)| *node == Node::Constant(value))
+        {
+            return recent;
+        }
+        self.recent_constants[slot] = self.intern(Node::Constant(value), value.sort());
+        self.recent_constants[slot]
     }
 
     /// A new free variable.

@@ -10,12 +10,9 @@ const MAX_NESTING: u8 = 24;
 impl Terms {
     /// An operation, simplified to a term with the same bits for all values of the variables.
     pub fn apply_rounded(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
-        let values: Option<SmallVec<[Value; 3]>> = operands
-            .iter()
-            .map(|&operand| self.value(operand))
-            .collect();
-        if let Some(values) = values {
-            return self.constant(eval(op, mode, &values));
+        let value = |at: usize| self.value(operands[at.min(operands.len() - 1)]);
+        if let (Some(a), Some(b), Some(c)) = (value(0), value(1), value(2)) {
+            return self.constant(eval(op, mode, &[a, b, c][..operands.len()]));
         }
         let swapped;
         let operands = match *operands {

@@ -30,6 +30,7 @@ impl Strand<'_> for Proving<'_> {
     }
 
     fn weight(&self, shared: &Shared) -> Option<f64> {
-        (shared.has_long_loop && !shared.is_unwound && shared.doubt.is_none()).then_some(1.0)
+        // An invariant can be easier to find than a proof of a complete but long unwinding.
+        (shared.has_long_loop && shared.doubt.is_none()).then_some(1.0)
     }
 }

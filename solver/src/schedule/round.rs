@@ -155,6 +155,10 @@ impl Round {
             .collect()
     }
 
+    pub(super) fn reaches_checks(&self) -> bool {
+        !self.encoding.failures.iter().all(is_unwound)
+    }
+
     pub(super) fn size(&self) -> usize {
         self.encoding.terms.ids().len()
     }

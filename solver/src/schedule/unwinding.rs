@@ -140,6 +140,13 @@ impl<'a> Unwinding<'a> {
 
     /// Keeps at a round, or leaves it for a deeper one.
     fn review(&mut self, round: Box<Round>, shared: &mut Shared) -> Front<'a> {
+        // Where no run has yet come as far as a check, the bounds are all but sure to be too low.
+        let least = if round.reaches_checks() {
+            PATIENCE
+        } else {
+            Duration::ZERO
+        };
+        let patience = least.max(self.front_time / 4);
         let too_short: Vec<Span> = match &round.overrunning {
             Question::Refuted(_) => return self.complete(round, shared),
             Question::Dropped(_) if !round.overrun.is_empty() => {
@@ -156,11 +163,7 @@ impl<'a> Unwinding<'a> {
             Question::Dropped(Some(why)) if round.failing.spent().is_none() => {
                 return Front::Ended(Unknown::GaveUp(why.clone()));
             }
-            question
-                if question
-                    .spent()
-                    .is_some_and(|spent| spent < PATIENCE.max(self.front_time / 4)) =>
-            {
+            question if question.spent().is_some_and(|spent| spent < patience) => {
                 shared.has_long_loop |= question.spent() > Some(SLOW);
                 self.blame_loop(self.longest.or(round.cut_loops().into_iter().min()), shared);
                 return Front::Asking(round);
@@ -168,9 +171,14 @@ impl<'a> Unwinding<'a> {
             _ => round.cut_loops().into_iter().collect(),
         };
         for &place in &too_short {
-            self.settings
-                .bounds
-                .raise(place, if round.size() < SMALL { 4 } else { 2 });
+            self.settings.bounds.raise(
+                place,
+                if round.size() < SMALL || !round.reaches_checks() {
+                    4
+                } else {
+                    2
+                },
+            );
         }
         self.longest = too_short
             .into_iter()
@@ -193,7 +201,6 @@ impl<'a> Unwinding<'a> {
             };
             return Front::Ended(Unknown::GaveUp(why));
         };
-        // An invariant may still be easier to find than a proof of a long unwinding.
         shared.is_unwound = true;
         if spent > SLOW && !std::mem::replace(&mut self.is_explained, true) {
             let costliest = round.costliest_operation();
