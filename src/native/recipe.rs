@@ -1,7 +1,8 @@
 //! How to build a program so that one kind of failure shows, and how to recognize it.
 
 use crate::verify::Session;
-use fpverify_cfa::{Check, DataModel, Indeterminate, RoundingMode};
+use fpverify_cfa::pass::{Fusion, Object};
+use fpverify_cfa::{Check, DataModel, Function, Indeterminate, Program, RoundingMode, Span};
 use fpverify_dynamic::Violation;
 use fpverify_frontend::PreprocessorFlag;
 use std::ffi::OsString;
@@ -36,7 +37,7 @@ impl Recipe {
         let mut flags = vec!["-w", "-frounding-math", "-fno-builtin"];
         let is_fusion = |reason| reason == Indeterminate::Contraction;
         let is_fused = match prepared.fusion {
-            Some(fpverify_cfa::pass::Fusion::Any) => run
+            Some(Fusion::Any) => run
                 .choices
                 .iter()
                 .any(|choice| is_fusion(choice.reason) && choice.value.is_true()),
@@ -87,7 +88,7 @@ impl Recipe {
             .iter()
             .find(|&file| file == home)
             .or(request.files.first())
-            .filter(|_| needs_names);
+            .filter(|file| needs_names && can_be_included(file));
         let files = request
             .files
             .iter()
@@ -101,7 +102,17 @@ impl Recipe {
                 .iter()
                 .any(|&id| program.globals[id].variable.name == name)
         };
+        let is_hidden = |object: &Object| match object {
+            Object::Global(id) if !prepared.undefined.contains(id) => {
+                is_out_of_reach(program, program.globals[*id].variable.span, included)
+            }
+            _ => false,
+        };
         let doubts = [
+            (
+                prepared.entry.objects.iter().any(is_hidden),
+                "it cannot set a static variable of a function or of another file",
+            ),
             (
                 signs.is_empty(),
                 "a compiled program does not notice this kind of failure",
@@ -172,6 +183,27 @@ impl Recipe {
             .extend(["-lm", "-no-pie", "-Wl,--unresolved-symbols=ignore-all"].map(OsString::from));
         arguments
     }
+}
+
+/// Whether a path can stand between the quotes of an `#include`.
+fn can_be_included(path: &Path) -> bool {
+    path.to_str()
+        .is_some_and(|name| !name.contains(|c: char| matches!(c, '"' | '\\') || c.is_control()))
+}
+
+/// Whether a variable declared here could be static, and have no name in the harness.
+fn is_out_of_reach(program: &Program, declaration: Span, included: Option<&PathBuf>) -> bool {
+    let encloses = |function: &Function| {
+        let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
+        let mut steps = blocks
+            .flat_map(|block| &block.instructions)
+            .map(|step| step.span);
+        function.span.file == declaration.file
+            && function.span.start < declaration.start
+            && steps.any(|span| span.file == declaration.file && span.start > declaration.start)
+    };
+    included != Some(&program.sources[declaration.file].path)
+        || program.functions.iter().any(encloses)
 }
 
 /// The flag that makes a failure show, and what the program then prints.

@@ -125,3 +125,28 @@ fn a_harness_never_overwrites_an_input() {
             .starts_with("cannot write")
     );
 }
+
+#[test]
+fn a_harness_says_what_it_cannot_set() {
+    let warnings = |source| {
+        Project::new(source).expect("unsafe", "--function f --harness h.c")["warnings"].to_string()
+    };
+    assert!(
+        warnings("void f(void) { static int calls; assert(calls++ != 4); }")
+            .contains("cannot set a static")
+    );
+    assert_eq!(
+        warnings(
+            "void g(void) { abort(); } static int calls; void f(void) { assert(calls++ != 4); }"
+        ),
+        "[]"
+    );
+}
+
+#[test]
+fn a_file_name_stays_text() {
+    let project = main_with("");
+    std::fs::create_dir(project.folder().join("x*")).unwrap();
+    project.write("x*/\"b.c", "int f(int n) { return n + 1; }");
+    confirms(&project, "'x*/\"b.c' --function f");
+}
