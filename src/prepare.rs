@@ -122,8 +122,12 @@ impl Prepared {
             )
         };
         let sites = users(pass::reachable_functions(task.program, task.entry));
+        // A `__VERIFIER_assert` that is never called has checks, though they have no site.
+        let is_covered = |action: &Action| matches!(action, Action::Check { check, .. } if properties.covers(*check));
+        let is_checked = |function: &Function| !function.is_model && does(function, is_covered);
         let has_checks = !sites.is_empty()
             || settled > 0
+            || task.program.functions.iter().any(is_checked)
             || initialized > 0 && properties.covers(Check::Uninitialized)
             || !users(task.program.functions.ids().collect()).is_empty();
         if !has_checks && !prepared.selection.from_file {
@@ -252,6 +256,6 @@ impl Prepared {
     }
 }
 
-fn does(function: &Function, test: fn(&Action) -> bool) -> bool {
-    function.body.iter().any(|body| body.actions().any(test))
+fn does(function: &Function, test: impl Fn(&Action) -> bool) -> bool {
+    function.body.iter().any(|body| body.actions().any(&test))
 }

@@ -310,3 +310,15 @@ fn nothing_to_check_is_an_error() {
     Project::new("void unused(int x) { assert(x); } int main(void) { return 0; }")
         .expect("safe", "");
 }
+
+#[test]
+fn a_check_that_is_never_called_is_still_a_check() {
+    for unused in [
+        "void __VERIFIER_assert(int holds) { if (!holds) reach_error(); }",
+        "static void unused(int x) { assert(x); }",
+        "static inline void unused(void) { reach_error(); }",
+    ] {
+        Project::new(&format!("{unused} int main(void) {{ return 0; }}"))
+            .expect("safe", "--property reach");
+    }
+}
