@@ -31,6 +31,8 @@ macro_rules! arithmetic {
                         b()
                     }
                 }
+                FloatOp::NextAfter if a < b() => a.next_up(),
+                FloatOp::NextAfter if b() < a => a.next_down(),
                 FloatOp::Convert(format) if !a.is_nan() => return rounded(a.into(), format),
                 FloatOp::ToInt { signed, width } => return truncated(a.into(), signed, width),
                 _ => return None,

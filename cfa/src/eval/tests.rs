@@ -103,6 +103,7 @@ fn the_fast_path_agrees_with_the_software_float() {
         Fmod,
         Min,
         Max,
+        NextAfter,
         RoundToIntegral(None),
     ];
     ops.extend(RoundingMode::ALL.map(|mode| RoundToIntegral(Some(mode))));

@@ -25,6 +25,8 @@ pub(super) enum Kernel {
     MulOverflows,
     UDiv,
     URem,
+    SDiv,
+    SRem,
     /// Shifts right by this much, and keeps the bits of the result's width.
     Extract(u8),
     SignExtend,
@@ -50,6 +52,7 @@ pub(super) enum Kernel {
     /// To the other of the two formats.
     Convert,
     FromSigned,
+    FromUnsigned,
     /// To a signed integer that fills its lane.
     ToSigned,
     /// Where the third operand, the result of arithmetic on the first two, is NaN, makes it the
@@ -141,6 +144,15 @@ macro_rules! executor {
                 Kernel::MulOverflows => int!(|a, b| u32::from(top(a).overflowing_mul(signed(b)).1)),
                 Kernel::UDiv => int!(|a, b| a.checked_div(b).unwrap_or(mask)),
                 Kernel::URem => int!(|a, b| a.checked_rem(b).unwrap_or(a)),
+                Kernel::SDiv => int!(|a, b| match signed(b) {
+                    0 if top(a) < 0 => 1,
+                    0 => mask,
+                    _ => signed(a).wrapping_div(signed(b)) as $uint & mask,
+                }),
+                Kernel::SRem => int!(|a, b| match signed(b) {
+                    0 => a,
+                    _ => signed(a).wrapping_rem(signed(b)) as $uint & mask,
+                }),
                 Kernel::Extract(low) if narrow => {
                     frame.map1(to, from, |a: $uint| {
                         (u64::from(a >> low) & result_mask) as u32
@@ -222,6 +234,8 @@ macro_rules! executor {
                 Kernel::Convert => float!(|a| a as $other),
                 Kernel::FromSigned if narrow => frame.map1(to, from, |a| signed(a) as f32),
                 Kernel::FromSigned => frame.map1(to, from, |a| signed(a) as f64),
+                Kernel::FromUnsigned if narrow => frame.map1(to, from, |a: $uint| a as f32),
+                Kernel::FromUnsigned => frame.map1(to, from, |a: $uint| a as f64),
                 Kernel::ToSigned if narrow => float!(|a| a as i32 as u32),
                 Kernel::ToSigned => float!(|a| a as i64 as u64),
                 Kernel::MendNan => frame.map3(to, from, |a: $float, b: $float, result: $float| {

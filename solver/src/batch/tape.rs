@@ -261,33 +261,27 @@ impl Compiler<'_> {
         let guard = guard.map_or((Source::Immediate(1), true), |guard| {
             (self.source(guard.condition), guard.truth)
         });
-        self.push_fallback(Fallback {
-            op,
-            mode,
-            operands,
-            guard,
-        })
-    }
-
-    fn push_fallback(&mut self, fallback: Fallback) -> Kernel {
-        let in_hardware = fallback.mode == RoundingMode::NearestEven
-            && matches!(
-                fallback.operands[0].sort(),
-                Sort::F32 | Sort::F64 | Sort::Int(_)
-            );
-        self.tape.nanoseconds += match fallback.op {
+        let in_hardware = mode == RoundingMode::NearestEven
+            && matches!(operands[0].sort(), Sort::F32 | Sort::F64 | Sort::Int(_));
+        self.tape.nanoseconds += match op {
             Op::Float(FloatOp::Libm(_)) if in_hardware => 5.0,
             Op::Float(FloatOp::Libm(_)) => 200.0,
             Op::Float(_) | Op::Raises(..) if !in_hardware => 60.0,
             _ => 10.0,
         };
-        self.tape.fallbacks.push(fallback);
+        self.tape.fallbacks.push(Fallback {
+            op,
+            mode,
+            operands,
+            guard,
+        });
         Kernel::Fallback(self.tape.fallbacks.len() as u32 - 1)
     }
 
     fn push(&mut self, step: Step) {
         let per_column = match step.kernel {
-            Kernel::UDiv | Kernel::URem | Kernel::ToSigned | Kernel::MulOverflows => 1.0,
+            Kernel::UDiv | Kernel::URem | Kernel::SDiv | Kernel::SRem => 2.0,
+            Kernel::ToSigned | Kernel::MulOverflows => 1.0,
             Kernel::FDiv | Kernel::Sqrt => 0.1,
             _ => 0.04,
         };
@@ -297,26 +291,32 @@ impl Compiler<'_> {
 
     /// The register of a root. A constant gets one, and a step that fills it.
     fn root(&mut self, term: Term) -> Register {
-        let Some(constant) = self.terms.value(term) else {
-            return self.places[term.index()].expect("a root keeps its register");
-        };
+        if let Some(register) = self.places[term.index()] {
+            return register;
+        }
+        let constant = self
+            .terms
+            .value(term)
+            .expect("other roots keep their registers");
         let (target, width) = (
             self.allocate(constant.sort()),
             constant.sort().width() as u8,
         );
-        let kernel = self.push_fallback(Fallback {
-            op: Op::Select,
-            mode: RoundingMode::NearestEven,
-            operands: [true.into(), constant, constant],
-            guard: (Source::Immediate(1), true),
-        });
+        let kernel = match target.size {
+            Size::Bits32 | Size::Bits64 => Kernel::Extract(0),
+            Size::Bits128 => {
+                let operands = [self.terms.truth(true), term, term];
+                self.fallback(Op::Select, RoundingMode::NearestEven, operands, None)
+            }
+        };
+        let sources = [self.source(term); 3];
         self.push(Step {
             kernel,
             width,
             result_width: width,
             target,
-            sources: [Source::Immediate(0); 3],
+            sources,
         });
-        target
+        *self.places[term.index()].insert(target)
     }
 }

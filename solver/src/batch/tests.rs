@@ -208,6 +208,45 @@ pub(crate) fn random_goal(seed: u64) -> (Terms, Term) {
     (terms, goal)
 }
 
+/// A goal that has a model, and few others: some terms of a random graph have the bits that they
+/// have there. One variable lies in a window of `window` bit patterns, and the others are fixed.
+pub(crate) fn planted_goal(seed: u64, window: u128) -> (Terms, Term) {
+    let Graph {
+        mut terms,
+        made,
+        mut rng,
+    } = Graph::random(seed, 12);
+    let values = terms.evaluate(|id| draw(&mut rng, terms.sort(terms.variables()[id])));
+    let variables: Vec<_> = terms.variables().iter().copied().collect();
+    let (free, mut goal) = (pick(&mut rng, &variables), terms.truth(true));
+    for term in made {
+        let is_float = terms.sort(term).format().is_some();
+        let bits = if is_float {
+            terms.apply(Op::ToBits, &[term])
+        } else {
+            term
+        };
+        let (sort, planted) = (terms.sort(bits), values[term].bits());
+        let reach = match variables.contains(&term) {
+            true if term == free => window,
+            false if rng.bool() => continue,
+            _ => 0,
+        };
+        let below = rng.u128(..=reach);
+        let ends = [
+            planted.saturating_sub(below),
+            planted.saturating_add(reach - below).min(sort.mask()),
+        ];
+        let [low, high] = ends.map(|end| terms.constant(Value::new(sort, end)));
+        for sides in [[bits, low], [high, bits]] {
+            let outside = terms.apply(Op::ULt, &sides);
+            let inside = terms.not(outside);
+            goal = terms.and(goal, inside);
+        }
+    }
+    (terms, goal)
+}
+
 fn check_tapes(seeds: std::ops::Range<u64>) {
     const LANES: usize = 21;
     for seed in seeds {
@@ -217,7 +256,8 @@ fn check_tapes(seeds: std::ops::Range<u64>) {
             mut rng,
         } = Graph::random(seed, 30);
         let mut roots: Vec<_> = made.iter().copied().filter(|_| rng.u32(..4) == 0).collect();
-        roots.push(terms.constant(draw(&mut rng, Sort::Float(Format::X87))));
+        let sort = Sort::Float(pick(&mut rng, &FORMATS));
+        roots.push(terms.constant(draw(&mut rng, sort)));
         let exact = rng.bool();
         let tape = Arc::new(Tape::compile(&terms, &roots, exact));
         let variables = terms.variables();

@@ -70,6 +70,25 @@ fn no_model_is_a_proof() {
 }
 
 #[test]
+fn a_planted_model_is_never_refuted() {
+    let mut found = 0;
+    for seed in 0..500 {
+        let (terms, goal) = crate::batch::tests::planted_goal(seed, 1 << 16);
+        match decide(terms.clone(), goal, 1) {
+            Answer::Satisfiable(model) => {
+                assert!(
+                    terms.evaluate(|id| model[id])[goal].is_true(),
+                    "seed {seed}"
+                );
+                found += 1;
+            }
+            answer => assert_ne!(answer, Answer::Unsatisfiable, "seed {seed}"),
+        }
+    }
+    assert!(found > 400, "{found}");
+}
+
+#[test]
 fn only_assumptions_make_a_double_enumerable() {
     let verdict = |high: f64| {
         let mut terms = Terms::default();
