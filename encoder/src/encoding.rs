@@ -3,7 +3,7 @@
 use crate::guard::{Guard, Guards};
 use crate::{Term, Terms, VariableId};
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{IdVec, Site, Span, Value};
+use fpverify_cfa::{IdVec, Site, Sort, Span, Value, define_id};
 use rustc_hash::FxHashMap;
 
 /// The runs of a task, as terms over its inputs and choices.
@@ -16,6 +16,10 @@ pub struct Encoding {
     pub failures: Vec<Failure>,
     /// The loops that stand for any number of iterations, inner ones first.
     pub loops: Vec<LoopSummary>,
+    /// The large arrays that a summary does not follow element by element.
+    pub pools: IdVec<PoolId, Pool>,
+    /// All that they hold.
+    pub deposits: Vec<Deposit>,
     /// The place that first asked for each term.
     pub origins: IdVec<Term, Span>,
     /// For a place that reads an input, the values that got past the assumptions after it. This
@@ -79,6 +83,32 @@ pub struct LoopVariable {
     pub initial: Term,
     /// The value when the next iteration starts.
     pub next: Term,
+}
+
+define_id!(
+    /// A [`Pool`] of an encoding.
+    pub PoolId
+);
+
+/// An array of which only the values are known, and not their places.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    /// The sort of its elements.
+    pub sort: Sort,
+    /// Free variables for what is read from it. Each is the value of some earlier [`Deposit`], in
+    /// any iteration, and a proof must say which values those can be.
+    pub elements: Vec<Term>,
+}
+
+/// A value that goes into a [`Pool`].
+#[derive(Clone, Copy, Debug)]
+pub struct Deposit {
+    /// The pool.
+    pub pool: PoolId,
+    /// When it does.
+    pub condition: Term,
+    /// The value.
+    pub value: Term,
 }
 
 /// A value that a run takes from outside, in the order of execution.

@@ -12,6 +12,8 @@ mod symex;
 mod term;
 mod trie;
 
-pub use encoding::{Encoding, Failure, FailureKind, LoopSummary, LoopVariable, Readings};
+pub use encoding::{
+    Deposit, Encoding, Failure, FailureKind, LoopSummary, LoopVariable, Pool, PoolId, Readings,
+};
 pub use symex::{Beyond, Bounds, Encoder, Settings};
 pub use term::{Node, Term, Terms, VariableId};

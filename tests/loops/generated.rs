@@ -38,7 +38,18 @@ impl Writer {
     }
 
     fn place(&mut self) -> &'static str {
-        self.pick(&["x", "x", "y", "y", "a[0]", "a[1]", "a[n & 3]", "*p"])
+        self.pick(&[
+            "x",
+            "x",
+            "y",
+            "y",
+            "a[0]",
+            "a[1]",
+            "a[n & 3]",
+            "*p",
+            "big[n * 2 + flag]",
+            "big[2]",
+        ])
     }
 
     fn value(&mut self) -> String {
@@ -122,7 +133,7 @@ fn subject(seed: u64) -> String {
     let (first, second) = (writer.repetition(1), writer.statement(1, false));
     format!(
         "static void subject{seed}(void) {{
-  float x = 0, y = 1, a[4] = {{0.5f, -1}}, *p = &y; unsigned char n = 0; int flag = 0;
+  float x = 0, y = 1, a[4] = {{0.5f, -1}}, big[600] = {{0}}, *p = &y; unsigned char n = 0; int flag = 0;
   {first} {second}
   end: observe({});
 }}

@@ -225,3 +225,48 @@ fn bound_that_only_the_check_suggests() {
         &[("(1 - t)", "(1.0001f - t)")],
     );
 }
+
+#[test]
+fn large_ring_buffer() {
+    check(
+        "static float ring[600]; int head = 0;
+         for (;;) {
+           if (coin()) ring[head] = input(-1, 1) + 0.5f * ring[(head + 7) % 600];
+           head = (head + 1) % 600;
+           check(ring[(head + 300) % 600] <= 2);
+         }",
+        &[
+            ("<= 2", "< 1.99"),
+            ("0.5f *", "0.6f *"),
+            ("ring[600];", "ring[600] = {[550] = 3};"),
+            ("static float", "float"),
+            ("% 600;", "% 600; if (head == 500) ring[9] = 3;"),
+            (
+                "% 600;",
+                "% 600; if (head == 500) ((char *)ring)[head + 3] = 0x7f;",
+            ),
+            (
+                "% 600;",
+                "% 600; int k = 0x7f; if (head == 500) __builtin_memcpy((char *)ring + head + 3, &k, 4);",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn large_array_without_zeros() {
+    check(
+        "double gain[400];
+         for (int i = 0; i < 400; i++) gain[i] = 1;
+         while (coin()) if (coin()) gain[(unsigned)coin() % 400] = input(1, 2);
+         check(1 / gain[(unsigned)coin() % 400] <= 1);",
+        &[
+            ("i < 400", "i < 399"),
+            ("(1, 2)", "(0.5, 2)"),
+            (
+                "gain[400];\n         for (int i = 0;",
+                "gain[400] = {0}; for (int i = 1;",
+            ),
+        ],
+    );
+}

@@ -2,7 +2,7 @@
 
 use super::cells::{Cells, WIDEST};
 use super::{Cell, Datum, ObjectId, Objects};
-use crate::{Term, Terms};
+use crate::{PoolId, Term, Terms};
 use fpverify_cfa::{Op, Sort, Value};
 use std::ops::Range;
 
@@ -14,13 +14,15 @@ pub(crate) struct Content {
     pub(crate) alive: Term,
 }
 
-/// What lies between the cells: zeros, or garbage.
+/// What lies between the cells: zeros, garbage, or the elements of a pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Blank {
     /// When it is garbage.
     pub(super) uninitialized: Term,
     /// Which garbage; 0 if it never is.
-    generation: u32,
+    pub(super) generation: u32,
+    /// The pool that the generation is drawn from, if it is no garbage.
+    pub(super) pool: Option<PoolId>,
 }
 
 impl Content {
@@ -28,6 +30,7 @@ impl Content {
         let blank = Blank {
             uninitialized: terms.truth(false),
             generation: 0,
+            pool: None,
         };
         Self {
             cells: Cells::default(),
@@ -44,6 +47,7 @@ impl Objects {
         let blank = Blank {
             uninitialized: terms.truth(true),
             generation: self.generations,
+            pool: None,
         };
         Content {
             blank,
@@ -59,19 +63,22 @@ impl Objects {
     }
 
     fn read_blank(&mut self, terms: &mut Terms, blank: Blank, at: u64, sort: Sort) -> Cell {
-        if blank.generation == 0 {
-            return blank.cell(terms, sort, None);
+        if blank.is_zero() {
+            return blank.cell(terms, sort, |terms| terms.variable(sort));
         }
         let mut garbage = self.garbage.remove(&blank.generation).unwrap_or_default();
         let known = garbage.clone();
-        let read = self.gather(terms, &known, at, sort, |_, terms, at, sort| {
-            let variable = terms.variable(sort);
+        let read = self.gather(terms, &known, at, sort, |objects, terms, at, sort| {
+            let pool = blank
+                .pool
+                .filter(|&pool| objects.pools.fits_at(pool, at, sort));
+            let variable = objects.pools.draw(terms, pool, sort);
             let fresh = Cell::initialized(terms, variable.into());
             garbage.put(at, fresh);
             fresh
         });
         self.garbage.insert(blank.generation, garbage);
-        blank.cell(terms, sort, Some(read.datum.bits))
+        blank.cell(terms, sort, |_| read.datum.bits)
     }
 
     /// Puts a scalar together from the cells that it overlaps and the gaps between them.
@@ -193,6 +200,9 @@ impl Objects {
     }
 
     fn merge_blanks(&mut self, terms: &mut Terms, condition: Term, a: Blank, b: Blank) -> Blank {
+        if let Some(pool) = a.pool.or(b.pool) {
+            return self.merge_into_pool(terms, pool, [a, b]);
+        }
         let generation = match (a.generation, b.generation) {
             (0, only) | (only, 0) => only,
             (one, same) if one == same => one,
@@ -202,6 +212,7 @@ impl Objects {
         Blank {
             uninitialized: terms.select(condition, a.uninitialized, b.uninitialized),
             generation,
+            pool: None,
         }
     }
 
@@ -224,13 +235,25 @@ impl Objects {
 }
 
 impl Blank {
-    /// The blank as a scalar, given the garbage or else with some that is unrelated to any other.
-    pub(super) fn cell(self, terms: &mut Terms, sort: Sort, garbage: Option<Term>) -> Cell {
+    pub(super) fn is_zero(self) -> bool {
+        self.generation == 0
+    }
+
+    /// The blank as a scalar, given the bits that it has unless it is zeros.
+    pub(super) fn cell(
+        self,
+        terms: &mut Terms,
+        sort: Sort,
+        bits: impl FnOnce(&mut Terms) -> Term,
+    ) -> Cell {
         let zero = Datum::from(terms.constant(Value::new(sort, 0)));
-        if self.generation == 0 {
+        if self.is_zero() {
             return Cell::initialized(terms, zero);
         }
-        let garbage = Datum::from(garbage.unwrap_or_else(|| terms.variable(sort)));
+        let garbage = Datum::from(bits(terms));
+        if self.pool.is_some() {
+            return Cell::initialized(terms, garbage);
+        }
         let datum = garbage.select(terms, self.uninitialized, zero);
         Cell {
             datum,

@@ -59,6 +59,10 @@ impl Objects {
         // Each leaf is what is read from its offset up to that of the next leaf.
         let mut leaves: Vec<(u64, Cell)> = Vec::new();
         let mut blank = None;
+        let pool = from
+            .blank
+            .pool
+            .filter(|&pool| self.pools.fits(pool, at, sort));
         let mut next = at.first;
         for offset in occupied(terms, from, at, sort)
             .into_iter()
@@ -68,7 +72,10 @@ impl Objects {
             if next < offset.unwrap_or(at.last + 1) {
                 leaves.push((
                     next,
-                    *blank.get_or_insert_with(|| from.blank.cell(terms, sort, None)),
+                    *blank.get_or_insert_with(|| {
+                        from.blank
+                            .cell(terms, sort, |terms| self.pools.draw(terms, pool, sort))
+                    }),
                 ));
             }
             if let Some(offset) = offset {

@@ -5,6 +5,7 @@ mod cells;
 mod content;
 mod indexed;
 mod log;
+mod pool;
 
 pub(crate) use address::targets;
 pub(crate) use cells::Cell;
@@ -149,6 +150,7 @@ pub(crate) struct Objects {
     /// The arbitrary bits that have been read from each generation of uninitialized memory.
     garbage: FxHashMap<u32, Cells>,
     generations: u32,
+    pub(crate) pools: pool::Pools,
     bases: FxHashMap<Term, ObjectId>,
 }
 
@@ -173,6 +175,7 @@ impl Objects {
             pointer_width,
             garbage: FxHashMap::default(),
             generations: 0,
+            pools: pool::Pools::default(),
             bases: FxHashMap::default(),
         };
         let empty = terms.int(pointer_width, 0);

@@ -105,7 +105,12 @@ impl Encoder<'_> {
     ) {
         if let Beyond::Summarize { .. } = self.settings.beyond {
             // A log cannot stand for every iteration.
-            return self.forget(path, to.place.0);
+            let guard = self.out.guards.term(path.guard);
+            let is_element = repeat.is_none()
+                && self
+                    .objects
+                    .deposit(&mut self.out.terms, to.place, guard, cell);
+            return self.forget(path, to.place.0, is_element);
         }
         let condition = self
             .out

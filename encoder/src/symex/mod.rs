@@ -123,6 +123,8 @@ impl<'a> Encoder<'a> {
                 terms,
                 failures: Vec::new(),
                 loops: Vec::new(),
+                pools: IdVec::default(),
+                deposits: Vec::new(),
                 origins: IdVec::default(),
                 likely_inputs: FxHashMap::default(),
                 readings: Vec::new(),
@@ -156,7 +158,11 @@ impl<'a> Encoder<'a> {
     /// Executes what is left, and gives the result.
     pub fn finish(mut self) -> Encoding {
         self.run(|| false);
-        self.out
+        Encoding {
+            pools: self.objects.pools.all,
+            deposits: self.objects.pools.deposits,
+            ..self.out
+        }
     }
 
     /// The number of terms so far, which is what memory grows with.

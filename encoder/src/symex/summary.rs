@@ -6,10 +6,10 @@
 use super::Encoder;
 use super::path::Path;
 use crate::layout::Position;
-use crate::memory::{Cell, Datum, ObjectId, refine};
+use crate::memory::{Cell, Content, Datum, ObjectId, refine};
 use crate::{LoopSummary, LoopVariable, Term};
 use fpverify_cfa::{Id, RegisterId, Sort, Span};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// An object in which a loop changes more scalars than this is forgotten as a whole.
 const MAX_CELLS: usize = 1024;
@@ -35,8 +35,8 @@ struct Change {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Changes {
     places: BTreeMap<Place, Change>,
-    /// Objects that change beyond tracking.
-    forgotten: BTreeSet<ObjectId>,
+    /// Objects that change beyond tracking, and whether each stays within its pool.
+    forgotten: BTreeMap<ObjectId, bool>,
 }
 
 /// A run of the body from a freed state.
@@ -56,6 +56,7 @@ struct Checkpoint {
     failures: usize,
     readings: usize,
     loops: usize,
+    deposits: usize,
     terms: usize,
 }
 
@@ -75,10 +76,10 @@ impl Changes {
         }
     }
 
-    fn forget(&mut self, object: ObjectId) {
+    fn forget(&mut self, object: ObjectId, is_pooled: bool) {
         self.places
             .retain(|place, _| !matches!(place, Place::Cell(of, ..) if *of == object));
-        self.forgotten.insert(object);
+        *self.forgotten.entry(object).or_insert(true) &= is_pooled;
     }
 }
 
@@ -90,6 +91,7 @@ impl Encoder<'_> {
             failures: self.out.failures.len(),
             readings: self.out.readings.len(),
             loops: self.out.loops.len(),
+            deposits: self.objects.pools.deposits.len(),
             terms: self.size(),
         };
         let (span, start) = (self.shown(), entry.clone());
@@ -113,9 +115,13 @@ impl Encoder<'_> {
         self.out.failures.truncate(attempt.before.failures);
         self.out.readings.truncate(attempt.before.readings);
         self.out.loops.truncate(attempt.before.loops);
+        self.objects
+            .pools
+            .deposits
+            .truncate(attempt.before.deposits);
         attempt.start = attempt.entry.clone();
-        for &object in &changes.forgotten {
-            self.forget(&mut attempt.start, object);
+        for (&object, &is_pooled) in &changes.forgotten {
+            self.forget(&mut attempt.start, object, is_pooled);
         }
         for (&place, &change) in &changes.places {
             self.free_place(&mut attempt.start, place, change);
@@ -124,10 +130,22 @@ impl Encoder<'_> {
         Some(attempt)
     }
 
-    /// Makes an object hold anything at all.
-    pub(super) fn forget(&mut self, path: &mut Path, object: ObjectId) {
-        let garbage = self.objects.uninitialized(&self.out.terms);
-        self.replace_content(path, object, garbage);
+    /// Makes an object hold any values of its pool, if it may and can, or else anything at all.
+    pub(super) fn forget(&mut self, path: &mut Path, object: ObjectId, may_pool: bool) {
+        let pooled = may_pool.then(|| self.pooled(path, object)).flatten();
+        let content = pooled.unwrap_or_else(|| self.objects.uninitialized(&self.out.terms));
+        self.replace_content(path, object, content);
+    }
+
+    /// Adds what an object holds on a path to its pool, and gives content that is drawn from that.
+    fn pooled(&mut self, path: &Path, object: ObjectId) -> Option<Content> {
+        let content = self.objects.content(&path.memory, object).clone();
+        self.objects.pooled(
+            &mut self.out.terms,
+            object,
+            &content,
+            self.out.guards.term(path.guard),
+        )
     }
 
     /// The known changes, and what differs between the start and the end of the body.
@@ -146,14 +164,15 @@ impl Encoder<'_> {
             let stretches = refine(&self.out.terms, &cells);
             let is_tracked = before.blank == after.blank
                 && stretches.len() <= MAX_CELLS
-                && !changes.forgotten.contains(&object);
+                && !changes.forgotten.contains_key(&object);
             let tracking: Option<Vec<_>> = stretches
                 .into_iter()
                 .map(|stretch| changes.tracking(object, stretch))
                 .collect();
             match tracking.filter(|_| is_tracked) {
                 Some(tracking) => places.extend(tracking),
-                None => changes.forget(object),
+                // What this iteration leaves in the object, the next one finds in its pool.
+                None => changes.forget(object, self.pooled(end, object).is_some()),
             }
         }
         for place in places {

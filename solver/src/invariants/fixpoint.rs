@@ -75,6 +75,8 @@ pub(super) struct Solver<'a> {
     pub(super) transitions: &'a Transitions,
     /// Invariants that are already proved.
     pub(super) known: &'a [Invariant],
+    /// The range of each pool.
+    pub(super) elements: &'a State,
     /// For each loop, the variables whose values tell its parts apart.
     pub(super) flags: &'a [Vec<usize>],
     pub(super) method: Method,
@@ -102,10 +104,20 @@ impl Solver<'_> {
         invariants
     }
 
-    fn inquiry<'i>(&'i self, question: &'i Question, invariants: &'i [Invariant]) -> Inquiry<'i> {
+    /// The constants at which widening stops, unless it is hasty.
+    pub(super) fn thresholds(&self) -> Option<&Thresholds> {
+        (!self.method.is_hasty).then_some(&self.transitions.thresholds)
+    }
+
+    pub(super) fn inquiry<'i>(
+        &'i self,
+        question: &'i Question,
+        invariants: &'i [Invariant],
+    ) -> Inquiry<'i> {
         Inquiry {
             question,
             invariants,
+            elements: self.elements,
             splitting: self.method.splitting,
             clock: self.clock,
         }
@@ -177,8 +189,7 @@ impl Solver<'_> {
         initial: &Parts,
         invariants: &mut [Invariant],
     ) -> Parts {
-        let thresholds = (!self.method.is_hasty).then_some(&self.transitions.thresholds);
-        let mut widening = Widening::new(thresholds, self.method.delay, subject.limits);
+        let mut widening = Widening::new(self.thresholds(), self.method.delay, subject.limits);
         let mut parts = initial.clone();
         loop {
             let mut grown = self.image(subject, &parts, parts.clone(), invariants).await;

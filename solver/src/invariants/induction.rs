@@ -2,9 +2,10 @@
 
 use super::cases::{Inquiry, Question, Splitting};
 use super::clock::Clock;
-use super::invariant::{Invariant, describe_state, hull};
+use super::invariant::{Invariant, describe_range, describe_state, hull};
 use super::system::{MAX_TERMS, System};
 use crate::{Answer, Engine, Options, Portfolio, Query};
+use fpverify_cfa::range::Range;
 use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::{LoopSummary, LoopVariable, Node, Term, Terms};
 use rustc_hash::FxHashMap;
@@ -26,6 +27,8 @@ pub(super) enum Attempt {
 pub(super) struct Induction<'a> {
     pub(super) system: &'a mut System,
     pub(super) invariants: &'a mut [Invariant],
+    /// The range of each pool.
+    pub(super) elements: &'a [Range],
     pub(super) splitting: Splitting,
     /// How long the other engines may work on one question.
     pub(super) patience: Duration,
@@ -96,6 +99,7 @@ impl Induction<'_> {
                 }
                 if self.system.loops_behind(&[goal]).contains(&position) {
                     goal = self.described(goal, |other| other <= position);
+                    goal = self.with_elements(goal);
                     goal = step_back(&mut self.system.terms, &self.system.loops[position], goal);
                 }
             }
@@ -116,6 +120,18 @@ impl Induction<'_> {
             })
     }
 
+    /// A goal together with the ranges of the elements of large arrays in it.
+    fn with_elements(&mut self, mut goal: Term) -> Term {
+        let System { terms, pool_of, .. } = self.system;
+        for variable in variables_of(terms, goal) {
+            if let Some(&pool) = pool_of.get(&variable) {
+                let within = describe_range(terms, variable, &self.elements[pool]);
+                goal = terms.and(within, goal);
+            }
+        }
+        goal
+    }
+
     async fn decide(&mut self, goal: Term) -> Attempt {
         let related: Vec<_> = self
             .invariants
@@ -127,6 +143,7 @@ impl Induction<'_> {
         let inquiry = Inquiry {
             question: &question,
             invariants: self.invariants,
+            elements: self.elements,
             splitting: self.splitting,
             clock: self.clock,
         };
@@ -163,6 +180,7 @@ impl Induction<'_> {
                 goal = self.system.terms.and(within, goal);
             }
         }
+        let goal = self.with_elements(goal);
         let (terms, roots, _) = self.system.terms.slice(&[goal]);
         Query {
             terms,

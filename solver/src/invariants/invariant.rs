@@ -76,7 +76,8 @@ pub(super) fn describe_state(terms: &mut Terms, summary: &LoopSummary, state: &S
         })
 }
 
-fn describe_range(terms: &mut Terms, term: Term, range: &Range) -> Term {
+/// A truth value that is true if a term is within a range.
+pub(super) fn describe_range(terms: &mut Terms, term: Term, range: &Range) -> Term {
     let sort = range.sort();
     let mut conditions = Vec::new();
     match range {

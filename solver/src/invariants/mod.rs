@@ -4,6 +4,7 @@
 //! which states can occur, and shows that no check fails in any of them. It never finds a bug: a
 //! state that it cannot rule out need not be reachable.
 
+mod arrays;
 mod cases;
 mod clock;
 mod fixpoint;

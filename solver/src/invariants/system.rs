@@ -2,7 +2,9 @@
 
 use super::clock::Clock;
 use fpverify_cfa::{Id, Span, Task};
-use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, LoopSummary, Settings, Term, Terms};
+use fpverify_encoder::{
+    Beyond, Bounds, Deposit, Encoder, Encoding, LoopSummary, Pool, Settings, Term, Terms,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// No larger encoding is analysed: every case holds a range for each term.
@@ -24,8 +26,12 @@ pub(super) struct System {
     /// The loops directly inside each loop.
     pub(super) inner: Vec<Vec<usize>>,
     pub(super) outermost: Vec<usize>,
+    pub(super) pools: Vec<Pool>,
+    pub(super) deposits: Vec<Deposit>,
     /// The loop that each state variable belongs to.
     owners: FxHashMap<Term, usize>,
+    /// The pool that each variable for an element is drawn from.
+    pub(super) pool_of: FxHashMap<Term, usize>,
 }
 
 impl System {
@@ -48,12 +54,22 @@ impl System {
         failures.sort_unstable();
         failures.dedup();
         Some((
-            Self::sliced(encoding.terms, encoding.loops, &failures),
+            Self::sliced(
+                encoding.terms,
+                encoding.loops,
+                (encoding.pools.to_vec(), encoding.deposits),
+                &failures,
+            ),
             failures,
         ))
     }
 
-    pub(super) fn sliced(terms: Terms, mut loops: Vec<LoopSummary>, failures: &[Term]) -> Self {
+    pub(super) fn sliced(
+        terms: Terms,
+        mut loops: Vec<LoopSummary>,
+        (pools, mut deposits): (Vec<Pool>, Vec<Deposit>),
+        failures: &[Term],
+    ) -> Self {
         let mut needs = FxHashMap::default();
         for summary in &loops {
             for variable in &summary.variables {
@@ -68,11 +84,24 @@ impl System {
                 );
             }
         }
+        let mut pool_of = FxHashMap::default();
+        for (position, pool) in pools.iter().enumerate() {
+            pool_of.extend(pool.elements.iter().map(|&element| (element, position)));
+        }
+        let mut is_read = vec![false; pools.len()];
         let (mut needed, mut pending) = (vec![false; terms.ids().len()], failures.to_vec());
         while let Some(term) = pending.pop() {
             if !std::mem::replace(&mut needed[term.index()], true) {
                 pending.extend(terms.node(term).operands());
                 pending.extend(needs.get(&term).into_iter().flatten());
+                if let Some(&pool) = pool_of.get(&term)
+                    && !std::mem::replace(&mut is_read[pool], true)
+                {
+                    let own = deposits
+                        .iter()
+                        .filter(|deposit| deposit.pool.index() == pool);
+                    pending.extend(own.flat_map(|deposit| [deposit.condition, deposit.value]));
+                }
             }
         }
         for summary in &mut loops {
@@ -80,6 +109,8 @@ impl System {
                 .variables
                 .retain(|variable| needed[variable.current.index()]);
         }
+        deposits.retain(|deposit| is_read[deposit.pool.index()]);
+        pool_of.retain(|_, pool| is_read[*pool]);
         loops.retain(|summary| !summary.variables.is_empty());
 
         let (mut inner, mut outermost, mut owners) =
@@ -101,7 +132,10 @@ impl System {
             loops,
             inner,
             outermost,
+            pools,
+            deposits,
             owners,
+            pool_of,
         }
     }
 

@@ -41,6 +41,8 @@ pub(super) struct Question {
     condition: Term,
     pub(super) targets: Vec<Term>,
     loops: Vec<LoopTerms>,
+    /// The variables that are elements of large arrays, with their pools.
+    elements: Vec<(Term, usize)>,
 }
 
 /// The terms of a loop in the graph of a question.
@@ -75,7 +77,19 @@ impl Question {
             roots.push(system.loops[position].entered);
             roots.extend(state_of(position));
         }
-        let (terms, roots, _) = system.terms.slice(&roots);
+        let (terms, roots, origins) = system.terms.slice(&roots);
+        let element = |(&variable, &origin)| {
+            Some((
+                variable,
+                *system.pool_of.get(&system.terms.variables()[origin])?,
+            ))
+        };
+        let elements = terms
+            .variables()
+            .iter()
+            .zip(origins.iter())
+            .filter_map(element)
+            .collect();
         let mut rest = &roots[..];
         let mut take = |count: usize| rest.split_off(..count).unwrap_or_default().to_vec();
         let (condition, targets) = (take(1)[0], take(targets.len()));
@@ -89,6 +103,7 @@ impl Question {
             terms,
             condition,
             targets,
+            elements,
             loops: positions.into_iter().map(loop_terms).collect(),
         }
     }
@@ -123,6 +138,8 @@ impl Question {
 pub(super) struct Inquiry<'a> {
     pub(super) question: &'a Question,
     pub(super) invariants: &'a [Invariant],
+    /// The range of each pool.
+    pub(super) elements: &'a [Range],
     pub(super) splitting: Splitting,
     pub(super) clock: &'a Clock,
 }
@@ -133,7 +150,12 @@ impl<'a> Inquiry<'a> {
     /// On a run that does not enter a loop, its variables have no effect, and so may be taken to
     /// be in any part.
     async fn roots(&self) -> Vec<Case<'a>> {
-        let (mut combinations, mut skipped) = (vec![Vec::new()], Vec::new());
+        let elements = self
+            .question
+            .elements
+            .iter()
+            .map(|&(variable, pool)| (variable, self.elements[pool]));
+        let (mut combinations, mut skipped) = (vec![Vec::from_iter(elements)], Vec::new());
         for terms in self.question.loops.iter().rev() {
             let parts = &self.invariants[terms.position].parts;
             let Some(all) = hull(parts) else {

@@ -4,14 +4,16 @@
 mod tests;
 
 use super::Standing;
+use super::arrays::Writes;
 use super::cases::{Inquiry, Question, Splitting};
 use super::clock::Clock;
 use super::fixpoint::{Method, Solver, Transitions};
 use super::induction::{Attempt, Induction};
-use super::invariant::{Invariant, hull};
+use super::invariant::{Invariant, State, hull};
 use super::system::{Depth, System};
 use crate::Options;
 use fpverify_cfa::Task;
+use fpverify_cfa::range::Range;
 use fpverify_encoder::Term;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -156,7 +158,10 @@ pub(super) async fn prove(task: Task<'_>, options: Options, clock: Clock) -> Sta
 struct Proof<'a> {
     system: System,
     transitions: Transitions,
+    writes: Writes,
     invariants: Vec<Invariant>,
+    /// The range of each pool.
+    elements: State,
     /// The failures that have not been refuted.
     failures: Vec<Term>,
     options: &'a Options,
@@ -177,6 +182,12 @@ impl<'a> Proof<'a> {
             .map(|summary| Invariant::trivial(&system.terms, summary))
             .collect();
         Self {
+            writes: Writes::new(&system),
+            elements: system
+                .pools
+                .iter()
+                .map(|pool| Range::full(pool.sort))
+                .collect(),
             system,
             transitions,
             invariants,
@@ -263,15 +274,16 @@ impl<'a> Proof<'a> {
             clock,
             ..
         } = &*self;
-        self.invariants = Solver {
+        (self.invariants, self.elements) = Solver {
             system,
             transitions,
             known: &self.invariants,
+            elements: &self.elements,
             flags,
             method,
             clock,
         }
-        .solve_all()
+        .solve_with_arrays(&self.writes)
         .await;
         let question = Question::new(
             &self.system,
@@ -286,6 +298,7 @@ impl<'a> Proof<'a> {
         let inquiry = Inquiry {
             question: &question,
             invariants: &self.invariants,
+            elements: &self.elements,
             splitting,
             clock: self.clock,
         };
@@ -297,6 +310,7 @@ impl<'a> Proof<'a> {
         Induction {
             system: &mut self.system,
             invariants: &mut self.invariants,
+            elements: &self.elements,
             splitting: Splitting {
                 limit: 64,
                 bisects: false,

@@ -347,7 +347,12 @@ fn check(seed: u64) -> usize {
         .iter()
         .map(|variable| variable.current)
         .collect();
-    let system = System::sliced(sample.terms, vec![sample.summary], &failures);
+    let system = System::sliced(
+        sample.terms,
+        vec![sample.summary],
+        Default::default(),
+        &failures,
+    );
     let (options, clock) = (Options::default(), Clock::default());
     let mut proof = finish(&clock, Proof::new(system, failures, &options, &clock));
     let curves = Method {
