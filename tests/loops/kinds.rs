@@ -270,3 +270,18 @@ fn large_array_without_zeros() {
         ],
     );
 }
+
+#[test]
+fn mean_of_a_large_ring_buffer() {
+    check(
+        "static float ring[300]; int head = 0;
+         for (;;) {
+           ring[head] = input(-1, 1);
+           if (++head == 300) head = 0;
+           float sum = 0;
+           for (int k = 0; k < 300; k++) sum += ring[(head + k) % 300];
+           check(sum <= 300);
+         }",
+        &[("k < 300", "k <= 300"), ("== 300", "== 301")],
+    );
+}

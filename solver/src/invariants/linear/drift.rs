@@ -7,7 +7,7 @@
 
 use super::between;
 use super::form::{Form, Span, Summand};
-use super::step::Step;
+use super::step::{Row, Step};
 use crate::invariants::invariant::State;
 use fpverify_cfa::range::Range;
 
@@ -50,19 +50,11 @@ impl Step {
             let (low, high) = invariant[variable].finite_bounds()?;
             let rows = self.rows(variable)?;
             let stride = |sign: f64| {
-                let back = |form: &Form| {
-                    let old = form
-                        .summands
-                        .iter()
-                        .find(|summand| summand.symbol == self.state[variable]);
-                    let old = old.map_or(Form::within((low, high)), |old| {
-                        Form::symbol(old.symbol, old.span)
-                    });
-                    Form::combine(sign, &old, -sign, form).upper()
+                let advance = |row: &&Row| match &row.old {
+                    Some(old) => -Form::combine(sign, old, -sign, &row.form).upper(),
+                    None => 0.0,
                 };
-                rows.iter()
-                    .map(|row| -back(&row.form))
-                    .fold(f64::INFINITY, f64::min)
+                rows.iter().map(advance).fold(f64::INFINITY, f64::min)
             };
             let stride = stride(1.0).max(stride(-1.0));
             (stride > 0.0).then(|| ((high - low) / stride * (1.0 + 4.0 * f64::EPSILON)).floor())

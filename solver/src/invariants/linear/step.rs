@@ -9,6 +9,8 @@ use fpverify_encoder::Term;
 pub(super) struct Row {
     pub(super) form: Form,
     pub(super) span: Span,
+    /// The value that the variable had on this path, if that is finite.
+    pub(super) old: Option<Form>,
     /// Whether it is the value that the variable had.
     pub(super) is_unchanged: bool,
 }
@@ -36,6 +38,7 @@ impl Step {
                 Some(Row {
                     span: forms.span(target)?,
                     form: forms.of(target)?,
+                    old: state.get(variable).and_then(|&old| forms.of(old)),
                     is_unchanged,
                 })
             };
