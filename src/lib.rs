@@ -7,6 +7,7 @@ mod describe;
 mod emit;
 mod error;
 mod every_check;
+mod files;
 mod monitor;
 mod native;
 mod number;
@@ -18,6 +19,7 @@ mod verify;
 
 pub use emit::{Emission, emit};
 pub use error::Error;
+pub use files::{refuse_to_overwrite, write_output};
 pub use monitor::{Limit, Monitor};
 pub use number::parse_bound;
 pub use request::{PropertyChoice, Request, rounding_name};

@@ -3,6 +3,7 @@
 mod arguments;
 mod output;
 mod process;
+mod report;
 mod values;
 mod watchdog;
 
