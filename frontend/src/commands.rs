@@ -182,6 +182,7 @@ fn is_unsupported(flag: &str) -> bool {
         "-mlong-double-64",
         "-mlong-double-128",
         "-m128bit-long-double",
+        "-mavx512fp16",
         "-mpc32",
         "-mpc64",
         "-mdaz-ftz",
@@ -216,6 +217,15 @@ fn lacks_fma(processor: &str) -> bool {
     old.contains(&processor) || ["ivybridge", "k8", "i686", "pentium4"].contains(&processor)
 }
 
+fn check_target(target: &str) -> Result<(), String> {
+    if target.starts_with("x86_64") && target.contains("linux") {
+        return Ok(());
+    }
+    Err(format!(
+        "the target `{target}` is not supported; give `-I` and `-D` instead to verify the code as x86-64 runs it"
+    ))
+}
+
 fn read_entry(entry: &Entry) -> Result<Flags, String> {
     const PATH_FLAGS: [&str; 7] = [
         "-I",
@@ -232,6 +242,17 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
         .clone()
         .or_else(split)
         .ok_or("it is missing or badly quoted")?;
+    let compiler = words
+        .iter()
+        .find(|word| !word.ends_with("ccache"))
+        .map_or("", String::as_str);
+    let compiler = compiler.rsplit('/').next().unwrap_or(compiler);
+    if let Some((target, _)) = compiler
+        .split_once("-gcc")
+        .or(compiler.split_once("-clang"))
+    {
+        check_target(target)?;
+    }
     let mut words = words
         .iter()
         .skip(1)
@@ -261,6 +282,15 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
                 .preprocessor
                 .extend([flag.trim_end_matches('=').into(), path]);
             continue;
+        }
+        // The instruction set defines macros, by which a program can choose other code.
+        if [
+            "-march=", "-mfma", "-mno-fma", "-mavx", "-msse", "-mssse", "-mf16c",
+        ]
+        .iter()
+        .any(|own| word.starts_with(own))
+        {
+            flags.preprocessor.push(word.into());
         }
         match word {
             _ if word.starts_with("-D") || word.starts_with("-U") => {
@@ -294,10 +324,7 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
                 return Err(format!("`{word}` asks for a target that is not supported"));
             }
             _ if word == "-target" || word.starts_with("--target=") => {
-                let target = value(if word == "-target" { word } else { "--target=" })?;
-                if !(target.starts_with("x86_64") && target.contains("linux")) {
-                    return Err(format!("the target `{target}` is not supported"));
-                }
+                check_target(value(if word == "-target" { word } else { "--target=" })?)?;
             }
             _ if word.starts_with("-std=") => flags.std = Some(word["-std=".len()..].into()),
             _ if word.starts_with("-march=") => has_fma |= !lacks_fma(&word["-march=".len()..]),
@@ -322,10 +349,10 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
         .std
         .as_ref()
         .is_some_and(|std| !std.starts_with("gnu"));
-    let default = if has_fma && optimizes && !is_iso {
-        Contraction::Fast
-    } else {
-        Contraction::Off
+    let default = match has_fma {
+        true if compiler.contains("clang") => Contraction::On,
+        true if optimizes && !is_iso => Contraction::Fast,
+        _ => Contraction::Off,
     };
     flags.contraction = contraction.unwrap_or(default);
     Ok(flags)

@@ -69,7 +69,8 @@ fn translate(
         let mut texts = texts.into_iter();
         for (path, flags) in plan {
             let given = texts.next();
-            let is_stored = given.is_none();
+            // A pipe cannot be read again by the preprocessor.
+            let is_stored = given.is_none() && path.is_file();
             let file = given.map_or_else(|| text::read(path), Ok)?;
             text::with_tokens(
                 file,

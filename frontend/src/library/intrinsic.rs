@@ -144,6 +144,10 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "pthread_create" | "thrd_create" | "fork" | "vfork" => (THREADS, "int f()"),
         "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "_longjmp"
         | "siglongjmp" => (Intrinsic::Unsupported("a non-local jump"), "int f()"),
+        "__fpverify_overaligned" => (
+            Intrinsic::Unsupported("an allocation aligned to over 16 bytes"),
+            ANY,
+        ),
         "memcpy" | "memmove" => (
             Intrinsic::Copy,
             "void *f(void *, const void *, unsigned long)",

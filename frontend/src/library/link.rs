@@ -1,22 +1,54 @@
 //! Compiles the models that a program needs into it.
 
 use super::errno::{ERRNO_GLOBAL, report_errors};
-use super::{find_model, instantiate, uses_flags};
+use super::{find_model, instantiate, is_output, uses_flags};
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::tree::{Definition, Tree};
 use crate::{EXCEPTIONS_GLOBAL, lower, parse, text};
-use fpverify_cfa::{GlobalId, Id, Operand, Program, SourceFile, Sources};
+use fpverify_cfa::{
+    Action, FunctionId, GlobalId, Id, IdVec, Operand, PointerOp, Program, SourceFile, Sources,
+};
 use rustc_hash::FxHashMap;
+
+/// What the program can observe.
+#[derive(Clone, Copy)]
+struct Shows {
+    flags: bool,
+    addresses: bool,
+}
 
 /// Gives a body to each function of the C library that the program uses and does not define.
 pub fn link_models(program: &mut Program) {
     let reads_errno = program.functions_named("__errno_location").next().is_some();
+    drop_output(program);
     link_missing(program);
     let is_errno = |&id: &GlobalId| program.globals[id].variable.name == ERRNO_GLOBAL;
     if reads_errno && let Some(errno) = program.globals.ids().find(is_errno) {
         report_errors(program, Operand::Global(errno));
         link_missing(program);
+    }
+}
+
+/// Removes the output whose result is ignored, so that it adds no choice to a run.
+fn drop_output(program: &mut Program) {
+    let functions = program.functions.iter();
+    let outputs: IdVec<FunctionId, bool> = functions
+        .map(|own| own.body.is_none() && is_output(&own.name))
+        .collect();
+    let bodies = program
+        .functions
+        .iter_mut()
+        .flat_map(|function| &mut function.body);
+    for block in bodies.flat_map(|body| body.blocks.iter_mut()) {
+        block
+            .instructions
+            .retain(|instruction| match &instruction.action {
+                Action::Call(call) if let Operand::Function(id) = call.callee => {
+                    call.dest.is_some() || !outputs[id]
+                }
+                _ => true,
+            });
     }
 }
 
@@ -50,22 +82,28 @@ fn link_missing(program: &mut Program) {
 
 fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault> {
     let mut tree = Tree::new(program.types.model);
-    let reads_flags = wanted.iter().any(|(name, _)| uses_flags(name));
+    let shows = Shows {
+        flags: wanted.iter().any(|(name, _)| uses_flags(name)),
+        addresses: program.actions().any(|action| {
+            matches!(
+                action,
+                Action::Pointer {
+                    op: PointerOp::ToInt,
+                    ..
+                }
+            )
+        }),
+    };
     let mut declared = FxHashMap::default();
     for (name, address) in wanted {
-        compile(name, reads_flags, &mut tree, &mut program.sources)?;
+        compile(name, shows, &mut tree, &mut program.sources)?;
         declared.insert(tree.externals[name], *address);
     }
     let mut next = 0;
     while next < tree.symbols.len() {
         let symbol = &tree.symbols[Id::new(next)];
         if matches!(symbol.definition, Definition::None) {
-            compile(
-                &symbol.name.clone(),
-                reads_flags,
-                &mut tree,
-                &mut program.sources,
-            )?;
+            compile(&symbol.name.clone(), shows, &mut tree, &mut program.sources)?;
         }
         next += 1;
     }
@@ -73,17 +111,12 @@ fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault
 }
 
 /// Adds the model of this name to the tree, if there is one.
-fn compile(
-    name: &str,
-    reads_flags: bool,
-    tree: &mut Tree,
-    sources: &mut Sources,
-) -> Result<(), Fault> {
+fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> Result<(), Fault> {
     let Some((model, floating)) = find_model(name) else {
         return Ok(());
     };
     // Keeping the flags has a cost, so a model raises them only in a program that reads them.
-    let raise = if reads_flags {
+    let raise = if shows.flags {
         format!("{EXCEPTIONS_GLOBAL} |= ")
     } else {
         "(void)".into()
@@ -93,6 +126,7 @@ fn compile(
     let constants = [
         ("PRECISION", format.precision() as i32),
         ("MAX_EXPONENT", format.max_exponent()),
+        ("SHOWS_ADDRESSES", shows.addresses.into()),
         ("FE_INVALID", 0x01),
         ("FE_ALL_EXCEPT", 0x3d),
         ("EDOM", 33),

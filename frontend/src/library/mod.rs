@@ -3,6 +3,7 @@
 //! A model is one paragraph of a file in `models/`, and is compiled only if it is used. It needs no
 //! declarations: calling a function of the library declares it. A model with `$` in its name has a
 //! version for each floating type, in which `$` is the type's suffix and `REAL` is the type.
+//! The other names in capitals are filled in when it is linked.
 
 mod errno;
 mod intrinsic;
@@ -15,6 +16,7 @@ use crate::types::Floating;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
+const OUTPUT: &str = include_str!("models/stdio.c");
 const FILES: [&str; 7] = [
     include_str!("models/math.c"),
     include_str!("models/complex.c"),
@@ -22,7 +24,7 @@ const FILES: [&str; 7] = [
     include_str!("models/string.c"),
     include_str!("models/stdlib.c"),
     include_str!("models/ctype.c"),
-    include_str!("models/stdio.c"),
+    OUTPUT,
 ];
 
 #[derive(Clone, Copy)]
@@ -85,6 +87,13 @@ pub(crate) fn uses_flags(name: &str) -> bool {
         && MODELS
             .get(name)
             .is_some_and(|model| model.text.contains(crate::EXCEPTIONS_GLOBAL))
+}
+
+/// Whether the library's function of this name does nothing but give an arbitrary result.
+fn is_output(name: &str) -> bool {
+    MODELS
+        .get(name)
+        .is_some_and(|model| OUTPUT.contains(model.text))
 }
 
 /// A declaration, without its `;`, of what the library has under this name.

@@ -56,8 +56,15 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    pub fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId]) -> Yield {
+    pub fn call(
+        &mut self,
+        id: ExprId,
+        callee: ExprId,
+        arguments: &[ExprId],
+        is_wanted: bool,
+    ) -> Yield {
         let Expr { ty, span, .. } = *self.expr(id);
+        let ty = if is_wanted { ty } else { self.types.void };
         let symbol = self
             .named_function(callee)
             .map(|id| &self.linker.tree.symbols[id]);
@@ -118,7 +125,7 @@ impl Builder<'_, '_> {
             None => {
                 let callee = self.scalar(callee);
                 let values = self.arguments(arguments, &prototype, span);
-                self.transfer(callee, &prototype, &values, span)
+                self.transfer(callee, &prototype, &values, is_wanted, span)
             }
         };
         self.received(result, prototype.result, ty, span)
@@ -168,6 +175,7 @@ impl Builder<'_, '_> {
         callee: Operand,
         prototype: &Prototype,
         values: &[(Yield, Type)],
+        is_wanted: bool,
         span: Span,
     ) -> Yield {
         let ty = prototype.result;
@@ -197,7 +205,11 @@ impl Builder<'_, '_> {
             .linker
             .exporter
             .share(signature, &mut self.linker.program.types);
-        let dest = self.types.sort(ty).map(|sort| self.body.temporary(sort));
+        let dest = self
+            .types
+            .sort(ty)
+            .filter(|_| is_wanted)
+            .map(|sort| self.body.temporary(sort));
         self.emit(
             Action::Call(Box::new(Call {
                 dest,
@@ -210,7 +222,7 @@ impl Builder<'_, '_> {
         );
         match (dest, result_address) {
             (Some(dest), _) => Yield::Scalar(Operand::Register(dest)),
-            (_, Some(address)) => self.load(Place::at(address, 0, ty), ty, span),
+            (_, Some(address)) if is_wanted => self.load(Place::at(address, 0, ty), ty, span),
             _ => Yield::Nothing,
         }
     }

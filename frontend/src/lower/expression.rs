@@ -26,6 +26,10 @@ impl<'a> Builder<'_, 'a> {
                 let place = self.place(object, false);
                 Yield::Scalar(self.address(place.access, span))
             }
+            ExprKind::Convert(operand) if self.types.is_void(ty) => {
+                self.discard(operand);
+                Yield::Nothing
+            }
             ExprKind::Convert(operand) | ExprKind::Excess(operand) => {
                 let value = self.value(operand);
                 self.convert(value, self.expr(operand).ty, ty, span)
@@ -65,7 +69,7 @@ impl<'a> Builder<'_, 'a> {
                 value,
                 yields_former,
             } => self.update(target, value, yields_former, expr),
-            ExprKind::Call(callee, ref arguments) => self.call(id, callee, arguments),
+            ExprKind::Call(callee, ref arguments) => self.call(id, callee, arguments, true),
             ExprKind::Intrinsic(intrinsic, ref arguments) => {
                 self.generic_intrinsic(intrinsic, arguments, expr)
             }
@@ -76,6 +80,15 @@ impl<'a> Builder<'_, 'a> {
             }
             ExprKind::Unsupported(ref name) => self.unsupported(name, ty, span),
             _ => self.read(id, ty, span),
+        }
+    }
+
+    /// Evaluates for the effects alone. `(void)x` only says that `x` is unused, and reads nothing.
+    pub fn discard(&mut self, id: ExprId) {
+        match self.expr(id).kind {
+            ExprKind::Call(callee, ref arguments) => drop(self.call(id, callee, arguments, false)),
+            _ if self.reads_variable(id) => {}
+            _ => drop(self.value(id)),
         }
     }
 
@@ -110,16 +123,22 @@ impl<'a> Builder<'_, 'a> {
         self.load(place, ty, span)
     }
 
+    fn reads_variable(&self, id: ExprId) -> bool {
+        let ExprKind::Read(object) = self.expr(id).kind else {
+            return false;
+        };
+        matches!(
+            self.expr(object).kind,
+            ExprKind::Local(_) | ExprKind::Symbol(_)
+        )
+    }
+
     /// Evaluates left to right, but gcc reads a lone variable last if the operands commute.
     fn operands(&mut self, operator: Operator, left: ExprId, right: ExprId) -> (Yield, Yield) {
         use Operator::{Add, And, Mul, Or, Xor};
         let commutes = operator.compares() || matches!(operator, Add | Mul | And | Or | Xor);
-        let is_variable =
-            |id| matches!(self.expr(id).kind, ExprKind::Local(_) | ExprKind::Symbol(_));
-        if commutes
-            && self.expr(right).has_effects
-            && matches!(self.expr(left).kind, ExprKind::Read(id) if is_variable(id))
-        {
+
+        if commutes && self.expr(right).has_effects && self.reads_variable(left) {
             let right = self.value(right);
             return (self.value(left), right);
         }

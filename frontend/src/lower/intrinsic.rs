@@ -358,7 +358,7 @@ impl Builder<'_, '_> {
                     (false, _) if matches!(x, Operand::Constant(_)) => 1,
                     (_, Format::X87) => 512,
                     (true, Format::BINARY32 | Format::BINARY64) if is_i386 => 512,
-                    (false, Format::BINARY128) if is_i386 => i32::MIN.into(),
+                    (true, Format::BINARY128) if is_i386 => i32::MIN.into(),
                     (true, Format::BINARY32) | (_, Format::BINARY128) => 8,
                     (true, _) => 128,
                     (false, Format::BINARY32) => i32::MIN.into(),

@@ -122,7 +122,7 @@ impl Builder<'_, '_> {
     pub fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
             match *statement {
-                Statement::Evaluate(value) => drop(self.value(value)),
+                Statement::Evaluate(value) => self.discard(value),
                 Statement::Declare(local, ref items) => self.declare(local, items.as_deref()),
                 Statement::Label(label, span) => {
                     let block = self.label(label);

@@ -4,7 +4,7 @@ use super::{Parsed, Parser, fail};
 use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, Operator};
 use crate::types::{Floating, Kind, Type};
-use fpverify_cfa::Span;
+use fpverify_cfa::{DataModel, Span};
 
 impl Parser<'_> {
     #[cold]
@@ -125,6 +125,13 @@ impl Parser<'_> {
         span: Span,
     ) -> Parsed<ExprId> {
         let ty = self.intern(Kind::Complex(part));
+        // On i386 that library keeps excess precision, which only a product of floats hides.
+        let width = part.format().width();
+        if self.types().model == DataModel::Ilp32
+            && (width == 64 || width == 32 && operator == Operator::Div)
+        {
+            return Ok(self.unsupported("this complex operation in ILP32", ty, span));
+        }
         let operands = [left, right].map(|operand| self.convert(operand, ty));
         let mut parts = Vec::new();
         for operand in operands {

@@ -95,7 +95,7 @@ impl Parser<'_> {
         self.value(value)
     }
 
-    /// Takes a label, if one is next.
+    /// Takes a label or a statement's attributes, if one is next.
     fn label(&mut self) -> Parsed<bool> {
         let token = self.peek();
         let span = token.span();
@@ -103,8 +103,13 @@ impl Parser<'_> {
             self.case_label()?
         } else if self.ahead(1).text == b":" && self.at_identifier() {
             self.named_label()?
-        } else if self.at("[") && self.at_attribute() {
-            return self.skip_attributes().map(|()| true);
+        } else if self.at_attribute() {
+            // Those of a declaration are left for it.
+            let start = self.position;
+            self.skip_attributes()?;
+            let declares = self.at_declaration();
+            self.position = if declares { start } else { self.position };
+            return Ok(!declares);
         } else {
             return Ok(false);
         };

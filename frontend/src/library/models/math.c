@@ -54,12 +54,13 @@ REAL nearbyint$(REAL x) {
   }
 }
 
-// A whole number as an integer type whose least value is `least`, which is also what misfits give.
+// A whole number as an integer type whose least value is `least`, which is what the processor
+// gives for a misfit. binary128 is converted in software, which saturates.
 long long __fpverify_whole$(REAL whole, long long least) {
   if (whole >= (REAL)least && whole < -(REAL)least)
     return whole;
   RAISE(FE_INVALID);
-  return least;
+  return PRECISION > 64 && !__builtin_signbit(whole) ? ~least : least;
 }
 
 long lrint$(REAL x) { return __fpverify_whole$(rint$(x), -(long)(-1UL / 2) - 1); }
@@ -70,7 +71,7 @@ long lround$(REAL x) { return __fpverify_whole$(round$(x), -(long)(-1UL / 2) - 1
 
 long long llround$(REAL x) { return __fpverify_whole$(round$(x), -9223372036854775807 - 1); }
 
-// The quotient is taken modulo 8 before it is rounded, so it can be 8.
+// The portable code takes the quotient modulo 8 before it rounds it, so it can give 8.
 REAL remquo$(REAL x, REAL y, int *quotient) {
   if (y == 0 || !__builtin_isfinite(x) || __builtin_isnan(y))
     return (x * y) / (x * y);
@@ -86,6 +87,8 @@ REAL remquo$(REAL x, REAL y, int *quotient) {
     }
   }
   count += result != 0 && (result < 0) != (x < 0);
+  if (sizeof(long) == 4 && PRECISION <= 64)
+    count &= 7;
   *quotient = !__builtin_signbit(x) == !__builtin_signbit(y) ? count : -count;
   return result;
 }
@@ -106,14 +109,6 @@ REAL nexttoward$(REAL x, long double y) {
     return y;
   return nextafter$(x, x < y ? __builtin_inf$() : -__builtin_inf$());
 }
-
-REAL nextup$(REAL x) {
-  if (!__builtin_isfinite(x))
-    return x < 0 ? nextafter$(x, 0) : x + x;
-  return nextafter$(x, __builtin_inf$());
-}
-
-REAL nextdown$(REAL x) { return -nextup$(-x); }
 
 void sincos$(REAL x, REAL *sine, REAL *cosine) {
   *sine = sin$(x);
