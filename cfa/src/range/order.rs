@@ -39,33 +39,14 @@ pub(super) fn with_sign(negative: bool, magnitude: u128) -> u128 {
 /// The key of a float, unless it is an x87 encoding whose leading bit belies its exponent.
 #[inline]
 pub(super) fn key(format: Format, bits: u128) -> Option<u128> {
-    let sign_at = format.width() - 1;
-    let mut magnitude = bits & low_bits(sign_at);
-    if format.has_explicit_leading_bit() {
-        let fraction_bits = format.precision() - 1;
-        let exponent = magnitude >> format.precision();
-        if (exponent != 0) != (magnitude >> fraction_bits & 1 == 1) {
-            return None;
-        }
-        magnitude = exponent << fraction_bits | magnitude & low_bits(fraction_bits);
-    }
-    Some(with_sign(bits >> sign_at == 1, magnitude))
+    let key = Value::new(Sort::Float(format), bits).ordinal() as u128 ^ ZERO;
+    (!format.has_explicit_leading_bit() || value(format, key).bits() == bits).then_some(key)
 }
 
 /// The float with this key.
 #[inline]
 pub(super) fn value(format: Format, key: u128) -> Value {
-    let mut bits = magnitude(key);
-    if format.has_explicit_leading_bit() {
-        let fraction_bits = format.precision() - 1;
-        let exponent = bits >> fraction_bits;
-        let leading = u128::from(exponent != 0) << fraction_bits;
-        bits = exponent << format.precision() | leading | bits & low_bits(fraction_bits);
-    }
-    Value::new(
-        Sort::Float(format),
-        u128::from(key < ZERO) << (format.width() - 1) | bits,
-    )
+    Value::from_ordinal(format, (key ^ ZERO) as i128)
 }
 
 /// The key of a computed float, unless it is a NaN.

@@ -74,7 +74,7 @@ impl Frame {
             .collect()
     }
 
-    /// A point of the box.
+    /// A point of the box. Alternating bits are an irregular x87 encoding.
     pub fn middle(&self) -> Model {
         let member = |range: Range| {
             range
@@ -139,29 +139,7 @@ impl Frame {
             return None;
         }
         self.ranges.work += (time / NANOSECONDS_PER_UNIT) as u64;
-        match enumerator.run(&mut sweep, &Budget::new(Duration::from_secs(1))) {
-            // A sweep can stray from the box, where this goal no longer stands for the query's.
-            Answer::Satisfiable(model) => {
-                let is_inside = |(variable, range): (VariableId, &Range)| {
-                    self.problem.bounds[variable].contains(model[variable])
-                        || !used(&(variable, range))
-                };
-                let middle = self.middle();
-                let completed = bounds.entries().map(|entry| {
-                    if used(&entry) {
-                        model[entry.0]
-                    } else {
-                        middle[entry.0]
-                    }
-                });
-                bounds
-                    .entries()
-                    .all(is_inside)
-                    .then(|| Answer::Satisfiable(completed.collect()))
-            }
-            Answer::Unsatisfiable => Some(Answer::Unsatisfiable),
-            Answer::Paused | Answer::GaveUp(_) => None,
-        }
+        Some(enumerator.run(&mut sweep, &Budget::new(Duration::from_secs(1))))
     }
 
     /// Writes values of this problem's variables into a model of the query.

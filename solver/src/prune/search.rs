@@ -148,8 +148,8 @@ impl Search {
         if self.work > REBUILD * weight {
             match frame.enumerate(allowance) {
                 Some(Answer::Satisfiable(values)) => return Ok(Some(values)),
-                Some(_) => return Err(Conflict),
-                None => {}
+                Some(Answer::Unsatisfiable) => return Err(Conflict),
+                _ => {}
             }
         }
         let Some((term, [first, second])) = split else {
