@@ -1,9 +1,6 @@
 //! Affine forms over symbols that range from -1 to 1, with this module's own rounding allowed for.
 
-/// Coefficients are stored and combined in blocks of this many.
-const LANES: usize = 8;
-
-type Block = [f64; LANES];
+use super::lanes::{Block, LANES, total, vectorized};
 
 /// More than all underflows in one combination can lose.
 pub(super) const TINY: f64 = 1e-300;
@@ -96,7 +93,12 @@ impl Store {
     /// The weight of each symbol. Those beyond the end are zero.
     #[inline]
     pub fn weights(&self, form: &Form) -> &[f64] {
-        self.blocks[form.start as usize..][..form.blocks as usize].as_flattened()
+        self.row(form).as_flattened()
+    }
+
+    #[inline(always)]
+    pub fn row(&self, form: &Form) -> &[Block] {
+        &self.blocks[form.start as usize..][..form.blocks as usize]
     }
 
     /// The same real, with its error as the weight of a symbol that is newer than all in the form.
@@ -141,7 +143,7 @@ impl Store {
         let radius = if blocks == 0 {
             0.0
         } else {
-            accumulate(&mut self.blocks, &self.parts, blocks)
+            vectorized(#[inline(always)] || append_sum(&mut self.blocks, &self.parts, blocks))
         };
         // A sum of n products is off by less than n half epsilons of the sum of their sizes.
         let inflation = 1.0 + (count + f64::from(blocks) + 16.0) * f64::EPSILON;
@@ -156,19 +158,6 @@ impl Store {
     }
 }
 
-fn accumulate(store: &mut Vec<Block>, parts: &[(f64, u32, u32)], blocks: u32) -> f64 {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn wide(store: &mut Vec<Block>, parts: &[(f64, u32, u32)], blocks: u32) -> f64 {
-            append_sum(store, parts, blocks)
-        }
-        // SAFETY: the processor has AVX2.
-        return unsafe { wide(store, parts, blocks) };
-    }
-    append_sum(store, parts, blocks)
-}
-
 /// Appends the weighted sum of some rows, and gives the sum of the sizes of its entries.
 #[inline(always)]
 fn append_sum(store: &mut Vec<Block>, parts: &[(f64, u32, u32)], blocks: u32) -> f64 {
@@ -178,11 +167,11 @@ fn append_sum(store: &mut Vec<Block>, parts: &[(f64, u32, u32)], blocks: u32) ->
         for &(weight, start, length) in parts {
             if block < length {
                 let row = &store[(start + block) as usize];
-                (0..LANES).for_each(|lane| sum[lane] += weight * row[lane]);
+                for lane in 0..LANES { sum[lane] += weight * row[lane]; }
             }
         }
-        (0..LANES).for_each(|lane| sizes[lane] += sum[lane].abs());
+        for lane in 0..LANES { sizes[lane] += sum[lane].abs(); }
         store.push(sum);
     }
-    sizes.iter().sum()
+    total(&sizes)
 }

@@ -6,6 +6,7 @@
 
 mod constraints;
 mod form;
+mod lanes;
 mod rules;
 mod simplex;
 
@@ -39,8 +40,10 @@ pub struct Affine {
     max_symbols: usize,
     /// From the comparisons that are decided, but not by the forms.
     demands: Vec<Constraint>,
-    /// From maxima and minima.
-    envelopes: Vec<Constraint>,
+    /// For the symbol of each maximum or minimum, that it is beyond either operand.
+    envelopes: Vec<(usize, [Constraint; 2])>,
+    /// The sums on which the assumptions bear.
+    confined: Vec<Term>,
     /// The differences of the sides of undecided comparisons.
     undecided: Vec<Form>,
     simplex: Simplex,
@@ -69,6 +72,7 @@ impl Affine {
         self.envelopes.clear();
         self.undecided.clear();
         self.point.clear();
+self.confined.clear();
         self.closest = None;
         self.max_symbols = (MAX_WEIGHTS / 4 / live.len().max(1)).clamp(8, MAX_SYMBOLS);
         if self.forms.len() < ranges.graph.steps.len() {
@@ -89,7 +93,7 @@ impl Affine {
             .try_for_each(|term| self.visit(ranges, term)))
         .and_then(|()| self.apply_constraints(ranges));
         ranges.work +=
-            std::mem::take(&mut self.store.work) / 12 + std::mem::take(&mut self.simplex.work) / 64;
+            std::mem::take(&mut self.store.work) / 12 + std::mem::take(&mut self.simplex.work) / 16;
         outcome
     }
 
@@ -146,13 +150,12 @@ impl Affine {
         if named {
             self.symbols.push(term);
             if let Some((sign, others)) = extremum {
-                for other in others {
-                    self.envelopes
-                        .push(self.store.combine([(sign, other), (-sign, form)]));
-                }
+                let rows = others.map(|other| self.store.combine([(sign, other), (-sign, form)]));
+ self.envelopes.push((self.symbols.len() - 1, rows));
             }
         }
-        self.forms[term] = Some(form);
+        if ranges.is_assumed(term) && matches!(step, Step::Sum(_)) { self.confined.push(term); }
+ self.forms[term] = Some(form);
         Ok(())
     }
 

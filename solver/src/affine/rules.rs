@@ -314,11 +314,10 @@ impl Affine {
     /// The greater of two reals, or with a sign of -1 the lesser.
     fn extremum(&mut self, sign: f64, a: Real, b: Real) -> Derived {
         let (ahead, behind) = if sign > 0.0 { (a, b) } else { (b, a) };
-        let Real {
-            form: lead,
-            low,
-            high,
-        } = self.sum(ahead, -1.0, behind);
+        let Real { form: lead, mut low, mut high } = self.sum(ahead, -1.0, behind);
+        if low < 0.0 && high > 0.0 && !self.envelopes.is_empty() && crate::prune::knob(1, 1.0) > 0.0 {
+            (low, high) = (low.max(self.least(1.0, lead)), high.min(-self.least(-1.0, lead)));
+        }
         if low >= 0.0 || high <= 0.0 {
             return if low >= 0.0 { a.form } else { b.form }.into();
         }

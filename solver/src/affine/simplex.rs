@@ -1,6 +1,8 @@
 //! A small dense linear program over the symbols. It only proposes multipliers: what follows from
 //! them is worked out rigorously elsewhere, so nothing here needs to be exact.
 
+use super::lanes::{Block, LANES, add_scaled, sum_over, vectorized};
+
 const TOLERANCE: f64 = 1e-9;
 
 /// The dual simplex method on `minimize c·x` with `A x <= b` and each `x` from -1 to 1.
@@ -9,14 +11,17 @@ const TOLERANCE: f64 = 1e-9;
 #[derive(Debug, Default)]
 pub(super) struct Simplex {
     columns: usize,
+    /// The blocks in a row.
+    stride: usize,
     /// Each basic variable in terms of the others.
-    tableau: Vec<f64>,
-    costs: Vec<f64>,
+    tableau: Vec<Block>,
+    costs: Vec<Block>,
     limits: Vec<f64>,
     basic: Vec<usize>,
     nonbasic: Vec<usize>,
     /// The value of each nonbasic variable, which is at a bound.
-    values: Vec<f64>,
+    values: Vec<Block>,
+ candidates: Vec<(f64, usize, f64)>,
     /// For each row, how much of it to add to the objective to get the best bound.
     pub multipliers: Vec<f64>,
     /// Entries updated so far.
@@ -24,25 +29,22 @@ pub(super) struct Simplex {
 }
 
 impl Simplex {
-    pub fn start(&mut self, columns: usize, costs: impl Iterator<Item = f64>) {
-        self.columns = columns;
-        self.costs.clear();
-        self.costs
-            .extend(costs.chain(std::iter::repeat(0.0)).take(columns));
-        self.values = self
-            .costs
-            .iter()
-            .map(|&cost| if cost > 0.0 { -1.0 } else { 1.0 })
-            .collect();
+    /// Starts a program whose objective is `scale` times `costs`.
+    pub fn start(&mut self, columns: usize, scale: f64, costs: &[Block]) {
+        (self.columns, self.stride) = (columns, columns.div_ceil(LANES));
+        self.costs = vec![[0.0; LANES]; self.stride];
+        add_scaled(&mut self.costs, scale, costs);
+        self.values = self.costs.iter().map(|costs| costs.map(|cost| if cost > 0.0 { -1.0 } else { 1.0 })).collect();
         self.nonbasic = (0..columns).collect();
         self.tableau.clear();
         self.limits.clear();
         self.basic.clear();
     }
 
-    pub fn add_row(&mut self, weights: impl Iterator<Item = f64>, limit: f64) {
-        self.tableau
-            .extend(weights.chain(std::iter::repeat(0.0)).take(self.columns));
+    pub fn add_row(&mut self, scale: f64, weights: &[Block], limit: f64) {
+        let start = self.tableau.len();
+        self.tableau.resize(start + self.stride, [0.0; LANES]);
+        add_scaled(&mut self.tableau[start..], scale, weights);
         self.basic.push(self.columns + self.limits.len());
         self.limits.push(limit);
     }
@@ -50,16 +52,7 @@ impl Simplex {
     /// Pivots until the objective is optimal or above `enough`. Gives the multiplier of the
     /// objective itself, which is zero if the rows contradict each other without it.
     pub fn solve(&mut self, enough: f64) -> f64 {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            #[target_feature(enable = "avx2")]
-            fn wide(simplex: &mut Simplex, enough: f64) -> f64 {
-                simplex.iterate(enough)
-            }
-            // SAFETY: the processor has AVX2.
-            return unsafe { wide(self, enough) };
-        }
-        self.iterate(enough)
+        vectorized(#[inline(always)] || self.iterate(enough))
     }
 
     #[inline(always)]
@@ -78,15 +71,15 @@ impl Simplex {
                 for column in 0..self.columns {
                     self.weigh(
                         self.nonbasic[column],
-                        -excess.signum() * self.row(row)[column],
+                        -excess.signum() * self.row(row).as_flattened()[column],
                     );
                 }
                 return 0.0;
             };
-            self.values[column] = self.limit(self.basic[row]).unwrap_or(excess.signum());
+            self.values.as_flattened_mut()[column] = self.limit(self.basic[row]).unwrap_or(excess.signum());
             self.pivot(row, column);
         }
-        (0..self.columns).for_each(|column| self.weigh(self.nonbasic[column], -self.costs[column]));
+        (0..self.columns).for_each(|column| self.weigh(self.nonbasic[column], -self.costs.as_flattened()[column]));
         1.0
     }
 
@@ -102,7 +95,7 @@ impl Simplex {
             self.nonbasic
                 .iter()
                 .copied()
-                .zip(self.values.iter().copied()),
+                .zip(self.values.as_flattened().iter().copied()),
         ) {
             if let Some(coordinate) = point.get_mut(variable) {
                 *coordinate = value;
@@ -125,80 +118,83 @@ impl Simplex {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> &[f64] {
-        &self.tableau[row * self.columns..][..self.columns]
+    fn row(&self, row: usize) -> &[Block] { &self.tableau[row * self.stride..][..self.stride]
     }
 
-    /// The basic variable that is farthest out of bounds, and by how much, with its sign.
+    /// The basic variable whose bound is farthest off, and its excess, with its sign.
     #[inline(always)]
     fn most_violated(&self) -> Option<(usize, f64)> {
-        let mut worst = (0, 0f64);
-        for (row, &variable) in self.basic.iter().enumerate() {
+        let (mut worst, mut farthest) = (None, 0.0);
+        for row in 0..self.basic.len() {
             let value = dot(self.row(row), &self.values);
-            let excess = match self.limit(variable) {
+            let excess = match self.limit(self.basic[row]) {
                 Some(limit) => (value - limit).max(0.0),
                 None => value - value.clamp(-1.0, 1.0),
             };
-            if excess.abs() > worst.1.abs() {
-                worst = (row, excess);
+            if excess.abs() > TOLERANCE {
+                let distance = excess * excess / (TOLERANCE + dot(self.row(row), self.row(row)));
+                if distance > farthest {
+                    (worst, farthest) = (Some((row, excess)), distance);
+                }
             }
         }
-        (worst.1.abs() > TOLERANCE).then_some(worst)
+        worst
     }
 
     /// The cheapest variable to move so as to mend a row. Cheaper ones that cannot mend it alone
     /// are flipped to their other bound on the way.
     #[inline(always)]
     fn entering(&mut self, row: usize, excess: f64) -> Option<usize> {
-        let mut candidates = Vec::new();
-        for (column, &entry) in self.row(row).iter().enumerate() {
-            let at_top = self.nonbasic[column] >= self.columns || self.values[column] > 0.0;
-            if entry * excess.signum() * if at_top { 1.0 } else { -1.0 } > TOLERANCE {
-                candidates.push(((self.costs[column] / entry).abs(), column, entry.abs()));
+        let entries = self.tableau[row * self.stride..].as_flattened();
+        let (values, costs) = (self.values.as_flattened_mut(), self.costs.as_flattened());
+        self.candidates.clear();
+        for column in 0..self.columns {
+            let side = if self.nonbasic[column] >= self.columns { 1.0 } else { values[column] };
+            let help = entries[column] * excess.signum() * side;
+            if help > TOLERANCE {
+                self.candidates.push((costs[column].abs() / help, column, help));
             }
         }
-        candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let mut left = excess.abs();
-        for (_, column, entry) in candidates {
-            left -= 2.0 * entry;
+        while !self.candidates.is_empty() {
+            let mut cheapest = 0;
+            for at in 1..self.candidates.len() {
+                if self.candidates[at].0 < self.candidates[cheapest].0 {
+                    cheapest = at;
+                }
+            }
+            let (_, column, help) = self.candidates.swap_remove(cheapest);
+            left -= 2.0 * help;
             if self.nonbasic[column] >= self.columns || left <= TOLERANCE {
                 return Some(column);
             }
-            self.values[column] = -self.values[column];
+            values[column] = -values[column];
         }
         None
     }
 
     #[inline(always)]
     fn pivot(&mut self, row: usize, column: usize) {
-        let inverse = 1.0 / self.row(row)[column];
-        let mut solved: Vec<f64> = self.row(row).iter().map(|entry| -entry * inverse).collect();
-        solved[column] = inverse;
-        for other in self
-            .tableau
-            .chunks_exact_mut(self.columns)
-            .chain([&mut self.costs[..]])
-        {
-            let factor = std::mem::take(&mut other[column]);
+        let (inverse, stride) = (1.0 / self.row(row).as_flattened()[column], self.stride);
+        let mut solved = vec![[0.0; LANES]; stride];
+        add_scaled(&mut solved, -inverse, self.row(row));
+        // With one less here, adding a multiple also takes out the entry that it replaces.
+        solved.as_flattened_mut()[column] = inverse - 1.0;
+        for other in 0..=self.basic.len() {
+            let other = self.tableau.get_mut(other * stride..(other + 1) * stride).unwrap_or(&mut self.costs);
+            let factor = other.as_flattened()[column];
             if factor != 0.0 {
-                other
-                    .iter_mut()
-                    .zip(&solved)
-                    .for_each(|(entry, part)| *entry += factor * part);
+                add_scaled(other, factor, &solved);
             }
         }
-        self.tableau[row * self.columns..][..self.columns].copy_from_slice(&solved);
+        solved.as_flattened_mut()[column] = inverse;
+        self.tableau[row * stride..][..stride].copy_from_slice(&solved);
         std::mem::swap(&mut self.basic[row], &mut self.nonbasic[column]);
-        self.work += self.tableau.len() as u64;
+        self.work += (self.tableau.len() + 4 * self.basic.len() + 4 * self.columns) as u64;
     }
 }
 
 #[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-    }
-    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+fn dot(a: &[Block], b: &[Block]) -> f64 {
+    sum_over(a, b, |a, b| a * b)
 }

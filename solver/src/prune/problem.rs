@@ -3,7 +3,7 @@
 use super::logic::{Literal, Shape};
 use crate::Query;
 use fpverify_cfa::range::{Range, forward, forward_repeated};
-use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
+use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -230,7 +230,7 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
 
     /// Works out the facts of the terms made since the last call.
     fn catch_up(&mut self) {
-        for term in self.new.terms.ids().skip(self.facts.len()) {
+        for term in (self.facts.len()..self.new.terms.ids().len()).map(Term::new) {
             let (node, facts) = (self.new.terms.node(term), &self.facts);
             let range = match *node {
                 Node::Constant(value) => Range::constant(value),

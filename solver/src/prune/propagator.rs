@@ -173,6 +173,11 @@ impl Propagator {
         self.assumed[term] && !self.image(term).is_subset(&self.ranges[term])
     }
 
+    #[inline]
+    pub(crate) fn is_assumed(&self, term: Term) -> bool {
+        self.assumed[term]
+    }
+
     /// Whether a term has one value, for reasons that put no demand on other computed terms.
     pub(crate) fn is_settled(&self, term: Term) -> bool {
         let step = &self.graph.steps[term];
@@ -212,11 +217,7 @@ impl Propagator {
                 mode,
                 operands: [a, b, _],
             } if a == b && op.arity() == 2 => forward_repeated(op, mode, &ranges[a]),
-            &Step::Apply { op, mode, operands } => forward(
-                op,
-                mode,
-                &operands.map(|operand| &ranges[operand])[..op.arity()],
-            ),
+            &Step::Apply { op, mode, operands: [a, b, c] } => forward(op, mode, &[&ranges[a], &ranges[b], &ranges[c]][..op.arity()]),
             Step::Guarded(guarded) => match ranges[guarded.condition()].as_truth() {
                 Some(truth) => ranges[guarded.arm(truth)],
                 None => [false, true]

@@ -26,6 +26,8 @@ pub(super) enum Strategy {
     Inputs,
     /// The oldest undecided test, as in following paths; then each input in turn.
     Conditions,
+    /// The input that counts most in the tightest sums, as a SAT solver would pick it.
+    Constraints,
 }
 
 enum Level {
@@ -65,6 +67,9 @@ pub(super) struct Search {
     probe_work: u64,
     stuck: bool,
     pub work: u64,
+    pub boxes: u64,
+    /// The work and the coverage when the work was about a quarter and a half of what it is.
+    milestones: [(u64, f64); 2],
 }
 
 impl Search {
@@ -77,8 +82,7 @@ impl Search {
             cuts: FxHashMap::default(),
             sibling_work: 0,
             probe_work: 0,
-            stuck: false,
-            work: 0,
+            stuck: false, work: 0, boxes: 0, milestones: [(0, 0.0); 2],
         }
     }
 
@@ -93,6 +97,12 @@ impl Search {
             })
     }
 
+    /// The work that is left, at the pace of late.
+    pub fn outlook(&self) -> f64 {
+        let ((work, covered), coverage) = (self.milestones[0], self.coverage());
+        (1.0 - coverage) * (self.work - work + 1) as f64 / (coverage - covered)
+    }
+
     /// Works on one box.
     pub fn step(&mut self, affine: &mut Affine, model: &mut Model) -> Progress {
         if let Some(problem) = self.entering.take() {
@@ -105,6 +115,10 @@ impl Search {
         let Some(mut frame) = self.frames.pop() else {
             return Progress::Stuck;
         };
+        self.boxes += 1;
+if self.work > 2 * self.milestones[1].0 {
+            self.milestones = [self.milestones[1], (self.work, self.coverage())];
+        }
         let outcome = self.visit(&mut frame, affine);
         self.work += 4 + std::mem::take(&mut frame.ranges.work);
         if let Ok(Some(values)) = &outcome {
@@ -159,10 +173,8 @@ impl Search {
                 .any(|range| range.as_constant().is_none());
             return Err(Conflict);
         };
-        let origin = frame
-            .variable(term)
-            .map(|variable| frame.problem.origins[variable]);
-        if let Some(origin) = origin {
+        if super::knob(8, 0.0) > 0.0 && self.boxes % super::knob(8, 0.0) as u64 == 0 { eprintln!("{:?} #{} d{} f{} w{} c{cost} {term:?} {:?} {first:?} / {second:?} {} {:?}", self.strategy, self.boxes, self.levels.len(), self.frames.len(), survey.weight, frame.problem.terms.node(term), affine.debug(), frame.bounds().iter().take(5).collect::<Vec<_>>()); }
+let origin = frame.variable(term).map(|variable| frame.problem.origins[variable]); if let Some(origin) = origin {
             *self.cuts.entry(origin).or_default() += 1;
         }
         let (checkpoint, work_before) = (frame.ranges.checkpoint(), self.work + frame.ranges.work);
@@ -192,24 +204,20 @@ impl Search {
                 .unwrap_or(0)
         };
         let halve = |term| Some((term, cut::halves(ranges.range(term), cuts(term))?));
-        let preferred = match self.strategy {
+        let strongest = |scores: Vec<(Term, f64)>| Some(scores.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0);
+let preferred = match self.strategy {
             Strategy::Conditions => survey.conditions(ranges).next(),
-            Strategy::Inputs => {
+            Strategy::Constraints => strongest(affine.pressure(ranges)),
+ Strategy::Inputs => {
                 let unbounded = survey
                     .inputs(ranges)
                     .filter(|&term| ranges.reals[term][0].is_nan());
-                let influential = || {
-                    affine
-                        .influence(ranges)
-                        .into_iter()
-                        .max_by(|a, b| a.1.total_cmp(&b.1))
-                };
                 let mut inputs = survey.inputs(ranges);
                 match (inputs.next(), inputs.next()) {
                     (only, None) => only,
                     _ => unbounded
                         .min_by_key(|&term| cuts(term))
-                        .or_else(|| Some(influential()?.0)),
+                        .or_else(|| strongest(affine.influence(ranges))),
                 }
             }
         };

@@ -110,7 +110,8 @@ impl Sum {
         let (mut low, mut high, mut sizes) = (exactly(-0.0), exactly(-0.0), 0.0);
         for (weight, term) in self.parts() {
             let (ends, flip) = (&reals[term], usize::from(weight.is_sign_negative()));
-            let [least, most] = [flip, 1 - flip].map(|end| exactly(weight) * exactly(ends[end]));
+            let least = exactly(weight) * exactly(ends[flip]);
+let most = exactly(weight) * exactly(ends[1 - flip]);
             (low, high) = (low + least, high + most);
             sizes += larger(least, most) + larger(low, high);
         }
