@@ -16,11 +16,16 @@ const MAX_TABLEAU: usize = 200_000;
 /// How much an input's own weight counts beside the curvature that it causes.
 const LINEAR_SHARE: f64 = 0.02;
 
+/// A sum that must avoid the top `1 / n` of its span counts `exp(-URGENCY * n)`.
+const URGENCY: f64 = 1.4;
+
 impl Affine {
     pub(super) fn apply_constraints(&mut self, ranges: &mut Propagator) -> Result<(), Conflict> {
         for constraint in &self.demands {
             self.narrow_inputs(ranges, constraint)?;
         }
+        self.demands
+            .retain(|demand| demand.is_finite() && demand.radius > 0.0);
         let tightness = |at: &usize| {
             (self.demands[*at].center - self.demands[*at].error) / self.demands[*at].radius
         };
@@ -30,15 +35,27 @@ impl Affine {
             return Ok(());
         };
         let objective = self.demands.swap_remove(tightest);
-        let mut rows: Vec<Constraint> = self.demands.iter().chain(self.envelopes.iter().flat_map(|(_, rows)| rows)).copied().collect();
+        let mut rows: Vec<Constraint> = self
+            .demands
+            .iter()
+            .chain(self.envelopes.iter().flat_map(|(_, rows)| rows))
+            .copied()
+            .collect();
         rows.retain(|row| {
             row.is_finite() && row.radius > 0.0 && row.center - row.error + row.radius > 0.0
         });
         rows.truncate(MAX_TABLEAU / self.symbols.len().max(1));
 
         let limit = |form: &Form| (form.error - form.center) / form.radius;
-        self.simplex.start(self.symbols.len(), 1.0 / objective.radius, self.store.row(&objective));
-        rows.iter().for_each(|row| self.simplex.add_row(1.0 / row.radius, self.store.row(row), limit(row)));
+        self.simplex.start(
+            self.symbols.len(),
+            1.0 / objective.radius,
+            self.store.row(&objective),
+        );
+        rows.iter().for_each(|row| {
+            self.simplex
+                .add_row(1.0 / row.radius, self.store.row(row), limit(row))
+        });
         let own = self.simplex.solve(limit(&objective) + 1e-6);
         self.point = self.simplex.point();
 
@@ -59,28 +76,44 @@ impl Affine {
     /// one of its operands, that operand can stand in for it.
     pub(super) fn least(&mut self, sign: f64, form: Form) -> f64 {
         let (mut weights, mut parts) = (self.store.row(&form).to_vec(), vec![(sign, form)]);
-        weights.as_flattened_mut().iter_mut().for_each(|weight| *weight *= sign);
+        weights
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|weight| *weight *= sign);
         let store = &self.store;
-        vectorized(#[inline(always)] || {
-            for (symbol, rows) in self.envelopes.iter().rev() {
-                let Some(&weight) = weights.as_flattened().get(*symbol).filter(|&&weight| weight > 0.0) else { continue };
-                let (mut best, mut most) = (None, 0.0);
-                for row in rows {
-                    let factor = weight / store.weights(row)[*symbol].abs();
-                    let growth = sum_over(&weights, store.row(row), |own, added| (own + factor * added).abs() - own.abs());
-                    let gain = factor * (row.center - row.error) - growth;
-                    if gain > most {
-                        (best, most) = (Some((factor, *row)), gain);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (symbol, rows) in self.envelopes.iter().rev() {
+                    let Some(&weight) = weights
+                        .as_flattened()
+                        .get(*symbol)
+                        .filter(|&&weight| weight > 0.0)
+                    else {
+                        continue;
+                    };
+                    let (mut best, mut most) = (None, 0.0);
+                    for row in rows {
+                        let factor = weight / store.weights(row)[*symbol].abs();
+                        let growth = sum_over(&weights, store.row(row), |own, added| {
+                            (own + factor * added).abs() - own.abs()
+                        });
+                        let gain = factor * (row.center - row.error) - growth;
+                        if gain > most {
+                            (best, most) = (Some((factor, *row)), gain);
+                        }
+                    }
+                    if let Some((factor, row)) = best {
+                        add_scaled(&mut weights, factor, store.row(&row));
+                        parts.push((factor, row));
                     }
                 }
-                if let Some((factor, row)) = best {
-                    add_scaled(&mut weights, factor, store.row(&row));
-                    parts.push((factor, row));
-                }
-            }
-        });
+            },
+        );
         self.store.work += (self.envelopes.len() * (4 + weights.len())) as u64;
-        Some(self.store.combine(parts)).filter(Form::is_finite).map_or(f64::NEG_INFINITY, |sum| sum.bounds()[0])
+        Some(self.store.combine(parts))
+            .filter(Form::is_finite)
+            .map_or(f64::NEG_INFINITY, |sum| sum.bounds()[0])
     }
 
     fn narrow_inputs(
@@ -135,10 +168,12 @@ impl Affine {
     pub(crate) fn pressure(&self, ranges: &Propagator) -> Vec<(Term, f64)> {
         let mut pressure = vec![0.0; self.symbols.len()];
         for &term in &self.confined {
-            let (Some(form), [low, high]) = (self.forms[term], ranges.reals[term]) else { continue };
+            let (Some(form), [low, high]) = (self.forms[term], ranges.reals[term]) else {
+                continue;
+            };
             let forbidden = 1.0 - (high - low) / (2.0 * form.radius);
             if forbidden > 0.0 {
-                let urgency = (-crate::prune::knob(3, 1.4) / forbidden).exp();
+                let urgency = (-URGENCY / forbidden).exp();
                 for (pressure, weight) in pressure.iter_mut().zip(self.store.weights(&form)) {
                     *pressure += urgency * weight * weight;
                 }
@@ -147,10 +182,16 @@ impl Affine {
         self.of_inputs(ranges, pressure)
     }
 
-    pub(crate) fn debug(&self) -> String { format!("sym {} env {} dem {} closest {:?}", self.symbols.len(), self.envelopes.len(), self.demands.len(), self.closest.map(|f| (f.center, f.radius, f.error))) }
-fn of_inputs(&self, ranges: &Propagator, scores: Vec<f64>) -> Vec<(Term, f64)> {
-        let counts = |&(term, score): &(Term, f64)| score > 0.0 && matches!(ranges.graph.steps[term], Step::Variable);
-        self.symbols.iter().copied().zip(scores).filter(counts).collect()
+    fn of_inputs(&self, ranges: &Propagator, scores: Vec<f64>) -> Vec<(Term, f64)> {
+        let counts = |&(term, score): &(Term, f64)| {
+            score > 0.0 && matches!(ranges.graph.steps[term], Step::Variable)
+        };
+        self.symbols
+            .iter()
+            .copied()
+            .zip(scores)
+            .filter(counts)
+            .collect()
     }
 
     /// For each input, how much of what the last evaluation left open is owed to its width.
@@ -175,7 +216,7 @@ fn of_inputs(&self, ranges: &Propagator, scores: Vec<f64>) -> Vec<(Term, f64)> {
             .zip(&self.symbols)
             .filter(|(_, term)| is_input(**term))
         {
-            *blame *= crate::prune::knob(0, LINEAR_SHARE);
+            *blame *= LINEAR_SHARE;
         }
         for (symbol, &term) in self.symbols.iter().enumerate().rev() {
             let amount = blame[symbol];
@@ -193,6 +234,6 @@ fn of_inputs(&self, ranges: &Propagator, scores: Vec<f64>) -> Vec<(Term, f64)> {
                 }
             }
         }
-self.of_inputs(ranges, blame)
-}
+        self.of_inputs(ranges, blame)
+    }
 }

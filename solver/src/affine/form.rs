@@ -3,7 +3,13 @@
 use super::lanes::{Block, LANES, total, vectorized};
 
 /// More than all underflows in one combination can lose.
-pub(super) const TINY: f64 = 1e-300;
+const TINY: f64 = 1e-300;
+
+/// At least the real that up to eight operations on positive numbers rounded to `value`.
+#[inline]
+pub(super) fn above(value: f64) -> f64 {
+    value * (1.0 + 8.0 * f64::EPSILON) + TINY
+}
 
 /// A real within `error` of `center` plus a weighted sum of symbols.
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +107,17 @@ impl Store {
         &self.blocks[form.start as usize..][..form.blocks as usize]
     }
 
+    /// `offset` plus the first symbols with these weights, whose sizes sum to at most `radius`.
+    pub fn add_block(&mut self, weights: Block, radius: f64, offset: Form) -> Form {
+        self.blocks.push(weights);
+        Form {
+            start: self.blocks.len() as u32 - 1,
+            blocks: 1,
+            radius,
+            ..offset
+        }
+    }
+
     /// The same real, with its error as the weight of a symbol that is newer than all in the form.
     pub fn name_error(&mut self, form: Form, symbol: usize) -> Form {
         let (mut start, end) = (form.start as usize, (form.start + form.blocks) as usize);
@@ -143,7 +160,10 @@ impl Store {
         let radius = if blocks == 0 {
             0.0
         } else {
-            vectorized(#[inline(always)] || append_sum(&mut self.blocks, &self.parts, blocks))
+            vectorized(
+                #[inline(always)]
+                || append_sum(&mut self.blocks, &self.parts, blocks),
+            )
         };
         // A sum of n products is off by less than n half epsilons of the sum of their sizes.
         let inflation = 1.0 + (count + f64::from(blocks) + 16.0) * f64::EPSILON;
@@ -167,10 +187,14 @@ fn append_sum(store: &mut Vec<Block>, parts: &[(f64, u32, u32)], blocks: u32) ->
         for &(weight, start, length) in parts {
             if block < length {
                 let row = &store[(start + block) as usize];
-                for lane in 0..LANES { sum[lane] += weight * row[lane]; }
+                for lane in 0..LANES {
+                    sum[lane] += weight * row[lane];
+                }
             }
         }
-        for lane in 0..LANES { sizes[lane] += sum[lane].abs(); }
+        for lane in 0..LANES {
+            sizes[lane] += sum[lane].abs();
+        }
         store.push(sum);
     }
     total(&sizes)

@@ -7,8 +7,11 @@
 mod constraints;
 mod form;
 mod lanes;
+mod polynomial;
 mod rules;
 mod simplex;
+#[cfg(test)]
+mod witness;
 
 pub(crate) use rules::rounding_error;
 
@@ -26,23 +29,28 @@ use simplex::Simplex;
 const MAX_WEIGHTS: usize = 1 << 24;
 const MAX_SYMBOLS: usize = 1024;
 
-/// Under many users, an error below this share of the radius is not worth a symbol.
+/// An error below this share of the radius is not worth a symbol, except in a scalar computation:
+/// one with few inputs and few uses of each term, which may be an iteration that converges.
 const NEGLIGIBLE: f64 = 1.0 / 512.0;
-const MANY_USERS: usize = 8;
+const FEW: usize = 5;
 
 /// Tightens the ranges of a [`Propagator`] by affine forms. It keeps its memory between calls.
 #[derive(Debug, Default)]
 pub struct Affine {
     store: Store,
     forms: IdVec<Term, Option<Form>>,
-    /// The term whose value or error each symbol stands for.
+    /// The term whose value or error each symbol stands for; a constant for a polynomial.
     symbols: Vec<Term>,
     max_symbols: usize,
+    /// How many of the first symbols are inputs.
+    inputs: usize,
+    /// Whether the first block of symbols is the [polynomials](polynomial) of the only input.
+    polynomial: bool,
     /// From the comparisons that are decided, but not by the forms.
     demands: Vec<Constraint>,
     /// For the symbol of each maximum or minimum, that it is beyond either operand.
     envelopes: Vec<(usize, [Constraint; 2])>,
-    /// The sums on which the assumptions bear.
+    /// The computed terms on which the assumptions bear.
     confined: Vec<Term>,
     /// The differences of the sides of undecided comparisons.
     undecided: Vec<Form>,
@@ -72,7 +80,7 @@ impl Affine {
         self.envelopes.clear();
         self.undecided.clear();
         self.point.clear();
-self.confined.clear();
+        self.confined.clear();
         self.closest = None;
         self.max_symbols = (MAX_WEIGHTS / 4 / live.len().max(1)).clamp(8, MAX_SYMBOLS);
         if self.forms.len() < ranges.graph.steps.len() {
@@ -87,14 +95,38 @@ self.confined.clear();
             .order
             .iter()
             .for_each(|&term| self.forms[term] = None);
-        let outcome = (inputs
-            .into_iter()
-            .chain(others)
-            .try_for_each(|term| self.visit(ranges, term)))
-        .and_then(|()| self.apply_constraints(ranges));
+        let outcome = self.evaluate(ranges, &inputs, &others);
         ranges.work +=
             std::mem::take(&mut self.store.work) / 12 + std::mem::take(&mut self.simplex.work) / 16;
         outcome
+    }
+
+    /// Whether an input has become so much narrower that the last forms are out of date.
+    pub(crate) fn is_outdated(&self, ranges: &Propagator) -> bool {
+        self.symbols[..self.inputs].iter().any(|&term| {
+            let [low, high] = ranges.reals[term];
+            self.forms[term].is_some_and(|form| high - low < 0.5 * form.radius)
+        })
+    }
+
+    fn evaluate(
+        &mut self,
+        ranges: &mut Propagator,
+        inputs: &[Term],
+        others: &[Term],
+    ) -> Result<(), Conflict> {
+        inputs
+            .iter()
+            .try_for_each(|&term| self.visit(ranges, term))?;
+        self.inputs = self.symbols.len();
+        self.polynomial = self.inputs == 1;
+        if self.polynomial {
+            self.symbols.resize(lanes::LANES, Term::default());
+        }
+        others
+            .iter()
+            .try_for_each(|&term| self.visit(ranges, term))?;
+        self.apply_constraints(ranges)
     }
 
     fn visit(&mut self, ranges: &mut Propagator, term: Term) -> Result<(), Conflict> {
@@ -105,7 +137,7 @@ self.confined.clear();
             return self.compare(ranges, term);
         }
         let [low, high] = ranges.reals[term];
-        let derivable = low != high && self.store.size() < MAX_WEIGHTS;
+        let derivable = (low != high || ranges.is_assumed(term)) && self.store.size() < MAX_WEIGHTS;
         let derived = if derivable {
             self.derive(ranges, term)
         } else {
@@ -126,19 +158,25 @@ self.confined.clear();
             (Some(derived), Some(plain)) if derived.form.error < plain.error => {
                 (derived.form, derived.extremum)
             }
-            (_, Some(plain)) => (plain, derived.and_then(|derived| derived.extremum)),
+            (_, Some(plain)) => {
+                // Users are better off with the range, but the form must still come within it.
+                if let Some(derived) =
+                    derived.filter(|derived| derived.form.radius > 0.0 && ranges.is_assumed(term))
+                {
+                    for sign in [1.0, -1.0] {
+                        self.demands
+                            .push(self.store.combine([(sign, derived.form), (-sign, plain)]));
+                    }
+                }
+                (plain, derived.and_then(|derived| derived.extremum))
+            }
             (_, None) => return Ok(()),
         };
         let (step, users) = (&ranges.graph.steps[term], ranges.graph.users(term).len());
         let matters = match step {
             Step::Variable => true,
             _ if extremum.is_some() => true,
-            _ if users < MANY_USERS
-                && step.operands().len() < MANY_USERS
-                && !matches!(step, Step::Sum(_)) =>
-            {
-                users > 1
-            }
+            _ if self.inputs < FEW && users < 2 * FEW && !matches!(step, Step::Sum(_)) => users > 1,
             _ => users > 1 && form.error > NEGLIGIBLE * form.radius,
         };
         let named = matters && form.error > 0.0 && self.symbols.len() < self.max_symbols;
@@ -151,11 +189,13 @@ self.confined.clear();
             self.symbols.push(term);
             if let Some((sign, others)) = extremum {
                 let rows = others.map(|other| self.store.combine([(sign, other), (-sign, form)]));
- self.envelopes.push((self.symbols.len() - 1, rows));
+                self.envelopes.push((self.symbols.len() - 1, rows));
             }
         }
-        if ranges.is_assumed(term) && matches!(step, Step::Sum(_)) { self.confined.push(term); }
- self.forms[term] = Some(form);
+        if ranges.is_assumed(term) && derived.is_some() && extremum.is_none() {
+            self.confined.push(term);
+        }
+        self.forms[term] = Some(form);
         Ok(())
     }
 

@@ -4,7 +4,7 @@
 //! Only terms that are certainly finite have one.
 
 use super::Affine;
-use super::form::{Form, TINY};
+use super::form::{Form, above};
 use crate::prune::graph::Step;
 use crate::prune::{Guarded, Propagator};
 use fpverify_cfa::{FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, libm};
@@ -59,10 +59,8 @@ impl Real {
     }
 }
 
-/// At least the real that a few operations on positive numbers rounded to `value`.
-fn above(value: f64) -> f64 {
-    value * (1.0 + 8.0 * f64::EPSILON) + TINY
-}
+/// Each of these steps makes a quotient right to one more order.
+const QUOTIENT_STEPS: usize = 4;
 
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
@@ -226,9 +224,15 @@ impl Affine {
 
     fn product(&mut self, a: Real, b: Real, square: bool) -> Real {
         // a b = n a + m b - m n + (a - m)(b - n)
-        let ((m, reach_a), (n, reach_b)) = (a.spread(), b.spread());
+        let ((mut m, reach_a), (mut n, reach_b)) = (a.spread(), b.spread());
         let most = above(reach_a * reach_b);
-        let rest = Form::interval(if square { 0.0 } else { -most }, most);
+        let mut rest = Form::interval(if square { 0.0 } else { -most }, most);
+        if self.polynomial && a.form.radius > 0.0 && b.form.radius > 0.0 {
+            let curved = self.store.product_of_deviations(&a.form, &b.form);
+            if curved.error < rest.error {
+                (m, n, rest) = (a.form.center, b.form.center, curved);
+            }
+        }
         let form = self.store.combine([
             (n, a.form),
             (m, b.form),
@@ -244,13 +248,22 @@ impl Affine {
             return None;
         }
         // a / b = q + (a - q b) s + (a - q b)(1 / b - s), for any q and s.
-        let q = a.spread().0 / b.spread().0;
-        let excess = self.store.combine([(1.0, a.form), (-q, b.form)]);
         let inverse = Form::interval((1.0 / b.high).next_down(), (1.0 / b.low).next_up());
+        let mut q = Form::around(a.spread().0 / b.spread().0, 0.0);
+        let mut excess = self.store.combine([(1.0, a.form), (-q.center, b.form)]);
+        if self.polynomial && b.form.radius > 0.0 && inverse.error < 0.25 * inverse.center.abs() {
+            for _ in 0..QUOTIENT_STEPS {
+                let better = self.store.combine([(1.0, q), (inverse.center, excess)]);
+                q = self.store.truncated(better);
+                let product = self.product(Real::within(q, q.bounds()), b, false);
+                excess = self.store.combine([(1.0, a.form), (-1.0, product.form)]);
+            }
+        }
         let rest = above((excess.center.abs() + excess.radius + excess.error) * inverse.error);
         let form = self
             .store
-            .combine([(inverse.center, excess), (1.0, Form::around(q, rest))]);
+            .combine([(inverse.center, excess), (1.0, q)])
+            .widened(rest);
         let size = above(a.size() / b.low.abs().min(b.high.abs()));
         form.is_finite().then(|| Real::within(form, [-size, size]))
     }
@@ -314,9 +327,16 @@ impl Affine {
     /// The greater of two reals, or with a sign of -1 the lesser.
     fn extremum(&mut self, sign: f64, a: Real, b: Real) -> Derived {
         let (ahead, behind) = if sign > 0.0 { (a, b) } else { (b, a) };
-        let Real { form: lead, mut low, mut high } = self.sum(ahead, -1.0, behind);
-        if low < 0.0 && high > 0.0 && !self.envelopes.is_empty() && crate::prune::knob(1, 1.0) > 0.0 {
-            (low, high) = (low.max(self.least(1.0, lead)), high.min(-self.least(-1.0, lead)));
+        let Real {
+            form: lead,
+            mut low,
+            mut high,
+        } = self.sum(ahead, -1.0, behind);
+        if low < 0.0 && high > 0.0 && !self.envelopes.is_empty() {
+            (low, high) = (
+                low.max(self.least(1.0, lead)),
+                high.min(-self.least(-1.0, lead)),
+            );
         }
         if low >= 0.0 || high <= 0.0 {
             return if low >= 0.0 { a.form } else { b.form }.into();

@@ -21,7 +21,7 @@ pub(super) struct Simplex {
     nonbasic: Vec<usize>,
     /// The value of each nonbasic variable, which is at a bound.
     values: Vec<Block>,
- candidates: Vec<(f64, usize, f64)>,
+    candidates: Vec<(f64, usize, f64)>,
     /// For each row, how much of it to add to the objective to get the best bound.
     pub multipliers: Vec<f64>,
     /// Entries updated so far.
@@ -34,7 +34,11 @@ impl Simplex {
         (self.columns, self.stride) = (columns, columns.div_ceil(LANES));
         self.costs = vec![[0.0; LANES]; self.stride];
         add_scaled(&mut self.costs, scale, costs);
-        self.values = self.costs.iter().map(|costs| costs.map(|cost| if cost > 0.0 { -1.0 } else { 1.0 })).collect();
+        self.values = self
+            .costs
+            .iter()
+            .map(|costs| costs.map(|cost| if cost > 0.0 { -1.0 } else { 1.0 }))
+            .collect();
         self.nonbasic = (0..columns).collect();
         self.tableau.clear();
         self.limits.clear();
@@ -52,7 +56,10 @@ impl Simplex {
     /// Pivots until the objective is optimal or above `enough`. Gives the multiplier of the
     /// objective itself, which is zero if the rows contradict each other without it.
     pub fn solve(&mut self, enough: f64) -> f64 {
-        vectorized(#[inline(always)] || self.iterate(enough))
+        vectorized(
+            #[inline(always)]
+            || self.iterate(enough),
+        )
     }
 
     #[inline(always)]
@@ -76,10 +83,13 @@ impl Simplex {
                 }
                 return 0.0;
             };
-            self.values.as_flattened_mut()[column] = self.limit(self.basic[row]).unwrap_or(excess.signum());
+            self.values.as_flattened_mut()[column] =
+                self.limit(self.basic[row]).unwrap_or(excess.signum());
             self.pivot(row, column);
         }
-        (0..self.columns).for_each(|column| self.weigh(self.nonbasic[column], -self.costs.as_flattened()[column]));
+        (0..self.columns).for_each(|column| {
+            self.weigh(self.nonbasic[column], -self.costs.as_flattened()[column])
+        });
         1.0
     }
 
@@ -118,7 +128,8 @@ impl Simplex {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> &[Block] { &self.tableau[row * self.stride..][..self.stride]
+    fn row(&self, row: usize) -> &[Block] {
+        &self.tableau[row * self.stride..][..self.stride]
     }
 
     /// The basic variable whose bound is farthest off, and its excess, with its sign.
@@ -149,10 +160,15 @@ impl Simplex {
         let (values, costs) = (self.values.as_flattened_mut(), self.costs.as_flattened());
         self.candidates.clear();
         for column in 0..self.columns {
-            let side = if self.nonbasic[column] >= self.columns { 1.0 } else { values[column] };
+            let side = if self.nonbasic[column] >= self.columns {
+                1.0
+            } else {
+                values[column]
+            };
             let help = entries[column] * excess.signum() * side;
             if help > TOLERANCE {
-                self.candidates.push((costs[column].abs() / help, column, help));
+                self.candidates
+                    .push((costs[column].abs() / help, column, help));
             }
         }
         let mut left = excess.abs();
@@ -181,7 +197,10 @@ impl Simplex {
         // With one less here, adding a multiple also takes out the entry that it replaces.
         solved.as_flattened_mut()[column] = inverse - 1.0;
         for other in 0..=self.basic.len() {
-            let other = self.tableau.get_mut(other * stride..(other + 1) * stride).unwrap_or(&mut self.costs);
+            let other = self
+                .tableau
+                .get_mut(other * stride..(other + 1) * stride)
+                .unwrap_or(&mut self.costs);
             let factor = other.as_flattened()[column];
             if factor != 0.0 {
                 add_scaled(other, factor, &solved);

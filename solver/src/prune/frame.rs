@@ -17,6 +17,9 @@ use std::time::Duration;
 /// About how long a unit of work takes.
 const NANOSECONDS_PER_UNIT: f64 = 25.0;
 
+/// How often the forms are evaluated on one box, if it keeps shrinking.
+const MAX_CONTRACTIONS: usize = 4;
+
 pub(super) struct Frame {
     pub problem: Arc<Problem>,
     pub ranges: Propagator,
@@ -42,10 +45,16 @@ impl Frame {
     /// Narrows the box by intervals, then by affine forms.
     pub fn contract(&mut self, affine: &mut Affine) -> Result<Survey, Conflict> {
         self.ranges.propagate()?;
-        let survey = Survey::of(&mut self.ranges, self.problem.goal);
-        affine.tighten_among(&mut self.ranges, &survey.live)?;
-        self.ranges.propagate()?;
-        Ok(Survey::of(&mut self.ranges, self.problem.goal))
+        let mut survey = Survey::of(&mut self.ranges, self.problem.goal);
+        for _ in 0..MAX_CONTRACTIONS {
+            affine.tighten_among(&mut self.ranges, &survey.live)?;
+            self.ranges.propagate()?;
+            survey = Survey::of(&mut self.ranges, self.problem.goal);
+            if !affine.is_outdated(&self.ranges) {
+                break;
+            }
+        }
+        Ok(survey)
     }
 
     /// What is left of the problem in the box.

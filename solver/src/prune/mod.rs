@@ -38,11 +38,6 @@ const WORK_PER_LOOK: u64 = 400;
 const FAVOUR: u64 = 4;
 const HEAD_START: u64 = 20_000;
 
-pub(crate) fn knob(at: usize, default: f64) -> f64 {
-    static K: std::sync::LazyLock<Vec<Option<f64>>> = std::sync::LazyLock::new(|| (0..16).map(|i| std::env::var(format!("K{i}")).ok().map(|s| s.parse().unwrap())).collect());
-    K[at].unwrap_or(default)
-}
-
 /// The branch-and-prune engine.
 pub struct Prune {
     query: Arc<Query>,
@@ -116,8 +111,12 @@ impl Prune {
         }
         if let Some(claims) = cases.next_part(&problem.terms) {
             let part = Arc::new(problem.residual(&claims, |_| None));
-            let strategies = [Strategy::Inputs, Strategy::Conditions, Strategy::Constraints];
-            self.searches = strategies.into_iter().enumerate().filter(|(i, _)| knob(2, 7.0) as u32 >> i & 1 == 1).map(|(_, how)| Search::new(part.clone(), how)).collect();
+            let strategies = [
+                Strategy::Inputs,
+                Strategy::Conditions,
+                Strategy::Constraints,
+            ];
+            self.searches = strategies.map(|how| Search::new(part.clone(), how)).into();
             return None;
         }
         let Query { terms, goal } = &*self.query;
@@ -130,9 +129,21 @@ impl Prune {
 
     /// Gives a turn to the search that is furthest behind its share.
     fn search(&mut self) {
-        let favourite = (0..self.searches.len()).min_by(|&a, &b| self.searches[a].outlook().total_cmp(&self.searches[b].outlook()));
-        let due = |(at, search): &(usize, &mut Search)| if Some(*at) == favourite { search.work } else { FAVOUR * search.work + HEAD_START };
-        let Some((_, search)) = self.searches.iter_mut().enumerate().min_by_key(due) else { return };
+        let favourite = (0..self.searches.len()).min_by(|&a, &b| {
+            self.searches[a]
+                .outlook()
+                .total_cmp(&self.searches[b].outlook())
+        });
+        let due = |(at, search): &(usize, &mut Search)| {
+            if Some(*at) == favourite {
+                search.work
+            } else {
+                FAVOUR * search.work + HEAD_START
+            }
+        };
+        let Some((_, search)) = self.searches.iter_mut().enumerate().min_by_key(due) else {
+            return;
+        };
         let limit = search.work + WORK_PER_LOOK;
         while search.work < limit {
             match search.step(&mut self.affine, &mut self.model) {
@@ -141,8 +152,7 @@ impl Prune {
                 Progress::Satisfied => {}
                 Progress::Stuck => self.case_is_stuck = true,
             }
-            if knob(9, 0.0) > 0.0 { eprintln!("{:?}", self.searches.iter().map(|s| (s.boxes, s.work, s.coverage())).collect::<Vec<_>>()); }
-return self.searches.clear();
+            return self.searches.clear();
         }
     }
 }

@@ -217,7 +217,15 @@ impl Propagator {
                 mode,
                 operands: [a, b, _],
             } if a == b && op.arity() == 2 => forward_repeated(op, mode, &ranges[a]),
-            &Step::Apply { op, mode, operands: [a, b, c] } => forward(op, mode, &[&ranges[a], &ranges[b], &ranges[c]][..op.arity()]),
+            &Step::Apply {
+                op,
+                mode,
+                operands: [a, b, c],
+            } => forward(
+                op,
+                mode,
+                &[&ranges[a], &ranges[b], &ranges[c]][..op.arity()],
+            ),
             Step::Guarded(guarded) => match ranges[guarded.condition()].as_truth() {
                 Some(truth) => ranges[guarded.arm(truth)],
                 None => [false, true]

@@ -67,7 +67,7 @@ pub(super) struct Search {
     probe_work: u64,
     stuck: bool,
     pub work: u64,
-    pub boxes: u64,
+
     /// The work and the coverage when the work was about a quarter and a half of what it is.
     milestones: [(u64, f64); 2],
 }
@@ -82,7 +82,9 @@ impl Search {
             cuts: FxHashMap::default(),
             sibling_work: 0,
             probe_work: 0,
-            stuck: false, work: 0, boxes: 0, milestones: [(0, 0.0); 2],
+            stuck: false,
+            work: 0,
+            milestones: [(0, 0.0); 2],
         }
     }
 
@@ -115,8 +117,8 @@ impl Search {
         let Some(mut frame) = self.frames.pop() else {
             return Progress::Stuck;
         };
-        self.boxes += 1;
-if self.work > 2 * self.milestones[1].0 {
+
+        if self.work > 2 * self.milestones[1].0 {
             self.milestones = [self.milestones[1], (self.work, self.coverage())];
         }
         let outcome = self.visit(&mut frame, affine);
@@ -173,8 +175,10 @@ if self.work > 2 * self.milestones[1].0 {
                 .any(|range| range.as_constant().is_none());
             return Err(Conflict);
         };
-        if super::knob(8, 0.0) > 0.0 && self.boxes % super::knob(8, 0.0) as u64 == 0 { eprintln!("{:?} #{} d{} f{} w{} c{cost} {term:?} {:?} {first:?} / {second:?} {} {:?}", self.strategy, self.boxes, self.levels.len(), self.frames.len(), survey.weight, frame.problem.terms.node(term), affine.debug(), frame.bounds().iter().take(5).collect::<Vec<_>>()); }
-let origin = frame.variable(term).map(|variable| frame.problem.origins[variable]); if let Some(origin) = origin {
+        let origin = frame
+            .variable(term)
+            .map(|variable| frame.problem.origins[variable]);
+        if let Some(origin) = origin {
             *self.cuts.entry(origin).or_default() += 1;
         }
         let (checkpoint, work_before) = (frame.ranges.checkpoint(), self.work + frame.ranges.work);
@@ -204,11 +208,13 @@ let origin = frame.variable(term).map(|variable| frame.problem.origins[variable]
                 .unwrap_or(0)
         };
         let halve = |term| Some((term, cut::halves(ranges.range(term), cuts(term))?));
-        let strongest = |scores: Vec<(Term, f64)>| Some(scores.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0);
-let preferred = match self.strategy {
+        let strongest = |scores: Vec<(Term, f64)>| {
+            Some(scores.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0)
+        };
+        let preferred = match self.strategy {
             Strategy::Conditions => survey.conditions(ranges).next(),
             Strategy::Constraints => strongest(affine.pressure(ranges)),
- Strategy::Inputs => {
+            Strategy::Inputs => {
                 let unbounded = survey
                     .inputs(ranges)
                     .filter(|&term| ranges.reals[term][0].is_nan());

@@ -111,7 +111,7 @@ impl Sum {
         for (weight, term) in self.parts() {
             let (ends, flip) = (&reals[term], usize::from(weight.is_sign_negative()));
             let least = exactly(weight) * exactly(ends[flip]);
-let most = exactly(weight) * exactly(ends[1 - flip]);
+            let most = exactly(weight) * exactly(ends[1 - flip]);
             (low, high) = (low + least, high + most);
             sizes += larger(least, most) + larger(low, high);
         }

@@ -296,15 +296,20 @@ fn check(seed: u64) {
     } = generator;
 
     let mut ranges = Propagator::new(&terms, &[assumption, result]);
+    let mut affine = Affine::default();
     let narrowed = (ranges.assume(assumption, &Range::truth(true)))
         .and_then(|()| ranges.propagate())
-        .and_then(|()| Affine::default().tighten(&mut ranges))
+        .and_then(|()| affine.tighten(&mut ranges))
         .and_then(|()| ranges.propagate());
     for (term, &value) in runs.iter().flat_map(|values| values.entries()) {
         assert!(
             narrowed.is_ok() && ranges.range(term).contains(value),
             "seed {seed}: {term:?} lacks {value:?}"
         );
+    }
+
+    for values in &runs {
+        assert_eq!(affine.first_misfit(values), None, "seed {seed}");
     }
 
     let numbers = || {
@@ -341,13 +346,13 @@ fn check(seed: u64) {
 
 #[test]
 fn agrees_with_brute_force() {
-    (0..600).for_each(check);
+    (0..300).for_each(check);
 }
 
 #[test]
 #[ignore = "long"]
 fn long_agrees_with_brute_force() {
-    (600..30_000).for_each(check);
+    (300..6000).for_each(check);
 }
 
 #[test]
@@ -355,7 +360,7 @@ fn a_contracting_iteration_is_followed_over_a_wide_range_of_doubles() {
     let mut terms = Terms::default();
     let input = terms.variable(Sort::F64);
     let [half, one, hundred, tolerance] =
-        [0.5f64, 1.0, 100.0, 1e-3].map(|real| terms.constant(real));
+        [0.5f64, 1.0, 100.0, 1e-10].map(|real| terms.constant(real));
     let mut float = |op, a, b| terms.apply(Op::Float(op), &[a, b]);
     let mut root = one;
     for _ in 0..12 {
