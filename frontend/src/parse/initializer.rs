@@ -11,23 +11,23 @@ const MAX_REPEATED_ITEMS: u64 = 1 << 24;
 
 /// An object or a part of one.
 #[derive(Clone, Copy)]
-struct Part {
-    ty: Type,
-    bit_offset: u64,
-    bit_width: Option<u8>,
+pub(super) struct Part {
+    pub ty: Type,
+    pub bit_offset: u64,
+    pub bit_width: Option<u8>,
 }
 
 /// An aggregate, and the position of its next element or member.
-struct Frame {
-    whole: Part,
-    next: u64,
+pub(super) struct Frame {
+    pub whole: Part,
+    pub next: u64,
 }
 
 /// A range designator: the further copies that it asks for.
-struct Repeat {
-    frame: usize,
-    copies: u64,
-    stride: u64,
+pub(super) struct Repeat {
+    pub frame: usize,
+    pub copies: u64,
+    pub stride: u64,
 }
 
 #[derive(Default)]
@@ -97,7 +97,7 @@ impl Parser<'_> {
         Ok(items.placed.into_values().map(|(item, _)| item).collect())
     }
 
-    fn bits(&self, part: Part) -> u64 {
+    pub(super) fn bits(&self, part: Part) -> u64 {
         part.bit_width
             .map_or_else(|| 8 * self.types().size(part.ty).unwrap_or(0), u64::from)
     }
@@ -205,7 +205,7 @@ impl Parser<'_> {
     }
 
     /// The element or member that a frame is at, unless it is past its end.
-    fn current(&self, frame: &Frame) -> Option<Part> {
+    pub(super) fn current(&self, frame: &Frame) -> Option<Part> {
         let Part { ty, bit_offset, .. } = frame.whole;
         if let Some((element, length)) = self.types().array(ty) {
             let stride = 8 * self.types().size(element)?;
@@ -384,84 +384,5 @@ impl Parser<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Moves the frames to the part that a designation names, if one is next.
-    fn designation(&mut self, frames: &mut Vec<Frame>) -> Parsed<Option<Vec<Repeat>>> {
-        let is_old_style = self.ahead(1).text == b":" && self.at_identifier();
-        if !is_old_style && !self.at(".") && !self.at("[") {
-            return Ok(None);
-        }
-        frames.truncate(1);
-        let mut repeats = Vec::new();
-        loop {
-            if is_old_style || self.eat(".") {
-                self.member_designator(frames)?;
-            } else {
-                repeats.extend(self.index_designator(frames)?);
-            }
-            if is_old_style || !self.at(".") && !self.at("[") {
-                self.eat(if is_old_style { ":" } else { "=" });
-                return Ok(Some(repeats));
-            }
-            let whole = self
-                .current(&frames[frames.len() - 1])
-                .expect("the designator is in range");
-            frames.push(Frame { whole, next: 0 });
-        }
-    }
-
-    fn member_designator(&mut self, frames: &mut Vec<Frame>) -> Parsed<()> {
-        let name = self.identifier()?;
-        let spelling = name.spelling();
-        loop {
-            let frame = frames.last_mut().expect("the outermost frame stays");
-            let record = self.types().record(frame.whole.ty);
-            let Some((record, &position)) =
-                record.zip(record.and_then(|own| own.positions.get(&spelling)))
-            else {
-                let owner = self.types().describe(frame.whole.ty);
-                return fail(name.span(), format!("`{owner}` has no member `{spelling}`"));
-            };
-            frame.next = position as u64;
-            match self.current(frame) {
-                Some(whole) if record.members[position].name.is_empty() => {
-                    frames.push(Frame { whole, next: 0 })
-                }
-                _ => return Ok(()),
-            }
-        }
-    }
-
-    fn index_designator(&mut self, frames: &mut [Frame]) -> Parsed<Option<Repeat>> {
-        let span = self.advance().span();
-        let (first, _) = self.integer_constant()?;
-        let last = if self.eat("...") {
-            self.integer_constant()?.0
-        } else {
-            first
-        };
-        self.expect("]")?;
-        let frame = frames.len() - 1;
-        let whole = frames[frame].whole;
-        let element = |index: i128| {
-            self.current(&Frame {
-                whole,
-                next: index.try_into().ok()?,
-            })
-        };
-        match element(first).and(element(last)) {
-            _ if self.types().array(whole.ty).is_none() => fail(span, "only an array has indices"),
-            Some(part) if first <= last => {
-                frames[frame].next = first as u64;
-                let copies = (last - first) as u64;
-                Ok((copies > 0).then(|| Repeat {
-                    frame,
-                    copies,
-                    stride: self.bits(part),
-                }))
-            }
-            _ => fail(span, "this index is outside the array"),
-        }
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! Functions take the name of their production. Depth is counted, so that the stack is bounded.
 
+mod access;
 mod attribute;
 mod builtin;
 mod call;
 mod conversion;
 mod declaration;
 mod declarator;
+mod designator;
 mod expression;
 mod function;
 mod initializer;

@@ -54,22 +54,22 @@ REAL nearbyint$(REAL x) {
   }
 }
 
-// A whole number as an integer type whose least value is `least`, which is what the processor
+// The rounded x as an integer type whose least value is `least`, which is what the processor
 // gives for a misfit. binary128 is converted in software, which saturates.
-long long __fpverify_whole$(REAL whole, long long least) {
+long long __fpverify_whole$(REAL x, REAL whole, long long least) {
   if (whole >= (REAL)least && whole < -(REAL)least)
     return whole;
   RAISE(FE_INVALID);
-  return PRECISION > 64 && !__builtin_signbit(whole) ? ~least : least;
+  return PRECISION > 64 && !__builtin_signbit(x) && !__builtin_isless(x, -(REAL)least) ? ~least : least;
 }
 
-long lrint$(REAL x) { return __fpverify_whole$(rint$(x), -(long)(-1UL / 2) - 1); }
+long lrint$(REAL x) { return __fpverify_whole$(x, rint$(x), -(long)(-1UL / 2) - 1); }
 
-long long llrint$(REAL x) { return __fpverify_whole$(rint$(x), -9223372036854775807 - 1); }
+long long llrint$(REAL x) { return __fpverify_whole$(x, rint$(x), -9223372036854775807 - 1); }
 
-long lround$(REAL x) { return __fpverify_whole$(round$(x), -(long)(-1UL / 2) - 1); }
+long lround$(REAL x) { return __fpverify_whole$(x, round$(x), -(long)(-1UL / 2) - 1); }
 
-long long llround$(REAL x) { return __fpverify_whole$(round$(x), -9223372036854775807 - 1); }
+long long llround$(REAL x) { return __fpverify_whole$(x, round$(x), -9223372036854775807 - 1); }
 
 // The portable code takes the quotient modulo 8 before it rounds it, so it can give 8.
 REAL remquo$(REAL x, REAL y, int *quotient) {
