@@ -9,7 +9,7 @@ use fpverify_encoder::{Term, Terms};
 #[derive(Clone)]
 pub(in crate::invariants) struct Case<'a> {
     pub(in crate::invariants) terms: &'a Terms,
-    pub(super) ranges: Propagator,
+    pub(in crate::invariants) ranges: Propagator,
 }
 
 impl Case<'_> {

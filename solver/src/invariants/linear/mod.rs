@@ -5,6 +5,8 @@ mod form;
 mod response;
 mod rules;
 mod step;
+#[cfg(test)]
+mod tests;
 
 pub(super) use drift::Drift;
 pub(super) use response::Response;

@@ -1,6 +1,8 @@
 //! The order in which methods are tried, cheapest first.
 
 #[cfg(test)]
+mod sample;
+#[cfg(test)]
 mod tests;
 
 use super::Standing;
