@@ -3,6 +3,7 @@
 //! A [`Program`] is three-address code: every [`Instruction`] does one thing and has one place in
 //! the source. Every conversion is explicit, and no C syntax remains.
 
+pub mod axis;
 mod ctype;
 mod eval;
 mod function;

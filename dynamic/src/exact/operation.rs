@@ -37,6 +37,11 @@ impl Calculator {
         }
     }
 
+    /// The bits that it keeps.
+    pub fn precision(&self) -> u64 {
+        self.precision
+    }
+
     /// Whether it took two inexact numbers for equal because it could not tell them apart. That
     /// makes `x / 3 * 3 == x` true, but a higher precision may find a difference.
     pub fn has_guessed(&self) -> bool {

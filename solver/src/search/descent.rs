@@ -1,7 +1,6 @@
 //! Local search on the distance to the goal, restarted whenever it stalls.
 
 use super::LANES;
-use super::axis::Key;
 use super::distance::{Distance, Metric};
 use super::moves;
 use super::moves::Slopes;
@@ -9,6 +8,7 @@ use super::points::Points;
 use super::sample::{Space, Style};
 use crate::Query;
 use fastrand::Rng;
+use fpverify_cfa::axis::Key;
 
 /// What the next batch is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,10 +4,10 @@
 //! is as far as the sum of its parts, and a disjunction as its nearest part or a chosen one.
 
 use super::LANES;
-use super::axis::real;
 use crate::Query;
 use crate::batch::{Batch, Tape};
 use fastrand::Rng;
+use fpverify_cfa::axis::real;
 use fpverify_cfa::{
     Exception, FloatClass, FloatOp, IdVec, LibmFunction, Op, RoundingMode, Sort, Value,
 };

@@ -3,7 +3,6 @@
 //! Batches of samples alternate with batches of descent on the distance to the goal. The order of
 //! the batches depends on the seed alone, never on the clock.
 
-mod axis;
 mod descent;
 mod distance;
 mod moves;
@@ -17,9 +16,9 @@ mod tidy;
 use crate::assumptions::{assumed_box, conjuncts, likely_assumptions};
 use crate::batch::{Batch, Tape};
 use crate::{Answer, Budget, Engine, Model, Query};
-use axis::{Axis, Key};
 use descent::Descent;
 use fastrand::Rng;
+use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::range::Range;
 use points::Points;
 use project::{Projection, project};

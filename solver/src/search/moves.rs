@@ -1,8 +1,8 @@
 //! The ways in which descent changes a point.
 
-use super::axis::Key;
 use super::sample::{Space, Style, negated, power_of_two};
 use fastrand::Rng;
+use fpverify_cfa::axis::Key;
 
 /// A factor of either sign and of size at most one, each of `octaves` halvings being as likely.
 fn factor(octaves: i32, rng: &mut Rng) -> f64 {

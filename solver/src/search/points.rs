@@ -1,9 +1,9 @@
 //! The inputs of one batch.
 
 use super::LANES;
-use super::axis::{Axis, Key};
 use crate::batch::Batch;
 use fpverify_cfa::Id;
+use fpverify_cfa::axis::{Axis, Key};
 use fpverify_encoder::VariableId;
 
 /// A key for each variable, in each lane.

@@ -1,7 +1,7 @@
 //! Drawing inputs that are likely to be interesting.
 
-use super::axis::{Axis, Key, real};
 use fastrand::Rng;
+use fpverify_cfa::axis::{Axis, Key, real};
 use fpverify_cfa::{Op, Sort, Value};
 use fpverify_encoder::{Node, Terms};
 

@@ -1,8 +1,8 @@
 //! Making a counterexample easier to read.
 
-use super::axis::{Axis, Key};
 use super::points::Points;
 use crate::batch::Batch;
+use fpverify_cfa::axis::{Axis, Key};
 
 /// The roundings of a coordinate that are tried side by side.
 const ATTEMPTS: usize = 16;

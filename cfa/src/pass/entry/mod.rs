@@ -12,7 +12,7 @@ use super::external::stop_at_unknown_sizes;
 use super::sites::reachable;
 use crate::{
     Access, Action, Body, CType, Call, Function, FunctionId, GlobalId, Op, Operand, Program,
-    RegisterId, Signature, Sort, Transfer, TypeId, Variable,
+    RegisterId, Signature, Sort, Transfer, TypeId, Value, Variable,
 };
 use builder::{Builder, MAX_INPUTS};
 
@@ -62,6 +62,8 @@ pub struct Entry {
     pub objects: Vec<Object>,
     /// What they are filled with.
     pub writes: Vec<Write>,
+    /// The least and greatest value of each input that has a range, by the input's name.
+    pub bounds: Vec<(String, [Value; 2])>,
     /// What this takes for granted, as sentences.
     pub assumptions: Vec<String>,
     /// The pointers that were given one element for want of a length.

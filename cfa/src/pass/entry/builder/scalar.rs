@@ -38,10 +38,9 @@ impl Builder<'_> {
         let empty = || EntryError::EmptyRange(name.clone());
         let holds = match (range.map(|at| &self.spec.ranges[at]), sort) {
             (Some(range), Sort::Float(format)) => {
-                let [low, high] = range
-                    .floats(format)
-                    .ok_or_else(empty)?
-                    .map(Operand::Constant);
+                let ends = range.floats(format).ok_or_else(empty)?;
+                self.entry.bounds.push((name.clone(), ends));
+                let [low, high] = ends.map(Operand::Constant);
                 let [above, below] =
                     [[low, value], [value, high]].map(|pair| self.out.compute(Op::FLe, &pair));
                 self.out.and(above, below)
@@ -54,6 +53,7 @@ impl Builder<'_> {
                     sort.width() as u8
                 };
                 let ends = range.integers(signed, width).ok_or_else(empty)?;
+                self.entry.bounds.push((name.clone(), ends));
                 if self.path.len() == 1 && !(signed && ends[0].signed() < 0) {
                     let most = u64::try_from(ends[1].bits()).unwrap_or(u64::MAX);
                     self.counts.insert(name.clone(), (value, most));

@@ -1,18 +1,22 @@
-//! The values that one variable may take.
+//! The values that one input may take, in the order that a search moves along.
 
+use crate::range::Range;
+use crate::{Format, RoundingMode, Sort, Value, convert};
 use fastrand::Rng;
-use fpverify_cfa::range::Range;
-use fpverify_cfa::{Format, RoundingMode, Sort, Value, convert};
 
 /// A value as a number in its order: a float's ordinal, or an integer itself.
-pub(super) type Key = i128;
+pub type Key = i128;
 
 /// An interval of keys, and perhaps NaN.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
+pub struct Axis {
+    /// The kind of value.
     pub sort: Sort,
+    /// The least key.
     pub low: Key,
+    /// The greatest key.
     pub high: Key,
+    /// Whether NaN is a value too.
     pub nan: bool,
     /// The ends as real numbers.
     pub reals: (f64, f64),
@@ -41,11 +45,19 @@ impl Axis {
             }
         };
         let (low, high) = ends.unwrap_or((nan_key(sort), nan_key(sort)));
+        Self {
+            nan,
+            ..Self::between(sort, low, high)
+        }
+    }
+
+    /// The keys from `low` to `high`.
+    pub fn between(sort: Sort, low: Key, high: Key) -> Self {
         let axis = Self {
             sort,
             low,
             high,
-            nan,
+            nan: false,
             reals: (0.0, 0.0),
         };
         Self {
@@ -54,6 +66,7 @@ impl Axis {
         }
     }
 
+    /// The value with this key.
     #[inline]
     pub fn value(&self, key: Key) -> Value {
         match self.sort {
@@ -65,6 +78,7 @@ impl Axis {
         }
     }
 
+    /// The number with this key, rounded to binary64.
     #[inline]
     pub fn real(&self, key: Key) -> f64 {
         match self.sort {
@@ -89,11 +103,13 @@ impl Axis {
         }
     }
 
+    /// The key of the axis nearest to `key`.
     #[inline]
     pub fn clamp(&self, key: Key) -> Key {
         key.clamp(self.low, self.high)
     }
 
+    /// Whether a key is on the axis.
     #[inline]
     pub fn contains(&self, key: Key) -> bool {
         (self.low..=self.high).contains(&key)
@@ -130,12 +146,12 @@ impl Axis {
         self.clamp(key.saturating_add(if rng.bool() { distance } else { -distance }))
     }
 
+    /// The key of the usual quiet NaN, or zero for an integer.
     pub fn nan_key(&self) -> Key {
         nan_key(self.sort)
     }
 }
 
-/// The key of the usual quiet NaN, or zero for an integer.
 fn nan_key(sort: Sort) -> Key {
     sort.format().map_or(0, |format| {
         Value::infinity(format).ordinal() + (1 << (format.precision() - 2))
@@ -144,7 +160,7 @@ fn nan_key(sort: Sort) -> Key {
 
 /// A float, or a signed integer, rounded to binary64.
 #[inline]
-pub(super) fn real(value: Value) -> f64 {
+pub fn real(value: Value) -> f64 {
     match value.sort() {
         Sort::F32 => value.to_f32().into(),
         Sort::F64 => value.to_f64(),
