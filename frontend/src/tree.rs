@@ -20,6 +20,8 @@ pub(crate) struct Tree {
     pub externals: FxHashMap<String, SymbolId>,
     /// Whether each label was placed.
     pub labels: IdVec<LabelId, bool>,
+    /// The values of `const` numbers, which gcc lets constant expressions use.
+    pub constants: FxHashMap<Object, Value>,
     /// The functions that run outside `main`.
     pub hooks: Vec<SymbolId>,
 }
@@ -33,9 +35,17 @@ impl Tree {
             symbols: IdVec::default(),
             externals: FxHashMap::default(),
             labels: IdVec::default(),
+            constants: FxHashMap::default(),
             hooks: Vec::new(),
         }
     }
+}
+
+/// A named object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Object {
+    Local(LocalId),
+    Static(SymbolId),
 }
 
 /// An object of automatic storage. A hidden one has an empty name.
@@ -59,8 +69,6 @@ pub(crate) struct Symbol {
     pub is_root: bool,
     /// Once it has been used: the type of the library's function of this name, if there is one.
     pub library_type: Option<Option<Type>>,
-    /// The value of a `const` scalar, which gcc lets other constants use.
-    pub constant: Option<Value>,
 }
 
 pub(crate) enum Definition {
@@ -307,7 +315,6 @@ impl Statement {
 
 impl Symbol {
     pub fn new(name: String, ty: Type, span: Span, definition: Definition) -> Self {
-        let (library_type, constant) = (None, None);
         Self {
             name,
             ty,
@@ -316,8 +323,7 @@ impl Symbol {
             definition,
             is_weak: false,
             is_root: false,
-            library_type,
-            constant,
+            library_type: None,
         }
     }
 }

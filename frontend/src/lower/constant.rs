@@ -1,13 +1,13 @@
 //! What is computed at translation time. A constant expression is lowered like any other, and is
 //! constant if that leaves no instruction.
 
-use super::builder::{Builder, Folding, truth};
+use super::builder::{Builder, Folding, number, truth};
 use super::{Linker, Yield};
 use crate::error::Fault;
-use crate::tree::{ExprId, ExprKind, Item, Tree};
+use crate::tree::{ExprId, ExprKind, Item, Object, Tree};
 use fpverify_cfa::{
-    Exception, FloatClass, FloatOp, Initializer, Op, Operand, PointerOp, Program, RoundingMode,
-    Sort, Value,
+    Access, Exception, FloatClass, FloatOp, Format, Initializer, Op, Operand, PointerOp, Program,
+    RoundingMode, Sort, Value,
 };
 use smallvec::SmallVec;
 
@@ -61,8 +61,20 @@ impl Builder<'_, '_> {
         let values: SmallVec<[Value; 3]> = operands.iter().map(constant).collect::<Option<_>>()?;
         match op {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem if !values[1].is_true() => return None,
-            Op::Float(FloatOp::Libm(_)) => return None,
             _ if self.folding.is_none() && !is_silent(op, &values, signed) => return None,
+            // gcc rounds these correctly, and a wider format all but always does too.
+            Op::Float(FloatOp::Libm(_)) => {
+                let convert = |value, format| eval(Op::Float(FloatOp::Convert(format)), &[value]);
+                let format = values[0]
+                    .sort()
+                    .format()
+                    .filter(|&own| own != Format::BINARY128)?;
+                let wide: Vec<_> = values
+                    .iter()
+                    .map(|&value| convert(value, Format::BINARY128))
+                    .collect();
+                return Some(convert(eval(op, &wide), format));
+            }
             _ => {}
         }
         let result = eval(op, &values);
@@ -83,6 +95,48 @@ impl Builder<'_, '_> {
                 })
             }
             _ => Some(result),
+        }
+    }
+
+    /// The value of a `const` number, within a constant expression.
+    pub fn named_constant(&self, id: ExprId) -> Option<Value> {
+        self.folding.as_ref()?;
+        let object = match self.expr(id).kind {
+            ExprKind::Local(local) => Object::Local(local),
+            ExprKind::Symbol(symbol) => Object::Static(symbol),
+            _ => return None,
+        };
+        let value = *self.linker.tree.constants.get(&object)?;
+        (self.types.sort(self.expr(id).ty) == Some(value.sort())).then_some(value)
+    }
+
+    /// A part of a read-only object that is already initialized, within a constant expression.
+    pub fn fold_load(&mut self, from: Access, sort: Sort) -> Option<Operand> {
+        self.folding.as_ref()?;
+        let (Operand::Global(id), bytes) = self.address_of(from.address)? else {
+            return None;
+        };
+        let global = &self.linker.program.globals[id];
+        let all = global
+            .initializers
+            .as_ref()
+            .filter(|_| global.read_only && !global.volatile)?;
+        let model = self.types.model;
+        let start = from.bit_offset.checked_add_signed(bytes.checked_mul(8)?)?;
+        let end = start
+            .checked_add(model.width(sort).into())
+            .filter(|&end| end <= 8 * global.size)?;
+        let sort_of = |own: &Initializer| self.body.sort(&own.value);
+        let last = all[..all.partition_point(|own| own.bit_offset < end)].last();
+        match last.filter(|own| own.bit_offset + u64::from(model.width(sort_of(own))) > start) {
+            None => Some(number(sort, 0)),
+            Some(own) if own.bit_offset != start || sort_of(own) != sort => None,
+            Some(&Initializer {
+                value, addend: 0, ..
+            }) => Some(value),
+            Some(&Initializer { value, addend, .. }) => {
+                self.fold_address(PointerOp::Offset, &[value, self.word(addend as u64)], sort)
+            }
         }
     }
 

@@ -100,11 +100,7 @@ impl<'a> Builder<'_, 'a> {
     #[inline(never)]
     fn read(&mut self, object: ExprId, ty: Type, span: Span) -> Yield {
         match self.expr(object).kind {
-            ExprKind::Symbol(id)
-                if self.folding.is_some()
-                    && let Some(value) = self.linker.tree.symbols[id].constant
-                    && self.types.sort(ty) == Some(value.sort()) =>
-            {
+            _ if let Some(value) = self.named_constant(object) => {
                 return Yield::Scalar(Operand::Constant(value));
             }
             ExprKind::Member {

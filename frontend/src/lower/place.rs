@@ -2,7 +2,7 @@
 
 use super::Yield;
 use super::builder::Builder;
-use crate::tree::{Expr, ExprId, ExprKind, Item, LocalId};
+use crate::tree::{Definition, Expr, ExprId, ExprKind, Item, LocalId, Symbol};
 use crate::types::{Kind, Length, MAX_OBJECT_BYTES, Type};
 use fpverify_cfa::{
     Access, Action, BlockId, Check, Id, Instruction, Op, Operand, PointerOp, Slot, Sort, Span,
@@ -77,7 +77,15 @@ impl Builder<'_, '_> {
         let Expr { ty, span, .. } = *expr;
         let address = match expr.kind {
             ExprKind::Local(local) => self.local(local),
-            ExprKind::Symbol(symbol) => self.linker.address(symbol),
+            ExprKind::Symbol(symbol) => {
+                let Symbol {
+                    name, definition, ..
+                } = &self.linker.tree.symbols[symbol];
+                if matches!(definition, Definition::None) && name == "signgam" {
+                    self.unsupported("`signgam`", self.types.void, span);
+                }
+                self.linker.address(symbol)
+            }
             ExprKind::String(_) => Operand::Global(self.linker.string(expr)),
             ExprKind::Dereference(pointer) => self.scalar(pointer),
             ExprKind::CompoundLiteral(local, ref items) => {
@@ -203,7 +211,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn load_scalar(&mut self, from: Access, sort: Sort, span: Span) -> Operand {
-        self.define(sort, span, |dest| Action::Load { dest, from })
+        self.fold_load(from, sort)
+            .unwrap_or_else(|| self.define(sort, span, |dest| Action::Load { dest, from }))
     }
 
     /// Reads a place. `ty` is the type of the value, which for a bit-field is not that of the place.

@@ -4,7 +4,7 @@ use super::declarator::Declarator;
 use super::specifier::{Specifiers, StorageClass};
 use super::{Meaning, Parsed, Parser, fail, unescape};
 use crate::text::{Token, TokenKind};
-use crate::tree::{Definition, ExprId, ExprKind, Item, Local, Statement, Symbol, SymbolId};
+use crate::tree::{Definition, ExprId, ExprKind, Item, Local, Object, Statement, Symbol, SymbolId};
 use crate::types::{Kind, Length, Type};
 
 impl<'a> Parser<'a> {
@@ -162,6 +162,17 @@ impl<'a> Parser<'a> {
         }
     }
 
+    fn note_constant(&mut self, object: Object, ty: Type, items: Option<&[Item]>) {
+        if let Some(&[item]) = items
+            && ty.is_const
+            && !ty.is_volatile
+            && self.types().is_arithmetic(ty)
+            && let Some(value) = self.constant(item.value)
+        {
+            self.tree.constants.insert(object, value);
+        }
+    }
+
     fn local(
         &mut self,
         name: &'a Token<'a>,
@@ -184,6 +195,7 @@ impl<'a> Parser<'a> {
         let items = self.optional_initializer(&mut ty, inferred)?;
         self.require_complete(ty, span)?;
         self.tree.locals[local].ty = ty;
+        self.note_constant(Object::Local(local), ty, items.as_deref());
         self.emit(Statement::Declare(local, items));
         if attributes.cleanup {
             self.emit_unsupported("the `cleanup` attribute", span);
@@ -206,13 +218,7 @@ impl<'a> Parser<'a> {
         }
         let items = self.optional_initializer(&mut ty, inferred)?;
         self.names.declare(name.text, Meaning::Symbol(id, ty));
-        if let Some(&[item]) = items.as_deref()
-            && ty.is_const
-            && !ty.is_volatile
-            && self.types().is_arithmetic(ty)
-        {
-            self.tree.symbols[id].constant = self.constant(item.value);
-        }
+        self.note_constant(Object::Static(id), ty, items.as_deref());
         let is_unsupported =
             |item: &Item| matches!(self.expr(item.value).kind, ExprKind::Unsupported(_));
         let definition = match items {

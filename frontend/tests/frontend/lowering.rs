@@ -82,6 +82,10 @@ fn unsupported_constructs_are_named() {
             "a vector type",
         ),
         (
+            "extern int signgam; int f(void) { return signgam; }",
+            "`signgam`",
+        ),
+        (
             "void f(void *b) { _setjmp(b); }",
             "a non-local jump (`_setjmp`)",
         ),

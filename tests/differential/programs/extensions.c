@@ -111,3 +111,15 @@ void test_complex_objects(void) {
   z += 1, z *= z, __imag__ z -= 2, z++;
   OUT_COMPLEX(z), OUT_COMPLEX(pair[0]), OUT_COMPLEX(pair[1]), OUT(creal(z)), OUT(cimagf(conjf(z))), out((int)z), OUT_COMPLEX(z ? fixed : 1);
 }
+
+static const double weights[] = {0.5, 0, 2};
+static const char *const greeting = "hello" + 1;
+static double copied[] = {weights[2] * weights[0], weights[1], __builtin_log(2.0), __builtin_powf(2, 0.3f)};
+static const char *same = greeting, letter = "ab"[1];
+
+void test_constants_from_constants(void) {
+  const int three = 3;
+  static int six = 2 * three;
+  for (int i = 0; i < 4; i++) OUT(copied[i]);
+  out(*same), out(letter), out(six);
+}
