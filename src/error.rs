@@ -35,6 +35,9 @@ pub enum Error {
     /// The program has no check of these properties.
     #[error("the program contains nothing to check for {0}")]
     NothingToCheck(String),
+    /// What is to be trusted is not part of the program.
+    #[error("--trust {0}: the program has no such file or function")]
+    NothingToTrust(String),
     /// The options contradict each other or the compile commands.
     #[error("{0}")]
     Conflict(&'static str),

@@ -8,6 +8,7 @@ mod emit;
 mod error;
 mod every_check;
 mod files;
+mod localization;
 mod monitor;
 mod native;
 mod number;

@@ -6,7 +6,7 @@ use crate::{Error, Monitor, Request, rounding_name};
 use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation, Length};
 use fpverify_cfa::{
     Action, Check, DataModel, FloatOp, Function, Global, GlobalId, Id, Op, Program, RoundingMode,
-    Site, Sites, Storage, Task,
+    Site, Sites, SourceFile, Storage, Task,
 };
 use fpverify_frontend::{self as frontend, Contraction, EXCEPTIONS_GLOBAL};
 use fpverify_report::Verification;
@@ -50,6 +50,14 @@ impl Prepared {
         monitor.timed("prepare", || {
             Self::from_program(program, request, selection, fusion)
         })
+    }
+
+    /// The same preparation of other texts for the request's files.
+    pub fn with_texts(&self, request: &Request, texts: Vec<SourceFile>) -> Result<Self, Error> {
+        let mut options = request.compile.clone();
+        options.error_label = options.error_label.or(self.selection.error_label.clone());
+        let program = frontend::compile_texts(texts, &options)?;
+        Self::from_program(program, request, self.selection.clone(), self.fusion)
     }
 
     fn from_program(

@@ -40,6 +40,8 @@ pub struct Request {
     pub every_check: bool,
     /// Whether to do nothing beyond finding the verdict.
     pub verdict_only: bool,
+    /// How to localize a failure.
+    pub localization: fpverify_localize::Options,
     /// Where to write a C file that reproduces a failure.
     pub harness: Option<PathBuf>,
     /// Whether to compile and run the program on a counterexample.

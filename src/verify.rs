@@ -1,9 +1,10 @@
 //! The pipeline of a verification.
 
 use crate::prepare::Prepared;
-use crate::{Error, Monitor, Request, describe, every_check, native, vacuity};
+use crate::{Error, Monitor, Request, describe, every_check, localization, native, vacuity};
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
 use fpverify_dynamic::{Ending, Machine, Script, Setup, Violation};
+pub(crate) use fpverify_localize::script;
 use fpverify_report::{self as report, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
 use std::collections::{BTreeSet, VecDeque};
@@ -17,6 +18,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
     if let Some(path) = &request.harness {
         native::refuse_to_overwrite(path, request, &prepared.program)?;
     }
+    localization::check_names(request, &prepared.program)?;
     monitor.state().prepared = Some(prepared.clone());
     let session = Session {
         request,
@@ -41,6 +43,11 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         }
         Verdict::Unsafe(run) => native::reproduce(&session, run, finding.rounding, &mut result),
         _ => {}
+    }
+    if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
+        monitor.state().settled = Some(result.clone());
+        let explain = || localization::explain(&session, run, finding.rounding);
+        result.localization = Some(monitor.timed("localize", explain));
     }
     Ok(result)
 }
@@ -123,18 +130,6 @@ impl Session<'_> {
             }
         }
         result
-    }
-}
-
-/// The answers that a run was given.
-pub(crate) fn script(run: &Violation) -> Script {
-    Script {
-        inputs: run.inputs.iter().map(|input| input.value).collect(),
-        choices: run
-            .choices
-            .iter()
-            .map(|choice| (choice.span, choice.value))
-            .collect(),
     }
 }
 

@@ -37,17 +37,19 @@ pub struct Step<'a, 'p, S> {
     /// What it wrote to a register, unless it is a call. The observer may replace a number.
     pub result: Option<Value>,
     /// The memory that it loads or stores.
-    pub place: Option<Place>,
+    pub place: Option<Place<'p>>,
     program: &'p Program,
 }
 
 /// A position within an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'p> {
     /// The object. No two of one run have the same number.
     pub object: u64,
     /// The distance from its start, in bits.
     pub bit_offset: u64,
+    /// The variable that the object holds, if an observed instruction has named it.
+    pub variable: Option<&'p Variable>,
 }
 
 impl<S> Step<'_, '_, S> {
@@ -108,11 +110,6 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
     /// The oracle, to steer it between runs.
     pub fn oracle_mut(&mut self) -> &mut O {
         self.machine.oracle_mut()
-    }
-
-    /// The variable that an object holds, if an instruction of this run has named it.
-    pub fn variable(&self, object: u64) -> Option<&'p Variable> {
-        self.variables.get(&object).copied()
     }
 
     /// As [`Machine::run`], except that it never looks for a repeated state.
@@ -293,10 +290,11 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
             .then(|| (stored.value, stored.shadow.clone()))
     }
 
-    fn place(&self, pointer: Cell, bit_offset: u64) -> Option<Place> {
+    fn place(&self, pointer: Cell, bit_offset: u64) -> Option<Place<'p>> {
         let object = self.machine.state.memory.object(pointer.high)?;
         Some(Place {
             object: pointer.high,
+            variable: self.variables.get(&pointer.high).copied(),
             bit_offset: bit(pointer, bit_offset).wrapping_sub(object.base.wrapping_mul(8)),
         })
     }

@@ -6,6 +6,7 @@ mod fault;
 pub mod html;
 mod place;
 mod terminal;
+mod terminal_faults;
 mod trace;
 mod verification;
 

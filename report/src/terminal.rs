@@ -30,6 +30,8 @@ pub fn render_verification(result: &Verification) -> String {
             .flat_map(|check| &check.counterexample)
             .flat_map(counterexample),
     );
+    let localization = result.localization.iter();
+    paragraphs.extend(localization.flat_map(crate::terminal_faults::paragraphs));
     paragraphs.extend(
         result
             .reason
@@ -83,7 +85,7 @@ pub fn render_verification(result: &Verification) -> String {
 }
 
 /// Text with no character that a terminal would act on.
-fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
@@ -120,7 +122,7 @@ fn headline(result: &Verification) -> String {
     format!("{style}{}{style:#}{summary}", word(result.verdict))
 }
 
-fn group<'a>(
+pub(crate) fn group<'a>(
     level: Level<'a>,
     title: &str,
     id: Option<&'a str>,
@@ -219,7 +221,7 @@ fn abridged(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
 }
 
 /// Aligned rows under a heading, if there are any.
-fn table(heading: &str, rows: Vec<Vec<String>>) -> Option<String> {
+pub(crate) fn table(heading: &str, rows: Vec<Vec<String>>) -> Option<String> {
     let columns = rows.iter().map(Vec::len).max()?;
     let width = |column: usize| {
         let cells = rows

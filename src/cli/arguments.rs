@@ -1,5 +1,6 @@
 //! The options. Those that other commands will share are in groups of their own.
 
+use super::localizing::Localizing;
 use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::{Emission, Error, PropertyChoice, Request};
@@ -46,6 +47,8 @@ pub struct Verify {
     target: Target,
     #[command(flatten)]
     engines: Engines,
+    #[command(flatten)]
+    localizing: Localizing,
     #[command(flatten)]
     pub limits: Limits,
 }
@@ -228,6 +231,7 @@ impl Verify {
             libm_ulps: target.libm_ulps,
             every_check: self.all,
             verdict_only: self.verdict_only,
+            localization: self.localizing.into(),
             harness: self.harness,
             confirm_native: self.confirm_native,
             solver: fpverify_solver::Options {

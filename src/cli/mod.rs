@@ -1,6 +1,7 @@
 //! The command line: options in, a report and an exit code out.
 
 mod arguments;
+mod localizing;
 mod output;
 mod process;
 mod report;

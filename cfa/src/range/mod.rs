@@ -99,6 +99,11 @@ impl Range {
         Self::Float(FloatRange::of(format, numbers))
     }
 
+    /// Every NaN of a format.
+    pub fn nans(format: Format) -> Self {
+        Self::Float(FloatRange::empty(format).or_any_nan())
+    }
+
     /// The unsigned integers from `low` to `high`.
     pub fn unsigned(width: u8, low: u128, high: u128) -> Self {
         Self::Int(IntRange::covering(width, [Interval::new(low, high)]))

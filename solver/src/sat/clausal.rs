@@ -61,7 +61,7 @@ impl<S: SatSolver> Solver<Gates> for Clausal<S> {
     }
 }
 
-pub(super) struct Cadical(CaDiCal);
+pub(super) struct Cadical(pub CaDiCal);
 
 impl Terminator for Turns {
     fn terminated(&mut self) -> bool {

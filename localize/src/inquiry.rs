@@ -1,0 +1,348 @@
+//! The order in which the algorithms run, and how they share the time.
+
+use crate::case::Case;
+use crate::formula::{Sets, over_both_arms, over_one_path};
+use crate::path::Path;
+use crate::rank::{Evidence, Ranker, Scored};
+use crate::repair::{self, Leads};
+use crate::rounding::{Confirmer, Mishap, events, exact_sets};
+use crate::samples::Samples;
+use crate::source::StatementId;
+use crate::trace::{Slice, Trace};
+use crate::{
+    Cause, ExactValues, Fault, Granularity, Localization, Localizer, Options, Run, Stretch,
+    invariants,
+};
+use fpverify_cfa::Span;
+use fpverify_solver::Budget;
+
+const MAX_FAULTS: usize = 20;
+const MAX_CONFIRMED: usize = 5;
+/// The most statements that are edited, and that get a selector in both arms.
+const MAX_EDITED: usize = 60;
+const MAX_RELAXED: usize = 200;
+/// The most failing inputs that share selectors.
+const MAX_SHARING: usize = 8;
+
+pub(crate) struct Inquiry<'a> {
+    case: &'a Case<'a>,
+    options: &'a Options,
+    budget: &'a Budget,
+    samples: Samples,
+    evidence: Evidence,
+}
+
+pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localization {
+    let exact = ExactValues::new(&case.trace, &budget.slice(budget.remaining() / 8));
+    let mut inquiry = Inquiry {
+        case: &case,
+        options,
+        budget,
+        samples: Samples::new(&case, &budget.slice(budget.remaining() / 8)),
+        evidence: Evidence::default(),
+    };
+    let path = Path::new(&case);
+    inquiry.follow_dependences();
+    inquiry.blame_rounding(&exact);
+    inquiry.find_sets(&path);
+    let abstract_trace = inquiry.abstract_trace(&path);
+    inquiry.confirm();
+    inquiry.repair();
+    let spans = |sets: &[Vec<StatementId>]| sets.iter().map(|set| inquiry.spans(set)).collect();
+    Localization {
+        faults: inquiry.faults(),
+        cause: inquiry.evidence.cause,
+        abstract_trace,
+        cores: spans(&inquiry.evidence.cores),
+        correction_sets: spans(&inquiry.evidence.correction_sets),
+        failing_runs: inquiry.samples.failing.len(),
+        passing_runs: inquiry.samples.passing.len(),
+        exact_sets: inquiry.evidence.exact_sets,
+        out_of_time: budget.is_spent(),
+        run: Run {
+            exact,
+            is_relevant: case.slice.steps.iter().map(Option::is_some).collect(),
+            statements: case.source.statements.iter().map(|it| it.span).collect(),
+            trace: case.trace,
+        },
+    }
+}
+
+impl Inquiry<'_> {
+    fn is_combined(&self) -> bool {
+        self.options.localizer == Localizer::Combined
+    }
+
+    fn uses(&self, localizer: Localizer) -> bool {
+        self.is_combined() || self.options.localizer == localizer
+    }
+
+    /// One part in so many of the time that is left; half of it for an algorithm that runs alone.
+    fn share(&self, parts: u32) -> Budget {
+        let parts = if self.is_combined() { parts } else { 2 };
+        self.budget.slice(self.budget.remaining() / parts)
+    }
+
+    fn ranker(&self) -> Ranker<'_> {
+        Ranker {
+            case: self.case,
+            samples: &self.samples,
+            evidence: &self.evidence,
+            localizer: self.options.localizer,
+        }
+    }
+
+    fn spans(&self, statements: &[StatementId]) -> Vec<Span> {
+        statements
+            .iter()
+            .map(|&id| self.case.source.statements[id].span)
+            .collect()
+    }
+
+    /// The statements that can be at fault, the likeliest so far first.
+    fn suspects(&self) -> Vec<Scored> {
+        let mut all = self.ranker().rank();
+        all.retain(|it| self.case.is_code(it.statement));
+        all
+    }
+
+    fn follow_dependences(&mut self) {
+        let (case, budget) = (self.case, self.share(20));
+        let others = self.samples.failing[1..]
+            .iter()
+            .take(case.runs_in(50_000, MAX_SHARING) - 1);
+        let traces = others.filter_map(|it| {
+            Trace::record(case.subject.task, &case.source, it.clone(), 0, &budget)
+        });
+        let mut slices: Vec<_> = traces
+            .map(|trace| Slice::new(&trace, &case.source).statements)
+            .collect();
+        slices.push(case.slice.statements.clone());
+        for &statement in slices.iter().flat_map(|slice| slice.keys()) {
+            *self.evidence.dependence.entry(statement).or_default() += 1.0 / slices.len() as f64;
+        }
+    }
+
+    /// Finds the cause, whatever the algorithm. The rest is evidence only if it was asked for.
+    fn blame_rounding(&mut self, exact: &ExactValues) {
+        let sets = exact_sets(self.case, &self.samples.failing, &self.share(3));
+        let events = events(self.case, exact);
+        let leaves_range = events.iter().any(|event| match event.mishap {
+            Mishap::Overflow | Mishap::Underflow => {
+                sets.iter().any(|set| set.contains(&event.span))
+            }
+            Mishap::IntegerOverflow | Mishap::BadCast => sets.is_empty(),
+            _ => false,
+        });
+        self.evidence.cause = match sets.is_empty() {
+            _ if leaves_range || self.case.is_range_check() => Cause::Range,
+            false => Cause::Rounding,
+            true => Cause::Logic,
+        };
+        if self.uses(Localizer::Rounding) {
+            (self.evidence.exact_sets, self.evidence.events) = (sets, events);
+        }
+    }
+
+    fn find_sets(&mut self, path: &Path) {
+        let (case, is_alone) = (self.case, !self.is_combined());
+        let (gates, most_cores) = if is_alone { (100_000, 64) } else { (12_000, 6) };
+        let granularity = self.options.granularity;
+        let on_path = |budget| {
+            Sets::new(
+                over_one_path(case, path, granularity).lighten(gates),
+                &budget,
+            )
+        };
+        if self.options.localizer == Localizer::Core {
+            self.evidence
+                .cores
+                .extend(on_path(self.share(1)).and_then(|mut it| it.one_core()));
+        }
+        if !self.uses(Localizer::MaxSat) {
+            return;
+        }
+        let suspects = self.suspects().into_iter().take(MAX_RELAXED);
+        let statements: Vec<_> = suspects.map(|it| it.statement).collect();
+        let failing = &self.samples.failing[..MAX_SHARING.min(self.samples.failing.len())];
+        let budget = self.share(10);
+        let formula = match granularity {
+            Granularity::Statement => over_both_arms(case, &statements, failing, &budget),
+            Granularity::Occurrence => None,
+        };
+        let corrections = |sets: Sets| sets.corrections(|id| case.is_code(id), is_alone);
+        let shared = formula.and_then(|(formula, count)| {
+            let sets = corrections(Sets::new(formula.lighten(gates), &budget)?);
+            (!sets.is_empty() && !budget.is_spent()).then_some((sets, count))
+        });
+        let shared = shared.or_else(|| Some((corrections(on_path(self.share(20))?), 1)));
+        (
+            self.evidence.correction_sets,
+            self.evidence.corrected_inputs,
+        ) = shared.unwrap_or_default();
+        self.evidence.cores =
+            on_path(self.share(20)).map_or(Vec::new(), |mut it| it.cores(most_cores));
+    }
+
+    fn abstract_trace(&mut self, path: &Path) -> Vec<Stretch> {
+        if !self.uses(Localizer::Invariants) {
+            return Vec::new();
+        }
+        let stretches = invariants::abstract_trace(self.case, path, &self.share(12));
+        self.evidence
+            .abstract_trace
+            .extend(stretches.iter().flat_map(|it| &it.statements));
+        let placed = |stretch: invariants::Stretch| Stretch {
+            statements: self.spans(&stretch.statements),
+            steps: stretch.steps,
+            invariant: stretch.invariant,
+            irrelevant_steps: stretch.irrelevant_steps,
+        };
+        stretches.into_iter().map(placed).collect()
+    }
+
+    /// Perturbs each of the first faults, together with the operations that it is blamed with.
+    fn confirm(&mut self) {
+        let (confirmer, budget) = (
+            Confirmer::new(self.case, &self.samples.failing),
+            self.share(6),
+        );
+        let (ranker, mut found) = (self.ranker(), Vec::new());
+        let ranked = ranker.rank().into_iter().map(|it| it.statement);
+        for id in ranked
+            .filter(|&id| ranker.is_implicated(id))
+            .take(MAX_CONFIRMED)
+        {
+            let cancels = ranker
+                .events(id)
+                .any(|it| it.mishap == Mishap::Cancellation);
+            let feeding = self
+                .evidence
+                .exact_sets
+                .first()
+                .filter(|_| cancels)
+                .map(Vec::as_slice);
+            let set = ranker.exact_set(id).or(feeding).unwrap_or_default();
+            let mut suspects: Vec<_> = set
+                .iter()
+                .filter_map(|&span| self.case.source.at(span))
+                .collect();
+            suspects.push(id);
+            found.extend(confirmer.test(&suspects, &budget).map(|it| (id, it)));
+        }
+        self.evidence.perturbations.extend(found);
+    }
+
+    fn repair(&mut self) {
+        if !self.is_combined() {
+            return;
+        }
+        let (ranker, ranked) = (self.ranker(), self.suspects());
+        let best = ranked.first().map_or(1.0, |it| it.score);
+        let weighted = ranked
+            .iter()
+            .map(|it| (it.statement, 1.0 + (it.score - best) / 4.0));
+        let cause = self.evidence.cause;
+        let is_worth =
+            |&(id, _): &(StatementId, f64)| cause == Cause::Logic || ranker.is_implicated(id);
+        let suspects: Vec<_> = weighted.filter(is_worth).take(MAX_EDITED).collect();
+        let mut imprecise = self
+            .evidence
+            .exact_sets
+            .first()
+            .cloned()
+            .unwrap_or_default();
+        let events = suspects.iter().flat_map(|it| ranker.events(it.0));
+        let grave =
+            events.filter(|it| matches!(it.mishap, Mishap::Cancellation | Mishap::IntegerOverflow));
+        imprecise.extend(grave.map(|it| it.span));
+        if cause == Cause::Range && !self.case.is_asserted() {
+            imprecise.push(self.case.subject.violation.site.span);
+        }
+        let has_nan = self
+            .evidence
+            .events
+            .iter()
+            .any(|it| matches!(it.mishap, Mishap::Nan | Mishap::NanCompared));
+        let leads = Leads {
+            suspects: &suspects,
+            cause,
+            has_nan: has_nan || self.case.subject.violation.site.check == fpverify_cfa::Check::Nan,
+            imprecise: &imprecise,
+        };
+        self.evidence.edits = repair::search(self.case, &self.samples, &leads, self.budget);
+    }
+
+    /// The ranking as it stands, with one fault for each line.
+    fn faults(&self) -> Vec<Fault> {
+        let (ranker, source) = (self.ranker(), &self.case.source);
+        let mut ranked = ranker.rank();
+        ranked.retain(|it| ranker.is_implicated(it.statement));
+        if ranked.iter().any(|it| self.case.is_code(it.statement)) {
+            ranked.retain(|it| self.case.roles[it.statement] != crate::case::Role::Input);
+        }
+        let line = |span: Span| (span.file, source.line(span));
+        let mut faults: Vec<Fault> = Vec::new();
+        for scored in ranked {
+            let statement = source.statements[scored.statement].span;
+            let mut fault = self.fault(&ranker, scored);
+            // An edit of a macro's definition is a fault of its own, ahead of the macro's use.
+            let mut parts = Vec::new();
+            if source.at(fault.places[0]).is_none() {
+                parts.push(fault.clone());
+                (fault.places, fault.repair) = (vec![statement], None);
+                fault.reasons[0] = "it uses a macro whose value may be wrong".into();
+            }
+            for fault in parts.into_iter().chain([fault]) {
+                match faults
+                    .iter_mut()
+                    .find(|it| line(it.places[0]) == line(fault.places[0]))
+                {
+                    Some(earlier) => earlier.places.extend(fault.places),
+                    None => faults.push(fault),
+                }
+            }
+        }
+        faults.truncate(MAX_FAULTS);
+        faults
+    }
+
+    fn fault(&self, ranker: &Ranker, scored: Scored) -> Fault {
+        let id = scored.statement;
+        let finding = self.evidence.edits.get(&id);
+        let perturbations = self.evidence.perturbations.get(&id).cloned();
+        let edited = finding
+            .and_then(|it| it.fit)
+            .map(|(_, span)| span)
+            .filter(|it| it.start < it.end);
+        let event = ranker.events(id).next().map(|it| it.span);
+        let failing =
+            (self.case.deciding() == Some(id)).then_some(self.case.subject.violation.site.span);
+        let place = match self.evidence.cause {
+            Cause::Logic => edited.or(event),
+            _ => event.or(edited),
+        };
+        Fault {
+            score: scored.score,
+            places: vec![
+                place
+                    .or(failing)
+                    .unwrap_or(self.case.source.statements[id].span),
+            ],
+            story: ranker
+                .events(id)
+                .take(3)
+                .map(|it| it.story.clone())
+                .collect(),
+            reasons: scored.reasons.into_iter().map(|it| it.1).collect(),
+            confirmed: match self.evidence.cause {
+                Cause::Range => None,
+                cause => perturbations
+                    .as_ref()
+                    .map(|it| it.is_sensitive && cause == Cause::Rounding),
+            },
+            perturbations,
+            repair: finding.and_then(|it| it.repair.clone()),
+        }
+    }
+}

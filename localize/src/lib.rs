@@ -1,0 +1,79 @@
+//! Turns a failing run into ranked, confirmed faults and repairs.
+//!
+//! [`localize`] records the run, finds more runs like it, and gathers evidence about each
+//! statement: from unsatisfiable cores and correction sets, from error invariants, from exact and
+//! from random rounding, and from trying edits.
+
+mod case;
+mod formula;
+mod inquiry;
+mod invariants;
+mod options;
+mod path;
+mod rank;
+mod repair;
+mod result;
+mod rounding;
+mod runs;
+mod samples;
+mod source;
+pub mod trace;
+
+pub use case::names_file;
+pub use options::{Granularity, Localizer, Options};
+pub use repair::Repair;
+pub use result::{Cause, Fault, Localization, Run, Stretch};
+pub use rounding::{ExactValues, Perturbations, Spread};
+pub use runs::script;
+
+use fpverify_cfa::{FileId, FunctionId, Program, Task, Value};
+use fpverify_dynamic::Violation;
+use fpverify_solver::{Budget, Verdict};
+
+/// A failure to explain.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// What was verified.
+    pub task: Task<'a>,
+    /// The failing run, with its inputs.
+    pub violation: &'a Violation,
+    /// Where all random choices come from.
+    pub seed: u64,
+    /// The pipeline that made the task.
+    pub host: &'a dyn Host,
+}
+
+/// What localization needs from the pipeline around it.
+pub trait Host {
+    /// Whether a file's text can be replaced.
+    fn can_edit(&self, file: FileId) -> bool;
+
+    /// The program with one file's text replaced, prepared as the task's was, if it compiles.
+    fn rebuild(&self, file: FileId, text: Vec<u8>) -> Option<Build>;
+
+    /// The verdict on all the checks of such a program.
+    fn verify(&self, file: FileId, text: Vec<u8>, budget: &Budget) -> Option<Verdict>;
+
+    /// The shortest decimal that reads back as a value. `signed` matters only to an integer.
+    fn decimal(&self, value: Value, signed: bool) -> String;
+}
+
+/// A program that is ready to run.
+pub struct Build {
+    /// The program.
+    pub program: Program,
+    /// The function to start in.
+    pub entry: FunctionId,
+}
+
+/// Localizes a failure. When the time ends, the result is the best ranking so far.
+pub fn localize(subject: Subject, options: &Options) -> Localization {
+    let budget = Budget::new(options.time);
+    match case::Case::new(subject, options, &budget) {
+        Some(case) => inquiry::conduct(case, options, &budget),
+        None => Localization {
+            out_of_time: true,
+            ..Localization::default()
+        },
+    }
+}

@@ -1,0 +1,354 @@
+//! Weighs the evidence about each statement, and says how.
+
+use crate::case::{Case, Role};
+use crate::repair::Finding;
+use crate::rounding::{Event, Mishap, Perturbations};
+use crate::samples::Samples;
+use crate::source::{Kind, StatementId};
+use crate::{Cause, Localizer};
+use fpverify_cfa::Span;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// All that the algorithms have found. What one has not run is empty.
+#[derive(Default)]
+pub(crate) struct Evidence {
+    /// The share of the failing runs that depend on each statement.
+    pub dependence: BTreeMap<StatementId, f64>,
+    pub cores: Vec<Vec<StatementId>>,
+    pub correction_sets: Vec<Vec<StatementId>>,
+    /// How many failing inputs the correction sets hold for at once.
+    pub corrected_inputs: usize,
+    /// The statements of the abstract trace.
+    pub abstract_trace: BTreeSet<StatementId>,
+    pub exact_sets: Vec<Vec<Span>>,
+    pub events: Vec<Event>,
+    pub perturbations: BTreeMap<StatementId, Perturbations>,
+    pub edits: BTreeMap<StatementId, Finding>,
+    pub cause: Cause,
+}
+
+/// A statement with its score, and the terms of that.
+pub(crate) struct Scored {
+    pub statement: StatementId,
+    pub score: f64,
+    pub reasons: Vec<(f64, String)>,
+}
+
+impl Scored {
+    fn add(&mut self, weight: f64, reason: impl Into<String>) {
+        self.score += weight;
+        self.reasons.push((weight, reason.into()));
+    }
+
+    /// For what is too slight to mention.
+    fn nudge(&mut self, weight: f64) {
+        self.score += weight;
+    }
+}
+
+pub(crate) struct Ranker<'a> {
+    pub case: &'a Case<'a>,
+    pub samples: &'a Samples,
+    pub evidence: &'a Evidence,
+    pub localizer: Localizer,
+}
+
+impl Ranker<'_> {
+    /// Every statement that a failing run executes and that may be blamed, the likeliest first.
+    pub fn rank(&self) -> Vec<Scored> {
+        let may_be_blamed = |&id: &StatementId| match self.case.roles[id] {
+            Role::Code | Role::Input => self.samples.coverage[id][0] > 0,
+            Role::Specification => self.exact_set(id).is_some(),
+            Role::Trusted => false,
+        };
+        let statements = self.case.source.statements.ids().filter(may_be_blamed);
+        let mut all: Vec<_> = statements.map(|id| self.score(id)).collect();
+        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        all
+    }
+
+    /// Whether the algorithm that was asked for has anything against a statement.
+    pub fn is_implicated(&self, id: StatementId) -> bool {
+        let evidence = self.evidence;
+        let is_in = |sets: &[Vec<StatementId>]| sets.iter().any(|set| set.contains(&id));
+        is_in(&evidence.cores)
+            || is_in(&evidence.correction_sets)
+            || evidence.abstract_trace.contains(&id)
+            || self.exact_set(id).is_some()
+            || self.event(id).is_some()
+            || evidence
+                .edits
+                .get(&id)
+                .is_some_and(|it| it.effect.mended > 0.0)
+            || !self.case.is_asserted() && self.case.deciding() == Some(id)
+            || self.localizer == Localizer::Combined && evidence.dependence.contains_key(&id)
+    }
+
+    /// The smallest set of operations to do exactly that has one of a statement's.
+    pub fn exact_set(&self, id: StatementId) -> Option<&[Span]> {
+        let has_it = |set: &&Vec<Span>| {
+            set.iter()
+                .any(|&span| self.case.source.at(span) == Some(id))
+        };
+        self.evidence
+            .exact_sets
+            .iter()
+            .find(has_it)
+            .map(Vec::as_slice)
+    }
+
+    /// The events of a statement that bear on this kind of failure, the gravest first.
+    pub fn events(&self, id: StatementId) -> impl Iterator<Item = &Event> {
+        let set = self.exact_set(id).unwrap_or_default();
+        self.evidence.events.iter().filter(move |event| {
+            event.statement == id
+                && match event.mishap {
+                    Mishap::Rounding | Mishap::Absorption | Mishap::Underflow => {
+                        set.contains(&event.span)
+                    }
+                    Mishap::Cancellation => self.evidence.cause == Cause::Rounding,
+                    _ => true,
+                }
+        })
+    }
+
+    fn event(&self, id: StatementId) -> Option<&Event> {
+        self.events(id).next()
+    }
+
+    fn score(&self, statement: StatementId) -> Scored {
+        let mut scored = Scored {
+            statement,
+            score: 0.0,
+            reasons: Vec::new(),
+        };
+        self.weigh_edits(&mut scored);
+        self.weigh_numbers(&mut scored);
+        self.weigh_sets(&mut scored);
+        self.weigh_runs(&mut scored);
+        self.weigh_kind(&mut scored);
+        scored.reasons.sort_by(|a, b| b.0.total_cmp(&a.0));
+        scored
+    }
+
+    fn weigh_edits(&self, scored: &mut Scored) {
+        let Some(finding) = self.evidence.edits.get(&scored.statement) else {
+            return;
+        };
+        // Where the logic is right, that an edit helps says less about where the error arises.
+        let weight = if self.evidence.cause == Cause::Logic {
+            1.0
+        } else {
+            0.3
+        };
+        let percent = |share: f64| (100.0 * share).round();
+        match (finding.fit, &finding.repair) {
+            (Some((likelihood, _)), Some(repair)) if repair.verified => {
+                scored.add(
+                    weight * (6.0 + 4.0 * likelihood),
+                    "a small edit here is proved to mend the program",
+                );
+            }
+            (Some((likelihood, _)), _) => {
+                scored.add(
+                    weight * (4.5 + 4.0 * likelihood),
+                    "a small edit here passes every known run",
+                );
+            }
+            _ if finding.effect.merit() == 1.0 => {
+                scored.add(
+                    weight * 3.0,
+                    "an edit here mends the failing runs first found, but not all",
+                );
+            }
+            _ if finding.effect.mended > 0.0 => scored.add(
+                weight * 3.0 * finding.effect.merit(),
+                format!(
+                    "an edit here mends {}% of the failing runs and breaks {}% of the passing ones",
+                    percent(finding.effect.mended),
+                    percent(finding.effect.broken)
+                ),
+            ),
+            _ => {}
+        }
+    }
+
+    fn weigh_numbers(&self, scored: &mut Scored) {
+        let (id, source) = (scored.statement, &self.case.source);
+        if let Some(set) = self.exact_set(id) {
+            let others = set.iter().filter(|&&span| source.at(span) != Some(id));
+            let lines: BTreeSet<_> = others.map(|&span| source.line(span)).collect();
+            let reason = format!("doing it exactly{} removes the failure", together(&lines));
+            scored.add(4.0 + 2.0 / (1 + lines.len()) as f64, reason);
+        }
+        let is_numerical = self.evidence.cause != Cause::Logic;
+        if let Some(event) = self.event(id) {
+            let is_blamed = self.exact_set(id).is_some();
+            let (weight, reason) = match event.mishap {
+                Mishap::Overflow
+                | Mishap::IntegerOverflow
+                | Mishap::BadCast
+                | Mishap::Underflow => (
+                    if is_numerical { 4.0 } else { 0.5 },
+                    "a value leaves the range of its type here",
+                ),
+                Mishap::Cancellation => {
+                    let weight = if is_blamed { 2.0 } else { 6.5 };
+                    (
+                        weight + event.bits / 53.0,
+                        "a cancellation here brings earlier rounding to the fore",
+                    )
+                }
+                Mishap::Nan => (2.0, "the NaN is born here"),
+                Mishap::Pole => (1.0, "the infinity is born here"),
+                Mishap::NanCompared => (1.0, "the NaN gets past a test here"),
+                Mishap::Truncation => (2.0, "an integer quotient is used as a float here"),
+                Mishap::Absorption => (1.0, "a term is absorbed here"),
+                Mishap::Rounding => (
+                    (event.bits / 10.0).min(1.0),
+                    "rounding error builds up here",
+                ),
+            };
+            scored.add(weight, reason);
+        }
+        if self.evidence.cause == Cause::Rounding
+            && self
+                .evidence
+                .perturbations
+                .get(&id)
+                .is_some_and(|it| it.is_sensitive)
+        {
+            scored.add(
+                1.0,
+                "rounding it at random moves the asserted value as far as its bound",
+            );
+        }
+        if !self.case.is_asserted() && self.case.deciding() == Some(id) {
+            scored.add(2.0, "the failing operation is here");
+        }
+    }
+
+    fn weigh_sets(&self, scored: &mut Scored) {
+        let (id, evidence, source) = (scored.statement, self.evidence, &self.case.source);
+        if let Some(set) = evidence
+            .correction_sets
+            .iter()
+            .find(|set| set.contains(&id))
+        {
+            let others = set.iter().filter(|&&other| other != id);
+            let lines: BTreeSet<_> = others
+                .map(|&other| source.line(source.statements[other].span))
+                .collect();
+            let runs = match evidence.corrected_inputs {
+                1 => "the failing run".into(),
+                count => format!("all {count} failing runs tried"),
+            };
+            let relative = evidence.correction_sets[0].len() as f64 / set.len() as f64;
+            scored.add(
+                1.5 * relative * relative,
+                format!("other values here{} would mend {runs}", together(&lines)),
+            );
+        }
+        let cores: Vec<_> = evidence
+            .cores
+            .iter()
+            .filter(|core| core.contains(&id))
+            .collect();
+        if let Some(smallest) = cores.first() {
+            let share = cores.len() as f64 / evidence.cores.len() as f64;
+            let reason = match evidence.cores.len() {
+                1 => format!(
+                    "it is in a minimal core of {} statements that force the failure",
+                    smallest.len()
+                ),
+                count => format!(
+                    "it is in {} of {count} minimal cores that force the failure",
+                    cores.len()
+                ),
+            };
+            scored.add(0.3 * share + 0.2 / smallest.len() as f64, reason);
+        }
+        if evidence.abstract_trace.contains(&id) {
+            scored.add(0.2, "the error invariant changes here");
+        }
+    }
+
+    fn weigh_runs(&self, scored: &mut Scored) {
+        let id = scored.statement;
+        let [failing, passing] = self.samples.coverage[id].map(|count| count as f64);
+        let [all_failing, all_passing] =
+            [&self.samples.failing, &self.samples.passing].map(|it| it.len() as f64);
+        // Ochiai's measure, with the two kinds of run given equal weight.
+        let (failing_share, passing_share) =
+            (failing / all_failing, passing / all_passing.max(1.0));
+        let ochiai = failing_share / (failing_share + passing_share).sqrt();
+        if failing_share > passing_share && all_passing > 0.0 || failing < all_failing {
+            let reason = format!(
+                "it runs in {failing} of {all_failing} failing and {passing} of {all_passing} passing runs"
+            );
+            scored.add(3.0 * ochiai, reason);
+        } else {
+            scored.nudge(3.0 * ochiai);
+        }
+        if let Some(&share) = self.evidence.dependence.get(&id) {
+            scored.nudge(0.5 * share);
+        }
+        if let Some(dependence) = self.case.slice.statements.get(&id) {
+            let steps = if dependence.distance == 1 {
+                "step"
+            } else {
+                "steps"
+            };
+            if dependence.distance > 0 {
+                let reason = format!(
+                    "the failure depends on it, {} {steps} later",
+                    dependence.distance
+                );
+                scored.add(0.2 / f64::from(dependence.distance).sqrt(), reason);
+            }
+            if !dependence.is_direct
+                && self
+                    .evidence
+                    .edits
+                    .get(&id)
+                    .is_none_or(|it| it.fit.is_none())
+            {
+                scored.add(-0.5, "it only counts iterations or picks an element");
+            }
+        }
+    }
+
+    fn weigh_kind(&self, scored: &mut Scored) {
+        let (id, case) = (scored.statement, self.case);
+        let (statement, tokens) = (&case.source.statements[id], case.source.tokens(id));
+        let positions = || statement.expressions.iter().flat_map(Clone::clone);
+        let is_operator =
+            |&at: &usize| tokens.binary(at).is_some_and(|it| it > 0) && tokens.at(at) != "=";
+        let operators = positions().filter(is_operator).count();
+        let literals = positions().filter(|&at| tokens.is_number(at)).count();
+        if case.roles[id] == Role::Input {
+            scored.add(-4.0, "it only reads an input");
+        } else if case.roles[id] == Role::Specification {
+            scored.add(-1.0, "it is part of the assertion");
+        } else if operators + literals == 0
+            && !matches!(statement.kind, Kind::Condition | Kind::LoopCondition)
+        {
+            scored.add(-1.0, "it only passes a value on");
+        } else {
+            // The more that a statement says, the more of it can be wrong.
+            scored.nudge(0.25 * ((operators + literals).max(1) as f64).ln().min(2.0));
+        }
+        if case.driver.is_some() && case.owners[id] == case.driver {
+            scored.add(-1.5, "it is in the function that tests the others");
+        }
+    }
+}
+
+fn together(lines: &BTreeSet<u32>) -> String {
+    let listed: Vec<_> = lines.iter().map(u32::to_string).collect();
+    match listed.len() {
+        0 => String::new(),
+        1 => format!(", with line {},", listed[0]),
+        _ => format!(", with lines {},", listed.join(", ")),
+    }
+}

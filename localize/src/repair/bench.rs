@@ -1,0 +1,307 @@
+//! One program that can act as any of many edited ones, so that they are compiled only once.
+//!
+//! Each edited expression becomes a choice among its versions. The program reads the number of
+//! the version and a constant before its own inputs.
+
+use super::edit::{Change, Edit, apply, edited, moved};
+use crate::Build;
+use crate::case::Case;
+use crate::runs::finish;
+use fpverify_cfa::{
+    Access, Action, FloatOp, Global, GlobalId, Instruction, Op, Operand, Sites, Sort, Span, Task,
+    TypeId, Value,
+};
+use fpverify_dynamic::{Arithmetic, Ending, Machine, Script, Scripted, Setup};
+use fpverify_solver::Budget;
+use std::collections::BTreeMap;
+
+const VERSION: &str = "__fpverify_version";
+const CONSTANT: &str = "__fpverify_constant";
+
+/// Which program a [`Bench`] acts as.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Setting {
+    /// Zero for the original; else one more than the position of the edit.
+    pub version: usize,
+    /// The edit's unknown, if it has one.
+    pub constant: f64,
+}
+
+pub(super) struct Bench {
+    build: Build,
+    pub edits: Vec<Edit>,
+    /// Where the statement that decides the failure has come to lie.
+    pub deciding: Span,
+    /// Whether version zero is the original.
+    pub has_original: bool,
+}
+
+/// The expression that an edit lies within, if it can share a program with others.
+pub(super) fn host(case: &Case, edit: &Edit) -> Option<Span> {
+    let (tokens, [(changed, _)]) = (case.source.tokens(edit.statement), &edit.changes[..]) else {
+        return None;
+    };
+    let expressions = case.source.statements[edit.statement].expressions.iter();
+    let mut spans = expressions.map(|it| tokens.span(it.clone()));
+    spans.find(|it| it.start <= changed.start && changed.end <= it.end)
+}
+
+/// An edit's changes, with a variable for its unknown.
+fn open_changes(edit: &Edit) -> Vec<Change> {
+    let Some(unknown) = &edit.unknown else {
+        return edit.changes.clone();
+    };
+    let ty = match unknown.original.sort() {
+        Sort::F32 => "float",
+        Sort::Float(_) => "double",
+        _ => "int",
+    };
+    vec![(edit.changes[0].0, format!("(({ty}){CONSTANT})"))]
+}
+
+/// An expression that picks from versions in order of their numbers. It is a balanced tree.
+fn choice(versions: &[(usize, String)]) -> String {
+    match versions.split_at(versions.len() / 2) {
+        ([], [(_, only)]) => format!("({only}\n)"),
+        (low, high) => format!(
+            "({VERSION} < {} ? {} : {})",
+            high[0].0,
+            choice(low),
+            choice(high)
+        ),
+    }
+}
+
+impl Bench {
+    /// For edits of one file that each have a [`host`].
+    pub fn shared(case: &Case, edits: Vec<Edit>) -> Option<Self> {
+        let mut versions = BTreeMap::<Span, Vec<(usize, String)>>::new();
+        for (edit, version) in edits.iter().zip(1..) {
+            let host = host(case, edit)?;
+            let text = &case.subject.task.program.sources[host.file].text;
+            let spell = |changes: &[Change]| {
+                String::from_utf8_lossy(&apply(text, host.start..host.end, changes)).into_owned()
+            };
+            let all = versions
+                .entry(host)
+                .or_insert_with(|| vec![(0, spell(&[]))]);
+            all.push((version, spell(&open_changes(edit))));
+            all.push((version + 1, spell(&[])));
+            // The original between two neighbours is never chosen.
+            if all.len() > 3 && all[all.len() - 3].0 == version {
+                all.remove(all.len() - 3);
+            }
+        }
+        let changes = versions
+            .iter()
+            .map(|(&host, all)| (host, choice(all)))
+            .collect();
+        Self::compile(case, edits, changes, true)
+    }
+
+    /// For one edit of any kind.
+    pub fn single(case: &Case, edit: Edit) -> Option<Self> {
+        let changes = open_changes(&edit);
+        Self::compile(case, vec![edit], changes, false)
+    }
+
+    fn compile(
+        case: &Case,
+        edits: Vec<Edit>,
+        mut changes: Vec<Change>,
+        has_original: bool,
+    ) -> Option<Self> {
+        let file = changes.first()?.0.file;
+        let source = &case.subject.task.program.sources[file];
+        let start = source.line_starts()[0];
+        let declarations = format!("static int {VERSION}; static double {CONSTANT};\n");
+        changes.insert(
+            0,
+            (
+                Span {
+                    file,
+                    start,
+                    end: start,
+                    focus: start,
+                },
+                declarations,
+            ),
+        );
+        let mut build = case.subject.host.rebuild(file, edited(source, &changes))?;
+        let [version, constant] = [VERSION, CONSTANT].map(|name| {
+            let globals = &build.program.globals;
+            globals.ids().find(|&id| globals[id].variable.name == name)
+        });
+        read_setting(&mut build, |prelude, values| {
+            for (global, value) in [version, constant].into_iter().zip(values) {
+                if let Some(global) = global {
+                    prelude.store(global, 0, value);
+                }
+            }
+        });
+        let deciding = moved(deciding(case), &changes);
+        Some(Self {
+            build,
+            edits,
+            deciding,
+            has_original,
+        })
+    }
+
+    /// For edits of the first values of static scalars, which C wants constant.
+    pub fn initializing(case: &Case, edits: Vec<Edit>) -> Self {
+        let Task { program, entry, .. } = case.subject.task;
+        let mut build = Build {
+            program: program.clone(),
+            entry,
+        };
+        let unknowns = || edits.iter().filter_map(|edit| edit.unknown.as_ref());
+        for (global, _) in unknowns().filter_map(|unknown| unknown.initializes) {
+            let Global { read_only, .. } = &mut build.program.globals[global];
+            *read_only = false;
+        }
+        read_setting(&mut build, |prelude, [version, constant]| {
+            for (unknown, own) in unknowns().zip(1..) {
+                let Some((global, offset)) = unknown.initializes else {
+                    continue;
+                };
+                let conversion = match unknown.original.sort() {
+                    Sort::Float(format) => FloatOp::Convert(format),
+                    sort => FloatOp::ToInt {
+                        signed: true,
+                        width: sort.width() as u8,
+                    },
+                };
+                let new = prelude.compute(Op::Float(conversion), &[constant]);
+                let is_chosen =
+                    prelude.compute(Op::Eq, &[version, Operand::Constant(Value::int(32, own))]);
+                let value = prelude.compute(
+                    Op::Select,
+                    &[is_chosen, new, Operand::Constant(unknown.original)],
+                );
+                prelude.store(global, offset, value);
+            }
+        });
+        Self {
+            build,
+            edits,
+            deciding: deciding(case),
+            has_original: true,
+        }
+    }
+
+    pub fn runner<'a, A: Arithmetic>(&'a self, case: &Case, arithmetic: A) -> Runner<'a, A> {
+        let Task {
+            properties,
+            rounding,
+            ..
+        } = case.subject.task;
+        let Build { program, entry } = &self.build;
+        let task = Task {
+            program,
+            entry: *entry,
+            properties,
+            sites: Sites::ALL,
+            rounding,
+        };
+        let setup = Setup {
+            record: false,
+            max_depth: 1 << 12,
+            ..Setup::default()
+        };
+        Runner {
+            machine: Machine::with_arithmetic(
+                task,
+                setup,
+                Script::default().into_oracle(),
+                arithmetic,
+            ),
+            limit: case.step_limit(),
+        }
+    }
+}
+
+fn deciding(case: &Case) -> Span {
+    case.deciding()
+        .map_or(Span::default(), |it| case.source.statements[it].span)
+}
+
+/// Runs the versions of a [`Bench`].
+pub(super) struct Runner<'a, A> {
+    pub machine: Machine<'a, Scripted, A>,
+    limit: u64,
+}
+
+impl<A: Arithmetic> Runner<'_, A> {
+    pub fn run(&mut self, setting: Setting, script: &Script, budget: &Budget) -> Option<Ending> {
+        let first = [
+            Value::int(32, setting.version as i128),
+            setting.constant.into(),
+        ];
+        let inputs = [&first, &script.inputs[..]].concat();
+        *self.machine.oracle_mut() = Script {
+            inputs,
+            choices: script.choices.clone(),
+        }
+        .into_oracle();
+        self.machine.restart();
+        finish(|n| self.machine.run(n), self.limit, budget)
+    }
+}
+
+/// Instructions that run before the program's own.
+struct Prelude<'a> {
+    body: &'a mut fpverify_cfa::Body,
+    actions: Vec<Action>,
+}
+
+impl Prelude<'_> {
+    fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        let dest = self
+            .body
+            .temporary(op.result_sort(|at| self.body.sort(&operands[at])));
+        self.actions.push(Action::Compute {
+            dest,
+            op,
+            operands: operands.into(),
+            signed: false,
+        });
+        Operand::Register(dest)
+    }
+
+    fn store(&mut self, global: GlobalId, bit_offset: u64, value: Operand) {
+        let to = Access {
+            address: Operand::Global(global),
+            bit_offset,
+        };
+        self.actions.push(Action::Store { to, value });
+    }
+}
+
+/// Makes a program read a [`Setting`] first, and do with it what `install` writes.
+fn read_setting(build: &mut Build, install: impl FnOnce(&mut Prelude, [Operand; 2])) {
+    let function = &mut build.program.functions[build.entry];
+    let (span, Some(body)) = (function.span, &mut function.body) else {
+        return;
+    };
+    let mut prelude = Prelude {
+        body,
+        actions: Vec::new(),
+    };
+    let values = [Sort::Int(32), Sort::F64].map(|sort| {
+        let dest = prelude.body.temporary(sort);
+        prelude.actions.push(Action::Input {
+            dest,
+            name: Box::default(),
+            ty: TypeId::default(),
+        });
+        Operand::Register(dest)
+    });
+    install(&mut prelude, values);
+    let Prelude { body, actions } = prelude;
+    let entry = body.entry();
+    let instructions = actions
+        .into_iter()
+        .map(|action| Instruction { action, span });
+    body.blocks[entry].instructions.splice(0..0, instructions);
+}

@@ -1,0 +1,106 @@
+//! Changes to the text of a file.
+
+use crate::source::StatementId;
+use fpverify_cfa::{GlobalId, SourceFile, Span, Value};
+use similar::TextDiff;
+
+/// Bytes and what replaces them.
+pub(super) type Change = (Span, String);
+
+/// How far an edit may be from what the program was meant to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    /// It computes the same real number, or guards against leaving a function's domain.
+    Numerical,
+    /// It moves a boundary: a comparison, or a count by one.
+    Boundary,
+    /// It changes an operator or a sign.
+    Operator,
+    /// It changes or drops an operand.
+    Operand,
+}
+
+/// A candidate for a repair.
+#[derive(Clone, Debug)]
+pub(super) struct Edit {
+    /// The statement that it would show to be at fault.
+    pub statement: StatementId,
+    /// In order, in one file.
+    pub changes: Vec<Change>,
+    pub class: Class,
+    /// How much it looks like the undoing of a common slip, up to 1.
+    pub likelihood: f64,
+    /// What it does, if the diff does not say it well enough.
+    pub description: Option<String>,
+    /// If it is set, the one change is to a number that is yet to be found.
+    pub unknown: Option<Unknown>,
+}
+
+/// A constant to solve for.
+#[derive(Clone, Debug)]
+pub(super) struct Unknown {
+    /// The number that is there now.
+    pub original: Value,
+    /// Its spelling, if it is a literal.
+    pub spelling: String,
+    /// Its object and offset in bits, if it is the first value of a static scalar.
+    pub initializes: Option<(GlobalId, u64)>,
+}
+
+/// Some bytes of a text, with the changes that lie in them made.
+pub(super) fn apply(text: &[u8], within: std::ops::Range<u32>, changes: &[Change]) -> Vec<u8> {
+    let (mut out, mut copied) = (Vec::new(), within.start);
+    for (span, replacement) in changes {
+        out.extend(&text[copied as usize..span.start.max(copied) as usize]);
+        out.extend(replacement.bytes());
+        copied = span.end.max(copied);
+    }
+    out.extend(&text[copied as usize..within.end as usize]);
+    out
+}
+
+/// A whole file, changed.
+pub(super) fn edited(file: &SourceFile, changes: &[Change]) -> Vec<u8> {
+    apply(&file.text, 0..file.text.len() as u32, changes)
+}
+
+/// Where an untouched span comes to lie.
+pub(super) fn moved(span: Span, changes: &[Change]) -> Span {
+    let before = changes
+        .iter()
+        .filter(|(at, _)| at.file == span.file && at.end <= span.start);
+    let growth: i64 = before
+        .map(|(at, text)| text.len() as i64 - i64::from(at.end - at.start))
+        .sum();
+    let shift = |offset: u32| offset.saturating_add_signed(growth as i32);
+    Span {
+        start: shift(span.start),
+        end: shift(span.end),
+        focus: shift(span.focus),
+        ..span
+    }
+}
+
+/// The changes as a unified diff that `patch -p0` applies in the current folder.
+pub(super) fn diff(file: &SourceFile, changes: &[Change]) -> String {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let path = file.path.strip_prefix(folder).unwrap_or(&file.path);
+    let mut name = path.display().to_string();
+    if name.contains(|c: char| c.is_whitespace() || c == '"') {
+        name = format!("{name:?}");
+    }
+    let new = edited(file, changes);
+    // Lines of context that are not UTF-8 would not match.
+    let context = if str::from_utf8(&file.text).is_ok() {
+        1
+    } else {
+        0
+    };
+    let [old, new] = [&file.text, &new].map(|text| String::from_utf8_lossy(text));
+    let lines = TextDiff::from_lines(&old, &new);
+    lines
+        .unified_diff()
+        .context_radius(context)
+        .header(&name, &name)
+        .to_string()
+}

@@ -1,0 +1,399 @@
+//! Looks for small edits that remove the failure.
+//!
+//! Edits are screened on the known runs. The survivors are verified, the likeliest first, and each
+//! counterexample to one becomes a run that the others must pass too.
+
+mod bench;
+mod constant;
+mod edit;
+mod names;
+mod rewrites;
+mod slips;
+mod trial;
+
+pub(crate) use trial::Effect;
+
+use crate::Cause;
+use crate::case::Case;
+use crate::runs::{finish, script};
+use crate::samples::Samples;
+use crate::source::{Kind, StatementId};
+use bench::{Bench, Setting};
+use edit::{Change, Class, Edit};
+use fpverify_cfa::{Sort, Span, Value, convert};
+use fpverify_dynamic::{Ending, Ieee, Machine, Script, Setup};
+use fpverify_solver::{Budget, Verdict};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+use trial::{Tests, Trial};
+
+/// The most edits, and the most programs that are compiled to screen them.
+const MAX_EDITS: usize = 1_500;
+const MAX_BENCHES: usize = 14;
+/// How often a constant is solved for again after a counterexample.
+const MAX_RESOLUTIONS: usize = 5;
+/// Once one repair is proved, others are looked for until verifying has taken this long.
+const ALTERNATIVES_TIME: Duration = Duration::from_millis(500);
+const MAX_REPAIRS: usize = 3;
+
+/// An edit that removes the failure.
+#[derive(Clone, Debug)]
+pub struct Repair {
+    /// What it does.
+    pub description: String,
+    /// The edit, for `patch -p0`.
+    pub diff: String,
+    /// Whether the edited program is proved safe. If not, it passes all known runs, and verifying
+    /// it found no failure in the time that there was.
+    pub verified: bool,
+}
+
+/// What editing has shown about one statement.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Finding {
+    /// That of its best edit.
+    pub effect: Effect,
+    /// If an edit passes all known runs: how likely it is to be what was meant, and its place.
+    pub fit: Option<(f64, Span)>,
+    pub repair: Option<Repair>,
+}
+
+/// What the other algorithms have found, to guide the edits.
+pub(crate) struct Leads<'a> {
+    /// The statements to edit, the likeliest first, each with a weight up to 1.
+    pub suspects: &'a [(StatementId, f64)],
+    pub cause: Cause,
+    pub has_nan: bool,
+    /// The operations that a wider type might help.
+    pub imprecise: &'a [Span],
+}
+
+/// An edit that has passed all the runs known when it was last tried.
+struct Candidate {
+    bench: usize,
+    setting: Setting,
+    likelihood: f64,
+    resolutions: usize,
+}
+
+pub(crate) fn search(
+    case: &Case,
+    samples: &Samples,
+    leads: &Leads,
+    budget: &Budget,
+) -> BTreeMap<StatementId, Finding> {
+    let screening = budget.slice(budget.remaining() / 2);
+    let benches = benches(case, edits(case, leads), &screening);
+    let mut search = Search {
+        case,
+        leads,
+        benches: &benches,
+        tests: Tests {
+            failing: samples.failing.clone(),
+            passing: samples.passing.clone(),
+        },
+        candidates: Vec::new(),
+        findings: BTreeMap::new(),
+    };
+    search.screen(&screening);
+    search.verify(budget);
+    search.findings
+}
+
+fn edits(case: &Case, leads: &Leads) -> Vec<Edit> {
+    let is_editable = |&id: &StatementId| {
+        case.subject
+            .host
+            .can_edit(case.source.statements[id].span.file)
+    };
+    let mut suspects = leads
+        .suspects
+        .iter()
+        .map(|it| it.0)
+        .filter(is_editable)
+        .peekable();
+    let mut all = suspects.peek().map_or(Vec::new(), |&first| {
+        rewrites::widenings(case, first, leads.imprecise)
+    });
+    for statement in suspects {
+        let mut editor = slips::Editor::new(case, statement);
+        if leads.cause != Cause::Logic || leads.has_nan {
+            editor.rewrites(leads.has_nan);
+        }
+        editor.slips();
+        // Without an assertion nothing says what the results should be, so they must stay the same.
+        let boldest = match leads.cause {
+            Cause::Logic if case.is_asserted() && is_harness(case, &editor) => Class::Operator,
+            Cause::Logic if case.is_asserted() => Class::Operand,
+            _ => Class::Boundary,
+        };
+        let is_count = |edit: &Edit| {
+            edit.changes[0].1.starts_with(char::is_alphanumeric)
+                || edit.changes[0].1.starts_with('(')
+        };
+        let is_apt = |edit: &Edit| {
+            edit.class as u8 <= boldest as u8
+                && (leads.cause == Cause::Logic
+                    || edit.class == Class::Numerical
+                    || !is_count(edit))
+        };
+        all.extend(editor.edits.into_iter().filter(is_apt));
+        if all.len() > MAX_EDITS {
+            break;
+        }
+    }
+    all.truncate(MAX_EDITS);
+    all
+}
+
+/// Whether a statement only prepares the inputs or judges the results of the code under test.
+fn is_harness(case: &Case, editor: &slips::Editor) -> bool {
+    let statement = editor.statement;
+    let runs = case
+        .trace
+        .steps
+        .iter()
+        .filter(|step| step.statement == Some(statement));
+    let mut occurrences = runs.map(|step| step.occurrence);
+    let first = occurrences.next();
+    case.driver.is_some()
+        && case.owners[statement] == case.driver
+        && occurrences.all(|it| Some(it) == first)
+        && !case
+            .source
+            .words(statement)
+            .any(|word| editor.names.function(word).is_some())
+}
+
+/// Compiles the edits into few programs. One that does not compile is split in two.
+fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Bench> {
+    let (mut by_file, mut singles, mut statics) = (
+        BTreeMap::<_, Vec<Edit>>::new(),
+        Vec::<Edit>::new(),
+        Vec::new(),
+    );
+    for edit in edits {
+        if case.source.statements[edit.statement].kind == Kind::Static {
+            statics.push(edit);
+        } else if let Some(host) = bench::host(case, &edit) {
+            by_file.entry(host.file).or_default().push(edit);
+        } else if singles.iter().all(|it| it.changes != edit.changes) {
+            singles.push(edit);
+        }
+    }
+    let mut benches = Vec::new();
+    if !statics.is_empty() {
+        benches.push(Bench::initializing(case, statics));
+    }
+    let mut pending: Vec<_> = by_file.into_values().collect();
+    for _ in 0..MAX_BENCHES {
+        let Some(mut edits) = pending.pop().filter(|_| !budget.is_spent()) else {
+            break;
+        };
+        match Bench::shared(case, edits.clone()) {
+            Some(bench) => benches.push(bench),
+            None if edits.len() > 1 => pending.extend([edits.split_off(edits.len() / 2), edits]),
+            None => {}
+        }
+    }
+    let singles = singles
+        .into_iter()
+        .take(MAX_BENCHES / 3)
+        .take_while(|_| !budget.is_spent());
+    benches.extend(singles.filter_map(|edit| Bench::single(case, edit)));
+    benches
+}
+
+struct Search<'a> {
+    case: &'a Case<'a>,
+    leads: &'a Leads<'a>,
+    benches: &'a [Bench],
+    tests: Tests,
+    candidates: Vec<Candidate>,
+    findings: BTreeMap<StatementId, Finding>,
+}
+
+impl<'a> Search<'a> {
+    fn edit(&self, candidate: &Candidate) -> &'a Edit {
+        &self.benches[candidate.bench].edits[candidate.setting.version - 1]
+    }
+
+    /// Tries the finished edits, and then those with a constant to solve for.
+    fn screen(&mut self, budget: &Budget) {
+        for solving in [false, true] {
+            for (position, bench) in self.benches.iter().enumerate() {
+                let mut trial = Trial::new(self.case, bench, budget);
+                if !trial.is_faithful() {
+                    continue;
+                }
+                let versions = bench
+                    .edits
+                    .iter()
+                    .zip(1..)
+                    .filter(|(edit, _)| edit.unknown.is_some() == solving);
+                for (_, version) in versions.take_while(|_| !budget.is_spent()) {
+                    self.consider(&mut trial, position, version, 0);
+                }
+            }
+        }
+    }
+
+    fn consider(
+        &mut self,
+        trial: &mut Trial,
+        bench: usize,
+        version: usize,
+        resolutions: usize,
+    ) -> Option<()> {
+        let edit = &self.benches[bench].edits[version - 1];
+        let (constant, likelihood) = match edit.unknown {
+            Some(_) => trial
+                .solve(version, &self.tests)
+                .map(|it| (it.value, it.likelihood))?,
+            None => (0.0, 1.0),
+        };
+        let setting = Setting { version, constant };
+        let effect = trial.effect(setting, &self.tests);
+        if effect.merit() == 1.0 {
+            let preserved = trial.preservation(setting, &self.tests)?;
+            let likelihood = edit.likelihood * likelihood * (0.75 + 0.25 * preserved);
+            self.candidates.push(Candidate {
+                bench,
+                setting,
+                likelihood,
+                resolutions,
+            });
+        }
+        let finding = self.findings.entry(edit.statement).or_default();
+        if effect.merit() > finding.effect.merit() {
+            finding.effect = effect;
+        }
+        Some(())
+    }
+
+    fn take_likeliest(&mut self) -> Option<Candidate> {
+        let priority = |candidate: &Candidate| {
+            let statement = self.edit(candidate).statement;
+            let suspect = self.leads.suspects.iter().find(|it| it.0 == statement);
+            candidate.likelihood + suspect.map_or(0.0, |it| it.1)
+        };
+        let positions = (0..self.candidates.len()).rev();
+        let best = positions.max_by(|&a, &b| {
+            priority(&self.candidates[a]).total_cmp(&priority(&self.candidates[b]))
+        })?;
+        Some(self.candidates.remove(best))
+    }
+
+    fn verify(&mut self, budget: &Budget) {
+        let (started, mut proved, mut undecided) = (Instant::now(), 0, 0);
+        while let Some(candidate) = self.take_likeliest() {
+            let edit = self.edit(&candidate);
+            let finding = &self.findings[&edit.statement];
+            if finding.repair.as_ref().is_some_and(|it| it.verified) {
+                continue;
+            }
+            let mut trial = Trial::new(self.case, &self.benches[candidate.bench], budget);
+            if !budget.is_spent() && !trial.passes_all(candidate.setting, &self.tests) {
+                self.retry(&mut trial, &candidate);
+                continue;
+            }
+            let time = match proved {
+                _ if proved + undecided >= MAX_REPAIRS => Duration::ZERO,
+                0 => budget.remaining() / if self.candidates.is_empty() { 1 } else { 2 },
+                _ => ALTERNATIVES_TIME.saturating_sub(started.elapsed()),
+            };
+            let (changes, slice) = (self.changes(&candidate), budget.slice(time));
+            let file = &self.case.subject.task.program.sources[changes[0].0.file];
+            let verdict = match slice.is_spent() {
+                true => None,
+                false => self.case.subject.host.verify(
+                    changes[0].0.file,
+                    edit::edited(file, &changes),
+                    &slice,
+                ),
+            };
+            if let Some(Verdict::Unsafe(run)) = &verdict
+                && self.learn(script(run), budget)
+            {
+                self.retry(&mut trial, &candidate);
+                continue;
+            }
+            let verified = verdict == Some(Verdict::Safe);
+            let repair = verdict.map(|_| Repair {
+                description: edit
+                    .description
+                    .clone()
+                    .unwrap_or_else(|| self.describe(&changes[0])),
+                diff: edit::diff(file, &changes),
+                verified,
+            });
+            proved += usize::from(verified);
+            undecided += usize::from(repair.is_some() && !verified);
+            let finding = self.findings.entry(edit.statement).or_default();
+            if finding.fit.is_none() || verified {
+                let place = if changes.len() == 1 {
+                    changes[0].0
+                } else {
+                    self.case.source.statements[edit.statement].span
+                };
+                (finding.fit, finding.repair) = (Some((candidate.likelihood, place)), repair);
+            }
+        }
+    }
+
+    /// Gives a refuted edit another constant, if it has one.
+    fn retry(&mut self, trial: &mut Trial, candidate: &Candidate) {
+        if self.edit(candidate).unknown.is_some() && candidate.resolutions < MAX_RESOLUTIONS {
+            self.consider(
+                trial,
+                candidate.bench,
+                candidate.setting.version,
+                candidate.resolutions + 1,
+            );
+        }
+    }
+
+    /// Adds a counterexample to an edit to the known runs. False if the original fails on it in
+    /// another way: that is a second fault, which this edit need not mend.
+    fn learn(&mut self, script: Script, budget: &Budget) -> bool {
+        let (task, oracle) = (self.case.subject.task, script.clone().into_oracle());
+        let mut machine = Machine::with_arithmetic(task, Setup::default(), oracle, Ieee);
+        match finish(|n| machine.run(n), self.case.step_limit(), budget) {
+            Some(Ending::Violation(run))
+                if run.site.span != self.case.subject.violation.site.span =>
+            {
+                return run.site.check == self.case.subject.violation.site.check;
+            }
+            Some(Ending::Violation(_)) => self.tests.failing.push(script),
+            Some(Ending::Finished) => self.tests.passing.insert(0, script),
+            _ => {}
+        }
+        true
+    }
+
+    /// The changes of a candidate, with its constant written out.
+    fn changes(&self, candidate: &Candidate) -> Vec<Change> {
+        let (edit, constant) = (self.edit(candidate), candidate.setting.constant);
+        let Some(unknown) = &edit.unknown else {
+            return edit.changes.clone();
+        };
+        let value = match unknown.original.sort() {
+            Sort::Float(format) => convert(constant.into(), format, Default::default()),
+            sort => Value::new(sort, constant as i128 as u128),
+        };
+        let (span, mut text) = (edit.changes[0].0, self.case.literal(value, false));
+        let before = &self.case.subject.task.program.sources[span.file].text[..span.start as usize];
+        if text.starts_with('-') && before.ends_with(b"-") {
+            text = format!("({text})");
+        }
+        vec![(span, text)]
+    }
+
+    fn describe(&self, (span, new): &Change) -> String {
+        match self.case.source.quote(*span) {
+            old if new.is_empty() => format!("remove `{old}`"),
+            old if old.is_empty() => format!("insert `{new}`"),
+            old => format!("write `{new}` for `{old}`"),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The smallest sets of operations which, done exactly, remove the failure.
+
+use super::PRECISION;
+use crate::case::Case;
+use crate::runs::{finish, passes};
+use fpverify_cfa::Span;
+use fpverify_dynamic::exact::{Calculator, Exact};
+use fpverify_dynamic::{Machine, Observed, Script, Setup};
+use fpverify_solver::Budget;
+use std::collections::BTreeSet;
+
+const MAX_SETS: usize = 3;
+const MAX_INPUTS: usize = 16;
+/// The instructions for trying one set on all the inputs.
+const INSTRUCTIONS: u64 = 100_000;
+
+/// Minimal sets that share no operation. There are none if exact arithmetic does not help: if the
+/// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
+pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Vec<Vec<Span>> {
+    let failing = &failing[..case.runs_in(INSTRUCTIONS, MAX_INPUTS).min(failing.len())];
+    let mut operations = BTreeSet::new();
+    let mut note = |span| {
+        operations.insert(span);
+        true
+    };
+    let cured: Vec<_> = failing
+        .iter()
+        .filter(|it| is_cured(case, it, &mut note, budget))
+        .collect();
+    if operations.is_empty() || 8 * cured.len() < 7 * failing.len() {
+        return Vec::new();
+    }
+    let cures = |set: &[Span]| {
+        let set: BTreeSet<_> = set.iter().collect();
+        cured
+            .iter()
+            .all(|it| is_cured(case, it, |span| set.contains(&span), budget))
+    };
+    // Those that come first are dropped first.
+    let mut candidates: Vec<_> = operations.into_iter().collect();
+    candidates.sort_by_key(|&span| {
+        let statement = case
+            .source
+            .at(span)
+            .filter(|it| case.slice.statements.contains_key(it));
+        statement.map(|it| (case.is_code(it), case.owners[it] != case.driver))
+    });
+    let mut sets = Vec::new();
+    loop {
+        let set = minimize(candidates.clone(), cures, budget);
+        candidates.retain(|span| !set.contains(span));
+        sets.push(set);
+        if sets.len() == MAX_SETS || candidates.is_empty() || !cures(&candidates) {
+            sets.sort_by_key(Vec::len);
+            return sets;
+        }
+    }
+}
+
+fn is_cured(
+    case: &Case,
+    script: &Script,
+    is_exact: impl FnMut(Span) -> bool,
+    budget: &Budget,
+) -> bool {
+    let machine = Machine::new(
+        case.subject.task,
+        Setup::default(),
+        script.clone().into_oracle(),
+    );
+    let mut run = Observed::new(machine, Exact::new(Calculator::new(PRECISION), is_exact));
+    passes(finish(|n| run.run(n), case.step_limit(), budget).as_ref())
+}
+
+/// Drops ever smaller stretches of a set for as long as the rest suffices.
+fn minimize(mut set: Vec<Span>, suffices: impl Fn(&[Span]) -> bool, budget: &Budget) -> Vec<Span> {
+    let mut length = set.len().div_ceil(2);
+    while !budget.is_spent() {
+        let (mut start, before) = (0, set.len());
+        while start < set.len() && !budget.is_spent() {
+            let rest = [&set[..start], &set[(start + length).min(set.len())..]].concat();
+            if !rest.is_empty() && suffices(&rest) {
+                set = rest;
+            } else {
+                start += length;
+            }
+        }
+        if length == 1 && set.len() == before {
+            break;
+        }
+        length = length.div_ceil(2);
+    }
+    set.sort_unstable();
+    set
+}

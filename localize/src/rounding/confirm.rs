@@ -1,0 +1,180 @@
+//! Tests a suspicion by rounding at random: first only the suspects, then all but the suspects.
+
+use crate::case::Case;
+use crate::runs::{Comparison, Watched, finish, number, passes};
+use crate::source::StatementId;
+use crate::trace::StepKind;
+use fpverify_cfa::{Op, Span};
+use fpverify_dynamic::stochastic::{Rounding, Stochastic};
+use fpverify_dynamic::{Context, Ending, Machine, Script, Setup, user_span};
+use fpverify_solver::Budget;
+use std::cell::RefCell;
+
+const MAX_INPUTS: usize = 5;
+const MAX_SAMPLES: usize = 16;
+const MIN_SAMPLES: usize = 4;
+/// The instructions for one choice of perturbed operations.
+const INSTRUCTIONS: u64 = 400_000;
+
+/// How the asserted value of the counterexample moves when operations round at random.
+#[derive(Clone, Debug)]
+pub struct Perturbations {
+    /// How far the value is from its bound when nothing is perturbed.
+    pub distance: f64,
+    /// With only the suspects perturbed.
+    pub suspects: Spread,
+    /// With all but the suspects perturbed.
+    pub others: Spread,
+    /// Whether the suspects alone move it by at least half the distance, or change the outcome, on
+    /// most of the failing inputs that were tried.
+    pub is_sensitive: bool,
+}
+
+/// The effect of one choice of perturbed operations.
+#[derive(Clone, Debug)]
+pub struct Spread {
+    /// The farthest that the asserted value moved.
+    pub spread: f64,
+    /// The decimal digits of it that did not move.
+    pub significant_digits: f64,
+    /// The share of runs that no longer failed.
+    pub outcomes_changed: f64,
+    /// The number of runs.
+    pub runs: usize,
+}
+
+pub(crate) struct Confirmer<'a> {
+    case: &'a Case<'a>,
+    failing: &'a [Script],
+    /// The last comparison of floats that the failure depends on.
+    comparison: Span,
+    samples: usize,
+}
+
+impl<'a> Confirmer<'a> {
+    pub fn new(case: &'a Case<'a>, failing: &'a [Script]) -> Self {
+        let mut steps = case.slice.ids().rev().map(|id| &case.trace.steps[id]);
+        let compares = |kind| {
+            matches!(
+                kind,
+                StepKind::Compute {
+                    op: Op::FEq | Op::FLt | Op::FLe,
+                    ..
+                }
+            )
+        };
+        let inputs = case.runs_in(INSTRUCTIONS / MAX_SAMPLES as u64, MAX_INPUTS);
+        let last = steps.find(|step| compares(step.kind));
+        Self {
+            case,
+            failing: &failing[..inputs.min(failing.len())],
+            comparison: last.map_or(Span::default(), |step| step.span),
+            samples: case.runs_in(INSTRUCTIONS, MAX_SAMPLES).max(MIN_SAMPLES),
+        }
+    }
+
+    /// None if the suspects do nothing that rounds, or if the budget ends.
+    pub fn test(&self, suspects: &[StatementId], budget: &Budget) -> Option<Perturbations> {
+        let is_suspect = |span| {
+            self.case
+                .source
+                .at(span)
+                .is_some_and(|it| suspects.contains(&it))
+        };
+        let rounds = |step: &crate::trace::Step| {
+            matches!(step.kind, StepKind::Compute { op, .. } if op.rounds())
+                && step.statement.is_some_and(|it| suspects.contains(&it))
+        };
+        self.case.trace.steps.iter().find(|step| rounds(step))?;
+        let mut measured = Vec::new();
+        for script in self.failing {
+            measured.push(self.measure(script, is_suspect, budget)?);
+        }
+        let moves = |(distance, moved): &&(f64, Spread)| {
+            moved.outcomes_changed > 0.0 || moved.spread > 0.0 && moved.spread >= distance / 2.0
+        };
+        let is_sensitive = 2 * measured.iter().filter(moves).count() > measured.len();
+        let (distance, suspects) = measured.swap_remove(0);
+        let (_, others) = self.measure(&self.failing[0], |span| !is_suspect(span), budget)?;
+        Some(Perturbations {
+            distance,
+            suspects,
+            others,
+            is_sensitive,
+        })
+    }
+
+    /// The distance from the bound, and the spread.
+    fn measure(
+        &self,
+        script: &Script,
+        is_chosen: impl Fn(Span) -> bool,
+        budget: &Budget,
+    ) -> Option<(f64, Spread)> {
+        let (_, usual) = self.run(script, 0, |_| false, budget);
+        let (mut spread, mut changed) = (0f64, 0);
+        for sample in 0..self.samples as u64 {
+            let (ending, seen) = self.run(script, sample, &is_chosen, budget);
+            changed += usize::from(passes(ending.as_ref()));
+            // In a loop, the same iteration is compared; failing that, the last.
+            let same = seen.get(usual.len().wrapping_sub(1)).or(seen.last());
+            if let Some((usual, same)) = usual.last().zip(same).filter(|(a, b)| a != b) {
+                let moved = (same.gap() - usual.gap()).abs();
+                let is_alike =
+                    same.gap().is_nan() && usual.gap().is_nan() || same.gap() == usual.gap();
+                spread = spread.max(if is_alike {
+                    0.0
+                } else if moved.is_nan() {
+                    f64::INFINITY
+                } else {
+                    moved
+                });
+            }
+        }
+        let operands = usual.last().map(|it| it.operands);
+        let size = operands.map_or(0.0, |[a, b]| number(a).abs().max(number(b).abs()));
+        let format = operands.and_then(|[a, _]| a.sort().format());
+        let digits = format.map_or(0.0, |it| {
+            f64::from(it.precision()) * std::f64::consts::LOG10_2
+        });
+        let effect = Spread {
+            spread,
+            significant_digits: if spread == 0.0 {
+                digits
+            } else {
+                (size / spread).log10().max(0.0).min(digits)
+            },
+            outcomes_changed: changed as f64 / self.samples as f64,
+            runs: self.samples,
+        };
+        let distance = usual.last().map_or(f64::NAN, |it| it.gap().abs());
+        (!budget.is_spent()).then_some((distance, effect))
+    }
+
+    fn run(
+        &self,
+        script: &Script,
+        sample: u64,
+        is_chosen: impl Fn(Span) -> bool,
+        budget: &Budget,
+    ) -> (Option<Ending>, Vec<Comparison>) {
+        let (task, seen) = (self.case.subject.task, RefCell::default());
+        let chosen = |_, at: Context| is_chosen(user_span(task.program, at.stack, at.span));
+        let seed = self.case.subject.seed.wrapping_add(sample);
+        let watched = Watched {
+            arithmetic: Stochastic::new(Rounding::RANDOM, seed, chosen),
+            statement: self.comparison,
+            seen: &seen,
+        };
+        let mut machine = Machine::with_arithmetic(
+            task,
+            Setup::default(),
+            script.clone().into_oracle(),
+            watched,
+        );
+        let ending = finish(|n| machine.run(n), self.case.step_limit(), budget);
+        let mut seen: Vec<Comparison> = seen.take();
+        seen.retain(|it| it.span == self.comparison && it.operands[0].sort().format().is_some());
+        (ending, seen)
+    }
+}

@@ -1,0 +1,215 @@
+//! What goes wrong with the numbers of the failing run, and how to say it.
+
+use super::ExactValues;
+use crate::case::Case;
+use crate::runs::number;
+use crate::source::StatementId;
+use crate::trace::{StepId, StepKind};
+use fpverify_cfa::{Exception, FloatOp, Indeterminate, Op, RoundingMode, Span, Value, eval};
+use fpverify_dynamic::exact::Real;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+
+/// The bits of error that a subtraction must add for it to count as a cancellation.
+const HARMFUL_BITS: f64 = 4.0;
+
+/// A way in which an operation departs from what was probably meant, the gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mishap {
+    Overflow,
+    IntegerOverflow,
+    BadCast,
+    Underflow,
+    Cancellation,
+    Nan,
+    Pole,
+    NanCompared,
+    Absorption,
+    /// An integer division drops a fraction, and its result becomes a float.
+    Truncation,
+    Rounding,
+}
+
+/// A mishap of one operation, over all the times that it runs.
+#[derive(Clone, Debug)]
+pub(crate) struct Event {
+    pub span: Span,
+    pub statement: StatementId,
+    pub mishap: Mishap,
+    /// The bits of error in its worst result.
+    pub bits: f64,
+    pub story: String,
+}
+
+/// The events that the failure depends on, the gravest first.
+pub(crate) fn events(case: &Case, exact: &ExactValues) -> Vec<Event> {
+    let trace = &case.trace;
+    // The steps whose size alone is used, as an error's is, and those that become floats.
+    let (mut measured, mut converted) = (FxHashSet::default(), FxHashSet::default());
+    let mut worst = BTreeMap::<(Mishap, Span), (f64, StepId, usize)>::new();
+    for id in case.slice.ids().rev() {
+        let step = &trace.steps[id];
+        let first = trace.operands(id).first().and_then(|it| it.from);
+        match step.kind {
+            StepKind::Compute { op: Op::FAbs, .. } => measured.extend(first),
+            StepKind::Compute {
+                op: Op::Float(FloatOp::FromInt { .. }),
+                ..
+            } => converted.extend(first),
+            StepKind::Copy if measured.contains(&id) => measured.extend(first),
+            StepKind::Copy if converted.contains(&id) => converted.extend(first),
+            _ => {}
+        }
+        let mishap = mishap(case, exact, id).filter(|mishap| match mishap {
+            Mishap::Cancellation => !measured.contains(&id),
+            Mishap::Truncation => converted.contains(&id),
+            _ => true,
+        });
+        if let Some(mishap) = mishap {
+            let bits = exact.bits_lost(id, step.value);
+            let entry = worst.entry((mishap, step.span)).or_insert((bits, id, 0));
+            *entry = if bits > entry.0 {
+                (bits, id, entry.2 + 1)
+            } else {
+                (entry.0, entry.1, entry.2 + 1)
+            };
+        }
+    }
+    let event = |((mishap, span), (bits, id, count)): ((Mishap, Span), (f64, StepId, usize))| {
+        Some(Event {
+            span,
+            statement: trace.steps[id].statement?,
+            mishap,
+            bits,
+            story: story(case, exact, mishap, id, count),
+        })
+    };
+    worst.into_iter().filter_map(event).collect()
+}
+
+fn mishap(case: &Case, exact: &ExactValues, id: StepId) -> Option<Mishap> {
+    let (step, operands) = (&case.trace.steps[id], case.trace.operands(id));
+    let (op, mode, signed) = match step.kind {
+        StepKind::Compute { op, mode, signed } => (op, mode, signed),
+        StepKind::Choice(Indeterminate::BadCast) => return Some(Mishap::BadCast),
+        _ => return None,
+    };
+    let values: Vec<_> = operands.iter().map(|it| it.value).collect();
+    let holds = |op| eval(op, mode, &values).is_true();
+    let is_nan = |value: &Value| value.sort().format().is_some() && value.is_nan();
+    let wraps = |op| (signed && holds(op)).then_some(Mishap::IntegerOverflow);
+    let op = match op {
+        Op::Add => return wraps(Op::AddOverflows),
+        Op::Sub => return wraps(Op::SubOverflows),
+        Op::Mul => return wraps(Op::MulOverflows),
+        Op::SDiv => return holds(Op::SRem).then_some(Mishap::Truncation),
+        Op::UDiv => return holds(Op::URem).then_some(Mishap::Truncation),
+        Op::FEq | Op::FLt | Op::FLe => {
+            return values.iter().any(is_nan).then_some(Mishap::NanCompared);
+        }
+        Op::Float(op) if step.value.sort().format().is_some() => op,
+        _ => return None,
+    };
+    let (result, format) = (Real::of(step.value), step.value.sort().format()?);
+    let is_tiny = result.exponent() < Some(format.min_exponent().into());
+    let has_overflowed = || {
+        exact.get(id).is_some_and(Real::is_finite)
+            && !values.iter().any(|it| Real::of(*it).is_zero())
+    };
+    let is_sum = matches!(op, FloatOp::Add | FloatOp::Sub);
+    let inherited =
+        |it: &crate::trace::Operand| it.from.map_or(0.0, |from| exact.bits_lost(from, it.value));
+    let added_bits =
+        exact.bits_lost(id, step.value) - operands.iter().map(inherited).fold(0.0, f64::max);
+    let is_inexact = matches!(op, FloatOp::Libm(_)) && exact.get(id).is_some()
+        || !matches!(op, FloatOp::Libm(_)) && holds(Op::Raises(op, Exception::Inexact));
+    Some(match () {
+        () if result.is_nan() => return (!values.iter().any(is_nan)).then_some(Mishap::Nan),
+        () if values.iter().any(|it| !Real::of(*it).is_finite()) => return None,
+        () if !result.is_finite() && has_overflowed() => Mishap::Overflow,
+        () if !result.is_finite() => Mishap::Pole,
+        () if is_sum && added_bits >= HARMFUL_BITS => Mishap::Cancellation,
+        () if !is_inexact => return None,
+        () if is_tiny => Mishap::Underflow,
+        () if is_sum
+            && values
+                .iter()
+                .any(|it| number(*it).abs() == number(step.value).abs()) =>
+        {
+            Mishap::Absorption
+        }
+        () => Mishap::Rounding,
+    })
+}
+
+fn story(case: &Case, exact: &ExactValues, mishap: Mishap, id: StepId, count: usize) -> String {
+    let step = &case.trace.steps[id];
+    let show = |value: Value| case.subject.host.decimal(value, true);
+    let values: Vec<_> = case.trace.operands(id).iter().map(|it| it.value).collect();
+    let operands = values
+        .iter()
+        .map(|&it| show(it))
+        .collect::<Vec<_>>()
+        .join(" and ");
+    let (text, result) = (case.source.quote(step.span), show(step.value));
+    let format = step.value.sort().format();
+    let precision = format.map_or(0, |format| format.precision());
+    let truth = exact
+        .get(id)
+        .map_or(result.clone(), |exact| match exact.to_f64() {
+            near if near.is_normal() && precision <= 24 => {
+                show(format!("{near:.8e}").parse().unwrap_or(near).into())
+            }
+            near if near.is_normal() && precision <= 53 && near != number(step.value) => {
+                show(near.into())
+            }
+            _ => exact.to_decimal(precision / 3 + 3),
+        });
+    let lost = exact.bits_lost(id, step.value);
+    let compared = format!("{result} where exact arithmetic gives {truth}");
+    let times = if count > 1 {
+        format!(", {count} times")
+    } else {
+        String::new()
+    };
+    match mishap {
+        Mishap::Overflow => format!("`{text}` overflows on {operands}: it is {compared}"),
+        Mishap::Underflow => format!("`{text}` underflows on {operands}{times}: it is {compared}"),
+        Mishap::IntegerOverflow => format!("`{text}` wraps around on {operands}, to {result}"),
+        Mishap::BadCast => format!("`{text}` does not fit its integer type"),
+        Mishap::Nan => format!("a NaN is born in `{text}`, from {operands}"),
+        Mishap::Pole => format!("`{text}` is {result}, from {operands}"),
+        Mishap::NanCompared => {
+            format!("a NaN slips through `{text}`: every ordering of it is false")
+        }
+        Mishap::Truncation => {
+            format!("`{text}` divides the integers {operands}, which gives {result}")
+        }
+        Mishap::Cancellation => {
+            let size = |value| Real::of(value).exponent();
+            let larger = values.iter().map(|&it| size(it)).max().flatten();
+            let cancelled = larger
+                .zip(size(step.value))
+                .map_or(precision.into(), |(a, b)| a - b);
+            format!(
+                "`{text}` cancels {cancelled} of the {precision} bits of {operands}, and what is \
+                 left is mostly earlier rounding: {compared}"
+            )
+        }
+        Mishap::Absorption => {
+            let size =
+                |value: &&Value| eval(Op::FAbs, RoundingMode::default(), &[**value]).ordinal();
+            let [small, large] = [
+                values.iter().min_by_key(size),
+                values.iter().max_by_key(size),
+            ];
+            let [small, large] =
+                [small, large].map(|it| it.map(|&it| show(it)).unwrap_or_default());
+            format!("`{text}` absorbs a term{times}: {small} vanishes beside {large}")
+        }
+        Mishap::Rounding if count > 1 => {
+            format!("`{text}` rounds {count} times, and comes to {compared} ({lost:.1} bits lost)")
+        }
+        Mishap::Rounding => format!("`{text}` rounds: it is {compared} ({lost:.1} bits lost)"),
+    }
+}

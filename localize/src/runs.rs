@@ -1,0 +1,83 @@
+//! Reruns of a program on known inputs.
+
+use fpverify_cfa::{Op, RoundingMode, Sort, Span, Value};
+use fpverify_dynamic::{Arithmetic, Context, Ending, Script, Violation};
+use fpverify_solver::Budget;
+
+/// Takes slices of a run until it ends, has taken `limit` steps, or is out of time.
+pub(crate) fn finish(
+    mut run: impl FnMut(u64) -> Option<Ending>,
+    mut limit: u64,
+    budget: &Budget,
+) -> Option<Ending> {
+    const SLICE: u64 = 1 << 14;
+    loop {
+        let ending = run(limit.min(SLICE));
+        limit = limit.saturating_sub(SLICE);
+        if ending.is_some() || limit == 0 || budget.is_spent() {
+            return ending;
+        }
+    }
+}
+
+/// Whether a run ended well.
+pub(crate) fn passes(ending: Option<&Ending>) -> bool {
+    matches!(ending, Some(Ending::Finished))
+}
+
+/// The answers that a failing run was given.
+pub fn script(run: &Violation) -> Script {
+    let choices = run.choices.iter();
+    Script {
+        inputs: run.inputs.iter().map(|input| input.value).collect(),
+        choices: choices.map(|choice| (choice.span, choice.value)).collect(),
+    }
+}
+
+/// A comparison of two numbers that a run made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Comparison {
+    pub span: Span,
+    pub operands: [Value; 2],
+}
+
+impl Comparison {
+    /// The first operand less the second.
+    pub fn gap(self) -> f64 {
+        number(self.operands[0]) - number(self.operands[1])
+    }
+}
+
+/// A float or a signed integer, roughly.
+pub(crate) fn number(value: Value) -> f64 {
+    match value.sort() {
+        Sort::Float(_) => {
+            let (format, mode) = (fpverify_cfa::Format::BINARY64, RoundingMode::NearestEven);
+            fpverify_cfa::convert(value, format, mode).to_f64()
+        }
+        _ => value.signed() as f64,
+    }
+}
+
+/// An arithmetic that notes the comparisons within one statement.
+pub(crate) struct Watched<'a, A> {
+    pub arithmetic: A,
+    pub statement: Span,
+    pub seen: &'a std::cell::RefCell<Vec<Comparison>>,
+}
+
+impl<A: Arithmetic> Arithmetic for Watched<'_, A> {
+    fn compute(&mut self, op: Op, mode: RoundingMode, operands: &[Value], at: Context) -> Value {
+        let Span {
+            file, start, end, ..
+        } = self.statement;
+        let compares = matches!(op, Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt);
+        if compares && at.span.file == file && (start..end).contains(&at.span.focus) {
+            self.seen.borrow_mut().push(Comparison {
+                span: at.span,
+                operands: [operands[0], operands[1]],
+            });
+        }
+        self.arithmetic.compute(op, mode, operands, at)
+    }
+}

@@ -1,0 +1,342 @@
+//! More failing inputs, and passing ones close to them.
+
+use crate::case::Case;
+use crate::runs::{finish, number};
+use crate::source::{Source, StatementId};
+use fastrand::Rng;
+use fpverify_cfa::{
+    FloatOp, IdVec, Indeterminate, Op, Operand, RoundingMode, Sort, Span, Transfer, Value, convert,
+    eval,
+};
+use fpverify_dynamic::{
+    Ending, Machine, Observed, Observer, Oracle, Origin, Script, Scripted, Setup, Step,
+};
+use fpverify_solver::Budget;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+const MAX_RUNS: usize = 12_000;
+/// The instructions that the search may run, and then those that may be watched for coverage.
+const SEARCH_INSTRUCTIONS: u64 = 20_000_000;
+const COVERAGE_INSTRUCTIONS: u64 = 1_000_000;
+const MAX_FAILING: usize = 48;
+const MAX_PASSING: usize = 240;
+/// How many runs of one length are kept to choose from.
+const PER_LENGTH: usize = 48;
+
+/// Runs with known outcomes. The first failing one is the counterexample.
+pub(crate) struct Samples {
+    pub failing: Vec<Script>,
+    pub passing: Vec<Script>,
+    /// For each statement, how many of the failing and of the passing runs execute it.
+    pub coverage: IdVec<StatementId, [usize; 2]>,
+}
+
+impl Samples {
+    pub fn new(case: &Case, budget: &Budget) -> Self {
+        let [failing, passing] = explore(case, budget);
+        let mut samples = Self {
+            failing: Vec::new(),
+            passing: Vec::new(),
+            coverage: vec![[0, 0]; case.roles.len()].into(),
+        };
+        let affordable = case.runs_in(COVERAGE_INSTRUCTIONS, MAX_PASSING);
+        let executed = |script: &Script| coverage(case, script, budget);
+        let in_trace = case.trace.steps.iter().filter_map(|step| step.statement);
+        samples.add(case.script.clone(), in_trace.collect(), true);
+        for script in failing.spread().take(affordable.min(MAX_FAILING - 1)) {
+            if let Some(statements) = executed(&script).filter(|_| script != case.script) {
+                samples.add(script, statements, true);
+            }
+        }
+        let asserts = case.deciding().filter(|_| case.is_asserted());
+        for script in passing.spread().take(affordable) {
+            let reaches = |all: &FxHashSet<_>| asserts.is_none_or(|it| all.contains(&it));
+            if let Some(statements) = executed(&script).filter(reaches) {
+                samples.add(script, statements, false);
+            }
+        }
+        samples
+    }
+
+    fn add(&mut self, script: Script, statements: FxHashSet<StatementId>, fails: bool) {
+        for statement in statements {
+            self.coverage[statement][usize::from(!fails)] += 1;
+        }
+        if fails {
+            &mut self.failing
+        } else {
+            &mut self.passing
+        }
+        .push(script);
+    }
+}
+
+/// Runs by their length, which mostly tells their paths apart.
+#[derive(Default)]
+struct Pool {
+    by_length: BTreeMap<u64, (usize, Vec<Script>)>,
+    lengths: Vec<u64>,
+}
+
+impl Pool {
+    fn add(&mut self, length: u64, script: Script, random: &mut Rng) {
+        let (seen, kept) = self.by_length.entry(length).or_insert_with(|| {
+            self.lengths.push(length);
+            Default::default()
+        });
+        if kept.contains(&script) {
+            return;
+        }
+        *seen += 1;
+        if kept.len() < PER_LENGTH {
+            kept.push(script);
+        } else if let Some(replaced) = kept.get_mut(random.usize(..(*seen).min(4 * PER_LENGTH))) {
+            *replaced = script;
+        }
+    }
+
+    fn pick(&self, random: &mut Rng) -> Option<&Script> {
+        let (_, kept) = &self.by_length[random.choice(&self.lengths)?];
+        random.choice(kept)
+    }
+
+    /// One run of each length, then another of each, and so on.
+    fn spread(&self) -> impl Iterator<Item = Script> {
+        let turn = |turn| {
+            let kept = self.lengths.iter().map(|length| &self.by_length[length].1);
+            kept.filter_map(move |kept| kept.get(turn).cloned())
+        };
+        (0..PER_LENGTH).flat_map(turn)
+    }
+}
+
+/// Walks at random from the counterexample. Gives the runs that fail as it does, and those that pass.
+fn explore(case: &Case, budget: &Budget) -> [Pool; 2] {
+    let mut pools = [Pool::default(), Pool::default()];
+    if case.script.inputs.is_empty() {
+        return pools;
+    }
+    let varier = Varier {
+        random: Rng::with_seed(case.subject.seed),
+        constants: constants(case),
+        accepted: FxHashMap::default(),
+        parent: Vec::new(),
+        rate: 0.0,
+        shift: None,
+        given: Vec::new(),
+        choices: Script::default().into_oracle(),
+    };
+    let mut machine = Machine::new(case.subject.task, Setup::default(), varier);
+    let mut spent = 0;
+    for run in 0..MAX_RUNS {
+        let varier = machine.oracle_mut();
+        let pool = &pools[usize::from(varier.random.u8(..5) < 2)];
+        let parent = pool.pick(&mut varier.random).unwrap_or(&case.script);
+        varier.start(parent, run > 0);
+        machine.restart();
+        let ending = finish(|n| machine.run(n), case.step_limit(), budget);
+        let length = machine.steps();
+        let outcome = match ending {
+            Some(Ending::Violation(run)) if run.site == case.subject.violation.site => Some(0),
+            Some(Ending::Finished) => Some(1),
+            _ => None,
+        };
+        if let Some(outcome) = outcome {
+            let varier = machine.oracle_mut();
+            let script = Script {
+                inputs: varier.accept(),
+                choices: case.script.choices.clone(),
+            };
+            pools[outcome].add(length, script, &mut varier.random);
+        }
+        spent += length + 20 * case.script.inputs.len() as u64;
+        if spent > SEARCH_INSTRUCTIONS || budget.is_spent() {
+            break;
+        }
+    }
+    pools
+}
+
+/// The numbers that the failing run computes with as constants.
+fn constants(case: &Case) -> Vec<f64> {
+    let mut all = vec![0.0, 1.0];
+    let functions = case.subject.task.program.functions.iter();
+    for body in functions.filter(|it| !it.is_model).flat_map(|it| &it.body) {
+        for action in body.actions() {
+            action.for_each_operand(|operand| {
+                if let Operand::Constant(value) = operand {
+                    all.push(number(*value));
+                }
+            });
+        }
+    }
+    all.sort_by(f64::total_cmp);
+    all.dedup();
+    all
+}
+
+/// An oracle that repeats a run's inputs with some of them changed.
+struct Varier {
+    random: Rng,
+    constants: Vec<f64>,
+    /// For each place that reads an input, the least and greatest that got past the assumptions.
+    accepted: FxHashMap<Span, (f64, f64)>,
+    parent: Vec<Value>,
+    /// How likely each input is to change.
+    rate: f64,
+    /// If the changed inputs all move by the same amount, that amount.
+    shift: Option<f64>,
+    given: Vec<(Span, Value)>,
+    choices: Scripted,
+}
+
+impl Varier {
+    fn start(&mut self, parent: &Script, varies: bool) {
+        self.parent.clone_from(&parent.inputs);
+        self.given.clear();
+        let choices = parent.choices.clone();
+        self.choices = Script {
+            choices,
+            ..Script::default()
+        }
+        .into_oracle();
+        let few = 1.5 / self.parent.len().max(1) as f64;
+        (self.rate, self.shift) = match self.random.u8(..8) {
+            _ if !varies => (0.0, None),
+            0 => (1.0, None),
+            1 => (0.5, Some(self.nudge(1.0).round())),
+            _ => (few, None),
+        };
+    }
+
+    fn accept(&mut self) -> Vec<Value> {
+        for &(span, value) in &self.given {
+            let number = number(value);
+            if number.is_finite() {
+                let (low, high) = self.accepted.entry(span).or_insert((number, number));
+                (*low, *high) = (low.min(number), high.max(number));
+            }
+        }
+        self.given.iter().map(|&(_, value)| value).collect()
+    }
+
+    /// A step of either sign, from far below `scale` to far above.
+    fn nudge(&mut self, scale: f64) -> f64 {
+        (self.random.f64() - 0.5) * scale * 2f64.powi(self.random.i32(-4..12))
+    }
+
+    fn vary(&mut self, old: Value, span: Span) -> Value {
+        let own = number(old);
+        let (low, high) = self.accepted.get(&span).copied().unwrap_or((own, own));
+        let between = |share: f64, low: f64, high: f64| low * (1.0 - share) + high * share;
+        let [constant, second] =
+            [0; 2].map(|_| self.constants[self.random.usize(..self.constants.len())]);
+        let other = self
+            .random
+            .choice(&self.parent)
+            .map_or(own, |&it| number(it));
+        let is_float = old.sort().format().is_some();
+        let fine = if is_float {
+            0.0
+        } else {
+            self.random.i8(-1..=1).into()
+        };
+        let new = match self.random.u8(..10) {
+            _ if let Some(shift) = self.shift => own + shift,
+            // With every input changing, only those known to be allowed stand a chance.
+            _ if self.rate == 1.0 && self.parent.len() > 2 => between(self.random.f64(), low, high),
+            0 | 1 => between(self.random.f64(), low, high),
+            2 => between(self.random.f64(), constant, second),
+            3 => constant + fine,
+            4 => other + fine,
+            5 if is_float => -own,
+            5 => other + constant * f64::from(self.random.i8(-1..=1)) + fine,
+            6 => own * 2f64.powf(self.nudge(0.01)),
+            7 if is_float => own + self.nudge(own * 1e-6),
+            7 => own + fine,
+            _ => {
+                own + self.nudge(if is_float {
+                    (high - low + own.abs()) / 256.0
+                } else {
+                    1.0
+                })
+            }
+        };
+        let mode = RoundingMode::NearestEven;
+        match old.sort() {
+            Sort::Float(format) => convert(new.into(), format, mode),
+            sort => {
+                let op = FloatOp::ToInt {
+                    signed: true,
+                    width: 128,
+                };
+                Value::new(
+                    sort,
+                    eval(Op::Float(op), mode, &[new.round().into()]).bits(),
+                )
+            }
+        }
+    }
+}
+
+impl Oracle for Varier {
+    fn input(&mut self, sort: Sort, span: Span) -> Option<Value> {
+        let inherited = self
+            .parent
+            .get(self.given.len())
+            .filter(|it| it.sort() == sort);
+        let value = match inherited.copied() {
+            Some(value) if self.random.f64() >= self.rate => value,
+            old => self.vary(old.unwrap_or(Value::new(sort, 0)), span),
+        };
+        self.given.push((span, value));
+        Some(value)
+    }
+
+    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {
+        self.choices.choice(sort, reason, span)
+    }
+}
+
+/// Notes the statements that run, and the declarations of the static objects that they read.
+struct Coverage<'a> {
+    source: &'a Source<'a>,
+    spans: FxHashSet<Span>,
+}
+
+impl Observer<'_> for Coverage<'_> {
+    type Shadow = ();
+
+    fn observe(&mut self, step: &mut Step<()>) {
+        if !matches!(step.origin, Origin::Terminator(it) if matches!(it.transfer, Transfer::Jump(_)))
+        {
+            self.spans.insert(step.origin.span());
+        }
+        let variable = step.place.and_then(|place| place.variable);
+        let is_initial = step.earlier.is_none() && step.result.is_some();
+        self.spans
+            .extend(variable.filter(|_| is_initial).map(|it| it.span));
+    }
+}
+
+fn coverage(case: &Case, script: &Script, budget: &Budget) -> Option<FxHashSet<StatementId>> {
+    let machine = Machine::new(
+        case.subject.task,
+        Setup::default(),
+        script.clone().into_oracle(),
+    );
+    let observer = Coverage {
+        source: &case.source,
+        spans: FxHashSet::default(),
+    };
+    let mut run = Observed::new(machine, observer);
+    finish(|n| run.run(n), case.step_limit(), budget)?;
+    let Coverage { source, spans } = run.observer;
+    Some(
+        spans
+            .into_iter()
+            .filter_map(|span| source.at(span))
+            .collect(),
+    )
+}

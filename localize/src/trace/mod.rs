@@ -1,0 +1,147 @@
+//! A failing run as a graph: each value with the values and the branch that it depends on.
+
+mod control;
+mod names;
+mod record;
+mod slice;
+
+pub(crate) use slice::Slice;
+
+use crate::source::StatementId;
+use fpverify_cfa::{FunctionId, IdVec, Indeterminate, Op, RoundingMode, Span, Value, define_id};
+use std::ops::Range;
+
+define_id!(
+    /// A step of a [`Trace`]. A step depends only on earlier ones.
+    pub StepId
+);
+define_id!(
+    /// A call in a [`Trace`].
+    pub FrameId
+);
+define_id!(
+    /// A named scalar of a [`Trace`].
+    pub ScalarId
+);
+
+/// A failing run, or the last part of a very long one. Its last step is the failure.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The steps.
+    pub steps: IdVec<StepId, Step>,
+    /// The calls of the user's functions, and the entry.
+    pub frames: IdVec<FrameId, Call>,
+    /// The variables, elements and fields.
+    pub scalars: IdVec<ScalarId, Scalar>,
+    operands: Vec<Operand>,
+}
+
+/// One value that a run computes, moves or branches on.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// Where the user sees it.
+    pub span: Span,
+    /// What it does.
+    pub kind: StepKind,
+    /// The value; for a pointer, its address.
+    pub value: Value,
+    /// Whether it is a pointer.
+    pub is_address: bool,
+    /// Whether it is an effect of its statement: an assignment, a result or a decision.
+    pub is_effect: bool,
+    /// What it assigns.
+    pub scalar: Option<ScalarId>,
+    /// The call that it runs in.
+    pub frame: FrameId,
+    /// Which run of a statement it belongs to; the numbers are unique in the trace.
+    pub occurrence: u32,
+    pub(crate) statement: Option<StatementId>,
+    /// The branch that decided that it runs.
+    pub(crate) control: Option<StepId>,
+    operands: Range<u32>,
+}
+
+/// What a [`Step`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepKind {
+    /// Reads an input.
+    Input,
+    /// Takes a value that C leaves open.
+    Choice(Indeterminate),
+    /// Gives a static scalar its first value.
+    Initial,
+    /// Moves its first operand. The others are addresses.
+    Copy,
+    /// Applies an operation.
+    Compute {
+        /// The operation.
+        op: Op,
+        /// The rounding mode.
+        mode: RoundingMode,
+        /// Whether C forbids it to wrap.
+        signed: bool,
+    },
+    /// Gives a value of which it is only known that the same operands give the same again.
+    Opaque,
+    /// Goes the way that its operand says.
+    Branch,
+    /// Fails, as it does whenever its operands are the same.
+    Failure,
+}
+
+/// What a step reads.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand {
+    pub value: Value,
+    /// None for a constant, and for what was computed before the trace starts.
+    pub from: Option<StepId>,
+}
+
+/// One call of a function.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The function.
+    pub function: FunctionId,
+    /// The caller, and the place of the call.
+    pub caller: Option<(FrameId, Span)>,
+}
+
+/// A variable, or a part of one.
+#[derive(Clone, Debug)]
+pub struct Scalar {
+    /// Its name as C.
+    pub name: String,
+    /// The call that it belongs to, unless it is static or on the heap.
+    pub frame: Option<FrameId>,
+    /// Whether it is an unsigned integer.
+    pub is_unsigned: bool,
+}
+
+impl Trace {
+    pub(crate) fn operands(&self, step: StepId) -> &[Operand] {
+        let Range { start, end } = self.steps[step].operands;
+        &self.operands[start as usize..end as usize]
+    }
+
+    /// The steps whose values a step reads.
+    pub(crate) fn sources(&self, step: StepId) -> impl Iterator<Item = StepId> {
+        self.operands(step).iter().filter_map(|it| it.from)
+    }
+
+    pub(crate) fn failure(&self) -> StepId {
+        let last = self.steps.ids().next_back();
+        last.expect("a trace ends in its failure")
+    }
+
+    /// The branches that the failure lies within, the innermost first.
+    pub(crate) fn open_branches(&self) -> impl Iterator<Item = StepId> {
+        let control = |&step: &StepId| self.steps[step].control;
+        std::iter::successors(control(&self.failure()), control)
+    }
+
+    /// Whether a step's value reads as an unsigned integer.
+    pub fn is_unsigned(&self, step: &Step) -> bool {
+        let is_truth = step.value.sort() == fpverify_cfa::Sort::BOOL;
+        is_truth || step.is_address || step.scalar.is_some_and(|it| self.scalars[it].is_unsigned)
+    }
+}

@@ -1,0 +1,376 @@
+//! Records a run as a [`Trace`].
+
+use super::{Call, FrameId, Operand, Scalar, ScalarId, Step, StepId, StepKind, Trace};
+use super::{control, names};
+use crate::runs::finish;
+use crate::source::{Source, StatementId};
+use fpverify_cfa::{
+    Action, BlockId, Body, CType, Id, Op, PointerOp, Sort, Span, Task, Terminator, Transfer, Value,
+    Variable,
+};
+use fpverify_dynamic::{
+    self as dynamic, Ending, Machine, Observed, Observer, Origin, Place, Script, Setup,
+};
+use fpverify_solver::Budget;
+use rustc_hash::FxHashMap;
+use std::ptr;
+
+/// The most instructions that are recorded. Of a longer run, these are the last.
+const MAX_INSTRUCTIONS: u64 = 1_000_000;
+
+type Event<'a, 'p> = dynamic::Step<'a, 'p, Option<StepId>>;
+
+impl Trace {
+    /// Records a run that fails after about `length` instructions, unless the budget ends.
+    pub(crate) fn record(
+        task: Task,
+        source: &Source,
+        script: Script,
+        length: u64,
+        budget: &Budget,
+    ) -> Option<Self> {
+        let mut machine = Machine::new(task, Setup::default(), script.into_oracle());
+        finish(
+            |n| machine.run(n),
+            length.saturating_sub(MAX_INSTRUCTIONS),
+            budget,
+        );
+        let recorder = Recorder {
+            source,
+            trace: Self::default(),
+            activations: Vec::new(),
+            joins: FxHashMap::default(),
+            scalars: FxHashMap::default(),
+            initial: FxHashMap::default(),
+            occurrences: 0,
+            last: (Span::default(), Vec::new()),
+        };
+        let mut run = Observed::new(machine, recorder);
+        let Ending::Violation(_) = finish(|n| run.run(n), 2 * MAX_INSTRUCTIONS, budget)? else {
+            return None;
+        };
+        let mut recorder = run.observer;
+        let (span, operands) = std::mem::take(&mut recorder.last);
+        recorder.activations.last()?;
+        recorder.push(span, StepKind::Failure, false.into(), &operands);
+        Some(recorder.trace)
+    }
+}
+
+struct Recorder<'a, 'p> {
+    source: &'a Source<'p>,
+    trace: Trace,
+    activations: Vec<Activation>,
+    /// Where the arms of each branch meet, for the functions that have branched.
+    joins: FxHashMap<*const Terminator, Option<BlockId>>,
+    scalars: FxHashMap<Home, ScalarId>,
+    initial: FxHashMap<ScalarId, StepId>,
+    occurrences: u32,
+    /// The place and the operands of the last instruction, in case it fails.
+    last: (Span, Vec<Operand>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Home {
+    Register(FrameId, usize),
+    Memory { object: u64, bit_offset: u64 },
+}
+
+/// A call in progress. That of an opaque function goes on as part of the calling statement.
+#[derive(Clone, Default)]
+struct Activation {
+    frame: FrameId,
+    is_opaque: bool,
+    statement: Option<StatementId>,
+    occurrence: u32,
+    /// The address of the instruction that began the occurrence.
+    first: usize,
+    /// The branches whose arms have not met yet, with where they will.
+    open: Vec<(StepId, Option<BlockId>)>,
+    /// The branch that decided that the call is made.
+    inherited: Option<StepId>,
+}
+
+impl Activation {
+    fn control(&self) -> Option<StepId> {
+        self.open.last().map(|open| open.0).or(self.inherited)
+    }
+}
+
+impl<'p> Recorder<'_, 'p> {
+    fn current(&mut self) -> &mut Activation {
+        self.activations.last_mut().expect("a run is in a call")
+    }
+
+    /// Brings the calls and the running statement up to date.
+    fn follow(&mut self, event: &Event) {
+        self.activations.truncate(event.stack.len());
+        for call in &event.stack[self.activations.len()..] {
+            let caller = self.activations.last();
+            let is_opaque = self.source.program.functions[call.function].is_opaque();
+            let frame = match caller {
+                Some(caller) if is_opaque => caller.frame,
+                _ => self.trace.frames.push(Call {
+                    function: call.function,
+                    caller: caller.map(|caller| (caller.frame, call.call)),
+                }),
+            };
+            // Binding the parameters is the last thing that the calling statement does.
+            self.activations.push(Activation {
+                frame,
+                is_opaque,
+                statement: caller.and_then(|caller| caller.statement),
+                occurrence: caller.map_or(0, |caller| caller.occurrence),
+                inherited: caller.and_then(Activation::control),
+                ..Activation::default()
+            });
+        }
+        let address = match event.origin {
+            Origin::Instruction(instruction) => ptr::from_ref(instruction).addr(),
+            Origin::Terminator(Terminator {
+                transfer: Transfer::Jump(_),
+                ..
+            }) => return,
+            Origin::Terminator(terminator) => ptr::from_ref(terminator).addr(),
+        };
+        let (statement, occurrence) = (self.source.at(event.origin.span()), self.occurrences + 1);
+        let current = self.current();
+        let is_new =
+            statement != current.statement || address == current.first || current.first == 0;
+        if !current.is_opaque && statement.is_some() && is_new {
+            (current.statement, current.occurrence) = (statement, occurrence);
+            current.first = address;
+            self.occurrences = occurrence;
+        }
+    }
+
+    fn push(&mut self, span: Span, kind: StepKind, value: Value, operands: &[Operand]) -> StepId {
+        let start = self.trace.operands.len() as u32;
+        self.trace.operands.extend(operands);
+        let operands = start..self.trace.operands.len() as u32;
+        let current = self.current();
+        let step = Step {
+            span,
+            kind,
+            value,
+            is_address: false,
+            is_effect: false,
+            scalar: None,
+            frame: current.frame,
+            occurrence: current.occurrence,
+            statement: current.statement,
+            control: current.control(),
+            operands,
+        };
+        self.trace.steps.push(step)
+    }
+
+    fn scalar(&mut self, home: Home, describe: impl FnOnce(&Self) -> Scalar) -> ScalarId {
+        self.scalars.get(&home).copied().unwrap_or_else(|| {
+            let id = self.trace.scalars.push(describe(self));
+            self.scalars.insert(home, id);
+            id
+        })
+    }
+
+    fn named(&self, variable: &Variable, bit_offset: u64, frame: Option<FrameId>) -> Scalar {
+        let types = &self.source.program.types;
+        let (name, ty) = names::scalar_at(types, variable, bit_offset);
+        let is_unsigned = matches!(types[ty], CType::Int { signed: false, .. });
+        Scalar {
+            name,
+            frame,
+            is_unsigned,
+        }
+    }
+
+    fn in_memory(&mut self, place: Place, event: &Event) -> ScalarId {
+        let Place {
+            object, bit_offset, ..
+        } = place;
+        self.scalar(Home::Memory { object, bit_offset }, |this| {
+            let Some(variable) = place.variable else {
+                let text = this.source.quote(event.user_span());
+                let target = text.split('=').next().unwrap_or_default();
+                return Scalar {
+                    name: target.trim_end_matches([' ', '+', '-', '*', '/']).into(),
+                    frame: None,
+                    is_unsigned: false,
+                };
+            };
+            let owns = |call: &dynamic::Frame| {
+                let slots = this.source.program.functions[call.function].body.iter();
+                let mut variables =
+                    slots.flat_map(|body| body.slots.iter().flat_map(|it| &it.variable));
+                variables.any(|it| ptr::eq(it, variable))
+            };
+            let owner = event.stack.iter().rposition(owns);
+            this.named(
+                variable,
+                bit_offset,
+                owner.map(|at| this.activations[at].frame),
+            )
+        })
+    }
+
+    /// The step that gave a static scalar the value that a load finds.
+    fn first_value(&mut self, event: &Event, value: Value) -> Option<StepId> {
+        let place = event.place?;
+        let span = place.variable?.span;
+        let scalar = self.in_memory(place, event);
+        if self.trace.scalars[scalar].frame.is_none() && !self.initial.contains_key(&scalar) {
+            let id = self.push(span, StepKind::Initial, value, &[]);
+            self.occurrences += 1;
+            let step = &mut self.trace.steps[id];
+            (step.statement, step.occurrence) = (self.source.at(span), self.occurrences);
+            (step.scalar, step.is_effect, step.control) = (Some(scalar), true, None);
+            self.initial.insert(scalar, id);
+        }
+        self.initial.get(&scalar).copied()
+    }
+
+    fn instruction(
+        &mut self,
+        action: &Action,
+        event: &Event,
+        read: &mut Vec<Operand>,
+    ) -> Option<StepId> {
+        let span = event.user_span();
+        let compute = |op, signed| StepKind::Compute {
+            op,
+            mode: event.rounding,
+            signed,
+        };
+        if let Action::Store { value, .. } = action {
+            let id = self.push(span, StepKind::Copy, read[1].value, &[read[1], read[0]]);
+            let is_seen = !self.current().is_opaque;
+            let scalar = event
+                .place
+                .filter(|_| is_seen)
+                .map(|it| self.in_memory(it, event));
+            let step = &mut self.trace.steps[id];
+            (step.scalar, step.is_effect) = (scalar, is_seen);
+            step.is_address = event.body.sort(value) == Sort::Pointer;
+            read.truncate(1);
+            return Some(id);
+        } else if let Action::Fill { .. } = action {
+            return Some(self.push(span, StepKind::Opaque, read[1].value, read));
+        }
+        let (value, dest) = (event.result?, action.dest()?);
+        let kind = match action {
+            Action::Assign { .. } => StepKind::Copy,
+            Action::Compute { op, signed, .. } => compute(*op, *signed),
+            Action::Pointer { op, .. } => match op {
+                PointerOp::Offset => compute(Op::Add, false),
+                PointerOp::Difference => compute(Op::Sub, false),
+                PointerOp::Eq => compute(Op::Eq, false),
+                PointerOp::Lt => compute(Op::ULt, false),
+                _ => StepKind::Opaque,
+            },
+            Action::Input { .. } => StepKind::Input,
+            Action::Choose { reason, .. } => match event.earlier {
+                Some((_, kept)) => return kept,
+                None => StepKind::Choice(*reason),
+            },
+            Action::Load { .. } => {
+                let (stored, from) = event
+                    .earlier
+                    .unwrap_or_else(|| (value, self.first_value(event, value)));
+                read.insert(
+                    0,
+                    Operand {
+                        value: stored,
+                        from,
+                    },
+                );
+                if stored == value {
+                    StepKind::Copy
+                } else {
+                    StepKind::Opaque
+                }
+            }
+            _ => StepKind::Opaque,
+        };
+        let id = self.push(span, kind, value, read);
+        let (register, current) = (&event.body.registers[dest], self.current());
+        let (frame, is_seen) = (current.frame, !current.is_opaque);
+        let scalar = register
+            .variable
+            .as_ref()
+            .filter(|_| is_seen)
+            .map(|variable| {
+                let home = Home::Register(frame, dest.index());
+                self.scalar(home, |this| this.named(variable, 0, Some(frame)))
+            });
+        let step = &mut self.trace.steps[id];
+        (step.scalar, step.is_effect) = (scalar, scalar.is_some());
+        step.is_address = register.sort == Sort::Pointer;
+        Some(id)
+    }
+
+    fn join(&mut self, body: &Body, terminator: &Terminator) -> Option<BlockId> {
+        if !self.joins.contains_key(&ptr::from_ref(terminator)) {
+            let terminators = body.blocks.iter().map(|it| ptr::from_ref(&it.terminator));
+            self.joins.extend(terminators.zip(control::joins(body)));
+        }
+        self.joins[&ptr::from_ref(terminator)]
+    }
+
+    fn terminator(
+        &mut self,
+        terminator: &Terminator,
+        event: &Event,
+        read: &[Operand],
+    ) -> Option<StepId> {
+        let mut effect = |kind| {
+            let id = self.push(event.user_span(), kind, read[0].value, read);
+            self.trace.steps[id].is_effect = !self.current().is_opaque;
+            id
+        };
+        let target = match terminator.transfer {
+            Transfer::Jump(target) => target,
+            Transfer::Branch {
+                then, otherwise, ..
+            } => {
+                let open = (effect(StepKind::Branch), self.join(event.body, terminator));
+                self.current().open.push(open);
+                if read[0].value.is_true() {
+                    then
+                } else {
+                    otherwise
+                }
+            }
+            Transfer::Return(Some(result)) => {
+                let id = effect(StepKind::Copy);
+                self.trace.steps[id].is_address = event.body.sort(&result) == Sort::Pointer;
+                return Some(id);
+            }
+            _ => return None,
+        };
+        let open = &mut self.current().open;
+        while open.pop_if(|(_, join)| *join == Some(target)).is_some() {}
+        None
+    }
+}
+
+impl<'p> Observer<'p> for Recorder<'_, '_> {
+    type Shadow = Option<StepId>;
+
+    fn observe(&mut self, event: &mut Event<'_, 'p>) -> Option<StepId> {
+        self.follow(event);
+        let mut read = std::mem::take(&mut self.last.1);
+        read.clear();
+        read.extend(
+            event
+                .operands
+                .iter()
+                .map(|&(value, from)| Operand { value, from }),
+        );
+        let step = match event.origin {
+            Origin::Instruction(it) => self.instruction(&it.action, event, &mut read),
+            Origin::Terminator(it) => self.terminator(it, event, &read),
+        };
+        self.last = (event.user_span(), read);
+        step
+    }
+}

@@ -1,0 +1,144 @@
+//! The faults of a failure, as a compiler would print them.
+
+use crate::terminal::{group, plain, table};
+use crate::{Fault, Localization, Perturbations, Place, Repair, Spread};
+use annotate_snippets::renderer::AnsiColor;
+use annotate_snippets::{Level, Renderer};
+
+/// How many faults are shown in full, and how many in all; the JSON has the rest.
+const DETAILED_FAULTS: usize = 2;
+const LISTED_FAULTS: usize = 6;
+const SHOWN_REASONS: usize = 3;
+const SHOWN_STRETCHES: usize = 6;
+
+pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
+    let is_telling =
+        |fault: &&Fault| fault.rank == 1 || fault.repair.is_some() || !fault.story.is_empty();
+    let detailed = found
+        .faults
+        .iter()
+        .take(DETAILED_FAULTS)
+        .take_while(is_telling);
+    let mut paragraphs: Vec<_> = detailed.map(in_full).collect();
+    let row = |fault: &Fault| {
+        let (place, reason) = (&fault.locations[0], fault.reasons.first());
+        vec![
+            format!("{}.", fault.rank),
+            place.to_string(),
+            reason.cloned().unwrap_or_default(),
+        ]
+    };
+    let others = found
+        .faults
+        .iter()
+        .take(LISTED_FAULTS)
+        .skip(paragraphs.len());
+    paragraphs.extend(table("other suspects", others.map(row).collect()));
+    let hidden = found.abstract_trace.len().saturating_sub(SHOWN_STRETCHES);
+    let stretches = found.abstract_trace[hidden..].iter();
+    let rows = stretches.map(|stretch| {
+        vec![
+            format!("after {}:", lines(&stretch.statements)),
+            stretch.invariant.clone(),
+        ]
+    });
+    let earlier = (hidden > 0).then(|| vec![format!("... {hidden} earlier, which --json lists")]);
+    paragraphs.extend(table(
+        "the failure is certain once",
+        earlier.into_iter().chain(rows).collect(),
+    ));
+    if found.out_of_time {
+        paragraphs.push("localization ran out of time; --localize-time gives it more".into());
+    }
+    paragraphs
+}
+
+fn lines(places: &[Place]) -> String {
+    let mut lines: Vec<_> = places.iter().map(|place| place.line.to_string()).collect();
+    lines.dedup();
+    match &lines[..] {
+        [] => "the start".into(),
+        [only] => format!("line {only}"),
+        [first, _, _, .., last] => format!("lines {first}, ..., {last}"),
+        _ => format!("lines {}", lines.join(", ")),
+    }
+}
+
+fn in_full(fault: &Fault) -> String {
+    let headline = fault.story.first().or(fault.reasons.first());
+    let name = format!("fault {}", fault.rank);
+    let level = Level::WARNING.with_name(name.as_str());
+    let title = headline.map_or("the failure depends on this", String::as_str);
+    let reasons = fault
+        .reasons
+        .iter()
+        .skip(usize::from(fault.story.is_empty()))
+        .take(SHOWN_REASONS);
+    let evidence = fault
+        .stochastic
+        .as_ref()
+        .map(|all| perturbations(all, fault.confirmed));
+    let notes = fault.story.iter().skip(1).chain(reasons).chain(&evidence);
+    let notes = notes.map(|note| Level::NOTE.message(plain(note)));
+    let text = Renderer::styled().render(&[group(
+        level,
+        title,
+        Some(fault.cause),
+        fault.locations.first(),
+    )
+    .elements(notes)]);
+    fault
+        .repair
+        .iter()
+        .fold(text, |text, repair| format!("{text}\n\n{}", diff(repair)))
+}
+
+fn perturbations(all: &Perturbations, confirmed: Option<bool>) -> String {
+    let size = |number: Option<f64>| match number {
+        Some(0.0) => "0".into(),
+        Some(number) => format!("{number:.1e}"),
+        None => "no finite amount".to_string(),
+    };
+    let Spread {
+        spread,
+        significant_digits,
+        outcomes_changed,
+        runs,
+    } = all.suspects;
+    let verdict = match confirmed {
+        Some(true) => "confirmed: ",
+        Some(false) => "not rounding: ",
+        None => "",
+    };
+    format!(
+        "{verdict}rounding this at random moves the asserted value by {} (the rest: {}) where it \
+         misses by {}; {significant_digits} digits stay, and {:.0} of {runs} runs pass",
+        size(spread),
+        size(all.others.spread),
+        size(all.distance),
+        outcomes_changed * runs as f64,
+    )
+}
+
+fn diff(repair: &Repair) -> String {
+    let heading = match repair.verified {
+        true => "repair, proved safe for all inputs",
+        false => "repair that passes the known runs, but is not proved",
+    };
+    let bold = annotate_snippets::renderer::Style::new().bold();
+    let mut text = format!("{bold}{heading}:{bold:#} {}", plain(&repair.description));
+    for line in repair
+        .diff
+        .lines()
+        .skip(2)
+        .filter(|line| !line.starts_with('\\'))
+    {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            _ => Default::default(),
+        };
+        text += &format!("\n  {style}{}{style:#}", plain(&line.replace('\t', "    ")));
+    }
+    text
+}

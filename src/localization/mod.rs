@@ -1,0 +1,157 @@
+//! Localizes a failure, and puts the findings into the terms of a report.
+
+mod trace;
+
+use crate::describe::place;
+use crate::number::show;
+use crate::prepare::Prepared;
+use crate::verify::Session;
+use crate::{Error, Monitor, Request};
+use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Span, Value};
+use fpverify_dynamic::Violation;
+use fpverify_localize::{self as localize, Build, Host, Subject, names_file};
+use fpverify_report::{self as report, Place};
+use fpverify_solver::{Budget, Verdict};
+use std::time::Duration;
+
+/// The time that is left for describing the findings before the verification's deadline.
+const RESERVE: Duration = Duration::from_millis(300);
+
+/// Refuses a `--trust` that names nothing: a misspelt one would silently trust nothing.
+pub(crate) fn check_names(request: &Request, program: &Program) -> Result<(), Error> {
+    let is_known = |name: &&String| {
+        program.functions_named(name).next().is_some()
+            || program
+                .sources
+                .iter()
+                .any(|file| names_file(name, &file.path))
+    };
+    match request
+        .localization
+        .trusted
+        .iter()
+        .find(|name| !is_known(name))
+    {
+        Some(name) => Err(Error::NothingToTrust(name.clone())),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn explain(
+    session: &Session,
+    run: &Violation,
+    rounding: RoundingMode,
+) -> report::Localization {
+    let subject = Subject {
+        task: session.prepared.task(rounding, Sites::ALL),
+        violation: run,
+        seed: session.request.solver.seed,
+        host: session,
+    };
+    let mut options = session.request.localization.clone();
+    options.time = options
+        .time
+        .min(session.monitor.remaining().saturating_sub(RESERVE));
+    let found = localize::localize(subject, &options);
+    let program = subject.task.program;
+    let places =
+        |spans: &[Span]| -> Vec<Place> { spans.iter().map(|&span| place(program, span)).collect() };
+    let sets = |sets: &[Vec<Span>]| sets.iter().map(|set| places(set)).collect();
+    let fault = |(fault, rank): (localize::Fault, usize)| report::Fault {
+        rank,
+        score: (fault.score * 100.0).round() / 100.0,
+        cause: found.cause.name(),
+        confirmed: fault.confirmed,
+        locations: places(&fault.places),
+        extents: fault
+            .places
+            .iter()
+            .map(|&span| trace::extent(program, span))
+            .collect(),
+        story: fault.story,
+        reasons: fault.reasons,
+        stochastic: fault.perturbations.map(|all| report::Perturbations {
+            distance: finite(all.distance),
+            suspects: spread(&all.suspects),
+            others: spread(&all.others),
+        }),
+        repair: fault.repair.map(|repair| report::Repair {
+            description: repair.description,
+            diff: repair.diff,
+            verified: repair.verified,
+        }),
+    };
+    let stretch = |stretch: localize::Stretch| report::Stretch {
+        statements: places(&stretch.statements),
+        steps: stretch.steps,
+        invariant: stretch.invariant,
+        irrelevant_steps: stretch.irrelevant_steps,
+    };
+    report::Localization {
+        faults: found.faults.into_iter().zip(1..).map(fault).collect(),
+        abstract_trace: found.abstract_trace.into_iter().map(stretch).collect(),
+        cores: sets(&found.cores),
+        correction_sets: sets(&found.correction_sets),
+        exact_sets: sets(&found.exact_sets),
+        failing_runs: found.failing_runs,
+        passing_runs: found.passing_runs,
+        out_of_time: found.out_of_time,
+        trace: trace::describe(program, &found.run),
+    }
+}
+
+fn finite(number: f64) -> Option<f64> {
+    number.is_finite().then_some(number)
+}
+
+fn spread(effect: &localize::Spread) -> report::Spread {
+    report::Spread {
+        spread: finite(effect.spread),
+        significant_digits: (effect.significant_digits * 10.0).round() / 10.0,
+        outcomes_changed: effect.outcomes_changed,
+        runs: effect.runs,
+    }
+}
+
+impl Session<'_> {
+    /// The program with one file's text replaced. The others are as they were when first read.
+    fn edited(&self, file: FileId, text: &[u8]) -> Option<Prepared> {
+        let sources = &self.prepared.program.sources;
+        let unit = |path: &std::path::PathBuf| {
+            let (id, stored) = sources.entries().find(|(_, stored)| stored.path == *path)?;
+            let text = if id == file { text } else { &stored.text };
+            Some(SourceFile::new(path.clone(), text.to_vec()))
+        };
+        let texts = self.request.files.iter().map(unit).collect::<Option<_>>()?;
+        self.prepared.with_texts(self.request, texts).ok()
+    }
+}
+
+impl Host for Session<'_> {
+    fn can_edit(&self, file: FileId) -> bool {
+        self.request
+            .files
+            .contains(&self.prepared.program.sources[file].path)
+    }
+
+    fn rebuild(&self, file: FileId, text: Vec<u8>) -> Option<Build> {
+        let Prepared { program, entry, .. } = self.edited(file, &text)?;
+        Some(Build {
+            program,
+            entry: entry.function,
+        })
+    }
+
+    fn verify(&self, file: FileId, text: Vec<u8>, budget: &Budget) -> Option<Verdict> {
+        let session = Session {
+            request: self.request,
+            prepared: &self.edited(file, &text)?,
+            monitor: &Monitor::new(budget.remaining()),
+        };
+        Some(session.decide(Sites::ALL, budget.remaining()).verdict)
+    }
+
+    fn decimal(&self, value: Value, signed: bool) -> String {
+        show(value, signed).decimal
+    }
+}

@@ -1,0 +1,199 @@
+//! A recorded run as the steps that a reader goes through.
+
+use crate::number::show;
+use fpverify_cfa::{Id, Program, Span};
+use fpverify_localize::Run;
+use fpverify_localize::trace::{FrameId, ScalarId, Step, StepId, StepKind};
+use fpverify_report::{
+    Extent, FloatDetail, SourceText, Trace, TraceFrame, TraceStep, TraceValue, TraceVariable,
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Of a long run, this many steps are kept at the start and at the end,
+const STEPS_AT_ENDS: usize = 1_000;
+/// and in between, this many stretches of this length.
+const STRETCHES: usize = 100;
+const STRETCH_LENGTH: usize = 12;
+/// The most variables that are brought up to date after a gap, and the most values of one step.
+const MAX_VALUES: usize = 64;
+
+pub(super) fn extent(program: &Program, span: Span) -> Extent {
+    Extent {
+        file: span.file.index(),
+        start: span.start,
+        end: span.end,
+        line: program.sources[span.file].locate(span.focus).line,
+    }
+}
+
+fn is_kept(number: usize, count: usize) -> bool {
+    let period = (count / STRETCHES).max(1);
+    number < STEPS_AT_ENDS || number + STEPS_AT_ENDS >= count || number % period < STRETCH_LENGTH
+}
+
+pub(super) fn describe(program: &Program, run: &Run) -> Trace {
+    let shown = run
+        .trace
+        .steps
+        .entries()
+        .filter(|(_, step)| step.kind != StepKind::Initial);
+    let ids: Vec<_> = shown.map(|(id, _)| id).collect();
+    let occurrence = |id: &StepId| run.trace.steps[*id].occurrence;
+    let groups: Vec<_> = ids
+        .chunk_by(|a, b| occurrence(a) == occurrence(b))
+        .collect();
+    let mut writer = Writer {
+        program,
+        run,
+        trace: Trace::default(),
+        extents: BTreeMap::new(),
+        frames: BTreeMap::new(),
+        variables: BTreeMap::new(),
+    };
+    // The last write of each variable since the last step that was kept.
+    let mut unseen = BTreeMap::<ScalarId, StepId>::new();
+    let scalar = |&id: &StepId| Some((run.trace.steps[id].scalar?, id));
+    let initial = run
+        .trace
+        .steps
+        .entries()
+        .filter(|(_, step)| step.kind == StepKind::Initial);
+    unseen.extend(initial.filter_map(|(id, _)| scalar(&id)));
+    let mut number = 0;
+    for group in &groups {
+        let statement = run.statement(&run.trace.steps[group[0]]);
+        match statement.filter(|_| is_kept(number, groups.len())) {
+            Some(statement) => {
+                let earlier = std::mem::take(&mut unseen)
+                    .into_values()
+                    .rev()
+                    .take(MAX_VALUES)
+                    .rev();
+                writer.step(number, statement, &earlier.collect::<Vec<_>>(), group);
+            }
+            None => unseen.extend(group.iter().filter_map(scalar)),
+        }
+        number += usize::from(statement.is_some());
+    }
+    let entered: BTreeSet<_> = writer.extents.keys().map(|span| span.file).collect();
+    let file = |(id, file): (_, &fpverify_cfa::SourceFile)| SourceText {
+        path: file.path.display().to_string(),
+        text: if entered.contains(&id) {
+            file.text.clone()
+        } else {
+            Vec::new()
+        },
+    };
+    Trace {
+        files: program.sources.entries().map(file).collect(),
+        ..writer.trace
+    }
+}
+
+/// Lists each extent, frame and variable when it is first needed.
+struct Writer<'a> {
+    program: &'a Program,
+    run: &'a Run,
+    trace: Trace,
+    extents: BTreeMap<Span, usize>,
+    frames: BTreeMap<FrameId, usize>,
+    variables: BTreeMap<ScalarId, usize>,
+}
+
+impl Writer<'_> {
+    fn extent(&mut self, span: Span) -> usize {
+        *self.extents.entry(span).or_insert_with(|| {
+            self.trace.extents.push(extent(self.program, span));
+            self.trace.extents.len() - 1
+        })
+    }
+
+    /// The generated entry has no frame of its own.
+    fn frame(&mut self, id: FrameId) -> usize {
+        let calls = &self.run.trace.frames;
+        let caller = |id| {
+            calls[id]
+                .caller
+                .filter(|&(caller, _)| calls[caller].caller.is_some())
+        };
+        let chain = std::iter::successors(Some(id), |&id| caller(id).map(|it| it.0));
+        let missing: Vec<_> = chain
+            .take_while(|id| !self.frames.contains_key(id))
+            .collect();
+        for id in missing.into_iter().rev() {
+            let frame = TraceFrame {
+                function: self.program.functions[calls[id].function].name.clone(),
+                caller: caller(id).map(|(caller, call)| (self.frames[&caller], self.extent(call))),
+            };
+            self.frames.insert(id, self.trace.frames.len());
+            self.trace.frames.push(frame);
+        }
+        self.frames[&id]
+    }
+
+    fn variable(&mut self, id: ScalarId) -> usize {
+        if !self.variables.contains_key(&id) {
+            let scalar = &self.run.trace.scalars[id];
+            let frame = scalar.frame.map(|frame| self.frame(frame));
+            self.variables.insert(id, self.trace.variables.len());
+            self.trace.variables.push(TraceVariable {
+                name: scalar.name.clone(),
+                frame,
+            });
+        }
+        self.variables[&id]
+    }
+
+    fn step(&mut self, number: usize, statement: Span, earlier: &[StepId], own: &[StepId]) {
+        let steps = &self.run.trace.steps;
+        let is_shown = |step: &Step| match step.kind {
+            StepKind::Branch | StepKind::Failure => false,
+            _ => !step.is_address || step.scalar.is_some(),
+        };
+        // Of the steps of one expression, the last has its value.
+        let mut shown: Vec<StepId> = Vec::new();
+        for &id in own.iter().filter(|&&id| is_shown(&steps[id])) {
+            shown.pop_if(|last| {
+                steps[*last].span == steps[id].span && steps[*last].scalar.is_none()
+            });
+            shown.push(id);
+        }
+        let last = &shown[shown.len().saturating_sub(MAX_VALUES)..];
+        let decision = own
+            .iter()
+            .rfind(|&&id| steps[id].kind == StepKind::Branch && steps[id].is_effect);
+        let step = TraceStep {
+            number,
+            statement: self.extent(statement),
+            frame: self.frame(steps[own[0]].frame),
+            relevant: own.iter().any(|&id| self.run.is_relevant[id]),
+            taken: decision.map(|&id| steps[id].value.is_true()),
+            values: earlier
+                .iter()
+                .chain(last)
+                .map(|&id| self.value(id))
+                .collect(),
+        };
+        self.trace.steps.push(step);
+    }
+
+    fn value(&mut self, id: StepId) -> TraceValue {
+        let (run, step) = (self.run, &self.run.trace.steps[id]);
+        let detail = |format: fpverify_cfa::Format| FloatDetail {
+            bits: format!("{:x}", step.value.bits()),
+            width: format.width(),
+            exponent_bits: format.exponent_bits(),
+            exact: run
+                .exact
+                .get(id)
+                .map(|exact| exact.to_decimal(format.precision() / 3 + 3)),
+            bits_lost: (run.exact.bits_lost(id, step.value) * 10.0).round() / 10.0,
+        };
+        TraceValue {
+            expression: self.extent(step.span),
+            variable: step.scalar.map(|scalar| self.variable(scalar)),
+            value: show(step.value, !run.trace.is_unsigned(step)),
+            float: step.value.sort().format().map(detail),
+        }
+    }
+}
