@@ -3,8 +3,9 @@
 //! No inverse is trusted: the operation itself is evaluated in a search for the first and last
 //! operand that can reach the result, which gets absorption and every rounding mode right.
 
-use super::float::{FloatRange, Pieces, first_equal, last_equal};
+use super::float::{FloatRange, first_equal, last_equal};
 use super::float_forward::{corners, for_each_box};
+use super::float_parts::Pieces;
 use super::interval::Interval;
 use super::order::{self, Keyed, ZERO};
 use crate::{FloatOp, Format, Op, RoundingMode};

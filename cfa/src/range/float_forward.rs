@@ -4,7 +4,8 @@
 //! the rounded one are at corners of the box, and are found by computing them as the program does.
 
 use super::Range;
-use super::float::{FloatRange, Pieces, first_equal, last_equal};
+use super::float::{FloatRange, first_equal, last_equal};
+use super::float_parts::Pieces;
 use super::forward::{Operands, copy_sign};
 use super::int::{IntRange, wrapped};
 use super::interval::Interval;

@@ -16,6 +16,7 @@ mod backward;
 mod float;
 mod float_backward;
 mod float_forward;
+mod float_parts;
 mod forward;
 mod int;
 mod int_forward;

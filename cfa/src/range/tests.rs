@@ -210,7 +210,9 @@ fn check(rng: &mut Rng, op: Op, mode: RoundingMode, samples: &[&Sample]) {
             "{op:?} {mode:?} {ranges:?}: {image:?} lacks {result:?} of {values:?}"
         );
     }
-    for count in 1..=2 {
+    // Narrowing by shaving is slow, and is the same code for every exception.
+    let shaves = matches!(op, Op::Raises(..));
+    for count in 1..=if shaves && rng.u8(..16) != 0 { 0 } else { 2 } {
         let picked: Vec<_> = (0..count)
             .filter_map(|_| rng.choice(&results).copied())
             .collect();

@@ -1,7 +1,8 @@
 //! Branch and prune: ranges refute a box of inputs, or else it is split.
 //!
-//! The goal is first narrowed as a whole, then taken apart into [cases](cases) and their
-//! independent parts. Each part is searched in two ways at once, by inputs and by conditions.
+//! The goal is first narrowed as a whole, then taken apart into cases and their
+//! independent parts. Each part is searched in several ways at once, as no one way of splitting
+//! suits all programs.
 
 mod cases;
 mod cut;
@@ -34,16 +35,28 @@ use std::sync::Arc;
 /// The work between two looks at the clock.
 const WORK_PER_LOOK: u64 = 400;
 
+/// A range takes some 200 bytes, with all that goes with it. These bound the terms of a query, and
+/// the ranges that all searches keep, earlier ones included.
+const MAX_TERMS: usize = 1_500_000;
+const MAX_RANGES: usize = 3_000_000;
+
 /// The search that seems nearest its end gets this many times the work of another, and more.
 const FAVOUR: u64 = 4;
 const HEAD_START: u64 = 20_000;
+
+/// Each stage before the cases takes a few passes over the goal, and then the clock is read.
+enum Stage {
+    Fresh,
+    Built(Box<Frame>),
+    Narrowed(Box<Frame>),
+    Cases(Box<(Problem, Cases)>),
+}
 
 /// The branch-and-prune engine.
 pub struct Prune {
     query: Arc<Query>,
     affine: Affine,
-    /// None until the goal has been narrowed as a whole.
-    cases: Option<(Problem, Cases)>,
+    stage: Stage,
     /// The searches of the current part of the current case.
     searches: Vec<Search>,
     /// Satisfies the parts of the current case that are done, unless one of them got stuck.
@@ -61,7 +74,7 @@ impl Prune {
         Self {
             query,
             affine: Affine::default(),
-            cases: None,
+            stage: Stage::Fresh,
             searches: Vec::new(),
             model: Model::default(),
             case_is_stuck: false,
@@ -71,33 +84,43 @@ impl Prune {
         }
     }
 
-    fn start(&mut self) -> Result<(), Conflict> {
-        let Query { terms, goal } = &*self.query;
-        let bounds = terms
-            .variables()
-            .iter()
-            .map(|&term| Range::full(terms.sort(term)))
-            .collect();
-        let origins = terms.variables().ids().collect();
-        let mut frame = Frame::new(Arc::new(Problem {
-            terms: terms.clone(),
-            goal: *goal,
-            bounds,
-            origins,
-        }))?;
-        frame.contract(&mut self.affine)?;
-        self.model = frame.middle();
-        let problem = frame.residual();
-        let cases = Cases::new(&problem.terms, problem.goal);
-        self.cases = Some((problem, cases));
+    fn prepare(&mut self) -> Result<(), Conflict> {
+        self.stage = match std::mem::replace(&mut self.stage, Stage::Fresh) {
+            Stage::Fresh => {
+                let terms = &self.query.terms;
+                let bounds = terms
+                    .variables()
+                    .iter()
+                    .map(|&term| Range::full(terms.sort(term)));
+                let whole = Problem::of(&self.query, bounds.collect());
+                Stage::Built(Box::new(Frame::new(Arc::new(whole))?))
+            }
+            Stage::Built(mut frame) => {
+                frame.contract(&mut self.affine)?;
+                Stage::Narrowed(frame)
+            }
+            Stage::Narrowed(mut frame) => {
+                self.model = frame.middle();
+                let problem = frame.residual();
+                let cases = Cases::new(&problem.terms, problem.goal);
+                Stage::Cases(Box::new((problem, cases)))
+            }
+            ready @ Stage::Cases(_) => ready,
+        };
         Ok(())
     }
 
     /// Starts on the next part, of this case or the next.
     fn advance(&mut self) -> Option<Answer> {
-        let Some((problem, cases)) = &mut self.cases else {
-            return self.start().err().map(|Conflict| Answer::Unsatisfiable);
+        if self.query.terms.ids().len() > MAX_TERMS {
+            return Some(Answer::GaveUp(format!(
+                "branch and prune takes at most {MAX_TERMS} operations"
+            )));
+        }
+        let Stage::Cases(stage) = &mut self.stage else {
+            return self.prepare().err().map(|Conflict| Answer::Unsatisfiable);
         };
+        let (problem, cases) = &mut **stage;
         if self.share.is_none() {
             (self.share, self.case_is_stuck) = (cases.next_case(&problem.terms), false);
             if self.share.is_none() {
@@ -127,8 +150,13 @@ impl Prune {
         None
     }
 
-    /// Gives a turn to the search that is furthest behind its share.
+    /// Gives a turn to the search that is furthest behind its share. When memory is short, searches
+    /// are dropped, the least general first.
     fn search(&mut self) {
+        if self.searches.iter().map(Search::ranges_kept).sum::<usize>() > MAX_RANGES {
+            self.searches.pop();
+            self.case_is_stuck |= self.searches.is_empty();
+        }
         let favourite = (0..self.searches.len()).min_by(|&a, &b| {
             self.searches[a]
                 .outlook()

@@ -1,8 +1,9 @@
 //! A goal over a box, and what is left of it once some of its conditions are decided.
 
 use super::logic::{Literal, Shape};
+use super::propagator::image_of;
 use crate::Query;
-use fpverify_cfa::range::{Range, forward, forward_repeated};
+use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,17 +20,21 @@ pub(super) struct Problem {
 
 /// Whether simplifying a goal for a box, in which terms may coincide, leaves it false.
 pub(crate) fn simplifies_to_false(query: &Query, bounds: &[Range]) -> bool {
-    let problem = Problem {
-        terms: query.terms.clone(),
-        goal: query.goal,
-        bounds: bounds.to_vec().into(),
-        origins: query.terms.variables().ids().collect(),
-    };
+    let problem = Problem::of(query, bounds.to_vec().into());
     let rest = problem.residual(&[Literal::new(&query.terms, query.goal, true)], |_| None);
     rest.goal == rest.terms.truth(false)
 }
 
 impl Problem {
+    pub fn of(query: &Query, bounds: IdVec<VariableId, Range>) -> Self {
+        Self {
+            terms: query.terms.clone(),
+            goal: query.goal,
+            bounds,
+            origins: query.terms.variables().ids().collect(),
+        }
+    }
+
     /// The conjunction of `claims`, without all that is settled. `known` gives ranges that hold
     /// in every solution. Only those of variables and of truth values are used, and the latter
     /// stay in the goal where it relies on them, so that no solution is gained.
@@ -203,12 +208,43 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
         {
             return kept.0;
         }
-        let term = self.new.terms.apply_rounded(op, mode, operands);
+        let term = match (op, operands) {
+            (Op::FEq | Op::FLt | Op::FLe, &[a, b]) => {
+                let sides = [self.same_number(a), self.same_number(b)];
+                self.new.terms.apply(op, &sides)
+            }
+            _ => self.new.terms.apply_rounded(op, mode, operands),
+        };
         self.catch_up();
         self.facts[term]
             .range
             .as_constant()
             .map_or(term, |value| self.new.terms.constant(value))
+    }
+
+    /// A simpler term that compares as this one does: it may be another zero or another NaN.
+    fn same_number(&mut self, mut term: Term) -> Term {
+        let is_zero = |term: Term| self.facts[term].range.finite_bounds() == Some((0.0, 0.0));
+        let mut negated = false;
+        while let Node::Apply {
+            op,
+            operands: [a, b, _],
+            ..
+        } = *self.new.terms.node(term)
+        {
+            (term, negated) = match op {
+                Op::Float(FloatOp::Add | FloatOp::Sub) if is_zero(b) => (a, negated),
+                Op::Float(FloatOp::Add) if is_zero(a) => (b, negated),
+                Op::Float(FloatOp::Sub) if is_zero(a) => (b, !negated),
+                Op::FNeg => (a, !negated),
+                _ => break,
+            };
+        }
+        if negated {
+            term = self.new.terms.apply(Op::FNeg, &[term]);
+            self.catch_up();
+        }
+        term
     }
 
     /// Whether adding or multiplying by `other` leaves every bit of `kept` as it is.
@@ -235,16 +271,9 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
             let range = match *node {
                 Node::Constant(value) => Range::constant(value),
                 Node::Variable(variable) => self.new.bounds[variable],
-                Node::Apply {
-                    op,
-                    mode,
-                    operands: [a, b, _],
-                } if a == b && op.arity() == 2 => forward_repeated(op, mode, &facts[a].range),
-                Node::Apply { op, mode, operands } => forward(
-                    op,
-                    mode,
-                    &operands.map(|operand| &facts[operand].range)[..op.arity()],
-                ),
+                Node::Apply { op, mode, operands } => {
+                    image_of(op, mode, operands, |term| &facts[term].range)
+                }
             };
             let may_be_negative_zero = match (*node, range) {
                 (_, Range::Int(_)) => false,

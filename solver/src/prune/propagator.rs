@@ -3,7 +3,7 @@
 use super::graph::{Graph, Step, TermSet};
 use super::sum::Reals;
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
-use fpverify_cfa::{Id, IdVec, Op};
+use fpverify_cfa::{Id, IdVec, Op, RoundingMode};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -147,6 +147,10 @@ impl Propagator {
         self.demanding.clear();
     }
 
+    pub(super) fn ranges_kept(&self) -> usize {
+        self.ranges.len() + self.trail.len()
+    }
+
     /// Narrows a term by what its operands imply, so that they have nothing to learn from it.
     #[inline]
     pub(crate) fn conclude(&mut self, term: Term, range: &Range) -> Result<(), Conflict> {
@@ -212,20 +216,9 @@ impl Propagator {
         let ranges = &self.ranges;
         match &self.graph.steps[term] {
             Step::Fixed | Step::Variable => ranges[term],
-            &Step::Apply {
-                op,
-                mode,
-                operands: [a, b, _],
-            } if a == b && op.arity() == 2 => forward_repeated(op, mode, &ranges[a]),
-            &Step::Apply {
-                op,
-                mode,
-                operands: [a, b, c],
-            } => forward(
-                op,
-                mode,
-                &[&ranges[a], &ranges[b], &ranges[c]][..op.arity()],
-            ),
+            &Step::Apply { op, mode, operands } => {
+                image_of(op, mode, operands, |term| &ranges[term])
+            }
             Step::Guarded(guarded) => match ranges[guarded.condition()].as_truth() {
                 Some(truth) => ranges[guarded.arm(truth)],
                 None => [false, true]
@@ -306,6 +299,21 @@ impl Propagator {
     fn store(&mut self, term: Term, range: Range) {
         self.reals[term] = range.finite_bounds().map_or([f64::NAN; 2], Into::into);
         self.ranges[term] = range;
+    }
+}
+
+/// The range of an operation on terms that have these ranges.
+#[inline]
+pub(super) fn image_of<'a>(
+    op: Op,
+    mode: RoundingMode,
+    [a, b, c]: [Term; 3],
+    range: impl Fn(Term) -> &'a Range,
+) -> Range {
+    if a == b && op.arity() == 2 {
+        forward_repeated(op, mode, range(a))
+    } else {
+        forward(op, mode, &[range(a), range(b), range(c)][..op.arity()])
     }
 }
 

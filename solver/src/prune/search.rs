@@ -99,6 +99,13 @@ impl Search {
             })
     }
 
+    pub fn ranges_kept(&self) -> usize {
+        self.frames
+            .iter()
+            .map(|frame| frame.ranges.ranges_kept())
+            .sum()
+    }
+
     /// The work that is left, at the pace of late.
     pub fn outlook(&self) -> f64 {
         let ((work, covered), coverage) = (self.milestones[0], self.coverage());

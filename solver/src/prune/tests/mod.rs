@@ -1,0 +1,148 @@
+//! The whole engine against brute force, with bounds on and just off the true extremes.
+
+mod generator;
+
+use super::*;
+use fpverify_cfa::{FloatOp, Op, Sort};
+use fpverify_encoder::{Term, Terms};
+use generator::Generator;
+use std::time::Duration;
+
+fn solve(terms: &Terms, goal: Term) -> Answer {
+    let answer = Prune::new(Arc::new(Query {
+        terms: terms.clone(),
+        goal,
+    }))
+    .run(&Budget::new(Duration::from_secs(30)));
+    if let Answer::Satisfiable(model) = &answer {
+        assert!(terms.evaluate(|variable| model[variable])[goal].is_true());
+    }
+    answer
+}
+
+fn check(seed: u64) {
+    let mut generator = Generator::new(seed);
+    if generator.rng.bool() {
+        let [a, b, c, d] = [(); 4].map(|()| generator.operand());
+        let tests = [generator.test(a, b), generator.test(c, d)];
+        let op = if generator.rng.bool() {
+            Op::And
+        } else {
+            Op::Or
+        };
+        generator.assume(op, &tests);
+    }
+    let (runs, result) = (
+        generator.runs(),
+        generator.floats[generator.floats.len() - 1],
+    );
+    let Generator {
+        mut terms,
+        assumption,
+        ..
+    } = generator;
+
+    let mut ranges = Propagator::new(&terms, &[assumption, result]);
+    let mut affine = Affine::default();
+    let narrowed = (ranges.assume(assumption, &Range::truth(true)))
+        .and_then(|()| ranges.propagate())
+        .and_then(|()| affine.tighten(&mut ranges))
+        .and_then(|()| ranges.propagate());
+    for (term, &value) in runs.iter().flat_map(|values| values.entries()) {
+        assert!(
+            narrowed.is_ok() && ranges.range(term).contains(value),
+            "seed {seed}: {term:?} lacks {value:?}"
+        );
+    }
+
+    for values in &runs {
+        assert_eq!(affine.first_misfit(values), None, "seed {seed}");
+    }
+
+    let numbers = || {
+        runs.iter()
+            .map(|values| values[result])
+            .filter(|value| !value.is_nan())
+    };
+    let Some((least, greatest)) = numbers()
+        .min_by_key(|value| value.ordinal())
+        .zip(numbers().max_by_key(|value| value.ordinal()))
+    else {
+        let is_number = terms.apply(Op::FEq, &[result; 2]);
+        let goal = terms.and(assumption, is_number);
+        return assert_eq!(solve(&terms, goal), Answer::Unsatisfiable, "seed {seed}");
+    };
+    let [least, greatest] = [least, greatest].map(|bound| terms.constant(bound));
+    let [beyond, reaches] = [Op::FLt, Op::FLe].map(|op| {
+        [
+            terms.apply(op, &[result, least]),
+            terms.apply(op, &[greatest, result]),
+        ]
+    });
+    let outside = terms.or(beyond[0], beyond[1]);
+    let goal = terms.and(assumption, outside);
+    assert_eq!(solve(&terms, goal), Answer::Unsatisfiable, "seed {seed}");
+    for failure in [reaches[0], reaches[1]] {
+        let goal = terms.and(assumption, failure);
+        assert!(
+            matches!(solve(&terms, goal), Answer::Satisfiable(_)),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn agrees_with_brute_force() {
+    (0..300).for_each(check);
+}
+
+#[test]
+#[ignore = "long"]
+fn long_agrees_with_brute_force() {
+    (300..6000).for_each(check);
+}
+
+#[test]
+fn a_contracting_iteration_is_followed_over_a_wide_range_of_doubles() {
+    let mut terms = Terms::default();
+    let input = terms.variable(Sort::F64);
+    let [half, one, hundred, tolerance] =
+        [0.5f64, 1.0, 100.0, 1e-10].map(|real| terms.constant(real));
+    let mut float = |op, a, b| terms.apply(Op::Float(op), &[a, b]);
+    let mut root = one;
+    for _ in 0..12 {
+        let quotient = float(FloatOp::Div, input, root);
+        let sum = float(FloatOp::Add, root, quotient);
+        root = float(FloatOp::Mul, half, sum);
+    }
+    let square = float(FloatOp::Mul, root, root);
+    let error = float(FloatOp::Sub, square, input);
+    let conditions = [[one, input], [input, hundred], [tolerance, error]]
+        .map(|sides| terms.apply(Op::FLe, &sides));
+    let goal = conditions
+        .into_iter()
+        .fold(terms.truth(true), |all, one| terms.and(all, one));
+    assert_eq!(solve(&terms, goal), Answer::Unsatisfiable);
+}
+
+#[test]
+fn adding_zero_changes_no_comparison() {
+    let mut terms = Terms::default();
+    let (x, zero) = (terms.variable(Sort::F64), terms.constant(0f64));
+    let (difference, negated) = (
+        terms.apply(Op::Float(FloatOp::Sub), &[zero, x]),
+        terms.apply(Op::FNeg, &[x]),
+    );
+    let less = terms.apply(Op::FLt, &[difference, negated]);
+    assert_eq!(solve(&terms, less), Answer::Unsatisfiable);
+
+    let is_number = terms.apply(Op::FEq, &[x, zero]);
+    let bits = [difference, negated].map(|term| terms.bits(term));
+    let same_bits = terms.equal(bits[0], bits[1]);
+    let differs = terms.not(same_bits);
+    let goal = terms.and(is_number, differs);
+    assert_eq!(
+        solve(&terms, goal),
+        Answer::Satisfiable(vec![0f64.into()].into())
+    );
+}
