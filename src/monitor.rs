@@ -149,6 +149,15 @@ impl Monitor {
         }
     }
 
+    /// The unsafe verdict, while its faults are being looked for.
+    pub fn being_localized(&self) -> Option<Verification> {
+        let state = self.state.try_lock().ok()?;
+        state
+            .settled
+            .clone()
+            .filter(|_| state.stage == Some(crate::localization::STAGE))
+    }
+
     /// A temporary folder that is in use, and must be removed if the work is abandoned.
     pub fn scratch(&self) -> Option<PathBuf> {
         self.state().scratch.clone()

@@ -47,7 +47,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
     if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
         monitor.state().settled = Some(result.clone());
         let explain = || localization::explain(&session, run, finding.rounding);
-        result.localization = Some(monitor.timed("localize", explain));
+        result.localization = Some(monitor.timed(localization::STAGE, explain));
     }
     Ok(result)
 }

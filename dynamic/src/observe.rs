@@ -29,8 +29,9 @@ pub struct Step<'a, 'p, S> {
     pub stack: &'a [Frame],
     /// The rounding mode.
     pub rounding: RoundingMode,
-    /// Its operands in order, with their shadows. A pointer appears as its address.
-    pub operands: &'a [(Value, S)],
+    /// Its operands in order, with their shadows. A pointer appears as its address. A call passes
+    /// on the shadows that the observer leaves here.
+    pub operands: &'a mut [(Value, S)],
     /// What was there before: for a load, the stored scalar that it starts in; for a choice that
     /// is not made, the register's content.
     pub earlier: Option<(Value, S)>,
@@ -196,7 +197,7 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
             body,
             stack: &self.machine.state.stack,
             rounding: self.machine.state.rounding,
-            operands: &operands,
+            operands: &mut operands,
             earlier,
             result,
             place: access.and_then(|(pointer, bits)| self.place(pointer, bits)),

@@ -9,7 +9,7 @@ use annotate_snippets::{Level, Renderer};
 const DETAILED_FAULTS: usize = 2;
 const LISTED_FAULTS: usize = 6;
 const SHOWN_REASONS: usize = 3;
-const SHOWN_STRETCHES: usize = 6;
+const SHOWN_STRETCHES: usize = 5;
 
 pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
     let is_telling =
@@ -38,7 +38,7 @@ pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
     let stretches = found.abstract_trace[hidden..].iter();
     let rows = stretches.map(|stretch| {
         vec![
-            format!("after {}:", lines(&stretch.statements)),
+            format!("after {},", last(&stretch.statements)),
             stretch.invariant.clone(),
         ]
     });
@@ -53,15 +53,10 @@ pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
     paragraphs
 }
 
-fn lines(places: &[Place]) -> String {
-    let mut lines: Vec<_> = places.iter().map(|place| place.line.to_string()).collect();
-    lines.dedup();
-    match &lines[..] {
-        [] => "the start".into(),
-        [only] => format!("line {only}"),
-        [first, _, _, .., last] => format!("lines {first}, ..., {last}"),
-        _ => format!("lines {}", lines.join(", ")),
-    }
+/// The last of some statements.
+fn last(places: &[Place]) -> String {
+    let place = |last: &Place| format!("{}:{}", last.file, last.line);
+    places.last().map_or("the start".into(), place)
 }
 
 fn in_full(fault: &Fault) -> String {
@@ -74,10 +69,11 @@ fn in_full(fault: &Fault) -> String {
         .iter()
         .skip(usize::from(fault.story.is_empty()))
         .take(SHOWN_REASONS);
-    let evidence = fault
-        .stochastic
-        .as_ref()
-        .map(|all| perturbations(all, fault.confirmed));
+    let says_something = |all: &&Perturbations| {
+        all.suspects.spread != Some(0.0) || all.suspects.outcomes_changed > 0.0
+    };
+    let evidence = fault.stochastic.as_ref().filter(says_something);
+    let evidence = evidence.map(|all| perturbations(all, fault.confirmed));
     let notes = fault.story.iter().skip(1).chain(reasons).chain(&evidence);
     let notes = notes.map(|note| Level::NOTE.message(plain(note)));
     let text = Renderer::styled().render(&[group(

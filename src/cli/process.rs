@@ -1,6 +1,7 @@
 //! This process as the system sees it: signals, memory, children, and its end.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 /// The exit code of a panic, which is no verdict's.
@@ -8,11 +9,15 @@ const INTERNAL_ERROR: i32 = 101;
 
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 
+/// What is done between a panic and the exit. It may end the process itself.
+pub static LAST_WORD: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+
 /// Makes a panic on any thread end the process, so that no verdict rests on half-done work.
 pub fn exit_on_panic() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
+        LAST_WORD.get().inspect(|say| say());
         leave_nothing(None);
         exit(INTERNAL_ERROR)
     }));

@@ -13,6 +13,18 @@ const TICKS_PER_PROGRESS: u64 = 10;
 
 pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>) {
     process::catch_signals();
+    let (watched, writer) = (monitor.clone(), output.clone());
+    // A failure that has been replayed stands, whatever goes wrong in explaining it.
+    process::LAST_WORD.get_or_init(|| {
+        Box::new(move || {
+            if let Some(result) = watched
+                .being_localized()
+                .filter(|_| !writer.is_concluding())
+            {
+                writer.conclude(result)
+            }
+        })
+    });
     std::thread::spawn(move || {
         let limit = megabytes.map_or(process::available_memory() / 4 * 3, |limit| {
             limit.saturating_mul(1 << 20)

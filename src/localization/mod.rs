@@ -14,6 +14,7 @@ use fpverify_report::{self as report, Place};
 use fpverify_solver::{Budget, Verdict};
 use std::time::Duration;
 
+pub(crate) const STAGE: &str = "localize";
 /// The time that is left for describing the findings before the verification's deadline.
 const RESERVE: Duration = Duration::from_millis(300);
 

@@ -65,7 +65,7 @@ impl<F: FnMut(Span) -> bool> Exact<F> {
             return None;
         }
         let (mut values, mut reals) = (SmallVec::<[_; 3]>::new(), SmallVec::<[_; 3]>::new());
-        for operand in step.operands {
+        for operand in &*step.operands {
             let Shadowed { exact, rounded } = unpack(operand);
             values.push(rounded);
             reals.push(exact);

@@ -70,7 +70,6 @@ impl Sets {
     fn named(&self, set: &[usize]) -> Vec<StatementId> {
         let mut statements: Vec<_> = set.iter().map(|&it| self.statements[it]).collect();
         statements.sort_unstable();
-        statements.dedup();
         statements
     }
 

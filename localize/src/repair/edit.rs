@@ -8,7 +8,7 @@ use similar::TextDiff;
 pub(super) type Change = (Span, String);
 
 /// How far an edit may be from what the program was meant to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
     /// It computes the same real number, or guards against leaving a function's domain.
     Numerical,

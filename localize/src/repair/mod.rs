@@ -34,6 +34,8 @@ const MAX_BENCHES: usize = 14;
 const MAX_RESOLUTIONS: usize = 5;
 /// Once one repair is proved, others are looked for until verifying has taken this long.
 const ALTERNATIVES_TIME: Duration = Duration::from_millis(500);
+/// Such an alternative must be at least this likely.
+const ALTERNATIVE_LIKELIHOOD: f64 = 0.7;
 const MAX_REPAIRS: usize = 3;
 
 /// An edit that removes the failure.
@@ -127,15 +129,16 @@ fn edits(case: &Case, leads: &Leads) -> Vec<Edit> {
             Cause::Logic if case.is_asserted() => Class::Operand,
             _ => Class::Boundary,
         };
-        let is_count = |edit: &Edit| {
-            edit.changes[0].1.starts_with(char::is_alphanumeric)
-                || edit.changes[0].1.starts_with('(')
+        // Where the logic is right, only a tie or a test for equality can be at fault.
+        let is_tie = |edit: &Edit| {
+            let (span, new) = &edit.changes[0];
+            let old = case.source.quote(*span);
+            new.starts_with(['<', '>'])
+                && (matches!(&*old, "==" | "!=") || old.starts_with(&new[..1]))
         };
         let is_apt = |edit: &Edit| {
-            edit.class as u8 <= boldest as u8
-                && (leads.cause == Cause::Logic
-                    || edit.class == Class::Numerical
-                    || !is_count(edit))
+            edit.class <= boldest
+                && (leads.cause == Cause::Logic || edit.class == Class::Numerical || is_tie(edit))
         };
         all.extend(editor.edits.into_iter().filter(is_apt));
         if all.len() > MAX_EDITS {
@@ -300,6 +303,7 @@ impl<'a> Search<'a> {
             let time = match proved {
                 _ if proved + undecided >= MAX_REPAIRS => Duration::ZERO,
                 0 => budget.remaining() / if self.candidates.is_empty() { 1 } else { 2 },
+                _ if candidate.likelihood < ALTERNATIVE_LIKELIHOOD => Duration::ZERO,
                 _ => ALTERNATIVES_TIME.saturating_sub(started.elapsed()),
             };
             let (changes, slice) = (self.changes(&candidate), budget.slice(time));

@@ -413,7 +413,7 @@ impl<'a> Editor<'a> {
             .into_iter()
             .take(MAX_SUBSTITUTES)
         {
-            self.replace(at..at + 1, other, Class::Operand, 0.6);
+            self.replace(at..at + 1, other, Class::Operand, 0.45);
         }
         let pairs = arguments.windows(2).filter(|pair| {
             pair.iter()

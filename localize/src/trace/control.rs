@@ -1,6 +1,6 @@
-//! Where the arms of each branch meet again.
+//! Where the arms of each branch meet again, and what they assign on the way.
 
-use fpverify_cfa::{BlockId, Body, Id, Transfer};
+use fpverify_cfa::{Action, BlockId, Body, Id, RegisterId, Transfer};
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::NodeIndex;
 use petgraph::visit::{Dfs, Reversed};
@@ -32,4 +32,32 @@ pub(super) fn joins(body: &Body) -> Vec<Option<BlockId>> {
         (node != exit).then(|| graph[node])
     };
     body.blocks.ids().map(join).collect()
+}
+
+/// The registers that an arm can assign before the join, as far as its first blocks show.
+pub(super) fn assigned(body: &Body, arm: BlockId, join: Option<BlockId>) -> Vec<RegisterId> {
+    const MAX_BLOCKS: usize = 32;
+    let (mut blocks, mut registers) = (vec![arm], Vec::new());
+    for position in 0..MAX_BLOCKS {
+        let Some(&id) = blocks.get(position) else {
+            break;
+        };
+        if Some(id) == join {
+            continue;
+        }
+        let block = &body.blocks[id];
+        for instruction in &block.instructions {
+            let is_copy = matches!(instruction.action, Action::Assign { .. });
+            let is_kept = |&dest: &RegisterId| is_copy || body.registers[dest].variable.is_some();
+            registers.extend(instruction.action.dest().filter(is_kept));
+        }
+        for next in block.terminator.transfer.successors() {
+            if !blocks.contains(&next) {
+                blocks.push(next);
+            }
+        }
+    }
+    registers.sort_unstable();
+    registers.dedup();
+    registers
 }

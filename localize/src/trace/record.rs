@@ -5,8 +5,8 @@ use super::{control, names};
 use crate::runs::finish;
 use crate::source::{Source, StatementId};
 use fpverify_cfa::{
-    Action, BlockId, Body, CType, Id, Op, PointerOp, Sort, Span, Task, Terminator, Transfer, Value,
-    Variable,
+    Action, Block, BlockId, Body, CType, Id, Op, PointerOp, RegisterId, Sort, Span, Task,
+    Terminator, Transfer, Value, Variable,
 };
 use fpverify_dynamic::{
     self as dynamic, Ending, Machine, Observed, Observer, Origin, Place, Script, Setup,
@@ -40,6 +40,7 @@ impl Trace {
             trace: Self::default(),
             activations: Vec::new(),
             joins: FxHashMap::default(),
+            arms: FxHashMap::default(),
             scalars: FxHashMap::default(),
             initial: FxHashMap::default(),
             occurrences: 0,
@@ -63,6 +64,8 @@ struct Recorder<'a, 'p> {
     activations: Vec<Activation>,
     /// Where the arms of each branch meet, for the functions that have branched.
     joins: FxHashMap<*const Terminator, Option<BlockId>>,
+    /// What each arm that has been passed over would have assigned.
+    arms: FxHashMap<*const Block, Vec<RegisterId>>,
     scalars: FxHashMap<Home, ScalarId>,
     initial: FxHashMap<ScalarId, StepId>,
     occurrences: u32,
@@ -87,6 +90,8 @@ struct Activation {
     first: usize,
     /// The branches whose arms have not met yet, with where they will.
     open: Vec<(StepId, Option<BlockId>)>,
+    /// For a register, the last branches that passed over an assignment to it.
+    spared: FxHashMap<RegisterId, Vec<StepId>>,
     /// The branch that decided that the call is made.
     inherited: Option<StepId>,
 }
@@ -316,6 +321,48 @@ impl<'p> Recorder<'_, 'p> {
         self.joins[&ptr::from_ref(terminator)]
     }
 
+    fn pass_over(&mut self, body: &Body, arm: BlockId, (branch, join): (StepId, Option<BlockId>)) {
+        const MAX_BRANCHES: usize = 3;
+        let entry = self.arms.entry(ptr::from_ref(&body.blocks[arm]));
+        let Some(current) = self.activations.last_mut().filter(|_| join.is_some()) else {
+            return;
+        };
+        for &register in &*entry.or_insert_with(|| control::assigned(body, arm, join)) {
+            let branches = current.spared.entry(register).or_default();
+            if branches.len() == MAX_BRANCHES {
+                branches.remove(0);
+            }
+            branches.push(branch);
+        }
+    }
+
+    /// An operand as it is read. A register depends on the branches that have left it as it was.
+    fn read(&mut self, span: Span, operand: &fpverify_cfa::Operand, mut read: Operand) -> Operand {
+        let fpverify_cfa::Operand::Register(register) = operand else {
+            return read;
+        };
+        let current = self.current();
+        let written = read.from;
+        let is_closed = |branch: &StepId| {
+            current
+                .open
+                .binary_search_by_key(branch, |it| it.0)
+                .is_err()
+        };
+        let branches = current.spared.get(register).into_iter().flatten().copied();
+        let branches: Vec<_> = branches
+            .filter(|&it| Some(it) > written && is_closed(&it))
+            .collect();
+        for branch in branches {
+            let id = self.push(span, StepKind::Copy, read.value, &[read]);
+            self.trace.steps[id].control = Some(branch);
+            self.trace.steps[id].is_address =
+                written.is_some_and(|it| self.trace.steps[it].is_address);
+            read.from = Some(id);
+        }
+        read
+    }
+
     fn terminator(
         &mut self,
         terminator: &Terminator,
@@ -334,11 +381,12 @@ impl<'p> Recorder<'_, 'p> {
             } => {
                 let open = (effect(StepKind::Branch), self.join(event.body, terminator));
                 self.current().open.push(open);
-                if read[0].value.is_true() {
-                    then
-                } else {
-                    otherwise
-                }
+                let (taken, other) = match read[0].value.is_true() {
+                    true => (then, otherwise),
+                    false => (otherwise, then),
+                };
+                self.pass_over(event.body, other, open);
+                taken
             }
             Transfer::Return(Some(result)) => {
                 let id = effect(StepKind::Copy);
@@ -360,17 +408,30 @@ impl<'p> Observer<'p> for Recorder<'_, '_> {
         self.follow(event);
         let mut read = std::mem::take(&mut self.last.1);
         read.clear();
-        read.extend(
-            event
-                .operands
-                .iter()
-                .map(|&(value, from)| Operand { value, from }),
-        );
+        let (span, mut values) = (event.user_span(), event.operands.iter());
+        let mut visit = |operand: &fpverify_cfa::Operand| {
+            if let Some(&(value, from)) = values.next() {
+                read.push(self.read(span, operand, Operand { value, from }));
+            }
+        };
+        match event.origin {
+            Origin::Instruction(it) => it.action.for_each_operand(visit),
+            Origin::Terminator(it) => it.transfer.operand().into_iter().for_each(&mut visit),
+        }
         let step = match event.origin {
             Origin::Instruction(it) => self.instruction(&it.action, event, &mut read),
             Origin::Terminator(it) => self.terminator(it, event, &read),
         };
-        self.last = (event.user_span(), read);
+        // A call passes on the shadows of its arguments.
+        for (operand, read) in event
+            .operands
+            .iter_mut()
+            .zip(&read)
+            .filter(|_| step.is_none())
+        {
+            operand.1 = read.from;
+        }
+        self.last = (span, read);
         step
     }
 }

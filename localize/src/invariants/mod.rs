@@ -5,12 +5,15 @@
 //! shows that it fails. So the steps before imply the invariant, which contains their state, and
 //! the invariant with the steps after contradicts the assertion.
 
-use crate::case::Case;
+mod wording;
+
+use crate::case::{Case, Role};
 use crate::path::Path;
+use crate::runs::number;
 use crate::source::StatementId;
 use crate::trace::{ScalarId, StepId, StepKind};
 use fpverify_cfa::range::{Range, forward};
-use fpverify_cfa::{Sort, Value};
+use fpverify_cfa::{Sort, Value, convert};
 use fpverify_solver::Budget;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -41,7 +44,14 @@ pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<S
         path.is_in_decision(step) || step > case.decision
     });
     let end = decision.last().unwrap_or(0);
-    let borders = (1..=end).filter(|&at| occurrence(at) != occurrence(at - 1));
+    let is_trusted = |at: usize| {
+        let statement = case.trace.steps[path.steps[at]].statement;
+        statement.is_none_or(|it| case.roles[it] == Role::Trusted)
+    };
+    let borders = (1..=end).filter(|&at| {
+        occurrence(at) != occurrence(at - 1)
+            && (at == end || !is_trusted(at) || !is_trusted(at - 1))
+    });
     let points: Vec<_> = borders
         .map(|at| (at, prover.live(at)))
         .filter(|it| it.1.len() <= MAX_LIVE)
@@ -65,19 +75,13 @@ pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<S
             irrelevant_steps: prover.statements(Some(start), until).1,
         });
         covered = Some(until);
+        // Where not every point fits, half are spread out and half are the last ones.
         let (left, allowed) = (
             points.len() - last - 1,
             MAX_POINTS.saturating_sub(stretches.len()),
         );
-        // Where not every point fits, the last ones matter most.
-        next = last
-            + 1
-            + left.saturating_sub(allowed.max(1))
-                / if allowed > MAX_POINTS / 2 + 1 {
-                    allowed - MAX_POINTS / 2
-                } else {
-                    1
-                };
+        let spread = allowed.saturating_sub(MAX_POINTS / 2).max(1);
+        next = last + 1 + left.saturating_sub(allowed.max(1)) / spread;
     }
     stretches
 }
@@ -273,26 +277,28 @@ impl Prover<'_> {
         let Sort::Float(format) = self.value(id, good).sort() else {
             return good;
         };
-        let bound = crate::runs::number(self.value(id, good));
-        let shorter = (1..17).flat_map(|digits| {
-            let unit = 10f64.powi(bound.abs().log10().floor().max(-300.0) as i32 - digits);
-            let rounded = if end < start {
-                (bound / unit).ceil()
-            } else {
-                (bound / unit).floor()
-            };
-            format!("{:.*e}", digits as usize, rounded * unit).parse::<f64>()
+        // Each short number is tried as a bound that is included, and as one that is not.
+        let (bound, inward) = (
+            number(self.value(id, good)),
+            if end < start { 1 } else { -1 },
+        );
+        let place = |number: f64| convert(number.into(), format, Default::default()).ordinal();
+        let short = (0..17).flat_map(|digits| {
+            let nearest: f64 = format!("{bound:.digits$e}").parse().unwrap_or(bound);
+            let unit = 10f64.powi((bound.abs().log10().floor().max(-300.0) - digits as f64) as i32);
+            let further_in = format!("{:.digits$e}", nearest + inward as f64 * unit)
+                .parse()
+                .unwrap_or(bound);
+            [place(nearest), place(nearest) + inward, place(further_in)]
         });
-        let place = |number: f64| {
-            fpverify_cfa::convert(number.into(), format, Default::default()).ordinal()
-        };
-        let zero = (good.unsigned_abs() < 1 << format.precision()).then_some(0.0);
-        let mut places = zero.into_iter().chain(shorter).map(place);
-        let within = start.min(good)..=start.max(good);
-        places
-            .find(|at| within.contains(at))
-            .filter(|&at| allows(at))
-            .unwrap_or(good)
+        let zeros = if end < start { [-1, 1] } else { [0, -2] };
+        let within = start.min(end)..=start.max(end);
+        let is_near = |at: &i128| at.abs_diff(good) <= distance.min(1 << (format.precision() - 1));
+        let mut places = zeros
+            .into_iter()
+            .chain(short)
+            .filter(|at| is_near(at) && within.contains(at));
+        places.find(|&at| allows(at)).unwrap_or(good)
     }
 
     /// The same condition on the variables as they are at a later point, if it is true there.
@@ -306,50 +312,5 @@ impl Prover<'_> {
             (range.sort() == value.sort() && range.contains(value)).then_some((later, bounds))
         };
         invariant.iter().map(moved).collect()
-    }
-
-    fn describe(&self, invariant: &Invariant) -> String {
-        let trace = self.path.trace;
-        let condition = |(&id, &bounds): (&StepId, &Bounds)| {
-            let step = &trace.steps[id];
-            let name = match step.scalar {
-                Some(scalar) => trace.scalars[scalar].name.clone(),
-                None => self.unnamed(id),
-            };
-            let Some((low, high)) = bounds else {
-                return format!("isnan({name})");
-            };
-            let show = |place| {
-                self.case
-                    .literal(self.value(id, place), self.is_unsigned(id))
-            };
-            let is_zero = step.value.sort().format().is_some() && (low, high) == (-1, 0);
-            match self.ends(id) {
-                _ if low == high || is_zero => format!("{name} == {}", show(high)),
-                ends if ends == (low, high) => format!("!isnan({name})"),
-                (least, _) if least == low => format!("{name} <= {}", show(high)),
-                (_, greatest) if greatest == high => format!("{name} >= {}", show(low)),
-                _ => format!("{name} >= {} && {name} <= {}", show(low), show(high)),
-            }
-        };
-        let bounded = invariant.iter().filter(|&(&id, &bounds)| {
-            trace.steps[id].value.sort().format().is_some() || bounds != Some(self.ends(id))
-        });
-        let conditions: Vec<_> = bounded.map(condition).collect();
-        if conditions.is_empty() {
-            "1".into()
-        } else {
-            conditions.join(" && ")
-        }
-    }
-
-    /// What to call a value that is in no variable: the call that returns it, or its expression.
-    fn unnamed(&self, id: StepId) -> String {
-        let (trace, source) = (self.path.trace, &self.case.source);
-        let step = &trace.steps[id];
-        match trace.frames[step.frame].caller {
-            Some((_, call)) if step.is_effect => source.quote(call),
-            _ => format!("({})", source.quote(step.span)),
-        }
     }
 }
