@@ -3,6 +3,8 @@
 //! [`verify`] takes a [`Request`] through the whole pipeline: it compiles and prepares the
 //! program, runs the engines, and describes what they found.
 
+mod automata;
+mod backdrop;
 mod describe;
 mod emit;
 mod error;

@@ -2,6 +2,8 @@
 
 use crate::describe;
 use crate::prepare::Prepared;
+use fpverify_cfa::RoundingMode;
+use fpverify_dynamic::Violation;
 use fpverify_report::{StageTime, Verification};
 use fpverify_solver::{Progress, Stage};
 use std::path::PathBuf;
@@ -30,6 +32,8 @@ pub(crate) struct State {
     pub prepared: Option<Arc<Prepared>>,
     /// A verdict that stands, whatever becomes of the work after it.
     pub settled: Option<Verification>,
+    /// The failing run of the verdict, and its rounding mode.
+    pub failure: Option<(Box<Violation>, RoundingMode)>,
     pub scratch: Option<PathBuf>,
     stage: Option<&'static str>,
     times: Vec<StageTime>,

@@ -51,6 +51,16 @@ pub struct Request {
 }
 
 impl Request {
+    /// The files that it names for reading.
+    pub fn named_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let property_files = self.properties.iter().filter_map(|choice| match choice {
+            PropertyChoice::File(path) => Some(path),
+            PropertyChoice::Named(_) => None,
+        });
+        let commands = &self.compile.compile_commands;
+        self.files.iter().chain(commands).chain(property_files)
+    }
+
     pub(crate) fn modes(&self) -> &[RoundingMode] {
         if self.rounding.is_empty() {
             &[RoundingMode::NearestEven]

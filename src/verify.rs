@@ -15,11 +15,11 @@ use std::time::Duration;
 /// call [`Monitor::give_up`] from another thread.
 pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
     let prepared = Arc::new(Prepared::new(request, monitor)?);
-    if let Some(path) = &request.harness {
-        native::refuse_to_overwrite(path, request, &prepared.program)?;
-    }
     localization::check_names(request, &prepared.program)?;
     monitor.state().prepared = Some(prepared.clone());
+    if let Some(path) = &request.harness {
+        crate::refuse_to_overwrite(path, &monitor.inputs(request))?;
+    }
     let session = Session {
         request,
         prepared: &prepared,
@@ -29,6 +29,9 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         true => every_check::decide(&session),
         false => (session.decide(Sites::ALL, monitor.remaining()), Vec::new()),
     };
+    if let Verdict::Unsafe(run) = &finding.verdict {
+        monitor.state().failure = Some((run.clone(), finding.rounding));
+    }
     let mut result = Verification {
         results,
         ..session.summarize(&finding)

@@ -2,16 +2,23 @@
 //!
 //! The types hold only text and numbers, and serialize to the JSON of `--json`.
 
+mod backdrop;
+mod diff;
 mod fault;
 pub mod html;
 mod place;
+mod sarif;
+mod source;
 mod terminal;
 mod terminal_faults;
 mod trace;
 mod verification;
+mod wording;
 
+pub use backdrop::{Automaton, Backdrop, Edge, Node};
 pub use fault::{Fault, Localization, Perturbations, Repair, Spread, Stretch};
 pub use place::{Excerpt, Place};
+pub use sarif::to_sarif;
 pub use terminal::{render_error, render_verification, render_warning};
 pub use trace::{
     Extent, FloatDetail, SourceText, Trace, TraceFrame, TraceStep, TraceValue, TraceVariable,

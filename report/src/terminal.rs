@@ -47,7 +47,7 @@ pub fn render_verification(result: &Verification) -> String {
     let checks = result.results.iter().map(|check| {
         let reason = check.reason.as_ref().map_or("", |reason| &reason.message);
         vec![
-            word(check.verdict).into(),
+            check.verdict.word().into(),
             check.property.into(),
             check.place.to_string(),
             reason.into(),
@@ -81,20 +81,16 @@ pub fn render_verification(result: &Verification) -> String {
         .iter()
         .map(|time| vec![time.stage.into(), format!("{:9.3} ms", time.seconds * 1e3)]);
     paragraphs.extend(table("time", times.collect()));
+    let documents = [("report", &result.report), ("SARIF", &result.sarif)].into_iter();
+    let written = documents
+        .filter_map(|(kind, path)| Some(format!("{kind} written to {}", plain(path.as_ref()?))));
+    paragraphs.extend(written.reduce(|all, line| all + "\n" + &line));
     paragraphs.join("\n\n") + "\n"
 }
 
 /// Text with no character that a terminal would act on.
 pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
-}
-
-fn word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Safe => "SAFE",
-        Verdict::Unsafe => "UNSAFE",
-        Verdict::Unknown => "UNKNOWN",
-    }
 }
 
 fn headline(result: &Verification) -> String {
@@ -119,7 +115,7 @@ fn headline(result: &Verification) -> String {
         Verdict::Unknown => (AnsiColor::Yellow, String::new()),
     };
     let style = colour.on_default().bold();
-    format!("{style}{}{style:#}{summary}", word(result.verdict))
+    format!("{style}{}{style:#}{summary}", result.verdict.word())
 }
 
 pub(crate) fn group<'a>(

@@ -16,6 +16,17 @@ pub enum Verdict {
     Unknown,
 }
 
+impl Verdict {
+    /// The verdict as a heading.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Safe => "SAFE",
+            Self::Unsafe => "UNSAFE",
+            Self::Unknown => "UNKNOWN",
+        }
+    }
+}
+
 /// All that a verification found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Verification {
@@ -46,6 +57,12 @@ pub struct Verification {
     /// The file that reproduces the failure, if one was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub harness: Option<String>,
+    /// The HTML page, if one was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<String>,
+    /// The SARIF log, if one was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sarif: Option<String>,
     /// What the compiled program did, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub native: Option<Native>,

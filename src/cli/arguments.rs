@@ -1,5 +1,6 @@
 //! The options. Those that other commands will share are in groups of their own.
 
+use super::documents::Documents;
 use super::localizing::Localizing;
 use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
@@ -39,6 +40,8 @@ pub struct Verify {
     /// Compile the program and RUN it on the failing inputs
     #[arg(long, conflicts_with = "compile_commands")]
     confirm_native: bool,
+    #[command(flatten)]
+    pub documents: Documents,
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -133,7 +136,7 @@ struct Engines {
           value_parser = one_of(Encoding::ALL.map(|encoding| (encoding.name(), encoding))))]
     encoding: Encoding,
     /// Print the query instead of deciding it
-    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "all", "harness", "confirm_native"],
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "all", "harness", "confirm_native", "report", "sarif"],
           value_parser = one_of(QueryFormat::ALL.map(|format| (format.name(), format))))]
     emit: Option<QueryFormat>,
     /// How often --emit unwinds a loop at most [default: 100]

@@ -1,6 +1,7 @@
 //! The command line: options in, a report and an exit code out.
 
 mod arguments;
+mod documents;
 mod localizing;
 mod output;
 mod process;
@@ -47,7 +48,9 @@ fn answer(
     output: &Output,
 ) -> Result<Infallible, Error> {
     let emission = verify.emission();
+    let documents = verify.documents.clone();
     let request = verify.into_request(matches)?;
+    output.expect_documents(documents, &request)?;
     match emission {
         Some(emission) => {
             let (query, warning) = fpverify::emit(&request, emission, monitor)?;

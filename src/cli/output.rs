@@ -1,13 +1,14 @@
 //! Writes the one result of the command, and ends the process with its exit code.
 
+use super::documents::Documents;
 use super::process;
-use fpverify::Monitor;
+use fpverify::{Error, Monitor, Request};
 use fpverify_report::{
     Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, render_warning,
     to_json,
 };
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 const BAD_INPUT: i32 = 2;
 const ERASE_LINE: &str = "\r\x1b[K";
@@ -16,6 +17,7 @@ pub struct Output {
     json: bool,
     stats: bool,
     monitor: Arc<Monitor>,
+    documents: OnceLock<(Documents, Request)>,
     /// Whether a progress line is on the terminal. Whoever ends the process keeps the lock.
     shows_progress: Mutex<bool>,
 }
@@ -26,8 +28,16 @@ impl Output {
             json,
             stats,
             monitor,
+            documents: OnceLock::new(),
             shows_progress: Mutex::new(false),
         }
+    }
+
+    /// Has these files written along with the result, whichever thread concludes.
+    pub fn expect_documents(&self, documents: Documents, request: &Request) -> Result<(), Error> {
+        documents.check(request)?;
+        self.documents.get_or_init(|| (documents, request.clone()));
+        Ok(())
     }
 
     /// Rewrites the progress line, if there is a terminal to show it on.
@@ -57,6 +67,9 @@ impl Output {
 
     pub fn conclude(&self, mut result: Verification) -> ! {
         let _claim = self.claim();
+        if let Some((documents, request)) = self.documents.get() {
+            documents.write(request, &self.monitor, &mut result);
+        }
         if self.stats {
             result.stats = self.monitor.times();
         }

@@ -1,5 +1,6 @@
 //! Drives a page in headless Chromium, over the DevTools protocol on a pipe.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
@@ -8,6 +9,11 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use tempfile::TempDir;
 
 const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic \
     --no-first-run --disable-background-networking --disable-component-update --disable-sync \
     --window-size=1440,900";
@@ -53,18 +59,13 @@ impl Page {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let bytes = file.as_os_str().as_encoded_bytes().iter();
-        let escaped = bytes.map(|&byte| match byte {
-            b'/' | b'.' | b'-' | b'_' => char::from(byte).into(),
-            _ if byte.is_ascii_alphanumeric() => char::from(byte).into(),
-            _ => format!("%{byte:02X}"),
-        });
+        let escaped = percent_encode(file.as_os_str().as_encoded_bytes(), ESCAPED);
         let mut page = Self {
             replies: BufReader::new(browser.stdout.take().unwrap()),
             browser,
             session: None,
             last_id: 0,
-            url: format!("file://{}", escaped.collect::<String>()).into(),
+            url: format!("file://{escaped}").into(),
             is_loaded: false,
             _profile: profile,
         };

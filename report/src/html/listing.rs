@@ -10,6 +10,8 @@ use std::ops::Range;
 
 /// The browser lays out only the blocks that are in view.
 const BLOCK_LINES: usize = 100;
+/// The bytes of a line that are shown.
+const MAX_LINE: usize = 4_000;
 
 /// A view of a source file.
 #[derive(Template)]
@@ -23,7 +25,7 @@ pub struct Listing<'a> {
 
 impl HtmlSafe for Listing<'_> {}
 
-struct Note {
+pub(super) struct Note {
     marked: Range<usize>,
     tone: Tone,
     text: String,
@@ -35,11 +37,16 @@ struct Line<'a> {
     notes: &'a [Note],
 }
 
-struct Piece {
+/// A stretch of a line that has one look.
+#[derive(Template)]
+#[template(path = "piece.html")]
+pub(super) struct Piece {
     text: String,
     class: Option<&'static str>,
     mark: Option<Tone>,
 }
+
+impl HtmlSafe for Piece {}
 
 impl<'a> Listing<'a> {
     /// The whole of a file.
@@ -64,6 +71,11 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// Has a line count as noted, without marking it.
+    pub fn keep(&mut self, line: usize) {
+        self.notes.entry(line).or_default();
+    }
+
     /// Shows only the lines within this distance of a note; nothing if there is no note.
     pub fn around_notes(self, lines: usize) -> Option<Self> {
         (!self.notes.is_empty()).then_some(Self {
@@ -74,11 +86,8 @@ impl<'a> Listing<'a> {
 
     /// Where a script finds a byte: its line, from 1, and the UTF-16 units before it on that line.
     pub fn position(&self, byte: usize) -> [usize; 2] {
-        let number = self.lines.partition_point(|line| line.start <= byte).max(1);
-        let line = &self.lines[number - 1];
-        let before = &self.source.text[line.start..byte.clamp(line.start, line.end)];
-        let units = String::from_utf8_lossy(before).encode_utf16().count();
-        [number, units]
+        let (line, before) = self.source.locate(&self.lines, byte);
+        [line, before.encode_utf16().count()]
     }
 
     /// Runs of consecutive lines.
@@ -86,8 +95,12 @@ impl<'a> Listing<'a> {
         let mut highlighter = Highlighter::default();
         let mut blocks: Vec<Vec<Line>> = Vec::new();
         for (number, range) in (1usize..).zip(&self.lines) {
-            let text = String::from_utf8_lossy(&self.source.text[range.clone()]);
-            let colours = highlighter.line(&text);
+            let mut text = String::from_utf8_lossy(&self.source.text[range.clone()]);
+            let mut colours = highlighter.line(&text);
+            if text.len() > MAX_LINE {
+                text = format!("{}…", &text[..text.floor_char_boundary(MAX_LINE)]).into();
+                colours.retain(|(range, _)| range.start < MAX_LINE);
+            }
             if let Some(context) = self.context {
                 let near = number.saturating_sub(context)..=number.saturating_add(context);
                 if self.notes.range(near).next().is_none() {
@@ -113,7 +126,11 @@ impl<'a> Listing<'a> {
 }
 
 /// Cuts a line wherever a colour or a mark starts or ends.
-fn pieces(text: &str, colours: &[(Range<usize>, &'static str)], notes: &[Note]) -> Vec<Piece> {
+pub(super) fn pieces(
+    text: &str,
+    colours: &[(Range<usize>, &'static str)],
+    notes: &[Note],
+) -> Vec<Piece> {
     let coloured = colours.iter().map(|(range, _)| range);
     let ranges = coloured.chain(notes.iter().map(|note| &note.marked));
     let ends = ranges.flat_map(|range| [range.start, range.end]);
@@ -135,22 +152,6 @@ fn pieces(text: &str, colours: &[(Range<usize>, &'static str)], notes: &[Note]) 
 /// Whether a character is invisible, or reorders the text around it.
 fn is_deceptive(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-impl SourceText {
-    /// The bytes of each line, without its end. There is at least one.
-    pub(crate) fn lines(&self) -> Vec<Range<usize>> {
-        let text = &self.text[..];
-        let rest = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let (mut start, mut lines) = (text.len() - rest.len(), Vec::new());
-        while start < text.len() || lines.is_empty() {
-            let length = text[start..].iter().position(|byte| b"\r\n".contains(byte));
-            let end = length.map_or(text.len(), |length| start + length);
-            lines.push(start..end);
-            start = end + 1 + usize::from(text[end..].starts_with(b"\r\n"));
-        }
-        lines
-    }
 }
 
 #[cfg(test)]

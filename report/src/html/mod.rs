@@ -1,16 +1,21 @@
 //! Self-contained pages. Each extends `templates/layout.html`, and askama escapes its text.
 
 mod highlight;
+mod inline;
 mod listing;
 mod plot;
 mod scale;
+mod verification;
 
+pub use inline::{Code, Prose, code, prose};
 pub use listing::Listing;
 pub use plot::{Plot, Series};
 pub use scale::Axis;
+pub use verification::verification_page;
 
 use askama::filters::Safe;
 use serde::Serialize;
+use std::borrow::Borrow;
 use std::fmt;
 
 /// The style that all pages share.
@@ -55,13 +60,21 @@ pub fn data(id: &'static str, value: &impl Serialize) -> Safe<String> {
     ))
 }
 
-/// A count with its noun, such as `1 check` or `12,000 checks`.
-pub fn count(number: usize, noun: &str) -> String {
+/// A number with its thousands set apart.
+pub fn grouped(number: usize) -> String {
     let mut digits = number.to_string();
     for at in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(at, ',');
     }
-    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+    digits
+}
+
+/// A count with its noun, such as `1 check` or `12,000 checks`.
+pub fn count(number: impl Borrow<usize>, noun: &str) -> String {
+    match *number.borrow() {
+        1 => format!("1 {noun}"),
+        number => format!("{} {noun}s", grouped(number)),
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,71 @@
+// The values of the failing run, and how they are shown.
+
+const run = readData("steps");
+const steps = run.steps.map(([number, statement, frame, relevant, taken, values]) => ({
+  number, frame, relevant, taken,
+  span: run.spans[statement],
+  values: values.map(([expression, variable, decimal, hex, float]) => {
+    const [bits, width, exponentBits, exact, lost] = float ?? [];
+    return { span: run.spans[expression], variable, decimal, hex, bits, width, exponentBits, exact, lost };
+  }),
+}));
+
+function bitFields({ bits, width, exponentBits }) {
+  const digits = BigInt(`0x${bits}`).toString(2).padStart(width, "0");
+  const field = (name, tone, from, to) =>
+    element("span", tone, element("code", "", digits.slice(from, to)), element("small", "", name));
+  return element("div", "bits", field("sign", "bad", 0, 1), field("exponent", "good", 1, 1 + exponentBits),
+    field("significand", "accent", 1 + exponentBits));
+}
+
+function lossMeter({ lost, width, exponentBits }) {
+  const share = lost / (width - exponentBits);
+  const meter = element("span", `meter ${share > 0.5 ? "bad" : "warn"}`);
+  meter.style.setProperty("--share", share);
+  return element("span", "loss", meter, ` ${lost.toFixed(1)}`);
+}
+
+/** Every way to see a value. */
+function valueCard(value) {
+  const list = element("dl", "value");
+  const add = (name, content) => list.append(element("dt", "", name), element("dd", "", content));
+  add("decimal", element("code", "", value.decimal));
+  if (value.exact) add("exact", element("code", "", value.exact));
+  if (value.lost) add("bits lost", lossMeter(value));
+  add("hex", element("code", "", value.hex));
+  if (value.bits) add("bits", bitFields(value));
+  return list;
+}
+
+/** The last value of the smallest expression at a point of the window, up to a step. */
+function valueAt(line, x, y, last) {
+  const [file, number] = [+line.closest("[role=tabpanel]").id.slice("file-".length), +line.dataset.n];
+  const under = run.spans.filter(span => span[0] === file && span[1] <= number && number <= span[3] && covers(span, x, y));
+  let found = null;
+  for (let at = last; at >= 0 && under.length; at--) {
+    for (const value of steps[at].values.toReversed()) {
+      const isSmaller = !found || (value.span !== found.value.span && contains(found.value.span, value.span));
+      if (isSmaller && under.includes(value.span)) found = { value, step: steps[at] };
+    }
+  }
+  return found;
+}
+
+/** Shows the value under the mouse, as it was at a step. */
+function showTip(event, last) {
+  const tip = document.getElementById("tip");
+  const line = event.target.closest?.("#source p");
+  const found = line && valueAt(line, event.clientX, event.clientY, last);
+  tip.hidden = !found;
+  if (tip.shown !== found?.value) {
+    tip.shown = found?.value;
+    mark("hovered", found ? [found.value.span] : []);
+  }
+  if (!found) return;
+  const when = element("span", "dim", `step ${(found.step.number + 1).toLocaleString("en")}`);
+  tip.replaceChildren(element("p", "", snippet(found.value.span), when), valueCard(found.value));
+  const box = line.getBoundingClientRect();
+  const fitsBelow = box.bottom + tip.offsetHeight + 12 < innerHeight;
+  tip.style.left = `${Math.max(8, Math.min(event.clientX - 40, innerWidth - tip.offsetWidth - 8))}px`;
+  tip.style.top = `${fitsBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6}px`;
+}

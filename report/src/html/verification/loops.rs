@@ -1,0 +1,111 @@
+//! Finds the long loops of a trace, and plots what goes on in them.
+
+use crate::html::{Axis, Plot, Series, Tone};
+use crate::{Trace, TraceStep, TraceValue};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+/// A statement that runs this often in one call makes a long loop.
+const LONG: usize = 6;
+
+pub(super) struct Loop {
+    /// The positions of the steps between its first turn and its last.
+    pub folded: Range<usize>,
+    /// The line that it starts on.
+    pub line: u32,
+    /// The files and lines of its steps.
+    pub lines: BTreeSet<(usize, u32)>,
+    /// How many steps it takes, with those that the trace leaves out.
+    pub steps: usize,
+    pub plots: Vec<Plot>,
+}
+
+/// The outermost long loops, in order.
+pub(super) fn find(trace: &Trace) -> Vec<Loop> {
+    // The steps around a call are one run of their statement.
+    let resumes = |at: usize| {
+        let caller = at
+            .checked_sub(1)
+            .and_then(|before| trace.frames[trace.steps[before].frame].caller);
+        caller.is_some_and(|(frame, _)| frame == trace.steps[at].frame)
+    };
+    let key = |step: &TraceStep| (step.statement, step.frame);
+    let mut runs = BTreeMap::<_, Vec<usize>>::new();
+    for (at, step) in trace
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|&(at, _)| !resumes(at))
+    {
+        runs.entry(key(step)).or_default().push(at);
+    }
+    let (mut loops, mut at) = (Vec::new(), 0);
+    while let Some(step) = trace.steps.get(at) {
+        let all = runs.get(&key(step)).map_or(&[][..], Vec::as_slice);
+        let turns = &all[all.partition_point(|&turn| turn < at)..];
+        if let [_, second, .., last_but_one, last] = *turns
+            && turns.len() >= LONG
+        {
+            let steps = &trace.steps[at..=last];
+            let extents = steps.iter().map(|step| trace.extents[step.statement]);
+            loops.push(Loop {
+                folded: second..last_but_one,
+                line: trace.extents[step.statement].line,
+                lines: extents.map(|extent| (extent.file, extent.line)).collect(),
+                steps: trace.steps[last].number - step.number + 1,
+                plots: plots(trace, steps),
+            });
+            at = last;
+        }
+        at += 1;
+    }
+    loops
+}
+
+/// The most telling variable: a float that the failure depends on, and that loses the most.
+fn plots(trace: &Trace, steps: &[TraceStep]) -> Vec<Plot> {
+    type Write<'a> = (&'a TraceStep, &'a TraceValue);
+    let mut histories = BTreeMap::<_, Vec<Write>>::new();
+    for step in steps {
+        for value in &step.values {
+            if let Some(variable) = value.variable.map(|it| &trace.variables[it]) {
+                let function = variable.frame.map(|frame| &trace.frames[frame].function);
+                let history = histories.entry((&variable.name, function)).or_default();
+                history.push((step, value));
+            }
+        }
+    }
+    let lost = |value: &TraceValue| Some(value.float.as_ref()?.bits_lost);
+    let interest = |history: &[Write]| {
+        let is_relevant = history.iter().any(|(step, _)| step.relevant);
+        let (first, last) = (history[0].1, history[history.len() - 1].1);
+        let tenths = lost(last).map(|bits| (bits * 10.0) as u32);
+        (is_relevant, first.value != last.value, tenths)
+    };
+    let long = histories
+        .iter()
+        .filter(|(_, history)| history.len() + 2 >= LONG);
+    let Some(((name, _), history)) = long.max_by_key(|(_, history)| interest(history)) else {
+        return Vec::new();
+    };
+    let points = |measure: &dyn Fn(&TraceValue) -> Option<f64>| -> Vec<(f64, f64)> {
+        let point = |&(step, value): &Write| Some((step.number as f64 + 1.0, measure(value)?));
+        history.iter().filter_map(point).collect()
+    };
+    let plot = |title: String| Plot::new(Axis::linear("step"), Axis::linear(title)).size(300, 170);
+    let computed = Series::line(points(&|value| value.value.decimal.parse().ok()));
+    let losses = points(&lost);
+    if losses.iter().all(|&(_, bits)| bits == 0.0) {
+        return vec![plot(name.to_string()).with(computed)];
+    }
+    let exact = points(&|value| {
+        let exact = value.float.as_ref()?.exact.as_ref();
+        exact.unwrap_or(&value.value.decimal).parse().ok()
+    });
+    vec![
+        plot(name.to_string())
+            .with(Series::line(exact).tone(Tone::Good).named("exact"))
+            .with(computed.named("computed")),
+        plot(format!("bits lost in {name}")).with(Series::line(losses).tone(Tone::Bad)),
+    ]
+}

@@ -1,0 +1,155 @@
+//! The page of a verification: the source on one side, and what was found on the other.
+
+mod automaton;
+mod loops;
+mod sources;
+mod steps;
+
+use super::{Tone, code, count, prose};
+use crate::diff::Diff;
+use crate::wording::{promise, sentence};
+use crate::{
+    Backdrop, Counterexample, Diagnostic, Fault, Localization, Place, Verdict, Verification,
+};
+use askama::Template;
+use askama::filters::Safe;
+use automaton::Drawing;
+use loops::Loop;
+use sources::Sources;
+use steps::Steps;
+
+const STYLE: Safe<&str> = Safe(include_str!("../../../assets/verification.css"));
+const SCRIPT: Safe<&str> = Safe(concat!(
+    include_str!("../../../assets/source.js"),
+    include_str!("../../../assets/values.js"),
+    include_str!("../../../assets/trace.js"),
+    include_str!("../../../assets/verification.js"),
+));
+
+/// The most rows of a list that are shown; the JSON has them all.
+const MAX_ROWS: usize = 500;
+const MAX_FAULTS: usize = 25;
+
+#[derive(Template)]
+#[template(path = "verification/page.html")]
+struct Page<'a> {
+    result: &'a Verification,
+    backdrop: &'a Backdrop,
+    found: &'a Localization,
+    faults: &'a [Fault],
+    checks: Vec<Check<'a>>,
+    loops: Vec<Loop>,
+    sources: Sources<'a>,
+}
+
+/// A check, with its own verdict if that is known.
+struct Check<'a> {
+    property: &'a str,
+    place: &'a Place,
+    verdict: Option<Verdict>,
+    run: Option<&'a Counterexample>,
+    reason: Option<&'a Diagnostic>,
+}
+
+/// A verification as one self-contained HTML file.
+pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
+    let nothing = Localization::default();
+    let found = result.localization.as_ref().unwrap_or(&nothing);
+    let checks = checks(result, backdrop);
+    let page = Page {
+        result,
+        backdrop,
+        found,
+        faults: &found.faults[..found.faults.len().min(MAX_FAULTS)],
+        loops: loops::find(&found.trace),
+        sources: Sources::new(result, backdrop, &checks),
+        checks,
+    };
+    page.to_string()
+}
+
+/// The checks that there is something to say about, the worst first.
+fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Vec<Check<'a>> {
+    let decided = result.results.iter().map(|check| Check {
+        property: check.property,
+        place: &check.place,
+        verdict: Some(check.verdict),
+        run: check.counterexample.as_ref(),
+        reason: check.reason.as_ref(),
+    });
+    let mut checks: Vec<_> = decided.collect();
+    checks.sort_by_key(|check| (check.run.is_none(), check.reason.is_none()));
+    if checks.is_empty() && result.verdict != Verdict::Unsafe {
+        checks.extend(backdrop.checks.iter().map(|(property, place)| Check {
+            property,
+            place,
+            verdict: Some(result.verdict).filter(|&verdict| verdict == Verdict::Safe),
+            run: None,
+            reason: None,
+        }));
+    }
+    checks
+}
+
+impl Verdict {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Safe => Tone::Good,
+            Self::Unsafe => Tone::Bad,
+            Self::Unknown => Tone::Warn,
+        }
+    }
+}
+
+impl Page<'_> {
+    fn steps(&self) -> Steps<'_> {
+        Steps::new(&self.found.trace, &self.loops, &self.sources)
+    }
+
+    fn drawings(&self) -> Vec<Drawing<'_>> {
+        let automata = self.backdrop.automata.iter();
+        automata.map(|it| Drawing::new(it, &self.sources)).collect()
+    }
+
+    fn other_failures(&self) -> usize {
+        let failures = self.checks.iter().filter(|check| check.run.is_some());
+        failures.count().saturating_sub(1)
+    }
+
+    /// The loop that shows the likeliest fault at work.
+    fn loop_of(&self, fault: &Fault) -> Option<&Loop> {
+        let extent = fault.extents.first().filter(|_| fault.rank == 1)?;
+        let shows = |it: &&Loop| it.lines.contains(&(extent.file, extent.line));
+        let is_about_numbers = fault.cause != "logic";
+        self.loops.iter().rfind(shows).filter(|_| is_about_numbers)
+    }
+
+    fn method(&self) -> &'static str {
+        match self.result.engine {
+            "execute" => "Running the program settled it, with no search over its inputs.",
+            "prune" => {
+                "The inputs were split into ranges, and no failure fits the bounds on any of \
+                 them. The bounds allow for every rounding."
+            }
+            "enumerate" => "Every input that ranges could not rule out was tried.",
+            "invariants" => {
+                "Facts that hold at every turn of each loop rule out a failure, however long \
+                 the loops run."
+            }
+            "sat" => {
+                "Every operation was encoded bit for bit, and a solver showed that no inputs \
+                 lead to a failure. Every loop was shown to end within its unwinding."
+            }
+            _ => "Every run was covered.",
+        }
+    }
+}
+
+/// A size that only needs two digits.
+fn roughly(size: &Option<f64>) -> String {
+    match *size {
+        Some(0.0) => "0".into(),
+        Some(size) => format!("{size:.1e}"),
+        None => "not finite".into(),
+    }
+}

@@ -1,0 +1,227 @@
+//! A verification as a SARIF 2.1.0 log.
+
+use crate::diff::{Diff, DiffLine};
+use crate::wording::{promise, sentence};
+use crate::{
+    Counterexample, Diagnostic, Extent, Fault, Localization, Place, Repair, SourceText, Trace,
+    TraceStep, Verification,
+};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// The rule of a result that says that a verdict is unknown.
+const UNDECIDED: &str = "unknown";
+/// A code flow keeps this many of the last steps that the failure depends on.
+const FLOW_STEPS: usize = 200;
+const RELATED_FAULTS: usize = 10;
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+
+/// The log of a verification: a result for each failure, and for what is left undecided.
+pub fn to_sarif(result: &Verification) -> String {
+    let others = result
+        .results
+        .iter()
+        .flat_map(|check| &check.counterexample);
+    let others = others.filter(|&run| Some(run) != result.counterexample.as_ref());
+    let first = result.counterexample.iter();
+    let mut results: Vec<_> = first
+        .map(|run| failure(run, result.localization.as_ref()))
+        .chain(others.map(|run| failure(run, None)))
+        .collect();
+    let open = result
+        .results
+        .iter()
+        .filter_map(|check| Some(undecided(check.reason.as_ref()?, Some(&check.place))));
+    results.extend(open);
+    if results.is_empty() {
+        results.extend(
+            result
+                .reason
+                .iter()
+                .map(|why| undecided(why, why.place.as_ref())),
+        );
+    }
+    let used: BTreeSet<_> = results
+        .iter()
+        .flat_map(|it| it["ruleId"].as_str())
+        .collect();
+    let rule = |&id: &&str| {
+        let text = match id {
+            UNDECIDED => "Every check is either proved or seen to fail",
+            property => promise(property),
+        };
+        json!({"id": id, "shortDescription": {"text": text}})
+    };
+    let warning = |warning: &Diagnostic| {
+        json!({"level": "warning", "message": message(&warning.message),
+               "locations": Vec::from_iter(warning.place.iter().map(location))})
+    };
+    let log = json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [{
+        "tool": {"driver": {
+            "name": "fpverify",
+            "version": env!("CARGO_PKG_VERSION"),
+            "rules": Vec::from_iter(used.iter().map(rule)),
+        }},
+        "invocations": [{
+            "executionSuccessful": true,
+            "toolExecutionNotifications": Vec::from_iter(result.warnings.iter().map(warning)),
+        }],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+        "properties": {
+            "verdict": result.verdict,
+            "engine": result.engine,
+            "assumptions": result.assumptions,
+        },
+    }]});
+    format!("{log:#}\n")
+}
+
+/// Brackets would start a link, and braces a placeholder.
+fn message(text: &str) -> Value {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    json!({"text": text.replace("](", "] (")})
+}
+
+fn artifact(path: &str) -> Value {
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    json!({"uri": format!("{scheme}{}", utf8_percent_encode(path, ESCAPED))})
+}
+
+fn region(path: &str, start: [usize; 2], end: [usize; 2]) -> Value {
+    json!({"physicalLocation": {"artifactLocation": artifact(path), "region": between(start, end)}})
+}
+
+fn between(start: [usize; 2], end: [usize; 2]) -> Value {
+    json!({"startLine": start[0], "startColumn": start[1], "endLine": end[0], "endColumn": end[1]})
+}
+
+fn location(place: &Place) -> Value {
+    let (text, marked) = (&place.excerpt.text, &place.excerpt.marked);
+    let at = |byte: usize| match text.is_empty() {
+        true => [place.line as usize, place.column as usize],
+        false => [place.line as usize, text[..byte].chars().count() + 1],
+    };
+    region(&place.file, at(marked.start), at(marked.end))
+}
+
+fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
+    let help = why.help.iter().map(|help| format!(" {}.", sentence(help)));
+    let text = format!("Not decided: {}.{}", why.message, String::from_iter(help));
+    json!({"ruleId": UNDECIDED, "kind": "open", "level": "none", "message": message(&text),
+           "locations": Vec::from_iter(place.map(location))})
+}
+
+fn failure(run: &Counterexample, found: Option<&Localization>) -> Value {
+    let violation = &run.violation;
+    let faults = found.map_or(&[][..], |found| &found.faults);
+    let mut text = format!("{}{}.", sentence(violation.message), run.circumstances());
+    if let Some(fault) = faults.first() {
+        let (cause, place) = (fault.cause, &fault.locations[0]);
+        text += &format!(
+            " The likeliest cause is {cause} at {place}: {}.",
+            fault.gist()
+        );
+    }
+    let suspect = |fault: &Fault| {
+        let mut related = location(&fault.locations[0]);
+        related["id"] = fault.rank.into();
+        related["message"] = message(&format!("Fault {}: {}", fault.rank, fault.gist()));
+        related
+    };
+    let calls = violation.calls.iter().rev().map(|call| {
+        let text = format!("calls `{}`", call.function);
+        flow_step(location(&call.place), &text)
+    });
+    let mut flow = match found {
+        Some(found) if !found.trace.steps.is_empty() => steps(&found.trace),
+        _ => calls.collect(),
+    };
+    flow.push(flow_step(location(&violation.place), violation.message));
+    let repairs = faults.iter().flat_map(|fault| &fault.repair);
+    json!({
+        "ruleId": violation.property,
+        "level": "error",
+        "message": message(&text),
+        "locations": [location(&violation.place)],
+        "relatedLocations": Vec::from_iter(faults.iter().take(RELATED_FAULTS).map(suspect)),
+        "codeFlows": [{"threadFlows": [{"locations": flow}]}],
+        "fixes": Vec::from_iter(repairs.map(fix)),
+        "properties": {"inputs": run.inputs},
+    })
+}
+
+fn flow_step(mut location: Value, text: &str) -> Value {
+    location["message"] = message(text);
+    json!({"location": location})
+}
+
+fn steps(trace: &Trace) -> Vec<Value> {
+    let lines: Vec<_> = trace.files.iter().map(SourceText::lines).collect();
+    let step = |step: &TraceStep| {
+        let Extent {
+            file, start, end, ..
+        } = trace.extents[step.statement];
+        let at = |byte: u32| {
+            let (line, before) = trace.files[file].locate(&lines[file], byte as usize);
+            [line, before.chars().count() + 1]
+        };
+        let writes = step.values.iter().filter_map(|value| {
+            let name = &trace.variables[value.variable?].name;
+            Some(format!("{name} = {}", value.value.decimal))
+        });
+        let decision = step.taken.map(|taken| format!("the condition is {taken}"));
+        let mut effects: Vec<_> = writes.chain(decision).collect();
+        if effects.is_empty() {
+            effects.push(format!("in `{}`", trace.frames[step.frame].function));
+        }
+        let callers = std::iter::successors(trace.frames[step.frame].caller, |&(frame, _)| {
+            trace.frames[frame].caller
+        });
+        let place = region(&trace.files[file].path, at(start), at(end));
+        let mut step = flow_step(place, &effects.join(", "));
+        step["nestingLevel"] = callers.count().into();
+        step
+    };
+    let relevant: Vec<_> = trace.steps.iter().filter(|step| step.relevant).collect();
+    let last = &relevant[relevant.len().saturating_sub(FLOW_STEPS)..];
+    last.iter().copied().map(step).collect()
+}
+
+fn fix(repair: &Repair) -> Value {
+    let diff = Diff::parse(&repair.diff);
+    let touches =
+        |a: &DiffLine, b: &DiffLine| a.sign != ' ' && b.sign != ' ' && b.number <= a.number + 1;
+    let replacement = |lines: &[DiffLine]| {
+        let [old, new] = ['-', '+'].map(|sign| {
+            let side = lines.iter().filter(|line| line.sign == sign);
+            String::from_iter(side.map(|line| line.text))
+        });
+        let rest = old.rsplit('\n').next().unwrap_or_default();
+        let line = lines[0].number;
+        let end = [line + old.matches('\n').count(), rest.chars().count() + 1];
+        json!({"deletedRegion": between([line, 1], end), "insertedContent": {"text": new}})
+    };
+    let changes = diff
+        .lines
+        .chunk_by(touches)
+        .filter(|lines| lines[0].sign != ' ');
+    let standing = match repair.verified {
+        true => "proved safe for all inputs",
+        false => "passes the known runs, but is not proved",
+    };
+    json!({
+        "description": message(&format!("{} ({standing})", sentence(&repair.description))),
+        "artifactChanges": [{
+            "artifactLocation": artifact(&diff.file),
+            "replacements": Vec::from_iter(changes.map(replacement)),
+        }],
+    })
+}

@@ -1,0 +1,45 @@
+//! What a report needs beside the result. It can be had at any time, like the result itself.
+
+use crate::describe::place;
+use crate::{Monitor, Request, automata};
+use fpverify_cfa::SourceFile;
+use fpverify_report::{Backdrop, SourceText};
+use std::path::PathBuf;
+
+impl Monitor {
+    /// Every file that the verification is known to read.
+    pub fn inputs(&self, request: &Request) -> Vec<PathBuf> {
+        let prepared = self.state().prepared.clone();
+        let sources = prepared.iter().flat_map(|it| it.program.sources.iter());
+        let sources = sources.map(|source| &source.path);
+        request.named_files().chain(sources).cloned().collect()
+    }
+
+    /// The program and the state of the work, for the page of a verification.
+    pub fn backdrop(&self) -> Backdrop {
+        let (snapshot, times) = (self.progress.snapshot(), self.times());
+        let mut backdrop = Backdrop {
+            coverage: snapshot.coverage,
+            bound: snapshot.bound,
+            times,
+            ..Backdrop::default()
+        };
+        let state = self.state();
+        if let Some(prepared) = &state.prepared {
+            let program = &prepared.program;
+            let text = |file: &SourceFile| SourceText {
+                path: file.path.display().to_string(),
+                text: file.text.clone(),
+            };
+            let checks = prepared.checks().map(|sites| sites[0]);
+            backdrop.sources = program.sources.iter().map(text).collect();
+            backdrop.checks = checks
+                .map(|site| (site.check.property().name(), place(program, site.span)))
+                .collect();
+            if let Some((run, rounding)) = &state.failure {
+                backdrop.automata = automata::along(prepared, run, *rounding);
+            }
+        }
+        backdrop
+    }
+}
