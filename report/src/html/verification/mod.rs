@@ -9,7 +9,8 @@ use super::{Tone, code, count, prose};
 use crate::diff::Diff;
 use crate::wording::{promise, sentence};
 use crate::{
-    Backdrop, Counterexample, Diagnostic, Fault, Localization, Place, Verdict, Verification,
+    Backdrop, Counterexample, Diagnostic, Fault, Localization, Perturbations, Place, Spread,
+    Verdict, Verification,
 };
 use askama::Template;
 use askama::filters::Safe;
@@ -152,4 +153,11 @@ fn roughly(size: &Option<f64>) -> String {
         Some(size) => format!("{size:.1e}"),
         None => "not finite".into(),
     }
+}
+
+fn experiments(all: &Perturbations) -> [(&'static str, &Spread); 2] {
+    [
+        ("This alone", &all.suspects),
+        ("Everything else", &all.others),
+    ]
 }
