@@ -209,9 +209,11 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
             return kept.0;
         }
         let term = match (op, operands) {
-            (Op::FEq | Op::FLt | Op::FLe, &[a, b]) => {
-                let sides = [self.same_number(a), self.same_number(b)];
-                self.new.terms.apply(op, &sides)
+            // Only then: a selection is understood by its arms being the very sides of its test.
+            (Op::FEq | Op::FLt | Op::FLe, &[a, b])
+                if self.same_number(a) == self.same_number(b) =>
+            {
+                self.new.terms.apply(op, &[a, a])
             }
             _ => self.new.terms.apply_rounded(op, mode, operands),
         };
@@ -222,9 +224,12 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
             .map_or(term, |value| self.new.terms.constant(value))
     }
 
-    /// A simpler term that compares as this one does: it may be another zero or another NaN.
-    fn same_number(&mut self, mut term: Term) -> Term {
-        let is_zero = |term: Term| self.facts[term].range.finite_bounds() == Some((0.0, 0.0));
+    /// A simpler term, and whether to negate it, that compares as this one does: it may be another
+    /// zero or another NaN.
+    fn same_number(&self, mut term: Term) -> (Term, bool) {
+        use FloatOp::{Add, Div, Mul, Sub};
+        let is =
+            |term: Term, number| self.facts[term].range.finite_bounds() == Some((number, number));
         let mut negated = false;
         while let Node::Apply {
             op,
@@ -233,18 +238,15 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
         } = *self.new.terms.node(term)
         {
             (term, negated) = match op {
-                Op::Float(FloatOp::Add | FloatOp::Sub) if is_zero(b) => (a, negated),
-                Op::Float(FloatOp::Add) if is_zero(a) => (b, negated),
-                Op::Float(FloatOp::Sub) if is_zero(a) => (b, !negated),
+                Op::Float(Add | Sub) if is(b, 0.0) => (a, negated),
+                Op::Float(op @ (Add | Sub)) if is(a, 0.0) => (b, negated != (op == Sub)),
+                Op::Float(Mul | Div) if is(b, 1.0) || is(b, -1.0) => (a, negated != is(b, -1.0)),
+                Op::Float(Mul) if is(a, 1.0) || is(a, -1.0) => (b, negated != is(a, -1.0)),
                 Op::FNeg => (a, !negated),
                 _ => break,
             };
         }
-        if negated {
-            term = self.new.terms.apply(Op::FNeg, &[term]);
-            self.catch_up();
-        }
-        term
+        (term, negated)
     }
 
     /// Whether adding or multiplying by `other` leaves every bit of `kept` as it is.

@@ -146,3 +146,69 @@ fn adding_zero_changes_no_comparison() {
         Answer::Satisfiable(vec![0f64.into()].into())
     );
 }
+
+/// The rectified weighted sum, as a dense layer computes it.
+fn neuron(terms: &mut Terms, inputs: &[Term], weight: impl Fn(usize) -> f32, bias: f32) -> Term {
+    let (zero, bias) = (terms.constant(0f32), terms.constant(bias));
+    let sum = inputs.iter().enumerate().fold(zero, |sum, (at, &input)| {
+        let weight = terms.constant(weight(at));
+        let product = terms.apply(Op::Float(FloatOp::Mul), &[input, weight]);
+        terms.apply(Op::Float(FloatOp::Add), &[sum, product])
+    });
+    let sum = terms.apply(Op::Float(FloatOp::Add), &[sum, bias]);
+    let positive = terms.apply(Op::FLt, &[zero, sum]);
+    terms.select(positive, sum, zero)
+}
+
+#[test]
+fn a_network_that_encodes_clauses_is_decided() {
+    // Each clause rules out one of the 16 assignments of the last four inputs.
+    for clauses in [15, 16] {
+        let mut terms = Terms::default();
+        let inputs = [(); 24].map(|()| terms.variable(Sort::F32));
+        let mut hidden = Vec::new();
+        for clause in 0..clauses {
+            let sign = |bit| if clause >> bit & 1 == 1 { 1.0 } else { -1.0 };
+            let weight = |at: usize| at.checked_sub(20).map_or(0.0, sign);
+            hidden.push(neuron(
+                &mut terms,
+                &inputs,
+                weight,
+                1.0 - u32::count_ones(clause) as f32,
+            ));
+        }
+        let broken = neuron(&mut terms, &hidden, |_| 1.0, 0.0);
+        let hidden = [(1.0, 0.0), (2.0, -1.0)].map(|(gain, bias)| {
+            let copy = |own| {
+                neuron(
+                    &mut terms,
+                    &inputs,
+                    |at| if at == own { gain } else { 0.0 },
+                    bias,
+                )
+            };
+            (0..inputs.len()).map(copy).collect::<Vec<_>>()
+        });
+        let fractional = neuron(
+            &mut terms,
+            &hidden.concat(),
+            |at| if at < 24 { 1.0 } else { -1.0 },
+            0.0,
+        );
+        let [zero, one] = [0f32, 1.0].map(|real| terms.constant(real));
+        let bounds = inputs
+            .iter()
+            .flat_map(|&input| [[zero, input], [input, one]]);
+        let goal = bounds.chain([[broken, zero], [fractional, zero]]).fold(
+            terms.truth(true),
+            |all, sides| {
+                let holds = terms.apply(Op::FLe, &sides);
+                terms.and(all, holds)
+            },
+        );
+        match solve(&terms, goal) {
+            Answer::Satisfiable(_) => assert_eq!(clauses, 15),
+            answer => assert_eq!((answer, clauses), (Answer::Unsatisfiable, 16)),
+        }
+    }
+}
