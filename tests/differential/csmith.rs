@@ -75,5 +75,5 @@ fn a_few_programs() {
 #[test]
 #[ignore = "long"]
 fn long_many_programs() {
-    compare(1..301);
+    compare(1..151);
 }

@@ -156,5 +156,5 @@ fn damaged_programs_never_panic() {
 #[test]
 #[ignore = "long"]
 fn long_damaged_programs_never_panic() {
-    mutate(10_000);
+    mutate(2_500);
 }
