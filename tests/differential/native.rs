@@ -29,6 +29,7 @@ pub fn compile(source: &Path, model: DataModel, flags: &[&str], binary: &Path) -
         "-fwrapv",
         "-w",
     ]);
+    gcc.arg("-Wno-packed-bitfield-compat");
     if model == DataModel::Ilp32 {
         gcc.args(["-m32", "-msse2", "-mfpmath=sse"]);
     }

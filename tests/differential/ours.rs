@@ -175,10 +175,13 @@ impl Subject {
             .map(|(id, _)| id)
             .collect();
         if variables.len() != self.inputs.len() {
+            let last = encoding
+                .failures
+                .last()
+                .map(|own| (&own.kind, self.place(own.span)));
+            let (read, all) = (variables.len(), self.inputs.len());
             return Err(format!(
-                "the encoder reads {} of {} inputs",
-                variables.len(),
-                self.inputs.len()
+                "the encoder reads {read} of {all} inputs, and ends at {last:?}"
             ));
         }
         let values = encoding.evaluate(

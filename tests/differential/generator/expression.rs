@@ -63,7 +63,8 @@ impl Generator {
                     self.condition(depth - 1)
                 )
             }
-            1 => format!("!{}", self.number(depth)),
+            // gcc 12 gives `!` the wrong type if its operand has excess precision.
+            1 => format!("!(float){}", self.number(depth)),
             2 => format!("({} & 1)", self.integer(depth)),
             _ => format!(
                 "({} {} {})",
@@ -148,8 +149,9 @@ impl Generator {
                 self.condition(depth),
                 self.number(depth)
             ),
+            // The variable rounds away the excess precision that i386's `sqrt` returns.
             9 => format!(
-                "{}{suffix}({operand})",
+                "({{ __auto_type r = {}{suffix}({operand}); r; }})",
                 self.pick(&["fabs", "sqrt", "floor", "rint", "round"])
             ),
             10 => format!("fmod{suffix}({operand}, {})", self.float(depth)),
