@@ -5,6 +5,7 @@ mod corpus;
 mod examples;
 mod function;
 mod limits;
+mod memory;
 mod native;
 mod output;
 mod passes;

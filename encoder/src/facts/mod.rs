@@ -1,5 +1,7 @@
 //! What is known of each term's value on one path.
 
+mod progression;
+
 use crate::trie::Trie;
 use crate::{Node, Term, Terms};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
@@ -90,21 +92,6 @@ impl Facts {
 
     pub(crate) fn may_be_nan(&mut self, terms: &Terms, float: Term) -> bool {
         self.range(terms, float).float().may_be_nan()
-    }
-
-    /// `(first, last, stride)` such that an unsigned integer of at most 64 bits is one of `first`,
-    /// `first + stride`, and so on up to `last`.
-    pub(crate) fn progression(&mut self, terms: &Terms, term: Term) -> (u64, u64, u64) {
-        let range = self.range(terms, term);
-        let (first, last) = range.int().unsigned_bounds().unwrap_or_default();
-        let (zeros, ones) = range.int().known_bits();
-        let stride = 1u64 << (zeros | ones).trailing_ones().min(32);
-        let (first, last) = (first as u64, last as u64);
-        // The known low bits are those of every member, but perhaps not of the bounds.
-        let first = first
-            .saturating_add((ones as u64).wrapping_sub(first) % stride)
-            .min(last);
-        (first, last - (last - first) % stride, stride)
     }
 
     /// Narrows the ranges by a true condition. Gives the terms that shrank, or nothing if the
