@@ -4,6 +4,7 @@ use super::nan::{Nan, Preference};
 use super::round::{Exact, Grid};
 use super::{Float, Magnitude, Mode, Raised};
 use crate::BitVectors;
+use crate::bit_vectors::bits_for;
 
 impl<B: BitVectors> Float<B> {
     /// `self + other`.
@@ -69,16 +70,16 @@ impl<B: BitVectors> Exact<B> {
         let swap = b.or(x.zero, b.and(!y.zero, x.magnitude.less(b, y.magnitude)));
         let large = Magnitude::select(b, swap, y.magnitude, x.magnitude);
         let small = Magnitude::select(b, swap, x.magnitude, y.magnitude);
-        let addend = b.select(
-            b.or(x.zero, y.zero),
-            b.zeros(b.width(small.significand)),
-            small.significand,
-        );
 
         // Two guard bits and a sticky bit suffice: if alignment loses anything, at most one
         // leading bit cancels.
         let gap = large.exponent.subtract(b, small.exponent).distance(b);
-        let (aligned, sticky) = b.shift_right_sticky(b.concat(addend, b.zeros(2)), gap);
+        // A zero addend is shifted out altogether.
+        let addend = b.concat(small.significand, b.zeros(2));
+        let absent = b.or(x.zero, y.zero);
+        let reach = bits_for(b.width(addend).into()).max(b.width(gap));
+        let (aligned, lost) = b.shift_right_sticky(addend, b.prepend(absent, b.resize(gap, reach)));
+        let sticky = b.and(lost, !absent);
         let width = b.width(aligned) + 2;
         let total = b.add_with_carry(
             b.resize(b.concat(large.significand, b.zeros(3)), width),

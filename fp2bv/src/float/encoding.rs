@@ -30,36 +30,47 @@ impl<B: BitVectors> Fields<B> {
             fraction: b.extract(encoding, 0, fraction_bits),
         }
     }
+
+    /// The magnitude as it is stored: a subnormal one has the least normal exponent and leading zeros.
+    #[inline]
+    fn magnitude(&self, b: &B, format: Format) -> Magnitude<B> {
+        let bias = i64::from(format.max_exponent());
+        let lowest = b.resize(b.repeat(b.is_zero(self.field), 1), format.exponent_bits());
+        let biased = Exponent::unsigned(b, b.bitwise_or(self.field, lowest), 2 * bias).within(
+            b,
+            1,
+            2 * bias,
+        );
+        Magnitude {
+            exponent: biased.offset(b, -bias),
+            significand: b.prepend(self.leading, self.fraction),
+        }
+    }
 }
 
 impl<B: BitVectors> Float<B> {
     /// The value that `encoding` stands for. [`to_bits`](Self::to_bits) gives the same bits back.
     pub fn from_bits(b: &B, format: Format, encoding: B::Word) -> Self {
+        let fields = Fields::of(b, format, encoding);
         let Fields {
             field,
             leading,
             fraction,
-        } = Fields::of(b, format, encoding);
+        } = fields;
         let (lowest, highest) = (b.is_zero(field), b.is_ones(field));
         let malformed = b.and(!lowest, !leading);
         let whole = b.is_zero(fraction);
 
-        let (min, max): (i64, i64) = (format.min_exponent().into(), format.max_exponent().into());
-        let normal = Magnitude {
-            exponent: Exponent::unsigned(b, field, 2 * max).offset(b, -max),
-            significand: b.prepend(b.truth(true), fraction),
+        let stored = fields.magnitude(b, format);
+        let magnitude = match b.known_bit(leading) {
+            Some(true) => stored,
+            _ => Magnitude::normalize(b, stored.exponent, stored.significand).0,
         };
-        let magnitude = if b.known_bit(lowest) == Some(false) {
-            normal
-        } else {
-            let stored = b.and(leading, b.truth(format.has_explicit_leading_bit()));
-            let (tiny, _) =
-                Magnitude::normalize(b, Exponent::constant(b, min), b.prepend(stored, fraction));
-            Magnitude::select(b, lowest, tiny, normal)
-        };
-        let exponent = magnitude
-            .exponent
-            .within(b, format.min_subnormal_exponent().into(), max);
+        let exponent = magnitude.exponent.within(
+            b,
+            format.min_subnormal_exponent().into(),
+            format.max_exponent().into(),
+        );
         Self {
             format,
             nan: b.or(malformed, b.and(highest, !whole)),
@@ -78,32 +89,22 @@ impl<B: BitVectors> Float<B> {
     /// Both magnitudes, for adding or comparing. Those operations also work on subnormal numbers as
     /// they are encoded, so two encodings at hand need not be normalized.
     pub(super) fn comparable_magnitudes(self, b: &B, other: Self) -> [Magnitude<B>; 2] {
-        let (min, bias) = (
-            self.format.min_exponent().into(),
-            i64::from(self.format.max_exponent()),
-        );
+        let min = self.format.min_exponent().into();
         let both = [self, other];
         let at_hand = both.iter().all(|x| b.known_bit(x.encoded) == Some(true));
         if !at_hand || both.iter().all(|x| x.magnitude.exponent.min >= min) {
             return both.map(|x| x.magnitude);
         }
         both.map(|x| {
-            let Fields {
-                field,
-                leading,
-                fraction,
-            } = Fields::of(b, x.format, x.encoding);
-            let field = b.bitwise_or(
-                field,
-                b.resize(b.repeat(b.is_zero(field), 1), b.width(field)),
+            let (stored, known) = (
+                Fields::of(b, x.format, x.encoding).magnitude(b, x.format),
+                x.magnitude.exponent,
             );
-            let known = x.magnitude.exponent;
-            let exponent = Exponent::unsigned(b, field, 2 * bias)
-                .offset(b, -bias)
-                .within(b, known.min.max(min), known.max.max(min));
             Magnitude {
-                exponent,
-                significand: b.prepend(leading, fraction),
+                exponent: stored
+                    .exponent
+                    .within(b, known.min.max(min), known.max.max(min)),
+                ..stored
             }
         })
     }

@@ -202,7 +202,8 @@ impl Columns {
             while wires.len() > 1 {
                 let operands = [wires[0], wires[1], wires[2]];
                 wires.drain(..3);
-                wires.push_back(graph.parity(operands));
+                // A chain of adders solves faster than a balanced tree.
+                wires.push_front(graph.parity(operands));
                 self.add(index + 1, graph.majority(operands));
             }
             wires[0]

@@ -136,6 +136,8 @@ impl Cnf {
                 for s in [1, -1] {
                     clauses.add(&[-condition, s * then, -s * out]);
                     clauses.add(&[condition, s * otherwise, -s * out]);
+                    // Redundant, but lets equal choices propagate before the condition is known.
+                    clauses.add(&[s * then, s * otherwise, -s * out]);
                 }
             }
             Gate::Majority(operands) => {
