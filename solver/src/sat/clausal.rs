@@ -6,8 +6,9 @@ use cadical_sys::{CaDiCal, Status, Terminator};
 use fp2bv::gates::{Bus, Clauses, Cnf, Gates, Wire};
 use varisat::{ExtendFormula, Lit, ProofFormat};
 
+use super::refinement::Solver;
 use super::worker::Turns;
-use super::{Backend, Failure, Solver};
+use super::{Backend, Failure};
 
 /// An incremental SAT solver that waits between its turns.
 pub(super) trait SatSolver: Clauses {
@@ -72,6 +73,8 @@ impl Terminator for Turns {
 impl Cadical {
     pub fn new(turns: &Turns) -> Self {
         let mut solver = CaDiCal::new();
+        // Conjunctions are false more often than not, so try that first.
+        solver.set("phase", 0);
         solver.connect_terminator(turns.clone());
         Self(solver)
     }

@@ -41,13 +41,13 @@ pub fn emit(
     match (format, encoding) {
         (QueryFormat::Dimacs, Encoding::Native) => Err(UnsupportedEncoding(format.name()).into()),
         (QueryFormat::Dimacs, Encoding::Fp2bv) => dimacs(query, out),
-        (QueryFormat::Smt2, Encoding::Fp2bv) => smt2(query, Circuits::default(), encoding, out),
-        (QueryFormat::Smt2, Encoding::Native) => smt2(query, Native::default(), encoding, out),
+        (QueryFormat::Smt2, Encoding::Fp2bv) => smt2::<Circuits<_>>(query, encoding, out),
+        (QueryFormat::Smt2, Encoding::Native) => smt2::<Native>(query, encoding, out),
     }
 }
 
-fn formula<T: Theory>(query: &Query, theory: T) -> Result<Formula<T>, EmitError> {
-    Formula::new(query, theory, || Ok(())).map_err(|_| EmitError::TooLarge)
+fn formula<T: Theory>(query: &Query) -> Result<Formula<T>, EmitError> {
+    Formula::whole(query, || Ok(())).map_err(|_| EmitError::TooLarge)
 }
 
 fn describe(query: &Query, term: Term) -> String {
@@ -58,7 +58,7 @@ fn describe(query: &Query, term: Term) -> String {
 }
 
 fn dimacs(query: &Query, out: &mut dyn Write) -> Result<(), EmitError> {
-    let mut formula = formula(query, Circuits(Gates::default()))?;
+    let mut formula = formula::<Circuits<Gates>>(query)?;
     let conditions = formula.take_conditions();
     let (gates, mut cnf, mut dimacs) = (formula.bits(), Cnf::default(), Dimacs::default());
     for condition in conditions {
@@ -79,13 +79,12 @@ fn dimacs(query: &Query, out: &mut dyn Write) -> Result<(), EmitError> {
     Ok(write!(out, "{dimacs}")?)
 }
 
-fn smt2(
+fn smt2<T: Theory<Bits = Terms>>(
     query: &Query,
-    theory: impl Theory<Bits = Terms>,
     encoding: Encoding,
     out: &mut dyn Write,
 ) -> Result<(), EmitError> {
-    let mut formula = formula(query, theory)?;
+    let mut formula = formula::<T>(query)?;
     let conditions = formula.take_conditions();
     let (free, words): (Vec<_>, Vec<_>) = formula.free_terms().iter().copied().unzip();
     let (script, names) = Statement::new(encoding).check(formula.bits(), &conditions, &words);

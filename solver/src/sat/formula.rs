@@ -6,8 +6,9 @@ use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term};
 
 use super::Failure;
+use super::abstraction::Abstraction;
 use crate::Query;
-use crate::prune::{Conflict, Propagator};
+use crate::prune::Propagator;
 
 /// Past this many gates or terms, a solver would need gigabytes.
 const MAX_SIZE: usize = 3_000_000;
@@ -38,7 +39,7 @@ symbolic!(fp2bv::gates::Gates);
 symbolic!(fp2bv::smtlib::Terms);
 
 /// A way to represent the values of terms.
-pub(super) trait Theory {
+pub(super) trait Theory: Default {
     type Bits: Symbolic;
     type Datum: Copy;
 
@@ -65,29 +66,44 @@ pub(super) trait Theory {
     }
 }
 
-/// Conditions that hold in every model of a query. A result of libm is free within its range.
+/// Conditions that hold in every model of a query. A result of libm, or of a deferred operation,
+/// is free within its range.
 pub(super) struct Formula<T: Theory> {
     theory: T,
     data: IdVec<Term, T::Datum>,
-    /// The variables and results of libm, with their bits.
+    /// The variables and those results, with their bits.
     free: Vec<(Term, Word<T>)>,
     conditions: Vec<Bit<T>>,
 }
 
 impl<T: Theory> Formula<T> {
-    /// Translates `query`, asking `proceed` before each term.
+    /// Translates `query`, deferring nothing.
+    pub fn whole(
+        query: &Query,
+        proceed: impl Fn() -> Result<(), Failure>,
+    ) -> Result<Self, Failure> {
+        Self::new(
+            query,
+            ranges_in_models(query).as_ref(),
+            &Abstraction::default(),
+            proceed,
+        )
+    }
+
+    /// Translates `query` with its [`ranges_in_models`], asking `proceed` before each term.
     pub fn new(
         query: &Query,
-        theory: T,
+        ranges: Option<&Propagator>,
+        abstraction: &Abstraction,
         proceed: impl Fn() -> Result<(), Failure>,
     ) -> Result<Self, Failure> {
         let mut formula = Self {
-            theory,
+            theory: T::default(),
             data: IdVec::default(),
             free: Vec::new(),
             conditions: Vec::new(),
         };
-        let Ok(ranges) = ranges_in_models(query) else {
+        let Some(ranges) = ranges else {
             formula.require(formula.bits().truth(false));
             return Ok(formula);
         };
@@ -96,7 +112,10 @@ impl<T: Theory> Formula<T> {
             if formula.bits().size() > MAX_SIZE {
                 return Err(Failure::TooLarge);
             }
-            let datum = formula.translate(term, query.terms.node(term), query.terms.sort(term));
+            let datum = match abstraction.defers(term) {
+                true => formula.leave_free(term, query.terms.sort(term)),
+                false => formula.translate(term, query.terms.node(term), query.terms.sort(term)),
+            };
             let (condition, simpler) = formula.theory.restrict(datum, ranges.range(term));
             formula.require(condition);
             formula.data.push(simpler);
@@ -112,11 +131,7 @@ impl<T: Theory> Formula<T> {
             | Node::Apply {
                 op: Op::Float(FloatOp::Libm(_)),
                 ..
-            } => {
-                let word = self.bits().input(sort.width());
-                self.free.push((term, word));
-                self.theory.decode(sort, word)
-            }
+            } => self.leave_free(term, sort),
             Node::Apply { op, mode, .. } => {
                 let operands: Vec<_> = node
                     .operands()
@@ -126,6 +141,12 @@ impl<T: Theory> Formula<T> {
                 self.theory.apply(op, mode, &operands)
             }
         }
+    }
+
+    fn leave_free(&mut self, term: Term, sort: Sort) -> T::Datum {
+        let word = self.bits().input(sort.width());
+        self.free.push((term, word));
+        self.theory.decode(sort, word)
     }
 
     pub fn bits(&self) -> &T::Bits {
@@ -159,10 +180,10 @@ impl<T: Theory> Formula<T> {
     }
 }
 
-/// What each term can be where the goal is true.
-fn ranges_in_models(query: &Query) -> Result<Propagator, Conflict> {
+/// What each term can be where the goal is true; `None` if it never is.
+pub(super) fn ranges_in_models(query: &Query) -> Option<Propagator> {
     let mut ranges = Propagator::new(&query.terms, &[query.goal]);
-    ranges.assume(query.goal, &Range::truth(true))?;
-    ranges.propagate()?;
-    Ok(ranges)
+    ranges.assume(query.goal, &Range::truth(true)).ok()?;
+    ranges.propagate().ok()?;
+    Some(ranges)
 }

@@ -43,8 +43,7 @@ impl Incremental {
     /// all later solving too.
     pub fn new(query: &Query, switches: &[Term], budget: &Budget) -> Option<Self> {
         let proceed = || (!budget.is_spent()).then_some(()).ok_or(Failure::Stopped);
-        let theory = Circuits(Gates::default());
-        let mut formula = Formula::new(query, theory, proceed).ok()?;
+        let mut formula = Formula::<Circuits<Gates>>::whole(query, proceed).ok()?;
         let (mut cnf, mut solver) = (Cnf::default(), Cadical(CaDiCal::new()));
         solver.0.connect_terminator(budget.clone());
         for condition in formula.take_conditions() {

@@ -9,27 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::circuits::describe_floats;
 use super::formula::{Formula, Theory};
 
-/// Values for all variables, and perhaps for other terms.
-pub(super) type Assignment = FxHashMap<Term, Value>;
-
-/// The value of every term, where those in `assignment` are taken as given.
-pub(super) fn evaluate(terms: &Terms, assignment: &Assignment) -> IdVec<Term, Value> {
-    let mut values: IdVec<Term, Value> = IdVec::default();
-    for term in terms.ids() {
-        let value = match *terms.node(term) {
-            Node::Constant(value) => value,
-            Node::Apply { op, mode, operands } if !assignment.contains_key(&term) => eval(
-                op,
-                mode,
-                &operands.map(|operand| values[operand])[..op.arity()],
-            ),
-            _ => assignment[&term],
-        };
-        values.push(value);
-    }
-    values
-}
-
 /// What a solver has been told.
 #[derive(Default)]
 pub(super) struct Lemmas {
@@ -38,16 +17,17 @@ pub(super) struct Lemmas {
 }
 
 impl Lemmas {
-    /// Rules out the results of libm in `values` that are wrong. False if there is nothing new to say.
+    /// Rules out the wrong `values` of `relevant` calls. False if there is nothing new to say.
     pub fn refute<T: Theory>(
         &mut self,
         formula: &mut Formula<T>,
         terms: &Terms,
+        relevant: &[Term],
         values: &IdVec<Term, Value>,
     ) -> bool {
         let known = self.enclosures.len() + self.congruences.len();
         let mut calls = FxHashMap::default();
-        for term in terms.ids() {
+        for &term in relevant {
             let node = terms.node(term);
             let Node::Apply {
                 op: op @ Op::Float(FloatOp::Libm(_)),

@@ -1,5 +1,6 @@
 //! The engine that hands a query to a SAT or SMT solver, and the writers of queries.
 
+mod abstraction;
 mod circuits;
 mod clausal;
 mod emit;
@@ -10,6 +11,7 @@ mod libm;
 mod native;
 mod options;
 mod process;
+mod refinement;
 mod smt;
 #[cfg(test)]
 mod tests;
@@ -19,20 +21,16 @@ mod z3_library;
 
 use std::sync::Arc;
 
-use fp2bv::BitVectors;
-use fp2bv::gates::Gates;
-use fpverify_cfa::Value;
-
-use crate::{Answer, Budget, Engine, Model, Query};
+use crate::{Answer, Budget, Engine, Query};
 use circuits::Circuits;
 use clausal::{Cadical, Clausal, Varisat};
 pub use emit::{EmitError, emit};
-use formula::{Formula, Theory};
 pub use incremental::{Incremental, Literal, Solution};
 use native::Native;
 pub use options::{Backend, Encoding, QueryFormat, SatOptions, UnsupportedEncoding};
+use refinement::solve;
 use smt::Smt;
-use worker::{Turns, Worker};
+use worker::Worker;
 
 /// Bit-blasts a query, with the ranges of its terms, and solves it.
 pub struct SatEngine(Worker);
@@ -42,31 +40,16 @@ impl SatEngine {
     pub fn new(query: Arc<Query>, options: SatOptions) -> Self {
         let has_child = options.backend().program().is_some();
         Self(Worker::new(has_child, move |turns| {
+            let smt = || Smt::new(options.backend(), options.encoding());
             let answer = match (options.backend(), options.encoding()) {
-                (Backend::Cadical, _) => solve(
-                    &query,
-                    Circuits(Gates::default()),
-                    Clausal::new(Cadical::new(turns)),
-                    turns,
-                ),
-                (Backend::Varisat, _) => solve(
-                    &query,
-                    Circuits(Gates::default()),
-                    Clausal::new(Varisat::new(turns)),
-                    turns,
-                ),
-                (backend, Encoding::Fp2bv) => solve(
-                    &query,
-                    Circuits::default(),
-                    Smt::new(backend, Encoding::Fp2bv),
-                    turns,
-                ),
-                (backend, Encoding::Native) => solve(
-                    &query,
-                    Native::default(),
-                    Smt::new(backend, Encoding::Native),
-                    turns,
-                ),
+                (Backend::Cadical, _) => {
+                    solve::<Circuits<_>, _>(&query, || Clausal::new(Cadical::new(turns)), turns)
+                }
+                (Backend::Varisat, _) => {
+                    solve::<Circuits<_>, _>(&query, || Clausal::new(Varisat::new(turns)), turns)
+                }
+                (_, Encoding::Fp2bv) => solve::<Circuits<_>, _>(&query, smt, turns),
+                (_, Encoding::Native) => solve::<Native, _>(&query, smt, turns),
             };
             answer.unwrap_or_else(|failure| Answer::GaveUp(failure.to_string()))
         }))
@@ -98,54 +81,4 @@ enum Failure {
         solver: &'static str,
         message: String,
     },
-}
-
-/// A solver for conjunctions of bits of `B`.
-trait Solver<B: BitVectors> {
-    /// Adds `conditions` to the earlier ones. If all can hold, gives the values of `inputs`.
-    fn solve(
-        &mut self,
-        b: &B,
-        conditions: &[B::Bit],
-        inputs: &[B::Word],
-        turns: &Turns,
-    ) -> Result<Option<Vec<u128>>, Failure>;
-}
-
-/// Solves until a model survives evaluation, teaching the solver about libm after each that fails.
-fn solve<T: Theory>(
-    query: &Query,
-    theory: T,
-    mut solver: impl Solver<T::Bits>,
-    turns: &Turns,
-) -> Result<Answer, Failure> {
-    let mut formula = Formula::new(query, theory, || turns.proceed())?;
-    let mut lemmas = libm::Lemmas::default();
-    loop {
-        let conditions = formula.take_conditions();
-        let (free, words): (Vec<_>, Vec<_>) = formula.free_terms().iter().copied().unzip();
-        let Some(bits) = solver.solve(formula.bits(), &conditions, &words, turns)? else {
-            return Ok(Answer::Unsatisfiable);
-        };
-        let value = |(&term, bits)| (term, Value::new(query.terms.sort(term), bits));
-        let mut assignment: libm::Assignment = free.iter().zip(bits).map(value).collect();
-        let claimed = libm::evaluate(&query.terms, &assignment);
-        let variables = query.terms.variables();
-        assignment = variables
-            .iter()
-            .map(|&term| (term, claimed[term]))
-            .collect();
-        if libm::evaluate(&query.terms, &assignment)[query.goal].is_true() {
-            return Ok(Answer::Satisfiable(
-                variables
-                    .iter()
-                    .map(|&term| claimed[term])
-                    .collect::<Model>(),
-            ));
-        }
-        if !lemmas.refute(&mut formula, &query.terms, &claimed) {
-            return Err(Failure::Inexact);
-        }
-        turns.proceed()?;
-    }
 }

@@ -47,7 +47,7 @@ impl Backend {
             Self::Cadical | Self::Varisat => None,
             Self::Z3 => Some(("z3", &["-smt2", "-in"])),
             Self::Bitwuzla => Some(("bitwuzla", &[])),
-            Self::Cvc5 => Some(("cvc5", &["--lang=smt2", "--bitblast=eager"])),
+            Self::Cvc5 => Some(("cvc5", &["--lang=smt2"])),
             Self::Yices => Some(("yices-smt2", &[])),
         }
     }

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use fp2bv::smtlib::{Script, Term, Terms};
 
+use super::refinement::Solver;
 use super::worker::Turns;
-use super::{Backend, Encoding, Failure, Solver, process};
+use super::{Backend, Encoding, Failure, process};
 
 /// The commands that state a formula.
 pub(super) struct Statement {

@@ -13,9 +13,9 @@ use fpverify_cfa::{
 };
 use fpverify_encoder::{Term, Terms};
 
+use super::abstraction::evaluate;
 use super::circuits::Circuits;
 use super::formula::Theory;
-use super::libm::evaluate;
 use super::{Backend, Encoding, QueryFormat, SatEngine, SatOptions, emit};
 use crate::{Answer, Budget, Engine, Query};
 
@@ -396,6 +396,41 @@ fn libm_is_refined_until_the_answer_is_exact() {
         solve(&query(&terms, goal), SatOptions::default()),
         Ok(false)
     );
+}
+
+/// Eight branches of binary64 arithmetic are enough for the engine to defer them at first.
+#[test]
+fn deferred_arithmetic_is_built_where_the_answer_needs_it() {
+    let mut terms = Terms::default();
+    let (small, choice) = (terms.variable(Sort::Int(3)), terms.variable(Sort::Int(3)));
+    let x = terms.apply(
+        Op::Float(FloatOp::FromInt {
+            signed: false,
+            format: Format::BINARY64,
+        }),
+        &[small],
+    );
+    let mut chosen = x;
+    for branch in 0..8 {
+        let (offset, index) = (
+            terms.constant(f64::from(branch) + 8.0),
+            terms.constant(Value::int(3, branch.into())),
+        );
+        let sum = terms.apply(Op::Float(FloatOp::Add), &[x, offset]);
+        let product = terms.apply(Op::Float(FloatOp::Mul), &[x, sum]);
+        let taken = terms.apply(Op::Eq, &[choice, index]);
+        chosen = terms.apply(Op::Select, &[taken, product, chosen]);
+    }
+    for target in 40..60 {
+        let constant = terms.constant(f64::from(target));
+        let goal = terms.apply(Op::FEq, &[chosen, constant]);
+        let reachable = (0..8).any(|x| (8..16).any(|offset| x * (x + offset) == target));
+        assert_eq!(
+            solve(&query(&terms, goal), SatOptions::default()),
+            Ok(reachable),
+            "{target}"
+        );
+    }
 }
 
 #[test]

@@ -1,0 +1,65 @@
+//! Solves ever more exact formulas until one has no model, or a model survives evaluation.
+
+use fp2bv::BitVectors;
+use fpverify_cfa::Value;
+
+use super::Failure;
+use super::abstraction::{Abstraction, evaluate, relevant};
+use super::formula::{Formula, Theory, ranges_in_models};
+use super::libm::Lemmas;
+use super::worker::Turns;
+use crate::{Answer, Model, Query};
+
+/// A solver for conjunctions of bits of `B`.
+pub(super) trait Solver<B: BitVectors> {
+    /// Adds `conditions` to the earlier ones. If all can hold, gives the values of `inputs`.
+    fn solve(
+        &mut self,
+        b: &B,
+        conditions: &[B::Bit],
+        inputs: &[B::Word],
+        turns: &Turns,
+    ) -> Result<Option<Vec<u128>>, Failure>;
+}
+
+pub(super) fn solve<T: Theory, S: Solver<T::Bits>>(
+    query: &Query,
+    new_solver: impl Fn() -> S,
+    turns: &Turns,
+) -> Result<Answer, Failure> {
+    let Query { terms, goal } = query;
+    let Some(ranges) = ranges_in_models(query) else {
+        return Ok(Answer::Unsatisfiable);
+    };
+    let mut abstraction = Abstraction::coarsest(terms);
+    loop {
+        let mut formula =
+            Formula::<T>::new(query, Some(&ranges), &abstraction, || turns.proceed())?;
+        let (mut solver, mut lemmas) = (new_solver(), Lemmas::default());
+        loop {
+            let conditions = formula.take_conditions();
+            let (free, words): (Vec<_>, Vec<_>) = formula.free_terms().iter().copied().unzip();
+            let Some(bits) = solver.solve(formula.bits(), &conditions, &words, turns)? else {
+                return Ok(Answer::Unsatisfiable);
+            };
+            let value = |(&term, bits)| (term, Value::new(terms.sort(term), bits));
+            let claimed = evaluate(terms, &free.iter().zip(bits).map(value).collect());
+            let model: Model = terms
+                .variables()
+                .iter()
+                .map(|&term| claimed[term])
+                .collect();
+            if terms.evaluate(|variable| model[variable])[*goal].is_true() {
+                return Ok(Answer::Satisfiable(model));
+            }
+            let relevant = relevant(terms, *goal, &claimed);
+            if abstraction.refine(terms, &relevant) {
+                break;
+            }
+            if !lemmas.refute(&mut formula, terms, &relevant, &claimed) {
+                return Err(Failure::Inexact);
+            }
+            turns.proceed()?;
+        }
+    }
+}
