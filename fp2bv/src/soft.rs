@@ -77,10 +77,6 @@ fn product_width(format: Format, extra: u32) -> u32 {
     linear_width(format).max(2 * format.precision() + extra)
 }
 
-#[expect(
-    clippy::should_implement_trait,
-    reason = "these take a rounding mode and return flags"
-)]
 impl Float {
     /// The value encoded by the low bits of `bits`.
     ///
