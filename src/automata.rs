@@ -7,7 +7,7 @@ use fpverify_cfa::{
     Block, BlockId, Body, FunctionId, Id, Program, RoundingMode, Sites, Span, Terminator, Transfer,
 };
 use fpverify_dynamic::{Machine, Observed, Observer, Origin, Setup, Step, Violation};
-use fpverify_report::{Automaton, Edge, Node};
+use fpverify_report::{Automaton, Edge, Extent, Node};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 use std::cmp::Reverse;
@@ -44,7 +44,12 @@ impl<'p> Observer<'p> for Path {
     }
 }
 
-pub(crate) fn along(prepared: &Prepared, run: &Violation, mode: RoundingMode) -> Vec<Automaton> {
+pub(crate) fn along(
+    prepared: &Prepared,
+    run: &Violation,
+    mode: RoundingMode,
+    suspect: Option<&Extent>,
+) -> Vec<Automaton> {
     let site = [run.site];
     let task = prepared.task(mode, Sites::Only(&site));
     let machine = Machine::new(task, Setup::default(), script(run).into_oracle());
@@ -54,7 +59,21 @@ pub(crate) fn along(prepared: &Prepared, run: &Violation, mode: RoundingMode) ->
     let in_progress = run.stack.iter().map(|frame| frame.function);
     path.last_seen.extend(in_progress.zip(path.clock + 1..));
     let mut functions = Vec::from_iter(&path.last_seen);
-    functions.sort_by_key(|&(_, time)| Reverse(time));
+    let is_suspect = |span: Span| {
+        suspect.is_some_and(|it| {
+            it.file == span.file.index() && (it.start..it.end).contains(&span.start)
+        })
+    };
+    let has_suspect = |id: FunctionId| {
+        let blocks = program.functions[id]
+            .body
+            .iter()
+            .flat_map(|body| body.blocks.iter());
+        blocks
+            .flat_map(|block| &block.instructions)
+            .any(|instruction| is_suspect(instruction.span))
+    };
+    functions.sort_by_cached_key(|&(&id, time)| Reverse((has_suspect(id), time)));
     // Each call in progress fails in the call that it is making, and the last at the check.
     let stops = run.stack.iter().skip(1).map(|frame| frame.call);
     let stops = run
@@ -109,12 +128,12 @@ fn nodes(program: &Program, body: &Body, path: &Path, stop: Option<Span>) -> Vec
             taken: counts.map_or(0, |counts| counts[which]),
         };
         Node {
-            places: statements(block)
+            places: statements(program, block)
                 .into_iter()
                 .map(|span| place(program, span))
                 .collect(),
             edges: transfer.successors().enumerate().map(edge).collect(),
-            fails: false,
+            failure: None,
         }
     };
     let mut nodes: Vec<_> = order.iter().map(node).collect();
@@ -123,21 +142,39 @@ fn nodes(program: &Program, body: &Body, path: &Path, stop: Option<Span>) -> Vec
         .filter(|edge| edge.taken > 0)
         .map(|edge| edge.to)
         .chain([0]);
-    let stops_in = |&at: &usize| {
-        let mut instructions = body.blocks[order[at]].instructions.iter();
-        instructions.any(|instruction| Some(instruction.span) == stop)
+    let failure = |at: usize| {
+        let block = &body.blocks[order[at]];
+        let stop = stop.filter(|&stop| block.instructions.iter().any(|it| it.span == stop))?;
+        let row = statements(program, block)
+            .iter()
+            .position(|&span| contains(span, stop))?;
+        Some((at, row))
     };
-    if let Some(at) = reached.filter(stops_in).max() {
-        nodes[at].fails = true;
+    if let Some((at, row)) = reached.filter_map(failure).max() {
+        nodes[at].failure = Some(row);
     }
     nodes
 }
 
-/// The outermost stretches of source that a block runs, in order.
-fn statements(block: &Block) -> Vec<Span> {
-    let contains = |outer: Span, inner: Span| {
-        outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+fn contains(outer: Span, inner: Span) -> bool {
+    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// The span of an initialization is only the name: this adds the rest of the declaration.
+fn with_initializer(program: &Program, span: Span) -> Span {
+    let after = &program.sources[span.file].text[span.end as usize..];
+    let length = match after.trim_ascii_start() {
+        [b'=', next, ..] if *next != b'=' => after.iter().position(|&byte| byte == b';'),
+        _ => None,
     };
+    Span {
+        end: span.end + length.unwrap_or(0) as u32,
+        ..span
+    }
+}
+
+/// The outermost stretches of source that a block runs, in order.
+fn statements(program: &Program, block: &Block) -> Vec<Span> {
     let Terminator { transfer, span } = &block.terminator;
     let has_own_text = transfer.operand().is_some();
     let spans = block
@@ -146,6 +183,7 @@ fn statements(block: &Block) -> Vec<Span> {
         .map(|instruction| instruction.span);
     let mut outermost: Vec<Span> = Vec::new();
     for span in spans.chain(has_own_text.then_some(*span)) {
+        let span = with_initializer(program, span);
         if span.start < span.end && !outermost.last().is_some_and(|&last| contains(last, span)) {
             while outermost.pop_if(|last| contains(span, *last)).is_some() {}
             outermost.push(span);

@@ -3,7 +3,7 @@
 use crate::describe::place;
 use crate::{Monitor, Request, automata};
 use fpverify_cfa::SourceFile;
-use fpverify_report::{Backdrop, SourceText};
+use fpverify_report::{Backdrop, SourceText, Verification};
 use std::path::PathBuf;
 
 impl Monitor {
@@ -16,7 +16,7 @@ impl Monitor {
     }
 
     /// The program and the state of the work, for the page of a verification.
-    pub fn backdrop(&self) -> Backdrop {
+    pub fn backdrop(&self, result: &Verification) -> Backdrop {
         let (snapshot, times) = (self.progress.snapshot(), self.times());
         let mut backdrop = Backdrop {
             coverage: snapshot.coverage,
@@ -37,7 +37,9 @@ impl Monitor {
                 .map(|site| (site.check.property().name(), place(program, site.span)))
                 .collect();
             if let Some((run, rounding)) = &state.failure {
-                backdrop.automata = automata::along(prepared, run, *rounding);
+                let faults = result.localization.iter().flat_map(|found| &found.faults);
+                let suspect = faults.flat_map(|fault| &fault.extents).next();
+                backdrop.automata = automata::along(prepared, run, *rounding, suspect);
             }
         }
         backdrop

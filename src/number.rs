@@ -88,10 +88,18 @@ fn decimal(bits: u128, format: Format) -> String {
         Format::BINARY128 => shortest::<Quad>(bits),
         _ => return hexadecimal(bits, format),
     };
+    readable(&scientific)
+}
+
+/// A number in scientific form, with its exponent kept only if it is very large or small.
+pub(crate) fn readable(scientific: &str) -> String {
+    if let Some(magnitude) = scientific.strip_prefix('-') {
+        return format!("-{}", readable(magnitude));
+    }
     let parts = scientific.split_once(['e', 'E']);
     let Some((significand, Ok(exponent))) = parts.map(|(left, right)| (left, right.parse::<i32>()))
     else {
-        return scientific;
+        return scientific.into();
     };
     let digits = significand.replace('.', "");
     let digits = digits.trim_end_matches('0');

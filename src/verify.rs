@@ -29,7 +29,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         true => every_check::decide(&session),
         false => (session.decide(Sites::ALL, monitor.remaining()), Vec::new()),
     };
-    if let Verdict::Unsafe(run) = &finding.verdict {
+    if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
         monitor.state().failure = Some((run.clone(), finding.rounding));
     }
     let mut result = Verification {

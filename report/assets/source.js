@@ -10,11 +10,12 @@ function showPanel(panel) {
   }
 }
 
-const lineElements = new Map();
-for (const panel of document.querySelectorAll("#source [role=tabpanel]")) {
-  const file = panel.id.slice("file-".length);
-  for (const line of panel.querySelectorAll("p")) lineElements.set(`${file}:${line.dataset.n}`, line);
+/** The file and the number of a line. */
+function positionOf(line) {
+  return [+line.closest("[role=tabpanel]").id.slice("file-".length), +line.dataset.n];
 }
+
+const lineElements = new Map([...document.querySelectorAll("#source p")].map(line => [positionOf(line).join(":"), line]));
 
 /** The lines of a span that the page has, each with the columns that the span covers. */
 function linesOf([file, first, start, last, end]) {
@@ -108,8 +109,16 @@ function select(spans) {
   if (first) revealLine(first.line);
 }
 
-function placeName([file, line]) {
-  const tabs = document.querySelectorAll("#source [role=tab]");
+/** The name of a span's file, if the page has several. */
+function fileName([file]) {
   const tab = document.querySelector(`[aria-controls=file-${file}]`);
-  return tabs.length > 1 ? `${tab.textContent}:${line}` : `${line}`;
+  return tab.parentNode.children.length > 1 ? tab.textContent : "";
+}
+
+/** The span of the name at a point of the window, unless it names a member. */
+function nameAt(line, x, y) {
+  const [file, number] = positionOf(line);
+  const names = line.textContent.matchAll(/(?<![\w.]|->)[A-Za-z_]\w*/g);
+  const spans = [...names].map(({ 0: name, index }) => [file, number, index, number, index + name.length]);
+  return spans.find(span => covers(span, x, y));
 }

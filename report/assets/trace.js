@@ -40,9 +40,11 @@ function appendRows(parent, from, to) {
     const step = steps[at];
     const gap = step.number - (steps[at - 1]?.number ?? -1) - 1;
     if (gap) parent.append(element("p", "gap", `${grouped(gap)} ${gap === 1 ? "step" : "steps"} not recorded`));
+    const file = fileName(step.span);
+    if (file && step.span[0] !== steps[at - 1]?.span[0]) parent.append(element("p", "file", file));
     const isFailure = at === steps.length - 1;
     const row = element("p", `step${step.relevant || isFailure ? "" : " irrelevant"}`,
-      element("span", "dim", placeName(step.span)), snippet(step.span),
+      element("span", "dim", step.span[1]), snippet(step.span),
       isFailure ? element("span", "chip bad", "fails") : element("code", "effect", effect(step)));
     row.style.setProperty("--depth", Math.min(callStack(step).length - 1, 6));
     row.addEventListener("click", () => goToStep(at));
@@ -72,7 +74,8 @@ function buildRows() {
 
 function showStack(stack, shownFrame) {
   const call = ([frame, span]) => {
-    const button = element("button", "quiet", element("code", "", run.frames[frame].function), ` ${placeName(span)}`);
+    const place = ` ${fileName(span)}:${span[1]}`;
+    const button = element("button", "quiet", element("code", "", run.frames[frame].function), element("span", "dim", place));
     button.setAttribute("aria-pressed", frame === shownFrame);
     button.addEventListener("click", () => { select([span]); showState(frame); });
     return button;
@@ -88,7 +91,7 @@ function variableRows([variable, value], frame) {
   toggle.setAttribute("aria-expanded", expanded.has(name));
   const cells = [toggle, element("code", "", value.decimal), element("code", "dim", value.exact ?? ""),
     value.lost ? lossMeter(value) : ""];
-  const isNew = steps[currentStep].values.includes(value);
+  const isNew = ownValues(steps[currentStep]).includes(value);
   const row = element("tr", isNew ? "changed" : "", ...cells.map(cell => element("td", "", cell)));
   row.addEventListener("click", () => {
     if (!expanded.delete(name)) expanded.add(name);
@@ -115,9 +118,11 @@ function showState(frame) {
   for (const value of ownValues(steps[currentStep])) {
     if (value.variable !== null && frame === steps[currentStep].frame) latest.set(value.variable, value);
   }
-  // Scalars come before elements, so that a large array does not push them out.
-  const isElement = ([variable]) => run.variables[variable].name.includes("[");
-  const shown = [...latest].sort((a, b) => isElement(a) - isElement(b)).slice(0, MAX_VARIABLES);
+  // Locals come first and elements last, so that neither many globals nor a large array hides them.
+  const order = ([variable]) => 2 * run.variables[variable].name.includes("[") + (run.variables[variable].frame === null);
+  const sorted = [...latest].sort((a, b) => order(a) - order(b));
+  const shown = sorted.filter(([, value], at) => at < MAX_VARIABLES || ownValues(steps[currentStep]).includes(value));
+  byId("state").classList.toggle("all-exact", !shown.some(([, value]) => value.exact));
   const rows = shown.flatMap(entry => variableRows(entry, frame));
   const rest = latest.size - shown.length;
   if (rest) rows.push(element("tr", "", element("td", "dim", `and ${grouped(rest)} more`)));
@@ -136,6 +141,7 @@ function goToStep(at) {
   select([steps[at].span]);
   showState(steps[at].frame);
   scrollWithin(byId("rows"), stepRows[at]);
+  byId("variables").querySelector(".changed")?.scrollIntoView({ block: "nearest" });
 }
 
 /** Goes to the nearest step that is not skipped, from one position on in one direction. */

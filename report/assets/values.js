@@ -38,17 +38,40 @@ function valueCard(value) {
 }
 
 /** The last value of the smallest expression at a point of the window, up to a step. */
-function valueAt(line, x, y, last) {
-  const [file, number] = [+line.closest("[role=tabpanel]").id.slice("file-".length), +line.dataset.n];
+function expressionAt(line, x, y, last) {
+  const [file, number] = positionOf(line);
   const under = run.spans.filter(span => span[0] === file && span[1] <= number && number <= span[3] && covers(span, x, y));
   let found = null;
   for (let at = last; at >= 0 && under.length; at--) {
     for (const value of steps[at].values.toReversed()) {
-      const isSmaller = !found || (value.span !== found.value.span && contains(found.value.span, value.span));
-      if (isSmaller && under.includes(value.span)) found = { value, step: steps[at] };
+      const isSmaller = !found || (value.span !== found.span && contains(found.span, value.span));
+      if (isSmaller && under.includes(value.span)) found = { span: value.span, value, step: steps[at] };
     }
   }
   return found;
+}
+
+/** The value that a variable had when the statement that names it last ran, up to a step. */
+function variableAt(span, last) {
+  const name = snippet(span).textContent;
+  const user = steps.findLastIndex((step, at) => at <= last && contains(step.span, span));
+  // A local variable hides a global one.
+  for (const frame of user < 0 ? [] : [steps[user].frame, null]) {
+    const isNamed = ({ variable }) => run.variables[variable]?.name === name && run.variables[variable].frame === frame;
+    // What the statement itself assigns is the value only of the name that it assigns to.
+    const isVisible = (value, at) => at < user || !contains(steps[user].span, value.span)
+      || (value.span[1] === span[1] && value.span[2] === span[2]);
+    for (let at = user; at >= 0; at--) {
+      const value = steps[at].values.findLast(value => isNamed(value) && isVisible(value, at));
+      if (value) return { span, value, step: steps[user] };
+    }
+  }
+  return null;
+}
+
+function valueAt(line, x, y, last) {
+  const name = nameAt(line, x, y);
+  return (name && variableAt(name, last)) ?? expressionAt(line, x, y, last);
 }
 
 /** Shows the value under the mouse, as it was at a step. */
@@ -57,13 +80,13 @@ function showTip(event, last) {
   const line = event.target.closest?.("#source p");
   const found = line && valueAt(line, event.clientX, event.clientY, last);
   tip.hidden = !found;
-  if (tip.shown !== found?.value) {
-    tip.shown = found?.value;
-    mark("hovered", found ? [found.value.span] : []);
+  if (tip.dataset.shown !== `${found?.span}`) {
+    tip.dataset.shown = found?.span;
+    mark("hovered", found ? [found.span] : []);
   }
   if (!found) return;
   const when = element("span", "dim", `step ${(found.step.number + 1).toLocaleString("en")}`);
-  tip.replaceChildren(element("p", "", snippet(found.value.span), when), valueCard(found.value));
+  tip.replaceChildren(element("p", "", snippet(found.span), when), valueCard(found.value));
   const box = line.getBoundingClientRect();
   const fitsBelow = box.bottom + tip.offsetHeight + 12 < innerHeight;
   tip.style.left = `${Math.max(8, Math.min(event.clientX - 40, innerWidth - tip.offsetWidth - 8))}px`;

@@ -11,7 +11,7 @@ pub struct Backdrop {
     pub sources: Vec<SourceText>,
     /// Each check, with its property.
     pub checks: Vec<(&'static str, Place)>,
-    /// The functions that the failing run enters, the last one first.
+    /// The functions that the failing run enters: that of the likeliest fault, then the latest.
     pub automata: Vec<Automaton>,
     /// The share of the inputs that an engine had covered, if it could tell.
     pub coverage: Option<f64>,
@@ -39,8 +39,8 @@ pub struct Node {
     pub places: Vec<Place>,
     /// The ways out.
     pub edges: Vec<Edge>,
-    /// Whether the run fails here.
-    pub fails: bool,
+    /// The position among them of the one in which the run fails, if that is here.
+    pub failure: Option<usize>,
 }
 
 /// A way from one node to another.

@@ -122,7 +122,7 @@ fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
 fn failure(run: &Counterexample, found: Option<&Localization>) -> Value {
     let violation = &run.violation;
     let faults = found.map_or(&[][..], |found| &found.faults);
-    let mut text = format!("{}{}.", sentence(violation.message), run.circumstances());
+    let mut text = sentence(&run.outline()) + ".";
     if let Some(fault) = faults.first() {
         let (cause, place) = (fault.cause, &fault.locations[0]);
         text += &format!(

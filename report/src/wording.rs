@@ -1,9 +1,10 @@
 //! The sentences that pages and SARIF logs share.
 
-use crate::{Counterexample, Fault};
+use crate::html::count;
+use crate::{Counterexample, Fault, Input};
 
-/// The most inputs that a sentence lists.
-const NAMED_INPUTS: usize = 6;
+/// The characters that a sentence has for inputs.
+const ROOM_FOR_INPUTS: usize = 72;
 
 /// The text with a capital letter.
 pub(crate) fn sentence(text: &str) -> String {
@@ -26,22 +27,27 @@ pub(crate) fn promise(property: &str) -> &'static str {
 }
 
 impl Counterexample {
-    /// The inputs as the end of a sentence, such as `` for `x = 1` and `y = 2` ``.
-    pub(crate) fn circumstances(&self) -> String {
-        let named = self.inputs.iter().take(NAMED_INPUTS);
-        let mut parts: Vec<_> = named
-            .map(|input| format!("`{} = {}`", input.name, input.value.decimal))
-            .collect();
-        if self.inputs.len() > parts.len() {
-            parts.push(crate::html::count(
-                self.inputs.len() - parts.len(),
-                "other input",
-            ));
-        }
-        match &parts[..] {
-            [] => String::new(),
-            [only] => format!(" for {only}"),
-            [others @ .., last] => format!(" for {} and {last}", others.join(", ")),
+    /// What fails and on which inputs, such as ``an assertion fails when `x = 1` and `y = 2` ``.
+    pub(crate) fn outline(&self) -> String {
+        let mut length = 0;
+        let equation = |input: &Input| format!("`{} = {}`", input.name, input.value.decimal);
+        let fits = |(at, text): &(usize, String)| {
+            length += text.len();
+            *at == 0 || length <= ROOM_FOR_INPUTS
+        };
+        let named = self
+            .inputs
+            .iter()
+            .map(equation)
+            .enumerate()
+            .take_while(fits);
+        let named: Vec<_> = named.map(|(_, text)| text).collect();
+        let (message, all) = (self.violation.message, named.join(", "));
+        match (self.inputs.len() - named.len(), &named[..]) {
+            (0, []) => message.into(),
+            (0, [_]) => format!("{message} when {all}"),
+            (0, [others @ .., last]) => format!("{message} when {} and {last}", others.join(", ")),
+            (rest, _) => format!("{message} when {all}, with {}", count(rest, "more input")),
         }
     }
 }
@@ -51,6 +57,10 @@ impl Fault {
     pub(crate) fn gist(&self) -> &str {
         let gist = self.story.first().or(self.reasons.first());
         gist.map_or("the failure depends on this", String::as_str)
+    }
+
+    pub(crate) fn is_mended(&self) -> bool {
+        self.repair.as_ref().is_some_and(|repair| repair.verified)
     }
 
     /// What to try where no repair is proved.

@@ -34,7 +34,7 @@ impl Documents {
         let page = self.page.write(failed, &inputs, || {
             let backdrop = Backdrop {
                 command: command_line(),
-                ..monitor.backdrop()
+                ..monitor.backdrop(result)
             };
             verification_page(result, &backdrop)
         });

@@ -1,6 +1,6 @@
 //! A recorded run as the steps that a reader goes through.
 
-use crate::number::show;
+use crate::number::{readable, show};
 use fpverify_cfa::{Id, Program, Span};
 use fpverify_localize::Run;
 use fpverify_localize::trace::{FrameId, ScalarId, Step, StepId, StepKind};
@@ -186,7 +186,7 @@ impl Writer<'_> {
             exact: run
                 .exact
                 .get(id)
-                .map(|exact| exact.to_decimal(format.precision() / 3 + 3)),
+                .map(|exact| readable(&exact.to_decimal(format.precision() / 3 + 3))),
             bits_lost: (run.exact.bits_lost(id, step.value) * 10.0).round() / 10.0,
         };
         TraceValue {

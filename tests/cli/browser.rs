@@ -1,5 +1,6 @@
 //! Drives a page in headless Chromium, over the DevTools protocol on a pipe.
 
+use crate::support::skip;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
@@ -41,9 +42,7 @@ impl Page {
     pub fn open(file: &Path) -> Option<Self> {
         assert!(file.is_file(), "{} was not written", file.display());
         let Some(program) = find_browser() else {
-            // Unlike `eprintln!`, this is shown for a test that passes.
-            let test = std::thread::current().name().unwrap_or("").to_owned();
-            writeln!(std::io::stderr(), "skipped {test}: no chromium on PATH").unwrap();
+            skip("no chromium on PATH");
             return None;
         };
         let profile = TempDir::new().unwrap();

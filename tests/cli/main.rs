@@ -2,14 +2,18 @@
 
 mod browser;
 mod corpus;
+mod documents;
 mod examples;
 mod function;
 mod limits;
 mod memory;
 mod native;
 mod output;
+mod page;
 mod passes;
 mod properties;
+mod sarif;
+mod schema;
 mod solvers;
 mod support;
 mod target;

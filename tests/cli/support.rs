@@ -1,6 +1,7 @@
 //! Runs the command on programs in a temporary folder.
 
 use serde_json::Value;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -80,6 +81,10 @@ impl Project {
         std::fs::write(self.folder().join(name), text).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.folder().join(name)).unwrap()
+    }
+
     pub fn run(&self, options: &str) -> Run {
         run_in(self.folder(), &format!("a.c {options}"))
     }
@@ -119,6 +124,13 @@ impl Project {
 /// A program whose `main` has this body.
 pub fn main_with(body: &str) -> Project {
     Project::new(&format!("int main(void) {{ {body} return 0; }}"))
+}
+
+/// Says why this test checks less than it could. Unlike `eprintln!`, it shows when a test passes.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or_default();
+    writeln!(std::io::stderr(), "skipped in {test}: {reason}").unwrap();
 }
 
 /// A folder of `../shared/corpus`, which is not part of the project.

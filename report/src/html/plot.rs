@@ -92,7 +92,7 @@ impl Plot {
     }
 
     fn y_ticks(&self) -> Vec<Tick> {
-        self.scales()[1].ticks(36.0)
+        self.scales()[1].ticks(24.0)
     }
 
     fn drawings(&self) -> Vec<Drawing> {

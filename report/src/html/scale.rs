@@ -52,6 +52,9 @@ impl<'a> Scale<'a> {
         let ends = measures.filter(|at| at.is_finite()).map(|at| (at, at));
         let widen = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
         let (low, high) = ends.reduce(widen).unwrap_or_default();
+        // Values that start near zero read better from zero.
+        let is_near_zero = !axis.logarithmic && 0.0 < low && low < high / 20.0;
+        let low = if is_near_zero { 0.0 } else { low };
         let margin = match low == high {
             false => 0.0,
             true if axis.logarithmic || low == 0.0 => 0.5,

@@ -3,12 +3,12 @@
 
 use super::sources::Sources;
 use crate::html::grouped;
-use crate::{Automaton, Edge, Node};
+use crate::{Automaton, Edge, Node, Place};
 use askama::Template;
 use askama::filters::HtmlSafe;
 
 // In pixels.
-const NODE_WIDTH: usize = 360;
+const NODE_WIDTH: usize = 396;
 const ROW: usize = 18;
 const PADDING: usize = 6;
 const GAP: usize = 28;
@@ -16,8 +16,9 @@ const LANE: usize = 12;
 /// The room beside the nodes for the labels of edges.
 const MARGIN: usize = 96;
 
-const MAX_ROWS: usize = 5;
-const MAX_CHARACTERS: usize = 42;
+/// Of a long node, this many rows are shown at each end.
+const END_ROWS: usize = 3;
+const MAX_CHARACTERS: usize = 46;
 
 #[derive(Template)]
 #[template(path = "verification/automaton.html")]
@@ -38,8 +39,14 @@ struct NodeBox {
     bottom: usize,
     class: &'static str,
     span: Option<String>,
-    /// Line numbers, each where it changes, and code.
-    rows: Vec<(String, String)>,
+    rows: Vec<Row>,
+}
+
+#[derive(Default)]
+struct Row {
+    line: Option<u32>,
+    text: String,
+    fails: bool,
 }
 
 struct Arrow {
@@ -86,7 +93,7 @@ impl<'a> Drawing<'a> {
             let rows = rows(node, at);
             let bottom = top + rows.len() * ROW + 2 * PADDING;
             let class = match () {
-                () if node.fails => "bad",
+                () if node.failure.is_some() => "bad",
                 () if is_reached => "accent",
                 () => "muted",
             };
@@ -147,35 +154,34 @@ fn label(edge: Edge) -> String {
     Vec::from_iter(when.into_iter().chain(times)).join(" ")
 }
 
-fn rows(node: &Node, at: usize) -> Vec<(String, String)> {
-    let mut line = 0;
-    let row = |place: &crate::Place| {
-        let is_new = std::mem::replace(&mut line, place.line) != place.line;
+fn rows(node: &Node, position: usize) -> Vec<Row> {
+    let remark = |text: &str| Row {
+        text: text.into(),
+        ..Row::default()
+    };
+    let row = |(at, place): (usize, &Place)| {
+        let fails = node.failure == Some(at);
+        if !fails && at >= END_ROWS && at + END_ROWS < node.places.len() {
+            return remark("…");
+        }
         let mut text = Vec::from_iter(place.expression().split_whitespace()).join(" ");
         if let Some((cut, _)) = text.char_indices().nth(MAX_CHARACTERS) {
             text.replace_range(cut.., "…");
         }
-        (
-            if is_new {
-                line.to_string()
-            } else {
-                String::new()
-            },
+        Row {
+            line: Some(place.line),
             text,
-        )
+            fails,
+        }
     };
-    let mut rows: Vec<_> = node.places.iter().map(row).collect();
-    if rows.len() > MAX_ROWS {
-        let hidden = 2..rows.len() - 2;
-        let note = format!("… {} more", hidden.len());
-        rows.splice(hidden, [(String::new(), note)]);
-    } else if rows.is_empty() {
-        let name = match () {
-            () if at == 0 => "(entry)",
+    let mut rows: Vec<_> = node.places.iter().enumerate().map(row).collect();
+    rows.dedup_by(|a, b| a.line.is_none() && b.line.is_none());
+    if rows.is_empty() {
+        rows.push(remark(match () {
+            () if position == 0 => "(entry)",
             () if node.edges.is_empty() => "(exit)",
             () => "(join)",
-        };
-        rows.push((String::new(), name.into()));
+        }));
     }
     rows
 }

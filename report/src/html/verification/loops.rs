@@ -93,19 +93,32 @@ fn plots(trace: &Trace, steps: &[TraceStep]) -> Vec<Plot> {
         history.iter().filter_map(point).collect()
     };
     let plot = |title: String| Plot::new(Axis::linear("step"), Axis::linear(title)).size(300, 170);
-    let computed = Series::line(points(&|value| value.value.decimal.parse().ok()));
-    let losses = points(&lost);
-    if losses.iter().all(|&(_, bits)| bits == 0.0) {
-        return vec![plot(name.to_string()).with(computed)];
-    }
+    let computed = points(&|value| value.value.decimal.parse().ok());
     let exact = points(&|value| {
         let exact = value.float.as_ref()?.exact.as_ref();
         exact.unwrap_or(&value.value.decimal).parse().ok()
     });
-    vec![
-        plot(name.to_string())
+    let values = match are_apart(&computed, &exact) {
+        true => plot(name.to_string())
             .with(Series::line(exact).tone(Tone::Good).named("exact"))
-            .with(computed.named("computed")),
-        plot(format!("bits lost in {name}")).with(Series::line(losses).tone(Tone::Bad)),
-    ]
+            .with(Series::line(computed).named("computed")),
+        false => plot(name.to_string()).with(Series::line(computed)),
+    };
+    let losses = points(&lost);
+    let has_losses = losses.iter().any(|&(_, bits)| bits > 0.0);
+    let losses = plot(format!("bits lost in {name}")).with(Series::line(losses).tone(Tone::Bad));
+    [values]
+        .into_iter()
+        .chain(has_losses.then_some(losses))
+        .collect()
+}
+
+/// Whether a plot could show one line beside the other.
+fn are_apart(line: &[(f64, f64)], other: &[(f64, f64)]) -> bool {
+    let heights = || line.iter().map(|point| point.1);
+    let range = heights().fold(f64::MIN, f64::max) - heights().fold(f64::MAX, f64::min);
+    let mut gaps = heights()
+        .zip(other)
+        .map(|(height, point)| (height - point.1).abs());
+    gaps.any(|gap| gap > range / 100.0 || gap.is_infinite())
 }

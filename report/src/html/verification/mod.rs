@@ -30,6 +30,7 @@ const SCRIPT: Safe<&str> = Safe(concat!(
 /// The most rows of a list that are shown; the JSON has them all.
 const MAX_ROWS: usize = 500;
 const MAX_FAULTS: usize = 25;
+const MAIN_REASONS: usize = 3;
 
 #[derive(Template)]
 #[template(path = "verification/page.html")]
@@ -125,12 +126,19 @@ impl Page<'_> {
         self.loops.iter().rfind(shows).filter(|_| is_about_numbers)
     }
 
+    /// The parts of an invariant, each with whether the one before it had that part too.
+    fn conjuncts(&self, at: &usize) -> Vec<(&str, bool)> {
+        let parts = |at: usize| self.found.abstract_trace[at].invariant.split(" && ");
+        let is_old = |part| *at > 0 && parts(at - 1).any(|earlier| earlier == part);
+        parts(*at).map(|part| (part, is_old(part))).collect()
+    }
+
     fn method(&self) -> &'static str {
         match self.result.engine {
             "execute" => "Running the program settled it, with no search over its inputs.",
             "prune" => {
                 "The inputs were split into ranges, and no failure fits the bounds on any of \
-                 them. The bounds allow for every rounding."
+                 them. The bounds include every rounding error."
             }
             "enumerate" => "Every input that ranges could not rule out was tried.",
             "invariants" => {
@@ -144,6 +152,15 @@ impl Page<'_> {
             _ => "Every run was covered.",
         }
     }
+}
+
+/// What to try, with the options in it set as code.
+fn advice(help: &str) -> String {
+    let word = |word: &str| match word.trim_end_matches(',') {
+        option if option.starts_with("--") => format!("`{option}`{}", &word[option.len()..]),
+        _ => word.into(),
+    };
+    sentence(&Vec::from_iter(help.split(' ').map(word)).join(" "))
 }
 
 /// A size that only needs two digits.

@@ -162,4 +162,15 @@ impl Place {
     pub(super) fn expression(&self) -> &str {
         &self.excerpt.text[self.excerpt.marked.clone()]
     }
+
+    /// The expression; or its whole line, if a bare name would say too little.
+    pub(super) fn caption(&self) -> &str {
+        match self
+            .expression()
+            .contains(|c: char| !c.is_alphanumeric() && c != '_')
+        {
+            true => self.expression(),
+            false => self.excerpt.text.trim(),
+        }
+    }
 }

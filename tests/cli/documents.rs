@@ -1,0 +1,97 @@
+//! When and where the report is written.
+
+use crate::support::{Project, main_with};
+use std::os::unix::fs::symlink;
+
+const FAILS: &str = "assert(any_int());";
+
+fn files(project: &Project) -> Vec<String> {
+    let entries = std::fs::read_dir(project.folder()).unwrap();
+    let mut names: Vec<_> = entries
+        .map(|it| it.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.retain(|name| name != "a.c" && name != "prelude.h");
+    names.sort();
+    names
+}
+
+#[test]
+fn only_a_failure_leaves_a_report_unasked() {
+    let (failing, safe) = (
+        main_with(FAILS),
+        main_with("int x = any_int(); assert(x == x);"),
+    );
+    assert_eq!(safe.run("").code, 0);
+    assert_eq!(failing.run("--no-report").code, 1);
+    assert_eq!(failing.run("--verdict-only").code, 1);
+    assert!(files(&safe).is_empty() && files(&failing).is_empty());
+
+    assert!(
+        failing
+            .run("")
+            .stdout
+            .ends_with("report written to fpverify-out/a.html\n")
+    );
+    assert!(failing.read("fpverify-out/a.html").ends_with("</html>"));
+    assert_eq!(
+        safe.json("--verdict-only --report r.html")["report"],
+        "r.html"
+    );
+    assert_eq!(files(&safe), ["r.html"]);
+}
+
+#[test]
+fn no_input_is_overwritten_under_any_name() {
+    let project = Project::new("#include \"body.inc\"");
+    project.write("body.inc", "int main(void) { assert(any_int()); }");
+    symlink("a.c", project.folder().join("link.html")).unwrap();
+    let before = ["a.c", "prelude.h", "body.inc"].map(|name| project.read(name));
+    for option in ["--report", "--sarif"] {
+        for name in ["a.c", "prelude.h", "link.html"] {
+            let message = project.refusal(&format!("{option} {name}"));
+            assert!(message.contains("will not be overwritten"), "{message}");
+        }
+        let run = project.run(&format!("{option} body.inc --verdict-only"));
+        assert!(
+            run.stdout.contains("body.inc is an input"),
+            "{}",
+            run.stdout
+        );
+    }
+    assert_eq!(
+        before,
+        ["a.c", "prelude.h", "body.inc"].map(|name| project.read(name))
+    );
+}
+
+#[test]
+fn an_unwritable_path_costs_only_the_report() {
+    let project = main_with(FAILS);
+    project.write("fpverify-out", "a file, where a folder is wanted");
+    std::fs::create_dir(project.folder().join("folder")).unwrap();
+    for (options, path) in [
+        ("", "fpverify-out/a.html"),
+        ("--report missing/r.html", "missing/r.html"),
+        ("--report folder", "folder"),
+        ("--no-report --sarif a.c/s", "a.c/s"),
+    ] {
+        let run = project.run(options);
+        assert_eq!(run.code, 1);
+        assert!(run.stdout.starts_with("UNSAFE") && !run.stdout.contains("written to"));
+        assert!(
+            run.stdout.contains(&format!("cannot write {path}: ")),
+            "{}",
+            run.stdout
+        );
+    }
+    assert_eq!(files(&project), ["folder", "fpverify-out"]);
+}
+
+#[test]
+fn a_link_is_written_through() {
+    let project = main_with(FAILS);
+    project.write("old.html", "old");
+    symlink("old.html", project.folder().join("link.html")).unwrap();
+    project.run("--verdict-only --report link.html");
+    assert!(project.read("old.html").starts_with("<!doctype html>"));
+}

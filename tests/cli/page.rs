@@ -1,0 +1,225 @@
+//! The page of a verification, in a browser.
+
+use crate::browser::Page;
+use crate::schema::DRIFT;
+use crate::support::{Project, main_with, run_in};
+
+/// Verifies, checks the exit code, and opens the report.
+fn open(project: &Project, arguments: &str, code: i32) -> Option<Page> {
+    let run = run_in(project.folder(), &format!("{arguments} --report r.html"));
+    assert_eq!(run.code, code, "{}{}", run.stdout, run.stderr);
+    Page::open(&project.folder().join("r.html"))
+}
+
+#[track_caller]
+fn assert_shows(page: &mut Page, selector: &str, parts: &[&str]) {
+    let text = page.text(selector);
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in {text:?}");
+    }
+}
+
+#[test]
+fn a_fault_is_marked_explained_and_repaired() {
+    let project = Project::new(DRIFT);
+    let Some(mut page) = open(&project, "a.c", 1) else {
+        return;
+    };
+    assert_shows(
+        &mut page,
+        ".summary",
+        &[
+            "UNSAFE",
+            "a.c:10",
+            "an assertion fails",
+            "rounding at line 5",
+        ],
+    );
+    assert_eq!(page.text("mark.chosen"), "sum += 0.1f");
+    assert_shows(
+        &mut page,
+        ".fault[open]",
+        &["removes the failure", "proved safe", "bits lost in sum"],
+    );
+    assert_shows(&mut page, ".diff .good", &["double sum = 0;"]);
+
+    page.click(".fault:nth-child(2) > summary");
+    page.hover(".fault[open] .to-trace");
+    assert_eq!(page.text(".fault[open] .rank"), "2");
+    assert_eq!(
+        page.text("mark.chosen"),
+        page.text(".fault[open] > summary > code")
+    );
+
+    page.click(".fault > summary");
+    page.click(".to-trace");
+    assert_shows(&mut page, ".step.current", &["sum += 0.1f"]);
+
+    page.click("[aria-controls=abstract]");
+    assert_shows(&mut page, "#abstract", &["sum >=", "bits lost in sum"]);
+    page.click("[aria-controls=flow]");
+    let labels = "[...document.querySelectorAll('.edge.accent text')].map(it => it.textContent)";
+    assert_eq!(
+        page.evaluate(&format!("{labels}.filter(Boolean).sort().join()")),
+        "false,true ×100,×100"
+    );
+    assert_eq!(
+        page.evaluate("document.querySelector('.fails').textContent"),
+        "assert(result < 10.0000015)"
+    );
+}
+
+#[test]
+fn stepping_follows_calls_and_values() {
+    let project = Project::new(DRIFT);
+    let Some(mut page) = open(&project, "a.c", 1) else {
+        return;
+    };
+    page.press("ArrowLeft");
+    assert_shows(&mut page, ".step.current", &["assert", "fails"]);
+    assert_shows(
+        &mut page,
+        "#variables",
+        &["result", "10.000002", "10.000000149"],
+    );
+    assert_shows(&mut page, ".fold:not([open])", &["more steps in this loop"]);
+
+    page.press("ArrowLeft");
+    page.click("#back");
+    assert_eq!(page.text("mark.chosen"), "return sum");
+    assert_shows(&mut page, "#stack", &["main", "total"]);
+    assert!(!page.text("#variables").contains("result"));
+    page.press("ArrowRight");
+    assert!(!page.text("#stack").contains("total"));
+
+    page.press("Home");
+    let mut sums = Vec::new();
+    for _ in 0..12 {
+        page.press("ArrowRight");
+        sums.extend(
+            page.text(".current .effect")
+                .strip_prefix("sum = ")
+                .map(String::from),
+        );
+    }
+    assert_eq!(sums[..4], ["0", "0.1", "0.2", "0.3"]);
+    assert_shows(&mut page, ".fold[open]", &["sum = 0.3"]);
+}
+
+#[test]
+fn hovering_shows_every_form_of_a_value() {
+    let project = main_with(
+        "float x = any_float(); assume(x == 0.1f);
+        /* é😀 */\tfloat y = x + 1024;
+        x = 2;
+        assert(y - 1024 == 0.1f);",
+    );
+    let Some(mut page) = open(&project, "a.c", 1) else {
+        return;
+    };
+    page.hover("[data-n='3'] i.n");
+    assert_eq!(page.text("mark.hovered"), "x + 1024");
+    let forms = [
+        "1024.1",
+        "1024.1000000",
+        "0x1.000666p+10",
+        "10001001",
+        "00000000000001100110011",
+    ];
+    assert_shows(&mut page, "#tip", &forms);
+
+    // A variable shows the value that it had there, not its last one.
+    page.evaluate(
+        "mark('target', [[positionOf(document.querySelector('#source p'))[0], 3, 28, 3, 29]])",
+    );
+    page.hover("mark.target");
+    assert_eq!(page.text("mark.hovered"), "x");
+    assert_shows(&mut page, "#tip", &["0x1.99999ap-4"]);
+    page.hover(".badge");
+    assert_eq!(page.text("#tip"), "");
+}
+
+#[test]
+fn several_files_and_failures_stay_text() {
+    const HOSTILE: &str = "/* </script><script>console.log(1)</script><img src=x><!-- */";
+    let project = main_with("int check(int); int x = any_int();\nassert(x != 1);\ncheck(x);");
+    let name = "<img src=y>&\".c";
+    let body = format!("assert(x != 2 + 0 * sizeof \"</script>\x1b[2J\u{202e}\"); {HOSTILE}");
+    project.write(
+        name,
+        &format!("#include \"prelude.h\"\r\nint check(int x) {{\r\n{body}\r\nreturn x; }}"),
+    );
+    let Some(mut page) = open(&project, &format!("a.c '{name}' --all"), 1) else {
+        return;
+    };
+    page.click("a[href='#checks']");
+    page.click(".check:has(.s) .place");
+    assert_eq!(page.text("#source [aria-selected=true]"), name);
+    assert_shows(
+        &mut page,
+        "#source",
+        &[HOSTILE, "\"</script>\u{fffd}[2J\u{fffd}\""],
+    );
+    assert_eq!(page.text("#checks .chip"), "unsafeunsafe");
+    assert_eq!(
+        page.evaluate("[document.images.length, document.scripts.length].join()"),
+        "0,3"
+    );
+}
+
+#[test]
+fn a_proof_says_what_it_rests_on() {
+    let project =
+        Project::new("void f(float x) {\n  assert(x * x <= 1);\n  if (x > 2) assert(x == 7);\n}");
+    let Some(mut page) = open(&project, "a.c --function f --range x=0..1 --engine sat", 0) else {
+        return;
+    };
+    assert_shows(
+        &mut page,
+        ".summary",
+        &["SAFE", "2 checks proved", "1 warning"],
+    );
+    assert_shows(
+        &mut page,
+        "#details",
+        &[
+            "No assertion fails",
+            "bit for bit",
+            "x is from 0 to 1",
+            "never reached",
+        ],
+    );
+}
+
+#[test]
+fn an_unknown_verdict_says_what_to_try() {
+    let project = main_with("void mystery(void);\nmystery();\nassert(any_int());");
+    let Some(mut page) = open(&project, "a.c", 3) else {
+        return;
+    };
+    assert_shows(&mut page, ".summary", &["UNKNOWN", "mystery", "a.c:3"]);
+    assert_shows(&mut page, "#details", &["proves nothing", "--stub"]);
+    assert_eq!(page.text("mark.warn"), "mystery()");
+}
+
+#[test]
+fn a_long_run_of_a_large_program_makes_a_small_page() {
+    let statement = |number| {
+        format!(
+            "    sum = sum * 0.999{number} + weights[{}] / (rate + {number}.5); /* stage {number} */\n",
+            number % 4
+        )
+    };
+    let body: String = (0..5_000).map(statement).collect();
+    let project = main_with(&format!(
+        "double weights[] = {{0.1, 0.2, 0.3, 0.4}}, rate = 0.7, sum = 0;
+        for (int turn = 0; turn < 21; turn++) {{\n{body}}}\nassert(sum < 0);"
+    ));
+    let page = open(&project, "a.c --localize-time 2", 1);
+    let size = project.read("r.html").len();
+    assert!(size < 5_000_000, "{size} bytes");
+    let Some(mut page) = page else { return };
+    page.press("ArrowLeft");
+    assert_shows(&mut page, "#position", &["/ 105,0"]);
+    assert_eq!(page.text("mark.chosen"), "assert(sum < 0)");
+}
