@@ -25,11 +25,19 @@ function lossMeter({ lost, width, exponentBits }) {
   return element("span", "loss", meter, ` ${lost.toFixed(1)}`);
 }
 
+/** A `float` or a `double` to more digits than its shortest decimal has. */
+function storedDigits({ decimal, width }) {
+  const digits = { 32: Math.fround(+decimal).toPrecision(11), 64: (+decimal).toPrecision(20) }[width];
+  return Number.isFinite(+decimal) && digits?.replace(/(?:(\.\d*[1-9])|\.)0*(?=e|$)/, "$1").replace("e+", "e");
+}
+
 /** Every way to see a value. */
 function valueCard(value) {
   const list = element("dl", "value");
   const add = (name, content) => list.append(element("dt", "", name), element("dd", "", content));
   add("decimal", element("code", "", value.decimal));
+  const stored = value.exact && storedDigits(value);
+  if (stored && stored !== value.decimal) add("stored", element("code", "", stored));
   if (value.exact) add("exact", element("code", "", value.exact));
   if (value.lost) add("bits lost", lossMeter(value));
   add("hex", element("code", "", value.hex));

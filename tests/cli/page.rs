@@ -46,10 +46,9 @@ fn a_fault_is_marked_explained_and_repaired() {
     page.click(".fault:nth-child(2) > summary");
     page.hover(".fault[open] .to-trace");
     assert_eq!(page.text(".fault[open] .rank"), "2");
-    assert_eq!(
-        page.text("mark.chosen"),
-        page.text(".fault[open] > summary > code")
-    );
+    let marked = page.evaluate("`line ${document.querySelector('.has-chosen').dataset.n}`");
+    assert_eq!(marked, page.text(".fault[open] > summary > .dim"));
+    assert_ne!(marked, "line 5");
 
     page.click(".fault > summary");
     page.click(".to-trace");
@@ -121,7 +120,7 @@ fn hovering_shows_every_form_of_a_value() {
     assert_eq!(page.text("mark.hovered"), "x + 1024");
     let forms = [
         "1024.1",
-        "1024.1000000",
+        "1024.0999756",
         "0x1.000666p+10",
         "10001001",
         "00000000000001100110011",

@@ -19,7 +19,7 @@ fn validate(schema: &Path, values: &[Value]) -> Option<Output> {
     });
     let mut command = Command::new("check-jsonschema");
     command
-        .args(["--verbose", "--schemafile"])
+        .args(["--verbose", "--regex-variant=nonunicode", "--schemafile"])
         .arg(schema)
         .args(files);
     match command.output() {

@@ -163,13 +163,12 @@ impl Place {
         &self.excerpt.text[self.excerpt.marked.clone()]
     }
 
-    /// The expression; or its whole line, if a bare name would say too little.
+    /// The expression; or its whole line, if a bare name or operator would say too little.
     pub(super) fn caption(&self) -> &str {
-        match self
-            .expression()
-            .contains(|c: char| !c.is_alphanumeric() && c != '_')
-        {
-            true => self.expression(),
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let text = self.expression();
+        match text.contains(is_word) && !text.chars().all(is_word) {
+            true => text,
             false => self.excerpt.text.trim(),
         }
     }
