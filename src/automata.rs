@@ -4,7 +4,8 @@ use crate::describe::place;
 use crate::prepare::Prepared;
 use crate::verify::script;
 use fpverify_cfa::{
-    Block, BlockId, Body, FunctionId, Id, Program, RoundingMode, Sites, Span, Terminator, Transfer,
+    Action, Block, BlockId, Body, FunctionId, Id, Program, RoundingMode, Sites, Span, Terminator,
+    Transfer,
 };
 use fpverify_dynamic::{Machine, Observed, Observer, Origin, Setup, Step, Violation};
 use fpverify_report::{Automaton, Edge, Extent, Node};
@@ -128,7 +129,7 @@ fn nodes(program: &Program, body: &Body, path: &Path, stop: Option<Span>) -> Vec
             taken: counts.map_or(0, |counts| counts[which]),
         };
         Node {
-            places: statements(program, block)
+            places: statements(program, body, block)
                 .into_iter()
                 .map(|span| place(program, span))
                 .collect(),
@@ -145,7 +146,7 @@ fn nodes(program: &Program, body: &Body, path: &Path, stop: Option<Span>) -> Vec
     let failure = |at: usize| {
         let block = &body.blocks[order[at]];
         let stop = stop.filter(|&stop| block.instructions.iter().any(|it| it.span == stop))?;
-        let row = statements(program, block)
+        let row = statements(program, body, block)
             .iter()
             .position(|&span| contains(span, stop))?;
         Some((at, row))
@@ -174,15 +175,17 @@ fn with_initializer(program: &Program, span: Span) -> Span {
 }
 
 /// The outermost stretches of source that a block runs, in order.
-fn statements(program: &Program, block: &Block) -> Vec<Span> {
-    let Terminator { transfer, span } = &block.terminator;
-    let has_own_text = transfer.operand().is_some();
-    let spans = block
+fn statements(program: &Program, body: &Body, block: &Block) -> Vec<Span> {
+    // A temporary that joins the parts of `a && b` has the span of code that may not run here.
+    let is_plumbing = |action: &Action| matches!(action, Action::Assign { dest, .. } if body.registers[*dest].variable.is_none());
+    let instructions = block
         .instructions
         .iter()
-        .map(|instruction| instruction.span);
+        .filter(|it| !is_plumbing(&it.action));
+    let Terminator { transfer, span } = &block.terminator;
+    let spans = instructions.map(|instruction| instruction.span);
     let mut outermost: Vec<Span> = Vec::new();
-    for span in spans.chain(has_own_text.then_some(*span)) {
+    for span in spans.chain(transfer.operand().map(|_| *span)) {
         let span = with_initializer(program, span);
         if span.start < span.end && !outermost.last().is_some_and(|&last| contains(last, span)) {
             while outermost.pop_if(|last| contains(span, *last)).is_some() {}

@@ -1,6 +1,8 @@
 // Stepping through the failing run.
 
 const MAX_FRAMES = 12;
+const NEAR_ROWS = 40;
+const MAX_INDENT = 6;
 const MAX_VARIABLES = 200;
 
 const byId = id => document.getElementById(id);
@@ -35,6 +37,21 @@ function effect(step) {
   return parts.join(", ");
 }
 
+function fillRow(row) {
+  if (row.firstChild) return;
+  const at = +row.dataset.at;
+  const step = steps[at];
+  const outcome = at === steps.length - 1 ? element("span", "chip bad", "fails") : element("code", "effect", effect(step));
+  row.append(element("span", "dim", step.span[1]), snippet(step.span), outcome);
+  row.style.setProperty("--depth", Math.min(callStack(step).length - 1, MAX_INDENT));
+  row.addEventListener("click", () => goToStep(at));
+}
+
+/** Rows get their content when they come near the view, as a long trace has thousands. */
+const rowFiller = new IntersectionObserver(
+  entries => entries.filter(entry => entry.isIntersecting).forEach(entry => fillRow(entry.target)),
+  { root: byId("rows"), rootMargin: "600px" });
+
 function appendRows(parent, from, to) {
   for (let at = from; at < to; at++) {
     const step = steps[at];
@@ -42,12 +59,9 @@ function appendRows(parent, from, to) {
     if (gap) parent.append(element("p", "gap", `${grouped(gap)} ${gap === 1 ? "step" : "steps"} not recorded`));
     const file = fileName(step.span);
     if (file && step.span[0] !== steps[at - 1]?.span[0]) parent.append(element("p", "file", file));
-    const isFailure = at === steps.length - 1;
-    const row = element("p", `step${step.relevant || isFailure ? "" : " irrelevant"}`,
-      element("span", "dim", step.span[1]), snippet(step.span),
-      isFailure ? element("span", "chip bad", "fails") : element("code", "effect", effect(step)));
-    row.style.setProperty("--depth", Math.min(callStack(step).length - 1, 6));
-    row.addEventListener("click", () => goToStep(at));
+    const row = element("p", `step${step.relevant || at === steps.length - 1 ? "" : " irrelevant"}`);
+    row.dataset.at = at;
+    rowFiller.observe(row);
     parent.append(stepRows[at] = row);
   }
 }
@@ -74,7 +88,7 @@ function buildRows() {
 
 function showStack(stack, shownFrame) {
   const call = ([frame, span]) => {
-    const place = ` ${fileName(span)}:${span[1]}`;
+    const place = fileName(span) ? ` ${fileName(span)}:${span[1]}` : ` line ${span[1]}`;
     const button = element("button", "quiet", element("code", "", run.frames[frame].function), element("span", "dim", place));
     button.setAttribute("aria-pressed", frame === shownFrame);
     button.addEventListener("click", () => { select([span]); showState(frame); });
@@ -135,6 +149,7 @@ function goToStep(at) {
   stepRows[currentStep]?.classList.remove("current");
   currentStep = at;
   folds.find(fold => fold.from <= at && at < fold.to)?.open();
+  stepRows.slice(Math.max(at - NEAR_ROWS, 0), at + NEAR_ROWS).forEach(fillRow);
   stepRows[at].classList.add("current");
   Object.assign(byId("slider"), { max: steps.length - 1, value: at });
   byId("position").textContent = `${grouped(steps[at].number + 1)} / ${grouped(steps.at(-1).number + 1)}`;

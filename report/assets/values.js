@@ -35,7 +35,7 @@ function storedDigits({ decimal, width }) {
 function valueCard(value) {
   const list = element("dl", "value");
   const add = (name, content) => list.append(element("dt", "", name), element("dd", "", content));
-  add("decimal", element("code", "", value.decimal));
+  if (value.decimal !== value.hex || value.bits) add("decimal", element("code", "", value.decimal));
   const stored = value.exact && storedDigits(value);
   if (stored && stored !== value.decimal) add("stored", element("code", "", stored));
   if (value.exact) add("exact", element("code", "", value.exact));

@@ -47,7 +47,7 @@ impl Counterexample {
             (0, []) => message.into(),
             (0, [_]) => format!("{message} when {all}"),
             (0, [others @ .., last]) => format!("{message} when {} and {last}", others.join(", ")),
-            (rest, _) => format!("{message} when {all}, with {}", count(rest, "more input")),
+            (rest, _) => format!("{message} when {all} (and {})", count(rest, "more input")),
         }
     }
 }

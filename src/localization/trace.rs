@@ -1,7 +1,7 @@
 //! A recorded run as the steps that a reader goes through.
 
 use crate::number::{readable, show};
-use fpverify_cfa::{Id, Program, Span};
+use fpverify_cfa::{Id, Program, Sort, Span};
 use fpverify_localize::Run;
 use fpverify_localize::trace::{FrameId, ScalarId, Step, StepId, StepKind};
 use fpverify_report::{
@@ -150,12 +150,16 @@ impl Writer<'_> {
             StepKind::Branch | StepKind::Failure => false,
             _ => !step.is_address || step.scalar.is_some(),
         };
-        // Of the steps of one expression, the last has its value.
+        // Of the steps of one expression, the last has its value, unless it only tests a number.
+        let is_test = |step: &Step| step.value.sort() == Sort::BOOL && step.scalar.is_none();
         let mut shown: Vec<StepId> = Vec::new();
         for &id in own.iter().filter(|&&id| is_shown(&steps[id])) {
-            shown.pop_if(|last| {
-                steps[*last].span == steps[id].span && steps[*last].scalar.is_none()
-            });
+            let earlier = shown.last().map(|&last| &steps[last]);
+            match earlier.filter(|earlier| earlier.span == steps[id].span) {
+                Some(earlier) if is_test(&steps[id]) && !is_test(earlier) => continue,
+                Some(earlier) if earlier.scalar.is_none() => shown.truncate(shown.len() - 1),
+                _ => {}
+            }
             shown.push(id);
         }
         let last = &shown[shown.len().saturating_sub(MAX_VALUES)..];
@@ -189,10 +193,14 @@ impl Writer<'_> {
                 .map(|exact| readable(&exact.to_decimal(format.precision() / 3 + 3))),
             bits_lost: (run.exact.bits_lost(id, step.value) * 10.0).round() / 10.0,
         };
+        let mut value = show(step.value, !run.trace.is_unsigned(step));
+        if step.is_address {
+            value.decimal.clone_from(&value.hex);
+        }
         TraceValue {
             expression: self.extent(step.span),
             variable: step.scalar.map(|scalar| self.variable(scalar)),
-            value: show(step.value, !run.trace.is_unsigned(step)),
+            value,
             float: step.value.sort().format().map(detail),
         }
     }

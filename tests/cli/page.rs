@@ -139,6 +139,24 @@ fn hovering_shows_every_form_of_a_value() {
 }
 
 #[test]
+fn the_inputs_of_a_function_and_a_failing_operation_have_their_values() {
+    let project = Project::new(
+        "struct pair { float x, y; };\nvoid f(struct pair *p) {\n  p->x /= p->y + 0.0f;\n}",
+    );
+    let Some(mut page) = open(
+        &project,
+        "a.c --function f --range p=0..0 --property nan",
+        1,
+    ) else {
+        return;
+    };
+    page.press("ArrowLeft");
+    assert_shows(&mut page, "#variables", &["p->x", "p->y"]);
+    page.hover("mark.bad");
+    assert_shows(&mut page, "#tip", &["p->x /= p->y + 0.0f", "nan"]);
+}
+
+#[test]
 fn several_files_and_failures_stay_text() {
     const HOSTILE: &str = "/* </script><script>console.log(1)</script><img src=x><!-- */";
     let project = main_with("int check(int); int x = any_int();\nassert(x != 1);\ncheck(x);");

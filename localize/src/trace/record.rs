@@ -44,6 +44,7 @@ impl Trace {
             scalars: FxHashMap::default(),
             initial: FxHashMap::default(),
             occurrences: 0,
+            last_input: "",
             last: (Span::default(), Vec::new()),
         };
         let mut run = Observed::new(machine, recorder);
@@ -69,6 +70,8 @@ struct Recorder<'a, 'p> {
     scalars: FxHashMap<Home, ScalarId>,
     initial: FxHashMap<ScalarId, StepId>,
     occurrences: u32,
+    /// The name of the input that was read last.
+    last_input: &'p str,
     /// The place and the operands of the last instruction, in case it fails.
     last: (Span, Vec<Operand>),
 }
@@ -196,7 +199,14 @@ impl<'p> Recorder<'_, 'p> {
         self.scalar(Home::Memory { object, bit_offset }, |this| {
             let Some(variable) = place.variable else {
                 let text = this.source.quote(event.user_span());
-                let target = text.split('=').next().unwrap_or_default();
+                // The generated entry has no text, but stores each input as soon as it is read.
+                let stored = event.operands.last().and_then(|operand| operand.1);
+                let is_input =
+                    stored.is_some_and(|it| this.trace.steps[it].kind == StepKind::Input);
+                let target = match is_input && event.stack.len() == 1 {
+                    true => this.last_input,
+                    false => text.split('=').next().unwrap_or_default(),
+                };
                 return Scalar {
                     name: target.trim_end_matches([' ', '+', '-', '*', '/']).into(),
                     frame: None,
@@ -236,7 +246,7 @@ impl<'p> Recorder<'_, 'p> {
 
     fn instruction(
         &mut self,
-        action: &Action,
+        action: &'p Action,
         event: &Event,
         read: &mut Vec<Operand>,
     ) -> Option<StepId> {
@@ -272,7 +282,10 @@ impl<'p> Recorder<'_, 'p> {
                 PointerOp::Lt => compute(Op::ULt, false),
                 _ => StepKind::Opaque,
             },
-            Action::Input { .. } => StepKind::Input,
+            Action::Input { name, .. } => {
+                self.last_input = name;
+                StepKind::Input
+            }
             Action::Choose { reason, .. } => match event.earlier {
                 Some((_, kept)) => return kept,
                 None => StepKind::Choice(*reason),
@@ -401,7 +414,7 @@ impl<'p> Recorder<'_, 'p> {
     }
 }
 
-impl<'p> Observer<'p> for Recorder<'_, '_> {
+impl<'p> Observer<'p> for Recorder<'_, 'p> {
     type Shadow = Option<StepId>;
 
     fn observe(&mut self, event: &mut Event<'_, 'p>) -> Option<StepId> {
