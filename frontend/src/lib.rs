@@ -64,6 +64,7 @@ fn translate(
     let model = commands::data_model(&plan, options)?;
     on_large_stack(move || {
         let mut tree = tree::Tree::new(model);
+        tree.real_library = options.real_library;
         let mut program = Program::default();
         program.types.model = model;
         let mut texts = texts.into_iter();
@@ -88,8 +89,14 @@ fn translate(
                 },
             )?;
         }
+        if options.real_library {
+            library::leave_to_real_library(&mut tree);
+        }
         lower::lower(&tree, &mut program, Default::default())
             .map_err(|fault| fault.locate(&program.sources))?;
+        if options.real_library {
+            library::link_compiler_models(&mut program);
+        }
         Ok(program)
     })
 }

@@ -24,6 +24,8 @@ pub(crate) struct Tree {
     pub constants: FxHashMap<Object, Value>,
     /// The functions that run outside `main`.
     pub hooks: Vec<SymbolId>,
+    /// See [`Options::real_library`](crate::Options::real_library).
+    pub real_library: bool,
 }
 
 impl Tree {
@@ -37,6 +39,7 @@ impl Tree {
             labels: IdVec::default(),
             constants: FxHashMap::default(),
             hooks: Vec::new(),
+            real_library: false,
         }
     }
 }

@@ -22,11 +22,11 @@ struct Shows {
 pub fn link_models(program: &mut Program) {
     let reads_errno = program.functions_named("__errno_location").next().is_some();
     drop_output(program);
-    link_missing(program);
+    link_missing(program, |_| true);
     let is_errno = |&id: &GlobalId| program.globals[id].variable.name == ERRNO_GLOBAL;
     if reads_errno && let Some(errno) = program.globals.ids().find(is_errno) {
         report_errors(program, Operand::Global(errno));
-        link_missing(program);
+        link_missing(program, |_| true);
     }
 }
 
@@ -52,7 +52,30 @@ fn drop_output(program: &mut Program) {
     }
 }
 
-fn link_missing(program: &mut Program) {
+/// Gives a body to what a compiler supplies itself, and no library has.
+pub(crate) fn link_compiler_models(program: &mut Program) {
+    link_missing(program, |name| {
+        let prefixes = ["__builtin_", "__fpverify_", "__mul", "__div"];
+        prefixes.iter().any(|prefix| name.starts_with(prefix))
+    });
+}
+
+/// Makes plain calls of the library's functions that only a verifier has to know.
+pub(crate) fn leave_to_real_library(tree: &mut Tree) {
+    use super::Intrinsic::{Exit, Fail, Nan, Unsupported};
+    for symbol in tree.symbols.iter_mut() {
+        let is_real = match super::intrinsic(&symbol.name) {
+            Some(Exit | Nan { .. } | Unsupported(_)) => !symbol.name.starts_with("__builtin_"),
+            Some(Fail(_)) => symbol.name.starts_with("__assert"),
+            _ => false,
+        };
+        if is_real {
+            symbol.library_type = None;
+        }
+    }
+}
+
+fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
     let functions = program
         .functions
         .entries()
@@ -64,6 +87,7 @@ fn link_missing(program: &mut Program) {
     let wanted: Vec<(String, Operand)> = functions
         .map(|(id, function)| (&function.name, Operand::Function(id)))
         .chain(globals.map(|(id, global)| (&global.variable.name, Operand::Global(id))))
+        .filter(|(name, _)| is_wanted(name))
         .filter(|(name, address)| {
             let is_function = matches!(address, Operand::Function(_));
             find_model(name).is_some_and(|(model, _)| model.head.ends_with(')') == is_function)

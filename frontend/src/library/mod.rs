@@ -11,6 +11,7 @@ mod link;
 
 pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
 pub use link::link_models;
+pub(crate) use link::{leave_to_real_library, link_compiler_models};
 
 use crate::types::Floating;
 use rustc_hash::FxHashMap;

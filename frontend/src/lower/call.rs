@@ -75,6 +75,7 @@ impl Builder<'_, '_> {
         }
         let is_library = symbol.is_some_and(|symbol| matches!(symbol.definition, Definition::None));
         if is_library
+            && !self.linker.tree.real_library
             && name.ends_with("printf")
             && arguments
                 .iter()

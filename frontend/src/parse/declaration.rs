@@ -348,7 +348,7 @@ impl<'a> Parser<'a> {
         let link_name = declarator
             .attributes
             .link_name
-            .filter(|_| !name.in_system_header);
+            .filter(|_| self.tree.real_library || !name.in_system_header);
         let link_name = link_name
             .map(Self::link_name)
             .filter(|name| !name.is_empty());
