@@ -20,6 +20,10 @@ pub enum Error {
     /// The query cannot be written.
     #[error(transparent)]
     Emit(#[from] EmitError),
+    /// The program cannot be sampled.
+    #[cfg(target_arch = "x86_64")]
+    #[error(transparent)]
+    Stochastic(#[from] crate::stochastic::Error),
     /// A file cannot be read.
     #[error("cannot read {0}: {1}")]
     Read(PathBuf, std::io::Error),

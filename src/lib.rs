@@ -17,6 +17,8 @@ mod number;
 mod prepare;
 mod property_file;
 mod request;
+#[cfg(target_arch = "x86_64")]
+pub mod stochastic;
 mod vacuity;
 mod verify;
 

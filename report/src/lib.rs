@@ -9,6 +9,7 @@ pub mod html;
 mod place;
 mod sarif;
 mod source;
+pub mod stochastic;
 mod terminal;
 mod terminal_faults;
 mod trace;

@@ -156,7 +156,7 @@ pub(crate) fn group<'a>(
     group.element(snippet.annotations(around.map(|part| AnnotationKind::Context.span(part))))
 }
 
-fn diagnostic(level: Level, diagnostic: &Diagnostic) -> String {
+pub(crate) fn diagnostic(level: Level, diagnostic: &Diagnostic) -> String {
     let help = diagnostic
         .help
         .iter()
@@ -207,7 +207,7 @@ fn counterexample(run: &Counterexample) -> Vec<String> {
 }
 
 /// The first and last rows of a long list.
-fn abridged(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+pub(crate) fn abridged(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
     if rows.len() > MAX_ROWS {
         let hidden = MAX_ROWS / 2..rows.len() - MAX_ROWS / 2;
         let note = format!("... {} more, which --json lists", hidden.len());

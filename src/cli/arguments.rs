@@ -58,7 +58,7 @@ pub struct Verify {
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
-struct Source {
+pub struct Source {
     /// The C files; one that ends in .i is not preprocessed
     #[arg(required_unless_present = "compile_commands", help_heading = None)]
     files: Vec<PathBuf>,
@@ -162,6 +162,18 @@ pub struct Limits {
 }
 
 impl Source {
+    /// The files, and how to compile them.
+    pub fn into_options(self, matches: &ArgMatches) -> (Vec<PathBuf>, fpverify_frontend::Options) {
+        let options = fpverify_frontend::Options {
+            preprocessor: self.preprocessor(matches),
+            data_model: self.data_model,
+            std: self.std,
+            compile_commands: self.compile_commands,
+            ..Default::default()
+        };
+        (self.files, options)
+    }
+
     /// `-I`, `-D` and `-U` in the order given, which decides between a `-D` and a `-U`.
     fn preprocessor(&self, matches: &ArgMatches) -> Vec<PreprocessorFlag> {
         let positions = |id| matches.indices_of(id).into_iter().flatten();
@@ -210,15 +222,11 @@ impl Verify {
             Some(_) => SatOptions::default(),
             None => SatOptions::new(engines.solver, engines.encoding)?,
         };
+        let (files, mut compile) = source.into_options(matches);
+        compile.error_label = self.error_label;
         Ok(Request {
-            compile: fpverify_frontend::Options {
-                preprocessor: source.preprocessor(matches),
-                data_model: source.data_model,
-                std: source.std,
-                compile_commands: source.compile_commands,
-                error_label: self.error_label,
-            },
-            files: source.files,
+            compile,
+            files,
             properties: self.property,
             function: inputs.function,
             inputs: InputSpec {

@@ -6,11 +6,13 @@ mod localizing;
 mod output;
 mod process;
 mod report;
+#[cfg(target_arch = "x86_64")]
+mod stochastic;
 mod values;
 mod watchdog;
 
 use arguments::Verify;
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use fpverify::{Error, Monitor};
 use output::Output;
 use std::convert::Infallible;
@@ -21,18 +23,35 @@ use std::sync::Arc;
 #[command(
     version,
     arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
     after_help = "Exit codes: 0 safe, 1 unsafe, 2 bad usage or bad input, 3 unknown."
 )]
 struct Command {
     #[command(flatten)]
     verify: Verify,
+    #[command(subcommand)]
+    other: Option<Other>,
+}
+
+#[derive(Subcommand)]
+enum Other {
+    /// RUN a program with perturbed rounding, to find how many digits of its output are right
+    #[cfg(target_arch = "x86_64")]
+    Stochastic(stochastic::Stochastic),
 }
 
 pub fn run() -> ! {
     process::exit_on_panic();
     let matches = Command::command().get_matches();
-    let Command { verify } =
+    let Command { verify, other } =
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
+        match other {
+            #[cfg(target_arch = "x86_64")]
+            Other::Stochastic(command) => command.run(matches),
+        }
+    }
     let monitor = Arc::new(Monitor::new(verify.limits.timeout));
     let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
     watchdog::start(monitor.clone(), output.clone(), verify.limits.memory);

@@ -42,10 +42,15 @@ impl Output {
 
     /// Rewrites the progress line, if there is a terminal to show it on.
     pub fn show_progress(&self) {
+        self.show_status(&self.monitor.status());
+    }
+
+    /// As [`Self::show_progress`], with this text.
+    pub fn show_status(&self, status: &str) {
         if let Ok(mut shown) = self.shows_progress.try_lock()
             && std::io::stderr().is_terminal()
         {
-            *shown = write!(std::io::stderr(), "{ERASE_LINE}{}", self.monitor.status()).is_ok();
+            *shown = write!(std::io::stderr(), "{ERASE_LINE}{status}").is_ok();
         }
     }
 
@@ -86,6 +91,18 @@ impl Output {
         self.finish(text.as_bytes(), code)
     }
 
+    /// Ends with styled text.
+    pub fn conclude_with(&self, text: &str, code: i32) -> ! {
+        let _claim = self.claim();
+        self.finish(text.as_bytes(), code)
+    }
+
+    /// Ends with bytes that are written as they are.
+    pub fn conclude_with_bytes(&self, bytes: &[u8], code: i32) -> ! {
+        let _claim = self.claim();
+        self.finish_on(std::io::stdout().lock(), bytes, code)
+    }
+
     pub fn refuse(&self, error: Diagnostic) -> ! {
         let _claim = self.claim();
         let _ = write!(anstream::stderr(), "{}", render_error(&error));
@@ -105,9 +122,12 @@ impl Output {
         self.finish(content, 0)
     }
 
+    fn finish(&self, text: &[u8], code: i32) -> ! {
+        self.finish_on(anstream::stdout().lock(), text, code)
+    }
+
     /// A reader that has stopped reading changes nothing; any other failure to write is an error.
-    fn finish(&self, text: &[u8], mut code: i32) -> ! {
-        let mut stdout = anstream::stdout().lock();
+    fn finish_on(&self, mut stdout: impl Write, text: &[u8], mut code: i32) -> ! {
         if let Err(error) = stdout.write_all(text).and_then(|()| stdout.flush())
             && error.kind() != ErrorKind::BrokenPipe
         {

@@ -104,6 +104,13 @@ pub fn resident_memory() -> u64 {
     processes.filter_map(pages).sum::<u64>() * system_value(libc::_SC_PAGESIZE)
 }
 
+/// The bytes that `--memory` allows.
+pub fn memory_limit(megabytes: Option<u64>) -> u64 {
+    megabytes.map_or(available_memory() / 4 * 3, |limit| {
+        limit.saturating_mul(1 << 20)
+    })
+}
+
 /// The bytes of memory that the machine has, or that this process is limited to.
 pub fn available_memory() -> u64 {
     let limit = |resource| {

@@ -26,9 +26,7 @@ pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>)
         })
     });
     std::thread::spawn(move || {
-        let limit = megabytes.map_or(process::available_memory() / 4 * 3, |limit| {
-            limit.saturating_mul(1 << 20)
-        });
+        let limit = process::memory_limit(megabytes);
         let mut late_ticks = 0;
         for tick in 1u64.. {
             std::thread::sleep(TICK);
@@ -45,6 +43,21 @@ pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>)
                 output.conclude(monitor.give_up(Limit::Memory));
             } else if tick % TICKS_PER_PROGRESS == 0 {
                 output.show_progress();
+            }
+        }
+    });
+}
+
+/// Only answers Ctrl-C, for a command whose runs have limits of their own.
+#[cfg(target_arch = "x86_64")]
+pub fn answer_signals(scratch: std::path::PathBuf) {
+    process::catch_signals();
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(TICK);
+            if let Some(signal) = process::pending_signal() {
+                process::leave_nothing(Some(scratch));
+                process::die_of(signal);
             }
         }
     });

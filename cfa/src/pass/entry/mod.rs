@@ -108,7 +108,8 @@ pub struct Write {
     pub content: Content,
 }
 
-fn defined(program: &Program, name: &str) -> Result<FunctionId, EntryError> {
+/// The one function of this name that the user defines.
+pub fn defined(program: &Program, name: &str) -> Result<FunctionId, EntryError> {
     let is_users = |function: &Function| function.body.is_some() && !function.is_model;
     let mut found = program
         .functions_named(name)

@@ -1,0 +1,247 @@
+//! `fpverify stochastic`.
+
+use super::arguments::Source;
+use super::output::Output;
+use super::report::ReportOptions;
+use super::values::{self, one_of};
+use super::{process, watchdog};
+use clap::{ArgMatches, Args, value_parser};
+use fpverify::stochastic::{HEADER, Request, Selector, Space, Test, sample, samples_for};
+use fpverify::{Error, Monitor, refuse_to_overwrite};
+use fpverify_dynamic::stochastic::Rounding;
+use fpverify_report::stochastic::{
+    Sampling, render_sampling, render_sampling_summary, sampling_page,
+};
+use fpverify_report::to_json;
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+const USUAL_SAMPLES: usize = 20;
+const MAX_SAMPLES: u32 = 100_000;
+const USUAL_CERTAINTY: f64 = 0.95;
+const SPACES: [(&str, Space); 6] = [
+    ("lines", Space::Lines),
+    ("functions", Space::Functions),
+    ("operations", Space::Operations),
+    ("stacks", Space::Stacks),
+    ("phases", Space::Phases),
+    ("output", Space::Output),
+];
+
+#[derive(Args)]
+#[command(after_help = "Exit codes: 0 passed or no test, 1 a sample failed the test, 2 bad usage \
+                        or bad input, 3 the program did not finish with nothing perturbed.")]
+pub struct Stochastic {
+    /// The program's arguments, or the values for --function
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    /// Call this function instead of `main`, and print its result
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    json: bool,
+    /// Print fpverify.h, with which a program marks phases and switches perturbation
+    #[arg(long, exclusive = true)]
+    print_header: bool,
+    #[command(flatten)]
+    source: Source,
+    /// Link with this library
+    #[arg(short = 'l', value_name = "NAME")]
+    library: Vec<String>,
+    /// Look for libraries in this folder too
+    #[arg(short = 'L', value_name = "FOLDER")]
+    library_folder: Vec<PathBuf>,
+    #[command(flatten)]
+    perturbing: Perturbing,
+    #[command(flatten)]
+    testing: Testing,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    page: ReportOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Perturbing")]
+struct Perturbing {
+    /// random, nearness or prandom, each also with _det or _comdet; random_scomdet,
+    /// nearness_scomdet, sr_monotonic, sr_smonotonic; nearest, nearest_away, upward, downward,
+    /// toward_zero, away_zero, farthest; float, binary16, bfloat16; ftz, daz, dazftz
+    #[arg(long, value_name = "MODE", default_value = "random")]
+    rounding: Rounding,
+    /// How many perturbed runs [default: 20, or 1 in a mode without chance]
+    #[arg(long, value_name = "N", conflicts_with_all = ["confidence", "probability"],
+          value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
+    samples: Option<u32>,
+    /// Take enough samples to claim with this confidence... [default: 0.95]
+    #[arg(long, value_name = "C", value_parser = fraction)]
+    confidence: Option<f64>,
+    /// ...that this share of all runs is as accurate [default: 0.95]
+    #[arg(long, value_name = "P", value_parser = fraction)]
+    probability: Option<f64>,
+    /// Where all random choices come from
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Perturb only file:NAME, function:NAME, line:[FILE:]N[-M] or op:KIND; repeatable
+    #[arg(long = "include", value_name = "WHAT")]
+    included: Vec<Selector>,
+    /// Never perturb this, named likewise; repeatable
+    #[arg(long = "exclude", value_name = "WHAT")]
+    excluded: Vec<Selector>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Testing")]
+struct Testing {
+    /// Fail if a number of a sample has a greater relative error
+    #[arg(long, value_name = "REL", value_parser = distance)]
+    tolerance: Option<f64>,
+    /// Accept any number that is this near to the reference's
+    #[arg(long, value_name = "ABS", value_parser = distance)]
+    absolute_tolerance: Option<f64>,
+    /// Fail unless `CMD REFERENCE_FOLDER SAMPLE_FOLDER` succeeds
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["tolerance", "absolute_tolerance"])]
+    compare: Option<String>,
+    /// Find the least that must be perturbed for a sample to fail [default: lines]
+    #[arg(long, value_name = "SPACE", num_args = 0..=1, require_equals = true,
+          default_missing_value = "lines", value_parser = one_of(SPACES))]
+    localize: Option<Space>,
+    /// Look for cancellations in the first N operations
+    #[arg(long, value_name = "N", default_value_t = 500_000)]
+    watch: u64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+struct Running {
+    /// The seconds of each run [default: 60, and for a sample 100 times the reference run's]
+    #[arg(long, value_name = "S", value_parser = values::seconds)]
+    timeout: Option<Duration>,
+    /// The megabytes of each run [default: three quarters of what there is]
+    #[arg(long, value_name = "MB", value_parser = value_parser!(u64).range(1..))]
+    memory: Option<u64>,
+    /// How many runs go on at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Make this folder, and leave in it what each run wrote
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+    /// Let every run change your real files
+    #[arg(long)]
+    unconfined: bool,
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|&number| 0.0 < number && number < 1.0);
+    number.ok_or("expected a number between 0 and 1")
+}
+
+fn distance(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number));
+    number.ok_or("expected a number that is not negative")
+}
+
+impl Perturbing {
+    fn sample_count(&self) -> Result<usize, Error> {
+        let count = match (self.samples, [self.confidence, self.probability]) {
+            (Some(count), _) => count as usize,
+            (None, [None, None]) if self.rounding.is_random() => USUAL_SAMPLES,
+            (None, [None, None]) => 1,
+            (None, wanted) => {
+                let [confidence, probability] = wanted.map(|own| own.unwrap_or(USUAL_CERTAINTY));
+                samples_for(confidence, probability)
+            }
+        };
+        if count > MAX_SAMPLES as usize {
+            return Err(Error::Conflict(
+                "that confidence and probability take more than the limit of 100,000 samples",
+            ));
+        }
+        Ok(count)
+    }
+}
+
+impl Stochastic {
+    pub fn run(self, matches: &ArgMatches) -> ! {
+        let monitor = Arc::new(Monitor::new(Duration::MAX));
+        let output = Output::new(self.json, false, monitor);
+        if self.print_header {
+            output.write_file(HEADER.as_bytes(), None);
+        }
+        let Err(error) = self.answer(matches, &output);
+        output.refuse(error.diagnostic())
+    }
+
+    fn answer(self, matches: &ArgMatches, output: &Output) -> Result<Infallible, Error> {
+        let (json, page) = (self.json, self.page.clone());
+        let request = self.into_request(matches)?;
+        let mut inputs = request.files.clone();
+        inputs.extend(request.compile.compile_commands.clone());
+        inputs.extend(request.arguments.iter().map(PathBuf::from));
+        page.report.iter().try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
+
+        let scratch = tempfile::Builder::new().prefix("fpverify").tempdir();
+        let scratch = scratch.map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        watchdog::answer_signals(scratch.path().into());
+        let mut result = sample(&request, scratch.path(), &|text| output.show_status(text))?;
+        drop(scratch);
+
+        let failed = result.failed_samples.is_some_and(|failed| failed > 0);
+        inputs.extend(result.sources.iter().map(|source| source.path.clone().into()));
+        match page.write(failed, &inputs, || sampling_page(&result)) {
+            Ok(path) => result.report = path.map(|path| path.display().to_string()),
+            Err(error) => result.warnings.push(error.diagnostic()),
+        }
+        let code = if result.sample_count == 0 { 3 } else { failed.into() };
+        match json {
+            true => output.conclude_with(&(to_json(&result) + "\n"), code),
+            false if request.rounding == Rounding::NEAREST => pass_through(&result, output, code),
+            false => output.conclude_with(&render_sampling(&result), code),
+        }
+    }
+
+    fn into_request(self, matches: &ArgMatches) -> Result<Request, Error> {
+        let Self { perturbing, testing, running, .. } = self;
+        let has_tolerance = testing.tolerance.or(testing.absolute_tolerance).is_some();
+        let tolerance = has_tolerance.then(|| Test::Tolerance {
+            relative: testing.tolerance.unwrap_or(0.0),
+            absolute: testing.absolute_tolerance.unwrap_or(0.0),
+        });
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let (files, compile) = self.source.into_options(matches);
+        Ok(Request {
+            files,
+            compile,
+            libraries: self.library,
+            library_folders: self.library_folder,
+            function: self.function,
+            arguments: self.arguments,
+            rounding: perturbing.rounding,
+            samples: perturbing.sample_count()?,
+            seed: perturbing.seed,
+            include: perturbing.included,
+            exclude: perturbing.excluded,
+            test: testing.compare.map(Test::Command).or(tolerance),
+            localize: testing.localize,
+            watched: testing.watch,
+            timeout: running.timeout,
+            memory: process::memory_limit(running.memory),
+            jobs: running.jobs.map_or_else(cores, usize::from),
+            confined: !running.unconfined,
+            keep: running.keep,
+        })
+    }
+}
+
+/// With nothing perturbed, the standard output is the program's own, byte for byte.
+fn pass_through(result: &Sampling, output: &Output, code: i32) -> ! {
+    output.show_status("");
+    let _ = std::io::stderr().write_all(result.reference.stderr.as_bytes());
+    let _ = write!(anstream::stderr(), "{}", render_sampling_summary(result));
+    output.conclude_with_bytes(&result.reference.bytes, code)
+}

@@ -1,0 +1,62 @@
+//! From C files and libraries to a program that can be loaded.
+
+use super::{HEADER, Request, refusal};
+use crate::Error;
+use fpverify_cfa::Program;
+use fpverify_frontend::{self as frontend, Contraction, PreprocessorFlag};
+use fpverify_native::Image;
+use std::ffi::CString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+/// The libraries that every program is linked with, or that are part of those.
+const STANDARD_LIBRARIES: [&str; 5] = ["c", "m", "dl", "pthread", "rt"];
+
+pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Error> {
+    let header = scratch.join("fpverify.h");
+    std::fs::write(&header, HEADER).map_err(|error| Error::Write(header, error))?;
+    let mut options = request.compile.clone();
+    options.real_library = true;
+    options.preprocessor.extend([
+        PreprocessorFlag::Include(scratch.into()),
+        PreprocessorFlag::Define("__FPVERIFY_STOCHASTIC__".into()),
+    ]);
+    if frontend::requested_target(&request.files, &options)?.contraction != Contraction::Off {
+        return Err(Error::Conflict(
+            "the compile commands let products fuse into sums, which `stochastic` does not do; \
+             add -ffp-contract=off to them",
+        ));
+    }
+    let mut program = frontend::compile(&request.files, &options)?;
+    fpverify_native::simplify(&mut program);
+    Ok(program)
+}
+
+/// Has the system's linker gather the libraries into one shared object, since only it knows where
+/// they are, and reads archives and linker scripts.
+pub(super) fn link(image: &mut Image, request: &Request, scratch: &Path) -> Result<(), Error> {
+    let is_standard = |name: &String| STANDARD_LIBRARIES.contains(&name.as_str());
+    if request.libraries.iter().all(is_standard) {
+        return Ok(());
+    }
+    let gathered = scratch.join("libraries.so");
+    let mut linker = Command::new("cc");
+    linker.args(["-shared", "-Wl,--no-as-needed", "-o"]).arg(&gathered);
+    for folder in &request.library_folders {
+        let folder = folder.canonicalize().map_err(|error| Error::Read(folder.clone(), error))?;
+        linker.arg("-L").arg(&folder);
+        linker.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
+    }
+    linker.args(image.undefined().flat_map(|name| ["-u", name]));
+    linker.args(request.libraries.iter().map(|name| format!("-l{name}")));
+    let linked = linker.arg("-lm").stdin(Stdio::null()).output();
+    let linked = linked.map_err(|error| refusal(format!("cannot run `cc`: {error}")))?;
+    if !linked.status.success() {
+        let message = String::from_utf8_lossy(&linked.stderr);
+        let cause = message.lines().next().unwrap_or_default();
+        return Err(refusal(format!("cannot link the libraries: {cause}")));
+    }
+    image.link(CString::new(gathered.into_os_string().into_vec()).unwrap_or_default());
+    Ok(())
+}
