@@ -33,12 +33,11 @@ const SPACES: [(&str, Space); 6] = [
 ];
 
 #[derive(Args)]
-#[command(after_help = "Exit codes: 0 passed or no test, 1 a sample failed the test, 2 bad usage \
-                        or bad input, 3 the program did not finish with nothing perturbed.")]
+#[command(
+    after_help = "Exit codes: 0 passed or no test, 1 a sample failed the test, 2 bad usage \
+                        or bad input, 3 the program did not finish with nothing perturbed."
+)]
 pub struct Stochastic {
-    /// The program's arguments, or the values for --function
-    #[arg(last = true, value_name = "ARGS")]
-    arguments: Vec<OsString>,
     /// Call this function instead of `main`, and print its result
     #[arg(long, value_name = "F")]
     function: Option<String>,
@@ -50,6 +49,9 @@ pub struct Stochastic {
     print_header: bool,
     #[command(flatten)]
     source: Source,
+    /// The program's arguments, or the values for --function
+    #[arg(last = true, value_name = "ARGS", help_heading = None)]
+    arguments: Vec<OsString>,
     /// Link with this library
     #[arg(short = 'l', value_name = "NAME")]
     library: Vec<String>,
@@ -137,12 +139,18 @@ struct Running {
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
-    let number = text.parse().ok().filter(|&number| 0.0 < number && number < 1.0);
+    let number = text
+        .parse()
+        .ok()
+        .filter(|&number| 0.0 < number && number < 1.0);
     number.ok_or("expected a number between 0 and 1")
 }
 
 fn distance(text: &str) -> Result<f64, &'static str> {
-    let number = text.parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number));
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (0.0..f64::INFINITY).contains(number));
     number.ok_or("expected a number that is not negative")
 }
 
@@ -183,7 +191,9 @@ impl Stochastic {
         let mut inputs = request.files.clone();
         inputs.extend(request.compile.compile_commands.clone());
         inputs.extend(request.arguments.iter().map(PathBuf::from));
-        page.report.iter().try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
+        page.report
+            .iter()
+            .try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
 
         let scratch = tempfile::Builder::new().prefix("fpverify").tempdir();
         let scratch = scratch.map_err(|error| Error::Write(std::env::temp_dir(), error))?;
@@ -192,12 +202,21 @@ impl Stochastic {
         drop(scratch);
 
         let failed = result.failed_samples.is_some_and(|failed| failed > 0);
-        inputs.extend(result.sources.iter().map(|source| source.path.clone().into()));
+        inputs.extend(
+            result
+                .sources
+                .iter()
+                .map(|source| source.path.clone().into()),
+        );
         match page.write(failed, &inputs, || sampling_page(&result)) {
             Ok(path) => result.report = path.map(|path| path.display().to_string()),
             Err(error) => result.warnings.push(error.diagnostic()),
         }
-        let code = if result.sample_count == 0 { 3 } else { failed.into() };
+        let code = if result.sample_count == 0 {
+            3
+        } else {
+            failed.into()
+        };
         match json {
             true => output.conclude_with(&(to_json(&result) + "\n"), code),
             false if request.rounding == Rounding::NEAREST => pass_through(&result, output, code),
@@ -206,7 +225,12 @@ impl Stochastic {
     }
 
     fn into_request(self, matches: &ArgMatches) -> Result<Request, Error> {
-        let Self { perturbing, testing, running, .. } = self;
+        let Self {
+            perturbing,
+            testing,
+            running,
+            ..
+        } = self;
         let has_tolerance = testing.tolerance.or(testing.absolute_tolerance).is_some();
         let tolerance = has_tolerance.then(|| Test::Tolerance {
             relative: testing.tolerance.unwrap_or(0.0),

@@ -12,7 +12,8 @@ fn differs(op: Op, reference: History, sample: History) -> bool {
         return reference != sample;
     }
     let both = [reference, sample];
-    let is_constant = both.iter().all(|own| own.sum == 0) || both.iter().all(|own| own.sum == own.times);
+    let is_constant =
+        both.iter().all(|own| own.sum == 0) || both.iter().all(|own| own.sum == own.times);
     !matches!(op, Op::Float(_)) && !is_constant && both.iter().all(|own| own.times > 0)
 }
 
@@ -26,7 +27,9 @@ pub(super) fn unstable(
     let mut by_span = BTreeMap::new();
     for (id, site) in catalog.decisions.entries() {
         let history = |outcome: &Outcome| outcome.observations.histories[id];
-        let changed = samples.iter().filter(|own| differs(site.what, history(reference), history(own)));
+        let changed = samples
+            .iter()
+            .filter(|own| differs(site.what, history(reference), history(own)));
         if let count @ 1.. = changed.count()
             && !program.functions[site.function].is_model
         {

@@ -42,9 +42,13 @@ pub(super) fn link(image: &mut Image, request: &Request, scratch: &Path) -> Resu
     }
     let gathered = scratch.join("libraries.so");
     let mut linker = Command::new("cc");
-    linker.args(["-shared", "-Wl,--no-as-needed", "-o"]).arg(&gathered);
+    linker
+        .args(["-shared", "-Wl,--no-as-needed", "-o"])
+        .arg(&gathered);
     for folder in &request.library_folders {
-        let folder = folder.canonicalize().map_err(|error| Error::Read(folder.clone(), error))?;
+        let folder = folder
+            .canonicalize()
+            .map_err(|error| Error::Read(folder.clone(), error))?;
         linker.arg("-L").arg(&folder);
         linker.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     }

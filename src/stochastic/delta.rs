@@ -9,7 +9,8 @@ const USUAL_SAMPLES: usize = 5;
 pub(super) trait Trials {
     type Error;
 
-    fn first_failure(&mut self, trials: &[(&[usize], usize)]) -> Result<Option<usize>, Self::Error>;
+    fn first_failure(&mut self, trials: &[(&[usize], usize)])
+    -> Result<Option<usize>, Self::Error>;
 }
 
 /// Finds a minimal failing set and takes it out, until what is left passes `samples` samples.
@@ -26,6 +27,8 @@ pub(super) fn minimal_sets<T: Trials>(
         };
         let needed = (USUAL_SAMPLES * (first + 1)).min(samples);
         let set = minimize(test, left.clone(), needed)?;
+        // A member that few samples could not clear may have been kept by chance.
+        let set = minimize(test, set, samples)?;
         left.retain(|item| set.binary_search(item).is_err());
         found.push(set);
     }
@@ -33,7 +36,11 @@ pub(super) fn minimal_sets<T: Trials>(
 }
 
 /// Shrinks a failing set until no single item can be left out.
-fn minimize<T: Trials>(test: &mut T, mut set: Vec<usize>, samples: usize) -> Result<Vec<usize>, T::Error> {
+fn minimize<T: Trials>(
+    test: &mut T,
+    mut set: Vec<usize>,
+    samples: usize,
+) -> Result<Vec<usize>, T::Error> {
     let mut count = 2;
     while set.len() > 1 {
         count = count.min(set.len());
@@ -45,7 +52,10 @@ fn minimize<T: Trials>(test: &mut T, mut set: Vec<usize>, samples: usize) -> Res
         // Every candidate gets one sample before any gets a second.
         let with_each = |sample| candidates.iter().map(move |own| (&own[..], sample));
         let trials: Vec<_> = (0..samples).flat_map(with_each).collect();
-        match test.first_failure(&trials)?.map(|trial| trial % candidates.len()) {
+        match test
+            .first_failure(&trials)?
+            .map(|trial| trial % candidates.len())
+        {
             Some(failing) => {
                 set = candidates.swap_remove(failing);
                 count = if failing < count { 2 } else { count - 1 };
@@ -82,6 +92,10 @@ mod tests {
         let mut found = minimal_sets(&mut Causes(causes), 100, 20).unwrap();
         found.sort();
         assert_eq!(found, [vec![3], vec![10, 40, 77], vec![99]]);
-        assert!(minimal_sets(&mut Causes(vec![]), 100, 20).unwrap().is_empty());
+        assert!(
+            minimal_sets(&mut Causes(vec![]), 100, 20)
+                .unwrap()
+                .is_empty()
+        );
     }
 }

@@ -34,18 +34,24 @@ pub(super) fn start<'p>(
             "`{name}` takes {wanted} values, to be given after `--`, and there are {given}"
         )));
     }
-    let declared = function.body.iter().flat_map(|body| &body.declared_parameters);
+    let declared = function
+        .body
+        .iter()
+        .flat_map(|body| &body.declared_parameters);
     let names = declared.map(|parameter| parameter.name.as_str());
     let parameters: Vec<_> = names.zip(signature.parameters.iter().copied()).collect();
-    let arguments = parameters.iter().zip(&request.arguments).map(|(&(name, ty), word)| {
-        argument(types, ty, word).ok_or_else(|| {
+    let arguments = parameters
+        .iter()
+        .zip(&request.arguments)
+        .map(|(&(name, ty), word)| {
+            argument(types, ty, word).ok_or_else(|| {
             refusal(format!(
                 "`{}` is no value for the parameter `{name}`; a number takes a number, a string \
                  takes text, and a pointer to numbers takes a list such as 1,2.5,3",
                 word.display()
             ))
         })
-    });
+        });
     let arguments = arguments.collect::<Result<_, _>>()?;
     let print = move |result: &[u8], arguments: &[Argument]| {
         let mut text = line(types, &function.name, signature.result, result);
@@ -54,7 +60,9 @@ pub(super) fn start<'p>(
                 && !is_character(types, element)
             {
                 let elements = bytes.chunks(types.size(element) as usize).enumerate();
-                text.extend(elements.map(|(i, own)| line(types, &format!("{name}_{i}"), element, own)));
+                text.extend(
+                    elements.map(|(i, own)| line(types, &format!("{name}_{i}"), element, own)),
+                );
             }
         }
         text
@@ -86,11 +94,18 @@ fn read_number(types: &Types, ty: TypeId, text: &str) -> Option<Value> {
         CType::Float { format, .. } => {
             Some(convert(parse_bound(text)?, format, RoundingMode::default()))
         }
-        CType::Bool => Some(Value::int(8, text.parse().ok().filter(|n| (0..=1).contains(n))?)),
+        CType::Bool => Some(Value::int(
+            8,
+            text.parse().ok().filter(|n| (0..=1).contains(n))?,
+        )),
         CType::Int { width, signed, .. } => {
             let number: i128 = text.trim().parse().ok()?;
             let value = Value::int(width, number);
-            let read_back = if signed { value.signed() } else { value.bits() as i128 };
+            let read_back = if signed {
+                value.signed()
+            } else {
+                value.bits() as i128
+            };
             (read_back == number).then_some(value)
         }
         _ => None,
@@ -102,7 +117,10 @@ fn line(types: &Types, name: &str, ty: TypeId, bytes: &[u8]) -> String {
     let shown = scalars(types, ty).into_iter().filter_map(|scalar| {
         let sort = scalar.bit_width.map(Sort::Int).or(types.sort(scalar.ty));
         let sort = sort.filter(|&sort| sort != Sort::Pointer)?;
-        let own = bytes[scalar.bit_offset as usize / 8..].iter().take(16).rev();
+        let own = bytes[scalar.bit_offset as usize / 8..]
+            .iter()
+            .take(16)
+            .rev();
         let bits = own.fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         let value = Value::new(sort, bits >> (scalar.bit_offset % 8));
         let signed = matches!(types[scalar.ty], CType::Int { signed: true, .. });

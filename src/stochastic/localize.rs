@@ -44,7 +44,12 @@ struct Experiment<'a> {
 
 impl Search<'_> {
     /// Adds the culprits to `result`, which has what `samples` showed.
-    pub fn localize(&self, space: Space, samples: &[Sample], result: &mut Sampling) -> Result<(), Error> {
+    pub fn localize(
+        &self,
+        space: Space,
+        samples: &[Sample],
+        result: &mut Sampling,
+    ) -> Result<(), Error> {
         let request = self.runner.request;
         let test = match &request.test {
             Some(_) if samples.iter().all(|sample| sample.passes) => return Ok(()),
@@ -92,7 +97,9 @@ impl Search<'_> {
         for set in minimal_sets(&mut experiment, items, request.samples)? {
             result.faults.push(experiment.culprit(&set)?);
         }
-        result.faults.sort_by(|a, b| b.failure_ratio.total_cmp(&a.failure_ratio));
+        result
+            .faults
+            .sort_by(|a, b| b.failure_ratio.total_cmp(&a.failure_ratio));
         for (fault, rank) in result.faults.iter_mut().zip(1..) {
             fault.rank = rank;
         }
@@ -110,7 +117,11 @@ impl Search<'_> {
         for &id in self.selected.iter().filter(|&&id| counts[id] > 0) {
             let site = &self.image.catalog.operations[id];
             let function = &self.program.functions[site.function];
-            let span = if space == Space::Functions { function.span } else { site.span };
+            let span = if space == Space::Functions {
+                function.span
+            } else {
+                site.span
+            };
             let at = place(self.program, span);
             let kind = selection::kind(site.what.0);
             let (within_line, phrase) = match space {
@@ -128,13 +139,19 @@ impl Search<'_> {
     /// The contexts in which a run did selected operations.
     fn contexts(&self, timeline: Timeline, outcome: &Outcome) -> Vec<Item> {
         let item = |note: &Note| {
-            let Note::Context(name) = note else { return None };
+            let Note::Context(name) = note else {
+                return None;
+            };
             let (phrase, span) = match timeline {
                 Timeline::Stacks => self.stack(name),
-                Timeline::Phases if name.is_empty() => ("what precedes the first phase".into(), None),
+                Timeline::Phases if name.is_empty() => {
+                    ("what precedes the first phase".into(), None)
+                }
                 Timeline::Phases => (format!("the phase `{name}`"), None),
                 Timeline::Output => match name.split_once(' ') {
-                    Some((nth, line)) => (format!("what follows output `{line}` number {nth}"), None),
+                    Some((nth, line)) => {
+                        (format!("what follows output `{line}` number {nth}"), None)
+                    }
                     None => ("what precedes the first line of output".into(), None),
                 },
             };
@@ -151,7 +168,9 @@ impl Search<'_> {
     /// A chain of calls as a phrase, and its innermost call.
     fn stack(&self, name: &str) -> (String, Option<Span>) {
         let calls = name.split_whitespace().rev().flat_map(str::parse::<usize>);
-        let calls: Vec<_> = calls.filter_map(|index| self.image.catalog.calls.get(index)).collect();
+        let calls: Vec<_> = calls
+            .filter_map(|index| self.image.catalog.calls.get(index))
+            .collect();
         let name = |function| &self.program.functions[function].name;
         let mut phrase = match calls.first().map(|call| call.what) {
             Some(Some(callee)) => format!("`{}`", name(callee)),
@@ -182,7 +201,12 @@ fn default_test(result: &mut Sampling) -> Test {
 
 impl Experiment<'_> {
     fn sample(&self, set: &[usize], index: usize) -> Result<Sample, Error> {
-        let Search { runner, reference, selected, .. } = *self.search;
+        let Search {
+            runner,
+            reference,
+            selected,
+            ..
+        } = *self.search;
         let items = set.iter().map(|&item| &self.items[item]);
         let switches = match self.timeline {
             Some(timeline) => Switches {
@@ -195,7 +219,9 @@ impl Experiment<'_> {
             },
         };
         let (run, tried, all) = (runner.runs(), set.len(), self.items.len());
-        (runner.progress)(&format!("localizing: run {run}, with {tried} of {all} perturbed"));
+        (runner.progress)(&format!(
+            "localizing: run {run}, with {tried} of {all} perturbed"
+        ));
         let mut run = runner.run(self.code, &switches, index, None)?;
         Ok(Sample {
             passes: runner.passes(&self.test, reference, &run)?,
@@ -204,15 +230,24 @@ impl Experiment<'_> {
     }
 
     fn culprit(&self, set: &[usize]) -> Result<Culprit, Error> {
-        let Search { program, image, runner, reference, .. } = *self.search;
-        let samples = runner.in_parallel(runner.request.samples, |index| self.sample(set, index))?;
+        let Search {
+            program,
+            image,
+            runner,
+            reference,
+            ..
+        } = *self.search;
+        let samples =
+            runner.in_parallel(runner.request.samples, |index| self.sample(set, index))?;
         let failures = samples.iter().filter(|sample| !sample.passes).count();
         let outcomes: Vec<_> = samples.iter().map(|sample| &sample.outcome).collect();
         let items = || set.iter().map(|&item| &self.items[item]);
         Ok(Culprit {
             rank: 0,
             members: items().map(|item| item.phrase.clone()).collect(),
-            locations: items().filter_map(|item| Some(place(program, item.span?))).collect(),
+            locations: items()
+                .filter_map(|item| Some(place(program, item.span?)))
+                .collect(),
             failure_ratio: failures as f64 / samples.len() as f64,
             unstable_branches: branches::unstable(program, &image.catalog, reference, &outcomes),
         })
@@ -234,7 +269,8 @@ impl Trials for Experiment<'_> {
                     None => Ok(self.sample(set, index)?.passes),
                 }
             })?;
-            self.passed.extend((0..).map(key).take(batch.len()).zip(passed.iter().copied()));
+            self.passed
+                .extend((0..).map(key).take(batch.len()).zip(passed.iter().copied()));
             if let Some(position) = passed.iter().position(|passed| !passed) {
                 return Ok(Some(start + position));
             }

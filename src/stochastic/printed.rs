@@ -48,7 +48,11 @@ impl<'t> Printed<'t> {
                         numbers.push(Number { line, start, text });
                         shape.write_u8(b'\n');
                         start += length;
-                        previous = if bytes.get(start) == Some(&b'.') { b'0' } else { b' ' };
+                        previous = if bytes.get(start) == Some(&b'.') {
+                            b'0'
+                        } else {
+                            b' '
+                        };
                     }
                     None => {
                         if !byte.is_ascii_whitespace() {
@@ -91,14 +95,27 @@ impl<'t> Printed<'t> {
     /// came or went, those before and after the change are still paired.
     pub fn pair<'o>(&self, other: &Printed<'o>) -> Vec<(usize, &'o str)> {
         let is_as_long = self.lines.len() == other.lines.len();
-        let start = if is_as_long { self.lines.len() } else { self.common_start(other) };
+        let start = if is_as_long {
+            self.lines.len()
+        } else {
+            self.common_start(other)
+        };
         let ((own_start, own_end), (other_start, other_end)) =
             (self.lines.split_at(start), other.lines.split_at(start));
-        let alike = |(a, b): &(&Line, &Line)| a.shape == b.shape && a.numbers.len() == b.numbers.len();
+        let alike =
+            |(a, b): &(&Line, &Line)| a.shape == b.shape && a.numbers.len() == b.numbers.len();
         let first = own_start.iter().zip(other_start).filter(alike);
-        let last = own_end.iter().rev().zip(other_end.iter().rev()).take_while(alike);
-        let indices = first.chain(last).flat_map(|(a, b)| a.numbers.clone().zip(b.numbers.clone()));
-        indices.map(|(own, theirs)| (own, other.numbers[theirs].text)).collect()
+        let last = own_end
+            .iter()
+            .rev()
+            .zip(other_end.iter().rev())
+            .take_while(alike);
+        let indices = first
+            .chain(last)
+            .flat_map(|(a, b)| a.numbers.clone().zip(b.numbers.clone()));
+        indices
+            .map(|(own, theirs)| (own, other.numbers[theirs].text))
+            .collect()
     }
 }
 
@@ -106,11 +123,18 @@ impl<'t> Printed<'t> {
 fn number_length(text: &[u8]) -> Option<usize> {
     let is_at = |at: usize, choices: &[u8]| text.get(at).is_some_and(|byte| choices.contains(byte));
     let skip = |from: usize, is_digit: fn(&u8) -> bool| {
-        from + text.iter().skip(from).take_while(|byte| is_digit(byte)).count()
+        from + text
+            .iter()
+            .skip(from)
+            .take_while(|byte| is_digit(byte))
+            .count()
     };
     let start = usize::from(is_at(0, b"+-"));
     let word = &text[start..skip(start, |&byte| byte.is_ascii_alphanumeric() || byte == b'_')];
-    if ["nan", "inf", "NAN", "INF", "NaN", "infinity"].iter().any(|own| own.as_bytes() == word) {
+    if ["nan", "inf", "NAN", "INF", "NaN", "infinity"]
+        .iter()
+        .any(|own| own.as_bytes() == word)
+    {
         return Some(start + word.len());
     }
     let is_hex = is_at(start, b"0") && is_at(start + 1, b"xX");
@@ -119,7 +143,9 @@ fn number_length(text: &[u8]) -> Option<usize> {
         false => (start, u8::is_ascii_digit, b"eE"),
     };
     let mut end = skip(first, is_digit);
-    if is_at(end, b".") && (text.get(end + 1).is_some_and(is_digit) || end > first && is_at(end + 1, marks)) {
+    if is_at(end, b".")
+        && (text.get(end + 1).is_some_and(is_digit) || end > first && is_at(end + 1, marks))
+    {
         end = skip(end + 1, is_digit);
     }
     let exponent = end + 1 + usize::from(is_at(end + 1, b"+-"));
@@ -158,7 +184,11 @@ impl Distance {
         }
         let is_nan = |text: &str| text.ends_with(['n', 'N']);
         if is_nan(reference) || is_nan(sample) {
-            return if is_nan(reference) == is_nan(sample) { Self::default() } else { Self::INFINITE };
+            return if is_nan(reference) == is_nan(sample) {
+                Self::default()
+            } else {
+                Self::INFINITE
+            };
         }
         let in_double = |text: &str| {
             let number = text.parse::<f64>().ok().filter(|number| number.is_normal());
@@ -174,7 +204,11 @@ impl Distance {
     }
 
     fn in_binary128(reference: &str, sample: &str) -> Option<Self> {
-        let (a, b, mode) = (parse_bound(reference)?, parse_bound(sample)?, RoundingMode::default());
+        let (a, b, mode) = (
+            parse_bound(reference)?,
+            parse_bound(sample)?,
+            RoundingMode::default(),
+        );
         if eval(Op::FEq, mode, &[a, b]).is_true() {
             return Some(Self::default());
         }
@@ -195,14 +229,26 @@ mod tests {
     #[test]
     fn numbers_are_found_and_names_are_not() {
         let text = "x1=-1.5e-3, info: .5s 0x1.8p+1 0xff v1.2.3 1.0-2.0i -nan inf. 7. é2";
-        let found: Vec<_> = Printed::new(text).numbers.iter().map(|own| own.text).collect();
-        assert_eq!(found, ["-1.5e-3", ".5", "0x1.8p+1", "1.0", "-2.0", "-nan", "inf", "7", "2"]);
+        let found: Vec<_> = Printed::new(text)
+            .numbers
+            .iter()
+            .map(|own| own.text)
+            .collect();
+        assert_eq!(
+            found,
+            [
+                "-1.5e-3", ".5", "0x1.8p+1", "1.0", "-2.0", "-nan", "inf", "7", "2"
+            ]
+        );
     }
 
     #[test]
     fn padding_is_no_shape_and_extra_lines_do_not_hide_the_last() {
         let reference = Printed::new("step 1\nstep 2\nresult   0.5\n");
-        assert_eq!(reference.difference(&Printed::new("step 1\nstep 3\nresult -0.25")), None);
+        assert_eq!(
+            reference.difference(&Printed::new("step 1\nstep 3\nresult -0.25")),
+            None
+        );
         let longer = Printed::new("step 1\nstep 2\nstep 3\nresult 0.6\n");
         assert!(reference.difference(&longer).unwrap().contains("line 3"));
         assert_eq!(reference.pair(&longer), [(0, "1"), (1, "2"), (2, "0.6")]);
@@ -214,11 +260,17 @@ mod tests {
         assert_eq!(relative("2", "2.5"), 0.25);
         assert_eq!(relative("0x1p+1", "0x1.4p+1"), 0.25);
         assert_eq!(relative("0.0", "-0.0") + relative("nan", "-nan"), 0.0);
-        assert!((relative("1.00000000000000000000", "1.00000000000000000001") / 1e-20 - 1.0).abs() < 1e-9);
+        assert!(
+            (relative("1.00000000000000000000", "1.00000000000000000001") / 1e-20 - 1.0).abs()
+                < 1e-9
+        );
         assert!((relative("2e-4000", "3e-4000") - 0.5).abs() < 1e-9);
         for (a, b) in [("0", "1e-300"), ("inf", "1"), ("1", "nan"), ("inf", "-inf")] {
             assert_eq!(relative(a, b), f64::INFINITY);
         }
-        assert_eq!(["-0.0120", "1.50e+10", "nan"].map(printed_digits), [3.0, 3.0, 0.0]);
+        assert_eq!(
+            ["-0.0120", "1.50e+10", "nan"].map(printed_digits),
+            [3.0, 3.0, 0.0]
+        );
     }
 }

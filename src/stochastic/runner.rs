@@ -103,7 +103,12 @@ impl<'a> Runner<'a> {
         name: Option<&str>,
     ) -> Result<Run, Error> {
         let number = self.runs.fetch_add(1, Ordering::Relaxed);
-        let kept = self.request.keep.as_ref().zip(name).map(|(keep, name)| keep.join(name));
+        let kept = self
+            .request
+            .keep
+            .as_ref()
+            .zip(name)
+            .map(|(keep, name)| keep.join(name));
         let is_kept = kept.is_some();
         let folder = kept.unwrap_or_else(|| self.scratch.join(number.to_string()));
         let files = folder.join("files");
@@ -144,7 +149,12 @@ impl<'a> Runner<'a> {
         let count = self.request.samples;
         self.in_parallel(count, |index| {
             (self.progress)(&format!("sample {} of {count}", index + 1));
-            let mut run = self.run(code, switches, index, Some(&format!("sample-{}", index + 1)))?;
+            let mut run = self.run(
+                code,
+                switches,
+                index,
+                Some(&format!("sample-{}", index + 1)),
+            )?;
             let test = self.request.test.as_ref();
             Ok(Sample {
                 passes: test.map_or(Ok(true), |test| self.passes(test, reference, &run))?,
@@ -159,7 +169,8 @@ impl<'a> Runner<'a> {
         }
         match *test {
             Test::Tolerance { relative, absolute } => {
-                let texts = [reference, &run.outcome].map(|own| String::from_utf8_lossy(&own.stdout));
+                let texts =
+                    [reference, &run.outcome].map(|own| String::from_utf8_lossy(&own.stdout));
                 let (expected, found) = (Printed::new(&texts[0]), Printed::new(&texts[1]));
                 let is_near = |(index, text): (usize, &str)| {
                     let distance = Distance::between(expected.numbers[index].text, text);
@@ -198,14 +209,20 @@ impl<'a> Runner<'a> {
         let take_turns = || {
             let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let results = indices.take_while(|&index| index < count);
-            results.map(|index| Ok((index, work(index)?))).collect::<Result<Vec<_>, Error>>()
+            results
+                .map(|index| Ok((index, work(index)?)))
+                .collect::<Result<Vec<_>, Error>>()
         };
         std::thread::scope(|scope| {
             let others = 1..self.request.jobs.min(count);
             let threads: Vec<_> = others.map(|_| scope.spawn(take_turns)).collect();
             let mut results = take_turns()?;
             for thread in threads {
-                results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                results.extend(
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
             }
             results.sort_by_key(|&(index, _)| index);
             Ok(results.into_iter().map(|(_, result)| result).collect())

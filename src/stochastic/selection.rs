@@ -55,7 +55,11 @@ impl FromStr for Selector {
                 let line = |text: &str| text.parse().map_err(|_| format!("`{text}` is no line"));
                 Criterion::Lines(path(file), line(first)?..=line(last)?)
             }
-            _ => return Err("expected file:NAME, function:NAME, line:[FILE:]N[-M] or op:KIND".into()),
+            _ => {
+                return Err(
+                    "expected file:NAME, function:NAME, line:[FILE:]N[-M] or op:KIND".into(),
+                );
+            }
         };
         let text = text.into();
         Ok(Self { text, criterion })
@@ -82,9 +86,15 @@ pub(super) fn select(
     request: &Request,
 ) -> Result<Vec<OperationId>, Error> {
     for selector in request.include.iter().chain(&request.exclude) {
-        if !catalog.operations.iter().any(|site| selector.matches(program, site)) {
+        if !catalog
+            .operations
+            .iter()
+            .any(|site| selector.matches(program, site))
+        {
             let text = &selector.text;
-            return Err(refusal(format!("`{text}` matches no operation that rounds")));
+            return Err(refusal(format!(
+                "`{text}` matches no operation that rounds"
+            )));
         }
     }
     let is_kind = |selector: &&Selector| matches!(selector.criterion, Criterion::Kind(_));

@@ -6,10 +6,10 @@ use super::{Request, branches, selection};
 use crate::describe::place;
 use fpverify_cfa::{Program, Span};
 use fpverify_native::{Catalog, Ending, Event, Note, Outcome};
-use fpverify_report::{Diagnostic, SourceText};
 use fpverify_report::stochastic::{
     Difference, OperationCount, Origin, PrintedNumber, Reference, Sampling,
 };
+use fpverify_report::{Diagnostic, SourceText};
 use std::collections::BTreeMap;
 
 pub(super) struct Summary<'a> {
@@ -22,10 +22,14 @@ pub(super) struct Summary<'a> {
 
 /// The construct that ended a run because it cannot be run.
 fn obstacle(outcome: &Outcome) -> Option<(&str, Span)> {
-    outcome.observations.notes.iter().find_map(|note| match note {
-        Note::Unsupported(what, span) => Some((what.as_str(), *span)),
-        _ => None,
-    })
+    outcome
+        .observations
+        .notes
+        .iter()
+        .find_map(|note| match note {
+            Note::Unsupported(what, span) => Some((what.as_str(), *span)),
+            _ => None,
+        })
 }
 
 fn ending(outcome: &Outcome) -> String {
@@ -58,16 +62,24 @@ impl<'a> Summary<'a> {
         reference: &'a Outcome,
     ) -> Self {
         let mut counts = BTreeMap::new();
-        for (site, &count) in catalog.operations.iter().zip(&*reference.observations.counts) {
-            let total: &mut u64 = counts.entry((site.what.1, selection::kind(site.what.0))).or_default();
+        for (site, &count) in catalog
+            .operations
+            .iter()
+            .zip(&*reference.observations.counts)
+        {
+            let total: &mut u64 = counts
+                .entry((site.what.1, selection::kind(site.what.0)))
+                .or_default();
             *total = total.saturating_add(count);
         }
         counts.retain(|_, &mut count| count > 0);
-        let operations = counts.into_iter().map(|((format, operation), count)| OperationCount {
-            operation,
-            format: format.to_string(),
-            count,
-        });
+        let operations = counts
+            .into_iter()
+            .map(|((format, operation), count)| OperationCount {
+                operation,
+                format: format.to_string(),
+                count,
+            });
         let result = Sampling {
             rounding: request.rounding.to_string(),
             seed: request.seed,
@@ -76,7 +88,11 @@ impl<'a> Summary<'a> {
                 stdout: String::from_utf8_lossy(&reference.stdout).into(),
                 bytes: reference.stdout.clone(),
                 stderr: String::from_utf8_lossy(&reference.stderr).into(),
-                redirected: reference.changed.iter().map(|path| path.display().to_string()).collect(),
+                redirected: reference
+                    .changed
+                    .iter()
+                    .map(|path| path.display().to_string())
+                    .collect(),
             },
             operations: operations.collect(),
             sources: Vec::from_iter(program.sources.iter().map(|file| SourceText {
@@ -103,7 +119,10 @@ impl<'a> Summary<'a> {
     }
 
     fn reference_warning(&self) -> Option<Diagnostic> {
-        let message = format!("with nothing perturbed, the program {}", self.result.reference.ending);
+        let message = format!(
+            "with nothing perturbed, the program {}",
+            self.result.reference.ending
+        );
         match self.reference.ending {
             _ if let Some((what, span)) = obstacle(self.reference) => Some(Diagnostic {
                 message: format!("{what} cannot be run"),
@@ -131,7 +150,11 @@ impl<'a> Summary<'a> {
             };
             if self.result.origins.iter().all(|origin| origin.kind != kind) {
                 let place = place(self.program, self.catalog.operations[operation].span);
-                self.result.origins.push(Origin { kind, place, sample });
+                self.result.origins.push(Origin {
+                    kind,
+                    place,
+                    sample,
+                });
             }
         }
     }
@@ -139,11 +162,17 @@ impl<'a> Summary<'a> {
     /// The first sample that printed more NaNs and infinities than the reference run.
     pub fn first_with_new_special(&self, samples: &[Sample]) -> Option<usize> {
         let specials = |outcome: &Outcome| {
-            let is_special = |word: &&[u8]| [b"nan", b"inf"].iter().any(|own| word.eq_ignore_ascii_case(*own));
+            let is_special = |word: &&[u8]| {
+                [b"nan", b"inf"]
+                    .iter()
+                    .any(|own| word.eq_ignore_ascii_case(*own))
+            };
             outcome.stdout.windows(3).filter(is_special).count()
         };
         let expected = specials(self.reference);
-        samples.iter().position(|sample| specials(&sample.outcome) > expected)
+        samples
+            .iter()
+            .position(|sample| specials(&sample.outcome) > expected)
     }
 
     pub fn add_samples(&mut self, samples: &[Sample]) {
@@ -180,17 +209,22 @@ impl<'a> Summary<'a> {
             if output.samples.iter().next().is_none() {
                 output.relative_error = f64::INFINITY;
             }
-            let digits = (-output.relative_error.log10()).clamp(0.0, printed_digits(&output.reference));
+            let digits =
+                (-output.relative_error.log10()).clamp(0.0, printed_digits(&output.reference));
             output.significant_digits = (100.0 * digits).floor() / 100.0 + 0.0;
         }
-        let differences = differences.into_iter().map(|(what, samples)| Difference { what, samples });
+        let differences = differences
+            .into_iter()
+            .map(|(what, samples)| Difference { what, samples });
         result.differences = differences.collect();
         result.sample_count = samples.len();
         let failed = samples.iter().filter(|sample| !sample.passes).count();
         result.failed_samples = self.request.test.as_ref().map(|_| failed);
         result.suggested_tolerance = suggested_tolerance(result);
-        result.unstable_branches = branches::unstable(self.program, self.catalog, self.reference, &outcomes);
-        if result.outputs.is_empty() && !matches!(self.request.test, Some(super::Test::Command(_))) {
+        result.unstable_branches =
+            branches::unstable(self.program, self.catalog, self.reference, &outcomes);
+        if result.outputs.is_empty() && !matches!(self.request.test, Some(super::Test::Command(_)))
+        {
             result.warnings.push(warning(
                 "the program printed no number on its standard output",
                 "print the results, or test the files that it writes with --compare",

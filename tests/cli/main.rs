@@ -15,5 +15,7 @@ mod properties;
 mod sarif;
 mod schema;
 mod solvers;
+#[cfg(target_arch = "x86_64")]
+mod stochastic;
 mod support;
 mod target;

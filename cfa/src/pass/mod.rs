@@ -19,8 +19,8 @@ mod volatile;
 
 pub use contract::{Fusion, contract};
 pub use entry::{
-    Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Write,
-    defined, start_in_function, start_in_main, stub,
+    Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Write, defined,
+    start_in_function, start_in_main, stub,
 };
 pub use instrument::{Instrumentation, instrument};
 pub use probe::{Probe, insert_probes};

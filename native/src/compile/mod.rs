@@ -151,14 +151,8 @@ fn is_environment_function(name: &str) -> bool {
 fn module(optimizes: bool) -> Result<JITModule, Error> {
     let failure = |why: String| Error::Generate("this processor".into(), why);
     let mut flags = settings::builder();
-    let verifies = if cfg!(debug_assertions) {
-        "true"
-    } else {
-        "false"
-    };
     for (name, value) in [
         ("opt_level", if optimizes { "speed" } else { "none" }),
-        ("enable_verifier", verifies),
         ("enable_pinned_reg", "true"),
         ("enable_llvm_abi_extensions", "true"),
         ("enable_probestack", "true"),

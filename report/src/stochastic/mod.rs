@@ -203,7 +203,10 @@ impl Sampling {
         }
         if lines.len() > 3 * each {
             let error = |line: &(usize, &str, &[PrintedNumber])| {
-                line.2.iter().map(|own| own.relative_error).fold(0.0, f64::max)
+                line.2
+                    .iter()
+                    .map(|own| own.relative_error)
+                    .fold(0.0, f64::max)
             };
             let middle = lines.drain(each..lines.len() - each);
             let mut worst: Vec<_> = middle.filter(|line| error(line) > 0.0).collect();
@@ -217,7 +220,10 @@ impl Sampling {
     /// What was found, in a sentence.
     pub fn summary(&self) -> String {
         if self.sample_count == 0 {
-            return format!("the program {} with nothing perturbed", self.reference.ending);
+            return format!(
+                "the program {} with nothing perturbed",
+                self.reference.ending
+            );
         }
         let found = match self.worst() {
             Some(worst) => format!(
@@ -263,4 +269,3 @@ impl Culprit {
         format!("perturbing only {members} fails {share:.0}% of the samples")
     }
 }
-

@@ -43,10 +43,16 @@ fn histogram(number: &PrintedNumber) -> Option<Plot> {
     let samples = number.samples.iter().filter_map(finite);
     let deviations: Vec<_> = samples.map(|sample| sample - reference).collect();
     let bins = (2 * deviations.len().isqrt()).clamp(5, 40);
-    let plot = Plot::new(Axis::linear("sample minus reference"), Axis::linear("samples"));
+    let plot = Plot::new(
+        Axis::linear("sample minus reference"),
+        Axis::linear("samples"),
+    );
     let marker = Series::marker(0.0, 0.0).tone(Tone::Bad).named("reference");
-    (!deviations.is_empty())
-        .then(|| plot.size(480, 220).with(Series::histogram(&deviations, bins)).with(marker))
+    (!deviations.is_empty()).then(|| {
+        plot.size(480, 220)
+            .with(Series::histogram(&deviations, bins))
+            .with(marker)
+    })
 }
 
 impl<'a> Page<'a> {
@@ -72,15 +78,25 @@ impl<'a> Page<'a> {
                 rest: &text[done..],
             }
         };
-        self.result.shown_lines(SHOWN_LINES).into_iter().map(row).collect()
+        self.result
+            .shown_lines(SHOWN_LINES)
+            .into_iter()
+            .map(row)
+            .collect()
     }
 
     /// The spread of the least accurate numbers.
     fn histograms(&self) -> Vec<(&'a PrintedNumber, Plot)> {
-        let varying = self.result.outputs.iter().filter(|own| own.relative_error > 0.0);
+        let varying = self
+            .result
+            .outputs
+            .iter()
+            .filter(|own| own.relative_error > 0.0);
         let mut worst: Vec<_> = varying.collect();
         worst.sort_by(|a, b| b.relative_error.total_cmp(&a.relative_error));
-        let plots = worst.into_iter().filter_map(|own| Some((own, histogram(own)?)));
+        let plots = worst
+            .into_iter()
+            .filter_map(|own| Some((own, histogram(own)?)));
         plots.take(HISTOGRAMS).collect()
     }
 
@@ -91,11 +107,19 @@ impl<'a> Page<'a> {
             let mut listing = Listing::new(source);
             for fault in &result.faults {
                 for place in &fault.locations {
-                    listing.note(place, Tone::Bad, format!("Fault {}: {}", fault.rank, fault.message()));
+                    listing.note(
+                        place,
+                        Tone::Bad,
+                        format!("Fault {}: {}", fault.rank, fault.message()),
+                    );
                 }
             }
             for branch in &result.unstable_branches {
-                listing.note(&branch.place, Tone::Warn, format!("Unstable: {}", branch.message()));
+                listing.note(
+                    &branch.place,
+                    Tone::Warn,
+                    format!("Unstable: {}", branch.message()),
+                );
             }
             for origin in &result.origins {
                 listing.note(&origin.place, Tone::Accent, origin.message());

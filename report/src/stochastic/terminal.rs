@@ -15,8 +15,15 @@ const MAX_WIDTH: usize = 72;
 
 /// The output with its digits, and all that was found.
 pub fn render_sampling(result: &Sampling) -> String {
-    let errors = result.reference.stderr.lines().map(|line| vec![spaced(line)]);
-    let paragraphs = [output(result), table("standard error", abridged(errors.collect()))];
+    let errors = result
+        .reference
+        .stderr
+        .lines()
+        .map(|line| vec![spaced(line)]);
+    let paragraphs = [
+        output(result),
+        table("standard error", abridged(errors.collect())),
+    ];
     let paragraphs = paragraphs.into_iter().flatten();
     paragraphs.map(|text| text + "\n\n").collect::<String>() + &render_sampling_summary(result)
 }
@@ -25,31 +32,62 @@ pub fn render_sampling(result: &Sampling) -> String {
 pub fn render_sampling_summary(result: &Sampling) -> String {
     let render = |groups: &[_]| Renderer::styled().render(groups);
     let differences = result.differences.iter().map(|difference| {
-        vec![count(difference.samples.len(), "sample"), difference.what.clone()]
+        vec![
+            count(difference.samples.len(), "sample"),
+            difference.what.clone(),
+        ]
     });
     let mut paragraphs = Vec::from_iter(table("differences", abridged(differences.collect())));
     paragraphs.extend(result.origins.iter().map(|origin| {
-        render(&[group(Level::WARNING, &origin.message(), Some(origin.kind), Some(&origin.place))])
+        render(&[group(
+            Level::WARNING,
+            &origin.message(),
+            Some(origin.kind),
+            Some(&origin.place),
+        )])
     }));
     let (shown, others) = result
         .unstable_branches
         .split_at(result.unstable_branches.len().min(SHOWN_BRANCHES));
     paragraphs.extend(shown.iter().map(|branch| {
         let id = Some("unstable-branch");
-        render(&[group(Level::WARNING, &branch.message(), id, Some(&branch.place))])
+        render(&[group(
+            Level::WARNING,
+            &branch.message(),
+            id,
+            Some(&branch.place),
+        )])
     }));
-    let others = others.iter().map(|own| vec![own.place.to_string(), own.message()]);
+    let others = others
+        .iter()
+        .map(|own| vec![own.place.to_string(), own.message()]);
     paragraphs.extend(table("more unstable branches", abridged(others.collect())));
     paragraphs.extend(result.faults.iter().map(culprit));
     let warnings = result.warnings.iter();
     paragraphs.extend(warnings.map(|warning| diagnostic(Level::WARNING, warning)));
-    let redirected = result.reference.redirected.iter().map(|path| vec![path.clone()]);
-    paragraphs.extend(table("changed only in each run's own folder", abridged(redirected.collect())));
+    let redirected = result
+        .reference
+        .redirected
+        .iter()
+        .map(|path| vec![path.clone()]);
+    paragraphs.extend(table(
+        "changed only in each run's own folder",
+        abridged(redirected.collect()),
+    ));
     let counts = result.operations.iter().map(|own| {
-        vec![own.format.clone(), own.operation.into(), format!("{:>12}", own.count)]
+        vec![
+            own.format.clone(),
+            own.operation.into(),
+            format!("{:>12}", own.count),
+        ]
     });
     paragraphs.extend(table("operations", counts.collect()));
-    paragraphs.extend(result.report.iter().map(|path| format!("report written to {}", plain(path))));
+    paragraphs.extend(
+        result
+            .report
+            .iter()
+            .map(|path| format!("report written to {}", plain(path))),
+    );
     paragraphs.push(conclusion(result));
     paragraphs.join("\n\n") + "\n"
 }
@@ -58,16 +96,21 @@ fn conclusion(result: &Sampling) -> String {
     let verdict = match result.failed_samples {
         _ if result.sample_count == 0 => Some((AnsiColor::Yellow, "UNKNOWN".into())),
         Some(0) => Some((AnsiColor::Green, "PASS".into())),
-        Some(failed) => Some((AnsiColor::Red, format!("FAIL ({})", count(failed, "sample")))),
+        Some(failed) => Some((
+            AnsiColor::Red,
+            format!("FAIL ({failed} of {})", result.sample_count),
+        )),
         None => None,
     };
     let verdict = verdict.map_or(String::new(), |(colour, word): (_, String)| {
         let style = colour.on_default().bold();
         format!("{style}{word}{style:#}: ")
     });
-    let advice = result.suggested_tolerance.map_or(String::new(), |tolerance| {
-        format!("\na test of this output can use a relative tolerance of {tolerance:e}")
-    });
+    let advice = result
+        .suggested_tolerance
+        .map_or(String::new(), |tolerance| {
+            format!("\na test of this output can use a relative tolerance of {tolerance:e}")
+        });
     verdict + &plain(&result.summary()) + &advice
 }
 
@@ -90,7 +133,11 @@ fn spaced(text: &str) -> String {
 fn output(result: &Sampling) -> Option<String> {
     let lines = result.shown_lines(SHOWN_LINES);
     let length = |line| spaced(line).chars().count();
-    let width = lines.iter().map(|line| length(line.1)).max()?.min(MAX_WIDTH);
+    let width = lines
+        .iter()
+        .map(|line| length(line.1))
+        .max()?
+        .min(MAX_WIDTH);
     let gutter = (lines.last()?.0 + 1).to_string().len();
     let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
     let mut text = format!("{bold}output, and the significant digits of its numbers:{bold:#}");
@@ -120,4 +167,3 @@ fn output(result: &Sampling) -> Option<String> {
     }
     Some(text)
 }
-
