@@ -4,95 +4,9 @@
 //! what `-x` rounds up to. A processor can then stay in one mode, and needs no residual to find
 //! the neighbours, so underflow and overflow are no special cases.
 
-use super::{Draw, Odds, Rounding};
+use super::{Bitwise, Calculator, Draw, Key, Odds, Rounding};
 use fpverify_cfa::{FloatOp, Format, RoundingMode, Value, convert};
 use smallvec::SmallVec;
-
-/// An operation on the bit patterns of two floats of one format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bitwise {
-    /// And.
-    And,
-    /// Exclusive or.
-    Xor,
-    /// Wrapping sum.
-    Add,
-    /// Wrapping product.
-    Mul,
-}
-
-/// Names a random number that is fixed for a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key(pub usize);
-
-impl Key {
-    /// The number of keys.
-    pub const COUNT: usize = 10;
-    const BIAS: Self = Self(0);
-    const STIR: Self = Self(1);
-    const GAP: Self = Self(2);
-    const THIRD_OPERAND: Self = Self(3);
-
-    fn of(op: FloatOp) -> Self {
-        Self(match op {
-            FloatOp::Add => 4,
-            FloatOp::Sub => 5,
-            FloatOp::Mul => 6,
-            FloatOp::Div => 7,
-            FloatOp::Fma => 8,
-            _ => 9,
-        })
-    }
-}
-
-/// What [`round`] is written in. An `op` is a sum, difference, product, quotient, fused
-/// multiply-add, square root, or conversion to a narrower format.
-pub trait Calculator {
-    /// A float, or as many bits. A mask has all bits set or none.
-    type Word: Copy;
-
-    /// The format whose width a word has.
-    fn format(&self, word: Self::Word) -> Format;
-    /// The word with these bits.
-    fn constant(&mut self, format: Format, bits: u128) -> Self::Word;
-    /// The leading bits of a key, made odd.
-    fn key(&mut self, format: Format, key: Key) -> Self::Word;
-    /// New random bits.
-    fn draw(&mut self, format: Format) -> Self::Word;
-    /// A zero with a new random sign.
-    fn coin(&mut self, format: Format) -> Self::Word;
-
-    /// Combines two bit patterns.
-    fn bitwise(&mut self, op: Bitwise, a: Self::Word, b: Self::Word) -> Self::Word;
-    /// Shifts in zeros from the left.
-    fn shift_right(&mut self, word: Self::Word, amount: u32) -> Self::Word;
-    /// A word of another width with the same leading bits.
-    fn resize(&mut self, word: Self::Word, format: Format) -> Self::Word;
-    /// The mask of `a < b`.
-    fn less(&mut self, a: Self::Word, b: Self::Word) -> Self::Word;
-    /// `a` if `a < b`, else `b`.
-    fn min(&mut self, a: Self::Word, b: Self::Word) -> Self::Word;
-    /// `a` if `a > b`, else `b`.
-    fn max(&mut self, a: Self::Word, b: Self::Word) -> Self::Word;
-    /// The float just below a positive one if `mask` is set, else the same one.
-    fn step_down(&mut self, word: Self::Word, mask: Self::Word) -> Self::Word;
-
-    /// The result rounded toward positive infinity.
-    fn upward(&mut self, op: FloatOp, operands: &[Self::Word]) -> Self::Word;
-    /// The result in one of the two modes that round to nearest.
-    fn nearest(&mut self, op: FloatOp, operands: &[Self::Word], mode: RoundingMode) -> Self::Word;
-    /// `low` if the exact result is more than a share of the gap below `high`, else `high`. The
-    /// share is the fraction made of the leading `precision - 1` bits of `draw`.
-    fn by_distance(
-        &mut self,
-        op: FloatOp,
-        operands: &[Self::Word],
-        low_and_high: [Self::Word; 2],
-        draw: Self::Word,
-    ) -> Self::Word;
-    /// The nearest number of a narrower format, still in the format of `word`.
-    fn narrow(&mut self, word: Self::Word, format: Format) -> Self::Word;
-}
 
 type Operands<C> = SmallVec<[<C as Calculator>::Word; 3]>;
 
@@ -138,18 +52,12 @@ impl<C: Calculator> Operation<'_, C> {
                 self.neighbour(operands, down)
             }
             Rounding::Farthest => {
-                let (low, high) = (self.low(operands), self.high(operands));
-                let low = self.calculator.min(low, high);
+                let [low, high] = self.ends(operands);
                 let nearest = self.round(Rounding::NEAREST, operands);
                 let both = self.xor(low, high);
                 self.xor(both, nearest)
             }
-            Rounding::Chance(odds, draw @ (Draw::Symmetric | Draw::SymmetricGap)) => {
-                let sign = self.sign_of_result(operands);
-                let positive = self.mirror(operands, sign);
-                let magnitude = self.by_chance(odds, draw, &positive);
-                self.xor(magnitude, sign)
-            }
+            Rounding::Chance(Odds::Even, Draw::Fresh) => self.by_coin(operands),
             Rounding::Chance(odds, draw) => self.by_chance(odds, draw, operands),
             Rounding::Narrow(format) => {
                 let narrow = |&word| self.narrow(word, format);
@@ -169,79 +77,115 @@ impl<C: Calculator> Operation<'_, C> {
         }
     }
 
-    fn by_chance(&mut self, odds: Odds, draw: Draw, operands: &[C::Word]) -> C::Word {
-        if (odds, draw) == (Odds::Even, Draw::Fresh) {
-            let down = self.calculator.coin(self.format);
+    fn by_coin(&mut self, operands: &[C::Word]) -> C::Word {
+        let coin = self.calculator.coin(self.format);
+        if !self.is_sum() {
+            let down = self.sign(coin);
             return self.neighbour(operands, down);
         }
-        let mut bits = self.draw(draw, operands);
+        // A set mask is a NaN, which `min` passes over. The first term, which a loop is likely to
+        // be waiting for, is not delayed by the coin.
+        let second = self.negated_second_term(operands);
+        let vetoed = self.calculator.bitwise(Bitwise::Or, second, coin);
+        let minus_low = self.calculator.upward(FloatOp::Sub, &[vetoed, operands[0]]);
+        let (low, high) = (self.negate(minus_low), self.high(operands));
+        self.calculator.min(low, high)
+    }
+
+    fn by_chance(&mut self, odds: Odds, draw: Draw, given: &[C::Word]) -> C::Word {
+        // A symmetric mode rounds the magnitude, and gives the choices their sign back.
+        let is_symmetric = matches!(draw, Draw::Symmetric | Draw::SymmetricGap);
+        let sign = is_symmetric.then(|| self.sign_of_result(given));
+        let operands = &match sign {
+            Some(_) if matches!(self.op, FloatOp::Mul | FloatOp::Div) => {
+                given.iter().map(|&word| self.abs(word)).collect()
+            }
+            Some(sign) => self.mirror(given, sign),
+            None => Operands::<C>::from_slice(given),
+        };
+        let ends = match odds {
+            Odds::Nearness => [self.low(operands), self.high(operands)],
+            _ => self.ends(operands),
+        };
+        let choices = ends.map(|end| sign.map_or(end, |sign| self.xor(end, sign)));
+        let bits = match draw {
+            Draw::Fresh => self.calculator.draw(self.format),
+            Draw::Operands => self.hash(Key::of(self.op), operands),
+            Draw::Commutative | Draw::Symmetric => self.commutative_hash(operands, is_symmetric),
+            // The same number as below, without waiting for the sign.
+            Draw::SymmetricGap if self.is_sum() => {
+                let (minus_low, high) = (self.negated_low(given), self.high(given));
+                let outer = self.calculator.max(minus_low, high);
+                self.hash(Key::GAP, &[outer])
+            }
+            Draw::Gap | Draw::SymmetricGap => self.hash(Key::GAP, &[ends[1]]),
+        };
         match odds {
-            Odds::Even => {}
+            Odds::Even => self.calculator.by_sign(bits, choices),
             Odds::Biased => {
                 // The sum of two fractions carries with a probability that one of them sets.
                 let bias = self.calculator.key(self.format, Key::BIAS);
                 let [a, b] = [bits, bias].map(|word| self.calculator.shift_right(word, 1));
-                bits = self.calculator.bitwise(Bitwise::Add, a, b);
+                let sum = self.add(a, b);
+                self.calculator.by_sign(sum, choices)
             }
-            Odds::Nearness => {
-                let ends = [self.low(operands), self.high(operands)];
-                return self.calculator.by_distance(self.op, operands, ends, bits);
-            }
-        }
-        let down = self.sign(bits);
-        self.neighbour(operands, down)
-    }
-
-    /// Bits whose leading ones are uniformly distributed.
-    fn draw(&mut self, draw: Draw, operands: &[C::Word]) -> C::Word {
-        match draw {
-            Draw::Fresh => self.calculator.draw(self.format),
-            Draw::Operands => self.hash(Key::of(self.op), operands),
-            Draw::Gap | Draw::SymmetricGap => {
-                let high = self.high(operands);
-                self.hash(Key::GAP, &[high])
-            }
-            Draw::Commutative | Draw::Symmetric => {
-                let (mut op, mut operands) = (self.op, Operands::<C>::from_slice(operands));
-                if op == FloatOp::Sub {
-                    (op, operands[1]) = (FloatOp::Add, self.negate(operands[1]));
-                }
-                if draw == Draw::Symmetric
-                    && matches!(op, FloatOp::Mul | FloatOp::Div | FloatOp::Fma)
-                {
-                    let sign = self.sign(operands[1]);
-                    operands[0] = self.xor(operands[0], sign);
-                    operands[1] = self.xor(operands[1], sign);
-                    if op == FloatOp::Fma {
-                        operands[0] = self.abs(operands[0]);
-                    }
-                }
-                if matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::Fma) {
-                    let (a, b) = (operands[0], operands[1]);
-                    operands[0] = self.calculator.min(a, b);
-                    operands[1] = self.calculator.max(a, b);
-                }
-                self.hash(Key::of(op), &operands)
-            }
+            Odds::Nearness => self
+                .calculator
+                .by_distance(self.op, operands, ends, bits, choices),
         }
     }
 
-    /// Products carry low bits up and shifts carry high bits down, so all reach the leading ones.
+    fn commutative_hash(&mut self, operands: &[C::Word], is_symmetric: bool) -> C::Word {
+        let (mut op, mut operands) = (self.op, Operands::<C>::from_slice(operands));
+        if op == FloatOp::Sub {
+            (op, operands[1]) = (FloatOp::Add, self.negate(operands[1]));
+        }
+        if is_symmetric && op == FloatOp::Fma {
+            (operands[0], operands[1]) = (self.abs(operands[0]), self.abs(operands[1]));
+        }
+        if matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::Fma) {
+            let (a, b) = (operands[0], operands[1]);
+            operands[0] = self.calculator.min(a, b);
+            operands[1] = self.calculator.max(a, b);
+        }
+        self.hash(Key::of(op), &operands)
+    }
+
+    /// Bits whose leading ones are uniformly distributed. They are quadratic in the words: were
+    /// they linear, the errors of a running sum would cancel better than chance lets them.
     fn hash(&mut self, key: Key, words: &[C::Word]) -> C::Word {
-        let half = self.calculator.format(words[0]).width() / 2;
-        let mut hash = words[0];
-        for (&word, key) in words[1..].iter().zip([key, Key::THIRD_OPERAND]) {
-            let upper = self.calculator.shift_right(hash, half);
-            let (scaled, mixed) = (self.times(hash, key), self.xor(word, upper));
-            hash = self.calculator.bitwise(Bitwise::Add, scaled, mixed);
+        let format = self.calculator.format(words[0]);
+        let (mut scaled, mut mixed) = (self.times(words[0], key), words[0]);
+        for (&word, key) in words[1..].iter().zip(Key::LATER_OPERANDS) {
+            let (term, halved) = (self.times(word, key), self.calculator.shift_right(mixed, 1));
+            (scaled, mixed) = (self.add(scaled, term), self.add(halved, word));
         }
-        if words.len() == 1 {
-            hash = self.times(hash, key);
+        let salt = self.calculator.key(format, Key::SALT);
+        let salted = self.xor(mixed, salt);
+        let product = self.calculator.bitwise(Bitwise::Mul, scaled, salted);
+        self.calculator.resize(product, self.format)
+    }
+
+    fn is_sum(&self) -> bool {
+        matches!(self.op, FloatOp::Add | FloatOp::Sub)
+    }
+
+    fn negated_second_term(&mut self, operands: &[C::Word]) -> C::Word {
+        match self.op {
+            FloatOp::Add => self.negate(operands[1]),
+            _ => operands[1],
         }
-        let upper = self.calculator.shift_right(hash, half);
-        let folded = self.xor(hash, upper);
-        let stirred = self.times(folded, Key::STIR);
-        self.calculator.resize(stirred, self.format)
+    }
+
+    fn negated_low(&mut self, terms: &[C::Word]) -> C::Word {
+        let second = self.negated_second_term(terms);
+        self.calculator.upward(FloatOp::Sub, &[second, terms[0]])
+    }
+
+    /// Both neighbours. If the result is exact they are the same, down to the sign of a zero.
+    fn ends(&mut self, operands: &[C::Word]) -> [C::Word; 2] {
+        let low = self.low(operands);
+        [self.with_usual_zero(low, operands), self.high(operands)]
     }
 
     fn high(&mut self, operands: &[C::Word]) -> C::Word {
@@ -249,6 +193,10 @@ impl<C: Calculator> Operation<'_, C> {
     }
 
     fn low(&mut self, operands: &[C::Word]) -> C::Word {
+        if self.is_sum() {
+            let negated = self.negated_low(operands);
+            return self.negate(negated);
+        }
         let down = self.sign_bit(self.format);
         self.directed(operands, down)
     }
@@ -256,6 +204,11 @@ impl<C: Calculator> Operation<'_, C> {
     /// As [`Self::directed`], but an exact zero has the sign that nearest gives it.
     fn neighbour(&mut self, operands: &[C::Word], down: C::Word) -> C::Word {
         let result = self.directed(operands, down);
+        self.with_usual_zero(result, operands)
+    }
+
+    /// Terms that cancel give -0 when rounding downward, and +0 in every other mode.
+    fn with_usual_zero(&mut self, result: C::Word, operands: &[C::Word]) -> C::Word {
         if !matches!(self.op, FloatOp::Add | FloatOp::Sub | FloatOp::Fma) {
             return result;
         }
@@ -352,7 +305,14 @@ impl<C: Calculator> Operation<'_, C> {
     }
 
     fn abs(&mut self, word: C::Word) -> C::Word {
-        let sign = self.sign(word);
-        self.xor(word, sign)
+        let format = self.calculator.format(word);
+        let others = self
+            .calculator
+            .constant(format, (1 << (format.width() - 1)) - 1);
+        self.calculator.bitwise(Bitwise::And, word, others)
+    }
+
+    fn add(&mut self, a: C::Word, b: C::Word) -> C::Word {
+        self.calculator.bitwise(Bitwise::Add, a, b)
     }
 }

@@ -3,15 +3,17 @@
 //! [`round`] defines every [`Rounding`] once, over a [`Calculator`]. On [`Numbers`] it computes,
 //! which is what [`Stochastic`] gives the interpreter; a compiler's calculator emits instructions.
 
+mod calculator;
 mod definition;
 mod mode;
 mod numbers;
 #[cfg(test)]
 mod tests;
 
-pub use definition::{Bitwise, Calculator, Key, round};
+pub use calculator::{Bitwise, Calculator, Key};
+pub use definition::round;
 pub use mode::{Draw, Odds, Rounding, UnknownRounding};
-pub use numbers::{Numbers, Random, is_perturbable, wider_libm_format};
+pub use numbers::{Numbers, Random, is_perturbable};
 
 use crate::{Arithmetic, Context};
 use fpverify_cfa::{FloatOp, Op, RoundingMode, Value, eval};

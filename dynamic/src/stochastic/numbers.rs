@@ -21,7 +21,7 @@ pub fn is_perturbable(op: FloatOp) -> bool {
 }
 
 /// The format whose libm stands for the exact functions of `format`.
-pub fn wider_libm_format(format: Format) -> Format {
+fn wider_libm_format(format: Format) -> Format {
     match format.precision() {
         ..=24 => Format::BINARY64,
         25..=53 => Format::X87,
@@ -159,12 +159,13 @@ impl Calculator for Numbers {
     }
 
     fn coin(&mut self, format: Format) -> Value {
-        leading(u128::from(self.random.bits()) << 127, format)
+        leading(u128::from(self.random.bits() & 1).wrapping_neg(), format)
     }
 
     fn bitwise(&mut self, op: Bitwise, a: Value, b: Value) -> Value {
         let bits = match op {
             Bitwise::And => a.bits() & b.bits(),
+            Bitwise::Or => a.bits() | b.bits(),
             Bitwise::Xor => a.bits() ^ b.bits(),
             Bitwise::Add => a.bits().wrapping_add(b.bits()),
             Bitwise::Mul => a.bits().wrapping_mul(b.bits()),
@@ -182,6 +183,10 @@ impl Calculator for Numbers {
 
     fn less(&mut self, a: Value, b: Value) -> Value {
         Value::new(a.sort(), if less(a, b) { u128::MAX } else { 0 })
+    }
+
+    fn by_sign(&mut self, word: Value, choices: [Value; 2]) -> Value {
+        choices[usize::from(word.signed() >= 0)]
     }
 
     fn min(&mut self, a: Value, b: Value) -> Value {
@@ -214,9 +219,10 @@ impl Calculator for Numbers {
         operands: &[Value],
         [low, high]: [Value; 2],
         draw: Value,
+        choices: [Value; 2],
     ) -> Value {
         if !less(low, high) {
-            return high;
+            return choices[1];
         }
         let format = self.format(high);
         let goes_down = if format.precision() < WIDE.precision() {
@@ -232,7 +238,7 @@ impl Calculator for Numbers {
             // No format can place a binary128 result, so it counts as halfway.
             draw.signed() >= 0
         };
-        if goes_down { low } else { high }
+        choices[usize::from(!goes_down)]
     }
 
     fn narrow(&mut self, word: Value, format: Format) -> Value {

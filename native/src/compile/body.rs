@@ -14,6 +14,8 @@ use fpverify_cfa::{
 
 /// The alignment of the stack, and so the most that a slot gets for nothing.
 const STACK_ALIGN: u64 = 16;
+/// The most instructions of a block that is copied.
+const SHORT_TEST: usize = 6;
 
 /// Where a register's value is found.
 #[derive(Clone, Copy)]
@@ -128,6 +130,18 @@ impl Translator<'_, '_, '_> {
     fn block(&mut self, id: BlockId) {
         let block = self.target(id);
         self.out.enter(block);
+        self.content(id);
+    }
+
+    /// Whether a block is a short test. Jumps to one are replaced by copies of it, which leaves a
+    /// loop with one branch instead of two.
+    fn is_short_test(&self, id: BlockId) -> bool {
+        let block = &self.body.blocks[id];
+        block.instructions.len() <= SHORT_TEST
+            && matches!(block.terminator.transfer, Transfer::Branch { .. })
+    }
+
+    fn content(&mut self, id: BlockId) {
         self.counter = None;
         let content = &self.body.blocks[id];
         for (position, instruction) in content.instructions.iter().enumerate() {
@@ -314,6 +328,7 @@ impl Translator<'_, '_, '_> {
 
     fn terminator(&mut self, terminator: &Terminator) {
         match terminator.transfer {
+            Transfer::Jump(target) if self.is_short_test(target) => self.content(target),
             Transfer::Jump(target) => {
                 let target = self.target(target);
                 self.out.ins().jump(target, &[]);

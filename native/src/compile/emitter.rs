@@ -44,6 +44,8 @@ pub(super) struct Emitter<'a, 'i> {
     pub coins: Option<(Value, u32)>,
     /// Room for the arguments of one call at a time.
     scratch: Option<StackSlot>,
+    /// Whether the code being written rarely runs, and so belongs out of the way.
+    is_rare: bool,
 }
 
 impl<'a, 'i> Emitter<'a, 'i> {
@@ -57,6 +59,7 @@ impl<'a, 'i> Emitter<'a, 'i> {
             unit,
             coins: None,
             scratch: None,
+            is_rare: false,
         }
     }
 
@@ -240,21 +243,31 @@ impl<'a, 'i> Emitter<'a, 'i> {
         usual: Option<Value>,
         rare: impl FnOnce(&mut Self) -> Option<Value>,
     ) -> Option<Value> {
-        let [aside, join] = [(); 2].map(|()| self.builder.create_block());
+        let [aside, join] = [(); 2].map(|()| self.new_block());
         self.builder.set_cold_block(aside);
         for &condition in conditions {
-            let next = self.builder.create_block();
+            let next = self.new_block();
             self.ins().brif(condition, aside, &[], next, &[]);
             self.builder.switch_to_block(next);
         }
         self.jump(join, usual);
         let coins = self.coins;
         self.builder.switch_to_block(aside);
+        let was_rare = std::mem::replace(&mut self.is_rare, true);
         let result = rare(self);
+        self.is_rare = was_rare;
         self.jump(join, result);
         self.builder.switch_to_block(join);
         self.coins = coins;
         usual.map(|value| self.builder.append_block_param(join, self.type_of(value)))
+    }
+
+    fn new_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        if self.is_rare {
+            self.builder.set_cold_block(block);
+        }
+        block
     }
 
     fn jump(&mut self, block: Block, argument: Option<Value>) {

@@ -58,6 +58,12 @@ impl Emitter<'_, '_> {
             FloatOp::Add => self.ins().fadd(a, b),
             FloatOp::Sub => self.ins().fsub(a, b),
             FloatOp::Mul => self.ins().fmul(a, b),
+            // The other lanes would divide zero by zero, and raise a flag that the program reads.
+            FloatOp::Div if self.unit.uses_environment => {
+                let [dividend, divisor] = [a, b].map(|value| self.ins().extractlane(value, 0));
+                let (quotient, ty) = (self.ins().fdiv(dividend, divisor), self.type_of(a));
+                self.ins().scalar_to_vector(ty, quotient)
+            }
             FloatOp::Div => self.ins().fdiv(a, b),
             FloatOp::Fma => self.ins().fma(a, b, operands[2]),
             FloatOp::Sqrt => self.ins().sqrt(a),

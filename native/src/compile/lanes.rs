@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, FIXED_MEMORY, machine_type};
 use super::float::landmarks;
 use crate::runtime::KEYS;
-use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32X4, F64X2, I32, I64, I64X2};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use fpverify_cfa::{FloatOp, Format, RoundingMode, Sort};
@@ -16,17 +16,18 @@ const MULTIPLIER: u64 = 0xf135_7aea_2e62_a9c5;
 const WINDOW: u32 = 10;
 const COIN_COUNT: usize = (1 << WINDOW) + WINDOW as usize - 1;
 
-/// A de Bruijn sequence of signed zeros. Each pattern of [`WINDOW`] signs occurs once, so those
-/// that follow a random place are fair and independent, and each costs one load.
-static COINS: [u64; COIN_COUNT] = {
-    let (mut coins, mut seen) = ([0; COIN_COUNT], [false; 1 << WINDOW]);
+/// A de Bruijn sequence of masks. Each pattern of [`WINDOW`] masks occurs once, so those
+/// that follow a random place are fair and independent, and each costs one load. The last
+/// word only lets that load a whole vector.
+static COINS: [u64; COIN_COUNT + 1] = {
+    let (mut coins, mut seen) = ([0; COIN_COUNT + 1], [false; 1 << WINDOW]);
     let (mut pattern, mut next) = (0, WINDOW as usize);
     while next < COIN_COUNT {
         seen[pattern] = true;
         pattern = 2 * pattern % (1 << WINDOW);
         if !seen[pattern + 1] {
             pattern += 1;
-            coins[next] = 1 << 63;
+            coins[next] = u64::MAX;
         }
         next += 1;
     }
@@ -96,14 +97,14 @@ impl Calculator for Emitter<'_, '_> {
             }
         };
         self.coins = Some((place, used + 1));
-        // A `float` zero is the upper half of a `double` one.
-        let bit_offset = 64 * (used + 1) - format.width();
-        self.load(Sort::Float(format), place, bit_offset.into())
+        let ty = machine_type(Sort::Float(format));
+        self.ins().load(ty, FIXED_MEMORY, place, 8 * used as i32)
     }
 
     fn bitwise(&mut self, op: Bitwise, a: Value, b: Value) -> Value {
         match op {
             Bitwise::And => self.ins().band(a, b),
+            Bitwise::Or => self.ins().bor(a, b),
             Bitwise::Xor => self.ins().bxor(a, b),
             Bitwise::Add => self.on_patterns([a, b], |out, [a, b]| out.ins().iadd(a, b)),
             Bitwise::Mul => self.on_patterns([a, b], |out, [a, b]| out.ins().imul(a, b)),
@@ -131,6 +132,14 @@ impl Calculator for Emitter<'_, '_> {
 
     fn less(&mut self, a: Value, b: Value) -> Value {
         self.mask(FloatCC::LessThan, a, b)
+    }
+
+    fn by_sign(&mut self, word: Value, [first, second]: [Value; 2]) -> Value {
+        self.on_patterns([word, first, second], |out, [word, first, second]| {
+            let zero = out.bits(out.type_of(word), 0);
+            let is_set = out.ins().icmp(IntCC::SignedLessThan, word, zero);
+            out.ins().bitselect(is_set, first, second)
+        })
     }
 
     fn min(&mut self, a: Value, b: Value) -> Value {
@@ -165,8 +174,9 @@ impl Calculator for Emitter<'_, '_> {
         operands: &[Value],
         low_and_high: [Value; 2],
         draw: Value,
+        choices: [Value; 2],
     ) -> Value {
-        self.by_drawn_share(op, operands, low_and_high, draw)
+        self.by_drawn_share(op, operands, low_and_high, draw, choices)
     }
 
     fn narrow(&mut self, word: Value, format: Format) -> Value {
@@ -205,7 +215,8 @@ mod tests {
 
     #[test]
     fn every_pattern_of_coins_occurs_once() {
-        let patterns: rustc_hash::FxHashSet<_> = COINS.windows(WINDOW as usize).collect();
+        let patterns: rustc_hash::FxHashSet<_> =
+            COINS[..COIN_COUNT].windows(WINDOW as usize).collect();
         assert_eq!(patterns.len(), 1 << WINDOW);
     }
 }

@@ -1,14 +1,29 @@
 //! Chooses a neighbour by its distance from the exact result, on a processor that rounds upward.
 //!
 //! The distance comes from a residual, which is exact unless the gap is subnormal or infinite.
-//! Those cases, and no others, branch to the software float.
+//! Those cases, and no others, branch: to the same in `double`, or else to the software float.
 
 use super::emitter::Emitter;
 use super::float::landmarks;
 use crate::runtime;
+use cranelift_codegen::ir::types::{F32X4, F64X2};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use fpverify_cfa::{self as cfa, FloatOp, Op, RoundingMode, Sort, eval};
 use fpverify_dynamic::stochastic::{Calculator, Rounding, round};
+
+/// A choice between the two neighbours of a result.
+#[derive(Clone, Copy)]
+struct Choice<'c> {
+    op: FloatOp,
+    operands: &'c [Value],
+    low_and_high: [Value; 2],
+    /// What to give for each.
+    results: [Value; 2],
+    /// Makes from the gap the distance below `high` beyond which `low` is chosen.
+    threshold: &'c dyn Fn(&mut Emitter, Value) -> Value,
+    /// The neighbour that the software float chooses.
+    in_software: &'c dyn Fn(&mut Emitter) -> Value,
+}
 
 impl Emitter<'_, '_> {
     /// See [`Calculator::by_distance`].
@@ -16,24 +31,34 @@ impl Emitter<'_, '_> {
         &mut self,
         op: FloatOp,
         operands: &[Value],
-        ends: [Value; 2],
+        low_and_high: [Value; 2],
         draw: Value,
+        results: [Value; 2],
     ) -> Value {
         let format = self.format(draw);
         let fraction = self.shift_right(draw, format.exponent_bits() + 1);
         let one = self.number(self.type_of(draw), 1.0);
         let above_one = self.ins().bor(fraction, one);
         let share = self.ins().fsub(above_one, one);
-        let threshold = |out: &mut Self, gap| {
+        let threshold = &|out: &mut Emitter, gap| {
             let share = out.convert(share, out.type_of(gap));
             out.ins().fmul(share, gap)
         };
-        let arguments = [operands, &[draw]].concat();
-        self.pick(op, operands, ends, threshold, &arguments, move |values| {
+        let choose = move |values: &[cfa::Value]| {
             let (operands, draw) = (&values[..values.len() - 1], values[values.len() - 1]);
             let modes = [RoundingMode::Downward, RoundingMode::Upward];
             let ends = modes.map(|mode| eval(Op::Float(op), mode, operands));
-            runtime::with(|state| state.numbers.by_distance(op, operands, ends, draw))
+            runtime::with(|state| state.numbers.by_distance(op, operands, ends, draw, ends))
+        };
+        let in_software =
+            &|out: &mut Emitter| out.evaluate_floats(&[operands, &[draw]].concat(), draw, choose);
+        self.pick(Choice {
+            op,
+            operands,
+            low_and_high,
+            results,
+            threshold,
+            in_software,
         })
     }
 
@@ -47,16 +72,15 @@ impl Emitter<'_, '_> {
         if op == FloatOp::Fma && mode == RoundingMode::NearestEven {
             return self.call_libm("fma", operands);
         }
-        let in_software = move |values: &[cfa::Value]| eval(Op::Float(op), mode, values);
+        let nearest = move |values: &[cfa::Value]| eval(Op::Float(op), mode, values);
         if op == FloatOp::Fma {
-            let sort = self.sort_of(operands[0]);
-            return self.evaluate(operands, &[sort; 3], sort, in_software);
+            return self.evaluate_floats(operands, operands[0], nearest);
         }
         let modes = [RoundingMode::Downward, RoundingMode::Upward];
         let [low, high] = modes.map(|mode| round(self, Rounding::Ieee(mode), op, operands));
         // Half the gap, or the float just below that if a tie is to go down. A root never ties,
         // and its residual overstates the distance by less than that step.
-        let threshold = |out: &mut Self, gap| {
+        let threshold = &|out: &mut Emitter, gap| {
             let ty = out.type_of(gap);
             let (half, one) = (out.number(ty, 0.5), out.bits(ty, 1));
             let half_gap = out.ins().fmul(gap, half);
@@ -75,28 +99,40 @@ impl Emitter<'_, '_> {
                 out.ins().isub(a, b)
             })
         };
-        self.pick(op, operands, [low, high], threshold, operands, in_software)
+        self.pick(Choice {
+            op,
+            operands,
+            low_and_high: [low, high],
+            results: [low, high],
+            threshold,
+            in_software: &|out| out.evaluate_floats(operands, high, nearest),
+        })
     }
 
-    fn sort_of(&self, float: Value) -> Sort {
-        Sort::Float(self.format(float))
-    }
-
-    /// `low` if the exact result is further below `high` than a threshold, which is made from the
-    /// gap. Where the residual cannot tell, the result of `in_software` on `arguments`.
-    fn pick(
+    /// The result, in the format of `like`, of a Rust function of floats.
+    fn evaluate_floats(
         &mut self,
-        op: FloatOp,
-        operands: &[Value],
-        [low, high]: [Value; 2],
-        threshold: impl FnOnce(&mut Self, Value) -> Value,
-        arguments: &[Value],
-        in_software: impl Fn(&[cfa::Value]) -> cfa::Value + Send + Sync + 'static,
+        floats: &[Value],
+        like: Value,
+        function: impl Fn(&[cfa::Value]) -> cfa::Value + Send + Sync + 'static,
     ) -> Value {
+        let sort = |&float: &Value| Sort::Float(self.format(float));
+        let (sorts, result): (Vec<_>, _) = (floats.iter().map(sort).collect(), sort(&like));
+        self.evaluate(floats, &sorts, result, function)
+    }
+
+    fn pick(&mut self, choice: Choice) -> Value {
+        let Choice {
+            op,
+            operands,
+            low_and_high: [low, high],
+            results: [for_low, for_high],
+            ..
+        } = choice;
         let ty = self.type_of(operands[0]);
         let [wide_low, wide_high] = [low, high].map(|end| self.convert(end, ty));
         let mut gap = self.ins().fsub(wide_high, wide_low);
-        let threshold = threshold(self, gap);
+        let threshold = (choice.threshold)(self, gap);
         let goes_down = match self.excess(op, operands, wide_high) {
             (excess, None) => self.less(threshold, excess),
             (excess, Some(scale)) => {
@@ -109,16 +145,19 @@ impl Emitter<'_, '_> {
             }
         };
         let goes_down = self.recast(goes_down, self.type_of(high));
-        let usual = self.ins().bitselect(goes_down, low, high);
+        let usual = self.ins().bitselect(goes_down, for_low, for_high);
 
         let [least_normal, infinity] = landmarks(self.format(gap));
-        let mut doubts = vec![self.has_pattern_in(gap, infinity..infinity + 1)];
-        if !matches!(op, FloatOp::Add | FloatOp::Sub | FloatOp::Convert(_)) {
-            doubts.push(self.has_pattern_in(gap, 1..4 * least_normal));
-        }
+        let doubts = [infinity..infinity + 1, 1..4 * least_normal];
+        let doubts = doubts.map(|range| self.has_pattern_in(gap, range));
         let result = self.unless(&doubts, Some(usual), |out| {
-            let sorts: Vec<_> = arguments.iter().map(|&value| out.sort_of(value)).collect();
-            Some(out.evaluate(arguments, &sorts, out.sort_of(high), in_software))
+            if ty == F32X4 {
+                let operands: &Vec<_> = &operands.iter().map(|&x| out.convert(x, F64X2)).collect();
+                return Some(out.pick(Choice { operands, ..choice }));
+            }
+            let chosen = (choice.in_software)(out);
+            let is_low = out.less(chosen, high);
+            Some(out.ins().bitselect(is_low, for_low, for_high))
         });
         result.expect("both ways give a float")
     }

@@ -222,7 +222,7 @@ fn libraries_take_and_give_records_and_call_back() {
         &format!(
             "{shared} int calls = 40;
              Mixed drive(Callback *back, Extended (*twice)(Extended), Floats (*spread)(_Complex float)) {{
-               Large r = back(spread(1 + 2i), (Mixed){{3, 4}}, twice((Extended){{2.5}}).x,
+               Large r = back(spread(__builtin_complex(1.f, 2.f)), (Mixed){{3, 4}}, twice((Extended){{2.5}}).x,
                               (Large){{.a[4] = 6}}, 7, 8, 9, 10, (Mixed){{11, 12}}, -13);
                calls++;
                return (Mixed){{r.a[0], r.a[1] + 10 * r.a[2] + 100 * r.a[3] + 10000 * r.a[4]}}; }}"
