@@ -6,7 +6,7 @@ use crate::{Error, Monitor, Request, rounding_name};
 use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation, Length};
 use fpverify_cfa::{
     Action, Check, DataModel, FloatOp, Function, Global, GlobalId, Id, Op, Program, RoundingMode,
-    Site, Sites, SourceFile, Storage, Task,
+    Site, Sites, SourceFile, Storage, Task, Volatility,
 };
 use fpverify_frontend::{self as frontend, Contraction, EXCEPTIONS_GLOBAL};
 use fpverify_report::Verification;
@@ -86,7 +86,11 @@ impl Prepared {
         let properties = selection.properties;
 
         let initialized = pass::simplify(&mut program);
-        let volatile = pass::read_volatile_inputs(&mut program);
+        let main = program
+            .functions_named("main")
+            .next()
+            .filter(|_| request.function.is_none());
+        let volatile = pass::read_volatile_inputs(&mut program, main);
         if let Some(fusion) = fusion {
             pass::contract(&mut program, fusion);
         }
@@ -188,7 +192,7 @@ impl Prepared {
         let fusion = match self.fusion {
             None => "no products fused",
             Some(Fusion::WithinExpressions) => "products fused within expressions",
-            Some(Fusion::Any) => "any products fused within a function",
+            Some(Fusion::Any) => "any products fused, but not through memory or calls",
         };
         let mut all = vec![format!(
             "{machine}, rounding {rounding}, subnormals {subnormals}, {fusion}"
@@ -239,6 +243,13 @@ impl Prepared {
         all.extend(
             volatile.map(|name| format!("the volatile `{name}` has any value at each read")),
         );
+        let plain = program.globals.entries().filter(|(id, global)| {
+            global.volatility != Volatility::None && !self.volatile.contains(id)
+        });
+        all.extend(plain.map(|(_, global)| {
+            let name = &global.variable.name;
+            format!("what is volatile in `{name}` changes only when the program writes it")
+        }));
         all.extend(
             request
                 .stubs

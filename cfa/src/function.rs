@@ -78,6 +78,8 @@ pub struct Body {
     pub parameters: Vec<RegisterId>,
     /// The C parameters, one for each in the signature.
     pub declared_parameters: Vec<Variable>,
+    /// The name of each parameter that is written as `a[n]`, with that of the parameter `n`.
+    pub counted_parameters: Vec<(String, String)>,
     /// The registers.
     pub registers: IdVec<RegisterId, Register>,
     /// The local objects.

@@ -42,6 +42,18 @@ impl Program {
     }
 }
 
+/// How much of an object is `volatile`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Volatility {
+    /// Nothing.
+    #[default]
+    None,
+    /// Some of its members.
+    Part,
+    /// The object, or each of its members.
+    Whole,
+}
+
 /// An object that lives as long as the program.
 #[derive(Clone, Debug)]
 pub struct Global {
@@ -53,8 +65,8 @@ pub struct Global {
     pub align: u64,
     /// Whether writing to it is undefined.
     pub read_only: bool,
-    /// Whether it is `volatile`.
-    pub volatile: bool,
+    /// How much of it is `volatile`.
+    pub volatility: Volatility,
     /// What is not zero at the start, in order and without overlap. None if it is only declared:
     /// then it starts uninitialized.
     pub initializers: Option<Vec<Initializer>>,

@@ -89,6 +89,8 @@ pub(crate) struct FunctionDefinition {
     pub ty: Type,
     /// Each parameter, with the array type that it is written as if that states a length.
     pub parameters: Vec<(LocalId, Option<Type>)>,
+    /// Each parameter that is written as `a[n]`, with the parameter `n`.
+    pub counted: Vec<(LocalId, LocalId)>,
     pub statements: Vec<Statement>,
     /// The closing brace.
     pub end: Span,
@@ -106,6 +108,8 @@ pub(crate) struct Item {
 pub(crate) enum Statement {
     Evaluate(ExprId),
     Declare(LocalId, Option<Vec<Item>>),
+    /// The block of a local whose address is taken is left.
+    Expire(LocalId, Span),
     Label(LabelId, Span),
     /// The label that must not be reached.
     ErrorLabel(Span),

@@ -100,7 +100,10 @@ impl Writer<'_> {
                 format!("(__UINTPTR_TYPE__)object_{target}, 0"),
                 String::new(),
             ),
-            Content::Opaque => ("16, 0".into(), String::new()),
+            Content::Opaque => (
+                format!("{}, 0", 16 * (1 + self.statements.len())),
+                String::new(),
+            ),
         };
         let statement = format!("fpverify_store({object}, {bit_offset}, {width}, {value}); {note}");
         self.statements.push(statement.trim_end().into());
@@ -137,6 +140,13 @@ impl Writer<'_> {
             .iter()
             .filter(|write| write.bit_offset < 8 * sizes[write.object])
         {
+            let keeps = write
+                .unless
+                .as_deref()
+                .and_then(|name| self.inputs.get(name));
+            if keeps.is_some_and(|input| input.value.is_true()) {
+                continue;
+            }
             self.store(
                 &format!("object_{}", write.object),
                 write.bit_offset,

@@ -208,3 +208,85 @@ fn only_the_library_keeps_its_initial_state() {
     project.expect("unsafe", "--function f");
     project.expect("safe", "--function g");
 }
+
+#[test]
+fn a_declarator_gives_the_length() {
+    let last = |index| {
+        Project::new(&format!(
+            "float f(int n, float a[n][2]) {{ return a[{index}][1]; }}"
+        ))
+    };
+    last("n - 1").expect("safe", "--function f --range n=1..4");
+    last("n").expect("unsafe", "--function f --range n=1..4");
+    last("n").expect("safe", "--function f --range n=1..4 --length a=5");
+    assert!(last("0").refusal("--function f").contains("the length `n`"));
+}
+
+#[test]
+fn a_stub_returns_any_pointer() {
+    let with = |body| Project::new(&format!("int *find(void); int main(void) {{ {body} }}"));
+    let result = with("assert(find() != 0);").expect("unsafe", "--stub find --confirm-native");
+    assert_eq!(result["native"]["confirmed"], true);
+    with("assert(find() == find());").expect("unsafe", "--stub find");
+    with("int *p = find(); if (p) assert(p != 0);").expect("safe", "--stub find");
+    with("int *p = find(); if (p) *p = 1;").expect("unknown", "--stub find");
+}
+
+#[test]
+fn a_pointer_in_a_global_may_have_its_initial_value() {
+    for source in [
+        "float *p; void f(void) { if (!p) { p = malloc(4); reach_error(); } }",
+        "int a, *p = &a; void set(int *q) { p = q; } void f(void) { a = 0; *p = 1; assert(!a); }",
+    ] {
+        let project = Project::new(source);
+        let result = project.expect("unsafe", "--function f --confirm-native");
+        assert!(names(&result).contains(&"p is as initialized"));
+        assert_eq!(result["native"]["confirmed"], true);
+        project.expect("safe", "--function f --length p=1");
+    }
+}
+
+#[test]
+fn pointers_to_nothing_known_differ() {
+    Project::new("void f(void *a, void *b) { assert(a != b); }").expect("safe", "--function f");
+}
+
+#[test]
+fn volatile_members_are_inputs_or_else_an_assumption() {
+    let with = |members| {
+        Project::new(&format!(
+            "struct {{ {members} }} r; int main(void) {{ assert(!r.a); }}"
+        ))
+    };
+    with("volatile int a, b;").expect("unsafe", "");
+    let result = with("volatile int a; int b;").expect("safe", "");
+    assert!(
+        result["assumptions"]
+            .to_string()
+            .contains("volatile in `r`")
+    );
+}
+
+#[test]
+fn a_volatile_that_only_a_handler_writes_is_an_input() {
+    let with = |first| {
+        Project::new(&format!(
+            "volatile int ready; void handler(void) {{ ready = 0; }} int main(void) {{ {first} assert(!ready); }}"
+        ))
+    };
+    with("").expect("unsafe", "");
+    with("handler();").expect("safe", "");
+}
+
+#[test]
+fn what_an_unsupported_construct_may_write_is_an_input() {
+    for (verdict, write) in [
+        ("unsafe", r#"__asm__("" : "=m"(k));"#),
+        ("unsafe", "int old = __sync_fetch_and_add(&k, 1);"),
+        ("unsafe", "int *p = &k; __atomic_store_n(p, 1, 0);"),
+        ("safe", r#"__asm__("nop");"#),
+    ] {
+        let source = format!("int k; void g(void) {{ {write} }} void f(void) {{ assert(!k); }}");
+        Project::new(&source).expect(verdict, "--function f");
+    }
+}

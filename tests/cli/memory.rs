@@ -106,12 +106,11 @@ fn only_what_alignment_promises_is_known_of_an_address() {
         "{address} *(double *)((at + 7) & ~7ul) = 1; assert(at % 8 == 0);"
     ))
     .expect("safe", "");
-    let verdicts =
-        ["==", "!="].map(|relation| {
-            main_with(&format!("{address} assert(at % 4096 {relation} 0);")).json("--verdict-only")
+    let verdicts = ["==", "!="].map(|relation| {
+        main_with(&format!("{address} assert(at % 4096 {relation} 0);")).json("--verdict-only")
                 ["verdict"]
                 .clone()
-        });
+    });
     assert!(!verdicts.contains(&"safe".into()), "{verdicts:?}");
 }
 

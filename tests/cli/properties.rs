@@ -247,6 +247,61 @@ fn underflow() {
 }
 
 #[test]
+fn an_exact_tiny_power_does_not_underflow() {
+    for (verdict, call) in [
+        (
+            "safe",
+            "exp2(-1074), pow(-0.5, 1074), pow(4, -537), pow(0x3p-1074, 1)",
+        ),
+        ("unsafe", "exp2(-1075)"),
+        ("unsafe", "exp2(-1060.5)"),
+        ("unsafe", "pow(0.5, 1075)"),
+        ("unsafe", "pow(3, -660)"),
+    ] {
+        let project = main_with(&format!("double exp2(double); {call};"));
+        project.expect(verdict, "--property underflow");
+    }
+    main_with("pow(0.5, 1075);").expect("unsafe", "--property underflow --rounding upward");
+}
+
+#[test]
+fn a_local_is_not_read_after_its_block() {
+    for block in [
+        "{ int x = 1; p = &x; }",
+        "for (int i = 0; i < 2; i++) p = &i;",
+        "while (1) { struct { int a[2]; } s = {{1, 2}}; p = s.a; break; }",
+        "do { int x = 1; p = &x; continue; } while (0);",
+        "switch (1) { case 1: { int x = 1; p = &x; break; } }",
+        "for (int n = 1; n < 3; n++) { int a[n]; a[0] = 1; p = a; }",
+    ] {
+        let result = main_with(&format!("int *p; {block} return *p;")).expect("unsafe", "");
+        assert_eq!(result["violation"]["property"], "undefined");
+    }
+    main_with(
+        "for (int n = 1; n < 4; n++) {
+             int x = 1, a[n], *p = &x, *q = a;
+             *q = 2;
+             while (1) break;
+             switch (n) { case 1: break; case 2: continue; }
+             assert(*p + *q == 3);
+         }",
+    )
+    .expect("safe", "");
+}
+
+#[test]
+fn an_offset_does_not_wrap_back_into_its_object() {
+    let access = |index| {
+        main_with(&format!(
+            "int a[2] = {{0}}, *p = a + 1; long i = {index}; p[i] = 1;"
+        ))
+    };
+    access("1L << 62").expect("unsafe", "");
+    access("1L << 30").expect("unsafe", "--data-model ILP32");
+    access("-1").expect("safe", "");
+}
+
+#[test]
 fn what_is_undefined_and_unchecked_is_arbitrary() {
     for (body, reason) in [
         ("float x = 1e20f; assert((int)x != 5);", "cast out of range"),

@@ -1,11 +1,11 @@
 //! The exceptions of floating-point operations, as checks and as flags.
 
 use super::Instrumentation;
-use super::emit::{Emitter, constant, truth};
+use super::emit::{Emitter, constant, float_of, truth};
 use super::target::{any_library, flush, flushes};
 use crate::{
     Action, Check, Exception, FloatClass, FloatOp, Format, GlobalId, Indeterminate, LibmFunction,
-    Op, Operand, RegisterId, Sort,
+    Op, Operand, RegisterId, RoundingMode, Sort,
 };
 
 const FLAGS: Sort = Sort::Int(32);
@@ -89,6 +89,7 @@ pub(super) fn compute(
         result,
         flushed: truth(false),
         directed,
+        is_own_library: ulps.is_none(),
     };
     if settings.flush_subnormals && flushes(Op::Float(op)) {
         let is_tiny = operation.raises(out, Exception::Underflow);
@@ -158,6 +159,8 @@ struct Operation<'a> {
     flushed: Operand,
     /// Whether the rounding mode can be other than the default.
     directed: bool,
+    /// Whether a transcendental result is this machine's.
+    is_own_library: bool,
 }
 
 impl Operation<'_> {
@@ -251,7 +254,9 @@ impl Operation<'_> {
                 let (zero, subnormal) =
                     (is_zero(out, result), out.is(FloatClass::Subnormal, result));
                 let is_tiny = out.or(zero, subnormal);
-                let is_exact = out.any(self.operands, is_zero);
+                let takes_zero = out.any(self.operands, is_zero);
+                let is_power = self.is_exact_power(out, function, format);
+                let is_exact = out.or(takes_zero, is_power);
                 out.and_not(is_tiny, is_exact)
             }
             _ => return truth(false),
@@ -260,6 +265,33 @@ impl Operation<'_> {
             let is_finite = out.is_finite(operand, format);
             out.and(so_far, is_finite)
         })
+    }
+
+    /// Whether a tiny result is certainly exact: `x` to the first power, or a power of two.
+    fn is_exact_power(&self, out: &mut Emitter, function: LibmFunction, format: Format) -> Operand {
+        let (base, exponent) = match (function, self.operands) {
+            (LibmFunction::Exp2, &[exponent]) if self.is_own_library => (None, exponent),
+            (LibmFunction::Pow, &[base, exponent]) if self.is_own_library => (Some(base), exponent),
+            _ => return truth(false),
+        };
+        let truncation = FloatOp::RoundToIntegral(Some(RoundingMode::TowardZero));
+        let whole = out.float(truncation, &[exponent]);
+        let is_whole = out.compute(Op::FEq, &[whole, exponent]);
+        // A smaller power becomes zero, or in a directed mode perhaps the least subnormal.
+        let floor = constant(Sort::Float(format), self.directed.into());
+        let magnitude = out.compute(Op::FAbs, &[self.result]);
+        let is_kept = out.compute(Op::FLt, &[floor, magnitude]);
+        let is_exact = out.and(is_whole, is_kept);
+        let Some(base) = base else { return is_exact };
+
+        let bits = out.compute(Op::ToBits, &[base]);
+        let mask = constant(out.sort(bits), (1 << (format.precision() - 1)) - 1);
+        let fraction = out.compute(Op::And, &[bits, mask]);
+        let is_binary = out.compute(Op::Eq, &[fraction, constant(out.sort(bits), 0)]);
+        let one = Operand::Constant(float_of(1, format, RoundingMode::default()));
+        let is_first = out.compute(Op::FEq, &[exponent, one]);
+        let is_power_of_two = out.and(is_binary, is_exact);
+        out.or(is_first, is_power_of_two)
     }
 
     /// Whether the result is infinite, or would be if a directed rounding had not saturated it.

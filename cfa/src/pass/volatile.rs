@@ -3,9 +3,10 @@
 use super::emit::rewrite;
 use super::entry::read_input;
 use super::external::stop_at;
+use super::sites::reachable_functions;
 use crate::{
-    Action, Body, CType, GlobalId, IdVec, Operand, PointerOp, Program, RegisterId, Sort, TypeId,
-    Types,
+    Action, Body, CType, FunctionId, GlobalId, IdVec, Operand, PointerOp, Program, RegisterId,
+    Sort, TypeId, Types, Volatility,
 };
 
 /// The global that each register certainly points into.
@@ -64,13 +65,16 @@ fn derivation(action: &Action) -> Option<(RegisterId, &Operand)> {
     }
 }
 
-/// For each global, whether an instruction certainly writes to it.
-fn written(program: &Program) -> IdVec<GlobalId, bool> {
+/// For each global, whether an instruction that a run from `entry` might reach certainly writes to it.
+fn written(program: &Program, entry: Option<FunctionId>) -> IdVec<GlobalId, bool> {
     let mut written: IdVec<GlobalId, bool> = vec![false; program.globals.len()].into();
-    for body in program
-        .functions
+    let functions = match entry {
+        Some(entry) => reachable_functions(program, entry),
+        None => program.functions.ids().collect(),
+    };
+    for body in functions
         .iter()
-        .filter_map(|function| function.body.as_ref())
+        .filter_map(|&id| program.functions[id].body.as_ref())
     {
         let targets = Targets::new(body);
         let target = |action: &Action| match action {
@@ -87,12 +91,16 @@ fn written(program: &Program) -> IdVec<GlobalId, bool> {
 
 /// Makes each read of a volatile global that the program never writes an input, and returns those
 /// globals. Where one could be read unseen, through a pointer or a copy, the run is unsupported.
-pub fn read_volatile_inputs(program: &mut Program) -> Vec<GlobalId> {
-    if !program.globals.iter().any(|global| global.volatile) {
+///
+/// If the whole program runs from `entry`, a function that it never calls, such as an interrupt
+/// handler, does not count as writing.
+pub fn read_volatile_inputs(program: &mut Program, entry: Option<FunctionId>) -> Vec<GlobalId> {
+    let is_volatile = |id: GlobalId| program.globals[id].volatility == Volatility::Whole;
+    if !program.globals.ids().any(is_volatile) {
         return Vec::new();
     }
-    let written = written(program);
-    let is_input = |id: &GlobalId| program.globals[*id].volatile && !written[*id];
+    let written = written(program, entry);
+    let is_input = |id: &GlobalId| is_volatile(*id) && !written[*id];
     let inputs: Vec<_> = program.globals.ids().filter(is_input).collect();
     for &global in &inputs {
         program.globals[global].initializers.get_or_insert_default();

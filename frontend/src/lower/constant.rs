@@ -7,7 +7,7 @@ use crate::error::Fault;
 use crate::tree::{ExprId, ExprKind, Item, Object, Tree};
 use fpverify_cfa::{
     Access, Exception, FloatClass, FloatOp, Format, Initializer, Op, Operand, PointerOp, Program,
-    RoundingMode, Sort, Value,
+    RoundingMode, Sort, Value, Volatility,
 };
 use smallvec::SmallVec;
 
@@ -120,7 +120,7 @@ impl Builder<'_, '_> {
         let all = global
             .initializers
             .as_ref()
-            .filter(|_| global.read_only && !global.volatile)?;
+            .filter(|_| global.read_only && global.volatility == Volatility::None)?;
         let model = self.types.model;
         let start = from.bit_offset.checked_add_signed(bytes.checked_mul(8)?)?;
         let end = start

@@ -5,7 +5,7 @@ use super::builder::{Builder, number, truth};
 use super::place::Place;
 use crate::tree::{Expr, ExprId, ExprKind, Operator};
 use crate::types::{Kind, Type};
-use fpverify_cfa::{Action, BlockId, Op, Operand, PointerOp, Sort, Span};
+use fpverify_cfa::{Action, BlockId, Check, Op, Operand, PointerOp, Sort, Span};
 
 impl<'a> Builder<'_, 'a> {
     pub fn expr(&self, id: ExprId) -> &'a Expr {
@@ -141,13 +141,35 @@ impl<'a> Builder<'_, 'a> {
         (self.value(left), self.value(right))
     }
 
+    /// Whether the bytes of `count` elements might not fit a word, and so lead back into the object.
+    fn can_wrap(&self, count: ExprId, element: Type) -> bool {
+        let word = self.word_sort().width();
+        let width = match self.expr(count).kind {
+            ExprKind::Convert(narrow) => self.types.sort(self.expr(narrow).ty).map(Sort::width),
+            _ => None,
+        };
+        let spare = word.saturating_sub(width.unwrap_or(word) + 1);
+        self.types
+            .size(element)
+            .is_none_or(|size| size > 1 << spare)
+    }
+
     #[inline(never)]
     fn advance(&mut self, pointer: ExprId, count: ExprId, backwards: bool, span: Span) -> Yield {
         let element = self
             .types
             .pointee(self.expr(pointer).ty)
             .expect("it is a pointer");
+        let can_wrap = self.can_wrap(count, element);
         let (pointer, count) = (self.scalar(pointer), self.scalar(count));
+        if can_wrap {
+            let size = self.size_of(element, span);
+            let wraps = self.compute(Op::MulOverflows, &[count, size], span);
+            let holds = self.compute(Op::Not, &[wraps], span);
+            if holds != truth(true) {
+                self.check(Check::Subscript, holds, span);
+            }
+        }
         let mut bytes = self.scaled(count, element, span);
         if backwards {
             bytes = self.compute(Op::Sub, &[self.word(0), bytes], span);

@@ -167,7 +167,7 @@ impl<'a> Linker<'a> {
             size: self.tree.types.size(ty).unwrap_or(0),
             align: self.tree.types.align(ty).max(align),
             read_only: ty.is_const,
-            volatile: ty.is_volatile,
+            volatility: self.tree.types.volatility(ty),
             initializers: None,
         };
         self.program.globals.push(global)

@@ -72,6 +72,9 @@ impl Builder<'_, '_> {
             let address = self.local(id);
             self.store(Place::at(address, 0, local.ty), value, local.span);
         }
+        let name = |id: LocalId| self.linker.tree.locals[id].name.clone();
+        let counted = definition.counted.iter();
+        self.body.counted_parameters = counted.map(|&(a, n)| (name(a), name(n))).collect();
         if let Some(&hook) = self
             .linker
             .tree
@@ -124,6 +127,7 @@ impl Builder<'_, '_> {
             match *statement {
                 Statement::Evaluate(value) => self.discard(value),
                 Statement::Declare(local, ref items) => self.declare(local, items.as_deref()),
+                Statement::Expire(local, span) => self.expire(local, span),
                 Statement::Label(label, span) => {
                     let block = self.label(label);
                     self.enter(block, span);
@@ -174,6 +178,22 @@ impl Builder<'_, '_> {
                     },
                     span,
                 );
+            }
+            _ => unreachable!("a local is a slot or an allocation"),
+        }
+    }
+
+    /// Frees an array of variable length. Any other local keeps its place, and loses its value.
+    fn expire(&mut self, id: LocalId, span: Span) {
+        if !self.is_open() {
+            return;
+        }
+        match self.local(id) {
+            Operand::Slot(slot) => self.emit(Action::Declare(slot), span),
+            pointer @ Operand::Register(dest) => {
+                let (storage, value) = (Storage::Stack, Operand::Null);
+                self.emit(Action::Free { pointer, storage }, span);
+                self.emit(Action::Assign { dest, value }, span);
             }
             _ => unreachable!("a local is a slot or an allocation"),
         }

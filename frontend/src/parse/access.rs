@@ -12,7 +12,7 @@ impl Parser<'_> {
             return fail(span, "this has no address");
         }
         let pointer = self.tree.types.pointer_to(self.ty(operand));
-        Ok(self.make(ExprKind::Address(operand), pointer, span))
+        Ok(self.take_address(operand, pointer, span))
     }
 
     pub(super) fn dereference(&mut self, operand: ExprId, span: Span) -> Parsed<ExprId> {

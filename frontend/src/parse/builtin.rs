@@ -45,7 +45,7 @@ impl<'a> Parser<'a> {
                 .iter()
                 .any(|own| name.starts_with(own)) =>
             {
-                self.skip_group()?;
+                self.skip_operands()?;
                 let ty = self.intern(Kind::Opaque {
                     name: "an unknown built-in function",
                     size: 8,

@@ -31,7 +31,7 @@ impl Parser<'_> {
         let Expr { ty, span, .. } = *self.expr(id);
         if matches!(self.types()[ty], Kind::Array(..) | Kind::Function(_)) {
             let pointer = self.adjusted(ty);
-            return Ok(self.make(ExprKind::Address(id), pointer, span));
+            return Ok(self.take_address(id, pointer, span));
         }
         if !self.types().is_void(ty) {
             self.require_complete(ty, span)?;

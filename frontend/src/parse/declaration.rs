@@ -197,6 +197,7 @@ impl<'a> Parser<'a> {
         self.tree.locals[local].ty = ty;
         self.note_constant(Object::Local(local), ty, items.as_deref());
         self.emit(Statement::Declare(local, items));
+        self.context().lifetimes.begin(local);
         if attributes.cleanup {
             self.emit_unsupported("the `cleanup` attribute", span);
         }

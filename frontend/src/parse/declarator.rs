@@ -22,6 +22,8 @@ pub(super) struct Parameters<'a> {
     pub list: Vec<Parameter<'a>>,
     /// The assignments of their variable array lengths.
     pub lengths: Vec<ExprId>,
+    /// Each that is written as `a[n]`, with the parameter `n`.
+    pub counted: Vec<(LocalId, LocalId)>,
     variadic: bool,
     pub is_stated: bool,
 }
@@ -206,6 +208,7 @@ impl<'a> Parser<'a> {
                 .array(ty)
                 .and(self.types().size(ty))
                 .map(|_| ty);
+            let count = self.counting_local(ty);
             let ty = self.adjusted(ty);
             let local = self.tree.locals.push(Local {
                 name: name.map_or_else(String::new, Token::spelling),
@@ -217,6 +220,7 @@ impl<'a> Parser<'a> {
                 self.require_new(name)?;
                 self.names.declare(name.text, Meaning::Local(local));
             }
+            parameters.counted.extend(count.map(|count| (local, count)));
             parameters.list.push(Parameter { name, local, array });
             if !self.eat(",") {
                 break;
@@ -224,6 +228,25 @@ impl<'a> Parser<'a> {
         }
         parameters.lengths = self.lengths.split_off(mark);
         Ok(parameters)
+    }
+
+    /// The local that alone gives the length of an array type just parsed.
+    fn counting_local(&self, ty: Type) -> Option<LocalId> {
+        let (_, Length::Variable(holder)) = self.types().array(ty)? else {
+            return None;
+        };
+        let kind = |id| &self.expr(id).kind;
+        self.lengths.iter().rev().find_map(|&assignment| {
+            if let ExprKind::Assign(target, value) = *kind(assignment)
+                && matches!(*kind(target), ExprKind::Local(id) if id == holder)
+                && let ExprKind::Sequence(length, _) = *kind(value)
+                && let ExprKind::Read(object) = *kind(length)
+                && let ExprKind::Local(count) = *kind(object)
+            {
+                return Some(count);
+            }
+            None
+        })
     }
 
     /// The type that a parameter declared with `ty` has.

@@ -1,6 +1,7 @@
 //! Function definitions, and what their statements share.
 
 use super::declarator::{Declarator, Parameter, Parameters};
+use super::lifetime::Lifetimes;
 use super::specifier::{Specifiers, StorageClass};
 use super::{Meaning, Parsed, Parser, fail};
 use crate::text::Token;
@@ -24,6 +25,7 @@ pub(super) struct FunctionContext<'a> {
     pub break_to: Option<LabelId>,
     pub continue_to: Option<LabelId>,
     pub switch: Option<OpenSwitch>,
+    pub lifetimes: Lifetimes,
 }
 
 pub(super) struct OpenSwitch {
@@ -104,6 +106,7 @@ impl<'a> Parser<'a> {
             break_to: None,
             continue_to: None,
             switch: None,
+            lifetimes: Lifetimes::default(),
         });
         self.scoped(|parser| {
             for &Parameter { name, local, .. } in &parameters.list {
@@ -127,6 +130,7 @@ impl<'a> Parser<'a> {
 
         let definition = Definition::Function(Box::new(FunctionDefinition {
             ty,
+            counted: parameters.counted,
             parameters: parameters
                 .list
                 .into_iter()

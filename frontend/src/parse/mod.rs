@@ -13,6 +13,7 @@ mod designator;
 mod expression;
 mod function;
 mod initializer;
+mod lifetime;
 mod literal;
 mod number;
 mod operator;

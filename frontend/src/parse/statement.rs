@@ -65,11 +65,11 @@ impl Parser<'_> {
         match self.peek().text {
             b"}" if self.tokens[first - 1].text == b":" => {}
             b";" => self.position += 1,
-            b"{" => drop(self.nested(|parser| parser.scoped(Self::block_items))?),
-            b"if" => self.nested(|parser| parser.scoped(Self::if_statement))?,
-            b"switch" => self.nested(|parser| parser.scoped(Self::switch_statement))?,
-            b"while" | b"for" => self.nested(|parser| parser.scoped(Self::while_or_for))?,
-            b"do" => self.nested(|parser| parser.scoped(Self::do_statement))?,
+            b"{" => self.block(Self::block_items)?,
+            b"if" => self.block(Self::if_statement)?,
+            b"switch" => self.block(Self::switch_statement)?,
+            b"while" | b"for" => self.block(Self::while_or_for)?,
+            b"do" => self.block(Self::do_statement)?,
             b"goto" | b"break" | b"continue" | b"return" => self.jump()?,
             _ if self.at("__asm__") || self.at_soft("asm") => self.assembly()?,
             _ if self.at_declaration() || self.at_unknown_type() => self.declaration()?,
@@ -193,6 +193,8 @@ impl Parser<'_> {
 
     fn loop_body(&mut self, next: LabelId, end: LabelId) -> Parsed<()> {
         let context = self.context();
+        context.lifetimes.surround(next);
+        context.lifetimes.surround(end);
         let outer = (
             context.continue_to.replace(next),
             context.break_to.replace(end),
@@ -274,6 +276,7 @@ impl Parser<'_> {
             cases: vec![],
             default: None,
         });
+        context.lifetimes.surround(end);
         let outer_end = context.break_to.replace(end);
         self.statement()?;
         let context = self.context();
@@ -333,6 +336,7 @@ impl Parser<'_> {
                 format!("this `{}` is outside a loop", keyword.spelling()),
             );
         };
+        self.leave_blocks(target, self.since(first));
         self.emit(Statement::Goto(target, self.since(first)));
         self.expect(";")
     }
@@ -356,7 +360,7 @@ impl Parser<'_> {
         let span = self.advance().span();
         while self.eat("volatile") || self.eat("inline") || self.eat("goto") {}
         let first = self.position;
-        self.skip_group()?;
+        self.skip_operands()?;
         // An empty template with no operands only restrains the optimizer.
         let is_barrier = self.tokens[first..self.position]
             .iter()

@@ -1,7 +1,7 @@
 //! Structures and unions, laid out as the System V ABI and gcc lay them out.
 
 use super::{Integer, Kind, Length, MAX_OBJECT_BYTES, Type, TypeTable};
-use fpverify_cfa::{DataModel, define_id};
+use fpverify_cfa::{DataModel, Volatility, define_id};
 use rustc_hash::FxHashMap;
 
 define_id!(pub(crate) RecordId);
@@ -19,6 +19,7 @@ pub(crate) struct Record {
     /// None until it is complete.
     pub size: Option<u64>,
     pub align: u64,
+    volatility: Volatility,
 }
 
 #[derive(Clone, Debug)]
@@ -109,10 +110,23 @@ impl TypeTable {
                 bit_width,
             });
         }
+        let parts = members.iter().map(|member| self.volatility(member.ty));
+        let volatility = parts.reduce(|a, b| if a == b { a } else { Volatility::Part });
         let record = &mut self.records[id];
+        record.volatility = volatility.unwrap_or_default();
         record.size = Some(end.div_ceil(8).next_multiple_of(align));
         (record.members, record.positions, record.align) = (members, positions, align);
         Ok(())
+    }
+
+    pub fn volatility(&self, mut ty: Type) -> Volatility {
+        while let Some((element, _)) = self.array(ty) {
+            ty = element;
+        }
+        match self.record(ty) {
+            _ if ty.is_volatile => Volatility::Whole,
+            record => record.map_or(Volatility::None, |record| record.volatility),
+        }
     }
 
     pub(super) fn make_va_list(&mut self) -> Type {

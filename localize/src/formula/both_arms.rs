@@ -7,7 +7,7 @@ use crate::source::StatementId;
 use crate::trace::StepKind;
 use fpverify_cfa::{
     Access, Action, Body, Check, Global, GlobalId, Id, IdVec, Indeterminate, Instruction, Op,
-    Operand, Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable,
+    Operand, Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable, Volatility,
 };
 use fpverify_dynamic::{Ending, Machine, Script, Setup};
 use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, Node, Settings, Term, Terms};
@@ -142,7 +142,7 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
         size: statements.len() as u64,
         align: 1,
         read_only: false,
-        volatile: false,
+        volatility: Volatility::None,
         initializers: Some(Vec::new()),
     });
     let positions: FxHashMap<_, _> = statements.iter().copied().zip(0..).collect();

@@ -12,7 +12,7 @@ use super::external::stop_at_unknown_sizes;
 use super::sites::reachable;
 use crate::{
     Access, Action, Body, CType, Call, Function, FunctionId, GlobalId, Op, Operand, Program,
-    RegisterId, Signature, Sort, Transfer, TypeId, Value, Variable,
+    RegisterId, Signature, Sort, Transfer, TypeId, Value,
 };
 use builder::{Builder, MAX_INPUTS};
 
@@ -43,10 +43,8 @@ pub enum EntryError {
          --initial-state if it is a global"
     )]
     TooManyInputs(String),
-    #[error("--stub {0}: the program declares no such function")]
+    #[error("--stub {0}: the program declares no such function, or it is built in")]
     NothingToStub(String),
-    #[error("--stub {0}: a stub cannot return a pointer; write the function instead")]
-    PointerStub(String),
 }
 
 /// Where a run starts, and what it is given.
@@ -106,6 +104,8 @@ pub struct Write {
     pub width: u32,
     /// The scalar.
     pub content: Content,
+    /// The input that, if it is true, leaves the initial value in place instead.
+    pub unless: Option<String>,
 }
 
 /// The one function of this name that the user defines.
@@ -261,8 +261,13 @@ pub fn start_in_function(
         result, variadic, ..
     } = signature(program, callee);
     let body = program.functions[callee].body.as_ref();
-    let parameters: Vec<Variable> = body
-        .map(|body| body.declared_parameters.clone())
+    let (parameters, counted) = body
+        .map(|body| {
+            (
+                body.declared_parameters.clone(),
+                body.counted_parameters.clone(),
+            )
+        })
         .unwrap_or_default();
     let changeable = changeable(program);
     let is_state =
@@ -276,7 +281,7 @@ pub fn start_in_function(
         .map(|size| builder.slot(size))
         .into_iter()
         .collect();
-    arguments.extend(builder.parameters(&parameters)?);
+    arguments.extend(builder.parameters(&parameters, &counted)?);
     arguments.extend(variadic.then(|| builder.slot(0)));
     builder.globals(&globals)?;
     Ok(call(builder, arguments))

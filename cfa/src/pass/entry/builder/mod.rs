@@ -73,6 +73,7 @@ pub(super) struct Builder<'a> {
     used_lengths: Vec<bool>,
     roots: Vec<String>,
     work: usize,
+    opaque_pointers: u64,
     /// Whether this is a stub, whose floats need not be finite.
     is_stub: bool,
     has_unranged_float: bool,
@@ -107,6 +108,7 @@ impl<'a> Builder<'a> {
             used_lengths: vec![false; spec.lengths.len()],
             roots: Vec::new(),
             work: 0,
+            opaque_pointers: 0,
             is_stub: false,
             has_unranged_float: false,
             has_pointer: false,
@@ -151,7 +153,11 @@ impl<'a> Builder<'a> {
     }
 
     /// An argument for each parameter. Numbers are read first, as they may be lengths.
-    pub fn parameters(&mut self, parameters: &[Variable]) -> Result<Vec<Operand>, EntryError> {
+    pub fn parameters(
+        &mut self,
+        parameters: &[Variable],
+        counted: &[(String, String)],
+    ) -> Result<Vec<Operand>, EntryError> {
         let is_number = |ty| {
             self.program
                 .types
@@ -165,7 +171,18 @@ impl<'a> Builder<'a> {
             let ty = parameters[at].ty;
             self.begin(&parameters[at]);
             arguments[at] = match self.program.types[ty] {
-                CType::Array { element, length } => self.pointer(element, length)?,
+                CType::Array { element, length } => {
+                    self.pointer(element, length.map(Length::Fixed))?
+                }
+                CType::Pointer(element) => {
+                    let count = counted
+                        .iter()
+                        .find(|(name, _)| *name == parameters[at].name);
+                    self.pointer(
+                        element,
+                        count.map(|(_, name)| Length::Parameter(name.clone())),
+                    )?
+                }
                 CType::Function(_) => self.pointer(ty, None)?,
                 CType::Record { .. } | CType::Complex(_) => {
                     let size = self.program.types.size(ty);
@@ -257,6 +274,11 @@ impl<'a> Builder<'a> {
             (
                 self.has_pointer,
                 "input pointers are not null and do not alias".into(),
+            ),
+            (
+                self.entry.writes.iter().any(|write| write.unless.is_some()),
+                "a pointer in a global may instead have its initial value, unless it has a length"
+                    .into(),
             ),
             (
                 !singles.is_empty(),
@@ -366,23 +388,33 @@ impl<'a> Builder<'a> {
                 return Ok(());
             }
             CType::Void | CType::Function(_) => return Ok(()),
-            _ => {
-                let (value, content) = self.scalar(ty, bits)?;
-                self.out.push(Action::Store {
-                    to: place.access,
-                    value,
-                });
-                let width = self.program.types.model.width(self.out.sort(value));
-                let (object, bit_offset) = (place.object, place.access.bit_offset);
-                self.entry.writes.push(Write {
-                    object,
-                    bit_offset,
-                    width,
-                    content,
-                });
-                return Ok(());
+            CType::Pointer(_) if self.may_be_initial(place) => {
+                return self.replace_or_keep(place, ty);
             }
+            _ => return self.write(place, ty, bits, None),
         };
         (0..length).try_for_each(|index| self.element(place, element, index))
+    }
+
+    fn write(
+        &mut self,
+        place: Place,
+        ty: TypeId,
+        bits: Option<u8>,
+        unless: Option<String>,
+    ) -> Result<(), EntryError> {
+        let (value, content) = self.scalar(ty, bits)?;
+        self.out.push(Action::Store {
+            to: place.access,
+            value,
+        });
+        self.entry.writes.push(Write {
+            object: place.object,
+            bit_offset: place.access.bit_offset,
+            width: self.program.types.model.width(self.out.sort(value)),
+            content,
+            unless,
+        });
+        Ok(())
     }
 }

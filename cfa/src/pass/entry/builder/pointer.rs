@@ -1,6 +1,6 @@
 //! Pointers as inputs, and the arrays behind them.
 
-use super::{Builder, Content, EntryError, Length, Object, Place, Step};
+use super::{Builder, Content, EntryError, Length, Object, Place, Step, read_input};
 use crate::{
     Action, BlockId, CType, Function, Id, Op, Operand, PointerOp, Sort, Storage, Transfer, TypeId,
     Value,
@@ -16,7 +16,12 @@ impl Builder<'_> {
 
     /// An address at which no object lies, so that following it leaves the verdict unknown.
     pub(super) fn opaque(&mut self) -> Operand {
-        let operands = [self.word(16 * (1 + self.work as u64 % 1024))][..].into();
+        self.opaque_pointers += 1;
+        self.pointer_at(self.word(16 * self.opaque_pointers))
+    }
+
+    fn pointer_at(&mut self, address: Operand) -> Operand {
+        let operands = [address][..].into();
         self.out.define(Sort::Pointer, |dest| Action::Pointer {
             dest,
             op: PointerOp::FromInt,
@@ -24,16 +29,52 @@ impl Builder<'_> {
         })
     }
 
+    /// A pointer with any address, null included.
+    fn any_pointer(&mut self) -> (Operand, Content) {
+        let width = self.program.types.model.pointer_width();
+        let ty = self.program.types.table.push(CType::Int {
+            width,
+            signed: false,
+            name: "uintptr_t",
+        });
+        let address = read_input(
+            &mut self.out,
+            &self.program.types,
+            &self.name,
+            ty,
+            Sort::Int(width),
+        );
+        (self.pointer_at(address), Content::Input(self.name.clone()))
+    }
+
+    /// Whether the pointer here is part of a defined global, and has been given no length.
+    pub(super) fn may_be_initial(&self, place: Place) -> bool {
+        let mut paths = self.spec.lengths.iter().map(|(path, _)| path);
+        matches!(place.access.address, Operand::Global(id) if self.program.globals[id].initializers.is_some())
+            && !paths.any(|path| path.strip(&self.path) == Some(&[]))
+    }
+
+    /// Lets an input choose whether a pointer is made up. The program's first run has the initial
+    /// value, which may be null or an alias, and so is unlike any that is made up.
+    pub(super) fn replace_or_keep(&mut self, place: Place, ty: TypeId) -> Result<(), EntryError> {
+        let name = format!("{} is as initialized", self.name);
+        let truth = self.program.types.table.push(CType::Bool);
+        let keeps = read_input(&mut self.out, &self.program.types, &name, truth, Sort::BOOL);
+        let condition = self.out.not(keeps);
+        let test = self.end_block(Transfer::Exit);
+        self.write(place, ty, None, Some(name))?;
+        self.skip_to_here(vec![(test, condition)]);
+        Ok(())
+    }
+
     /// A pointer to a new array of inputs.
     pub(super) fn pointer(
         &mut self,
         pointee: TypeId,
-        declared: Option<u64>,
+        declared: Option<Length>,
     ) -> Result<(Operand, Content), EntryError> {
         if self.is_stub {
-            return Err(EntryError::PointerStub(
-                self.program.functions[self.entry.callee].name.clone(),
-            ));
+            return Ok(self.any_pointer());
         }
         self.has_pointer = true;
         let name = self.name.clone();
@@ -59,9 +100,7 @@ impl Builder<'_> {
         if is_unknown || given.is_none() && self.pointees.contains(&pointee) {
             return Ok((self.opaque(), Content::Opaque));
         }
-        let length = given
-            .map(|at| self.spec.lengths[at].1.clone())
-            .or(declared.map(Length::Fixed));
+        let length = given.map(|at| self.spec.lengths[at].1.clone()).or(declared);
         let is_single = length.is_none();
         let length = length.unwrap_or(Length::Fixed(1));
         let (count, most) = match &length {
@@ -125,6 +164,12 @@ impl Builder<'_> {
             }
             self.element(array, ty, index)?;
         }
+        self.skip_to_here(tests);
+        Ok(())
+    }
+
+    /// Makes each block go on to the next if its condition is true, and else to what is written next.
+    fn skip_to_here(&mut self, tests: Vec<(BlockId, Operand)>) {
         if !tests.is_empty() {
             let otherwise = BlockId::new(self.body.blocks.len() + 1);
             self.end_block(Transfer::Jump(otherwise));
@@ -137,6 +182,5 @@ impl Builder<'_> {
                 };
             }
         }
-        Ok(())
     }
 }
