@@ -1,12 +1,13 @@
 //! What every algorithm starts from: the failing run, and which statements may be blamed.
 
 use crate::runs::{finish, script};
-use crate::source::{Kind, Source, StatementId};
-use crate::trace::{Slice, StepId, StepKind, Trace};
+use crate::source::{Source, StatementId};
+use crate::trace::{Slice, StepId, Trace};
 use crate::{Options, Subject};
 use fpverify_cfa::{Action, Check, FunctionId, IdVec, Property, Sort, Value};
 use fpverify_dynamic::{Ending, Machine, Script, Setup};
 use fpverify_solver::Budget;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// What a statement is to the failure.
@@ -36,6 +37,8 @@ pub(crate) struct Case<'a> {
     pub decision: StepId,
     /// The function that asserts, if what it asserts is computed in others.
     pub driver: Option<FunctionId>,
+    /// The statements that compute what is expected, or measure the error.
+    pub oracle: BTreeSet<StatementId>,
 }
 
 impl<'a> Case<'a> {
@@ -58,11 +61,13 @@ impl<'a> Case<'a> {
             roles: vec![Role::Code; count].into(),
             owners: vec![None; count].into(),
             driver: None,
+            oracle: BTreeSet::new(),
             source,
             trace,
         };
         case.read_roles();
         case.find_specification();
+        case.oracle = crate::oracle::statements(&case);
         case.apply(options);
         Some(case)
     }
@@ -79,6 +84,16 @@ impl<'a> Case<'a> {
 
     pub fn is_code(&self, statement: StatementId) -> bool {
         self.roles[statement] == Role::Code
+    }
+
+    /// Whether an assertion or an assumption has this identifier in it.
+    pub fn is_in_specification(&self, name: &str) -> bool {
+        let mut all = self
+            .source
+            .statements
+            .ids()
+            .filter(|&id| self.roles[id] == Role::Specification);
+        all.any(|id| self.source.words(id).any(|word| word == name))
     }
 
     /// The most instructions that a run on other inputs, or of an edited program, may take.
@@ -169,7 +184,6 @@ impl<'a> Case<'a> {
             self.roles[statement] = Role::Specification;
             frame = &self.trace.frames[caller];
         }
-        // A function is under test if it is called from here, and not just in one's own loop.
         let steps = self.slice.ids().map(|id| &self.trace.steps[id]);
         let calls_code = steps
             .filter(|step| step.frame != self.trace.steps[self.decision].frame)
@@ -179,42 +193,6 @@ impl<'a> Case<'a> {
                     && step.statement.is_some_and(is_other)
             });
         self.driver = calls_code.then_some(frame.function);
-        self.mark_bounds(deciding);
-    }
-
-    /// Marks the statements that only give a name to a constant of the assertion.
-    fn mark_bounds(&mut self, deciding: StatementId) {
-        let trace = &self.trace;
-        let mut is_fixed: IdVec<StepId, bool> = IdVec::default();
-        let mut is_bound: IdVec<StatementId, Option<bool>> = vec![None; self.roles.len()].into();
-        for (id, step) in trace.steps.entries() {
-            let is_own =
-                |from: StepId| is_fixed[from] && trace.steps[from].occurrence == step.occurrence;
-            let fixed = step.kind != StepKind::Input && trace.sources(id).all(is_own);
-            is_fixed.push(fixed);
-            for from in trace.sources(id) {
-                let Some(read) = trace.steps[from]
-                    .statement
-                    .filter(|&it| Some(it) != step.statement)
-                else {
-                    continue;
-                };
-                let only_here = step.statement == Some(deciding) && is_fixed[from];
-                is_bound[read] = Some(is_bound[read].unwrap_or(true) && only_here);
-            }
-        }
-        for (id, statement) in self.source.statements.entries() {
-            let is_constant = statement.kind == Kind::Static
-                || statement.kind == Kind::Declaration && statement.expressions.len() == 1;
-            let is_float = |step: &crate::trace::Step| {
-                step.statement == Some(id)
-                    && step.value.sort().format().is_some()
-                    && step.value.is_true()
-            };
-            if is_constant && is_bound[id] == Some(true) && trace.steps.iter().any(is_float) {
-                self.roles[id] = Role::Specification;
-            }
-        }
     }
 
     fn apply(&mut self, options: &Options) {

@@ -17,7 +17,7 @@ use fpverify_cfa::Span;
 use fpverify_solver::Budget;
 
 const MAX_FAULTS: usize = 20;
-const MAX_CONFIRMED: usize = 5;
+const MAX_CONFIRMED: usize = 4;
 /// The most statements that are edited, and that get a selector in both arms.
 const MAX_EDITED: usize = 60;
 const MAX_RELAXED: usize = 200;
@@ -126,7 +126,7 @@ impl Inquiry<'_> {
     /// Finds the cause, whatever the algorithm. The rest is evidence only if it was asked for.
     fn blame_rounding(&mut self, exact: &ExactValues) {
         let sets = exact_sets(self.case, &self.samples.failing, &self.share(3));
-        let events = events(self.case, exact);
+        let events = events(self.case, exact, &sets.concat());
         let leaves_range = events.iter().any(|event| match event.mishap {
             Mishap::Overflow | Mishap::Underflow => {
                 sets.iter().any(|set| set.contains(&event.span))
@@ -203,10 +203,12 @@ impl Inquiry<'_> {
 
     /// Perturbs each of the first faults, together with the operations that it is blamed with.
     fn confirm(&mut self) {
-        let (confirmer, budget) = (
-            Confirmer::new(self.case, &self.samples.failing),
-            self.share(6),
-        );
+        let confirmer = Confirmer::new(self.case, &self.samples.failing);
+        let budget = self.share(if self.evidence.cause == Cause::Rounding {
+            2
+        } else {
+            10
+        });
         let (ranker, mut found) = (self.ranker(), Vec::new());
         let ranked = ranker.rank().into_iter().map(|it| it.statement);
         for id in ranked
@@ -311,10 +313,7 @@ impl Inquiry<'_> {
         let id = scored.statement;
         let finding = self.evidence.edits.get(&id);
         let perturbations = self.evidence.perturbations.get(&id).cloned();
-        let edited = finding
-            .and_then(|it| it.fit)
-            .map(|(_, span)| span)
-            .filter(|it| it.start < it.end);
+        let edited = finding.and_then(|it| it.fit).map(|(_, span)| span);
         let event = ranker.events(id).next().map(|it| it.span);
         let failing =
             (self.case.deciding() == Some(id)).then_some(self.case.subject.violation.site.span);
@@ -331,7 +330,7 @@ impl Inquiry<'_> {
             ],
             story: ranker
                 .events(id)
-                .take(3)
+                .take(2)
                 .map(|it| it.story.clone())
                 .collect(),
             reasons: scored.reasons.into_iter().map(|it| it.1).collect(),

@@ -9,6 +9,7 @@ mod formula;
 mod inquiry;
 mod invariants;
 mod options;
+mod oracle;
 mod path;
 mod rank;
 mod repair;

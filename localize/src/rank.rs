@@ -338,7 +338,9 @@ impl Ranker<'_> {
             // The more that a statement says, the more of it can be wrong.
             scored.nudge(0.25 * ((operators + literals).max(1) as f64).ln().min(2.0));
         }
-        if case.driver.is_some() && case.owners[id] == case.driver {
+        if case.oracle.contains(&id) {
+            scored.add(-2.0, "it says what the assertion expects");
+        } else if case.driver.is_some() && case.owners[id] == case.driver {
             scored.add(-1.5, "it is in the function that tests the others");
         }
     }

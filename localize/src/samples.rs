@@ -158,8 +158,8 @@ fn explore(case: &Case, budget: &Budget) -> [Pool; 2] {
     pools
 }
 
-/// The numbers that the failing run computes with as constants.
-fn constants(case: &Case) -> Vec<f64> {
+/// The numbers that the user's functions have as constants.
+pub(crate) fn constants(case: &Case) -> Vec<f64> {
     let mut all = vec![0.0, 1.0];
     let functions = case.subject.task.program.functions.iter();
     for body in functions.filter(|it| !it.is_model).flat_map(|it| &it.body) {

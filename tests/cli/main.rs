@@ -6,6 +6,7 @@ mod documents;
 mod examples;
 mod function;
 mod limits;
+mod localization;
 mod memory;
 mod native;
 mod output;

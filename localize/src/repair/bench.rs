@@ -56,7 +56,8 @@ fn open_changes(edit: &Edit) -> Vec<Change> {
         Sort::Float(_) => "double",
         _ => "int",
     };
-    vec![(edit.changes[0].0, format!("(({ty}){CONSTANT})"))]
+    let (span, start) = &edit.changes[0];
+    vec![(*span, format!("{start}(({ty}){CONSTANT})"))]
 }
 
 /// An expression that picks from versions in order of their numbers. It is a balanced tree.

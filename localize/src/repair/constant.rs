@@ -1,5 +1,5 @@
-//! Solves for a constant: descends on how far the runs are from passing, then takes the number
-//! that is nearest to the old spelling, or the shortest.
+//! Solves for a constant: descends on how far the failing runs are from passing, finds the ends of
+//! the interval that works, and takes the number in it that was most likely meant.
 
 use super::edit::Unknown;
 use crate::runs::number;
@@ -30,14 +30,23 @@ fn typos(spelling: &str) -> Vec<f64> {
     spellings.into_iter().filter_map(parse).collect()
 }
 
-/// Finds a number at which `cost` is zero and which `accepts`. It gives up early if no step of any
-/// size lowers the cost. `accepts` may make the cost stricter, and then the descent goes on.
+/// Judges the values of a constant.
+pub(super) trait Judge {
+    /// How far a few of the failing runs are from passing; zero if they pass.
+    fn cost(&mut self, value: f64) -> f64;
+    /// Whether those and a few of the passing runs pass.
+    fn allows(&mut self, value: f64) -> bool;
+    /// Whether all runs pass. One that does not joins the few.
+    fn accepts(&mut self, value: f64) -> bool;
+}
+
+/// Finds a number that the judge accepts, trying those that the program has elsewhere first.
 pub(super) fn solve(
     unknown: &Unknown,
-    mut cost: impl FnMut(f64) -> f64,
-    mut accepts: impl FnMut(f64) -> bool,
+    elsewhere: &[f64],
+    judge: &mut impl Judge,
 ) -> Option<Solution> {
-    const ROUNDS: usize = 4;
+    const ROUNDS: usize = 6;
     let original = number(unknown.original);
     let is_integer = matches!(unknown.original.sort(), Sort::Int(_));
     let fit = |value: f64| {
@@ -47,38 +56,38 @@ pub(super) fn solve(
             value
         }
     };
-    // Zero would switch a term off, and that mends nothing.
-    let mut cost = |value: f64| {
-        if value == 0.0 && original.abs() != 1.0 {
-            f64::INFINITY
-        } else {
-            cost(value)
-        }
-    };
+    // Zero would switch a term off, which mends nothing.
+    let is_new = |value: f64| value != original && (value != 0.0 || is_integer && original == 1.0);
     let mut slips = typos(&unknown.spelling);
     slips.extend([-1.0, 10.0, 0.1, 2.0, 0.5].map(|factor| fit(original * factor)));
     if let Some(value) = slips
         .into_iter()
-        .find(|&it| it != original && cost(it) == 0.0 && accepts(it))
+        .find(|&it| is_new(it) && judge.allows(it) && judge.accepts(it))
     {
         return Some(Solution {
             value,
             likelihood: 1.0,
         });
     }
-    let mut best = original;
+    let mut inside = original;
     for _ in 0..ROUNDS {
-        best = descend(best, fit, &mut cost)?;
-        let [low, high] = [-1.0, 1.0].map(|direction| edge(best, direction, fit, &mut cost));
-        let middle = low / 2.0 + high / 2.0;
-        let shortened = (0..17).filter_map(|digits| {
-            Some((digits, format!("{middle:.digits$e}").parse::<f64>().ok()?))
-        });
-        let (digits, value) = shortened
-            .map(|(digits, it)| (digits, fit(it)))
-            .find(|&(_, it)| cost(it) == 0.0)
-            .unwrap_or((17, best));
-        if accepts(value) {
+        inside = descend(inside, fit, &mut |value| judge.cost(value))?;
+        let near = edge(inside, original, fit, |value| judge.cost(value) == 0.0);
+        inside = [near, inside].into_iter().find(|&it| judge.allows(it))?;
+        let beyond = inside + (inside - original).signum() * inside.abs().max(original.abs());
+        let far = edge(inside, fit(beyond), fit, |value| judge.allows(value));
+        let (middle, interval) = (near / 2.0 + far / 2.0, near.min(far)..=near.max(far));
+        let mut known: Vec<_> = elsewhere.iter().map(|&it| (0, fit(it))).collect();
+        known.sort_by(|a, b| (a.1 - middle).abs().total_cmp(&(b.1 - middle).abs()));
+        let shortened =
+            |digits: usize| Some((digits, fit(format!("{middle:.digits$e}").parse().ok()?)));
+        let mut values = known
+            .into_iter()
+            .take(1)
+            .chain((0..17).filter_map(shortened));
+        let (digits, value) =
+            values.find(|&(_, it)| is_new(it) && interval.contains(&it) && judge.allows(it))?;
+        if judge.accepts(value) {
             let own = unknown.spelling.trim_matches(['0', '.', 'f']).len().max(1);
             let likelihood = if digits <= own { 0.85 } else { 0.6 };
             return Some(Solution { value, likelihood });
@@ -118,18 +127,20 @@ fn descend(start: f64, fit: impl Fn(f64) -> f64, cost: &mut impl FnMut(f64) -> f
     (least == 0.0).then_some(best)
 }
 
-/// About where the numbers of no cost end, going from one in a direction.
+/// The last number that is good on the way from one that is to another.
 fn edge(
-    inside: f64,
-    direction: f64,
+    mut good: f64,
+    mut bad: f64,
     fit: impl Fn(f64) -> f64,
-    cost: &mut impl FnMut(f64) -> f64,
+    mut is_good: impl FnMut(f64) -> bool,
 ) -> f64 {
-    let reach =
-        |power: i32| fit(inside + direction * inside.abs() * 2f64.powf(f64::from(power) / 4.0));
-    let powers: Vec<_> = (-200..=0).collect();
-    let count = powers.partition_point(|&power| cost(reach(power)) == 0.0);
-    count
-        .checked_sub(1)
-        .map_or(inside, |last| reach(powers[last]))
+    const HALVINGS: usize = 36;
+    for _ in 0..HALVINGS {
+        match fit(good / 2.0 + bad / 2.0) {
+            middle if middle == good || middle == bad => break,
+            middle if is_good(middle) => good = middle,
+            middle => bad = middle,
+        }
+    }
+    good
 }

@@ -32,7 +32,7 @@ pub(super) struct Edit {
     pub likelihood: f64,
     /// What it does, if the diff does not say it well enough.
     pub description: Option<String>,
-    /// If it is set, the one change is to a number that is yet to be found.
+    /// If it is set, the text of the one change goes on with a number that is yet to be found.
     pub unknown: Option<Unknown>,
 }
 

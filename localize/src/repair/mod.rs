@@ -6,30 +6,33 @@
 mod bench;
 mod constant;
 mod edit;
+mod editor;
+mod initializers;
 mod names;
+mod omissions;
+mod plan;
 mod rewrites;
 mod slips;
 mod trial;
+mod widening;
 
 pub(crate) use trial::Effect;
 
 use crate::Cause;
 use crate::case::Case;
 use crate::runs::{finish, script};
-use crate::samples::Samples;
-use crate::source::{Kind, StatementId};
+use crate::samples::{Samples, constants};
+use crate::source::StatementId;
 use bench::{Bench, Setting};
-use edit::{Change, Class, Edit};
+use edit::{Change, Edit};
 use fpverify_cfa::{Sort, Span, Value, convert};
 use fpverify_dynamic::{Ending, Ieee, Machine, Script, Setup};
 use fpverify_solver::{Budget, Verdict};
+use plan::Round;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use trial::{Tests, Trial};
 
-/// The most edits, and the most programs that are compiled to screen them.
-const MAX_EDITS: usize = 1_500;
-const MAX_BENCHES: usize = 14;
 /// How often a constant is solved for again after a counterexample.
 const MAX_RESOLUTIONS: usize = 5;
 /// Once one repair is proved, others are looked for until verifying has taken this long.
@@ -84,136 +87,38 @@ pub(crate) fn search(
     leads: &Leads,
     budget: &Budget,
 ) -> BTreeMap<StatementId, Finding> {
-    let screening = budget.slice(budget.remaining() / 2);
-    let benches = benches(case, edits(case, leads), &screening);
-    let mut search = Search {
-        case,
-        leads,
-        benches: &benches,
-        tests: Tests {
-            failing: samples.failing.clone(),
-            passing: samples.passing.clone(),
-        },
-        candidates: Vec::new(),
-        findings: BTreeMap::new(),
+    let mut findings = BTreeMap::<_, Finding>::new();
+    let mut tests = Tests {
+        failing: samples.failing.clone(),
+        passing: samples.passing.clone(),
+        constants: constants(case),
     };
-    search.screen(&screening);
-    search.verify(budget);
-    search.findings
-}
-
-fn edits(case: &Case, leads: &Leads) -> Vec<Edit> {
-    let is_editable = |&id: &StatementId| {
-        case.subject
-            .host
-            .can_edit(case.source.statements[id].span.file)
-    };
-    let mut suspects = leads
-        .suspects
-        .iter()
-        .map(|it| it.0)
-        .filter(is_editable)
-        .peekable();
-    let mut all = suspects.peek().map_or(Vec::new(), |&first| {
-        rewrites::widenings(case, first, leads.imprecise)
-    });
-    for statement in suspects {
-        let mut editor = slips::Editor::new(case, statement);
-        if leads.cause != Cause::Logic || leads.has_nan {
-            editor.rewrites(leads.has_nan);
-        }
-        editor.slips();
-        // Without an assertion nothing says what the results should be, so they must stay the same.
-        let boldest = match leads.cause {
-            Cause::Logic if case.is_asserted() && is_harness(case, &editor) => Class::Operator,
-            Cause::Logic if case.is_asserted() => Class::Operand,
-            _ => Class::Boundary,
+    for round in [Round::Corrections, Round::Omissions] {
+        let screening = budget.slice(budget.remaining() * 2 / 3);
+        let mut search = Search {
+            case,
+            leads,
+            benches: &plan::benches(case, plan::edits(case, leads, round), &screening),
+            tests: &mut tests,
+            candidates: Vec::new(),
+            findings: &mut findings,
         };
-        // Where the logic is right, only a tie or a test for equality can be at fault.
-        let is_tie = |edit: &Edit| {
-            let (span, new) = &edit.changes[0];
-            let old = case.source.quote(*span);
-            new.starts_with(['<', '>'])
-                && (matches!(&*old, "==" | "!=") || old.starts_with(&new[..1]))
-        };
-        let is_apt = |edit: &Edit| {
-            edit.class <= boldest
-                && (leads.cause == Cause::Logic || edit.class == Class::Numerical || is_tie(edit))
-        };
-        all.extend(editor.edits.into_iter().filter(is_apt));
-        if all.len() > MAX_EDITS {
+        search.screen(&screening);
+        search.verify(budget);
+        if findings.values().any(|it| it.fit.is_some()) {
             break;
         }
     }
-    all.truncate(MAX_EDITS);
-    all
-}
-
-/// Whether a statement only prepares the inputs or judges the results of the code under test.
-fn is_harness(case: &Case, editor: &slips::Editor) -> bool {
-    let statement = editor.statement;
-    let runs = case
-        .trace
-        .steps
-        .iter()
-        .filter(|step| step.statement == Some(statement));
-    let mut occurrences = runs.map(|step| step.occurrence);
-    let first = occurrences.next();
-    case.driver.is_some()
-        && case.owners[statement] == case.driver
-        && occurrences.all(|it| Some(it) == first)
-        && !case
-            .source
-            .words(statement)
-            .any(|word| editor.names.function(word).is_some())
-}
-
-/// Compiles the edits into few programs. One that does not compile is split in two.
-fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Bench> {
-    let (mut by_file, mut singles, mut statics) = (
-        BTreeMap::<_, Vec<Edit>>::new(),
-        Vec::<Edit>::new(),
-        Vec::new(),
-    );
-    for edit in edits {
-        if case.source.statements[edit.statement].kind == Kind::Static {
-            statics.push(edit);
-        } else if let Some(host) = bench::host(case, &edit) {
-            by_file.entry(host.file).or_default().push(edit);
-        } else if singles.iter().all(|it| it.changes != edit.changes) {
-            singles.push(edit);
-        }
-    }
-    let mut benches = Vec::new();
-    if !statics.is_empty() {
-        benches.push(Bench::initializing(case, statics));
-    }
-    let mut pending: Vec<_> = by_file.into_values().collect();
-    for _ in 0..MAX_BENCHES {
-        let Some(mut edits) = pending.pop().filter(|_| !budget.is_spent()) else {
-            break;
-        };
-        match Bench::shared(case, edits.clone()) {
-            Some(bench) => benches.push(bench),
-            None if edits.len() > 1 => pending.extend([edits.split_off(edits.len() / 2), edits]),
-            None => {}
-        }
-    }
-    let singles = singles
-        .into_iter()
-        .take(MAX_BENCHES / 3)
-        .take_while(|_| !budget.is_spent());
-    benches.extend(singles.filter_map(|edit| Bench::single(case, edit)));
-    benches
+    findings
 }
 
 struct Search<'a> {
     case: &'a Case<'a>,
     leads: &'a Leads<'a>,
     benches: &'a [Bench],
-    tests: Tests,
+    tests: &'a mut Tests,
     candidates: Vec<Candidate>,
-    findings: BTreeMap<StatementId, Finding>,
+    findings: &'a mut BTreeMap<StatementId, Finding>,
 }
 
 impl<'a> Search<'a> {
@@ -251,14 +156,14 @@ impl<'a> Search<'a> {
         let edit = &self.benches[bench].edits[version - 1];
         let (constant, likelihood) = match edit.unknown {
             Some(_) => trial
-                .solve(version, &self.tests)
+                .solve(version, self.tests)
                 .map(|it| (it.value, it.likelihood))?,
             None => (0.0, 1.0),
         };
         let setting = Setting { version, constant };
-        let effect = trial.effect(setting, &self.tests);
+        let effect = trial.effect(setting, self.tests);
         if effect.merit() == 1.0 {
-            let preserved = trial.preservation(setting, &self.tests)?;
+            let preserved = trial.preservation(setting, self.tests)?;
             let likelihood = edit.likelihood * likelihood * (0.75 + 0.25 * preserved);
             self.candidates.push(Candidate {
                 bench,
@@ -296,7 +201,7 @@ impl<'a> Search<'a> {
                 continue;
             }
             let mut trial = Trial::new(self.case, &self.benches[candidate.bench], budget);
-            if !budget.is_spent() && !trial.passes_all(candidate.setting, &self.tests) {
+            if !budget.is_spent() && !trial.passes_all(candidate.setting, self.tests) {
                 self.retry(&mut trial, &candidate);
                 continue;
             }
@@ -335,7 +240,7 @@ impl<'a> Search<'a> {
             undecided += usize::from(repair.is_some() && !verified);
             let finding = self.findings.entry(edit.statement).or_default();
             if finding.fit.is_none() || verified {
-                let place = if changes.len() == 1 {
+                let place = if changes.len() == 1 && changes[0].0.start < changes[0].0.end {
                     changes[0].0
                 } else {
                     self.case.source.statements[edit.statement].span
@@ -390,13 +295,13 @@ impl<'a> Search<'a> {
         if text.starts_with('-') && before.ends_with(b"-") {
             text = format!("({text})");
         }
-        vec![(span, text)]
+        vec![(span, edit.changes[0].1.clone() + &text)]
     }
 
     fn describe(&self, (span, new): &Change) -> String {
         match self.case.source.quote(*span) {
             old if new.is_empty() => format!("remove `{old}`"),
-            old if old.is_empty() => format!("insert `{new}`"),
+            old if old.is_empty() => format!("insert `{}`", new.trim()),
             old => format!("write `{new}` for `{old}`"),
         }
     }

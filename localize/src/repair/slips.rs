@@ -1,10 +1,10 @@
 //! Edits that undo a slip in one expression.
 
-use super::edit::{Class, Edit, Unknown};
-use super::names::{Names, literal};
-use crate::case::Case;
-use crate::source::{Kind, StatementId, Tokens, precedence};
-use fpverify_cfa::{Operand, Sort, Span};
+use super::edit::{Class, Unknown};
+use super::editor::Editor;
+use super::names::literal;
+use crate::source::{Kind, precedence};
+use fpverify_cfa::{Sort, Span};
 use std::ops::Range;
 
 /// The most other variables that are tried in place of one.
@@ -44,78 +44,7 @@ const FUNCTIONS: &[&[&str]] = &[
     &["abs", "fabs"],
 ];
 
-/// Collects the edits of one statement.
-pub(super) struct Editor<'a> {
-    pub case: &'a Case<'a>,
-    pub statement: StatementId,
-    pub tokens: &'a Tokens<'a>,
-    pub names: Names<'a>,
-    /// The expression being edited.
-    pub expression: Range<usize>,
-    pub edits: Vec<Edit>,
-}
-
-impl<'a> Editor<'a> {
-    pub fn new(case: &'a Case<'a>, statement: StatementId) -> Self {
-        Self {
-            case,
-            statement,
-            tokens: case.source.tokens(statement),
-            names: Names::new(case, statement),
-            expression: 0..0,
-            edits: Vec::new(),
-        }
-    }
-
-    fn push(&mut self, span: Span, text: String, class: Class, likelihood: f64) -> &mut Edit {
-        self.edits.push_mut(Edit {
-            statement: self.statement,
-            changes: vec![(span, text)],
-            class,
-            likelihood,
-            description: None,
-            unknown: None,
-        })
-    }
-
-    pub fn replace(
-        &mut self,
-        tokens: Range<usize>,
-        text: impl Into<String>,
-        class: Class,
-        likelihood: f64,
-    ) {
-        if !tokens.is_empty() {
-            self.push(self.tokens.span(tokens), text.into(), class, likelihood);
-        }
-    }
-
-    /// Replaces tokens by an expression whose loosest operator is given, in parentheses if need be.
-    pub fn substitute(
-        &mut self,
-        tokens: Range<usize>,
-        text: String,
-        operator: &str,
-        class: Class,
-        likelihood: f64,
-    ) {
-        let own = precedence(operator);
-        let is_first = tokens.start == self.expression.start
-            || matches!(self.tokens.before(tokens.start), "(" | "[");
-        let is_free = (is_first
-            || self
-                .tokens
-                .binary(tokens.start - 1)
-                .is_some_and(|it| Some(it) < own))
-            && self.tokens.binary(tokens.end) <= own;
-        self.replace(
-            tokens,
-            if is_free { text } else { format!("({text})") },
-            class,
-            likelihood,
-        );
-    }
-
+impl Editor<'_> {
     /// Tries everything at every token.
     pub fn slips(&mut self) {
         let statement = &self.case.source.statements[self.statement];
@@ -218,11 +147,6 @@ impl<'a> Editor<'a> {
             None => literal(self.tokens.at(at)).is_some_and(|it| it.sort() != Sort::Int(32)),
         };
         !left.clone().chain(right.clone()).any(is_float) && !self.is_in_subscript(left.start)
-    }
-
-    fn is_in_subscript(&self, at: usize) -> bool {
-        (self.expression.start..at)
-            .any(|open| self.tokens.at(open) == "[" && self.tokens.after(open) > at)
     }
 
     /// Puts in the parentheses that make an operator bind before its neighbour.
@@ -338,7 +262,9 @@ impl<'a> Editor<'a> {
             {
                 self.replace(at..at + 1, other, Class::Operand, 0.75);
             }
-            self.solve_for(all[own].1, &all[own].2, 0.7);
+            if !self.case.is_in_specification(name) {
+                self.solve_for(all[own].1, &all[own].2, 0.7);
+            }
             self.solve_for(tokens.span(at..at + 1), &all[own].2, 0.6);
         } else if !is_written
             && name.chars().all(|c| !c.is_lowercase())
@@ -426,46 +352,6 @@ impl<'a> Editor<'a> {
                 tokens.spell(pair[0].clone())
             );
             self.replace(pair[0].start..pair[1].end, text, Class::Operand, 0.7);
-        }
-    }
-
-    /// Solves for each first value of a static declaration, if they can be told apart.
-    fn initializers(&mut self) {
-        let (source, tokens) = (&self.case.source, self.tokens);
-        let globals = self.names.program.globals.entries();
-        let declared =
-            globals.filter(|(_, it)| source.at(it.variable.span) == Some(self.statement));
-        let values = declared.flat_map(|(id, global)| {
-            global
-                .initializers
-                .iter()
-                .flatten()
-                .filter_map(move |it| match it.value {
-                    Operand::Constant(value) if value.is_true() => Some((id, it.bit_offset, value)),
-                    _ => None,
-                })
-        });
-        let values: Vec<_> = values.collect();
-        let is_zero =
-            |it: &Range<usize>| literal(&tokens.spell(it.clone())).is_some_and(|it| !it.is_true());
-        let expressions = source.statements[self.statement].expressions.iter();
-        let expressions: Vec<_> = expressions.filter(|it| !is_zero(it)).collect();
-        if expressions.len() != values.len() {
-            return;
-        }
-        for (expression, (global, offset, original)) in expressions.into_iter().zip(values) {
-            let spelling = tokens.spell(expression.clone());
-            self.push(
-                tokens.span(expression.clone()),
-                String::new(),
-                Class::Operand,
-                0.8,
-            )
-            .unknown = Some(Unknown {
-                original,
-                spelling,
-                initializes: Some((global, offset)),
-            });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Tries edits on the known runs.
 
 use super::bench::{Bench, Runner, Setting};
-use super::constant::{self, Solution};
+use super::constant::{self, Judge, Solution};
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use fpverify_cfa::Property;
@@ -10,8 +10,13 @@ use fpverify_solver::Budget;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-/// How many failing runs an edit gets before it is taken to mend none.
-const FIRST_RUNS: usize = 12;
+/// How many failing and passing runs an edit gets at each stage, and the merit that it needs to go on.
+const STAGES: [(usize, usize, f64); 4] = [
+    (8, 0, 0.01),
+    (8, 12, 0.2),
+    (24, 60, 0.6),
+    (usize::MAX, usize::MAX, 0.0),
+];
 /// How many failing runs, and how many passing ones, guide the search for a constant at first.
 const GUIDING_RUNS: usize = 4;
 
@@ -19,6 +24,8 @@ const GUIDING_RUNS: usize = 4;
 pub(super) struct Tests {
     pub failing: Vec<Script>,
     pub passing: Vec<Script>,
+    /// The numbers that the program has as constants.
+    pub constants: Vec<f64>,
 }
 
 impl Tests {
@@ -75,21 +82,28 @@ impl<'a> Trial<'a> {
         tests.all().all(|script| self.passes(setting, script))
     }
 
+    /// The effect of an edit. That of a poor one is estimated from a few runs.
     pub fn effect(&mut self, setting: Setting, tests: &Tests) -> Effect {
-        let mut share = |scripts: &[Script], wanted: bool| {
-            let count = scripts
-                .iter()
-                .filter(|it| self.passes(setting, it) == wanted)
-                .count();
-            count as f64 / scripts.len().max(1) as f64
-        };
-        if share(&tests.failing[..FIRST_RUNS.min(tests.failing.len())], true) == 0.0 {
-            return Effect::default();
+        // For the failing and for the passing runs: how many have been made, and how many passed.
+        let (mut counts, mut effect) = ([(0, 0); 2], Effect::default());
+        for (failing, passing, needed) in STAGES {
+            for ((made, passed), (scripts, most)) in counts
+                .iter_mut()
+                .zip([(&tests.failing, failing), (&tests.passing, passing)])
+            {
+                for script in scripts.iter().take(most).skip(*made) {
+                    *passed += usize::from(self.passes(setting, script));
+                    *made += 1;
+                }
+            }
+            let [(failing, mended), (passing, kept)] = counts;
+            effect.mended = mended as f64 / failing.max(1) as f64;
+            effect.broken = (passing - kept) as f64 / passing.max(1) as f64;
+            if effect.merit() < needed {
+                break;
+            }
         }
-        Effect {
-            mended: share(&tests.failing, true),
-            broken: share(&tests.passing, false),
-        }
+        effect
     }
 
     /// The comparisons that the deciding statement makes in each run, and the assertions reached.
@@ -146,48 +160,97 @@ impl<'a> Trial<'a> {
 
     /// A value for the unknown of a version with which every known run passes.
     pub fn solve(&mut self, version: usize, tests: &Tests) -> Option<Solution> {
-        let (bench, budget) = (self.bench, self.budget);
-        let unknown = bench.edits[version - 1].unknown.as_ref()?;
+        let unknown = self.bench.edits[version - 1].unknown.as_ref()?;
         let seen = RefCell::default();
-        let mut runner = bench.runner(self.case, self.watcher(&seen));
-        let newest = tests.failing.iter().rev().take(GUIDING_RUNS);
-        let guides = RefCell::new(
-            newest
-                .chain(tests.passing.iter().take(GUIDING_RUNS))
-                .collect::<Vec<_>>(),
-        );
-        let mut scale = None;
-        let cost = |constant: f64| {
-            let mut miss = |script: &&Script| {
-                let ending = runner.run(Setting { version, constant }, script, budget);
-                // The last comparison of truth values with zero says nothing of the distance.
-                let seen: Vec<Comparison> = seen.take();
-                let floats = seen
-                    .iter()
-                    .rfind(|it| it.operands[0].sort().format().is_some());
-                let gap = floats.or(seen.last()).map_or(f64::NAN, |it| it.gap().abs());
-                match ending {
-                    Some(Ending::Finished) => 0.0,
-                    Some(Ending::Violation(_)) if gap.is_finite() => {
-                        0.01 + (gap / *scale.get_or_insert(gap.max(1e-300))).min(1e6)
-                    }
-                    _ => 1e7,
+        let mut judge = ConstantJudge {
+            watched: self.bench.runner(self.case, self.watcher(&seen)),
+            seen: &seen,
+            trial: self,
+            version,
+            tests,
+            failing: tests.failing.iter().rev().take(GUIDING_RUNS).collect(),
+            passing: tests.passing.iter().take(GUIDING_RUNS).collect(),
+            scale: None,
+        };
+        constant::solve(unknown, &tests.constants, &mut judge)
+    }
+}
+
+struct ConstantJudge<'s, 'a> {
+    trial: &'s mut Trial<'a>,
+    watched: Runner<'a, Watched<'s, Ieee>>,
+    seen: &'s RefCell<Vec<Comparison>>,
+    version: usize,
+    tests: &'s Tests,
+    failing: Vec<&'s Script>,
+    passing: Vec<&'s Script>,
+    /// The first distance that was measured.
+    scale: Option<f64>,
+}
+
+impl ConstantJudge<'_, '_> {
+    fn setting(&self, constant: f64) -> Setting {
+        Setting {
+            version: self.version,
+            constant,
+        }
+    }
+}
+
+impl Judge for ConstantJudge<'_, '_> {
+    fn cost(&mut self, value: f64) -> f64 {
+        /// What failing costs however narrowly, and the most that it costs, in units of the scale.
+        const LEAST: f64 = 0.01;
+        const MOST: f64 = 1e6;
+        let (setting, budget) = (self.setting(value), self.trial.budget);
+        let miss = |script: &&Script| {
+            let ending = self.watched.run(setting, script, budget);
+            // A last comparison of a truth value with zero says nothing of the distance.
+            let seen = self.seen.take();
+            let floats = seen
+                .iter()
+                .rfind(|it| it.operands[0].sort().format().is_some());
+            let gap = floats.or(seen.last()).map_or(f64::NAN, |it| it.gap().abs());
+            match ending {
+                Some(Ending::Finished) => 0.0,
+                Some(Ending::Violation(_)) if gap.is_finite() => {
+                    LEAST + (gap / *self.scale.get_or_insert(gap.max(f64::MIN_POSITIVE))).min(MOST)
                 }
-            };
-            if budget.is_spent() {
-                f64::INFINITY
-            } else {
-                guides.borrow().iter().map(&mut miss).sum()
+                _ => 2.0 * MOST,
             }
         };
-        let accepts = |constant| {
-            let failed = tests
-                .all()
-                .filter(|it| !self.passes(Setting { version, constant }, it));
-            let failed: Vec<_> = failed.take(2).collect();
-            guides.borrow_mut().extend(&failed);
-            failed.is_empty()
-        };
-        constant::solve(unknown, cost, accepts)
+        self.failing
+            .iter()
+            .take_while(|_| !budget.is_spent())
+            .map(miss)
+            .sum::<f64>()
+            + if budget.is_spent() {
+                f64::INFINITY
+            } else {
+                0.0
+            }
+    }
+
+    fn allows(&mut self, value: f64) -> bool {
+        let (setting, mut guides) = (
+            self.setting(value),
+            self.failing.iter().chain(&self.passing),
+        );
+        !self.trial.budget.is_spent() && guides.all(|script| self.trial.passes(setting, script))
+    }
+
+    fn accepts(&mut self, value: f64) -> bool {
+        let (setting, before) = (self.setting(value), self.failing.len() + self.passing.len());
+        for (all, guides) in [
+            (&self.tests.failing, &mut self.failing),
+            (&self.tests.passing, &mut self.passing),
+        ] {
+            guides.extend(
+                all.iter()
+                    .filter(|it| !self.trial.passes(setting, it))
+                    .take(GUIDING_RUNS),
+            );
+        }
+        before == self.failing.len() + self.passing.len()
     }
 }

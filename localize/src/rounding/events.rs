@@ -5,7 +5,7 @@ use crate::case::Case;
 use crate::runs::number;
 use crate::source::StatementId;
 use crate::trace::{StepId, StepKind};
-use fpverify_cfa::{Exception, FloatOp, Indeterminate, Op, RoundingMode, Span, Value, eval};
+use fpverify_cfa::{Exception, FloatOp, IdVec, Indeterminate, Op, RoundingMode, Span, Value, eval};
 use fpverify_dynamic::exact::Real;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -41,9 +41,14 @@ pub(crate) struct Event {
     pub story: String,
 }
 
-/// The events that the failure depends on, the gravest first.
-pub(crate) fn events(case: &Case, exact: &ExactValues) -> Vec<Event> {
+/// The events that the failure depends on, the gravest first. A cancellation counts only if it
+/// brings out the rounding of one of the `blamed` operations.
+pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<Event> {
     let trace = &case.trace;
+    let mut is_spoilt: IdVec<StepId, bool> = IdVec::default();
+    for (id, step) in trace.steps.entries() {
+        is_spoilt.push(blamed.contains(&step.span) || trace.sources(id).any(|it| is_spoilt[it]));
+    }
     // The steps whose size alone is used, as an error's is, and those that become floats.
     let (mut measured, mut converted) = (FxHashSet::default(), FxHashSet::default());
     let mut worst = BTreeMap::<(Mishap, Span), (f64, StepId, usize)>::new();
@@ -61,7 +66,9 @@ pub(crate) fn events(case: &Case, exact: &ExactValues) -> Vec<Event> {
             _ => {}
         }
         let mishap = mishap(case, exact, id).filter(|mishap| match mishap {
-            Mishap::Cancellation => !measured.contains(&id),
+            Mishap::Cancellation => {
+                !measured.contains(&id) && trace.sources(id).any(|it| is_spoilt[it])
+            }
             Mishap::Truncation => converted.contains(&id),
             _ => true,
         });
@@ -163,7 +170,10 @@ fn story(case: &Case, exact: &ExactValues, mishap: Mishap, id: StepId, count: us
             near if near.is_normal() && precision <= 53 && near != number(step.value) => {
                 show(near.into())
             }
-            _ => exact.to_decimal(precision / 3 + 3),
+            _ => exact
+                .to_decimal(precision / 3 + 3)
+                .trim_end_matches("e0")
+                .into(),
         });
     let lost = exact.bits_lost(id, step.value);
     let compared = format!("{result} where exact arithmetic gives {truth}");

@@ -1,0 +1,106 @@
+//! The statements that say what is expected, although they are not part of the assertion.
+//!
+//! `limit = 1e-6 * x; error = fabs(y - wanted); assert(error < limit)` has three. Editing one
+//! would weaken the assertion.
+
+use crate::case::{Case, Role};
+use crate::source::{Kind, StatementId};
+use crate::trace::{StepId, StepKind};
+use fpverify_cfa::{FloatOp, Op};
+use std::collections::BTreeSet;
+
+/// How many statements before the assertion an error can be measured.
+const MAX_DISTANCE: u32 = 2;
+/// The most statements that a bound or an expected value can take.
+const MAX_STATEMENTS: usize = 2;
+const MAX_COMPARISONS: usize = 6;
+
+/// What one operand of a comparison is computed from. The lesser side is what is expected.
+#[derive(Default)]
+struct Side {
+    has_input: bool,
+    statements: BTreeSet<StatementId>,
+    steps: usize,
+}
+
+impl Side {
+    fn new(case: &Case, root: Option<StepId>) -> Self {
+        let (mut side, mut pending) = (Self::default(), BTreeSet::from_iter(root));
+        while let Some(id) = pending.pop_last() {
+            let step = &case.trace.steps[id];
+            side.has_input |= step.kind == StepKind::Input;
+            side.statements.extend(step.statement);
+            side.steps += 1;
+            pending.extend(case.trace.sources(id));
+        }
+        side
+    }
+
+    fn weight(&self) -> (bool, usize, usize) {
+        (self.has_input, self.statements.len(), self.steps)
+    }
+}
+
+pub(crate) fn statements(case: &Case) -> BTreeSet<StatementId> {
+    let (trace, mut found) = (&case.trace, BTreeSet::new());
+    let asserting = case
+        .slice
+        .statements
+        .keys()
+        .filter(|&&id| case.roles[id] == Role::Specification);
+    let functions: BTreeSet<_> = asserting.filter_map(|&id| case.owners[id]).collect();
+    let is_beside = |id: StatementId| match case.owners[id] {
+        Some(function) => functions.contains(&function),
+        None => case.source.statements[id].kind == Kind::Static,
+    };
+    let op = |id: StepId| match trace.steps[id].kind {
+        StepKind::Compute { op, .. } => Some(op),
+        _ => None,
+    };
+    let mut comparisons = Vec::new();
+    for id in case.slice.ids().rev().filter(|_| case.is_asserted()) {
+        let is_near = case.slice.steps[id].is_some_and(|it| it.distance <= MAX_DISTANCE);
+        let Some(statement) = trace.steps[id]
+            .statement
+            .filter(|&it| is_near && is_beside(it))
+        else {
+            continue;
+        };
+        match op(id) {
+            Some(Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt)
+                if case.roles[statement] == Role::Specification =>
+            {
+                comparisons.push(id)
+            }
+            Some(Op::FAbs) => {
+                let copied = |&it: &StepId| {
+                    trace
+                        .sources(it)
+                        .next()
+                        .filter(|_| trace.steps[it].kind == StepKind::Copy)
+                };
+                let inner = std::iter::successors(trace.sources(id).next(), copied).last();
+                let difference = inner.filter(|&it| op(it) == Some(Op::Float(FloatOp::Sub)));
+                let place = difference.and_then(|it| trace.steps[it].statement);
+                if let Some(place) = place.filter(|&it| is_beside(it)) {
+                    found.extend([statement, place]);
+                    comparisons.extend(difference);
+                }
+            }
+            _ => {}
+        }
+    }
+    for id in comparisons.into_iter().take(MAX_COMPARISONS) {
+        let mut sides = [0, 1].map(|at| Side::new(case, trace.operands(id)[at].from));
+        sides.sort_by_key(Side::weight);
+        let own: Vec<_> = sides[0]
+            .statements
+            .difference(&sides[1].statements)
+            .filter(|&&it| case.is_code(it))
+            .collect();
+        if own.len() <= MAX_STATEMENTS && own.iter().all(|&&it| is_beside(it)) {
+            found.extend(own);
+        }
+    }
+    found
+}

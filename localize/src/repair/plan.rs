@@ -1,0 +1,133 @@
+//! Which edits are tried, and in which programs.
+
+use super::Leads;
+use super::bench::{self, Bench};
+use super::edit::{Class, Edit};
+use super::editor::Editor;
+use super::widening::widenings;
+use crate::Cause;
+use crate::case::Case;
+use crate::source::{Kind, StatementId};
+use fpverify_solver::Budget;
+use std::collections::BTreeMap;
+
+/// The most edits, and the most programs that are compiled to screen them.
+const MAX_EDITS: usize = 1_500;
+const MAX_BENCHES: usize = 14;
+
+/// A family of edits. The second is tried only if none of the first passes the known runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Round {
+    Corrections,
+    Omissions,
+}
+
+pub(super) fn edits(case: &Case, leads: &Leads, round: Round) -> Vec<Edit> {
+    let is_editable = |id: &StatementId| {
+        case.subject
+            .host
+            .can_edit(case.source.statements[*id].span.file)
+            && !case.oracle.contains(id)
+    };
+    let mut suspects = leads
+        .suspects
+        .iter()
+        .map(|it| it.0)
+        .filter(is_editable)
+        .peekable();
+    let first = suspects.peek().filter(|_| round == Round::Corrections);
+    let mut all = first.map_or(Vec::new(), |&first| widenings(case, first, leads.imprecise));
+    for statement in suspects {
+        let mut editor = Editor::new(case, statement);
+        if round == Round::Omissions {
+            editor.omissions();
+        } else {
+            if leads.cause != Cause::Logic || leads.has_nan {
+                editor.rewrites(leads.has_nan);
+            }
+            editor.slips();
+        }
+        // Without an assertion nothing says what the results should be, so they must stay the same.
+        let boldest = match leads.cause {
+            Cause::Logic if case.is_asserted() && is_harness(case, &editor) => Class::Operator,
+            Cause::Logic if case.is_asserted() => Class::Operand,
+            _ => Class::Boundary,
+        };
+        // Where the logic is right, only a tie or a loop's test for equality can be at fault.
+        let is_loop = case.source.statements[statement].kind == Kind::LoopCondition;
+        let is_tie = |edit: &Edit| {
+            let (span, new) = &edit.changes[0];
+            let old = case.source.quote(*span);
+            new.starts_with(['<', '>'])
+                && (is_loop && matches!(&*old, "==" | "!=") || old.starts_with(&new[..1]))
+        };
+        let is_apt = |edit: &Edit| {
+            edit.class <= boldest
+                && (leads.cause == Cause::Logic || edit.class == Class::Numerical || is_tie(edit))
+        };
+        all.extend(editor.edits.into_iter().filter(is_apt));
+        if all.len() > MAX_EDITS {
+            break;
+        }
+    }
+    all.truncate(MAX_EDITS);
+    all
+}
+
+/// Whether a statement only prepares the inputs or judges the results of the code under test.
+fn is_harness(case: &Case, editor: &Editor) -> bool {
+    let statement = editor.statement;
+    let runs = case
+        .trace
+        .steps
+        .iter()
+        .filter(|step| step.statement == Some(statement));
+    let mut occurrences = runs.map(|step| step.occurrence);
+    let first = occurrences.next();
+    case.driver.is_some()
+        && case.owners[statement] == case.driver
+        && occurrences.all(|it| Some(it) == first)
+        && !case
+            .source
+            .words(statement)
+            .any(|word| editor.names.function(word).is_some())
+}
+
+/// Compiles the edits into few programs. One that does not compile is split in two.
+pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Bench> {
+    let (mut by_file, mut singles, mut statics) = (
+        BTreeMap::<_, Vec<Edit>>::new(),
+        Vec::<Edit>::new(),
+        Vec::new(),
+    );
+    for edit in edits {
+        if case.source.statements[edit.statement].kind == Kind::Static {
+            statics.push(edit);
+        } else if let Some(host) = bench::host(case, &edit) {
+            by_file.entry(host.file).or_default().push(edit);
+        } else if singles.iter().all(|it| it.changes != edit.changes) {
+            singles.push(edit);
+        }
+    }
+    let mut benches = Vec::new();
+    if !statics.is_empty() {
+        benches.push(Bench::initializing(case, statics));
+    }
+    let mut pending: Vec<_> = by_file.into_values().collect();
+    for _ in 0..MAX_BENCHES {
+        let Some(mut edits) = pending.pop().filter(|_| !budget.is_spent()) else {
+            break;
+        };
+        match Bench::shared(case, edits.clone()) {
+            Some(bench) => benches.push(bench),
+            None if edits.len() > 1 => pending.extend([edits.split_off(edits.len() / 2), edits]),
+            None => {}
+        }
+    }
+    let singles = singles
+        .into_iter()
+        .take(MAX_BENCHES / 3)
+        .take_while(|_| !budget.is_spent());
+    benches.extend(singles.filter_map(|edit| Bench::single(case, edit)));
+    benches
+}
