@@ -215,14 +215,17 @@ impl Inquiry<'_> {
             .filter(|&id| ranker.is_implicated(id))
             .take(MAX_CONFIRMED)
         {
-            let cancels = ranker
-                .events(id)
-                .any(|it| it.mishap == Mishap::Cancellation);
+            let magnifies = ranker.events(id).any(|it| {
+                matches!(
+                    it.mishap,
+                    Mishap::Cancellation | Mishap::Jump | Mishap::Flip | Mishap::Nan
+                )
+            });
             let feeding = self
                 .evidence
                 .exact_sets
                 .first()
-                .filter(|_| cancels)
+                .filter(|_| magnifies)
                 .map(Vec::as_slice);
             let set = ranker.exact_set(id).or(feeding).unwrap_or_default();
             let mut suspects: Vec<_> = set

@@ -106,7 +106,9 @@ impl Ranker<'_> {
                     Mishap::Rounding | Mishap::Absorption | Mishap::Underflow => {
                         set.contains(&event.span)
                     }
-                    Mishap::Cancellation => self.evidence.cause == Cause::Rounding,
+                    Mishap::Cancellation | Mishap::Jump | Mishap::Flip => {
+                        self.evidence.cause == Cause::Rounding
+                    }
                     _ => true,
                 }
         })
@@ -199,6 +201,12 @@ impl Ranker<'_> {
                         "a cancellation here brings earlier rounding to the fore",
                     )
                 }
+                Mishap::Jump => (
+                    6.5,
+                    "rounding to a whole number magnifies an earlier error here",
+                ),
+                Mishap::Flip => (4.0, "an earlier error turns a comparison here"),
+                Mishap::Nan if is_numerical => (5.0, "an earlier error leads to a NaN here"),
                 Mishap::Nan => (2.0, "the NaN is born here"),
                 Mishap::Pole => (1.0, "the infinity is born here"),
                 Mishap::NanCompared => (1.0, "the NaN gets past a test here"),

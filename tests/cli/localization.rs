@@ -285,6 +285,54 @@ int main(void) {
 }
 
 #[test]
+fn what_magnifies_a_rounding_error_is_blamed_first() {
+    let cents = "#include <math.h>
+int cents(double price) {
+  double scaled = price * 100;
+  return (int)scaled;
+}
+int main(void) { int n = any_int() & 255; assert(cents(n / 100.0) == n); }";
+    assert_mended(
+        &Project::new(cents),
+        "",
+        5,
+        "rounding",
+        "(int)round(scaled)",
+    );
+    let angle = "#include <math.h>
+float angle(float x, float y) {
+  float size = sqrtf(x * x + y * y);
+  float dot = x / size * (x / size) + y / size * (y / size);
+  return acosf(dot);
+}
+int main(void) { float a = angle(any_int() & 63, 3); assert(a == a); }";
+    let result = localize(&Project::new(angle), "");
+    assert_eq!(result["faults"][0]["cause"], "rounding");
+    assert!(
+        result["faults"]
+            .to_string()
+            .contains("acosf(fminf(fmaxf(dot, -1), 1))"),
+        "{result:#}"
+    );
+}
+
+#[test]
+fn what_an_assertion_expects_is_not_edited() {
+    let project = main_with(
+        "float x = 1 + (any_int() & 7);
+  float y = x * x + 0.5f * x;
+  float wanted = x * (x + 1);
+  float tolerance = 1e-5f * x;
+  float error = __builtin_fabsf(y - wanted);
+  assert(error < tolerance);",
+    );
+    let result = localize(&project, "");
+    let mut repaired = items(&result["faults"]).filter(|fault| !fault["repair"].is_null());
+    assert_eq!(lines(&repaired.next().unwrap()["locations"]), [3]);
+    assert_eq!(repaired.next(), None);
+}
+
+#[test]
 fn failures_of_operations_are_localized_too() {
     let past_the_end = "\n  int a[4];\n  for (int i = 0; i <= 4; i++)\n    a[i] = i;\n";
     assert_mended(&main_with(past_the_end), "", 4, "logic", "i < 4");

@@ -2,7 +2,9 @@
 
 use super::libm;
 use super::real::Real;
-use fpverify_cfa::{FloatClass, FloatOp, Format, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{
+    FloatClass, FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, Value, eval,
+};
 use std::cmp::Ordering;
 
 /// The last bits of an inexact number, which earlier operations may have spoilt.
@@ -69,12 +71,17 @@ impl Calculator {
         }
     }
 
-    fn integral(&mut self, x: &Real, mode: RoundingMode) -> Real {
+    /// The number, or the whole one that it cannot be told from. Functions jump or end at those.
+    fn snapped(&mut self, x: &Real) -> Real {
         let nearest = x.to_integral(RoundingMode::NearestEven);
         match self.are_indistinct(x, &nearest) {
             true => nearest,
-            false => x.to_integral(mode),
+            false => x.clone(),
         }
+    }
+
+    fn integral(&mut self, x: &Real, mode: RoundingMode) -> Real {
+        self.snapped(x).to_integral(mode)
     }
 
     /// The exact result of `op`. Each operand comes as the program has it and, if it is a float, as
@@ -140,6 +147,9 @@ impl Calculator {
             FloatOp::Convert(_) => a.clone(),
             FloatOp::FromInt { signed: true, .. } => values[0].signed().into(),
             FloatOp::FromInt { .. } => Real::of(values[0]),
+            FloatOp::Libm(
+                function @ (LibmFunction::Asin | LibmFunction::Acos | LibmFunction::Acosh),
+            ) => libm::evaluate(function, &[self.snapped(a)], precision),
             FloatOp::Libm(function) => libm::evaluate(function, reals, precision),
             FloatOp::NextAfter | FloatOp::ToInt { .. } => return None,
         })

@@ -22,6 +22,8 @@ impl Editor<'_> {
             for at in expression.clone() {
                 if self.tokens.binary(at).is_some() && at > expression.start {
                     self.rewrite_operator(at, has_nan);
+                } else if self.tokens.at(at) == ")" && self.tokens.is_type_word(at - 1) {
+                    self.round_before_cast(at);
                 } else if self.tokens.at(at + 1) == "(" {
                     self.rewrite_call(at..self.tokens.after(at + 1));
                 }
@@ -63,6 +65,18 @@ impl Editor<'_> {
         (arguments.len() == 1).then(|| (arguments[0].clone(), suffix))
     }
 
+    /// Rounds to nearest what the cast that ends at a position would cut off.
+    fn round_before_cast(&mut self, at: usize) {
+        let tokens = self.tokens;
+        let operand = at + 1..tokens.after(at + 1);
+        let is_whole = !matches!(tokens.before(at), "float" | "double" | "void");
+        let is_alone = operand.end == self.expression.end || tokens.binary(operand.end).is_some();
+        if is_whole && is_alone && self.names.has_math && operand.end <= self.expression.end {
+            let text = format!("round({})", tokens.spell(tokens.bare(operand.clone())));
+            self.replace(operand, text, Class::Numerical, 0.8);
+        }
+    }
+
     fn rewrite_call(&mut self, call: Range<usize>) {
         let mut forms = Vec::new();
         if let Some((inner, f)) = self.argument(&call, "log") {
@@ -87,6 +101,11 @@ impl Editor<'_> {
                 format!("sqrt{f}(fmax{f}({}, 0))", self.tokens.spell(inner)),
                 0.9,
             ));
+        }
+        for function in ["floor", "ceil", "trunc"] {
+            if let Some((inner, f)) = self.argument(&call, function) {
+                forms.push((format!("round{f}({})", self.tokens.spell(inner)), 0.7));
+            }
         }
         for function in ["asin", "acos"] {
             if let Some((inner, f)) = self.argument(&call, function) {

@@ -19,7 +19,7 @@ pub(super) fn sort_at(case: &Case, place: Span) -> Option<Sort> {
 }
 
 /// Edits that do some operations in a wider type: with the variables that they assign widened,
-/// and with all the variables of their functions.
+/// and with all the variables and operations of their functions.
 pub(super) fn widenings(case: &Case, blamed: StatementId, operations: &[Span]) -> Vec<Edit> {
     let (source, tokens) = (&case.source, case.source.tokens(blamed));
     let file = source.statements[blamed].span.file;
@@ -45,19 +45,31 @@ pub(super) fn widenings(case: &Case, blamed: StatementId, operations: &[Span]) -
     let assigned: BTreeSet<_> = steps
         .filter_map(|step| Some(case.trace.scalars[step.scalar?].name.as_str()))
         .collect();
+    let is_near = |id| {
+        case.is_code(id)
+            && !case.oracle.contains(&id)
+            && statements
+                .iter()
+                .any(|&it| case.owners[it] == case.owners[id])
+    };
+    let rounded = case
+        .trace
+        .steps
+        .iter()
+        .filter(|step| matches!(step.kind, StepKind::Compute { op, .. } if op.rounds()));
+    let beside: BTreeSet<_> = rounded
+        .filter_map(|step| Some((step.span, step.statement?)))
+        .collect();
+    let beside: Vec<_> = beside.into_iter().filter(|it| is_near(it.1)).collect();
     let widen = |everything: bool| {
         let (mut changes, mut widened) = (Vec::<Change>::new(), BTreeSet::new());
         for (id, statement) in source.statements.entries() {
-            let is_near = statements
-                .iter()
-                .any(|&it| case.owners[it] == case.owners[id]);
             let keyword = statement
                 .tokens
                 .clone()
                 .take(2)
                 .find(|&at| tokens.at(at) == narrow);
-            let keyword = keyword
-                .filter(|_| is_near && statement.kind == Kind::Declaration && case.is_code(id));
+            let keyword = keyword.filter(|_| is_near(id) && statement.kind == Kind::Declaration);
             let Some(keyword) = keyword.filter(|&at| tokens.before(at) != "long") else {
                 continue;
             };
@@ -72,7 +84,8 @@ pub(super) fn widenings(case: &Case, blamed: StatementId, operations: &[Span]) -
                 widened.extend(names);
             }
         }
-        for &(span, statement) in &placed {
+        let rest = beside.iter().filter(|_| everything);
+        for &(span, statement) in placed.iter().chain(rest) {
             let expressions = &source.statements[statement].expressions;
             changes.extend(widen_operation(tokens, span, expressions, &widened, wide));
         }
@@ -106,6 +119,7 @@ fn widen_operation(
         .ok()?;
     if tokens.is_word(at) && tokens.at(at + 1) == "(" {
         let name = match wide {
+            "double" if tokens.at(at) == "erf" => return None,
             "double" => tokens.at(at).strip_suffix('f')?.into(),
             _ => format!("{}l", tokens.at(at)),
         };

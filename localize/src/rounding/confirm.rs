@@ -46,8 +46,8 @@ pub struct Spread {
 pub(crate) struct Confirmer<'a> {
     case: &'a Case<'a>,
     failing: &'a [Script],
-    /// The last comparison of floats that the failure depends on.
-    comparison: Span,
+    /// The statement with the last comparison of floats that the failure depends on.
+    comparing: Span,
     samples: usize,
 }
 
@@ -68,7 +68,9 @@ impl<'a> Confirmer<'a> {
         Self {
             case,
             failing: &failing[..inputs.min(failing.len())],
-            comparison: last.map_or(Span::default(), |step| step.span),
+            comparing: last
+                .and_then(|step| step.statement)
+                .map_or(Span::default(), |id| case.source.statements[id].span),
             samples: case.runs_in(INSTRUCTIONS, MAX_SAMPLES).max(MIN_SAMPLES),
         }
     }
@@ -116,20 +118,16 @@ impl<'a> Confirmer<'a> {
         for sample in 0..self.samples as u64 {
             let (ending, seen) = self.run(script, sample, &is_chosen, budget);
             changed += usize::from(passes(ending.as_ref()));
-            // In a loop, the same iteration is compared; failing that, the last.
-            let same = seen.get(usual.len().wrapping_sub(1)).or(seen.last());
-            if let Some((usual, same)) = usual.last().zip(same).filter(|(a, b)| a != b) {
-                let moved = (same.gap() - usual.gap()).abs();
-                let is_alike =
-                    same.gap().is_nan() && usual.gap().is_nan() || same.gap() == usual.gap();
-                spread = spread.max(if is_alike {
-                    0.0
-                } else if moved.is_nan() {
-                    f64::INFINITY
-                } else {
-                    moved
-                });
-            }
+            // The last comparison that both runs make is the nearest to the failure.
+            let pairs = usual
+                .iter()
+                .zip(&seen)
+                .take_while(|(a, b)| a.span == b.span);
+            spread = spread.max(
+                pairs
+                    .last()
+                    .map_or(0.0, |(a, b)| movement(a.gap(), b.gap())),
+            );
         }
         let operands = usual.last().map(|it| it.operands);
         let size = operands.map_or(0.0, |[a, b]| number(a).abs().max(number(b).abs()));
@@ -163,7 +161,7 @@ impl<'a> Confirmer<'a> {
         let seed = self.case.subject.seed.wrapping_add(sample);
         let watched = Watched {
             arithmetic: Stochastic::new(Rounding::RANDOM, seed, chosen),
-            statement: self.comparison,
+            statement: self.comparing,
             seen: &seen,
         };
         let mut machine = Machine::with_arithmetic(
@@ -174,7 +172,16 @@ impl<'a> Confirmer<'a> {
         );
         let ending = finish(|n| machine.run(n), self.case.step_limit(), budget);
         let mut seen: Vec<Comparison> = seen.take();
-        seen.retain(|it| it.span == self.comparison && it.operands[0].sort().format().is_some());
+        seen.retain(|it| it.operands[0].sort().format().is_some());
         (ending, seen)
+    }
+}
+
+/// How far a number has moved. To or from a NaN is infinitely far.
+fn movement(from: f64, to: f64) -> f64 {
+    match (to - from).abs() {
+        _ if from == to || from.is_nan() && to.is_nan() => 0.0,
+        moved if moved.is_nan() => f64::INFINITY,
+        moved => moved,
     }
 }

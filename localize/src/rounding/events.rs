@@ -1,11 +1,12 @@
-//! What goes wrong with the numbers of the failing run, and how to say it.
+//! What goes wrong with the numbers of the failing run.
 
 use super::ExactValues;
+use super::story::story;
 use crate::case::Case;
 use crate::runs::number;
 use crate::source::StatementId;
 use crate::trace::{StepId, StepKind};
-use fpverify_cfa::{Exception, FloatOp, IdVec, Indeterminate, Op, RoundingMode, Span, Value, eval};
+use fpverify_cfa::{Exception, FloatOp, IdVec, Indeterminate, Op, Span, Value, eval};
 use fpverify_dynamic::exact::Real;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -21,6 +22,10 @@ pub(crate) enum Mishap {
     BadCast,
     Underflow,
     Cancellation,
+    /// Rounding to a whole number gives another one than it would in exact arithmetic.
+    Jump,
+    /// A comparison comes out the other way.
+    Flip,
     Nan,
     Pole,
     NanCompared,
@@ -41,8 +46,8 @@ pub(crate) struct Event {
     pub story: String,
 }
 
-/// The events that the failure depends on, the gravest first. A cancellation counts only if it
-/// brings out the rounding of one of the `blamed` operations.
+/// The events that the failure depends on, the gravest first. One that only brings out earlier
+/// rounding counts if that is by one of the `blamed` operations.
 pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<Event> {
     let trace = &case.trace;
     let mut is_spoilt: IdVec<StepId, bool> = IdVec::default();
@@ -66,8 +71,9 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
             _ => {}
         }
         let mishap = mishap(case, exact, id).filter(|mishap| match mishap {
-            Mishap::Cancellation => {
-                !measured.contains(&id) && trace.sources(id).any(|it| is_spoilt[it])
+            Mishap::Cancellation if measured.contains(&id) => false,
+            Mishap::Cancellation | Mishap::Jump | Mishap::Flip => {
+                trace.sources(id).any(|it| is_spoilt[it])
             }
             Mishap::Truncation => converted.contains(&id),
             _ => true,
@@ -105,6 +111,16 @@ fn mishap(case: &Case, exact: &ExactValues, id: StepId) -> Option<Mishap> {
     let holds = |op| eval(op, mode, &values).is_true();
     let is_nan = |value: &Value| value.sort().format().is_some() && value.is_nan();
     let wraps = |op| (signed && holds(op)).then_some(Mishap::IntegerOverflow);
+    let whole = matches!(
+        op,
+        Op::Float(FloatOp::ToInt { .. } | FloatOp::RoundToIntegral(_))
+    );
+    if (whole || matches!(op, Op::FEq | Op::FLt | Op::FLe))
+        && !values.iter().any(is_nan)
+        && exact.turns(&case.trace, id)
+    {
+        return Some(if whole { Mishap::Jump } else { Mishap::Flip });
+    }
     let op = match op {
         Op::Add => return wraps(Op::AddOverflows),
         Op::Sub => return wraps(Op::SubOverflows),
@@ -147,79 +163,4 @@ fn mishap(case: &Case, exact: &ExactValues, id: StepId) -> Option<Mishap> {
         }
         () => Mishap::Rounding,
     })
-}
-
-fn story(case: &Case, exact: &ExactValues, mishap: Mishap, id: StepId, count: usize) -> String {
-    let step = &case.trace.steps[id];
-    let show = |value: Value| case.subject.host.decimal(value, true);
-    let values: Vec<_> = case.trace.operands(id).iter().map(|it| it.value).collect();
-    let operands = values
-        .iter()
-        .map(|&it| show(it))
-        .collect::<Vec<_>>()
-        .join(" and ");
-    let (text, result) = (case.source.quote(step.span), show(step.value));
-    let format = step.value.sort().format();
-    let precision = format.map_or(0, |format| format.precision());
-    let truth = exact
-        .get(id)
-        .map_or(result.clone(), |exact| match exact.to_f64() {
-            near if near.is_normal() && precision <= 24 => {
-                show(format!("{near:.8e}").parse().unwrap_or(near).into())
-            }
-            near if near.is_normal() && precision <= 53 && near != number(step.value) => {
-                show(near.into())
-            }
-            _ => exact
-                .to_decimal(precision / 3 + 3)
-                .trim_end_matches("e0")
-                .into(),
-        });
-    let lost = exact.bits_lost(id, step.value);
-    let compared = format!("{result} where exact arithmetic gives {truth}");
-    let times = if count > 1 {
-        format!(", {count} times")
-    } else {
-        String::new()
-    };
-    match mishap {
-        Mishap::Overflow => format!("`{text}` overflows on {operands}: it is {compared}"),
-        Mishap::Underflow => format!("`{text}` underflows on {operands}{times}: it is {compared}"),
-        Mishap::IntegerOverflow => format!("`{text}` wraps around on {operands}, to {result}"),
-        Mishap::BadCast => format!("`{text}` does not fit its integer type"),
-        Mishap::Nan => format!("a NaN is born in `{text}`, from {operands}"),
-        Mishap::Pole => format!("`{text}` is {result}, from {operands}"),
-        Mishap::NanCompared => {
-            format!("a NaN slips through `{text}`: every ordering of it is false")
-        }
-        Mishap::Truncation => {
-            format!("`{text}` divides the integers {operands}, which gives {result}")
-        }
-        Mishap::Cancellation => {
-            let size = |value| Real::of(value).exponent();
-            let larger = values.iter().map(|&it| size(it)).max().flatten();
-            let cancelled = larger
-                .zip(size(step.value))
-                .map_or(precision.into(), |(a, b)| a - b);
-            format!(
-                "`{text}` cancels {cancelled} of the {precision} bits of {operands}, and what is \
-                 left is mostly earlier rounding: {compared}"
-            )
-        }
-        Mishap::Absorption => {
-            let size =
-                |value: &&Value| eval(Op::FAbs, RoundingMode::default(), &[**value]).ordinal();
-            let [small, large] = [
-                values.iter().min_by_key(size),
-                values.iter().max_by_key(size),
-            ];
-            let [small, large] =
-                [small, large].map(|it| it.map(|&it| show(it)).unwrap_or_default());
-            format!("`{text}` absorbs a term{times}: {small} vanishes beside {large}")
-        }
-        Mishap::Rounding if count > 1 => {
-            format!("`{text}` rounds {count} times, and comes to {compared} ({lost:.1} bits lost)")
-        }
-        Mishap::Rounding => format!("`{text}` rounds: it is {compared} ({lost:.1} bits lost)"),
-    }
 }

@@ -3,13 +3,14 @@
 mod blame;
 mod confirm;
 mod events;
+mod story;
 
 pub(crate) use blame::exact_sets;
 pub(crate) use confirm::Confirmer;
 pub use confirm::{Perturbations, Spread};
 pub(crate) use events::{Event, Mishap, events};
 
-use crate::trace::{StepId, StepKind, Trace};
+use crate::trace::{Operand, StepId, StepKind, Trace};
 use fpverify_cfa::{Id, IdVec, Value};
 use fpverify_dynamic::exact::{Answer, Calculator, Real};
 use fpverify_solver::Budget;
@@ -24,34 +25,57 @@ pub struct ExactValues(IdVec<StepId, Option<Box<Real>>>);
 impl ExactValues {
     /// Works them out for as long as the budget lasts.
     pub(crate) fn new(trace: &Trace, budget: &Budget) -> Self {
-        let (mut all, mut calculator) = (Self::default(), Calculator::new(PRECISION));
+        let mut all = Self::default();
         for (id, step) in trace.steps.entries() {
-            let operands = trace.operands(id);
-            let inherited = |at: usize| {
-                let from = operands[at].from?;
-                all.get(from)
-                    .filter(|_| trace.steps[from].value == operands[at].value)
-                    .cloned()
-            };
             let exact = match step.kind {
                 _ if step.value.sort().format().is_none() => None,
                 _ if budget.is_spent() => break,
-                StepKind::Copy => inherited(0),
-                StepKind::Compute { op, mode, .. } => {
-                    let values: Vec<_> = operands.iter().map(|it| it.value).collect();
-                    let real = |at: usize| inherited(at).unwrap_or_else(|| Real::of(values[at]));
-                    let reals: Vec<_> = (0..values.len()).map(real).collect();
-                    match calculator.apply(op, mode, &values, &reals) {
-                        Some(Answer::Real(real)) => Some(real),
-                        _ => None,
-                    }
-                }
-                _ => None,
+                StepKind::Copy => all.of(trace, &trace.operands(id)[0]).cloned(),
+                _ => match all.answer(trace, id) {
+                    Some(Answer::Real(real)) => Some(real),
+                    _ => None,
+                },
             };
             let differs = |exact: &Real| exact.shared_bits(&Real::of(step.value)) < i64::MAX;
             all.0.push(exact.filter(differs).map(Box::new));
         }
         all
+    }
+
+    fn of(&self, trace: &Trace, operand: &Operand) -> Option<&Real> {
+        self.get(
+            operand
+                .from
+                .filter(|&from| trace.steps[from].value == operand.value)?,
+        )
+    }
+
+    /// What an operation gives on its exact operands.
+    fn answer(&self, trace: &Trace, id: StepId) -> Option<Answer> {
+        let StepKind::Compute { op, mode, .. } = trace.steps[id].kind else {
+            return None;
+        };
+        let real = |it: &Operand| {
+            self.of(trace, it)
+                .cloned()
+                .unwrap_or_else(|| Real::of(it.value))
+        };
+        let (values, reals): (Vec<_>, Vec<_>) = trace
+            .operands(id)
+            .iter()
+            .map(|it| (it.value, real(it)))
+            .unzip();
+        Calculator::new(PRECISION).apply(op, mode, &values, &reals)
+    }
+
+    /// Whether an operation that does not round gives something else on its exact operands.
+    fn turns(&self, trace: &Trace, id: StepId) -> bool {
+        let is_inexact = trace.sources(id).any(|it| self.get(it).is_some());
+        is_inexact
+            && match self.answer(trace, id) {
+                Some(Answer::Value(value)) => value != trace.steps[id].value,
+                _ => self.get(id).is_some(),
+            }
     }
 
     /// The exact value of a step, if it is known and not the step's own.
