@@ -22,7 +22,13 @@ from typing import Any
 
 LOCALIZERS = ["core", "maxsat", "invariants", "rounding", "combined"]
 SWAPS = {"+": "-*", "-": "+", "*": "+/", "/": "*", "+=": ["-=", "="], "*=": ["+="]}
-COMPARISONS = {"<": ["<=", ">"], "<=": ["<"], ">": [">=", "<"], ">=": [">"], "==": ["!="]}
+COMPARISONS = {
+    "<": ["<=", ">"],
+    "<=": ["<"],
+    ">": [">=", "<"],
+    ">=": [">"],
+    "==": ["!="],
+}
 OPERAND = r"[\w.]+(?:\[\w+\])?(?![\w.(\[]|->)"
 
 
@@ -110,7 +116,9 @@ def main() -> None:
     """Print a line for each mutant, then the rates."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("binary", type=Path, nargs="?", default="target/release/fpverify")
+    parser.add_argument(
+        "binary", type=Path, nargs="?", default="target/release/fpverify"
+    )
     parser.add_argument("--mutants", type=int, default=5, help="for each program")
     parser.add_argument("--localizer", action="append", choices=LOCALIZERS)
     parser.add_argument("--localize-time", default="10")
@@ -133,7 +141,12 @@ def main() -> None:
                     continue
                 for name in localizers:
                     started = time.monotonic()
-                    options = ["--localizer", name, "--localize-time", given.localize_time]
+                    options = [
+                        "--localizer",
+                        name,
+                        "--localize-time",
+                        given.localize_time,
+                    ]
                     faults = run(binary, file, *options).get("faults", [])
                     times[name].append(time.monotonic() - started)
                     ranks[name].append(rank(faults, mutant.line))
@@ -142,7 +155,10 @@ def main() -> None:
                     )
                 places = " ".join(f"{ranks[name][-1] or '-':>2}" for name in localizers)
                 changed = mutant.text.split("\n")[mutant.line - 1].strip()
-                print(f"{places}  {program.stem}:{mutant.line} {mutant.kind}: {changed}", flush=True)
+                print(
+                    f"{places}  {program.stem}:{mutant.line} {mutant.kind}: {changed}",
+                    flush=True,
+                )
                 left -= 1
                 if not left:
                     break

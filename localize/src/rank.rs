@@ -206,7 +206,7 @@ impl Ranker<'_> {
                     "rounding to a whole number magnifies an earlier error here",
                 ),
                 Mishap::Flip => (4.0, "an earlier error turns a comparison here"),
-                Mishap::Nan if is_numerical => (5.0, "an earlier error leads to a NaN here"),
+                Mishap::Nan if is_numerical => (6.4, "an earlier error leads to a NaN here"),
                 Mishap::Nan => (2.0, "the NaN is born here"),
                 Mishap::Pole => (1.0, "the infinity is born here"),
                 Mishap::NanCompared => (1.0, "the NaN gets past a test here"),

@@ -106,13 +106,16 @@ fn perturbations(all: &Perturbations, confirmed: Option<bool>) -> String {
         Some(false) => "not rounding: ",
         None => "",
     };
+    let passing = format!("{:.0} of {runs} runs pass", outcomes_changed * runs as f64);
+    if all.distance.is_none() {
+        return format!("{verdict}when this rounds at random, {passing}");
+    }
     format!(
         "{verdict}rounding this at random moves the asserted value by {} (the rest: {}) where it \
-         misses by {}; {significant_digits} digits stay, and {:.0} of {runs} runs pass",
+         misses by {}; {significant_digits:.1} digits stay, and {passing}",
         size(spread),
         size(all.others.spread),
         size(all.distance),
-        outcomes_changed * runs as f64,
     )
 }
 

@@ -3,7 +3,7 @@
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, finish, number, passes};
 use crate::source::StatementId;
-use crate::trace::StepKind;
+use crate::trace::{StepId, StepKind};
 use fpverify_cfa::{Op, Span};
 use fpverify_dynamic::stochastic::{Rounding, Stochastic};
 use fpverify_dynamic::{Context, Ending, Machine, Script, Setup, user_span};
@@ -46,31 +46,42 @@ pub struct Spread {
 pub(crate) struct Confirmer<'a> {
     case: &'a Case<'a>,
     failing: &'a [Script],
-    /// The statement with the last comparison of floats that the failure depends on.
+    /// The asserted comparison of integers, or the statement with the last one of floats.
     comparing: Span,
+    compares_floats: bool,
     samples: usize,
 }
 
 impl<'a> Confirmer<'a> {
     pub fn new(case: &'a Case<'a>, failing: &'a [Script]) -> Self {
-        let mut steps = case.slice.ids().rev().map(|id| &case.trace.steps[id]);
-        let compares = |kind| {
-            matches!(
-                kind,
-                StepKind::Compute {
-                    op: Op::FEq | Op::FLt | Op::FLe,
-                    ..
-                }
-            )
+        let is_asserted = |&id: &StepId| {
+            let (step, operands) = (&case.trace.steps[id], case.trace.operands(id));
+            let StepKind::Compute { op, .. } = step.kind else {
+                return false;
+            };
+            // An equality with a constant zero only tests a truth value.
+            let is_test =
+                op == Op::Eq && operands[1].from.is_none() && !operands[1].value.is_true();
+            matches!(op, Op::FEq | Op::FLt | Op::FLe)
+                || matches!(op, Op::Eq | Op::SLt | Op::ULt)
+                    && !is_test
+                    && step.statement == case.deciding()
         };
+        let last = case.slice.ids().rev().find(is_asserted);
+        let compares_floats =
+            last.is_some_and(|id| case.trace.operands(id)[0].value.sort().format().is_some());
+        let comparing = last
+            .map(|id| &case.trace.steps[id])
+            .map(|step| match step.statement {
+                Some(statement) if compares_floats => case.source.statements[statement].span,
+                _ => step.span,
+            });
         let inputs = case.runs_in(INSTRUCTIONS / MAX_SAMPLES as u64, MAX_INPUTS);
-        let last = steps.find(|step| compares(step.kind));
         Self {
             case,
             failing: &failing[..inputs.min(failing.len())],
-            comparing: last
-                .and_then(|step| step.statement)
-                .map_or(Span::default(), |id| case.source.statements[id].span),
+            comparing: comparing.unwrap_or_default(),
+            compares_floats,
             samples: case.runs_in(INSTRUCTIONS, MAX_SAMPLES).max(MIN_SAMPLES),
         }
     }
@@ -172,7 +183,10 @@ impl<'a> Confirmer<'a> {
         );
         let ending = finish(|n| machine.run(n), self.case.step_limit(), budget);
         let mut seen: Vec<Comparison> = seen.take();
-        seen.retain(|it| it.operands[0].sort().format().is_some());
+        seen.retain(|it| match self.compares_floats {
+            true => it.operands[0].sort().format().is_some(),
+            false => it.span == self.comparing,
+        });
         (ending, seen)
     }
 }

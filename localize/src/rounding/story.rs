@@ -59,20 +59,6 @@ pub(super) fn story(
     let (text, result) = (case.source.quote(step.span), show(step.value));
     let format = step.value.sort().format();
     let precision = format.map_or(0, |format| format.precision());
-    let truth = exact
-        .get(id)
-        .map_or(result.clone(), |exact| match exact.to_f64() {
-            near if near.is_normal() && precision <= 24 => {
-                show(format!("{near:.8e}").parse().unwrap_or(near).into())
-            }
-            near if near.is_normal() && precision <= 53 && near != number(step.value) => {
-                show(near.into())
-            }
-            _ => exact
-                .to_decimal(precision / 3 + 3)
-                .trim_end_matches("e0")
-                .into(),
-        });
     let lost = exact.bits_lost(id, step.value);
     let compared = against_exact(case, exact, id);
     let mut inexact = case.trace.sources(id).filter(|&it| exact.get(it).is_some());
