@@ -3,10 +3,12 @@
 use crate::number::show;
 use crate::prepare::Prepared;
 use crate::{Limit, rounding_name};
-use fpverify_cfa::{CType, Check, Indeterminate, Program, RoundingMode, Span};
+use fpverify_cfa::{
+    CType, Check, Indeterminate, Program, RoundingMode, SourceFile, Span, TypeId, Value,
+};
 use fpverify_dynamic::{Obstacle, Violation};
 use fpverify_report::{
-    self as report, Call, Choice, Counterexample, Diagnostic, Excerpt, Input, Place,
+    self as report, Call, Choice, Counterexample, Diagnostic, Excerpt, Input, Place, SourceText,
 };
 use fpverify_solver::{Cost, Snapshot, Unknown};
 use std::collections::BTreeSet;
@@ -44,6 +46,27 @@ pub(crate) fn place(program: &Program, span: Span) -> Place {
     }
 }
 
+pub(crate) fn source(file: &SourceFile) -> SourceText {
+    SourceText {
+        path: file.path.display().to_string(),
+        text: file.text.clone(),
+    }
+}
+
+pub(crate) fn input(program: &Program, name: &str, ty: TypeId, value: Value) -> Input {
+    let (ty, signed) = match program.types[ty] {
+        CType::Int { name, signed, .. } => (name, signed),
+        CType::Float { name, .. } => (name, true),
+        CType::Bool => ("_Bool", false),
+        _ => ("void *", false),
+    };
+    Input {
+        name: name.into(),
+        ty,
+        value: show(value, signed),
+    }
+}
+
 pub(crate) fn counterexample(
     prepared: &Prepared,
     run: &Violation,
@@ -63,19 +86,8 @@ pub(crate) fn counterexample(
         function: function.name.clone(),
         place: position(program, call),
     });
-    let inputs = run.inputs.iter().map(|input| {
-        let (ty, signed) = match program.types[input.ty] {
-            CType::Int { name, signed, .. } => (name, signed),
-            CType::Float { name, .. } => (name, true),
-            CType::Bool => ("_Bool", false),
-            _ => ("void *", false),
-        };
-        Input {
-            name: input.name.to_string(),
-            ty,
-            value: show(input.value, signed),
-        }
-    });
+    let inputs = run.inputs.iter();
+    let inputs = inputs.map(|read| input(program, &read.name, read.ty, read.value));
     let is_fusion = |reason| reason == Indeterminate::Contraction;
     let made = || {
         run.choices

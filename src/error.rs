@@ -42,6 +42,9 @@ pub enum Error {
     /// What is to be trusted is not part of the program.
     #[error("--trust {0}: the program has no such file or function")]
     NothingToTrust(String),
+    /// The function has no result whose error could be searched.
+    #[error("`{0}` returns no float, and is given none in memory that it could write")]
+    NoFloatResult(String),
     /// The options contradict each other or the compile commands.
     #[error("{0}")]
     Conflict(&'static str),

@@ -17,6 +17,7 @@ mod number;
 mod prepare;
 mod property_file;
 mod request;
+pub mod search;
 #[cfg(target_arch = "x86_64")]
 pub mod stochastic;
 mod vacuity;

@@ -23,12 +23,25 @@ pub(crate) struct Prepared {
     pub undefined: Vec<GlobalId>,
     /// Where a run might fail, in order.
     pub sites: Vec<Site>,
+    /// Whether the program has a check, reachable or not.
+    has_checks: bool,
     /// What is known before any engine runs.
     pub summary: Verification,
 }
 
 impl Prepared {
     pub fn new(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
+        Self::even_without_checks(request, monitor)?.with_checks()
+    }
+
+    fn with_checks(self) -> Result<Self, Error> {
+        match self.has_checks || self.selection.from_file {
+            true => Ok(self),
+            false => Err(Error::NothingToCheck(self.selection.names.join(", "))),
+        }
+    }
+
+    pub fn even_without_checks(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
         let selection = Selection::new(&request.properties)?;
         let mut options = request.compile.clone();
         if let Some(label) = &selection.error_label
@@ -57,7 +70,7 @@ impl Prepared {
         let mut options = request.compile.clone();
         options.error_label = options.error_label.or(self.selection.error_label.clone());
         let program = frontend::compile_texts(texts, &options)?;
-        Self::from_program(program, request, self.selection.clone(), self.fusion)
+        Self::from_program(program, request, self.selection.clone(), self.fusion)?.with_checks()
     }
 
     fn from_program(
@@ -121,6 +134,7 @@ impl Prepared {
             volatile,
             undefined,
             sites: Vec::new(),
+            has_checks: false,
             summary,
         };
         let task = prepared.task(RoundingMode::default(), Sites::ALL);
@@ -142,9 +156,7 @@ impl Prepared {
             || task.program.functions.iter().any(is_checked)
             || initialized > 0 && properties.covers(Check::Uninitialized)
             || !users(task.program.functions.ids().collect()).is_empty();
-        if !has_checks && !prepared.selection.from_file {
-            return Err(Error::NothingToCheck(prepared.selection.names.join(", ")));
-        }
+        prepared.has_checks = has_checks;
         prepared.sites = sites;
         prepared.summary.checks = prepared.checks().count();
         prepared.summary.assumptions = prepared.assumptions(request);

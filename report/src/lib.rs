@@ -8,6 +8,7 @@ mod fault;
 pub mod html;
 mod place;
 mod sarif;
+pub mod search;
 mod source;
 pub mod stochastic;
 mod terminal;

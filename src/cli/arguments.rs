@@ -85,7 +85,7 @@ pub struct Source {
 
 #[derive(Args)]
 #[command(next_help_heading = "Inputs")]
-struct Inputs {
+pub struct Inputs {
     /// Start in this function, with its parameters as inputs
     #[arg(long, value_name = "F")]
     function: Option<String>,
@@ -193,6 +193,35 @@ impl Source {
     }
 }
 
+impl Inputs {
+    /// A request with these inputs, and nothing else.
+    pub fn into_request(self) -> Request {
+        Request {
+            function: self.function,
+            inputs: InputSpec {
+                ranges: self.range,
+                lengths: self.length,
+                initial_state: self.initial_state,
+                ..InputSpec::default()
+            },
+            stubs: self.stub,
+            ..Request::default()
+        }
+    }
+}
+
+impl Limits {
+    /// The threads and the seed.
+    pub fn solver_options(&self) -> fpverify_solver::Options {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        fpverify_solver::Options {
+            jobs: self.jobs.map_or_else(cores, usize::from),
+            seed: self.seed,
+            ..Default::default()
+        }
+    }
+}
+
 impl Verify {
     pub fn emission(&self) -> Option<Emission> {
         let Engines {
@@ -217,7 +246,6 @@ impl Verify {
             limits,
             ..
         } = self;
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let sat = match engines.emit {
             Some(_) => SatOptions::default(),
             None => SatOptions::new(engines.solver, engines.encoding)?,
@@ -228,14 +256,6 @@ impl Verify {
             compile,
             files,
             properties: self.property,
-            function: inputs.function,
-            inputs: InputSpec {
-                ranges: inputs.range,
-                lengths: inputs.length,
-                initial_state: inputs.initial_state,
-                ..InputSpec::default()
-            },
-            stubs: inputs.stub,
             rounding: target.rounding.0,
             fusion: target.fp_contract,
             flush_subnormals: target.flush_subnormals,
@@ -247,10 +267,10 @@ impl Verify {
             confirm_native: self.confirm_native,
             solver: fpverify_solver::Options {
                 engine: engines.engine,
-                jobs: limits.jobs.map_or_else(cores, usize::from),
-                seed: limits.seed,
                 sat,
+                ..limits.solver_options()
             },
+            ..inputs.into_request()
         })
     }
 }

@@ -6,6 +6,7 @@ mod localizing;
 mod output;
 mod process;
 mod report;
+mod search;
 #[cfg(target_arch = "x86_64")]
 mod stochastic;
 mod values;
@@ -36,6 +37,8 @@ struct Command {
 
 #[derive(Subcommand)]
 enum Other {
+    /// Find the input on which a function is least accurate
+    Search(search::Search),
     /// RUN a program with perturbed rounding, to find how many digits of its output are right
     #[cfg(target_arch = "x86_64")]
     Stochastic(stochastic::Stochastic),
@@ -48,6 +51,7 @@ pub fn run() -> ! {
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
         match other {
+            Other::Search(command) => command.run(matches),
             #[cfg(target_arch = "x86_64")]
             Other::Stochastic(command) => command.run(matches),
         }

@@ -101,10 +101,10 @@ struct Perturbing {
 #[command(next_help_heading = "Testing")]
 struct Testing {
     /// Fail if a number of a sample has a greater relative error
-    #[arg(long, value_name = "REL", value_parser = distance)]
+    #[arg(long, value_name = "REL", value_parser = values::distance)]
     tolerance: Option<f64>,
     /// Accept any number that is this near to the reference's
-    #[arg(long, value_name = "ABS", value_parser = distance)]
+    #[arg(long, value_name = "ABS", value_parser = values::distance)]
     absolute_tolerance: Option<f64>,
     /// Fail unless `CMD REFERENCE_FOLDER SAMPLE_FOLDER` succeeds
     #[arg(long, value_name = "CMD", conflicts_with_all = ["tolerance", "absolute_tolerance"])]
@@ -144,14 +144,6 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|&number| 0.0 < number && number < 1.0);
     number.ok_or("expected a number between 0 and 1")
-}
-
-fn distance(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|number| (0.0..f64::INFINITY).contains(number));
-    number.ok_or("expected a number that is not negative")
 }
 
 impl Perturbing {

@@ -93,3 +93,11 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
         .map(|seconds| Duration::from_secs_f64(seconds.min(MOST)))
         .ok_or("expected a positive number of seconds")
 }
+
+pub fn distance(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (0.0..f64::INFINITY).contains(number));
+    number.ok_or("expected a number that is not negative")
+}

@@ -1,0 +1,273 @@
+//! Quick bounds on the error at a point.
+//!
+//! The interpreter runs each path through the function once, and [`record`] keeps what depends on
+//! the inputs: straight-line code with a guard wherever the path could have gone another way.
+//! Calls, memory and loop counters are gone from it. Further points replay that code, rounded and
+//! in balls at once, until a guard fails and another path is needed.
+
+mod operation;
+mod record;
+
+use crate::ball::Ball;
+use crate::{Metric, Skip, Subject, Work};
+use fpverify_cfa::axis::Key;
+use fpverify_cfa::{FloatOp, Op, RoundingMode, Value};
+pub(crate) use operation::Grade;
+
+/// The most nodes that are kept of earlier paths.
+const MAX_NODES: usize = 1 << 18;
+const NODE_WORK: Work = 8;
+
+/// A step of a path. It fills the slot whose number is its position along the path.
+#[derive(Clone, Debug)]
+enum Node {
+    Input(usize),
+    Constant(Value),
+    Compute(Op, RoundingMode, [u32; 3]),
+    /// The path goes on if the slot has this value. If not, a guard on another value may apply.
+    Guard {
+        slot: u32,
+        expected: Value,
+        otherwise: Option<u32>,
+    },
+    /// The slot is an output.
+    Output(u32),
+    /// The function returns, or has no result for this reason.
+    End(Option<Box<Skip>>),
+}
+
+/// What a node gave.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    /// As the program computes it.
+    value: Value,
+    /// For an integer, as the exact run has it.
+    twin: Value,
+    /// For a float, likewise.
+    exact: Ball,
+    /// A number at whose zero this node amplifies errors, or NaN if there is none.
+    signal: f64,
+}
+
+/// Bounds on the score at a point.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    pub low: f64,
+    pub high: f64,
+    /// Whether the exact run may take another path, which makes the bounds a guess.
+    pub may_diverge: bool,
+}
+
+/// Something whose zeros are worth finding.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Target {
+    /// The output at this position among those of the path.
+    Output(usize),
+    /// The signal at this position along the path.
+    Slot(usize),
+}
+
+/// Where a replay left the known paths: the node, and its position.
+type Miss = (usize, usize);
+
+/// The paths that have been seen, as a tree, and what the last point did on one.
+#[derive(Clone)]
+pub(crate) struct Filter<'s> {
+    subject: &'s Subject,
+    metric: Metric,
+    nodes: Vec<Node>,
+    slots: Vec<Slot>,
+    /// The slots that the last point filled.
+    length: usize,
+    outputs: Vec<u32>,
+    /// How many comparisons it made, and the operands of the last.
+    comparisons: (u32, [u32; 2]),
+    /// Whether it called a transcendental function, so that a finer grade may know more.
+    pub has_called: bool,
+    pub work: Work,
+}
+
+impl<'s> Filter<'s> {
+    pub fn new(subject: &'s Subject, metric: Metric) -> Self {
+        Self {
+            subject,
+            metric,
+            nodes: Vec::new(),
+            slots: Vec::new(),
+            length: 0,
+            outputs: Vec::new(),
+            comparisons: (0, [0; 2]),
+            has_called: false,
+            work: 0,
+        }
+    }
+
+    pub fn read(&mut self, point: &[Key], grade: Grade) -> Result<Reading, Skip> {
+        let miss = match self.nodes.is_empty() {
+            true => None,
+            false => match self.replay(point, grade) {
+                Ok(result) => return result,
+                Err(miss) => Some(miss),
+            },
+        };
+        let path = record::record(self.subject, point, &mut self.work)?;
+        let blank = Slot {
+            value: false.into(),
+            twin: false.into(),
+            exact: Ball::UNKNOWN,
+            signal: f64::NAN,
+        };
+        self.slots
+            .resize(self.slots.len().max(path.nodes.len()), blank);
+        match miss.filter(|_| path.is_general && self.nodes.len() < MAX_NODES) {
+            Some((guard, position)) => {
+                let next = self.nodes.len() as u32;
+                if let Node::Guard { otherwise, .. } = &mut self.nodes[guard] {
+                    *otherwise = Some(next);
+                }
+                self.nodes.extend(path.nodes.into_iter().skip(position));
+            }
+            None => self.nodes = path.nodes,
+        }
+        let result = self.replay(point, grade);
+        if !path.is_general || result.is_err() {
+            self.nodes.clear();
+        }
+        // A NaN's bits, which a guard may see, are not the same on every machine.
+        result.unwrap_or(Ok(Reading {
+            low: 0.0,
+            high: f64::INFINITY,
+            may_diverge: true,
+        }))
+    }
+
+    fn replay(&mut self, point: &[Key], grade: Grade) -> Result<Result<Reading, Skip>, Miss> {
+        let (mut at, mut position, mut may_diverge) = (0, 0, false);
+        self.outputs.clear();
+        (self.comparisons.0, self.has_called) = (0, false);
+        let end = loop {
+            let (earlier, rest) = self.slots.split_at_mut(position);
+            let slot = &mut rest[0];
+            slot.signal = f64::NAN;
+            match self.nodes[at] {
+                Node::Input(input) => slot.set(self.subject.inputs[input].axis.value(point[input])),
+                Node::Constant(value) => slot.set(value),
+                Node::Compute(op, mode, operands) => {
+                    match op {
+                        Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt => {
+                            self.comparisons = (self.comparisons.0 + 1, [operands[0], operands[1]]);
+                        }
+                        Op::Float(FloatOp::Libm(_)) => {
+                            self.has_called = true;
+                            self.work += grade.work();
+                        }
+                        _ => {}
+                    }
+                    let slot_of = |operand: usize| &earlier[operands[operand] as usize];
+                    let operands = [slot_of(0), slot_of(1), slot_of(2)];
+                    may_diverge |= !slot.compute(op, mode, operands, grade);
+                }
+                Node::Guard {
+                    slot,
+                    expected,
+                    otherwise,
+                } => {
+                    let Slot { value, twin, .. } = earlier[slot as usize];
+                    if value != expected {
+                        self.work += NODE_WORK;
+                        match otherwise {
+                            Some(next) => at = next as usize,
+                            None => break Err((at, position)),
+                        }
+                        continue;
+                    }
+                    may_diverge |= twin != value;
+                }
+                Node::Output(slot) => self.outputs.push(slot),
+                Node::End(ref skip) => break Ok(skip.as_deref().cloned()),
+            }
+            (at, position) = (at + 1, position + 1);
+        };
+        self.length = position;
+        self.work += NODE_WORK * position as Work;
+        Ok(end?.map_or_else(|| self.conclude(may_diverge), Err))
+    }
+
+    /// The score is that of the worst output that has one.
+    #[inline(always)]
+    fn conclude(&self, may_diverge: bool) -> Result<Reading, Skip> {
+        let (mut bounds, mut skip) = (None::<[f64; 2]>, None);
+        for &output in &self.outputs {
+            let slot = &self.slots[output as usize];
+            match (self.metric.bounds(slot.value, slot.exact), bounds) {
+                (Ok(new), None) => bounds = Some(new),
+                (Ok([low, high]), Some([a, b])) => bounds = Some([low.max(a), high.max(b)]),
+                (Err(reason), _) => skip = Some(reason),
+            }
+        }
+        let [low, high] = match (bounds, skip) {
+            (None, Some(skip)) if !may_diverge => return Err(skip),
+            _ => bounds.unwrap_or_default(),
+        };
+        Ok(Reading {
+            low,
+            high: if may_diverge { f64::INFINITY } else { high },
+            may_diverge,
+        })
+    }
+
+    /// How far the last point got towards meeting the assumptions: more with each comparison
+    /// made, and the closer the last one was.
+    pub fn progress(&self) -> f64 {
+        let (count @ 1.., operands) = self.comparisons else {
+            return 0.0;
+        };
+        let [a, b] = operands.map(|operand| match self.slots[operand as usize].value {
+            float if float.sort().format().is_some() => float.ordinal(),
+            integer => integer.signed(),
+        });
+        f64::from(count) + 1.0 / (2.0 + (a.abs_diff(b) as f64).ln_1p())
+    }
+
+    /// A target on the last point's path.
+    pub fn pick_target(&self, rng: &mut fastrand::Rng) -> Target {
+        let tries = if self.outputs.is_empty() || rng.bool() {
+            16
+        } else {
+            0
+        };
+        let mut slots = (0..tries).map(|_| Target::Slot(rng.usize(..=self.length)));
+        let slot = slots.find(|&target| !self.signal(target).is_nan());
+        slot.unwrap_or_else(|| Target::Output(rng.usize(..self.outputs.len().max(1))))
+    }
+
+    /// The value of a target at the last point, or NaN.
+    pub fn signal(&self, target: Target) -> f64 {
+        let slots = &self.slots[..self.length];
+        match target {
+            Target::Output(output) => self
+                .outputs
+                .get(output)
+                .map(|&at| slots[at as usize].exact.high),
+            Target::Slot(at) => slots.get(at).map(|slot| slot.signal),
+        }
+        .unwrap_or(f64::NAN)
+    }
+
+    pub fn size(&self) -> usize {
+        self.nodes.len().max(self.slots.len())
+    }
+
+    /// The inputs that the known paths use, and their constants. Both may repeat.
+    pub fn ingredients(&self) -> (Vec<usize>, Vec<Value>) {
+        let (mut inputs, mut constants) = (Vec::new(), Vec::new());
+        for node in &self.nodes {
+            match *node {
+                Node::Input(input) => inputs.push(input),
+                Node::Constant(value) => constants.push(value),
+                _ => {}
+            }
+        }
+        (inputs, constants)
+    }
+}

@@ -1,0 +1,208 @@
+//! Scores points as cheaply as will do, and keeps what is learnt.
+
+use super::ErrorMap;
+use crate::filter::{Filter, Grade, Reading};
+use crate::oracle::{self, Allowance};
+use crate::skip::tally;
+use crate::{Metric, Skip, Skipped, Subject, Work};
+use fpverify_cfa::axis::Key;
+use std::time::Instant;
+
+/// The work around each point, and for each of its coordinates.
+const POINT_WORK: [Work; 2] = [60, 4];
+/// The work between two looks at the clock.
+const CLOCK_WORK: Work = 1_000_000;
+
+/// A point with its fitness. That is its score or, below zero, how near it is to having one.
+#[derive(Clone, Debug)]
+pub(super) struct Spot {
+    pub point: Vec<Key>,
+    pub fitness: f64,
+}
+
+impl Spot {
+    /// Less fit than any point.
+    pub const NONE: Self = Self {
+        point: Vec::new(),
+        fitness: f64::NEG_INFINITY,
+    };
+
+    /// Moves to a point if that is at least as fit.
+    pub fn offer(&mut self, point: &[Key], fitness: f64) {
+        if fitness >= self.fitness {
+            point.clone_into(&mut self.point);
+            self.fitness = fitness;
+        }
+    }
+}
+
+/// What some points have shown.
+#[derive(Clone, Debug)]
+pub(super) struct Findings {
+    /// The point with the highest lower bound on its score.
+    pub worst: Spot,
+    /// Likewise among those whose exact run may take another path, so that the bound is a guess.
+    pub suspect: Spot,
+    pub points: u64,
+    pub skipped: Vec<Skipped>,
+    pub map: ErrorMap,
+    /// Whether the deadline cut the work short.
+    pub is_cut_short: bool,
+}
+
+impl Findings {
+    pub fn new(map: ErrorMap) -> Self {
+        Self {
+            worst: Spot::NONE,
+            suspect: Spot::NONE,
+            points: 0,
+            skipped: Vec::new(),
+            map,
+            is_cut_short: false,
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (own, new) in [
+            (&mut self.worst, &other.worst),
+            (&mut self.suspect, &other.suspect),
+        ] {
+            if new.fitness > own.fitness {
+                own.clone_from(new);
+            }
+        }
+        self.points += other.points;
+        for skipped in &other.skipped {
+            tally(
+                &mut self.skipped,
+                &skipped.reason,
+                &skipped.point,
+                skipped.count,
+            );
+        }
+        self.map.merge(&other.map);
+        self.is_cut_short |= other.is_cut_short;
+    }
+}
+
+/// When the oracle is asked about a point that the filter is not sure of.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rigour {
+    /// The relative difference between scores that does not matter.
+    pub tolerance: f64,
+    /// The work that the oracle may do for each unit of the filter's.
+    pub ratio: f64,
+    /// The most that it may do for one point.
+    pub most: Work,
+}
+
+#[derive(Clone)]
+pub(super) struct Gauge<'s> {
+    subject: &'s Subject,
+    metric: Metric,
+    deadline: Instant,
+    pub filter: Filter<'s>,
+    pub rigour: Rigour,
+    pub findings: Findings,
+    pub oracle_work: Work,
+    /// The part of the filter's work that went into second, finer readings.
+    pub fine_work: Work,
+    next_look: Work,
+}
+
+impl<'s> Gauge<'s> {
+    pub fn new(subject: &'s Subject, metric: Metric, rigour: Rigour, deadline: Instant) -> Self {
+        Self {
+            subject,
+            metric,
+            deadline,
+            filter: Filter::new(subject, metric),
+            rigour,
+            findings: Findings::new(ErrorMap::default()),
+            oracle_work: 0,
+            fine_work: 0,
+            next_look: 0,
+        }
+    }
+
+    /// Forgets the findings and the work, and keeps the paths.
+    pub fn restart(&mut self, map: ErrorMap) -> Findings {
+        (self.filter.work, self.fine_work) = (0, 0);
+        (self.oracle_work, self.next_look) = (0, 0);
+        std::mem::replace(&mut self.findings, Findings::new(map))
+    }
+
+    /// Whether there is time left, and the filter has done less than this work.
+    pub fn is_within(&mut self, work: Work) -> bool {
+        if self.filter.work + self.oracle_work >= self.next_look {
+            self.next_look = self.filter.work + self.oracle_work + CLOCK_WORK;
+            self.findings.is_cut_short |= Instant::now() > self.deadline;
+        }
+        self.filter.work < work && !self.findings.is_cut_short
+    }
+
+    /// The fitness of a point. Below `bar`, a lower bound will do.
+    pub fn fitness(&mut self, point: &[Key], bar: f64) -> f64 {
+        self.filter.work += POINT_WORK[0] + POINT_WORK[1] * point.len() as Work;
+        self.findings.points += 1;
+        match self.read(point, bar) {
+            Ok(Reading {
+                low, may_diverge, ..
+            }) => {
+                let findings = &mut self.findings;
+                let best = if may_diverge {
+                    &mut findings.suspect
+                } else {
+                    &mut findings.worst
+                };
+                if low > best.fitness {
+                    best.offer(point, low);
+                }
+                findings.map.add(point, low);
+                low
+            }
+            Err(skip) => {
+                tally(&mut self.findings.skipped, &skip, point, 1);
+                match skip {
+                    Skip::Assumption(_) => -1.0 / (1.0 + self.filter.progress()),
+                    _ => -2.0,
+                }
+            }
+        }
+    }
+
+    fn read(&mut self, point: &[Key], bar: f64) -> Result<Reading, Skip> {
+        let Rigour {
+            tolerance,
+            ratio,
+            most,
+        } = self.rigour;
+        let is_vague = |reading: Reading, tolerance: f64| {
+            reading.may_diverge || reading.high > reading.low.max(bar) * (1.0 + tolerance)
+        };
+        let mut reading = self.filter.read(point, Grade::Quick)?;
+        if self.filter.has_called && is_vague(reading, tolerance / 8.0) {
+            let before = self.filter.work;
+            reading = self.filter.read(point, Grade::Fine)?;
+            self.fine_work += self.filter.work - before;
+        }
+        if !is_vague(reading, tolerance)
+            || self.oracle_work as f64 > ratio * self.filter.work as f64
+        {
+            return Ok(reading);
+        }
+        let mut allowance = Allowance::new(most, self.deadline);
+        let measured = oracle::measure(self.subject, point, self.metric, &mut allowance);
+        self.oracle_work += allowance.spent;
+        match measured {
+            Ok(measured) => Ok(Reading {
+                low: measured.score,
+                high: measured.score,
+                may_diverge: false,
+            }),
+            // What was too dear for now is left to the filter.
+            Err(Skip::Unsettled) if allowance.is_spent() && ratio.is_finite() => Ok(reading),
+            Err(skip) => Err(skip),
+        }
+    }
+}

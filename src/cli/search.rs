@@ -1,0 +1,156 @@
+//! `fpverify search`.
+
+use super::arguments::{Inputs, Limits, Source};
+use super::output::Output;
+use super::report::ReportOptions;
+use super::values::{self, one_of};
+use super::watchdog;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, value_parser};
+use fpverify::search::{Goal, Metric, search};
+use fpverify::{Error, Monitor, Request, refuse_to_overwrite};
+use fpverify_cfa::pass::Fusion;
+use fpverify_report::search::{Status, render_search, search_page};
+use fpverify_report::to_json;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The time for `--exhaustive` unless `--timeout` is given: every `float` can take minutes.
+const EXHAUSTIVE_TIMEOUT: Duration = Duration::from_secs(3600);
+
+#[derive(Args)]
+#[command(
+    mut_arg("function", |arg| arg.required(true).help("The function to search")),
+    mut_arg("stub", |arg| arg.hide(true)),
+    after_help = "Exit codes: 0 measured or within the limits, 1 beyond a limit, 2 bad usage or \
+                  bad input, 3 unknown."
+)]
+pub struct Search {
+    /// What to maximize [default: ulps, or relative if --max-relative is the only limit]
+    #[arg(long, value_name = "M", value_parser = one_of(Metric::ALL.map(|metric| (metric.name(), metric))))]
+    metric: Option<Metric>,
+    /// Fail if an error of more ULPs is found
+    #[arg(long, value_name = "N", value_parser = values::distance)]
+    max_ulps: Option<f64>,
+    /// Fail if a greater relative error is found
+    #[arg(long, value_name = "REL", value_parser = values::distance)]
+    max_relative: Option<f64>,
+    /// Fail if a greater absolute error is found
+    #[arg(long, value_name = "ABS", value_parser = values::distance)]
+    max_absolute: Option<f64>,
+    /// Try every input, of 2^32 at most, and so prove the maximum; --timeout is then an hour
+    #[arg(long)]
+    exhaustive: bool,
+    /// Search this many times as long
+    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = effort)]
+    effort: f64,
+    /// Skip an input on which the function takes more instructions
+    #[arg(long, value_name = "N", default_value_t = 5_000_000, value_parser = value_parser!(u64).range(1..=1_000_000_000))]
+    max_steps: u64,
+    /// Fuse products into sums: never, or within each expression [default: off]
+    #[arg(long, value_name = "WHEN",
+          value_parser = one_of([("off", None), ("on", Some(Fusion::WithinExpressions))]))]
+    fp_contract: Option<std::option::Option<Fusion>>,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    page: ReportOptions,
+}
+
+fn effort(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (0.01..=1e6).contains(number));
+    number.ok_or("expected a number from 0.01 to 1000000")
+}
+
+impl Search {
+    pub fn run(self, matches: &ArgMatches) -> ! {
+        let timeout = match matches.value_source("timeout") {
+            Some(ValueSource::DefaultValue) if self.exhaustive => EXHAUSTIVE_TIMEOUT,
+            _ => self.limits.timeout,
+        };
+        let monitor = Arc::new(Monitor::new(timeout));
+        let output = Arc::new(Output::new(self.json, false, monitor.clone()));
+        watchdog::start(monitor.clone(), output.clone(), self.limits.memory);
+        let Err(error) = self.answer(matches, &monitor, &output);
+        output.refuse(error.diagnostic())
+    }
+
+    fn goal(&self) -> Goal {
+        let limits =
+            Metric::ALL
+                .into_iter()
+                .zip([self.max_ulps, self.max_relative, self.max_absolute]);
+        let limits: Vec<_> = limits
+            .filter_map(|(metric, limit)| Some((metric, limit?)))
+            .collect();
+        Goal {
+            metric: self
+                .metric
+                .or(limits.first().map(|limit| limit.0))
+                .unwrap_or_default(),
+            limits,
+            exhaustive: self.exhaustive,
+            effort: self.effort,
+            max_steps: self.max_steps,
+        }
+    }
+
+    fn answer(
+        self,
+        matches: &ArgMatches,
+        monitor: &Monitor,
+        output: &Output,
+    ) -> Result<Infallible, Error> {
+        let goal = self.goal();
+        let (files, compile) = self.source.into_options(matches);
+        let mut inputs = files.clone();
+        inputs.extend(compile.compile_commands.clone());
+        self.page
+            .report
+            .iter()
+            .try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
+        let request = Request {
+            files,
+            compile,
+            fusion: self.fp_contract,
+            solver: self.limits.solver_options(),
+            ..self.inputs.into_request()
+        };
+
+        let mut result = search(&request, &goal, monitor)?;
+        inputs.extend(
+            result
+                .sources
+                .iter()
+                .map(|source| source.path.clone().into()),
+        );
+        match self
+            .page
+            .write(result.status == Status::Beyond, &inputs, || {
+                search_page(&result)
+            }) {
+            Ok(path) => result.report = path.map(|path| path.display().to_string()),
+            Err(error) => result.notes.push(error.diagnostic()),
+        }
+        let code = match result.status {
+            Status::Measured | Status::Within => 0,
+            Status::Beyond => 1,
+            Status::Unknown => 3,
+        };
+        match self.json {
+            true => output.conclude_with(&(to_json(&result) + "\n"), code),
+            false => output.conclude_with(&render_search(&result), code),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What a search could not do, in words.
+
+use super::Goal;
+use super::worst::inputs;
+use crate::describe::place;
+use fpverify_accuracy::{Explanation, Measurement, Outcome, Skip, Skipped, Subject};
+use fpverify_dynamic::Obstacle;
+use fpverify_report::Diagnostic;
+use fpverify_report::html::count;
+
+/// The most inputs of a point that a note names.
+const MAX_INPUTS: usize = 6;
+
+fn note(message: &str, help: Option<&str>) -> Diagnostic {
+    Diagnostic {
+        message: message.into(),
+        place: None,
+        help: help.map(Into::into),
+    }
+}
+
+fn out_of_time() -> Diagnostic {
+    let message = "out of time: the search ended early, and may not repeat";
+    note(message, Some("raise --timeout, or narrow the ranges"))
+}
+
+pub(super) fn abandoned() -> Diagnostic {
+    let help = "raise --memory or --timeout, or lower --max-steps or --jobs";
+    note("the search ran out of memory or time", Some(help))
+}
+
+/// Why an outcome decides nothing, if so. To `is_claim` a bound, every point tried must be known.
+pub(super) fn doubt(
+    subject: &Subject,
+    goal: &Goal,
+    outcome: &Outcome,
+    is_claim: bool,
+) -> Option<Diagnostic> {
+    let doubtful = outcome.skipped.iter().find(|own| own.reason.leaves_doubt());
+    let cause = match (&outcome.worst, doubtful) {
+        (Some(_), _) if !is_claim => return None,
+        _ if outcome.is_cut_short && outcome.worst.is_some() => return Some(out_of_time()),
+        (_, Some(doubtful)) => Some(doubtful),
+        (Some(_), None) if goal.exhaustive && !outcome.is_exhaustive => {
+            return Some(note(
+                "the largest bound on the error was not confirmed",
+                None,
+            ));
+        }
+        (Some(_), None) => return None,
+        // What happens once the assumptions hold says more than that they often fail.
+        (None, None) => {
+            let rank = |own: &&Skipped| (!matches!(own.reason, Skip::Assumption(_)), own.count);
+            outcome.skipped.iter().max_by_key(rank)
+        }
+    };
+    Some(cause.map_or_else(out_of_time, |cause| skipped(subject, goal, cause)))
+}
+
+/// The points that were left out, except by the program's own assumptions.
+pub(super) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Vec<Diagnostic> {
+    let notable = outcome
+        .skipped
+        .iter()
+        .filter(|own| !matches!(own.reason, Skip::Assumption(_)));
+    let notes = notable.map(|own| skipped(subject, goal, own));
+    notes
+        .chain(outcome.is_cut_short.then(out_of_time))
+        .collect()
+}
+
+/// How to read the figures of the worst point.
+pub(super) fn on_worst(measured: &Measurement, explanation: &Explanation) -> Vec<Diagnostic> {
+    let errors = measured.errors;
+    let is_at_zero = errors.is_finite && errors.relative.is_none() && errors.ulps > 0.0;
+    let notes = [
+        is_at_zero.then(|| {
+            let message = "the exact result is zero, so relative error has no meaning, and a ULP \
+                           is the least subnormal number";
+            note(message, Some("try --metric absolute"))
+        }),
+        (errors.is_finite && errors.ulps.is_infinite()).then(|| {
+            note(
+                "the error in ULPs is finite, but too large for a double",
+                None,
+            )
+        }),
+        (!explanation.is_complete).then(|| {
+            note(
+                "the run is too long to tell every operation's share apart",
+                None,
+            )
+        }),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
+    let ranges = Some("narrow the ranges, or verify the function with the same options");
+    let (what, span, help) = match &skipped.reason {
+        Skip::Assumption(span) => (
+            "this assumption is false".into(),
+            Some(*span),
+            Some("give each input a --range in which the assumptions can hold"),
+        ),
+        Skip::Exit => ("the function never returns: it ends the program".into(), None, None),
+        Skip::Failure(site) => (site.check.failure().into(), Some(site.span), ranges),
+        Skip::Arbitrary(span) => ("this uses a value that C leaves undefined".into(), Some(*span), ranges),
+        Skip::ReadsInput(span) => (
+            "the function reads an input that is not a parameter or a global".into(),
+            Some(*span),
+            Some("pass the value in as a parameter"),
+        ),
+        Skip::Stuck(obstacle @ Obstacle::LostTrack(_), span) => (
+            obstacle.to_string(),
+            Some(*span),
+            Some("narrow the ranges, and give each array a --length"),
+        ),
+        Skip::Stuck(obstacle, span) => (
+            obstacle.to_string(),
+            Some(*span),
+            Some("give every file of the program, or narrow the ranges"),
+        ),
+        Skip::Endless(span) => ("the function never returns".into(), *span, None),
+        Skip::TooLong(span) => (
+            format!("the function did not return within {}", count(goal.max_steps as usize, "step")),
+            *span,
+            Some("if it ever does, raise --max-steps, or give what decides the length a --range"),
+        ),
+        Skip::Undefined => ("the exact result is undefined or infinite".into(), None, None),
+        Skip::Overflow => ("the exact result is itself too large for its type".into(), None, None),
+        Skip::ExactZero => (
+            "the exact result is zero and the computed one is not, so relative error has no meaning".into(),
+            None,
+            Some("try --metric absolute"),
+        ),
+        Skip::Unsettled => (
+            "the exact run did not end, or its result did not settle as the precision rose".into(),
+            None,
+            None,
+        ),
+    };
+    let given = inputs(
+        subject,
+        &skipped.point,
+        0..subject.inputs.len().min(MAX_INPUTS),
+    );
+    let given = given
+        .iter()
+        .map(|input| format!("{} = {}", input.name, input.value.decimal));
+    let mut example = given.collect::<Vec<_>>().join(", ");
+    example += if subject.inputs.len() > MAX_INPUTS {
+        ", ..."
+    } else {
+        ""
+    };
+    let points = count(skipped.count as usize, "point");
+    let message = match example.is_empty() {
+        true => what,
+        false => format!("{what} ({points} skipped, such as {example})"),
+    };
+    Diagnostic {
+        place: span.map(|span| place(&subject.program, span)),
+        ..note(&message, help)
+    }
+}
