@@ -161,11 +161,15 @@ fn contains(outer: Span, inner: Span) -> bool {
     outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
-/// The span of an initialization is only the name: this adds the rest of the declaration.
-fn with_initializer(program: &Program, span: Span) -> Span {
-    let after = &program.sources[span.file].text[span.end as usize..];
-    let length = match after.trim_ascii_start() {
-        [b'=', next, ..] if *next != b'=' => after.iter().position(|&byte| byte == b';'),
+/// The span of an initialization is only the name, and that of a `case` only the keyword: this adds
+/// the rest.
+fn in_full(program: &Program, span: Span) -> Span {
+    let text = &program.sources[span.file].text;
+    let (own, after) = text[span.start as usize..].split_at((span.end - span.start) as usize);
+    let until = |end: u8| after.iter().position(|&byte| byte == end);
+    let length = match (own, after.trim_ascii_start()) {
+        (b"case", _) => until(b':'),
+        (_, [b'=', next, ..]) if *next != b'=' => until(b';'),
         _ => None,
     };
     Span {
@@ -177,7 +181,10 @@ fn with_initializer(program: &Program, span: Span) -> Span {
 /// The outermost stretches of source that a block runs, in order.
 fn statements(program: &Program, body: &Body, block: &Block) -> Vec<Span> {
     // A temporary that joins the parts of `a && b` has the span of code that may not run here.
-    let is_plumbing = |action: &Action| matches!(action, Action::Assign { dest, .. } if body.registers[*dest].variable.is_none());
+    let is_plumbing = |action: &Action| match action {
+        Action::Assign { dest, .. } => body.registers[*dest].variable.is_none(),
+        action => matches!(action, Action::Declare(_)),
+    };
     let instructions = block
         .instructions
         .iter()
@@ -186,7 +193,7 @@ fn statements(program: &Program, body: &Body, block: &Block) -> Vec<Span> {
     let spans = instructions.map(|instruction| instruction.span);
     let mut outermost: Vec<Span> = Vec::new();
     for span in spans.chain(transfer.operand().map(|_| *span)) {
-        let span = with_initializer(program, span);
+        let span = in_full(program, span);
         if span.start < span.end && !outermost.last().is_some_and(|&last| contains(last, span)) {
             while outermost.pop_if(|last| contains(span, *last)).is_some() {}
             outermost.push(span);

@@ -1,6 +1,6 @@
 // Stepping through the failing run.
 
-const MAX_FRAMES = 12;
+const MAX_FRAMES = 8;
 const NEAR_ROWS = 40;
 const MAX_INDENT = 6;
 const MAX_VARIABLES = 200;
@@ -28,7 +28,10 @@ function ownValues(step) {
   return step.values.filter(value => contains(step.span, value.span));
 }
 
-function effect(step) {
+function effect(at) {
+  const [step, next] = [steps[at], steps[at + 1]];
+  const callee = next.number === step.number + 1 && run.frames[next.frame];
+  if (callee && callee.caller?.[0] === step.frame) return `calls ${callee.function}`;
   const values = ownValues(step);
   const writes = values.filter(value => value.variable !== null);
   const parts = writes.slice(-3).map(value => `${run.variables[value.variable].name} = ${value.decimal}`);
@@ -41,7 +44,7 @@ function fillRow(row) {
   if (row.firstChild) return;
   const at = +row.dataset.at;
   const step = steps[at];
-  const outcome = at === steps.length - 1 ? element("span", "chip bad", "fails") : element("code", "effect", effect(step));
+  const outcome = at === steps.length - 1 ? element("span", "chip bad", "fails") : element("code", "effect", effect(at));
   row.append(element("span", "dim", step.span[1]), snippet(step.span), outcome);
   row.style.setProperty("--depth", Math.min(callStack(step).length - 1, MAX_INDENT));
   row.addEventListener("click", () => goToStep(at));
@@ -94,7 +97,7 @@ function showStack(stack, shownFrame) {
     button.addEventListener("click", () => { select([span]); showState(frame); });
     return button;
   };
-  const hidden = stack.length > MAX_FRAMES ? [`${grouped(stack.length - MAX_FRAMES)} more`] : [];
+  const hidden = stack.length > MAX_FRAMES ? [element("span", "", `(${grouped(stack.length - MAX_FRAMES)} more)`)] : [];
   const calls = [...hidden, ...stack.slice(0, MAX_FRAMES).reverse().map(call)];
   byId("stack").replaceChildren(element("span", "dim", "Call stack"), ...calls.flatMap((it, at) => at ? ["›", it] : [it]));
 }
@@ -111,7 +114,9 @@ function variableRows([variable, value], frame) {
     if (!expanded.delete(name)) expanded.add(name);
     const position = [...byId("variables").children].indexOf(row);
     showState(frame);
-    byId("variables").children[position].querySelector("button").focus();
+    const redrawn = byId("variables").children[position];
+    redrawn.querySelector("button").focus();
+    if (expanded.has(name)) redrawn.nextSibling.scrollIntoView({ block: "nearest" });
   });
   if (!expanded.has(name)) return [row];
   const card = element("td", "", valueCard(value));

@@ -131,6 +131,19 @@ impl Writer<'_> {
         self.frames[&id]
     }
 
+    /// The call in which a step's statement runs: a parameter is set by the caller.
+    fn frame_of(&self, step: &Step, statement: Span) -> FrameId {
+        let is_inside = |span: Span| {
+            span.file == statement.file && (statement.start..statement.end).contains(&span.start)
+        };
+        let sets_parameter =
+            |&(_, call): &(FrameId, Span)| is_inside(call) && !is_inside(step.span);
+        let caller = self.run.trace.frames[step.frame].caller;
+        caller
+            .filter(sets_parameter)
+            .map_or(step.frame, |(frame, _)| frame)
+    }
+
     fn variable(&mut self, id: ScalarId) -> usize {
         if !self.variables.contains_key(&id) {
             let scalar = &self.run.trace.scalars[id];
@@ -169,7 +182,7 @@ impl Writer<'_> {
         let step = TraceStep {
             number,
             statement: self.extent(statement),
-            frame: self.frame(steps[own[0]].frame),
+            frame: self.frame(self.frame_of(&steps[own[0]], statement)),
             relevant: own.iter().any(|&id| self.run.is_relevant[id]),
             taken: decision.map(|&id| steps[id].value.is_true()),
             values: earlier

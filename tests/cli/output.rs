@@ -2,7 +2,11 @@
 
 use crate::support::{Project, command, main_with, run_in};
 use insta::assert_snapshot;
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::FromRawFd;
 use std::process::Stdio;
+use std::ptr::{null, null_mut};
 
 const FAILING: &str = "static float half(float x) {
   assert(x != 0.1f);
@@ -157,6 +161,33 @@ fn escape_sequences_in_the_source_are_not_printed() {
         .unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(!String::from_utf8_lossy(&output.stdout).contains("\x1b[2J"));
+}
+
+#[test]
+fn colour_needs_a_terminal_and_no_objection() {
+    let project = main_with("assert(any_int());");
+    let on_terminal = |no_color: &str| {
+        let (mut ours, mut theirs) = (0, 0);
+        // SAFETY: the pointers are to live integers or null, and the new descriptors get one owner each.
+        let [mut screen, terminal] = unsafe {
+            assert_eq!(
+                libc::openpty(&mut ours, &mut theirs, null_mut(), null(), null()),
+                0
+            );
+            [ours, theirs].map(|descriptor| File::from_raw_fd(descriptor))
+        };
+        let mut command = command(project.folder(), "a.c --verdict-only");
+        command
+            .env_remove("CLICOLOR")
+            .envs([("TERM", "xterm"), ("NO_COLOR", no_color)]);
+        command.stdout(terminal).output().unwrap();
+        let mut first = [0];
+        screen.read_exact(&mut first).unwrap();
+        first[0]
+    };
+    assert_eq!(on_terminal(""), 0x1b);
+    assert_eq!(on_terminal("1"), b'U');
+    assert!(!project.run("").stdout.contains('\x1b'));
 }
 
 #[test]

@@ -92,6 +92,8 @@ fn stepping_follows_calls_and_values() {
     assert!(!page.text("#stack").contains("total"));
 
     page.press("Home");
+    assert_eq!(page.text(".current .effect"), "calls total");
+    assert!(!page.text("#stack").contains("total"));
     let mut sums = Vec::new();
     for _ in 0..12 {
         page.press("ArrowRight");

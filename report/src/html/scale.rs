@@ -91,7 +91,7 @@ impl<'a> Scale<'a> {
         let values = labels.iter().filter_map(|label| label.parse().ok());
         let tick = |value| Tick {
             pixel: self.pixel(value),
-            label: short(value),
+            label: short(value, if self.axis.logarithmic { 1e4 } else { 1e6 }),
         };
         let ticks: Vec<_> = values.map(tick).collect();
         // Long labels need more room than was allowed for.
@@ -125,9 +125,9 @@ fn round_values(low: f64, high: f64, most: f64) -> Vec<String> {
     plain.map(|value| value.to_string()).collect()
 }
 
-/// The shortest digits of a value, with an exponent only where that is shorter to read.
-fn short(value: f64) -> String {
-    match value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
+/// The shortest digits of a value, with an exponent if it is tiny or reaches a limit.
+fn short(value: f64, limit: f64) -> String {
+    match value == 0.0 || (1e-3..limit).contains(&value.abs()) {
         true => value.to_string(),
         false => format!("{value:e}"),
     }
