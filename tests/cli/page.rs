@@ -234,7 +234,7 @@ fn a_long_run_of_a_large_program_makes_a_small_page() {
         "double weights[] = {{0.1, 0.2, 0.3, 0.4}}, rate = 0.7, sum = 0;
         for (int turn = 0; turn < 21; turn++) {{\n{body}}}\nassert(sum < 0);"
     ));
-    let page = open(&project, "a.c --localize-time 2", 1);
+    let page = open(&project, "a.c", 1);
     let size = project.read("r.html").len();
     assert!(size < 5_000_000, "{size} bytes");
     let Some(mut page) = page else { return };
