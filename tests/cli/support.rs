@@ -126,7 +126,8 @@ pub fn main_with(body: &str) -> Project {
     Project::new(&format!("int main(void) {{ {body} return 0; }}"))
 }
 
-/// Says why this test checks less than it could. Unlike `eprintln!`, it shows when a test passes.
+/// Says why this test checks less than it could, even if it passes.
+#[expect(clippy::explicit_write, reason = "`eprintln!` is captured")]
 pub fn skip(reason: &str) {
     let thread = std::thread::current();
     let test = thread.name().unwrap_or_default();
