@@ -80,3 +80,20 @@ fn late_changes_are_not_missed() {
         assert!(proves(&program(""), "60"), "`{claim}` is not proved");
     }
 }
+
+/// The x87 takes this encoding for a tiny number, though it has no place in the order of floats.
+#[test]
+fn a_pseudo_denormal_is_not_missed() {
+    let union = "union { long double d; unsigned long w[2]; } odd = {.w = {1UL << 63, 0}};";
+    for (declared, change, claim) in [
+        ("long double x = 1;", "x = odd.d", "!(x < 0.5L)"),
+        ("long double x = 0;", "x = odd.d", "!(x > 0)"),
+    ] {
+        let program = |change| {
+            let body = format!("{declared} int i = 0; while (coin()) if (++i == 1000) {change};");
+            format!("{PRELUDE}int main(void) {{ {union} {body} check({claim}); }}\n")
+        };
+        assert!(!proves(&program(change), "5"), "`{claim}` is proved");
+        assert!(proves(&program(""), "60"), "`{claim}` is not proved");
+    }
+}

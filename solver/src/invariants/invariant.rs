@@ -2,7 +2,7 @@
 
 use super::linear::Response;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{FloatClass, Op, Value};
+use fpverify_cfa::{FloatClass, Format, Op, Sort, Value};
 use fpverify_encoder::{LoopSummary, Term, Terms};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -106,6 +106,8 @@ pub(super) fn describe_range(terms: &mut Terms, term: Term, range: &Range) -> Te
                 conditions.push(terms.equal(bits, known));
             }
         }
+        // Its irregular encodings include pseudo-denormals: numbers that the bounds do not cover.
+        Range::Float(floats) if floats.may_be_nan() && sort == Sort::Float(Format::X87) => {}
         Range::Float(floats) => match floats.bounds() {
             None => conditions.push(terms.apply(Op::Is(FloatClass::Nan), &[term])),
             Some((low, high)) => {
