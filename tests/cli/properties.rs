@@ -377,3 +377,20 @@ fn a_check_that_is_never_called_is_still_a_check() {
             .expect("safe", "--property reach");
     }
 }
+
+#[test]
+fn a_float_must_fit_the_bit_field_that_it_is_stored_in() {
+    for (statement, verdict) in [
+        (
+            "s.bits = 3.99f, s.bits = -4.99f, s.bits += 7.5f; assert(s.bits == 3);",
+            "safe",
+        ),
+        ("s.bits = (int)100.f; assert(s.bits == -4);", "safe"),
+        ("s.bits = 4.f;", "unsafe"),
+        ("s.bits -= 5.f;", "unsafe"),
+        ("struct s t = { 4.f };", "unsafe"),
+    ] {
+        let body = format!("struct s {{ int bits : 3; }} s = {{ 0 }}; {statement}");
+        main_with(&body).expect(verdict, "");
+    }
+}

@@ -85,7 +85,7 @@ impl Objects {
         old: Cell,
     ) -> Cell {
         let (width, written) = (old.width(terms), write.cell.width(terms));
-        let bytewise = (width | written | at.bit | write.at.bit) % 8 == 0;
+        let bytewise = (width | written | at.bit | write.at.bit).is_multiple_of(8);
         let step = if bytewise { 8 } else { 1 };
         // Positions are in bits, and signed, so they need more room than offsets have.
         let wide = self.pointer_width + 8;
@@ -127,6 +127,6 @@ impl Objects {
 /// Whether two accesses of one width either coincide or do not overlap.
 fn in_step(a: Offsets, b: Offsets, width: u64) -> bool {
     let period = (a.bit + width).div_ceil(8).next_power_of_two();
-    let aligned = |at: Offsets| at.first == at.last || at.stride % period == 0;
+    let aligned = |at: Offsets| at.first == at.last || at.stride.is_multiple_of(period);
     a.bit == b.bit && aligned(a) && aligned(b) && a.first % period == b.first % period
 }

@@ -5,7 +5,7 @@ use super::builder::{Builder, number, truth};
 use super::place::Place;
 use crate::tree::{Expr, ExprId, ExprKind, Operator};
 use crate::types::{Kind, Type};
-use fpverify_cfa::{Action, BlockId, Check, Op, Operand, PointerOp, Sort, Span};
+use fpverify_cfa::{Action, BlockId, Check, FloatOp, Op, Operand, PointerOp, Sort, Span};
 
 impl<'a> Builder<'_, 'a> {
     pub fn expr(&self, id: ExprId) -> &'a Expr {
@@ -199,9 +199,42 @@ impl<'a> Builder<'_, 'a> {
         let is_call = matches!(self.expr(value).kind, ExprKind::Call(..));
         let early = is_call.then(|| self.place(target, true));
         self.name_input(value, |builder| builder.written_name(target));
-        let value = self.value(value);
-        let place = early.unwrap_or_else(|| self.place(target, true));
+        let locate = |builder: &mut Self| early.unwrap_or_else(|| builder.place(target, true));
+        let (value, place) = self.value_for(value, locate);
         self.assign(place, value, whole.ty, whole.span)
+    }
+
+    /// A value to store, and then its place. A float that is not cast first must fit a bit-field
+    /// itself, not just the bit-field's declared type.
+    pub fn value_for(
+        &mut self,
+        id: ExprId,
+        locate: impl FnOnce(&mut Self) -> Place,
+    ) -> (Yield, Place) {
+        let &Expr {
+            ref kind, ty, span, ..
+        } = self.expr(id);
+        let (&ExprKind::Convert(operand), Some(Sort::Int(declared))) = (kind, self.types.sort(ty))
+        else {
+            return (self.value(id), locate(self));
+        };
+        let from = self.expr(operand);
+        let is_implicit_truncation = from.span == span
+            && !matches!(self.types[ty], Kind::Bool)
+            && matches!(self.types.sort(from.ty), Some(Sort::Float(_)));
+        if !is_implicit_truncation {
+            return (self.value(id), locate(self));
+        }
+        let (float, place) = (self.scalar(operand), locate(self));
+        let (signed, width) = (
+            self.types.is_signed(ty),
+            place.bit_width.unwrap_or(declared),
+        );
+        let whole = self.compute(Op::Float(FloatOp::ToInt { signed, width }), &[float], span);
+        (
+            Yield::Scalar(self.resize(whole, signed, declared, span)),
+            place,
+        )
     }
 
     fn written_name(&self, id: ExprId) -> Option<String> {
@@ -246,7 +279,7 @@ impl<'a> Builder<'_, 'a> {
         let place = self.place(target, true);
         let former = self.load(place, whole.ty, self.expr(target).span);
         self.bindings.insert(target, former);
-        let value = self.value(value);
+        let (value, _) = self.value_for(value, |_| place);
         let stored = self.assign(place, value, whole.ty, whole.span);
         if yields_former { former } else { stored }
     }

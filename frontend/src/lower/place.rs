@@ -333,20 +333,17 @@ impl Builder<'_, '_> {
         {
             let expr = self.expr(value);
             self.name_input(value, |builder| builder.part_name(address, ty, bit_offset));
-            let value = self.value(value);
+            let place = Place {
+                bit_width,
+                ..Place::at(address, bit_offset, expr.ty)
+            };
+            let (value, _) = self.value_for(value, |_| place);
             let span = if self.types.is_scalar(ty) {
                 span
             } else {
                 expr.span
             };
-            self.store(
-                Place {
-                    bit_width,
-                    ..Place::at(address, bit_offset, expr.ty)
-                },
-                value,
-                span,
-            );
+            self.store(place, value, span);
         }
     }
 
