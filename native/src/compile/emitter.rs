@@ -171,9 +171,7 @@ impl<'a, 'i> Emitter<'a, 'i> {
         for (&argument, offset) in arguments.iter().zip((0..).step_by(16)) {
             self.ins().store(OWN_MEMORY, argument, words, offset);
         }
-        let service: Box<Service> = Box::new(Box::new(service));
-        let address = self.pointer_to(&raw const *service);
-        self.unit.services.push(service);
+        let address = self.pointer_to(Box::into_raw(Box::<Service>::new(Box::new(service))));
         let mut signature = signature_on(&[I64, I64], None);
         signature.call_conv = CallConv::PreserveAll;
         let signature = self.builder.import_signature(signature);

@@ -10,7 +10,6 @@ mod memory;
 mod nearby;
 mod perturb;
 
-use crate::gates::Service;
 use crate::image::calls_setjmp;
 use crate::{Error, Image, OperationId, abi};
 use cranelift_codegen::ir::{AbiParam, Signature, types};
@@ -49,7 +48,7 @@ impl Variant {
     }
 }
 
-/// The machine code of one [`Variant`]. It stays mapped until the process ends.
+/// The machine code of one [`Variant`]. It and its services stay until the process ends.
 pub struct Code<'i> {
     pub(crate) image: &'i Image<'i>,
     /// Whether it needs the processor to round upward.
@@ -60,7 +59,6 @@ pub struct Code<'i> {
     /// By operation: the one whose counter stands for it.
     pub(crate) counters: Vec<OperationId>,
     _bodies: Vec<u64>,
-    _services: Vec<Box<Service>>,
 }
 
 /// What the functions of one compilation share.
@@ -72,7 +70,7 @@ struct Unit<'i> {
     /// By function: its address, for calls through pointers. Code refers to this vector's heap.
     bodies: Vec<u64>,
     counters: Vec<OperationId>,
-    services: Vec<Box<Service>>,
+
     rounds_upward: bool,
     /// Whether the program touches the rounding mode or the exception flags.
     uses_environment: bool,
@@ -98,7 +96,7 @@ impl<'i> Code<'i> {
             functions: FxHashMap::default(),
             bodies: vec![0; program.functions.len()],
             counters: image.catalog.operations.ids().collect(),
-            services: Vec::new(),
+
             rounds_upward: variant.rounding.picks_neighbour(),
             uses_environment,
             reads_errno: image.undefined().any(|name| name == "__errno_location"),
@@ -136,7 +134,6 @@ impl<'i> Code<'i> {
             imports: image.imports(),
             counters: unit.counters,
             _bodies: unit.bodies,
-            _services: unit.services,
         })
     }
 }

@@ -11,6 +11,13 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use fpverify_cfa::{self as cfa, FloatOp, Op, RoundingMode, Sort, eval};
 use fpverify_dynamic::stochastic::{Calculator, Rounding, round};
 
+/// A distance, in the form that is quickest to make.
+#[derive(Clone, Copy)]
+enum Threshold {
+    Plain(Value),
+    PlusGap(Value),
+}
+
 /// A choice between the two neighbours of a result.
 #[derive(Clone, Copy)]
 struct Choice<'c> {
@@ -20,7 +27,7 @@ struct Choice<'c> {
     /// What to give for each.
     results: [Value; 2],
     /// Makes from the gap the distance below `high` beyond which `low` is chosen.
-    threshold: &'c dyn Fn(&mut Emitter, Value) -> Value,
+    threshold: &'c dyn Fn(&mut Emitter, Value) -> Threshold,
     /// The neighbour that the software float chooses.
     in_software: &'c dyn Fn(&mut Emitter) -> Value,
 }
@@ -37,12 +44,13 @@ impl Emitter<'_, '_> {
     ) -> Value {
         let format = self.format(draw);
         let fraction = self.shift_right(draw, format.exponent_bits() + 1);
-        let one = self.number(self.type_of(draw), 1.0);
-        let above_one = self.ins().bor(fraction, one);
-        let share = self.ins().fsub(above_one, one);
+        // A gap is a power of two, so a fraction in its empty digits adds that share of it.
         let threshold = &|out: &mut Emitter, gap| {
-            let share = out.convert(share, out.type_of(gap));
-            out.ins().fmul(share, gap)
+            let mut digits = out.resize(fraction, out.format(gap));
+            if let wider_by @ 1.. = out.format(gap).exponent_bits() - format.exponent_bits() {
+                digits = out.shift_right(digits, wider_by);
+            }
+            Threshold::PlusGap(out.ins().bor(digits, gap))
         };
         let choose = move |values: &[cfa::Value]| {
             let (operands, draw) = (&values[..values.len() - 1], values[values.len() - 1]);
@@ -95,9 +103,8 @@ impl Emitter<'_, '_> {
                     out.ins().band(high, one)
                 }
             };
-            out.on_patterns([half_gap, tie_goes_down], |out, [a, b]| {
-                out.ins().isub(a, b)
-            })
+            let subtract = |out: &mut Emitter, [a, b]: [Value; 2]| out.ins().isub(a, b);
+            Threshold::Plain(out.on_patterns([half_gap, tie_goes_down], subtract))
         };
         self.pick(Choice {
             op,
@@ -134,8 +141,19 @@ impl Emitter<'_, '_> {
         let mut gap = self.ins().fsub(wide_high, wide_low);
         let threshold = (choice.threshold)(self, gap);
         let goes_down = match self.excess(op, operands, wide_high) {
-            (excess, None) => self.less(threshold, excess),
+            (excess, None) => match threshold {
+                Threshold::Plain(distance) => self.less(distance, excess),
+                // A sum that is rounded upward exceeds the same floats as the exact one.
+                Threshold::PlusGap(bound) => {
+                    let sum = self.ins().fadd(excess, gap);
+                    self.less(bound, sum)
+                }
+            },
             (excess, Some(scale)) => {
+                let threshold = match threshold {
+                    Threshold::Plain(distance) => distance,
+                    Threshold::PlusGap(bound) => self.ins().fsub(bound, gap),
+                };
                 let scaled_gap = self.ins().fmul(gap, scale);
                 gap = self.min(scaled_gap, gap);
                 // Negated, the product rounds the way that keeps the comparison exact.

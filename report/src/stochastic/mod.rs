@@ -169,6 +169,14 @@ impl Serialize for Words {
 }
 
 impl PrintedNumber {
+    /// Its significant digits, rounded down to a tenth; `all` if no sample differs.
+    fn digits(&self) -> String {
+        match self.relative_error {
+            0.0 => "all".into(),
+            _ => format!("{:.1}", (10.0 * self.significant_digits).floor() / 10.0),
+        }
+    }
+
     /// Its text in three parts, of which the second is the digits that cannot be trusted.
     pub fn parts(&self) -> [&str; 3] {
         let text = self.reference.as_str();
@@ -227,8 +235,9 @@ impl Sampling {
         }
         let found = match self.worst() {
             Some(worst) => format!(
-                "the least accurate number, on line {}, has {:.1} significant digits",
-                worst.line, worst.significant_digits
+                "the least accurate number, on line {}, has {} significant digits",
+                worst.line,
+                worst.digits()
             ),
             None if self.differences.is_empty() => "the output never changed".into(),
             None => "the program behaved differently".into(),

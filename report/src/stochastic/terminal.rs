@@ -159,10 +159,7 @@ fn output(result: &Sampling) -> Option<String> {
         if !numbers.is_empty() {
             text += &" ".repeat(width.saturating_sub(length(line)) + 1);
             text += "|";
-            text.extend(numbers.iter().map(|own| match own.relative_error {
-                0.0 => "  all".into(),
-                _ => format!(" {:4.1}", own.significant_digits),
-            }));
+            text.extend(numbers.iter().map(|own| format!(" {:>4}", own.digits())));
         }
     }
     Some(text)

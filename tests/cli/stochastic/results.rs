@@ -36,6 +36,7 @@ fn digits_follow_from_the_samples_and_a_seed_repeats_them() {
         value!({"operation": "add", "format": "binary32", "count": 10000})
     );
     assert_eq!(json(&project, "--jobs 1"), result);
+    crate::schema::check(&[result.clone(), json(&project, "--localize")]);
     assert_ne!(json(&project, "--seed 1")["outputs"], result["outputs"]);
     assert_eq!(
         json(&project, "--confidence 0.5 --probability 0.8")["sample_count"],
@@ -167,7 +168,7 @@ fn a_function_is_called_on_values() {
          static struct both scale(double *list, unsigned char n, long double by, const char *name) {
            for (int i = 0; i < n; i++) list[i] *= by;
            return (struct both){list[0] + list[1], name[0]}; }
-         void *keep = scale;",
+         ",
     );
     let result = json(&project, "--function scale -- 1,-0.25 2 0x1p1 A");
     let printed =
