@@ -36,6 +36,9 @@ pub enum Error {
     /// A property file asks for something that cannot be checked.
     #[error("{0}: `{1}` is not a property that can be checked")]
     PropertyFile(PathBuf, String),
+    /// A witness cannot be used, for this reason.
+    #[error("{0}: {1}")]
+    Witness(PathBuf, String),
     /// The program has no check of these properties.
     #[error("the program contains nothing to check for {0}")]
     NothingToCheck(String),

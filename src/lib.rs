@@ -22,6 +22,7 @@ pub mod search;
 pub mod stochastic;
 mod vacuity;
 mod verify;
+mod witness;
 
 pub use emit::{Emission, emit};
 pub use error::Error;

@@ -46,6 +46,10 @@ pub struct Request {
     pub harness: Option<PathBuf>,
     /// Whether to compile and run the program on a counterexample.
     pub confirm_native: bool,
+    /// Where to write SV-COMP witnesses of the verdict.
+    pub witnesses: Vec<PathBuf>,
+    /// A violation witness to replay, instead of running the engines.
+    pub check_witness: Option<PathBuf>,
     /// The settings of the engines.
     pub solver: fpverify_solver::Options,
 }

@@ -1,9 +1,11 @@
 //! The pipeline of a verification.
 
 use crate::prepare::Prepared;
-use crate::{Error, Monitor, Request, describe, every_check, localization, native, vacuity};
+use crate::{
+    Error, Monitor, Request, describe, every_check, localization, native, vacuity, witness,
+};
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
-use fpverify_dynamic::{Ending, Machine, Script, Setup, Violation};
+use fpverify_dynamic::{Ending, Machine, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
 use fpverify_report::{self as report, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
@@ -14,10 +16,13 @@ use std::time::Duration;
 /// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
 /// call [`Monitor::give_up`] from another thread.
 pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
+    if let Some(path) = &request.check_witness {
+        return witness::check(path, request, monitor);
+    }
     let prepared = Arc::new(Prepared::new(request, monitor)?);
     localization::check_names(request, &prepared.program)?;
     monitor.state().prepared = Some(prepared.clone());
-    if let Some(path) = &request.harness {
+    for path in request.harness.iter().chain(&request.witnesses) {
         crate::refuse_to_overwrite(path, &monitor.inputs(request))?;
     }
     let session = Session {
@@ -36,13 +41,21 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         results,
         ..session.summarize(&finding)
     };
+    if !request.witnesses.is_empty() {
+        monitor.state().settled = Some(result.clone());
+        let failure = witness::write(&session, &finding).err();
+        result
+            .warnings
+            .extend(failure.map(|error| error.diagnostic()));
+    }
     if request.verdict_only && request.harness.is_none() && !request.confirm_native {
         return Ok(result);
     }
     monitor.state().settled = Some(result.clone());
     match &finding.verdict {
         Verdict::Safe if !request.verdict_only => {
-            result.warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
+            let warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
+            result.warnings.extend(warnings);
         }
         Verdict::Unsafe(run) => native::reproduce(&session, run, finding.rounding, &mut result),
         _ => {}
@@ -138,17 +151,23 @@ impl Session<'_> {
 
 /// Follows a script for as long as the budget lasts. Returns the ending and the checks reached.
 pub(crate) fn replay(task: Task, script: Script, budget: &Budget) -> (Option<Ending>, Vec<Site>) {
-    const SLICE: u64 = 1 << 16;
     let setup = Setup {
         detect_repeats: true,
         ..Setup::default()
     };
     let mut machine = Machine::new(task, setup, script.into_oracle());
+    let ending = follow(&mut machine, budget);
+    (ending, machine.checks_reached().collect())
+}
+
+/// Runs a machine until it ends or the budget does.
+pub(crate) fn follow(machine: &mut Machine<impl Oracle>, budget: &Budget) -> Option<Ending> {
+    const SLICE: u64 = 1 << 16;
     let mut ending = machine.run(SLICE);
     while ending.is_none() && !budget.is_spent() {
         ending = machine.run(SLICE);
     }
-    (ending, machine.checks_reached().collect())
+    ending
 }
 
 /// The same failure with no sum fused that it does not need, so that the report blames only those.

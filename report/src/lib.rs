@@ -3,6 +3,7 @@
 //! The types hold only text and numbers, and serialize to the JSON of `--json`.
 
 mod backdrop;
+pub mod batch;
 mod diff;
 mod fault;
 pub mod html;

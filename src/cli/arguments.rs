@@ -40,6 +40,13 @@ pub struct Verify {
     /// Compile the program and RUN it on the failing inputs
     #[arg(long, conflicts_with = "compile_commands")]
     confirm_native: bool,
+    /// Write an SV-COMP witness of the verdict, as FILE.yml or FILE.graphml; repeatable
+    #[arg(long, value_name = "FILE", value_parser = values::witness, conflicts_with = "emit")]
+    witness: Vec<PathBuf>,
+    /// Replay a violation witness, instead of verifying
+    #[arg(long, value_name = "FILE", value_parser = values::witness,
+          conflicts_with_all = ["witness", "emit", "all", "harness", "confirm_native"])]
+    check_witness: Option<PathBuf>,
     #[command(flatten)]
     pub documents: Documents,
     #[command(flatten)]
@@ -265,6 +272,8 @@ impl Verify {
             localization: self.localizing.into(),
             harness: self.harness,
             confirm_native: self.confirm_native,
+            witnesses: self.witness,
+            check_witness: self.check_witness,
             solver: fpverify_solver::Options {
                 engine: engines.engine,
                 sat,

@@ -1,6 +1,7 @@
 //! The command line: options in, a report and an exit code out.
 
 mod arguments;
+mod batch;
 mod documents;
 mod localizing;
 mod output;
@@ -42,6 +43,8 @@ enum Other {
     /// RUN a program with perturbed rounding, to find how many digits of its output are right
     #[cfg(target_arch = "x86_64")]
     Stochastic(stochastic::Stochastic),
+    /// Verify many tasks, as SV-COMP does, here or under Slurm
+    Batch(batch::Batch),
 }
 
 pub fn run() -> ! {
@@ -51,6 +54,7 @@ pub fn run() -> ! {
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
         match other {
+            Other::Batch(command) => command.run(),
             Other::Search(command) => command.run(matches),
             #[cfg(target_arch = "x86_64")]
             Other::Stochastic(command) => command.run(matches),

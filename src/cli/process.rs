@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
 
 /// The exit code of a panic, which is no verdict's.
 const INTERNAL_ERROR: i32 = 101;
@@ -59,9 +60,9 @@ pub fn die_of(signal: i32) -> ! {
     exit(128 + signal)
 }
 
-/// The processes that this one has started, and theirs.
-fn descendants() -> Vec<i32> {
-    let mut all = vec![std::process::id() as i32];
+/// The processes that `root` has started, and theirs.
+fn descendants(root: i32) -> Vec<i32> {
+    let mut all = vec![root];
     let mut next = 0;
     while let Some(process) = all.get(next) {
         let threads = std::fs::read_dir(format!("/proc/{process}/task"))
@@ -80,7 +81,7 @@ fn descendants() -> Vec<i32> {
 
 /// Kills the descendants of this process, and removes its temporary folder.
 pub fn leave_nothing(scratch: Option<PathBuf>) {
-    for process in descendants() {
+    for process in descendants(std::process::id() as i32) {
         // SAFETY: sending a signal touches no memory.
         unsafe { libc::kill(process, libc::SIGKILL) };
     }
@@ -96,12 +97,23 @@ fn system_value(name: i32) -> u64 {
 
 /// The bytes of memory that this process and its descendants occupy.
 pub fn resident_memory() -> u64 {
-    let pages = |process: i32| {
-        let sizes = std::fs::read_to_string(format!("/proc/{process}/statm")).ok()?;
-        sizes.split_whitespace().nth(1)?.parse::<u64>().ok()
-    };
-    let processes = descendants().into_iter().chain([std::process::id() as i32]);
-    processes.filter_map(pages).sum::<u64>() * system_value(libc::_SC_PAGESIZE)
+    usage(std::process::id() as i32).1
+}
+
+/// The CPU time so far and the bytes of memory of a process and its descendants.
+pub fn usage(root: i32) -> (Duration, u64) {
+    let (mut ticks, mut pages) = (0, 0);
+    for process in descendants(root).into_iter().chain([root]) {
+        let stat = std::fs::read(format!("/proc/{process}/stat")).unwrap_or_default();
+        let stat = String::from_utf8_lossy(&stat);
+        // The fields after the name, which may hold anything. See proc_pid_stat(5).
+        let fields = stat.rsplit(')').take(1).flat_map(str::split_whitespace);
+        let fields = fields.map(|field| field.parse::<u64>().unwrap_or(0));
+        ticks += fields.clone().skip(11).take(4).sum::<u64>();
+        pages += fields.skip(21).take(1).sum::<u64>();
+    }
+    let time = Duration::from_millis(ticks * 1000 / system_value(libc::_SC_CLK_TCK));
+    (time, pages * system_value(libc::_SC_PAGESIZE))
 }
 
 /// The bytes that `--memory` allows.

@@ -4,6 +4,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use fpverify::{PropertyChoice, parse_bound, rounding_name};
 use fpverify_cfa::pass::{InputPath, Length, Range};
 use fpverify_cfa::{Op, Property, RoundingMode, eval};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Accepts one of some names, which the help lists.
@@ -49,6 +50,13 @@ pub fn property(text: &str) -> Result<PropertyChoice, String> {
             Property::ALL.map(Property::name).join(", ")
         )),
     }
+}
+
+pub fn witness(text: &str) -> Result<PathBuf, &'static str> {
+    let format = fpverify_witness::Format::of(text.as_ref());
+    format
+        .map(|_| text.into())
+        .ok_or("expected a name that ends in .yml or .graphml")
 }
 
 fn assignment<'a>(text: &'a str, form: &str) -> Result<(InputPath, &'a str), String> {

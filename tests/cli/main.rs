@@ -1,5 +1,6 @@
 //! The `fpverify` command, run as a user runs it.
 
+mod batch;
 mod browser;
 mod corpus;
 mod documents;

@@ -1,0 +1,106 @@
+//! What changed between two batches.
+
+use super::{Outcome, Run, Status};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// A time has changed if it did so by this factor, and by more than noise.
+const TIME_FACTOR: f64 = 2.0;
+const NOISE_SECONDS: f64 = 0.2;
+
+/// What is read of an earlier batch's JSON.
+#[derive(Debug, Deserialize)]
+pub struct Earlier {
+    root: String,
+    runs: Vec<EarlierRun>,
+}
+
+#[derive(Debug, Deserialize)]
+struct EarlierRun {
+    task: String,
+    property: String,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+/// A batch against an earlier one.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Comparison {
+    /// The runs with another verdict or a much different time.
+    pub changes: Vec<Change>,
+    /// How many runs are in this batch only.
+    pub added: usize,
+    /// How many are in the earlier one only.
+    pub removed: usize,
+    /// The earlier times of the runs that both have, where they got a verdict then.
+    #[serde(skip)]
+    pub(super) earlier_seconds: Vec<f64>,
+}
+
+/// A run that changed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    /// The task.
+    pub task: String,
+    /// The property.
+    pub property: String,
+    /// The earlier outcome.
+    pub before: Outcome,
+    /// The outcome now.
+    pub after: Outcome,
+}
+
+impl Earlier {
+    pub(super) fn compare(&self, root: &str, runs: &[Run]) -> Comparison {
+        // Tasks are matched by their whole paths, or by their names if all of them have moved.
+        let is_moved =
+            !Path::new(root).starts_with(&self.root) && !Path::new(&self.root).starts_with(root);
+        let key = |root: &str, task: &str, property: &str| {
+            let root = Path::new(if is_moved { "" } else { root });
+            (root.join(task), property.to_string())
+        };
+        let earlier = self.runs.iter();
+        let mut earlier: HashMap<_, _> = earlier
+            .map(|run| (key(&self.root, &run.task, &run.property), &run.outcome))
+            .collect();
+        let mut comparison = Comparison::default();
+        for run in runs {
+            let Some(before) = earlier.remove(&key(root, &run.task, &run.property)) else {
+                comparison.added += 1;
+                continue;
+            };
+            let is_decided = matches!(before.verdict, Status::Safe | Status::Unsafe);
+            let [old, new] = [before.cpu_seconds, run.outcome.cpu_seconds];
+            let is_retimed = old.max(new) > TIME_FACTOR * old.min(new) + NOISE_SECONDS;
+            comparison.earlier_seconds.extend(is_decided.then_some(old));
+            if before.verdict != run.outcome.verdict || is_decided && is_retimed {
+                comparison.changes.push(Change {
+                    task: run.task.clone(),
+                    property: run.property.clone(),
+                    before: before.clone(),
+                    after: run.outcome.clone(),
+                });
+            }
+        }
+        comparison.removed = earlier.len();
+        comparison
+    }
+}
+
+impl Change {
+    pub(super) fn sides(&self) -> [&Outcome; 2] {
+        [&self.before, &self.after]
+    }
+}
+
+impl Comparison {
+    pub(super) fn headline(&self) -> String {
+        format!(
+            "{} changed, {} added, {} removed",
+            crate::html::count(self.changes.len(), "run"),
+            self.added,
+            self.removed
+        )
+    }
+}

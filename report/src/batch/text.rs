@@ -1,0 +1,116 @@
+//! A batch as a table for the terminal, and as CSV.
+
+use super::{Batch, Grade, Outcome, Run, Status, Tally};
+use annotate_snippets::renderer::{AnsiColor, Style};
+
+/// The runs that need attention, the counts by folder, and the changes. Only the changes show
+/// times, so equal verdicts give equal tables.
+pub fn summary(batch: &Batch) -> String {
+    let notices: String = batch.runs.iter().filter_map(notice).collect();
+    let changes = batch.comparison.iter().map(|comparison| {
+        let side =
+            |outcome: &Outcome| format!("{} in {:.2} s", outcome.verdict, outcome.cpu_seconds);
+        let lines = comparison.changes.iter().map(|change| {
+            let (before, after) = (side(&change.before), side(&change.after));
+            let task = plain(&change.task);
+            format!(
+                "  {task} ({}): {before} -> {after}\n",
+                plain(&change.property)
+            )
+        });
+        let lines: String = lines.collect();
+        format!(
+            "since the earlier batch: {}\n{lines}",
+            comparison.headline()
+        )
+    });
+    let paragraphs = [notices, table(batch)].into_iter().chain(changes);
+    let paragraphs: Vec<_> = paragraphs.filter(|text| !text.is_empty()).collect();
+    paragraphs.join("\n")
+}
+
+/// A text that cannot steer a terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn notice(run: &Run) -> Option<String> {
+    let Outcome {
+        verdict, detail, ..
+    } = &run.outcome;
+    let (word, colour, text) = match (run.grade, run.expected) {
+        (Grade::Wrong, Some(expected)) => {
+            let text = format!("{verdict}, but {expected} is expected");
+            ("wrong".into(), AnsiColor::Red, text)
+        }
+        (Grade::Unlabelled, _) if *verdict == Status::Unsafe => {
+            (verdict.to_string(), AnsiColor::Red, plain(detail))
+        }
+        (Grade::Error, _) => (verdict.to_string(), AnsiColor::Red, plain(detail)),
+        (Grade::Unknown, None) => (verdict.to_string(), AnsiColor::Yellow, plain(detail)),
+        _ => return None,
+    };
+    let style = colour.on_default().bold();
+    let property = match run.property.as_str() {
+        "" => String::new(),
+        name => format!(" ({})", plain(name)),
+    };
+    let task = plain(&run.task);
+    Some(format!(
+        "{style}{word}{style:#}: {task}{property}: {text}\n"
+    ))
+}
+
+fn table(batch: &Batch) -> String {
+    let names = batch.folders.keys().map(|name| name.chars().count());
+    let width = names.fold("folder".len(), usize::max);
+    let line = |name: &str, tally: &Tally| {
+        let cells = batch.columns(tally).into_iter();
+        let cells = cells.map(|(title, count)| format!("{count:>0$}", title.len().max(6) + 2));
+        format!("{:width$}{}", plain(name), cells.collect::<String>())
+    };
+    let titles = batch.columns(&batch.total).into_iter();
+    let titles: String = titles.map(|(title, _)| format!("  {title:>6}")).collect();
+    let folders = batch.folders.iter().filter(|_| batch.folders.len() > 1);
+    let folders: String = folders
+        .map(|(name, tally)| line(name, tally) + "\n")
+        .collect();
+    let (bold, all) = (Style::new().bold(), line("all", &batch.total));
+    format!(
+        "{:width$}{titles}\n{folders}{bold}{all}{bold:#}\n",
+        "folder"
+    )
+}
+
+/// A text that a spreadsheet will not take for a formula, a number or a date.
+fn cell(text: &str) -> String {
+    let is_harmless = text.chars().next().is_none_or(char::is_alphabetic);
+    format!("{}{text}", if is_harmless { "" } else { "'" })
+}
+
+/// A row for each run.
+pub fn csv(batch: &Batch) -> Vec<u8> {
+    const TITLES: &str =
+        "task,property,expected,verdict,grade,engine,cpu_seconds,wall_seconds,memory_mb,detail\n";
+    let mut writer = csv::Writer::from_writer(Vec::from(TITLES));
+    for Run {
+        task,
+        property,
+        expected,
+        outcome,
+        grade,
+        ..
+    } in &batch.runs
+    {
+        let row = (
+            (cell(task), cell(property)),
+            (expected, outcome.verdict, grade, cell(&outcome.engine)),
+            format!("{:.3}", outcome.cpu_seconds),
+            format!("{:.3}", outcome.wall_seconds),
+            outcome.memory_mb,
+            cell(&outcome.detail),
+        );
+        writer.serialize(row).expect("the rows are flat");
+    }
+    writer.into_inner().expect("memory can be written")
+}
