@@ -4,9 +4,9 @@ use std::fmt::Write as _;
 use std::io::{ErrorKind, Write as _};
 use std::process::{Command, Stdio};
 
+use fp2bv::Format;
 use fp2bv::gates::{Cnf, Dimacs, Gates};
 use fp2bv::smtlib::{Script, Terms};
-use fp2bv::{Format, RoundingMode};
 
 use crate::operation::{Operation, format, selected_mode};
 
@@ -214,12 +214,8 @@ fn specification(operation: Operation, format: Format) -> String {
     }
 }
 
-fn prove(
-    operation: Operation,
-    format: Format,
-    encode: fn(Operation, Format) -> String,
-    only: Option<RoundingMode>,
-) {
+/// Z3's answer, unless it is not installed.
+fn ask(script: &str) -> Option<String> {
     let mut z3 = match Command::new("z3")
         .arg("-in")
         .stdin(Stdio::piped())
@@ -227,30 +223,37 @@ fn prove(
         .spawn()
     {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            return eprintln!("skipped: z3 is not installed");
+            eprintln!("skipped: z3 is not installed");
+            return None;
         }
         child => child.unwrap(),
     };
-    let mode = "(ite (= selector #b000) RNE (ite (= selector #b001) RNA (ite (= selector #b010) RTP (ite (= selector #b011) RTN RTZ))))";
-    let restriction = only.map_or(String::new(), |mode| {
-        format!("(assert (= selector (_ bv{} 3)))", mode as u8)
-    });
-    let query = format!(
-        "{}(define-const mode RoundingMode {mode})\n{restriction}(assert (not {}))\n(check-sat-using (then simplify fpa2bv simplify solve-eqs bit-blast (or-else sat smt)))",
-        encode(operation, format),
-        specification(operation, format)
-    );
     z3.stdin
         .take()
         .unwrap()
-        .write_all(query.as_bytes())
+        .write_all(script.as_bytes())
         .unwrap();
     let answer = z3.wait_with_output().unwrap().stdout;
-    assert_eq!(
-        String::from_utf8_lossy(&answer).trim(),
-        "unsat",
-        "{format} {operation:?}"
-    );
+    Some(String::from_utf8_lossy(&answer).trim().into())
+}
+
+/// Asserts that `out` breaks its specification, in the mode that `selector` names.
+fn refutation(operation: Operation, format: Format) -> String {
+    let mode = "(ite (= selector #b000) RNE (ite (= selector #b001) RNA (ite (= selector #b010) RTP (ite (= selector #b011) RTN RTZ))))";
+    format!(
+        "(define-const mode RoundingMode {mode})\n(assert (not {}))\n",
+        specification(operation, format)
+    )
+}
+
+fn prove(operation: Operation, format: Format) {
+    let tactic = "(then simplify fpa2bv simplify solve-eqs bit-blast (or-else sat smt))";
+    for encode in [as_clauses, as_terms] {
+        let claim = encode(operation, format) + &refutation(operation, format);
+        if let Some(answer) = ask(&format!("{claim}(check-sat-using {tactic})")) {
+            assert_eq!(answer, "unsat", "{format} {operation:?}");
+        }
+    }
 }
 
 #[test]
@@ -262,23 +265,54 @@ fn z3_proves_the_basic_operations() {
         Operation::Sqrt,
         Operation::Less,
     ] {
-        prove(operation, format(3, 4), as_clauses, None);
-        prove(operation, format(3, 4), as_terms, None);
+        prove(operation, format(3, 4));
     }
+}
+
+/// A SAT solver cannot tell that two 11-bit multipliers agree. So Z3 first lowers its floats to
+/// bit-vectors, and the claim is then proved for any function in place of its `bvmul` that gives
+/// our product on our operands, as `bvmul` does.
+#[test]
+fn z3_proves_binary16_products() {
+    let ours = as_terms(Operation::Mul, Format::BINARY16);
+    let refutation = refutation(Operation::Mul, Format::BINARY16);
+    let Some(lowered) = ask(&format!("{ours}{refutation}(apply fpa2bv)")) else {
+        return;
+    };
+    let goal = lowered
+        .split_once("(goal\n")
+        .unwrap()
+        .1
+        .rsplit_once(":precision precise")
+        .unwrap()
+        .0;
+    let operands = ours
+        .split_once("(bvmul ")
+        .unwrap()
+        .1
+        .split_once(')')
+        .unwrap()
+        .0;
+    let script = format!(
+        "{ours}(declare-fun product ((_ BitVec 22) (_ BitVec 22)) (_ BitVec 22))
+        (assert (= (product {operands}) (bvmul {operands})))
+        (assert (and {}))
+        (check-sat-using (then simplify ackermannize_bv simplify bit-blast sat))",
+        goal.replace("(bvmul", "(product")
+    );
+    assert_eq!(ask(&script).unwrap(), "unsat");
 }
 
 #[test]
 #[ignore = "long"]
 fn long_z3_proves_every_operation() {
     for operation in Operation::all() {
-        prove(operation, format(3, 4), as_clauses, None);
-        prove(operation, format(3, 4), as_terms, None);
+        prove(operation, format(3, 4));
     }
 }
 
 #[test]
 #[ignore = "long"]
-fn long_z3_proves_binary16_sums_and_products() {
-    prove(Operation::Add, Format::BINARY16, as_clauses, None);
-    prove(Operation::Mul, Format::BINARY16, as_clauses, None);
+fn long_z3_proves_binary16_sums() {
+    prove(Operation::Add, Format::BINARY16);
 }
