@@ -190,7 +190,14 @@ impl Stochastic {
         let scratch = tempfile::Builder::new().prefix("fpverify").tempdir();
         let scratch = scratch.map_err(|error| Error::Write(std::env::temp_dir(), error))?;
         watchdog::answer_signals(scratch.path().into());
-        let mut result = sample(&request, scratch.path(), &|text| output.show_status(text))?;
+        let before_each_run = |status: &str| {
+            // No run may start while the folder is being removed.
+            while process::pending_signal().is_some() {
+                std::thread::park();
+            }
+            output.show_status(status);
+        };
+        let mut result = sample(&request, scratch.path(), &before_each_run)?;
         drop(scratch);
 
         let failed = result.failed_samples.is_some_and(|failed| failed > 0);

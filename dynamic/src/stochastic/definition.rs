@@ -104,20 +104,24 @@ impl<C: Calculator> Operation<'_, C> {
             None => Operands::<C>::from_slice(given),
         };
         let ends = match odds {
+            // The same numbers as below, without waiting for the sign.
+            Odds::Nearness if is_symmetric && self.is_sum() => {
+                let (minus_low, high) = (self.negated_low(given), self.high(given));
+                let minus_inner = self.calculator.min(minus_low, high);
+                [
+                    self.negate(minus_inner),
+                    self.calculator.max(minus_low, high),
+                ]
+            }
             Odds::Nearness => [self.low(operands), self.high(operands)],
             _ => self.ends(operands),
         };
-        let choices = ends.map(|end| sign.map_or(end, |sign| self.xor(end, sign)));
+        let choices = ends
+            .map(|end| sign.map_or(end, |sign| self.calculator.bitwise(Bitwise::Or, end, sign)));
         let bits = match draw {
             Draw::Fresh => self.calculator.draw(self.format),
             Draw::Operands => self.hash(Key::of(self.op), operands),
             Draw::Commutative | Draw::Symmetric => self.commutative_hash(operands, is_symmetric),
-            // The same number as below, without waiting for the sign.
-            Draw::SymmetricGap if self.is_sum() => {
-                let (minus_low, high) = (self.negated_low(given), self.high(given));
-                let outer = self.calculator.max(minus_low, high);
-                self.hash(Key::GAP, &[outer])
-            }
             Draw::Gap | Draw::SymmetricGap => self.hash(Key::GAP, &[ends[1]]),
         };
         match odds {

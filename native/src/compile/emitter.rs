@@ -42,6 +42,8 @@ pub(super) struct Emitter<'a, 'i> {
     pub parameters: Vec<Value>,
     /// A random place in the table of coins, and how many have been read from there.
     pub coins: Option<(Value, u32)>,
+    /// The literal floats that are 1, 2, 4 and so on.
+    pub whole_powers: rustc_hash::FxHashSet<Value>,
     /// Room for the arguments of one call at a time.
     scratch: Option<StackSlot>,
     /// Whether the code being written rarely runs, and so belongs out of the way.
@@ -58,6 +60,7 @@ impl<'a, 'i> Emitter<'a, 'i> {
             builder,
             unit,
             coins: None,
+            whole_powers: Default::default(),
             scratch: None,
             is_rare: false,
         }
@@ -95,7 +98,16 @@ impl<'a, 'i> Emitter<'a, 'i> {
     }
 
     pub fn literal(&mut self, value: cfa::Value) -> Value {
-        self.bits(machine_type(value.sort()), value.bits())
+        let literal = self.bits(machine_type(value.sort()), value.bits());
+        let number = match value.sort() {
+            Sort::F32 => value.to_f32().into(),
+            Sort::F64 => value.to_f64(),
+            _ => return literal,
+        };
+        if (1.0..f64::INFINITY).contains(&number) && number.to_bits() << 12 == 0 {
+            self.whole_powers.insert(literal);
+        }
+        literal
     }
 
     /// The same bits as another type.

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64X2, I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use fpverify_cfa::{FloatOp, Format, Id, LibmFunction, Op, Operand, Sort};
-use fpverify_dynamic::stochastic::{Calculator, Rounding, round};
+use fpverify_dynamic::stochastic::{Calculator, Odds, Rounding, round};
 use std::mem::offset_of;
 
 impl Emitter<'_, '_> {
@@ -73,6 +73,12 @@ impl Emitter<'_, '_> {
             {
                 self.rounded_integer(rounding, values[0], sorts[0].width(), signed, format)
             }
+            FloatOp::Mul
+                if matches!(rounding, Rounding::Chance(Odds::Nearness, _))
+                    && let Some(product) = self.scaled_up(values) =>
+            {
+                product
+            }
             FloatOp::Libm(function) if has_code && rounding.picks_neighbour() => {
                 self.rounded_libm(rounding, function, values)
             }
@@ -81,6 +87,19 @@ impl Emitter<'_, '_> {
                 runtime::with(|state| state.numbers.perturb(rounding, op, values))
             }),
         }
+    }
+
+    /// A product with a literal 1, 2, 4 and so on, if this is one. It is exact, or so far beyond
+    /// the largest number that infinity is the only near neighbour.
+    fn scaled_up(&mut self, factors: &[Value]) -> Option<Value> {
+        let position = factors
+            .iter()
+            .position(|factor| self.whole_powers.contains(factor))?;
+        let (power, other) = (factors[position], factors[1 - position]);
+        let magnitude = self.ins().fabs(other);
+        let sign = self.ins().bxor(other, magnitude);
+        let product = self.ins().fmul(magnitude, power);
+        Some(self.ins().bor(product, sign))
     }
 
     fn rounded_integer(

@@ -81,7 +81,7 @@ fn cases() -> Vec<Case> {
             let fraction = random.u64(..1 << fraction_bits) >> dropped << dropped;
             random.u64(..2) << (format.width() - 1) | exponent << fraction_bits | fraction
         });
-        let code = index / 2 % 9;
+        let code = index / 2 % 10;
         Case { format, code, bits }
     };
     (0..3600).map(case).collect()
@@ -98,6 +98,10 @@ impl Case {
         let result = match (op, format) {
             (Some(Convert(_)), Format::BINARY32) => floats[0],
             (Some(&op), _) => numbers.perturb(rounding, op, &floats[..op.arity()]),
+            (None, _) if self.code == 9 => {
+                let four = convert(4.0.into(), format, RoundingMode::default());
+                numbers.perturb(rounding, Mul, &[four, floats[0]])
+            }
             (None, _) => {
                 let whole = fpverify_cfa::Value::int([64, 32][self.code - 7], self.bits[0].into());
                 let is_exact = (self.code, format) == (8, Format::BINARY64);
@@ -154,7 +158,7 @@ fn every_mode_compiles_to_its_definition() {
             .zip(compiled(&cases, &format!("--rounding {name}")))
         {
             // An integer is converted in other steps, and so with other draws.
-            let is_open = |draw| draw == Draw::Fresh || case.code >= 7;
+            let is_open = |draw| draw == Draw::Fresh || matches!(case.code, 7 | 8);
             let allowed = match rounding {
                 Rounding::Chance(_, draw) if is_open(draw) => {
                     vec![Rounding::NEAREST, Rounding::Farthest]

@@ -15,7 +15,8 @@
     case 5: a.x = sqrt##suffix(a.x); break;                                    \
     case 6: a.x = (float)a.x; break;                                           \
     case 7: a.x = (long long)given[0]; break;                                  \
-    case 8: a.x = (int)given[0]; break;                                        \
+        case 8: a.x = (int)given[0]; break;                                        \
+    case 9: a.x = 4 * a.x; break;                                              \
     }                                                                          \
     return a.x != a.x ? 1 : a.pattern;                                         \
   }
