@@ -88,7 +88,7 @@ fn resolve(path: &Path) -> PathBuf {
 impl Collector<'_> {
     fn set(&mut self, path: &Path) {
         let text = match std::fs::read_to_string(path) {
-            Ok(text) => text,
+            Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
             Err(error) => return self.tasks.push(Task::malformed(path, error)),
         };
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);

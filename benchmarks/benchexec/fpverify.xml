@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- The paths are those of a checkout of SV-Benchmarks, linked here as `sv-benchmarks`. -->
-<benchmark tool="fpverify_tool" timelimit="900 s" memlimit="15 GB" cpuCores="2">
+<benchmark tool="toolinfo.fpverify" timelimit="900 s" memlimit="15 GB" cpuCores="2">
   <resultfiles>witness.*</resultfiles>
   <option name="--witness">witness.yml</option>
   <option name="--witness">witness.graphml</option>

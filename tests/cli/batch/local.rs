@@ -32,7 +32,7 @@ fn scores_each_kind_of_run() {
     };
     assert_eq!(page.text("#shown"), "5 of 9");
     page.click("#runs th button");
-    assert_eq!(page.text("#runs tbody a"), "=a.yml");
+    assert_eq!(page.text("#runs tbody a"), "=a.ymlb.ymlc.ymld.yml");
 }
 
 #[test]

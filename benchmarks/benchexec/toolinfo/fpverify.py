@@ -1,4 +1,4 @@
-"""BenchExec's tool-info module for fpverify. Put this folder on PYTHONPATH."""
+"""BenchExec's tool-info module for fpverify. Put the folder above this one on PYTHONPATH."""
 
 import json
 from typing import Any
