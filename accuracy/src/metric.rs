@@ -144,7 +144,7 @@ fn ulp(size: f64, format: Format) -> f64 {
     };
     f64::from_bits(match exponent + 1 - format.precision() as i32 {
         ..-1074 => 0,
-        subnormal @ ..-1022 => 1 << (subnormal + 1074),
+        subnormal @ -1074..-1022 => 1 << (subnormal + 1074),
         normal => ((normal + 1023) as u64) << 52,
     })
 }

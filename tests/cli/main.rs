@@ -16,6 +16,7 @@ mod passes;
 mod properties;
 mod sarif;
 mod schema;
+mod search;
 mod solvers;
 #[cfg(target_arch = "x86_64")]
 mod stochastic;

@@ -79,13 +79,13 @@ impl<'a, 's> Explorer<'a, 's> {
             let input = self.domain.pick(&mut self.rng);
             match self.rng.u8(..100) {
                 ..36 => self.hop(input, None, work),
-                ..58 => {
+                36..58 => {
                     let bits = self.strides[input].saturating_add_signed(self.rng.i32(-3..=3));
                     self.hop(input, Some(bits), work);
                 }
-                ..74 => self.hop_several(),
-                ..84 => self.change_low_bits(input),
-                ..96 => self.replace(input),
+                58..74 => self.hop_several(),
+                74..84 => self.change_low_bits(input),
+                84..96 => self.replace(input),
                 // Moves along the surface on which a target is zero.
                 96.. => {
                     if self.rng.u8(..4) > 0 {
