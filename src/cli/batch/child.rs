@@ -61,7 +61,7 @@ pub fn run(job: &Job, limits: Limits) -> io::Result<Option<Outcome>> {
             Outcome::new(Status::Crashed, detail.trim())
         }
     };
-    Ok(process::pending_signal().is_none().then(|| Outcome {
+    Ok(process::pending_signal().is_none().then_some(Outcome {
         cpu_seconds,
         wall_seconds,
         memory_mb: usage.ru_maxrss as u64 / 1024,
