@@ -21,6 +21,8 @@ const MAX_CONFIRMED: usize = 4;
 /// The most statements that are edited, and that get a selector in both arms.
 const MAX_EDITED: usize = 60;
 const MAX_RELAXED: usize = 200;
+/// The gates that a formula may spend on costly operations.
+const GATES: u64 = 12_000;
 /// The most failing inputs that share selectors.
 const MAX_SHARING: usize = 8;
 
@@ -77,9 +79,9 @@ impl Inquiry<'_> {
         self.is_combined() || self.options.localizer == localizer
     }
 
-    /// One part in so many of the time that is left; half of it for an algorithm that runs alone.
+    /// One part in so many of the time that is left; a third of it for an algorithm that runs alone.
     fn share(&self, parts: u32) -> Budget {
-        let parts = if self.is_combined() { parts } else { 2 };
+        let parts = if self.is_combined() { parts } else { 3 };
         self.budget.slice(self.budget.remaining() / parts)
     }
 
@@ -144,9 +146,22 @@ impl Inquiry<'_> {
         }
     }
 
+    /// An algorithm that runs alone has nothing else to show, so it tries again with no circuits.
     fn find_sets(&mut self, path: &Path) {
+        self.find_sets_with(path, GATES);
+        let Evidence {
+            cores,
+            correction_sets,
+            ..
+        } = &self.evidence;
+        if !self.is_combined() && cores.is_empty() && correction_sets.is_empty() {
+            self.find_sets_with(path, 0);
+        }
+    }
+
+    fn find_sets_with(&mut self, path: &Path, gates: u64) {
         let (case, is_alone) = (self.case, !self.is_combined());
-        let (gates, most_cores) = if is_alone { (100_000, 64) } else { (12_000, 6) };
+        let most_cores = if is_alone { 64 } else { 6 };
         let granularity = self.options.granularity;
         let on_path = |budget| {
             Sets::new(

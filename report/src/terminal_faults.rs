@@ -34,8 +34,10 @@ pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
         .take(LISTED_FAULTS)
         .skip(paragraphs.len());
     paragraphs.extend(table("other suspects", others.map(row).collect()));
-    let hidden = found.abstract_trace.len().saturating_sub(SHOWN_STRETCHES);
-    let stretches = found.abstract_trace[hidden..].iter();
+    let stretches = found.abstract_trace.iter();
+    let stretches: Vec<_> = stretches.filter(|it| it.invariant != "1").collect();
+    let hidden = stretches.len().saturating_sub(SHOWN_STRETCHES);
+    let stretches = stretches[hidden..].iter();
     let rows = stretches.map(|stretch| {
         vec![
             format!("after {},", last(&stretch.statements)),

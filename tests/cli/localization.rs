@@ -259,6 +259,13 @@ fn a_long_sum_is_blamed_for_what_it_absorbs() {
 }
 
 #[test]
+fn an_equality_that_holds_of_the_reals_fails_by_rounding() {
+    let project =
+        main_with("long double x = any_int(), y = x / 3 + 1e30L; assert(y - 1e30L == x / 3);");
+    assert_eq!(localize(&project, "")["faults"][0]["cause"], "rounding");
+}
+
+#[test]
 fn a_nan_is_followed_from_its_birth() {
     let project = Project::new(
         "double limit(double v) {

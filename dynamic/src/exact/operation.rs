@@ -51,8 +51,12 @@ impl Calculator {
     }
 
     fn are_indistinct(&mut self, a: &Real, b: &Real) -> bool {
-        let is_close = a.length().max(b.length()) >= self.precision
-            && a.shared_bits(b) >= (self.precision - NOISE_BITS) as i64;
+        self.agree_in(self.precision - NOISE_BITS, a, b)
+    }
+
+    fn agree_in(&mut self, bits: u64, a: &Real, b: &Real) -> bool {
+        let is_close =
+            a.length().max(b.length()) >= self.precision && a.shared_bits(b) >= bits as i64;
         self.has_guessed |= is_close;
         is_close
     }
@@ -64,8 +68,9 @@ impl Calculator {
         }
     }
 
+    /// An operand may have lost many of its bits to a cancellation, so half of them must do.
     fn compare(&mut self, a: &Real, b: &Real) -> Option<Ordering> {
-        match self.are_indistinct(a, b) {
+        match self.agree_in(self.precision / 2, a, b) {
             true => Some(Ordering::Equal),
             false => a.compare(b),
         }
