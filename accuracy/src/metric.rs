@@ -8,7 +8,7 @@ use fpverify_dynamic::exact::Real;
 /// What a search maximizes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Metric {
-    /// The error over the unit in the last place of the exact result.
+    /// The error over the unit in the last place of the float nearest to the exact result.
     #[default]
     Ulps,
     /// The error over the exact result.
@@ -33,9 +33,10 @@ pub struct Errors {
 impl Errors {
     pub(crate) fn new(computed: Value, exact: &Real) -> Result<Self, Skip> {
         let (real, format) = (Real::of(computed), format_of(computed));
+        let nearest = exact.round(format, RoundingMode::NearestEven);
         if !exact.is_finite() {
             return Err(Skip::Undefined);
-        } else if !real.is_finite() && exact.round(format, RoundingMode::NearestEven) == computed {
+        } else if !real.is_finite() && nearest == computed {
             return Err(Skip::Overflow);
         }
         let gap = real.minus(exact, 64);
@@ -43,8 +44,11 @@ impl Errors {
             true => error.to_f64().abs(),
             false => f64::INFINITY,
         };
+        // The unit is that of the nearest float, which may be the power of two above.
+        let binade = |real: &Real| real.exponent().max(Some(format.min_exponent().into()));
+        let carries = binade(&Real::of(nearest)) > binade(exact);
         Ok(Self {
-            ulps: exact.error_in_ulps(computed),
+            ulps: exact.error_in_ulps(computed) / if carries { 2.0 } else { 1.0 },
             relative: (!exact.is_zero()).then(|| size(gap.over(exact, 64))),
             absolute: size(gap),
             is_finite: real.is_finite(),
@@ -99,7 +103,16 @@ impl Metric {
         let is_zero = result.is_double() && result.high == 0.0;
         let (units, of_zero) = match self {
             Self::Ulps => {
-                let units = [ulp(largest, format), ulp(smallest, format)];
+                // In a short format, these factors take a size that rounds up to a power of two there.
+                let (precision, margin) = (format.precision(), 4.0 * f64::EPSILON);
+                let [up, down] = match precision {
+                    ..53 => {
+                        let carry = 1.0 / (1.0 - 0.5 / (1u64 << precision) as f64);
+                        [carry + margin, carry - margin]
+                    }
+                    53.. => [1.0; 2],
+                };
+                let units = [ulp(largest * up, format), ulp(smallest * down, format)];
                 (units, (1u128 << format.precision()) as f64)
             }
             Self::Relative if largest == 0.0 && least > 0.0 => return Err(Skip::ExactZero),

@@ -31,7 +31,7 @@ fn figure(result: &Value, name: &str) -> f64 {
 }
 
 fn ulps(computed: f32, exact: f64) -> f64 {
-    let unit = 2f64.powi(exact.abs().log2().floor() as i32 - 23);
+    let unit = 2f64.powi(f64::from(exact as f32).abs().log2().floor() as i32 - 23);
     (f64::from(computed) - exact).abs() / unit
 }
 
@@ -154,6 +154,16 @@ fn the_precision_rises_where_128_bits_are_wrong() {
     assert_eq!(result["worst"]["computed"]["decimal"], "1");
     assert_close(figure(&result, "relative"), 0.5);
     assert!(figure(&result, "precision") > 600.0);
+}
+
+#[test]
+fn the_unit_is_that_of_the_float_nearest_to_the_exact_result() {
+    // The computed result is zero, and the exact one is just below one.
+    for (ty, one) in [("float", 1u64 << 23), ("double", 1 << 52)] {
+        let source = format!("{ty} f({ty} x) {{ return ((1 + x) - 1) / x * (1 - x); }}");
+        let result = search(&source, "--range x=1e-30..1e-20");
+        assert_close(figure(&result, "ulps"), one as f64);
+    }
 }
 
 #[test]
