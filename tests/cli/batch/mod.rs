@@ -5,7 +5,7 @@ mod local;
 mod slurm;
 mod witness;
 
-use crate::support::{Project, Run, run_in};
+use crate::support::{Project, Run, run_in, skip};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -68,7 +68,7 @@ fn wait_until(mut condition: impl FnMut() -> bool) {
 fn has(tool: &str) -> bool {
     let is_there = Command::new(tool).arg("--version").output().is_ok();
     if !is_there {
-        eprintln!("skipped: {tool} is not installed");
+        skip(&format!("{tool} is not installed"));
     }
     is_there
 }

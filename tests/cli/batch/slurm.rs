@@ -1,7 +1,7 @@
 //! Batches on a real cluster of one node, which the test starts on 127.0.0.1 and stops.
 
 use super::{FAILS, HOLDS, WAITS, batch, has, suite, text, wait_until, write_body};
-use crate::support::command;
+use crate::support::{command, skip};
 use std::fs::Permissions;
 use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -91,7 +91,7 @@ impl Drop for Cluster {
 fn slurm_gives_the_same_table_though_it_drops_a_job() {
     let folder = TempDir::new().unwrap();
     if folder.path().metadata().unwrap().uid() != 0 {
-        return eprintln!("skipped: the cluster needs root");
+        return skip("the cluster needs root");
     } else if !has("munged") || !has("slurmd") {
         return;
     }
