@@ -25,7 +25,13 @@ pub fn exit_on_panic() {
 }
 
 /// Ends the process without running destructors, which other threads may still depend on.
+/// After a panic a verdict may still be printed, but the exit code is never a verdict's.
 pub fn exit(code: i32) -> ! {
+    let code = if std::thread::panicking() {
+        INTERNAL_ERROR
+    } else {
+        code
+    };
     // SAFETY: `_exit` may be called at any time.
     unsafe { libc::_exit(code) }
 }
