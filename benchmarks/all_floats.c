@@ -1,15 +1,19 @@
-/* Rounding is symmetric, so an odd polynomial is odd in floats too. Scrambling the input's bits
- * leaves ranges nothing to go by, and only trying all 2^32 inputs shows it.
+/* Two ways to evaluate one polynomial differ by no more than the bound, which some inputs reach.
+ * Scrambling the input's bits leaves ranges nothing to go by, and the products are too many for a
+ * SAT solver: only trying all 2^32 inputs shows it.
  *
  *   fpverify benchmarks/all_floats.c --property reach --verdict-only --jobs 2
  */
 #include <assert.h>
+#include <math.h>
 
 float __VERIFIER_nondet_float(void);
 
-static float odd(float x) {
+static float disagreement(float x) {
+  float horner = (((0.11f * x - 0.23f) * x + 0.37f) * x - 0.41f) * x + 0.53f;
   float square = x * x;
-  return ((((square + 0.11f) * square - 0.23f) * square + 0.37f) * square - 0.41f) * square * x;
+  float estrin = (0.11f * square + (0.37f - 0.23f * x)) * square + (0.53f - 0.41f * x);
+  return fabsf(horner - estrin);
 }
 
 int main(void) {
@@ -18,6 +22,6 @@ int main(void) {
     unsigned bits;
   } x = {__VERIFIER_nondet_float()};
   x.bits = (x.bits * 2654435761u & 0x81ffffff) | 0x3e000000;
-  assert(odd(x.number) >= -odd(-x.number));
+  assert(disagreement(x.number) <= 0x1p-19f);
   return 0;
 }
