@@ -1,0 +1,178 @@
+//! Does a job through the library, with the output and the exit code that the command has.
+
+use crate::Result;
+use crate::cases::Case;
+use crate::job::{Job, Output, SAMPLES, SEARCHED, SEARCHED_RANGE, TIMEOUT_SECONDS, TOLERANCE};
+use fpverify::search::{Goal, Metric};
+use fpverify::{Emission, Monitor, PropertyChoice, Request, parse_bound};
+use fpverify_cfa::RoundingMode;
+use fpverify_cfa::pass::{Length, Range};
+use fpverify_localize::Localizer;
+use fpverify_report::{self as report, Verdict};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const TIMEOUT: Duration = Duration::from_secs(TIMEOUT_SECONDS);
+
+pub fn run(case: &Case, size: u32) -> Result<u8> {
+    let mut request = Request {
+        files: case.program.files(size),
+        ..Request::default()
+    };
+    let mut output = Output::Terminal;
+    match case.job {
+        Job::Prove => {}
+        Job::Verdict => request.verdict_only = true,
+        Job::AnyLength(name) => {
+            request.function = Some(name.into());
+            request.inputs.lengths = vec![("a".parse()?, Length::Parameter("n".into()))];
+            request.inputs.ranges = vec![
+                range("n", ["1", &size.to_string()])?,
+                range("a", ["0", "1"])?,
+            ];
+        }
+        Job::Property(property) => request.properties = vec![PropertyChoice::Named(property)],
+        Job::Rounding(mode) => {
+            request.rounding = mode.map_or(RoundingMode::ALL.into(), |mode| vec![mode]);
+        }
+        Job::EveryCheck => (request.every_check, request.verdict_only) = (true, true),
+        Job::Localize(name) => {
+            let named = Localizer::ALL.into_iter().find(|it| it.0 == name);
+            request.localization.localizer = named.ok_or("no such localizer")?.1;
+        }
+        Job::Output(wanted) => {
+            output = wanted;
+            request.localization.localizer = Localizer::Rounding;
+            request.verdict_only = !wanted.shows_faults();
+        }
+        Job::Stochastic(mode) => return sample(request.files, mode, false),
+        Job::DeltaDebugging => return sample(request.files, "random", true),
+        Job::Search => return search(request),
+        Job::Batch => return batch(&request.files),
+    }
+    verify(request, output)
+}
+
+fn range(name: &str, ends: [&str; 2]) -> Result<Range> {
+    let [low, high] = ends.map(|end| parse_bound(end).ok_or("not a number"));
+    Ok(Range {
+        path: name.parse()?,
+        low: low?,
+        high: high?,
+    })
+}
+
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    Ok(anstream::stdout().write_all(text.as_ref())?)
+}
+
+fn verify(mut request: Request, output: Output) -> Result<u8> {
+    let monitor = Monitor::new(TIMEOUT);
+    let file = output.file().map(|(_, file)| PathBuf::from(file));
+    match output {
+        Output::Witness(_) => request.witnesses.extend(file.clone()),
+        Output::Harness => request.harness.clone_from(&file),
+        Output::Query(format) => {
+            let emission = Emission {
+                format,
+                encoding: Default::default(),
+                unwind: 100,
+            };
+            print(fpverify::emit(&request, emission, &monitor)?.0)?;
+            return Ok(0);
+        }
+        _ => {}
+    }
+    let result = fpverify::verify(&request, &monitor)?;
+    match (output, file) {
+        (Output::Html, Some(file)) => {
+            let page = report::html::verification_page(&result, &monitor.backdrop(&result));
+            std::fs::write(file, page)?;
+        }
+        (Output::Sarif, Some(file)) => std::fs::write(file, report::to_sarif(&result))?,
+        _ => {}
+    }
+    print(match output {
+        Output::Json => report::to_json(&result),
+        _ => report::render_verification(&result),
+    })?;
+    Ok(match result.verdict {
+        Verdict::Safe => 0,
+        Verdict::Unsafe => 1,
+        Verdict::Unknown => 3,
+    })
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn sample(_: Vec<PathBuf>, _: &str, _: bool) -> Result<u8> {
+    Err("`stochastic` needs x86-64".into())
+}
+
+#[cfg(target_arch = "x86_64")]
+fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
+    use fpverify::stochastic::{self, Space, Test};
+    let test = Test::Tolerance {
+        relative: TOLERANCE,
+        absolute: 0.0,
+    };
+    let request = stochastic::Request {
+        files,
+        compile: Default::default(),
+        libraries: Vec::new(),
+        library_folders: Vec::new(),
+        function: None,
+        arguments: Vec::new(),
+        rounding: mode.parse().map_err(|_| "no such rounding")?,
+        samples: SAMPLES,
+        seed: 0,
+        include: Vec::new(),
+        exclude: Vec::new(),
+        test: localizes.then_some(test),
+        localize: localizes.then_some(Space::Lines),
+        watched: 500_000,
+        timeout: Some(TIMEOUT),
+        memory: 4 << 30,
+        jobs: 1,
+        confined: true,
+        keep: None,
+    };
+    let result = stochastic::sample(&request, tempfile::tempdir()?.path(), &|_| {})?;
+    print(report::stochastic::render_sampling(&result))?;
+    Ok(match result.sample_count {
+        0 => 3,
+        _ => result.failed_samples.is_some_and(|count| count > 0).into(),
+    })
+}
+
+fn search(mut request: Request) -> Result<u8> {
+    request.function = Some(SEARCHED.into());
+    request.inputs.ranges = vec![range("x", SEARCHED_RANGE)?];
+    let goal = Goal {
+        metric: Metric::default(),
+        limits: Vec::new(),
+        exhaustive: false,
+        effort: 1.0,
+        max_steps: 5_000_000,
+    };
+    let result = fpverify::search::search(&request, &goal, &Monitor::new(TIMEOUT))?;
+    print(report::search::render_search(&result))?;
+    Ok(if result.worst.is_some() { 0 } else { 3 })
+}
+
+/// The library reads the tasks, and leaves it to its caller how to run them: here, one by one.
+fn batch(paths: &[PathBuf]) -> Result<u8> {
+    let selection = fpverify_batch::Selection {
+        properties: &[],
+        data_model: "LP64",
+    };
+    let mut worst = 0;
+    for task in fpverify_batch::collect(paths, &selection)?.tasks {
+        let request = Request {
+            files: task.program.map_err(|_| "a malformed task")?.files,
+            ..Request::default()
+        };
+        worst = worst.max(verify(request, Output::Terminal)?);
+    }
+    Ok(worst)
+}
