@@ -30,6 +30,9 @@ pub enum Error {
     /// A file cannot be written.
     #[error("cannot write {0}: {1}")]
     Write(PathBuf, std::io::Error),
+    /// There is no room for temporary files.
+    #[error(transparent)]
+    Scratch(std::io::Error),
     /// An output would replace an input.
     #[error("{0} is an input, and will not be overwritten")]
     Overwrite(PathBuf),

@@ -2,6 +2,34 @@
 //!
 //! [`verify`] takes a [`Request`] through the whole pipeline: it compiles and prepares the
 //! program, runs the engines, and describes what they found.
+//!
+//! ```
+//! use fpverify::{Monitor, Property, PropertyChoice, Request, Verdict, parse_range, verify};
+//! use std::time::Duration;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let file = folder.path().join("ratio.c");
+//! std::fs::write(&file, "float ratio(float x) { return x / (x - 1); }")?;
+//!
+//! let mut request = Request {
+//!     files: vec![file],
+//!     function: Some("ratio".into()),
+//!     properties: vec![PropertyChoice::Named(Property::DivByZero)],
+//!     verdict_only: true,
+//!     ..Request::default()
+//! };
+//! let result = verify(&request, &Monitor::new(Duration::from_secs(60)))?;
+//! assert_eq!(result.verdict, Verdict::Unsafe);
+//! assert!(fpverify::report::to_json(&result).contains("0x1p+0"));
+//!
+//! request.inputs.ranges.push(parse_range("x=2..1e30")?);
+//! let result = verify(&request, &Monitor::new(Duration::from_secs(60)))?;
+//! assert_eq!(result.verdict, Verdict::Safe);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`search`] finds the input on which a function is least accurate, and `stochastic` runs a
+//! program with perturbed rounding. [`report`] renders any result as text, JSON or HTML.
 
 mod automata;
 mod backdrop;
@@ -16,6 +44,7 @@ mod native;
 mod number;
 mod prepare;
 mod property_file;
+mod ranges;
 mod request;
 pub mod search;
 #[cfg(target_arch = "x86_64")]
@@ -28,6 +57,16 @@ pub use emit::{Emission, emit};
 pub use error::Error;
 pub use files::{refuse_to_overwrite, write_output};
 pub use monitor::{Limit, Monitor};
-pub use number::parse_bound;
+pub use ranges::{RangeError, parse_length, parse_range};
 pub use request::{PropertyChoice, Request, rounding_name};
 pub use verify::verify;
+
+use number::parse_bound;
+
+// What a request is made of, and what its answer is.
+pub use fpverify_cfa::pass::{Fusion, InputSpec};
+pub use fpverify_cfa::{DataModel, Property, RoundingMode};
+pub use fpverify_frontend::PreprocessorFlag;
+pub use fpverify_report as report;
+pub use fpverify_report::{Verdict, Verification};
+pub use fpverify_solver::EngineKind;

@@ -6,7 +6,6 @@ use fpverify_cfa::RoundingMode;
 use fpverify_dynamic::Violation;
 use fpverify_report::{StageTime, Verification};
 use fpverify_solver::{Progress, Stage};
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -34,7 +33,6 @@ pub(crate) struct State {
     pub settled: Option<Verification>,
     /// The failing run of the verdict, and its rounding mode.
     pub failure: Option<(Box<Violation>, RoundingMode)>,
-    pub scratch: Option<PathBuf>,
     stage: Option<&'static str>,
     times: Vec<StageTime>,
 }
@@ -160,10 +158,5 @@ impl Monitor {
             .settled
             .clone()
             .filter(|_| state.stage == Some(crate::localization::STAGE))
-    }
-
-    /// A temporary folder that is in use, and must be removed if the work is abandoned.
-    pub fn scratch(&self) -> Option<PathBuf> {
-        self.state().scratch.clone()
     }
 }

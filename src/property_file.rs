@@ -1,5 +1,6 @@
 //! Turns the user's choice of properties, SV-COMP's property files included, into checks.
 
+use crate::files::read_text;
 use crate::{Error, PropertyChoice};
 use fpverify_cfa::{Check, Properties, Property};
 use std::path::Path;
@@ -43,9 +44,8 @@ impl Selection {
     }
 
     fn read(&mut self, path: &Path) -> Result<(), Error> {
-        let text =
-            std::fs::read_to_string(path).map_err(|error| Error::Read(path.into(), error))?;
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = read_text(path)?;
+        let text = text.trim();
         self.from_file = true;
         // An empty file has one empty line, which is no property.
         for line in text

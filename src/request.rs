@@ -62,7 +62,8 @@ impl Request {
             PropertyChoice::Named(_) => None,
         });
         let commands = &self.compile.compile_commands;
-        self.files.iter().chain(commands).chain(property_files)
+        let others = commands.iter().chain(&self.check_witness);
+        self.files.iter().chain(others).chain(property_files)
     }
 
     pub(crate) fn modes(&self) -> &[RoundingMode] {

@@ -87,11 +87,11 @@ fn resolve(path: &Path) -> PathBuf {
 
 impl Collector<'_> {
     fn set(&mut self, path: &Path) {
-        let text = match std::fs::read_to_string(path) {
-            Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
+        let text = match fpverify_files::read_text(path) {
+            Ok(text) => text,
             Err(error) => return self.tasks.push(Task::malformed(path, error)),
         };
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let lines = text.lines().map(str::trim);
         for (number, line) in (1..).zip(lines) {
             if line.is_empty() || line.starts_with('#') {
                 continue;

@@ -1,5 +1,6 @@
 //! Task definitions, in format 2.0.
 
+use fpverify_files::{read_text, with_slashes};
 use fpverify_report::batch::{Outcome, Status};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
@@ -79,7 +80,7 @@ enum Patterns {
 
 #[derive(Deserialize)]
 struct Property {
-    property_file: PathBuf,
+    property_file: String,
     expected_verdict: Option<bool>,
 }
 
@@ -91,7 +92,7 @@ struct Options {
 
 /// The files that a name or a pattern stands for, relative to the file that has it.
 pub(crate) fn expand(origin: &Path, pattern: &str) -> Result<Vec<PathBuf>, String> {
-    let folder = origin.parent().unwrap_or(origin);
+    let (folder, pattern) = (origin.parent().unwrap_or(origin), &with_slashes(pattern));
     if folder.join(pattern).is_file() {
         return Ok(vec![folder.join(pattern)]);
     }
@@ -107,11 +108,7 @@ pub(crate) fn expand(origin: &Path, pattern: &str) -> Result<Vec<PathBuf>, Strin
 
 /// The name of a property file, and whether it is checked. Its formula decides, not its name.
 pub(crate) fn identify(path: &Path) -> std::io::Result<(String, bool)> {
-    let text = std::fs::read_to_string(path)?;
-    let formula: String = text
-        .trim_start_matches('\u{feff}')
-        .split_whitespace()
-        .collect();
+    let formula: String = read_text(path)?.split_whitespace().collect();
     Ok(match KNOWN.iter().find(|&&(_, known)| known == formula) {
         Some(&(name, _)) => (name.into(), true),
         None => (stem(path), false),
@@ -127,10 +124,10 @@ fn stem(path: &Path) -> String {
 
 /// A task for each property of a definition, and the files that it names.
 pub(crate) fn read(path: &Path) -> Result<(Vec<Task>, Vec<PathBuf>), String> {
-    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
+    let text = read_text(path).map_err(|error| error.to_string())?;
     let options = serde_saphyr::options! { with_snippet: false };
     let definition: Definition =
-        serde_saphyr::from_reader_with_options(file, options).map_err(|error| error.to_string())?;
+        serde_saphyr::from_str_with_options(&text, options).map_err(|error| error.to_string())?;
     let Options {
         language,
         data_model,
@@ -157,7 +154,8 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Task>, Vec<PathBuf>), String> {
         return Err("its `input_files` or its `properties` are empty".into());
     }
     let task = |property: Property| {
-        let file = path.parent().unwrap_or(path).join(&property.property_file);
+        let folder = path.parent().unwrap_or(path);
+        let file = folder.join(with_slashes(&property.property_file));
         let (name, program) = match identify(&file) {
             Ok((name, true)) => {
                 let program = Program {
@@ -169,7 +167,7 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Task>, Vec<PathBuf>), String> {
             }
             Ok((name, false)) => (name, Err(unsupported())),
             Err(error) => {
-                let why = format!("cannot read {}: {error}", property.property_file.display());
+                let why = format!("cannot read {}: {error}", property.property_file);
                 (stem(&file), Err(Outcome::new(Status::Malformed, why)))
             }
         };

@@ -24,9 +24,9 @@ impl Fingerprint {
             if !file.is_file() || !seen.insert((own.clone(), file.file_name().map(PathBuf::from))) {
                 continue;
             }
-            let content = std::fs::read(&file).unwrap_or_default();
+            let content = fpverify_files::read(&file).unwrap_or_default();
             self.add(file.as_os_str().as_encoded_bytes()).add(&content);
-            let text = String::from_utf8_lossy(&content);
+            let text = fpverify_files::decode(&content);
             for header in text.split(['\n', '\r']).filter_map(included) {
                 is_complete &= header.is_some();
                 let places = own.iter().chain(folders);

@@ -65,7 +65,9 @@ impl Journal {
                 .results
                 .retain(|_, outcome| outcome.verdict != Status::Crashed);
         } else if journal.length()? > HEADER.len() as u64 {
-            std::fs::copy(&journal.path, folder.join(PREVIOUS)).map_err(at(folder))?;
+            let (old, aside) = (std::fs::read(&journal.path), folder.join(PREVIOUS));
+            old.and_then(|old| fpverify_files::write_whole(&aside, &old))
+                .map_err(at(&aside))?;
         }
         if resume && journal.length()? >= HEADER.len() as u64 {
             // Ends a line that was cut short.

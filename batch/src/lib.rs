@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A file cannot be used.
-    #[error("{0}: {1}")]
+    #[error("cannot use {0}: {1}")]
     File(PathBuf, io::Error),
     /// Nothing is left to run.
     #[error("found no task to run")]

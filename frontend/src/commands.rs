@@ -5,8 +5,9 @@
 
 use crate::{Contraction, Error, Options, PreprocessorFlag};
 use fpverify_cfa::DataModel;
+use fpverify_files::with_slashes;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -31,10 +32,16 @@ pub(crate) struct Flags {
 
 #[derive(Deserialize)]
 struct Entry {
+    #[serde(deserialize_with = "path")]
     directory: PathBuf,
+    #[serde(deserialize_with = "path")]
     file: PathBuf,
     arguments: Option<Vec<String>>,
     command: Option<String>,
+}
+
+fn path<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
+    Ok(with_slashes(&String::deserialize(from)?).into())
 }
 
 /// Each file with its flags. With no files, those of the compile commands that are C.
@@ -92,9 +99,8 @@ fn is_c_standard(name: &str) -> bool {
 }
 
 fn from_database(database: &Path, files: &[PathBuf]) -> Result<Vec<(PathBuf, Flags)>, String> {
-    let text = std::fs::read(database).map_err(|error| error.to_string())?;
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-    let mut entries: Vec<Entry> = serde_json::from_slice(text)
+    let text = fpverify_files::read_text(database).map_err(|error| error.to_string())?;
+    let mut entries: Vec<Entry> = serde_json::from_str(&text)
         .map_err(|error| format!("this is not a list of compile commands: {error}"))?;
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut first_entries = FxHashMap::default();
@@ -247,6 +253,9 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
         .find(|word| !word.ends_with("ccache"))
         .map_or("", String::as_str);
     let compiler = compiler.rsplit('/').next().unwrap_or(compiler);
+    if compiler.to_ascii_lowercase().ends_with(".exe") || matches!(compiler, "cl" | "clang-cl") {
+        check_target("Windows")?;
+    }
     if let Some((target, _)) = compiler
         .split_once("-gcc")
         .or(compiler.split_once("-clang"))
@@ -269,8 +278,8 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
             joined => Ok(joined),
         };
         if let Some(flag) = PATH_FLAGS.into_iter().find(|flag| word.starts_with(flag)) {
-            let name = value(flag)?;
-            let path = entry.directory.join(name);
+            let name = with_slashes(value(flag)?);
+            let path = entry.directory.join(&name);
             // A forced header that is not in the build's folder is searched like any other.
             let is_searched = matches!(flag, "-include" | "-imacros") && !path.exists();
             let path = if is_searched {
@@ -331,6 +340,10 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
             _ if word.starts_with("-O") => optimizes = word != "-O0",
             _ => {}
         }
+    }
+    let mut passed_on = flags.preprocessor.iter().map(|word| word.to_string_lossy());
+    if let Some(word) = passed_on.find(|word| word.contains(char::REPLACEMENT_CHARACTER)) {
+        return Err(format!("`{word}` is not UTF-8"));
     }
     if let Some(flag) = loose.first() {
         return Err(format!(

@@ -106,8 +106,13 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Re
         let thread = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
             .spawn_scoped(scope, work);
-        let thread =
-            thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        let thread = thread.map_err(|error| {
+            Error::new(format!(
+                "cannot start a thread with {} MiB of address space for its stack; \
+                 see `ulimit -v`, `-d` and `-u`: {error}",
+                STACK_BYTES >> 20
+            ))
+        })?;
         thread
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))

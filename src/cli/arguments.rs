@@ -4,7 +4,7 @@ use super::documents::Documents;
 use super::localizing::Localizing;
 use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
-use fpverify::{Emission, Error, PropertyChoice, Request};
+use fpverify::{Emission, Error, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::DataModel;
 use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
 use fpverify_frontend::PreprocessorFlag;
@@ -97,10 +97,10 @@ pub struct Inputs {
     #[arg(long, value_name = "F")]
     function: Option<String>,
     /// The values of an input, an element or a field, both ends included; repeatable
-    #[arg(long, value_name = "NAME=LO..HI", requires = "function", value_parser = values::range)]
+    #[arg(long, value_name = "NAME=LO..HI", requires = "function", value_parser = parse_range)]
     range: Vec<Range>,
     /// How many elements a pointer points to: a number, or a parameter; repeatable [default: 1]
-    #[arg(long, value_name = "NAME=N", requires = "function", value_parser = values::length)]
+    #[arg(long, value_name = "NAME=N", requires = "function", value_parser = parse_length)]
     length: Vec<(InputPath, Length)>,
     /// Start globals at their initial values, instead of as inputs
     #[arg(long, requires = "function")]

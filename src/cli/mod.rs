@@ -2,8 +2,10 @@
 
 mod arguments;
 mod batch;
+mod crash;
 mod documents;
 mod localizing;
+mod manual;
 mod output;
 mod process;
 mod report;
@@ -45,16 +47,29 @@ enum Other {
     Stochastic(stochastic::Stochastic),
     /// Verify many tasks, as SV-COMP does, here or under Slurm
     Batch(batch::Batch),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// The command whose page to print, instead of that of verifying
+        #[arg(value_parser = manual::DOCUMENTED)]
+        command: Option<String>,
+    },
 }
 
 pub fn run() -> ! {
-    process::exit_on_panic();
+    crash::catch();
     let matches = Command::command().get_matches();
     let Command { verify, other } =
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
         match other {
             Other::Batch(command) => command.run(),
+            Other::Completions { shell } => print(&manual::completions(shell)),
+            Other::Man { command } => print(&manual::page(command.as_deref())),
             Other::Search(command) => command.run(matches),
             #[cfg(target_arch = "x86_64")]
             Other::Stochastic(command) => command.run(matches),
@@ -65,6 +80,10 @@ pub fn run() -> ! {
     watchdog::start(monitor.clone(), output.clone(), verify.limits.memory);
     let Err(error) = answer(verify, &matches, &monitor, &output);
     output.refuse(error.diagnostic())
+}
+
+fn print(text: &[u8]) -> ! {
+    Output::untimed(false).conclude_with_bytes(text, 0)
 }
 
 /// Ends the process with the result, unless the command is refused.

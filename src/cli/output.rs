@@ -1,7 +1,7 @@
 //! Writes the one result of the command, and ends the process with its exit code.
 
 use super::documents::Documents;
-use super::process;
+use super::{crash, process};
 use fpverify::{Error, Monitor, Request};
 use fpverify_report::{
     Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, render_warning,
@@ -9,8 +9,9 @@ use fpverify_report::{
 };
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
-const BAD_INPUT: i32 = 2;
+pub const BAD_INPUT: i32 = 2;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 pub struct Output {
@@ -31,6 +32,11 @@ impl Output {
             documents: OnceLock::new(),
             shows_progress: Mutex::new(false),
         }
+    }
+
+    /// For a command that is no verification.
+    pub fn untimed(json: bool) -> Self {
+        Self::new(json, false, Arc::new(Monitor::new(Duration::MAX)))
     }
 
     /// Has these files written along with the result, whichever thread concludes.
@@ -67,6 +73,8 @@ impl Output {
         if *shown {
             let _ = write!(std::io::stderr(), "{ERASE_LINE}");
         }
+        // Ctrl-C reaches the children too, and what came of their deaths is no result.
+        process::obey_signal();
         shown
     }
 
@@ -134,7 +142,7 @@ impl Output {
             let _ = writeln!(std::io::stderr(), "error: cannot write the result: {error}");
             code = BAD_INPUT;
         }
-        process::leave_nothing(self.monitor.scratch());
-        process::exit(code)
+        process::leave_nothing();
+        process::exit(crash::exit_code(code))
     }
 }

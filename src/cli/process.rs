@@ -1,54 +1,32 @@
 //! This process as the system sees it: signals, memory, children, and its end.
 
-use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
-/// The exit code of a panic, which is no verdict's.
-const INTERNAL_ERROR: i32 = 101;
-
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 
-/// What is done between a panic and the exit. It may end the process itself.
-pub static LAST_WORD: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
-
-/// Makes a panic on any thread end the process, so that no verdict rests on half-done work.
-pub fn exit_on_panic() {
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        report(panic);
-        LAST_WORD.get().inspect(|say| say());
-        leave_nothing(None);
-        exit(INTERNAL_ERROR)
-    }));
-}
-
 /// Ends the process without running destructors, which other threads may still depend on.
-/// After a panic a verdict may still be printed, but the exit code is never a verdict's.
 pub fn exit(code: i32) -> ! {
-    let code = if std::thread::panicking() {
-        INTERNAL_ERROR
-    } else {
-        code
-    };
     // SAFETY: `_exit` may be called at any time.
     unsafe { libc::_exit(code) }
 }
 
-/// Has requests to stop noted for [`pending_signal`], unless they were being ignored.
+/// Sets the handler of a signal, and tells whether it was being ignored.
+pub fn on_signal(signal: i32, handler: extern "C" fn(i32)) -> bool {
+    // SAFETY: each handler only stores to an atomic, or ends the process.
+    unsafe { libc::signal(signal, handler as libc::sighandler_t) == libc::SIG_IGN }
+}
+
+/// Has requests to stop noted for [`pending_signal`]. Under `nohup`, a hang-up is none.
 pub fn catch_signals() {
     extern "C" fn note(signal: i32) {
         SIGNAL.store(signal, Ordering::Relaxed);
     }
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-        // SAFETY: the handler only stores to an atomic.
-        unsafe {
-            let before = libc::signal(signal, note as *const () as libc::sighandler_t);
-            if before == libc::SIG_IGN && signal == libc::SIGHUP {
-                libc::signal(signal, before);
-            }
-        }
+    on_signal(libc::SIGINT, note);
+    on_signal(libc::SIGTERM, note);
+    if on_signal(libc::SIGHUP, note) {
+        // SAFETY: ignoring a signal touches no memory.
+        unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
     }
 }
 
@@ -56,14 +34,18 @@ pub fn pending_signal() -> Option<i32> {
     Some(SIGNAL.load(Ordering::Relaxed)).filter(|&signal| signal != 0)
 }
 
-/// Dies of a signal, so that the shell sees why.
-pub fn die_of(signal: i32) -> ! {
-    // SAFETY: this restores a signal's default action and sends it to this process.
-    unsafe {
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
+/// If this process was asked to stop, it cleans up and dies of that signal, so that the shell
+/// sees why.
+pub fn obey_signal() {
+    if let Some(signal) = pending_signal() {
+        leave_nothing();
+        // SAFETY: this restores a signal's default action and sends it to this process.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+        exit(128 + signal)
     }
-    exit(128 + signal)
 }
 
 /// The processes that `root` has started, and theirs.
@@ -85,15 +67,13 @@ fn descendants(root: i32) -> Vec<i32> {
     all.split_off(1)
 }
 
-/// Kills the descendants of this process, and removes its temporary folder.
-pub fn leave_nothing(scratch: Option<PathBuf>) {
+/// Kills the descendants of this process, and removes its temporary files.
+pub fn leave_nothing() {
     for process in descendants(std::process::id() as i32) {
         // SAFETY: sending a signal touches no memory.
         unsafe { libc::kill(process, libc::SIGKILL) };
     }
-    if let Some(folder) = scratch {
-        let _ = std::fs::remove_dir_all(folder);
-    }
+    fpverify_files::remove_temporaries();
 }
 
 fn system_value(name: i32) -> u64 {
@@ -130,7 +110,7 @@ pub fn memory_limit(megabytes: Option<u64>) -> u64 {
 }
 
 /// The bytes of memory that the machine has, or that this process is limited to.
-pub fn available_memory() -> u64 {
+fn available_memory() -> u64 {
     let limit = |resource| {
         let mut limit = libc::rlimit {
             rlim_cur: libc::RLIM_INFINITY,

@@ -187,9 +187,8 @@ impl Stochastic {
             .iter()
             .try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
 
-        let scratch = tempfile::Builder::new().prefix("fpverify").tempdir();
-        let scratch = scratch.map_err(|error| Error::Write(std::env::temp_dir(), error))?;
-        watchdog::answer_signals(scratch.path().into());
+        watchdog::answer_signals();
+        let scratch = fpverify_files::Scratch::folder().map_err(Error::Scratch)?;
         let before_each_run = |status: &str| {
             // No run may start while the folder is being removed.
             while process::pending_signal().is_some() {

@@ -1,9 +1,8 @@
 //! Reads the values of options.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use fpverify::{PropertyChoice, parse_bound, rounding_name};
-use fpverify_cfa::pass::{InputPath, Length, Range};
-use fpverify_cfa::{Op, Property, RoundingMode, eval};
+use fpverify::{PropertyChoice, rounding_name};
+use fpverify_cfa::{Property, RoundingMode};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -57,40 +56,6 @@ pub fn witness(text: &str) -> Result<PathBuf, &'static str> {
     format
         .map(|_| text.into())
         .ok_or("expected a name that ends in .yml or .graphml")
-}
-
-fn assignment<'a>(text: &'a str, form: &str) -> Result<(InputPath, &'a str), String> {
-    let (path, value) = text
-        .split_once('=')
-        .ok_or_else(|| format!("expected {form}"))?;
-    Ok((
-        path.parse().map_err(|error| format!("{error}"))?,
-        value.trim(),
-    ))
-}
-
-pub fn range(text: &str) -> Result<Range, String> {
-    let (path, ends) = assignment(text, "NAME=LO..HI")?;
-    let (low, high) = ends
-        .split_once("..")
-        .filter(|(_, high)| !high.starts_with('.'))
-        .ok_or("expected NAME=LO..HI")?;
-    let bound = |text| parse_bound(text).ok_or_else(|| format!("`{text}` is not a number"));
-    let (low, high) = (bound(low)?, bound(high)?);
-    if eval(Op::FLt, RoundingMode::default(), &[high, low]).is_true() {
-        return Err("the range is empty: its low end is above its high end".into());
-    }
-    Ok(Range { path, low, high })
-}
-
-pub fn length(text: &str) -> Result<(InputPath, Length), String> {
-    let (path, length) = assignment(text, "POINTER=N or POINTER=PARAMETER")?;
-    Ok((
-        path,
-        length
-            .parse()
-            .map_or_else(|_| Length::Parameter(length.into()), Length::Fixed),
-    ))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,5 +1,6 @@
 //! Holds every stage to the limits of time and memory, and answers Ctrl-C.
 
+use super::crash::{self, Cause};
 use super::output::Output;
 use super::process;
 use fpverify::{Limit, Monitor};
@@ -14,26 +15,22 @@ const TICKS_PER_PROGRESS: u64 = 10;
 pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>) {
     process::catch_signals();
     let (watched, writer) = (monitor.clone(), output.clone());
-    // A failure that has been replayed stands, whatever goes wrong in explaining it.
-    process::LAST_WORD.get_or_init(|| {
-        Box::new(move || {
-            if let Some(result) = watched
-                .being_localized()
-                .filter(|_| !writer.is_concluding())
-            {
-                writer.conclude(result)
-            }
-        })
+    crash::set_last_word(move |cause| {
+        let result = match cause {
+            Cause::Memory => Some(watched.give_up(Limit::Memory)),
+            // A failure that has been replayed stands, whatever goes wrong in explaining it.
+            Cause::Bug => watched.being_localized(),
+        };
+        if let Some(result) = result.filter(|_| !writer.is_concluding()) {
+            writer.conclude(result)
+        }
     });
     std::thread::spawn(move || {
         let limit = process::memory_limit(megabytes);
         let mut late_ticks = 0;
         for tick in 1u64.. {
             std::thread::sleep(TICK);
-            if let Some(signal) = process::pending_signal() {
-                process::leave_nothing(monitor.scratch());
-                process::die_of(signal);
-            }
+            process::obey_signal();
             late_ticks += u32::from(monitor.remaining().is_zero());
             if output.is_concluding() {
                 continue;
@@ -50,15 +47,12 @@ pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>)
 
 /// Only answers Ctrl-C, for a command whose runs have limits of their own.
 #[cfg(target_arch = "x86_64")]
-pub fn answer_signals(scratch: std::path::PathBuf) {
+pub fn answer_signals() {
     process::catch_signals();
-    std::thread::spawn(move || {
+    std::thread::spawn(|| {
         loop {
             std::thread::sleep(TICK);
-            if let Some(signal) = process::pending_signal() {
-                process::leave_nothing(Some(scratch));
-                process::die_of(signal);
-            }
+            process::obey_signal();
         }
     });
 }

@@ -18,7 +18,6 @@ pub(super) fn confirm(monitor: &Monitor, recipe: &Recipe, harness: &str) -> Nati
         [] => Ok(Err("the program was not run".into())),
         _ => build_and_run(monitor, recipe, harness),
     };
-    monitor.state().scratch = None;
     match outcome.unwrap_or_else(|error| Err(format!("cannot build or run the program: {error}"))) {
         Ok(detail) => Native {
             confirmed: true,
@@ -42,9 +41,8 @@ fn build_and_run(
     recipe: &Recipe,
     harness: &str,
 ) -> io::Result<Result<String, String>> {
-    let folder = tempfile::Builder::new().prefix("fpverify-").tempdir()?;
-    let root = std::path::absolute(folder.path())?;
-    monitor.state().scratch = Some(root.clone());
+    let folder = fpverify_files::Scratch::folder()?;
+    let root = folder.path();
     let [source, binary, log] = ["harness.c", "program", "stderr"].map(|name| root.join(name));
     std::fs::write(&source, harness)?;
     let mut compiler = Command::new("cc");
@@ -53,7 +51,7 @@ fn build_and_run(
         .arg("-o")
         .arg(&binary)
         .env("LC_ALL", "C")
-        .env("TMPDIR", &root);
+        .env("TMPDIR", root);
     let built = compiler.stdin(Stdio::null()).output()?;
     if !built.status.success() {
         let messages = String::from_utf8_lossy(&built.stderr);
@@ -65,7 +63,7 @@ fn build_and_run(
     }
 
     let mut child = Command::new(&binary)
-        .current_dir(&root)
+        .current_dir(root)
         .env("LC_ALL", "C")
         .env(
             "ASAN_OPTIONS",

@@ -1,6 +1,7 @@
 //! Runs a program on the values of a violation witness.
 
 use super::{constraint, format, subject};
+use crate::files::read_text;
 use crate::prepare::Prepared;
 use crate::verify::follow;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
@@ -19,7 +20,7 @@ use std::sync::Arc;
 /// UNSAFE if the witness leads to its violation, and else UNKNOWN.
 pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
     let refuse = |why: String| Error::Witness(path.into(), why);
-    let text = std::fs::read_to_string(path).map_err(|error| Error::Read(path.into(), error))?;
+    let text = read_text(path)?;
     let witness =
         Witness::parse(&text, format(path)?).map_err(|error| refuse(error.to_string()))?;
     let Some(claim) = &witness.violation else {
@@ -84,7 +85,7 @@ fn adapt(request: &Request, witness: &Witness) -> Request {
 }
 
 fn is_named(path: &Path, name: &str) -> bool {
-    path.file_name() == Path::new(name).file_name()
+    path.file_name() == Path::new(&fpverify_files::with_slashes(name)).file_name()
 }
 
 fn changed_files(program: &Program, witness: &Witness) -> Vec<Diagnostic> {

@@ -1,9 +1,12 @@
 //! Describes a verdict as a witness.
 
 use super::{constraint, format, text};
+use crate::files::read_text;
 use crate::verify::{Finding, Session, follow, script};
 use crate::{Error, PropertyChoice, write_output};
-use fpverify_cfa::{CType, Check, DataModel, Indeterminate, Program, Sites, Sort, Span, Value};
+use fpverify_cfa::{
+    CType, Check, DataModel, Indeterminate, Program, Sites, Sort, SourceFile, Span, Value,
+};
 use fpverify_dynamic::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
 use fpverify_solver::{Budget, Verdict};
 use fpverify_witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
@@ -17,19 +20,22 @@ pub fn write(session: &Session, finding: &Finding) -> Result<(), Error> {
         Verdict::Safe => None,
         Verdict::Unsafe(run) => Some(&**run),
     };
-    let files = request.files.iter().map(|path| {
-        let content = std::fs::read(path).map_err(|error| Error::Read(path.clone(), error))?;
-        Ok(InputFile::new(path, &content))
-    });
+    let is_compiled = |source: &&SourceFile| match &request.files[..] {
+        // The compile commands have named them.
+        [] => (source.path.extension()).is_some_and(|ending| ending == "c" || ending == "i"),
+        named => named.contains(&source.path),
+    };
+    let files = program.sources.iter().filter(is_compiled);
+    let files = files.map(|source| InputFile::new(&source.path, &source.text));
     let witness = Witness {
-        files: files.collect::<Result<_, Error>>()?,
+        files: files.collect(),
         specification: specification(session, run)?,
         is_32_bit: program.types.model == DataModel::Ilp32,
         violation: run.map(|run| violation(session, finding, run)),
     };
     request.witnesses.iter().try_for_each(|path| {
         let text = witness.write(format(path)?, SystemTime::now());
-        write_output(path, text.as_bytes(), &request.files)
+        write_output(path, text.as_bytes(), &session.monitor.inputs(request))
     })
 }
 
@@ -38,11 +44,7 @@ fn specification(session: &Session, run: Option<&Violation>) -> Result<String, E
     let check = |formula| format!("CHECK( init(main()), LTL(G ! {formula}) )");
     let properties = &session.request.properties[..];
     Ok(match (properties, run.map(|run| run.site.check)) {
-        ([PropertyChoice::File(path)], _) => {
-            let text = std::fs::read_to_string(path);
-            let text = text.map_err(|error| Error::Read(path.clone(), error))?;
-            text.trim_start_matches('\u{feff}').trim().into()
-        }
+        ([PropertyChoice::File(path)], _) => read_text(path)?.trim().into(),
         (_, Some(Check::ErrorCall)) => check("call(reach_error())"),
         (_, Some(Check::SignedOverflow | Check::DivisionOverflow)) => check("overflow"),
         _ => session.prepared.selection.names.join(", "),

@@ -11,12 +11,7 @@ pub(crate) use pragma::Packing;
 use crate::commands::Flags;
 use crate::error::{Error, Fault};
 use fpverify_cfa::{DataModel, FileId, SourceFile, Sources};
-use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
-
-/// The most bytes of one file, before and after preprocessing.
-pub(crate) const MAX_FILE_BYTES: usize = 256 << 20;
 
 /// A translation unit, ready to parse.
 pub(crate) struct Unit<'a> {
@@ -25,15 +20,9 @@ pub(crate) struct Unit<'a> {
     pub packing: Packing,
 }
 
-/// Reads a file, or just enough of it to show that it is too large.
 pub(crate) fn read(path: PathBuf) -> Result<SourceFile, Error> {
-    let mut text = Vec::new();
-    let read = File::open(&path).and_then(|file| {
-        text.reserve(file.metadata()?.len().min(MAX_FILE_BYTES as u64) as usize + 1);
-        file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut text)
-    });
-    match read {
-        Ok(_) => Ok(SourceFile::new(path, text)),
+    match fpverify_files::read(&path) {
+        Ok(text) => Ok(SourceFile::new(path, text)),
         Err(error) => Err(Error::new(format!(
             "cannot read {}: {error}",
             path.display()
@@ -41,15 +30,33 @@ pub(crate) fn read(path: PathBuf) -> Result<SourceFile, Error> {
     }
 }
 
+/// A file that the preprocessor has included. One that cannot be read again only loses its places.
+fn read_header(path: PathBuf) -> Result<SourceFile, Error> {
+    let text = path.is_file().then(|| fpverify_files::read(&path).ok());
+    let text = text.flatten().unwrap_or_default();
+    if fpverify_files::is_utf16(&text) {
+        return Err(Error::new(format!(
+            "{}: this header is in UTF-16, which `cc` cannot include; save it as UTF-8",
+            path.display()
+        )));
+    }
+    Ok(SourceFile::new(path, text))
+}
+
 /// Adds a file and what it includes to `sources`, and gives its tokens to `consume`.
 pub(crate) fn with_tokens<T>(
-    file: SourceFile,
-    is_stored: bool,
+    mut file: SourceFile,
+    mut is_stored: bool,
     flags: &Flags,
     model: DataModel,
     sources: &mut Sources,
     consume: impl FnOnce(Unit) -> Result<T, Fault>,
 ) -> Result<T, Error> {
+    // Any other text keeps its bytes, for a string literal means them.
+    if fpverify_files::is_utf16(&file.text) {
+        let text = fpverify_files::decode(&file.text).into_owned();
+        (file, is_stored) = (SourceFile::new(file.path, text.into()), false);
+    }
     check_is_text(&file)?;
     let is_preprocessed = file
         .path
@@ -63,7 +70,7 @@ pub(crate) fn with_tokens<T>(
         written
     } else {
         output = preprocess::run(&sources[id], &written, is_stored, flags, model)?;
-        realign::realign(&output.text, id, &written, sources)
+        realign::realign(&output.text, id, &written, sources)?
     };
     pragma::apply(tokens)
         .and_then(consume)
@@ -76,18 +83,11 @@ pub(crate) fn plain_unit(text: &[u8], file: FileId) -> Result<Unit<'_>, Fault> {
 }
 
 fn check_is_text(file: &SourceFile) -> Result<(), Error> {
-    let refuse = |why: &str| Err(Error::new(format!("{}: {why}", file.path.display())));
-    let start = &file.text[..file.text.len().min(64)];
-    if file.text.len() > MAX_FILE_BYTES {
-        refuse(&format!(
-            "the file is larger than the limit of {} MiB",
-            MAX_FILE_BYTES >> 20
-        ))
-    } else if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
-        refuse("the file is in UTF-16 or UTF-32; save it as UTF-8")
-    } else if start.contains(&0) {
-        refuse("the file is not C text: it holds NUL bytes")
-    } else {
-        Ok(())
+    if file.text[..file.text.len().min(64)].contains(&0) {
+        let path = file.path.display();
+        return Err(Error::new(format!(
+            "{path}: the file holds NUL bytes; if it is C, save it as UTF-8"
+        )));
     }
+    Ok(())
 }

@@ -1,21 +1,21 @@
 //! Runs the system's C preprocessor.
 
-use super::{MAX_FILE_BYTES, Token, TokenKind};
+use super::{Token, TokenKind, read_header};
 use crate::commands::Flags;
 use crate::error::Error;
 use fpverify_cfa::{DataModel, SourceFile};
+use fpverify_files::{MAX_FILE_BYTES, Scratch};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
-use tempfile::TempDir;
 
 /// Keeps `assert` a call, so that it is checked under `NDEBUG` too and its operand keeps its place.
 const ASSERT_HEADER: &str = "#include_next <assert.h>\n#undef assert\n#define assert assert\n";
 
 pub(super) struct Output {
     pub text: Vec<u8>,
-    _headers: TempDir,
+    _headers: Scratch,
 }
 
 /// Whether the preprocessor could change any token of this text.
@@ -59,8 +59,15 @@ pub(super) fn run(
             file.path.display()
         ))
     };
-    let scratch = tempfile::tempdir().map_err(failed)?;
-    let mut command = command(scratch.path(), flags, model).map_err(failed)?;
+    let scratch = Scratch::folder().map_err(|error| Error::new(error.to_string()))?;
+    let unwritten = |error: io::Error| {
+        let folder = std::env::temp_dir();
+        Error::new(format!(
+            "cannot write a temporary file in {} (set TMPDIR): {error}",
+            folder.display()
+        ))
+    };
+    let mut command = command(scratch.path(), flags, model).map_err(unwritten)?;
     let renumberings: Vec<_> = tokens
         .iter()
         .filter(|token| renumbers_lines(token))
@@ -70,7 +77,7 @@ pub(super) fn run(
         command.arg(Path::new(if looks_like_flag { "." } else { "" }).join(&file.path));
     } else {
         let copy = scratch.path().join("copy.c");
-        fs::write(&copy, with_true_lines(file, &renumberings)).map_err(failed)?;
+        fs::write(&copy, with_true_lines(file, &renumberings)).map_err(unwritten)?;
         let folder = file
             .path
             .parent()
@@ -83,12 +90,17 @@ pub(super) fn run(
     command.args(&flags.preprocessor);
 
     let messages = scratch.path().join("messages");
-    command.stderr(File::create(&messages).map_err(failed)?);
+    command.stderr(File::create(&messages).map_err(unwritten)?);
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .spawn()
-        .map_err(failed)?;
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => failed(io::Error::other(
+                "there is no `cc` on the PATH; install gcc, or give a preprocessed .i file",
+            )),
+            _ => failed(error),
+        })?;
     let mut text = Vec::with_capacity(1 << 17);
     let pipe = child.stdout.take().expect("the output is piped");
     // Dropping the pipe at the limit ends the preprocessor.
@@ -102,7 +114,9 @@ pub(super) fn run(
     }
     if !status.success() {
         let messages = fs::read(messages).map_err(failed)?;
-        return Err(first_error(&String::from_utf8_lossy(&messages), file));
+        let messages = String::from_utf8_lossy(&messages);
+        return Err(first_error(&messages, file)
+            .unwrap_or_else(|| failed(io::Error::other(format!("{status} {}", messages.trim())))));
     }
     Ok(Output {
         text,
@@ -168,17 +182,11 @@ fn with_true_lines(file: &SourceFile, renumberings: &[&Token]) -> Vec<u8> {
 }
 
 /// Reads `FILE:LINE:COLUMN: error: MESSAGE`, where the column may be missing.
-fn first_error(messages: &str, main: &SourceFile) -> Error {
-    let Some((place, message)) = messages.lines().find_map(|line| {
+fn first_error(messages: &str, main: &SourceFile) -> Option<Error> {
+    let (place, message) = messages.lines().find_map(|line| {
         line.split_once(": fatal error: ")
             .or_else(|| line.split_once(": error: "))
-    }) else {
-        return Error::new(format!(
-            "`cc -E` failed on {}: {}",
-            main.path.display(),
-            messages.trim()
-        ));
-    };
+    })?;
     let split_number = |text: &str| {
         let (before, number) = text.rsplit_once(':')?;
         Some((before.to_owned(), number.parse::<usize>().ok()?))
@@ -191,16 +199,15 @@ fn first_error(messages: &str, main: &SourceFile) -> Error {
         let file = if path == main.path.to_string_lossy() {
             main.clone()
         } else {
-            SourceFile::new(PathBuf::from(&path), fs::read(&path).ok()?)
+            match read_header(path.into()) {
+                Ok(header) => header,
+                Err(error) => return Some(error),
+            }
         };
         let start = *file.line_starts().get(line.checked_sub(1)?)? as usize;
         let offset = (start + column.saturating_sub(1)).min(file.text.len());
         Some(Error::at(&file, offset as u32, message))
     });
-    located.unwrap_or_else(|| {
-        Error::new(format!(
-            "cannot preprocess {}: {message}",
-            main.path.display()
-        ))
-    })
+    let unlocated = || format!("cannot preprocess {}: {message}", main.path.display());
+    Some(located.unwrap_or_else(|| Error::new(unlocated())))
 }

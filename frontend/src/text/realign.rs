@@ -5,8 +5,10 @@
 //! arguments. Only places depend on this matching, never meaning.
 
 use super::lex::{Token, TokenKind, lex};
+use super::read_header;
+use crate::Error;
 use crate::parse::unescape;
-use fpverify_cfa::{FileId, SourceFile, Sources};
+use fpverify_cfa::{FileId, Sources};
 use rustc_hash::FxHashMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -32,7 +34,7 @@ pub(super) fn realign<'a>(
     main: FileId,
     written: &[Token],
     sources: &mut Sources,
-) -> Vec<Token<'a>> {
+) -> Result<Vec<Token<'a>>, Error> {
     let (mut tokens, inclusions) = follow_markers(output, main);
     let mut files: FxHashMap<_, _> = sources
         .entries()
@@ -47,13 +49,14 @@ pub(super) fn realign<'a>(
         if positions.is_empty() {
             continue;
         }
-        let file = if index == 0 {
-            main
-        } else {
-            *files.entry(path).or_insert_with_key(|path| {
-                let text = std::fs::read(path).unwrap_or_default();
-                sources.push(SourceFile::new(path.clone(), text))
-            })
+        let file = match files.get(&path) {
+            _ if index == 0 => main,
+            Some(&file) => file,
+            None => {
+                let file = sources.push(read_header(path.clone())?);
+                files.insert(path, file);
+                file
+            }
         };
         let source = &sources[file];
         let mut own: Vec<Token> = positions.iter().map(|&position| tokens[position]).collect();
@@ -81,7 +84,7 @@ pub(super) fn realign<'a>(
             .for_each(|(position, token)| tokens[position] = token);
     }
     tokens.extend(written.last().map(|end| Token { text: b"", ..*end }));
-    tokens
+    Ok(tokens)
 }
 
 /// The tokens without line markers, each with the line that they state. The main file comes first.

@@ -4,32 +4,38 @@ use crate::cli::process;
 use fpverify_batch::{Job, Limits};
 use fpverify_report::batch::{Outcome, Status};
 use serde_json::Value;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 const TICK: Duration = Duration::from_millis(50);
-/// The time past the wall limit in which the verifier may still say what held it up.
+/// The time that the verifier has to say what held it past the wall limit, or to clean up.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// The job's outcome, or none if this process was asked to stop.
 pub fn run(job: &Job, limits: Limits) -> io::Result<Option<Outcome>> {
-    for stale in &job.outputs {
-        let _ = std::fs::remove_file(stale);
-    }
+    let earlier: Vec<_> = job.outputs.iter().map(version).collect();
     let mut errors = tempfile::tempfile()?;
     let started = Instant::now();
     let mut child = command(job, errors.try_clone()?).spawn()?;
     let (id, stdout) = (child.id() as i32, child.stdout.take());
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(stdout.map(io::read_to_string)));
-    let mut exceeded = None;
+    let (mut exceeded, mut asked_to_stop) = (None, None::<Instant>);
     let output = loop {
         if let Ok(output) = receiver.recv_timeout(TICK) {
             break output.and_then(Result::ok).unwrap_or_default();
+        }
+        if let Some(since) = asked_to_stop {
+            if since.elapsed() > GRACE {
+                signal_group(id, libc::SIGKILL);
+            }
+            continue;
         }
         let (cpu, bytes) = process::usage(id);
         if cpu > limits.cpu {
@@ -41,9 +47,12 @@ pub fn run(job: &Job, limits: Limits) -> io::Result<Option<Outcome>> {
         } else if process::pending_signal().is_none() {
             continue;
         }
-        // SAFETY: sending a signal touches no memory. The group's leader has not been reaped.
-        unsafe { libc::killpg(id, libc::SIGKILL) };
+        // Asked and not killed, it removes its temporary files and ends its solvers.
+        signal_group(id, libc::SIGTERM);
+        asked_to_stop = Some(Instant::now());
     };
+    // One that crashed has left its children.
+    signal_group(id, libc::SIGKILL);
     let (status, usage) = reap(id)?;
     let wall_seconds = started.elapsed().as_secs_f64();
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 * 1e-6;
@@ -61,12 +70,33 @@ pub fn run(job: &Job, limits: Limits) -> io::Result<Option<Outcome>> {
             Outcome::new(Status::Crashed, detail.trim())
         }
     };
-    Ok(process::pending_signal().is_none().then_some(Outcome {
+    if process::pending_signal().is_some() {
+        return Ok(None);
+    }
+    for (output, earlier) in job.outputs.iter().zip(earlier) {
+        // What an earlier batch wrote does not go with this result.
+        if version(output) == earlier {
+            let _ = std::fs::remove_file(output);
+        }
+    }
+    Ok(Some(Outcome {
         cpu_seconds,
         wall_seconds,
         memory_mb: usage.ru_maxrss as u64 / 1024,
         ..outcome
     }))
+}
+
+/// What changes when a file is written anew.
+fn version(file: &OsString) -> Option<(u64, SystemTime)> {
+    let file = std::fs::metadata(file).ok()?;
+    Some((file.ino(), file.modified().ok()?))
+}
+
+/// The group's leader must not have been reaped.
+fn signal_group(leader: i32, signal: i32) {
+    // SAFETY: sending a signal touches no memory.
+    unsafe { libc::killpg(leader, signal) };
 }
 
 fn out_of_cpu_time() -> Outcome {

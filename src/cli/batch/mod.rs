@@ -8,17 +8,15 @@ pub use options::Batch;
 
 use super::output::Output;
 use super::process;
-use fpverify::{Monitor, write_output};
+use fpverify::write_output;
 use fpverify_batch::slurm::{self, Cluster};
 use fpverify_batch::{Job, Journal, Selection, Settings, Task, collect};
 use fpverify_report::batch::{self as report, Earlier, Grade, Outcome, Run, Status};
 use fpverify_report::{Diagnostic, to_json};
 use indicatif::ProgressBar;
 use running::Progress;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
 const RESULTS: &str = "results.json";
 
@@ -80,7 +78,7 @@ impl Entry {
 
 impl Batch {
     pub fn run(self) -> ! {
-        let output = Output::new(self.json, false, Arc::new(Monitor::new(Duration::ZERO)));
+        let output = Output::untimed(self.json);
         let answer = match &self.slurm_element {
             Some(plan) => run_element(plan).map(|()| (String::new(), 0)),
             None => self.answer(),
@@ -124,10 +122,8 @@ impl Batch {
         write(RESULTS, json.as_bytes())?;
         write("results.csv", &report::csv(&batch))?;
         write("index.html", report::page(&batch).as_bytes())?;
-        eprintln!(
-            "results written to {}",
-            self.output.join("index.html").display()
-        );
+        let page = self.output.join("index.html");
+        tell(&format!("results written to {}", page.display()));
         let text = if self.json {
             json
         } else {
@@ -182,11 +178,8 @@ impl Batch {
         let is_pending = |job: &&Job| !journal.results.contains_key(&job.fingerprint);
         let pending: Vec<_> = jobs.iter().copied().filter(is_pending).collect();
         if self.resume {
-            eprintln!(
-                "resuming with {} of {} results",
-                jobs.len() - pending.len(),
-                jobs.len()
-            );
+            let (kept, all) = (jobs.len() - pending.len(), jobs.len());
+            tell(&format!("resuming with {kept} of {all} results"));
         }
         process::catch_signals();
         let (mut progress, limits) = (Progress::new(&pending), settings.limits);
@@ -209,12 +202,17 @@ impl Batch {
             running::run(&pending, limits, at_once, journal, &progress.bar)
         };
         progress.bar.finish_and_clear();
-        if let Some(signal) = process::pending_signal() {
-            eprintln!("interrupted: add --resume to finish the rest");
-            process::die_of(signal);
+        if process::pending_signal().is_some() {
+            tell("interrupted: add --resume to finish the rest");
+            process::obey_signal();
         }
         ran
     }
+}
+
+/// A note on standard error. One that cannot be written is no reason to stop.
+fn tell(note: &str) {
+    let _ = writeln!(io::stderr(), "{note}");
 }
 
 fn run_element(plan: &Path) -> Result<(), Failure> {

@@ -73,6 +73,6 @@ impl Watcher for Progress<'_> {
     }
 
     fn tell(&mut self, message: String) {
-        self.bar.suspend(|| eprintln!("{message}"));
+        self.bar.suspend(|| super::tell(&message));
     }
 }
