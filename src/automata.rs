@@ -183,7 +183,10 @@ fn statements(program: &Program, body: &Body, block: &Block) -> Vec<Span> {
     // A temporary that joins the parts of `a && b` has the span of code that may not run here.
     let is_plumbing = |action: &Action| match action {
         Action::Assign { dest, .. } => body.registers[*dest].variable.is_none(),
-        action => matches!(action, Action::Declare(_)),
+        action => matches!(
+            action,
+            Action::Declare(_) | Action::Expire(_) | Action::Protect { .. }
+        ),
     };
     let instructions = block
         .instructions

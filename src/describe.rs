@@ -100,7 +100,7 @@ pub(crate) fn counterexample(
             Indeterminate::BadCast => "cast out of range",
             Indeterminate::BadShift => "shift by too much",
             Indeterminate::MissingReturn => "missing return value",
-            Indeterminate::Library => "library result",
+            Indeterminate::Library | Indeterminate::Text => "library result",
             Indeterminate::Contraction => "fused product",
         },
         place: position(program, choice.user_span),
@@ -121,10 +121,14 @@ pub(crate) fn counterexample(
     notes.extend(lines.iter().map(|(file, line)| {
         format!("these inputs fail once the compiler fuses line {line} of {file}")
     }));
-    if let (Check::Bounds, [pointer, ..]) = (check, &prepared.entry.single_elements[..]) {
-        notes.push(format!(
-            "a pointer with no length has one element: try --length '{pointer}=N'"
-        ));
+    if check == Check::Bounds {
+        notes.extend(prepared.length_advice(run.site.span));
+    }
+    if run.saw_address {
+        notes.push(
+            "this run depends on where objects lie in memory, which varies between real runs"
+                .into(),
+        );
     }
     Counterexample {
         violation: report::Violation {

@@ -5,7 +5,7 @@ use crate::{
     Error, Monitor, Request, describe, every_check, localization, native, vacuity, witness,
 };
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
-use fpverify_dynamic::{Ending, Machine, Oracle, Script, Setup, Violation};
+use fpverify_dynamic::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
 use fpverify_report::{self as report, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
@@ -100,6 +100,7 @@ impl Session<'_> {
             let share = Budget::new(budget.remaining() / (pending.len() as u32 + 1));
             let Outcome { verdict, engine } =
                 fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress);
+            let verdict = doubt_made_up_text(verdict);
             match verdict {
                 Verdict::Unsafe(run) => {
                     let verdict = Verdict::Unsafe(Box::new(fuse_least(task, *run, &budget)));
@@ -142,10 +143,32 @@ impl Session<'_> {
             }
             Verdict::Unknown(why) => {
                 let snapshot = self.monitor.progress.snapshot();
-                result.reason = Some(describe::unknown(&self.prepared.program, why, &snapshot));
+                let mut reason = describe::unknown(&self.prepared.program, why, &snapshot);
+                reason.help = self.prepared.advice(why).or(reason.help);
+                result.reason = Some(reason);
             }
         }
         result
+    }
+}
+
+/// A run on a text that `sprintf` might not make is no counterexample.
+fn doubt_made_up_text(verdict: Verdict) -> Verdict {
+    match &verdict {
+        Verdict::Unsafe(run)
+            if run
+                .choices
+                .iter()
+                .any(|it| it.reason == Indeterminate::Text) =>
+        {
+            let failure = run.site.check.failure();
+            let what = format!("the exact text that `sprintf` makes; with some, {failure}");
+            Verdict::Unknown(Unknown::Obstacle(
+                Obstacle::Unsupported(what.into()),
+                run.site.span,
+            ))
+        }
+        _ => verdict,
     }
 }
 

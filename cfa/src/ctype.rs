@@ -89,6 +89,15 @@ pub enum CType {
     Function(Signature),
 }
 
+impl CType {
+    /// `unsigned char`.
+    pub const BYTE: Self = Self::Int {
+        width: 8,
+        signed: false,
+        name: "unsigned char",
+    };
+}
+
 /// A member of a structure or union.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {

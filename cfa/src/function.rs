@@ -60,6 +60,8 @@ pub struct Slot {
     pub align: u64,
     /// The variable that it holds; none for a temporary.
     pub variable: Option<Variable>,
+    /// Whether it is ever [protected](Action::Protect).
+    pub read_only: bool,
 }
 
 /// A straight run of instructions.
@@ -71,6 +73,10 @@ pub struct Block {
     pub terminator: Terminator,
 }
 
+/// The lengths of an array from the outermost to the last that varies. Each is a number or the
+/// name of a parameter, or else none.
+pub type Dimensions = Vec<Option<String>>;
+
 /// The code of a function. It starts at the first block.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -78,8 +84,8 @@ pub struct Body {
     pub parameters: Vec<RegisterId>,
     /// The C parameters, one for each in the signature.
     pub declared_parameters: Vec<Variable>,
-    /// The name of each parameter that is written as `a[n]`, with that of the parameter `n`.
-    pub counted_parameters: Vec<(String, String)>,
+    /// The parameters that are written with a variable length, by name.
+    pub shaped_parameters: Vec<(String, Dimensions)>,
     /// The registers.
     pub registers: IdVec<RegisterId, Register>,
     /// The local objects.

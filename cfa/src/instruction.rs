@@ -1,8 +1,8 @@
 //! The steps of a program.
 
 use crate::{
-    BlockId, Check, FunctionId, GlobalId, Indeterminate, Op, RegisterId, SlotId, Span, TypeId,
-    Value,
+    BlockId, Check, DataModel, FunctionId, GlobalId, Indeterminate, Op, RegisterId, SlotId, Sort,
+    Span, TypeId, Value,
 };
 use smallvec::SmallVec;
 
@@ -59,6 +59,21 @@ pub enum PointerOp {
     FromInt,
     /// The bytes of the object that a pointer is tied to, for `realloc`.
     ObjectSize,
+    /// The bytes from the start of that object to the pointer.
+    Position,
+    /// Whether two pointers are tied to the same object, or both to none.
+    SameObject,
+}
+
+impl PointerOp {
+    /// The sort of the result.
+    pub fn result_sort(self, model: DataModel) -> Sort {
+        match self {
+            Self::Offset | Self::FromInt => Sort::Pointer,
+            Self::Eq | Self::Lt | Self::SameObject => Sort::BOOL,
+            _ => Sort::Int(model.pointer_width()),
+        }
+    }
 }
 
 /// How long an allocation lives.
@@ -137,6 +152,11 @@ pub enum Action {
     },
     /// Makes a slot uninitialized again: its declaration is reached.
     Declare(SlotId),
+    /// The same, as its block is left. [`end_lifetimes`](crate::pass::end_lifetimes) replaces this
+    /// where a pointer could outlive the block.
+    Expire(SlotId),
+    /// Forbids or allows writing to a `const` local, around its initialization.
+    Protect { object: Operand, read_only: bool },
     /// Makes an uninitialized object of `size` bytes. It never fails.
     Allocate {
         dest: RegisterId,
@@ -211,6 +231,7 @@ macro_rules! visit_operands {
             | Action::Load { from: Access { address: operand, .. }, .. }
             | Action::Allocate { size: operand, .. }
             | Action::Free { pointer: operand, .. }
+            | Action::Protect { object: operand, .. }
             | Action::Choose { when: operand, .. }
             | Action::Assume(operand)
             | Action::Check { holds: operand, .. }
@@ -228,7 +249,10 @@ macro_rules! visit_operands {
                 $visit(&$($mutable)? call.callee);
                 call.arguments.$iter().for_each($visit)
             }
-            Action::Declare(_) | Action::Input { .. } | Action::GetRounding { .. } => {}
+            Action::Declare(_)
+            | Action::Expire(_)
+            | Action::Input { .. }
+            | Action::GetRounding { .. } => {}
         }
     };
 }
@@ -279,6 +303,15 @@ impl Transfer {
         match self {
             Self::Branch { condition, .. } => Some(condition),
             Self::Return(result) => result.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The same, to change it.
+    pub fn operand_mut(&mut self) -> Option<&mut Operand> {
+        match self {
+            Self::Branch { condition, .. } => Some(condition),
+            Self::Return(result) => result.as_mut(),
             _ => None,
         }
     }

@@ -23,7 +23,9 @@ mod value;
 pub use ctype::{CType, DataModel, Field, Signature, TypeId, Types};
 pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};
-pub use function::{Block, BlockId, Body, Function, Register, RegisterId, Slot, SlotId, Variable};
+pub use function::{
+    Block, BlockId, Body, Dimensions, Function, Register, RegisterId, Slot, SlotId, Variable,
+};
 pub use id::{Id, IdVec};
 pub use instruction::{
     Access, Action, Call, Instruction, Operand, PointerOp, Storage, Terminator, Transfer,

@@ -1,6 +1,6 @@
 //! A whole linked program.
 
-use crate::{Action, Body, Function, IdVec, Operand, Sources, Types, Variable, define_id};
+use crate::{Action, Body, Function, IdVec, Operand, Sources, Span, Types, Variable, define_id};
 
 define_id!(
     /// A function of a [`Program`].
@@ -22,6 +22,10 @@ pub struct Program {
     pub functions: IdVec<FunctionId, Function>,
     /// The global variables, static locals and string literals.
     pub globals: IdVec<GlobalId, Global>,
+    /// The other names of functions.
+    pub aliases: Vec<(String, FunctionId)>,
+    /// Where the initializer of a global converts a float to an integer that cannot hold it.
+    pub misfits: Vec<(GlobalId, Span)>,
 }
 
 impl Program {
@@ -36,9 +40,13 @@ impl Program {
 
     /// The functions of this name: static ones in different files can share it.
     pub fn functions_named(&self, name: &str) -> impl Iterator<Item = FunctionId> {
-        self.functions
-            .ids()
-            .filter(move |&id| self.functions[id].name == name)
+        let own = self
+            .functions
+            .entries()
+            .map(|(id, function)| (&function.name, id));
+        let aliases = self.aliases.iter().map(|(alias, id)| (alias, *id));
+        own.chain(aliases)
+            .filter_map(move |(known, id)| (known == name).then_some(id))
     }
 }
 

@@ -70,7 +70,7 @@ pub enum Check {
     Subscript,
     /// A null pointer is used.
     NullPointer,
-    /// An object is used after it was freed or its function returned.
+    /// An object is used after it was freed or its block was left.
     DanglingPointer,
     /// A string literal or a constant is written.
     ReadOnly,
@@ -80,6 +80,14 @@ pub enum Check {
     Uninitialized,
     /// `__builtin_unreachable` is reached.
     Unreachable,
+    /// A result is used that the function did not return.
+    MissingReturn,
+    /// Pointers into two objects are subtracted or ordered.
+    UnrelatedPointers,
+    /// `memcpy` or one of its kin copies between bytes that overlap.
+    Overlap,
+    /// `__builtin_clz` or `__builtin_ctz` is given zero.
+    ZerosOfZero,
     /// A NaN is born.
     Nan,
     /// A float overflows.
@@ -125,6 +133,10 @@ impl Check {
             Self::InvalidFree => "what is freed is not a live allocation",
             Self::Uninitialized => "an uninitialized value is read",
             Self::Unreachable => "code marked unreachable is reached",
+            Self::MissingReturn => "a result is used that the function did not return",
+            Self::UnrelatedPointers => "pointers into different objects are subtracted or ordered",
+            Self::Overlap => "the source and the destination of a copy overlap",
+            Self::ZerosOfZero => "the leading or trailing zeros of zero are counted",
             Self::Nan => "a NaN is born",
             Self::Overflow => "a floating-point result overflows",
             Self::DivByZero => "a float is divided by zero, or a function meets a pole",
@@ -207,6 +219,8 @@ pub enum Indeterminate {
     MissingReturn,
     /// The C library decides it: the result of `printf`, the error of a libm function.
     Library,
+    /// It is part of a text that `sprintf` makes. No real run need have this value.
+    Text,
     /// The compiler decides it: whether to fuse a product into a sum.
     Contraction,
 }

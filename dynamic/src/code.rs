@@ -207,6 +207,10 @@ impl Selector<'_, '_> {
             Action::Pointer {
                 op: PointerOp::Lt, ..
             } => Kind::PointerLt,
+            Action::Pointer {
+                op: PointerOp::SameObject,
+                ..
+            } => Kind::SameObject,
             Action::Load { dest, from } => {
                 let kinds = [Kind::Load1, Kind::Load2, Kind::Load4, Kind::Load8];
                 access(from, body.registers[*dest].sort, kinds, &mut step)

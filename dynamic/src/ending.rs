@@ -51,6 +51,8 @@ pub struct Violation {
     pub inputs: Vec<InputRead>,
     /// The choices, in order, likewise.
     pub choices: Vec<ChoiceMade>,
+    /// Whether the run looked at an address, which is made up.
+    pub saw_address: bool,
 }
 
 /// An input that a run read.

@@ -80,7 +80,8 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                 memory.fill(operands[0], operands[1].low as u8, operands[2].low)?;
                 self.steps += operands[2].low / BYTES_PER_STEP;
             }
-            Action::Declare(slot) => {
+            Action::Protect { read_only, .. } => memory.protect(operands[0], *read_only),
+            Action::Declare(slot) | Action::Expire(slot) => {
                 memory.forget(self.state.registers[layout.first_slot() + slot.index()]);
                 self.steps += body.slots[*slot].size / BYTES_PER_STEP;
             }
@@ -331,7 +332,9 @@ fn on_pointers(memory: &mut Memory, op: PointerOp, operands: &[Cell]) -> Result<
     let is_made_up = |pointer: Cell| !matches!(pointer.high, NULL | ABSOLUTE);
     let is_null = a == Cell::default() || b == Cell::default();
     memory.shown_address |= match op {
-        PointerOp::Offset | PointerOp::ObjectSize => false,
+        PointerOp::Offset | PointerOp::ObjectSize | PointerOp::Position | PointerOp::SameObject => {
+            false
+        }
         PointerOp::FromInt => is_made_up(memory.pointer_at(a.low)),
         PointerOp::ToInt => is_made_up(a),
         PointerOp::Eq if is_null || memory.is_distinct(a) && memory.is_distinct(b) => false,
@@ -347,6 +350,11 @@ fn on_pointers(memory: &mut Memory, op: PointerOp, operands: &[Cell]) -> Result<
             });
         }
         PointerOp::FromInt => return Ok(memory.pointer_at(a.low)),
+        PointerOp::SameObject => (a.high == b.high || !is_made_up(a) && !is_made_up(b)).into(),
+        PointerOp::Position => {
+            let base = memory.object(a.high).map_or(0, |object| object.base);
+            a.low.wrapping_sub(base) & memory.address_mask
+        }
         _ if a.high == UNINITIALIZED || b.high == UNINITIALIZED => {
             return Err(Halt::Failed(Check::DanglingPointer));
         }

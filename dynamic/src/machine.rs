@@ -278,11 +278,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                     memory.store_pointer(address, at, pointer)?;
                 }
             }
-            if global.read_only
-                && let Some(object) = memory.object_mut(address.high)
-            {
-                object.role = Role::Constant;
-            }
+            memory.protect(address, global.read_only);
         }
         Ok(())
     }
@@ -332,6 +328,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                         stack: stack(),
                         inputs: self.inputs_read(),
                         choices: self.choices.clone(),
+                        saw_address: self.state.memory.shown_address,
                     }),
                     Consequence::Doubt => stuck(Obstacle::LostTrack(check)),
                     Consequence::End | Consequence::Nothing => Ending::Finished,

@@ -4,7 +4,7 @@
 //! untouched for [`crate::execute`], which gives every instruction its meaning.
 
 use crate::machine::State;
-use crate::memory::{Cell, Memory, Role, UNINITIALIZED};
+use crate::memory::{Cell, Memory, UNINITIALIZED};
 use fpverify_cfa::RoundingMode;
 
 /// What a [`Step`] does. The digits are a float's bits or an access's bytes.
@@ -19,7 +19,7 @@ pub(crate) enum Kind {
     FNeg, FAbs, Widen, Narrow,
     Add32, Sub32, Mul32, Div32, Eq32, Lt32, Le32, IsNan32, FromInt32,
     Add64, Sub64, Mul64, Div64, Eq64, Lt64, Le64, IsNan64, FromInt64,
-    Offset, PointerEq, PointerLt,
+    Offset, PointerEq, PointerLt, SameObject,
     Load1, Load2, Load4, Load8, Store1, Store2, Store4, Store8,
 }
 
@@ -156,6 +156,7 @@ fn take(
         }
         Kind::PointerEq => comparable().then(|| a() == b())?.into(),
         Kind::PointerLt => comparable().then(|| a() < b())?.into(),
+        Kind::SameObject => comparable().then_some(1)?,
         Kind::Load1 => load::<1>(memory, cell(step.a), step.c)?,
         Kind::Load2 => load::<2>(memory, cell(step.a), step.c)?,
         Kind::Load4 => load::<4>(memory, cell(step.a), step.c)?,
@@ -186,7 +187,7 @@ fn load<const BYTES: usize>(memory: &Memory, pointer: Cell, skip: u32) -> Option
 fn store<const BYTES: usize>(memory: &mut Memory, to: Cell, skip: u32, bits: u64) -> Option<()> {
     let object = memory
         .object_mut(to.high)
-        .filter(|object| object.role != Role::Constant)?;
+        .filter(|object| !object.read_only)?;
     let start = to.low.wrapping_sub(object.base).wrapping_add(skip.into()) as usize;
     let bytes = object.bytes.get_mut(start..)?.first_chunk_mut::<BYTES>()?;
     bytes.copy_from_slice(&bits.to_le_bytes()[..BYTES]);

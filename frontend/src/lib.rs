@@ -1,5 +1,6 @@
 //! Translates C files to one linked control-flow automaton.
 
+mod clash;
 mod commands;
 mod error;
 mod library;
@@ -11,7 +12,7 @@ mod tree;
 mod types;
 
 pub use error::{Error, Place};
-pub use library::link_models;
+pub use library::{check_printed_text, link_models};
 pub use options::{Contraction, Options, PreprocessorFlag, RequestedTarget};
 pub use text::{Token, TokenKind, lex};
 
@@ -92,8 +93,9 @@ fn translate(
         if options.real_library {
             library::leave_to_real_library(&mut tree);
         }
-        lower::lower(&tree, &mut program, Default::default())
+        let addresses = lower::lower(&tree, &mut program, Default::default())
             .map_err(|fault| fault.locate(&program.sources))?;
+        clash::refuse(&tree, &program, &addresses, options.entry.as_deref())?;
         if options.real_library {
             library::link_compiler_models(&mut program);
         }

@@ -16,6 +16,9 @@ pub struct Options {
     pub compile_commands: Option<PathBuf>,
     /// The label that must not be reached.
     pub error_label: Option<String>,
+    /// The only function that will be called from outside, if it is known. A name that two files
+    /// define is then an error only if that function can come to use it.
+    pub entry: Option<String>,
     /// Whether the program will be run with the real C library. Then `exit`, `assert`, `setjmp`
     /// and their like stay calls, and the library's functions have the names that they link by.
     pub real_library: bool,

@@ -2,13 +2,14 @@
 
 use crate::library::Intrinsic;
 use crate::types::{Type, TypeTable};
-use fpverify_cfa::{DataModel, IdVec, Span, Value, define_id};
-use rustc_hash::FxHashMap;
+use fpverify_cfa::{DataModel, Dimensions, IdVec, Span, Value, define_id};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 define_id!(pub(crate) ExprId);
 define_id!(pub(crate) LocalId);
 define_id!(pub(crate) SymbolId);
 define_id!(pub(crate) LabelId);
+define_id!(pub(crate) ExitId);
 
 /// All the translation units of a program.
 pub(crate) struct Tree {
@@ -20,6 +21,12 @@ pub(crate) struct Tree {
     pub externals: FxHashMap<String, SymbolId>,
     /// Whether each label was placed.
     pub labels: IdVec<LabelId, bool>,
+    /// The locals whose address is taken.
+    pub addressed: FxHashSet<LocalId>,
+    /// Those of them that stop living at each way out of blocks.
+    pub exits: IdVec<ExitId, Vec<LocalId>>,
+    /// The symbols that a second file defines, and where it does.
+    pub clashes: Vec<(SymbolId, Span)>,
     /// The values of `const` numbers, which gcc lets constant expressions use.
     pub constants: FxHashMap<Object, Value>,
     /// The functions that run outside `main`.
@@ -37,6 +44,9 @@ impl Tree {
             symbols: IdVec::default(),
             externals: FxHashMap::default(),
             labels: IdVec::default(),
+            addressed: FxHashSet::default(),
+            exits: IdVec::default(),
+            clashes: Vec::new(),
             constants: FxHashMap::default(),
             hooks: Vec::new(),
             real_library: false,
@@ -66,7 +76,7 @@ pub(crate) struct Symbol {
     pub align: u64,
     pub span: Span,
     pub definition: Definition,
-    /// Whether another definition may replace this one.
+    /// Whether another definition may replace this one; with none, whether it may stay so.
     pub is_weak: bool,
     /// Whether it belongs to the program even if nothing uses it.
     pub is_root: bool,
@@ -89,8 +99,8 @@ pub(crate) struct FunctionDefinition {
     pub ty: Type,
     /// Each parameter, with the array type that it is written as if that states a length.
     pub parameters: Vec<(LocalId, Option<Type>)>,
-    /// Each parameter that is written as `a[n]`, with the parameter `n`.
-    pub counted: Vec<(LocalId, LocalId)>,
+    /// The parameters that are written with a variable length, by name.
+    pub shapes: Vec<(String, Dimensions)>,
     pub statements: Vec<Statement>,
     /// The closing brace.
     pub end: Span,
@@ -108,8 +118,8 @@ pub(crate) struct Item {
 pub(crate) enum Statement {
     Evaluate(ExprId),
     Declare(LocalId, Option<Vec<Item>>),
-    /// The block of a local whose address is taken is left.
-    Expire(LocalId, Span),
+    /// Blocks are left.
+    Exit(ExitId, Span),
     Label(LabelId, Span),
     /// The label that must not be reached.
     ErrorLabel(Span),

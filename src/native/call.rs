@@ -100,7 +100,15 @@ impl Writer<'_> {
                 format!("(__UINTPTR_TYPE__)object_{target}, 0"),
                 String::new(),
             ),
-            Content::Opaque => (
+            Content::Callback(id)
+                if self.session.prepared.program.functions[*id].body.is_some() =>
+            {
+                (
+                    format!("(__UINTPTR_TYPE__)fpverify_input_{}, 0", id.index()),
+                    String::new(),
+                )
+            }
+            Content::Opaque | Content::Callback(_) => (
                 format!("{}, 0", 16 * (1 + self.statements.len())),
                 String::new(),
             ),
@@ -118,16 +126,19 @@ impl Writer<'_> {
                 Object::Global(id) => (self.global(*id), program.globals[*id].size),
                 Object::Fresh {
                     element_size,
-                    length,
+                    factors,
                 } => {
-                    let size = element_size
-                        * match length {
-                            Length::Fixed(count) => *count,
-                            Length::Parameter(name) => self
-                                .inputs
-                                .get(&**name)
-                                .map_or(0, |input| input.value.bits() as u64),
-                        };
+                    let value = |factor: &Length| match factor {
+                        Length::Fixed(count) => *count,
+                        Length::Parameter(name) => self
+                            .inputs
+                            .get(&**name)
+                            .map_or(0, |input| input.value.bits() as u64),
+                    };
+                    let size = factors
+                        .iter()
+                        .map(value)
+                        .fold(*element_size, u64::saturating_mul);
                     (format!("__builtin_calloc({size}, 1)"), size)
                 }
             };

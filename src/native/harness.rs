@@ -4,10 +4,10 @@
 //! that it clashes with no declaration when it is compiled together with a source file.
 
 use super::call;
-use super::recipe::{ERROR_REACHED, Recipe, TRAPPED};
+use super::recipe::{ERROR_REACHED, Recipe, TRAPPED, gives_inputs, is_from_library};
 use crate::number::show;
 use crate::verify::Session;
-use fpverify_cfa::{CType, Function, Program, RoundingMode, TypeId, Value};
+use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode, TypeId, Value};
 use fpverify_dynamic::{InputRead, Violation};
 use std::path::Path;
 
@@ -50,7 +50,8 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
     let queued = run
         .inputs
         .iter()
-        .filter(|input| input.function != prepared.entry.function && !is_volatile(input));
+        .filter(|input| input.function != prepared.entry.function && !is_volatile(input))
+        .filter(|input| !is_from_library(session, input));
     text += "\n/* The bits of each input, in the order of reading. */\n";
     text += "static const unsigned long long fpverify_inputs[][2] = {\n";
     for input in queued {
@@ -62,15 +63,10 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
     text += "  next += next + 1 < sizeof fpverify_inputs / sizeof *fpverify_inputs;\n}\n";
 
     let mut defined = Vec::new();
-    for function in program
-        .functions
-        .iter()
-        .filter(|function| function.body.is_none() || function.is_model)
-    {
-        let is_input = function.name.starts_with("__VERIFIER_nondet_")
-            || request.stubs.contains(&function.name);
-        if is_input && !defined.contains(&&function.name) {
-            text += &input_function(program, function, defined.len());
+    for (id, function) in program.functions.entries() {
+        let is_callback = prepared.entry.callbacks.contains(&id);
+        if gives_inputs(session, function) && (is_callback || !defined.contains(&&function.name)) {
+            text += &input_function(program, id, is_callback);
             defined.push(&function.name);
         }
     }
@@ -142,7 +138,9 @@ pub(super) fn spelling(program: &Program, ty: TypeId) -> Option<&'static str> {
     }
 }
 
-fn input_function(program: &Program, function: &Function, number: usize) -> String {
+/// A callback is reached through its pointer, and has no name for the linker.
+fn input_function(program: &Program, id: FunctionId, is_callback: bool) -> String {
+    let (function, number) = (&program.functions[id], id.index());
     let CType::Function(signature) = &program.types[function.signature] else {
         return String::new();
     };
@@ -154,7 +152,12 @@ fn input_function(program: &Program, function: &Function, number: usize) -> Stri
         _ => format!("  {ty} value;\n  fpverify_read(&value, sizeof value);\n  return value;\n"),
     };
     let head = format!("{ty} fpverify_input_{number}(void)");
-    format!("\n{head} {};\n{head} {{\n{body}}}\n", label(&function.name))
+    let label = if is_callback {
+        String::new()
+    } else {
+        label(&function.name)
+    };
+    format!("\n{head} {label};\n{head} {{\n{body}}}\n")
 }
 
 /// The verification functions that the program leaves to the tool. A C99 `inline` definition is

@@ -3,7 +3,7 @@
 use crate::verify::Session;
 use fpverify_cfa::pass::{Fusion, Object};
 use fpverify_cfa::{Check, DataModel, Function, Indeterminate, Program, RoundingMode, Span};
-use fpverify_dynamic::Violation;
+use fpverify_dynamic::{InputRead, Violation};
 use fpverify_frontend::PreprocessorFlag;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -121,6 +121,13 @@ impl Recipe {
                 run.choices.iter().any(|choice| !is_fusion(choice.reason)),
                 "the failure uses values that C leaves open",
             ),
+            (run.saw_address, "the failure depends on addresses"),
+            (
+                run.inputs
+                    .iter()
+                    .any(|input| is_from_library(session, input)),
+                "it cannot steer what the C library reads or draws",
+            ),
             (is_fused, "the compiler decides what to fuse"),
             (
                 rounding == RoundingMode::NearestAway,
@@ -185,6 +192,19 @@ impl Recipe {
     }
 }
 
+/// Whether a function is one that the harness defines to hand out inputs.
+pub(super) fn gives_inputs(session: &Session, function: &Function) -> bool {
+    (function.body.is_none() || function.is_model)
+        && (function.name.starts_with("__VERIFIER_nondet_")
+            || session.request.stubs.contains(&function.name))
+}
+
+/// Whether an input is one of the C library's, such as a result of `rand`.
+pub(super) fn is_from_library(session: &Session, input: &InputRead) -> bool {
+    let function = &session.prepared.program.functions[input.function];
+    function.is_model && !gives_inputs(session, function)
+}
+
 /// Whether a path can stand between the quotes of an `#include`.
 fn can_be_included(path: &Path) -> bool {
     path.to_str()
@@ -220,16 +240,24 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         }
         Check::IntegerDivisionByZero => (Some("-fsanitize=integer-divide-by-zero"), UNDEFINED),
         Check::Unreachable => (Some("-fsanitize=unreachable"), UNDEFINED),
+        Check::ZerosOfZero => (Some("-fsanitize=builtin"), UNDEFINED),
+        Check::UnrelatedPointers => (
+            Some("-fsanitize=address,pointer-compare,pointer-subtract"),
+            &["invalid-pointer-pair"],
+        ),
         Check::Bounds
         | Check::Subscript
         | Check::NullPointer
         | Check::DanglingPointer
         | Check::ReadOnly
+        | Check::Overlap
         | Check::InvalidFree => (
             Some("-fsanitize=address,bounds-strict,null"),
             &["runtime error:", "ERROR: AddressSanitizer"],
         ),
         Check::Nan | Check::Overflow | Check::DivByZero | Check::Underflow => (None, &[TRAPPED]),
-        Check::ErrorLabel | Check::Uninitialized | Check::Probe => (None, &[]),
+        Check::ErrorLabel | Check::MissingReturn | Check::Uninitialized | Check::Probe => {
+            (None, &[])
+        }
     }
 }

@@ -67,7 +67,7 @@ fn build_and_run(
         .env("LC_ALL", "C")
         .env(
             "ASAN_OPTIONS",
-            "detect_leaks=0:detect_stack_use_after_return=1",
+            "detect_leaks=0:detect_stack_use_after_return=1:detect_invalid_pointer_pairs=2",
         )
         .stdin(Stdio::null())
         .stdout(Stdio::null())

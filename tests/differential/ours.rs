@@ -32,9 +32,11 @@ pub struct Subject {
     program: Program,
     entry: FunctionId,
     inputs: Vec<Value>,
+    /// Whether a float must fit the integer that it is rounded to.
+    pub checks_casts: bool,
 }
 
-/// Everything undefined but signed overflow, which `-fwrapv` defines.
+/// Everything undefined but casts, and signed overflow, which `-fwrapv` defines.
 fn properties() -> Properties {
     use Check::*;
     let checks = [
@@ -49,9 +51,13 @@ fn properties() -> Properties {
         Uninitialized,
         Unreachable,
         Shift,
+        MissingReturn,
+        UnrelatedPointers,
+        Overlap,
+        ZerosOfZero,
     ];
     checks.into_iter().fold(
-        [Property::Reach, Property::Cast].into_iter().collect(),
+        Properties::default().with(Property::Reach),
         Properties::with_check,
     )
 }
@@ -83,14 +89,16 @@ impl Subject {
         let inputs = read
             .map(|record| Value::int(64, record.value.into()))
             .collect();
+        fpverify_frontend::check_printed_text(&mut program);
         fpverify_frontend::link_models(&mut program);
         pass::simplify(&mut program);
+        pass::end_lifetimes(&mut program);
         let is_flags = |&id: &GlobalId| program.globals[id].variable.name == EXCEPTIONS_GLOBAL;
         let exceptions = program.globals.ids().find(is_flags);
         pass::instrument(
             &mut program,
             Instrumentation {
-                properties: properties(),
+                properties: properties().with(Property::Cast),
                 exceptions,
                 ..Instrumentation::default()
             },
@@ -100,6 +108,7 @@ impl Subject {
             program,
             entry,
             inputs,
+            checks_casts: true,
         })
     }
 
@@ -107,7 +116,10 @@ impl Subject {
         Task {
             program: &self.program,
             entry: self.entry,
-            properties: properties(),
+            properties: match self.checks_casts {
+                true => properties().with(Property::Cast),
+                false => properties(),
+            },
             sites: Sites::ALL,
             rounding: RoundingMode::NearestEven,
         }

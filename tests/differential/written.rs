@@ -16,7 +16,9 @@ fn compare(name: &str) {
     let mut differences = Vec::new();
     for model in native::models() {
         for (entry, records) in entries.iter().zip(native::run(&text, &entries, model)) {
-            let subject = Subject::new(&text, entry, model, Given::Inputs, &records).unwrap();
+            let mut subject = Subject::new(&text, entry, model, Given::Inputs, &records).unwrap();
+            // What `lround` gives for a misfit is compared too.
+            subject.checks_casts = name != "math.c";
             differences.extend(
                 subject
                     .interpret()

@@ -67,7 +67,7 @@ fn shortcuts(body: &Body) -> IdVec<BlockId, BlockId> {
     shortcuts
 }
 
-fn retarget(body: &mut Body, new: &IdVec<BlockId, BlockId>) {
+pub(super) fn retarget(body: &mut Body, new: &IdVec<BlockId, BlockId>) {
     for block in body.blocks.iter_mut() {
         match &mut block.terminator.transfer {
             Transfer::Jump(target) => *target = new[*target],

@@ -1,8 +1,9 @@
 //! Writes instructions, leaving out those that constants decide.
 
 use crate::{
-    Action, Body, Check, FloatClass, FloatOp, Format, IdVec, Indeterminate, Instruction, Op,
-    Operand, Register, RegisterId, RoundingMode, Sort, Span, Value, eval,
+    Action, Body, CType, Check, DataModel, FloatClass, FloatOp, Format, Global, GlobalId, IdVec,
+    Indeterminate, Initializer, Instruction, Op, Operand, PointerOp, Program, Register, RegisterId,
+    RoundingMode, Sort, Span, Value, Variable, Volatility, eval,
 };
 
 pub(super) struct Emitter<'a> {
@@ -43,6 +44,31 @@ pub(super) fn largest(format: Format) -> Value {
         RoundingMode::TowardZero,
         &operands,
     )
+}
+
+/// Adds a nameless global of `size` bytes, each of which starts as `byte`.
+pub(super) fn hidden_global(program: &mut Program, size: u64, byte: u8) -> GlobalId {
+    let element = program.types.table.push(CType::BYTE);
+    let length = Some(size);
+    let ty = program.types.table.push(CType::Array { element, length });
+    let value = constant(Sort::Int(8), byte.into());
+    let initializers = (0..size).map(|at| Initializer {
+        bit_offset: 8 * at,
+        value,
+        addend: 0,
+    });
+    program.globals.push(Global {
+        variable: Variable {
+            name: String::new(),
+            ty,
+            span: Span::default(),
+        },
+        size,
+        align: 16,
+        read_only: false,
+        volatility: Volatility::None,
+        initializers: Some(initializers.collect()),
+    })
 }
 
 /// Replaces each action of a body by what `replace` writes, at the action's own place.
@@ -108,6 +134,15 @@ impl Emitter<'_> {
             op,
             operands: operands.into(),
             signed: false,
+        })
+    }
+
+    pub fn pointer(&mut self, op: PointerOp, operands: &[Operand], model: DataModel) -> Operand {
+        let operands = operands.into();
+        self.define(op.result_sort(model), |dest| Action::Pointer {
+            dest,
+            op,
+            operands,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::Instrumentation;
 use super::emit::{Emitter, constant, float_of, truth};
-use super::target::{any_library, flush, flushes};
+use super::target::{Memos, any_library, flush, flushes};
 use crate::{
     Action, Check, Exception, FloatClass, FloatOp, Format, GlobalId, Indeterminate, LibmFunction,
     Op, Operand, RegisterId, RoundingMode, Sort,
@@ -53,6 +53,7 @@ pub(super) fn prepare(
 pub(super) fn compute(
     out: &mut Emitter,
     settings: &Instrumentation,
+    memos: &Memos,
     dest: RegisterId,
     op: FloatOp,
     operands: &[Operand],
@@ -80,7 +81,14 @@ pub(super) fn compute(
 
     let mut result = out.define(out.registers[dest].sort, bare);
     if let (Some(ulps), FloatOp::Libm(function)) = (ulps, op) {
-        result = any_library(out, function, result, ulps, settings.directed_rounding);
+        let chosen = memos.choose(out, function, operands);
+        result = any_library(
+            out,
+            function,
+            [result, chosen],
+            ulps,
+            settings.directed_rounding,
+        );
     }
     let directed = settings.directed_rounding;
     let mut operation = Operation {

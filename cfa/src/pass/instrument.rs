@@ -1,10 +1,11 @@
 //! Surrounds bare operations with the checks and choices that give them their meaning in C.
 
 use super::emit::{Emitter, constant, float_of, rewrite, truth};
-use super::float;
+use super::target::Memos;
+use super::{float, missing_result};
 use crate::{
-    Action, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, Program, Properties,
-    RegisterId, RoundingMode, Sort, Value, eval,
+    Action, Check, DataModel, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, PointerOp,
+    Program, Properties, RegisterId, RoundingMode, Sort, Value, eval,
 };
 
 /// The library functions whose integer overflow is the caller's undefined behaviour.
@@ -32,6 +33,13 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
     settings.directed_rounding |= program
         .actions()
         .any(|action| matches!(action, Action::SetRounding(_)));
+    if settings.properties.covers(Check::MissingReturn) {
+        missing_result::check(program);
+    }
+    let memos = match settings.libm_ulps {
+        Some(_) => Memos::new(program),
+        None => Memos::default(),
+    };
     let mut settled = 0;
     for function in program.functions.iter_mut() {
         let Some(body) = &mut function.body else {
@@ -39,6 +47,8 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
         };
         let mut pass = Pass {
             settings,
+            memos: &memos,
+            model: program.types.model,
             is_users: !function.is_model || ABSOLUTE_VALUES.contains(&&*function.name),
             settled: 0,
         };
@@ -48,13 +58,15 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
     settled
 }
 
-struct Pass {
+struct Pass<'a> {
+    memos: &'a Memos,
+    model: DataModel,
     settings: Instrumentation,
     is_users: bool,
     settled: usize,
 }
 
-impl Pass {
+impl Pass<'_> {
     /// Whether a check on an integer operation is wanted. A model's own arithmetic is not the user's.
     fn covers(&self, check: Check) -> bool {
         self.settings.properties.covers(check) && self.is_users
@@ -69,7 +81,21 @@ impl Pass {
 
     fn action(&mut self, out: &mut Emitter, action: Action) {
         match action {
-            Action::Check { check, .. } if !check.ends_run() && !self.covers(check) => {}
+            Action::Check {
+                check: Check::Subscript,
+                ..
+            } if !self.is_users => {}
+            Action::Check { check, .. }
+                if !check.ends_run() && !self.settings.properties.covers(check) => {}
+            Action::Pointer {
+                op: PointerOp::Lt | PointerOp::Difference,
+                ref operands,
+                ..
+            } if self.covers(Check::UnrelatedPointers) => {
+                let holds = out.pointer(PointerOp::SameObject, operands, self.model);
+                out.check(Check::UnrelatedPointers, holds);
+                out.push(action);
+            }
             Action::Compute {
                 dest,
                 op,
@@ -79,7 +105,9 @@ impl Pass {
                 float::prepare(out, &self.settings, op, &mut operands);
                 let undefined = self.guard(out, op, &operands, signed);
                 match op {
-                    Op::Float(op) => float::compute(out, &self.settings, dest, op, &operands),
+                    Op::Float(op) => {
+                        float::compute(out, &self.settings, self.memos, dest, op, &operands)
+                    }
                     _ => out.push(Action::Compute {
                         dest,
                         op,

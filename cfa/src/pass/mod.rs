@@ -1,16 +1,18 @@
 //! Rewrites that take a program from the frontend's form to the one that is verified.
 //!
 //! They run in this order: [`stub`], [`simplify`], [`read_volatile_inputs`], [`contract`],
-//! [`instrument`], and last [`start_in_main`] or [`start_in_function`].
+//! [`end_lifetimes`], [`instrument`], and last [`start_in_main`] or [`start_in_function`].
 
 mod blocks;
-mod changeable;
 mod contract;
 mod emit;
 mod entry;
 mod external;
 mod float;
+mod flow;
 mod instrument;
+mod lifetime;
+mod missing_result;
 mod probe;
 mod promote;
 mod sites;
@@ -20,11 +22,12 @@ mod volatile;
 pub use contract::{Fusion, contract};
 pub use entry::{
     Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Write, defined,
-    start_in_function, start_in_main, stub,
+    start_in_function, start_in_main, stub, stub_callback,
 };
 pub use instrument::{Instrumentation, instrument};
+pub use lifetime::end_lifetimes;
 pub use probe::{Probe, insert_probes};
-pub use sites::{reachable_functions, sites};
+pub use sites::{reachable, reachable_functions, sites};
 pub use volatile::read_volatile_inputs;
 
 use crate::Program;

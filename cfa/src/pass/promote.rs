@@ -5,7 +5,7 @@
 
 use crate::{
     Access, Action, BlockId, Body, DataModel, Id, IdVec, Instruction, Operand, Register,
-    RegisterId, SlotId, Sort, Transfer,
+    RegisterId, SlotId, Sort,
 };
 use std::collections::BinaryHeap;
 
@@ -56,7 +56,8 @@ pub(super) fn promote(body: &mut Body, model: DataModel) -> usize {
         block.instructions.retain_mut(|Instruction { action, .. }| {
             match (event(action).map(|(slot, _)| homes[slot]), &*action) {
                 (Some(Operand::Slot(slot)), Action::Declare(_)) => *action = Action::Declare(slot),
-                (_, Action::Declare(_)) => return false,
+                (Some(Operand::Slot(slot)), Action::Expire(_)) => *action = Action::Expire(slot),
+                (_, Action::Declare(_) | Action::Expire(_)) => return false,
                 (Some(value @ Operand::Register(_)), &Action::Load { dest, .. }) => {
                     *action = Action::Assign { dest, value };
                     loads += 1;
@@ -69,18 +70,10 @@ pub(super) fn promote(body: &mut Body, model: DataModel) -> usize {
             action.for_each_operand_mut(rehouse);
             true
         });
-        operand_mut(&mut block.terminator.transfer).map(rehouse);
+        block.terminator.transfer.operand_mut().map(rehouse);
     }
     propagate_copies(body);
     loads
-}
-
-fn operand_mut(transfer: &mut Transfer) -> Option<&mut Operand> {
-    match transfer {
-        Transfer::Branch { condition, .. } => Some(condition),
-        Transfer::Return(result) => result.as_mut(),
-        _ => None,
-    }
 }
 
 /// What an action does to the start of a slot that it names.
@@ -95,7 +88,7 @@ fn event(action: &Action) -> Option<(SlotId, Event)> {
     match action {
         Action::Load { from, .. } => Some((whole(from)?, Event::Load)),
         Action::Store { to, .. } => Some((whole(to)?, Event::Store)),
-        Action::Declare(slot) => Some((*slot, Event::Declare)),
+        Action::Declare(slot) | Action::Expire(slot) => Some((*slot, Event::Declare)),
         _ => None,
     }
 }
@@ -241,7 +234,7 @@ fn propagate_copies(body: &mut Body) {
                 forward(&mut Operand::Register(dest), &copies, &written);
             }
         }
-        if let Some(operand) = operand_mut(&mut block.terminator.transfer) {
+        if let Some(operand) = block.terminator.transfer.operand_mut() {
             forward(operand, &copies, &written);
         }
     }

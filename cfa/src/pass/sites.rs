@@ -7,7 +7,7 @@ use crate::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The functions and the globals that code can come to name, starting from `entry`.
-pub(super) fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId>, Vec<GlobalId>) {
+pub fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId>, Vec<GlobalId>) {
     let mut pending = vec![Operand::Function(entry)];
     let mut seen = FxHashSet::from_iter(pending.clone());
     let (mut functions, mut globals) = (Vec::new(), Vec::new());
@@ -130,7 +130,7 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
     use Check::*;
     let through = |address: &Operand, end: Option<u64>, writes: bool| {
         let (size, read_only) = match *address {
-            Operand::Slot(slot) => (Some(body.slots[slot].size), false),
+            Operand::Slot(slot) => (Some(body.slots[slot].size), body.slots[slot].read_only),
             Operand::Global(id) => (
                 Some(program.globals[id].size),
                 program.globals[id].read_only,
@@ -178,7 +178,7 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
             through(&call.callee, None, false).collect()
         }
         Action::Pointer {
-            op: PointerOp::Offset | PointerOp::FromInt,
+            op: PointerOp::Offset | PointerOp::FromInt | PointerOp::Position | PointerOp::SameObject,
             ..
         } => Vec::new(),
         Action::Pointer { .. } => vec![DanglingPointer],

@@ -1,10 +1,17 @@
 //! Targets other than this machine: flushed subnormals, and other maths libraries.
 
-use super::emit::{Emitter, constant, float_of, largest, truth};
+use super::emit::{Emitter, constant, float_of, hidden_global, largest, truth};
 use crate::libm::tolerance;
 use crate::{
-    FloatClass, FloatOp, Indeterminate, LibmFunction, Op, Operand, RoundingMode, Sort, Value, eval,
+    Access, Action, FloatClass, FloatOp, GlobalId, Indeterminate, LibmFunction, Op, Operand,
+    Program, RoundingMode, Sort, Value, eval,
 };
+use rustc_hash::FxHashMap;
+
+/// How many calls of each transcendental function are remembered.
+const REMEMBERED_CALLS: u64 = 8;
+/// The bits that each remembered number takes.
+const CELL_BITS: u64 = 128;
 
 /// Whether the flush-to-zero and denormals-are-zero modes of SSE affect an operation.
 pub(super) fn flushes(op: Op) -> bool {
@@ -23,16 +30,93 @@ pub(super) fn flush(out: &mut Emitter, value: Operand, is_tiny: Operand) -> (Ope
     (out.select(flushed, zero, value), flushed)
 }
 
-/// Any value that a library within `ulps` of the true result could give, where this machine's gave
-/// `result`. A result that is not finite stays.
+/// For each transcendental function and sort, a global with the arguments of its last calls and
+/// what was chosen for them. Any library gives the same result when it is asked the same again.
+#[derive(Default)]
+pub(super) struct Memos(FxHashMap<(LibmFunction, Sort), GlobalId>);
+
+impl Memos {
+    pub fn new(program: &mut Program) -> Self {
+        let mut called = Vec::new();
+        for body in program.functions.iter().flat_map(|function| &function.body) {
+            called.extend(body.actions().filter_map(|action| match *action {
+                Action::Compute {
+                    dest,
+                    op: Op::Float(FloatOp::Libm(function)),
+                    ..
+                } => Some((function, body.registers[dest].sort)),
+                _ => None,
+            }));
+        }
+        let mut memos = Self::default();
+        for key in called {
+            let size = REMEMBERED_CALLS * (key.0.arity() as u64 + 1) * CELL_BITS / 8;
+            // The first arguments are NaNs, on which no choice has an effect.
+            memos
+                .0
+                .entry(key)
+                .or_insert_with(|| hidden_global(program, size, u8::MAX));
+        }
+        memos
+    }
+
+    /// An arbitrary value, unless a remembered call had these arguments.
+    pub fn choose(
+        &self,
+        out: &mut Emitter,
+        function: LibmFunction,
+        arguments: &[Operand],
+    ) -> Operand {
+        let sort = out.sort(arguments[0]);
+        let address = Operand::Global(self.0[&(function, sort)]);
+        let cells = arguments.len() as u64 + 1;
+        let cell = |call, at| Access {
+            address,
+            bit_offset: (call * cells + at) * CELL_BITS,
+        };
+        let remember = |out: &mut Emitter, call, values: &[Operand]| {
+            for (&value, at) in values.iter().zip(0..) {
+                out.push(Action::Store {
+                    to: cell(call, at),
+                    value,
+                });
+            }
+        };
+        let mut chosen = out.choose(sort, Indeterminate::Library);
+        for call in (0..REMEMBERED_CALLS).rev() {
+            let load = |at| {
+                out.define(sort, |dest| Action::Load {
+                    dest,
+                    from: cell(call, at),
+                })
+            };
+            let earlier: Vec<_> = (0..cells).map(load).collect();
+            let mut is_same = truth(true);
+            for (&now, &then) in arguments.iter().zip(&earlier) {
+                let bits = [now, then].map(|value| out.compute(Op::ToBits, &[value]));
+                let is_equal = out.compute(Op::Eq, &bits);
+                is_same = out.and(is_same, is_equal);
+            }
+            chosen = out.select(is_same, earlier[arguments.len()], chosen);
+            if call + 1 < REMEMBERED_CALLS {
+                remember(out, call + 1, &earlier);
+            }
+        }
+        remember(out, 0, &[arguments, &[chosen]].concat());
+        chosen
+    }
+}
+
+/// The value nearest to `chosen` that a library within `ulps` of the true result could give, where
+/// this machine's gave `result`. A result that is not finite stays.
 pub(super) fn any_library(
     out: &mut Emitter,
     function: LibmFunction,
-    result: Operand,
+    [result, chosen]: [Operand; 2],
     ulps: u32,
     directed: bool,
 ) -> Operand {
-    let sort @ Sort::Float(format) = out.sort(result) else {
+    let Sort::Float(format) = out.sort(result) else {
         return result;
     };
     let modes = &RoundingMode::ALL[..if directed { RoundingMode::ALL.len() } else { 1 }];
@@ -70,7 +154,6 @@ pub(super) fn any_library(
         out.float(FloatOp::Sub, &[result, error]),
         out.float(FloatOp::Add, &[result, error]),
     );
-    let chosen = out.choose(sort, Indeterminate::Library);
     let is_nan = out.is(FloatClass::Nan, chosen);
     let chosen = out.select(is_nan, result, chosen);
     let chosen = out.float(FloatOp::Max, &[chosen, low]);

@@ -1,6 +1,6 @@
 //! Reading and writing objects.
 
-use super::{ABSOLUTE, Cell, Memory, NULL, Role, Tag, UNINITIALIZED};
+use super::{ABSOLUTE, Cell, Memory, NULL, Tag, UNINITIALIZED};
 use crate::ending::Halt;
 use fpverify_cfa::Check;
 use std::ops::Range;
@@ -28,9 +28,9 @@ impl Memory {
         size: u64,
     ) -> Result<(usize, Range<usize>), Halt> {
         let (index, range) = self.locate(pointer, skip, size)?;
-        match self.objects[index].role {
-            Role::Constant => Err(Halt::Failed(Check::ReadOnly)),
-            _ => Ok((index, range)),
+        match self.objects[index].read_only {
+            true => Err(Halt::Failed(Check::ReadOnly)),
+            false => Ok((index, range)),
         }
     }
 

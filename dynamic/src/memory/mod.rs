@@ -61,7 +61,6 @@ pub(crate) enum Role {
     #[default]
     Dead,
     Global,
-    Constant,
     Slot,
     Allocation(Storage),
 }
@@ -71,6 +70,7 @@ pub(crate) struct Object {
     /// No pointer carries the tag of a dead object.
     pub tag: Tag,
     pub role: Role,
+    pub read_only: bool,
     pub base: u64,
     pub bytes: Vec<u8>,
     /// A set bit marks the same bit of `bytes` as uninitialized.
@@ -169,7 +169,7 @@ impl Memory {
             self.objects.len() - 1
         });
         let object = &mut self.objects[index];
-        (object.role, object.base) = (role, base);
+        (object.role, object.base, object.read_only) = (role, base, false);
         if zeroed {
             (object.bytes, object.unset) = (vec![0; size as usize], vec![0; size as usize]);
         } else {
@@ -241,6 +241,13 @@ impl Memory {
             self.stack_top = pointer.low;
         }
         Ok(())
+    }
+
+    /// Forbids or allows writing to the object.
+    pub fn protect(&mut self, pointer: Cell, read_only: bool) {
+        if let Some(object) = self.object_mut(pointer.high) {
+            object.read_only = read_only;
+        }
     }
 
     /// Makes the object uninitialized.

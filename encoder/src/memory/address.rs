@@ -1,7 +1,7 @@
 //! Pointers as numbers. An object can lie anywhere, so its address is a free variable, which
 //! exists only once the program looks at it.
 
-use super::{Datum, ObjectId, Objects};
+use super::{Datum, Memory, ObjectId, Objects, Role};
 use crate::{Term, Terms};
 use fpverify_cfa::{Id, Op};
 use rustc_hash::FxHashSet;
@@ -114,9 +114,34 @@ impl Objects {
         Datum::from(zero).select(terms, is_null, tied)
     }
 
+    /// When a pointer can have the address of one into another object: its own object is dead, it
+    /// is far outside, or it is just past the end and the other is at a start.
+    fn can_meet(&mut self, terms: &mut Terms, memory: &Memory, own: Datum, other: Datum) -> Term {
+        let zero = terms.int(self.pointer_width, 0);
+        let alive = self.by_object(terms, own, |objects, terms, id| match objects[id].role {
+            Role::Gone => terms.truth(id == ObjectId::unknown()),
+            _ => objects.content(memory, id).alive,
+        });
+        let size = self.by_object(terms, own, |objects, _, id| objects[id].size);
+        let (dead, far) = (terms.not(alive), terms.apply(Op::ULt, &[size, own.bits]));
+        let [at_end, at_start, other_at_start] =
+            [(own.bits, size), (own.bits, zero), (other.bits, zero)]
+                .map(|(a, b)| terms.equal(a, b));
+        let (moved, touching) = (terms.not(at_start), terms.and(at_end, other_at_start));
+        let adjacent = terms.and(moved, touching);
+        terms.any(vec![dead, far, adjacent])
+    }
+
     /// Applies an integer operation to the addresses of two pointers. Within one object their
     /// offsets do, and the addresses stay out of it.
-    pub(crate) fn relate(&mut self, terms: &mut Terms, op: Op, a: Datum, b: Datum) -> Term {
+    pub(crate) fn relate(
+        &mut self,
+        terms: &mut Terms,
+        memory: &Memory,
+        op: Op,
+        a: Datum,
+        b: Datum,
+    ) -> Term {
         let objects = [a, b].map(|pointer| pointer.object_term(terms));
         let same = terms.equal(objects[0], objects[1]);
         let zero = terms.int(self.pointer_width, 0);
@@ -133,14 +158,19 @@ impl Objects {
         }
         let mut needs_addresses = terms.truth(true);
         if op == Op::Eq {
-            // Distinct objects differ from each other and from the null pointer.
+            // The insides of live objects differ from each other and from the null pointer.
             let wild = [(bare[0], a), (bare[1], b)].map(|(bare, pointer)| {
                 let null = terms.equal(pointer.bits, zero);
                 let not_null = terms.not(null);
                 terms.and(bare, not_null)
             });
             let both_bare = terms.and(bare[0], bare[1]);
-            needs_addresses = terms.any(vec![wild[0], wild[1], both_bare]);
+            let strays =
+                [(a, b), (b, a)].map(|(own, other)| self.can_meet(terms, memory, own, other));
+            let (stray, either_bare) = (terms.or(strays[0], strays[1]), terms.or(bare[0], bare[1]));
+            let both_real = terms.not(either_bare);
+            let meet = terms.and(both_real, stray);
+            needs_addresses = terms.any(vec![wild[0], wild[1], both_bare, meet]);
         }
         let mut across = needs_addresses;
         if !terms.is_zero(needs_addresses) {

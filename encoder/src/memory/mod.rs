@@ -84,6 +84,16 @@ impl Datum {
         terms.not(is_in)
     }
 
+    /// When this and another certainly belong to one object, or both to none.
+    pub(crate) fn shares_object(self, terms: &mut Terms, other: Self) -> Term {
+        let [own, theirs] = [self, other].map(|datum| datum.object_term(terms));
+        let (same, known) = (
+            terms.equal(own, theirs),
+            self.avoids(terms, ObjectId::unknown()),
+        );
+        terms.and(same, known)
+    }
+
     /// `condition ? self : other`, of one width.
     pub(crate) fn select(self, terms: &mut Terms, condition: Term, other: Self) -> Self {
         // Floats stay floats where the other side is the zeros or the garbage that they replace.
@@ -129,6 +139,8 @@ pub(crate) enum Role {
 #[derive(Debug)]
 pub(crate) struct Object {
     pub(crate) role: Role,
+    /// Whether it is a `const` local that has been initialized.
+    pub(crate) is_sealed: bool,
     /// Its bytes.
     pub(crate) size: Term,
     align: u64,
@@ -189,6 +201,7 @@ impl Objects {
         let initial = self.uninitialized(terms);
         self.table.push(Object {
             role,
+            is_sealed: false,
             size,
             align,
             initial,

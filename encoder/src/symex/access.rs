@@ -177,7 +177,7 @@ impl Encoder<'_> {
             let writable =
                 self.objects
                     .by_object(&mut self.out.terms, pointer, |objects, terms, id| {
-                        terms.truth(objects[id].role != Role::Constant)
+                        terms.truth(objects[id].role != Role::Constant && !objects[id].is_sealed)
                     });
             self.require(path, Check::ReadOnly, writable)?;
         }
@@ -198,6 +198,7 @@ impl Encoder<'_> {
         let id = ObjectId::new(known(pointer.object?)? as usize);
         let (object, offset) = (&self.objects[id], known(pointer.bits)?);
         let usable = match object.role {
+            _ if object.is_sealed && intent == Intent::Write => false,
             Role::Variable => true,
             Role::Constant => intent == Intent::Read,
             Role::Allocation(_) => {

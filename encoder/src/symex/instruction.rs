@@ -42,7 +42,11 @@ impl Encoder<'_> {
                 path.rounding = self.scalar(path, mode);
                 return Ok(());
             }
-            Action::Declare(slot) => {
+            Action::Protect { object, read_only } => {
+                self.protect(path, object, *read_only);
+                return Ok(());
+            }
+            Action::Declare(slot) | Action::Expire(slot) => {
                 self.declare(path, *slot);
                 return Ok(());
             }
@@ -204,9 +208,11 @@ impl Encoder<'_> {
                 bits: self.compute(path, Op::Add, &[a.bits, b.bits]),
                 ..a
             },
-            PointerOp::Difference => objects.relate(terms, Op::Sub, a, b).into(),
-            PointerOp::Eq => objects.relate(terms, Op::Eq, a, b).into(),
-            PointerOp::Lt => objects.relate(terms, Op::ULt, a, b).into(),
+            PointerOp::Difference => objects.relate(terms, &path.memory, Op::Sub, a, b).into(),
+            PointerOp::Eq => objects.relate(terms, &path.memory, Op::Eq, a, b).into(),
+            PointerOp::Lt => objects.relate(terms, &path.memory, Op::ULt, a, b).into(),
+            PointerOp::Position => a.bits.into(),
+            PointerOp::SameObject => a.shares_object(terms, b).into(),
             PointerOp::ToInt => objects.number(terms, a).into(),
             PointerOp::FromInt => objects.pointer_at(terms, a.bits),
             PointerOp::ObjectSize => objects

@@ -92,6 +92,15 @@ impl Encoder<'_> {
         }
     }
 
+    /// Every path that can name a local has passed its initialization by the time that it is
+    /// executed, so what one path protects is protected on all.
+    pub(super) fn protect(&mut self, path: &Path, pointer: &Operand, read_only: bool) {
+        let pointer = self.operand(path, pointer);
+        for object in targets(&self.out.terms, pointer) {
+            self.objects[object].is_sealed = read_only;
+        }
+    }
+
     /// Replaces all that an object holds on a path.
     pub(super) fn replace_content(&mut self, path: &mut Path, object: ObjectId, content: Content) {
         self.objects.void_log(

@@ -1,4 +1,4 @@
-//! Makes the functions of `math.h` set `errno`, in a program that can read it.
+//! Makes the functions of `math.h` set `errno` and `signgam`, in a program that can read them.
 
 use crate::types::Floating;
 use fpverify_cfa::{
@@ -35,8 +35,22 @@ fn reports(op: FloatOp) -> Option<Reports> {
     }
 }
 
-/// Follows each such operation with a call of a model, which is still to be linked.
 pub(super) fn report_errors(program: &mut Program, errno: Operand) {
+    follow(program, "__fpverify_report", errno, reports);
+}
+
+pub(super) fn report_signs(program: &mut Program, signgam: Operand) {
+    let is_gamma = |op| (op == FloatOp::Libm(LibmFunction::Lgamma)).then_some(Reports::Extremes);
+    follow(program, "__fpverify_report_sign", signgam, is_gamma);
+}
+
+/// Follows each operation that `reports` with a call of a model, which is still to be linked.
+fn follow(
+    program: &mut Program,
+    model: &str,
+    global: Operand,
+    reports: fn(FloatOp) -> Option<Reports>,
+) {
     let mut reporters = FxHashMap::default();
     for id in program.functions.ids() {
         let Some(mut body) = program.functions[id].body.take() else {
@@ -57,15 +71,20 @@ pub(super) fn report_errors(program: &mut Program, errno: Operand) {
                 {
                     let (callee, signature) = *reporters
                         .entry(format)
-                        .or_insert_with(|| declare(program, format, span));
+                        .or_insert_with(|| declare(program, model, format, span));
                     let second = if op == FloatOp::Scalb {
                         operands[0]
                     } else {
                         operands[operands.len() - 1]
                     };
                     let reports = Operand::Constant(Value::int(32, reports as i128));
-                    let arguments =
-                        vec![errno, Operand::Register(dest), operands[0], second, reports];
+                    let arguments = vec![
+                        global,
+                        Operand::Register(dest),
+                        operands[0],
+                        second,
+                        reports,
+                    ];
                     let callee = Operand::Function(callee);
                     report = Some(Call {
                         dest: None,
@@ -86,7 +105,7 @@ pub(super) fn report_errors(program: &mut Program, errno: Operand) {
     }
 }
 
-fn declare(program: &mut Program, format: Format, span: Span) -> (FunctionId, TypeId) {
+fn declare(program: &mut Program, model: &str, format: Format, span: Span) -> (FunctionId, TypeId) {
     let floating = Floating::all()
         .find(|own| own.format() == format)
         .expect("C has this format");
@@ -107,7 +126,7 @@ fn declare(program: &mut Program, format: Format, span: Span) -> (FunctionId, Ty
         parameters,
         variadic: false,
     }));
-    let name = format!("__fpverify_report{}", floating.suffix());
+    let name = format!("{model}{}", floating.suffix());
     (
         program.functions.push(Function {
             name,

@@ -3,7 +3,7 @@
 use super::{by_type, instantiate};
 use crate::tree::Operator;
 use crate::types::Floating;
-use fpverify_cfa::{Check, FloatOp, LibmFunction, Op, RoundingMode, Storage};
+use fpverify_cfa::{Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Intrinsic {
@@ -26,7 +26,9 @@ pub(crate) enum Intrinsic {
     Checked(Operator),
     VaStart,
     VaArg,
-    Copy,
+    Copy {
+        may_overlap: bool,
+    },
     Fill,
     Allocate(Storage),
 
@@ -34,7 +36,11 @@ pub(crate) enum Intrinsic {
     Free,
     ObjectSize,
     ExponentField,
-    Choose,
+    Choose(Indeterminate),
+    /// Makes a check of its operand.
+    Require(Check),
+    /// Checks that two runs of bytes do not overlap.
+    Apart,
     GetRounding,
     SetRounding,
 }
@@ -149,7 +155,9 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
             ANY,
         ),
         "memcpy" | "memmove" => (
-            Intrinsic::Copy,
+            Intrinsic::Copy {
+                may_overlap: name == "memmove",
+            },
             "void *f(void *, const void *, unsigned long)",
         ),
         "memset" => (Intrinsic::Fill, "void *f(void *, int, unsigned long)"),
@@ -160,7 +168,18 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_allocate" => (Intrinsic::Allocate(Storage::Heap), "void *f(unsigned long)"),
         "__fpverify_free" => (Intrinsic::Free, "void f(void *)"),
         "__fpverify_object_size" => (Intrinsic::ObjectSize, "unsigned long f(void *)"),
-        "__fpverify_choose" => (Intrinsic::Choose, "int f(void)"),
+        "__fpverify_choose" => (Intrinsic::Choose(Indeterminate::Library), "int f(void)"),
+        "__fpverify_choose_text" => (Intrinsic::Choose(Indeterminate::Text), "int f(void)"),
+        "__fpverify_require_fit" => (Intrinsic::Require(Check::Cast), "void f(_Bool)"),
+        "__fpverify_require_bits" => (Intrinsic::Require(Check::ZerosOfZero), "void f(_Bool)"),
+        "__fpverify_require_apart" => (
+            Intrinsic::Apart,
+            "void f(const void *, unsigned long, const void *, unsigned long)",
+        ),
+        "__fpverify_unmodelled" => (
+            Intrinsic::Unsupported("a case that the library's model lacks"),
+            ANY,
+        ),
         "__fpverify_get_rounding" => (Intrinsic::GetRounding, "unsigned char f(void)"),
         "__fpverify_set_rounding" => (Intrinsic::SetRounding, "void f(unsigned char)"),
         _ => return None,

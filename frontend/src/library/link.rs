@@ -1,13 +1,14 @@
 //! Compiles the models that a program needs into it.
 
-use super::errno::{ERRNO_GLOBAL, report_errors};
-use super::{find_model, instantiate, is_output, uses_flags};
+use super::errno::{ERRNO_GLOBAL, report_errors, report_signs};
+use super::output::drop_output;
+use super::{find_model, instantiate, uses_flags};
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::tree::{Definition, Tree};
 use crate::{EXCEPTIONS_GLOBAL, lower, parse, text};
 use fpverify_cfa::{
-    Action, FunctionId, GlobalId, Id, IdVec, Operand, PointerOp, Program, SourceFile, Sources,
+    Action, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources,
 };
 use rustc_hash::FxHashMap;
 
@@ -22,33 +23,16 @@ struct Shows {
 pub fn link_models(program: &mut Program) {
     let reads_errno = program.functions_named("__errno_location").next().is_some();
     drop_output(program);
+    let is_sign =
+        |global: &Global| global.variable.name == "signgam" && global.initializers.is_none();
+    if let Some(sign) = program.globals.iter().position(is_sign) {
+        report_signs(program, Operand::Global(Id::new(sign)));
+    }
     link_missing(program, |_| true);
     let is_errno = |&id: &GlobalId| program.globals[id].variable.name == ERRNO_GLOBAL;
     if reads_errno && let Some(errno) = program.globals.ids().find(is_errno) {
         report_errors(program, Operand::Global(errno));
         link_missing(program, |_| true);
-    }
-}
-
-/// Removes the output whose result is ignored, so that it adds no choice to a run.
-fn drop_output(program: &mut Program) {
-    let functions = program.functions.iter();
-    let outputs: IdVec<FunctionId, bool> = functions
-        .map(|own| own.body.is_none() && is_output(&own.name))
-        .collect();
-    let bodies = program
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.body);
-    for block in bodies.flat_map(|body| body.blocks.iter_mut()) {
-        block
-            .instructions
-            .retain(|instruction| match &instruction.action {
-                Action::Call(call) if let Operand::Function(id) = call.callee => {
-                    call.dest.is_some() || !outputs[id]
-                }
-                _ => true,
-            });
     }
 }
 
@@ -131,7 +115,7 @@ fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault
         }
         next += 1;
     }
-    lower::lower(&tree, program, declared)
+    lower::lower(&tree, program, declared).map(drop)
 }
 
 /// Adds the model of this name to the tree, if there is one.

@@ -8,23 +8,27 @@
 mod errno;
 mod intrinsic;
 mod link;
+mod output;
 
 pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
 pub use link::link_models;
 pub(crate) use link::{leave_to_real_library, link_compiler_models};
+pub use output::check_printed_text;
+pub(crate) use output::has_conversion;
 
 use crate::types::Floating;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 const OUTPUT: &str = include_str!("models/stdio.c");
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("models/math.c"),
     include_str!("models/complex.c"),
     include_str!("models/fenv.c"),
     include_str!("models/string.c"),
     include_str!("models/stdlib.c"),
     include_str!("models/ctype.c"),
+    include_str!("models/format.c"),
     OUTPUT,
 ];
 

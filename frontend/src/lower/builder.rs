@@ -42,6 +42,8 @@ pub(super) struct Folding {
     pub addresses: FxHashMap<RegisterId, (Operand, i64)>,
     /// The first thing that only a run could do.
     pub obstacle: Option<Span>,
+    /// Where a float was converted to an integer that cannot hold it.
+    pub misfits: Vec<Span>,
 }
 
 pub(super) fn truth(value: bool) -> Operand {
@@ -166,6 +168,7 @@ impl<'l, 'a> Builder<'l, 'a> {
         span: Span,
     ) -> Operand {
         if let Some(value) = self.fold(op, operands, signed) {
+            self.note_misfit(op, operands, span);
             return Operand::Constant(value);
         }
         let sort = op.result_sort(|position| self.body.sort(&operands[position]));
@@ -178,11 +181,7 @@ impl<'l, 'a> Builder<'l, 'a> {
     }
 
     pub fn pointer(&mut self, op: PointerOp, operands: &[Operand], span: Span) -> Operand {
-        let sort = match op {
-            PointerOp::Offset | PointerOp::FromInt => Sort::Pointer,
-            PointerOp::Eq | PointerOp::Lt => Sort::BOOL,
-            _ => self.word_sort(),
-        };
+        let sort = op.result_sort(self.types.model);
         match (op, operands) {
             (PointerOp::Offset, &[pointer, bytes]) if bytes == self.word(0) => pointer,
             (PointerOp::FromInt, &[address]) if address == self.word(0) => Operand::Null,
@@ -225,6 +224,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             size,
             align,
             variable: None,
+            read_only: false,
         }))
     }
 

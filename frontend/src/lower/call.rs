@@ -1,14 +1,14 @@
 //! Calls, and the passing of variable arguments.
 
-use super::builder::{Builder, number};
+use super::builder::{Builder, number, truth};
 use super::place::Place;
 use super::{Yield, intrinsic_of};
-use crate::library::Intrinsic;
+use crate::library::{Intrinsic, has_conversion};
 use crate::tree::{Definition, Expr, ExprId, ExprKind, SymbolId};
 use crate::types::{Prototype, Type};
 use fpverify_cfa::{
-    Access, Action, CType, Call, DataModel, Indeterminate, Op, Operand, PointerOp, Signature, Sort,
-    Span, TypeId,
+    Access, Action, CType, Call, Check, DataModel, Indeterminate, Op, Operand, PointerOp,
+    Signature, Sort, Span, TypeId,
 };
 
 /// Where an x86-64 `va_list` keeps the next argument, and the start of them all, in bits.
@@ -80,7 +80,7 @@ impl Builder<'_, '_> {
             && arguments
                 .iter()
                 .filter_map(|&id| self.literal(id))
-                .any(has_percent_n)
+                .any(|format| has_conversion(format.iter().copied(), 'n'))
         {
             return self.unsupported("the conversion `%n`", ty, span);
         }
@@ -124,7 +124,10 @@ impl Builder<'_, '_> {
                 self.apply(intrinsic, &operands, prototype.result, span)
             }
             None => {
-                let callee = self.scalar(callee);
+                let callee = match self.named_function(callee) {
+                    Some(symbol) => self.linker.address(symbol),
+                    None => self.scalar(callee),
+                };
                 let values = self.arguments(arguments, &prototype, span);
                 self.transfer(callee, &prototype, &values, is_wanted, span)
             }
@@ -140,6 +143,7 @@ impl Builder<'_, '_> {
                 self.convert(result, from, to, span)
             }
             Some(sort) if self.types.is_void(from) => {
+                self.check(Check::MissingReturn, truth(false), span);
                 Yield::Scalar(self.choose(sort, Indeterminate::MissingReturn, span))
             }
             _ => self.unsupported(
@@ -312,16 +316,4 @@ impl Builder<'_, '_> {
         self.emit(Action::Store { to: cursor, value }, span);
         self.load(Place::at(argument, 0, ty), ty, span)
     }
-}
-
-fn has_percent_n(format: &[u32]) -> bool {
-    let mut characters = format.iter().filter_map(|&unit| char::from_u32(unit));
-    while characters.any(|character| character == '%') {
-        if characters.find(|&character| !"0123456789$.*+-# 'hlLqjzt".contains(character))
-            == Some('n')
-        {
-            return true;
-        }
-    }
-    false
 }

@@ -6,8 +6,8 @@ use super::{Linker, Yield};
 use crate::error::Fault;
 use crate::tree::{ExprId, ExprKind, Item, Object, Tree};
 use fpverify_cfa::{
-    Access, Exception, FloatClass, FloatOp, Format, Initializer, Op, Operand, PointerOp, Program,
-    RoundingMode, Sort, Value, Volatility,
+    Access, Exception, FloatClass, FloatOp, Format, GlobalId, Initializer, Op, Operand, PointerOp,
+    Program, RoundingMode, Sort, Span, Value, Volatility,
 };
 use smallvec::SmallVec;
 
@@ -98,6 +98,16 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Remembers a conversion in a constant expression that saturates.
+    pub fn note_misfit(&mut self, op: Op, operands: &[Operand], span: Span) {
+        if let (Op::Float(cast @ FloatOp::ToInt { .. }), &[Operand::Constant(value)], Some(folding)) =
+            (op, operands, &mut self.folding)
+            && eval(Op::Raises(cast, Exception::Invalid), &[value]).is_true()
+        {
+            folding.misfits.push(span);
+        }
+    }
+
     /// The value of a `const` number, within a constant expression.
     pub fn named_constant(&self, id: ExprId) -> Option<Value> {
         self.folding.as_ref()?;
@@ -184,7 +194,11 @@ impl Builder<'_, '_> {
     }
 
     /// The first value of a static object, and the byte at which it ends.
-    pub fn initializers(mut self, items: &[Item]) -> Result<(Vec<Initializer>, u64), Fault> {
+    pub fn initializers(
+        mut self,
+        global: GlobalId,
+        items: &[Item],
+    ) -> Result<(Vec<Initializer>, u64), Fault> {
         self.folding = Some(Folding::default());
         let mut initializers = Vec::with_capacity(items.len());
         let mut end = 0;
@@ -227,6 +241,11 @@ impl Builder<'_, '_> {
                 }
             }
         }
+        let misfits = self.folding.into_iter().flat_map(|folding| folding.misfits);
+        self.linker
+            .program
+            .misfits
+            .extend(misfits.map(|span| (global, span)));
         Ok((initializers, end.div_ceil(8)))
     }
 }

@@ -1,11 +1,11 @@
-//! Expressions, for their value, their truth or a branch.
+//! Expressions, for their value.
 
 use super::Yield;
-use super::builder::{Builder, number, truth};
+use super::builder::{Builder, truth};
 use super::place::Place;
 use crate::tree::{Expr, ExprId, ExprKind, Operator};
 use crate::types::{Kind, Type};
-use fpverify_cfa::{Action, BlockId, Check, FloatOp, Op, Operand, PointerOp, Sort, Span};
+use fpverify_cfa::{Check, FloatOp, Op, Operand, PointerOp, Sort, Span};
 
 impl<'a> Builder<'_, 'a> {
     pub fn expr(&self, id: ExprId) -> &'a Expr {
@@ -22,6 +22,9 @@ impl<'a> Builder<'_, 'a> {
         match expr.kind {
             ExprKind::Constant(value) => Yield::Scalar(Operand::Constant(value)),
             ExprKind::Read(object) => self.read(object, ty, span),
+            ExprKind::Address(object) if let Some(symbol) = self.optional_symbol(object) => {
+                Yield::Scalar(self.optional_address(symbol, span))
+            }
             ExprKind::Address(object) => {
                 let place = self.place(object, false);
                 Yield::Scalar(self.address(place.access, span))
@@ -130,7 +133,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Evaluates left to right, but gcc reads a lone variable last if the operands commute.
-    fn operands(&mut self, operator: Operator, left: ExprId, right: ExprId) -> (Yield, Yield) {
+    pub fn operands(&mut self, operator: Operator, left: ExprId, right: ExprId) -> (Yield, Yield) {
         use Operator::{Add, And, Mul, Or, Xor};
         let commutes = operator.compares() || matches!(operator, Add | Mul | And | Or | Xor);
 
@@ -282,172 +285,6 @@ impl<'a> Builder<'_, 'a> {
         let (value, _) = self.value_for(value, |_| place);
         let stored = self.assign(place, value, whole.ty, whole.span);
         if yields_former { former } else { stored }
-    }
-
-    /// Whether code that a constant condition skips can be left out. It stays if it may hold a check.
-    fn can_skip(&self, id: ExprId) -> bool {
-        self.folding.is_some() || !self.expr(id).has_effects
-    }
-
-    #[inline(never)]
-    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], whole: &Expr) -> Yield {
-        let Expr { ty, span, .. } = *whole;
-        let is_compound =
-            matches!(self.expr(condition).kind, ExprKind::Logical { .. }) && self.folding.is_none();
-        let holds = (!is_compound).then(|| self.condition(condition));
-        if let Some(Operand::Constant(holds)) = holds
-            && self.can_skip(arms[usize::from(holds.is_true())])
-        {
-            return self.value(arms[usize::from(!holds.is_true())]);
-        }
-        self.start(span);
-        let (blocks, end) = ([self.new_block(), self.new_block()], self.new_block());
-        match holds {
-            Some(holds) => self.branch(holds, blocks[0], blocks[1], self.expr(condition).span),
-            None => self.branch_on(condition, blocks[0], blocks[1]),
-        }
-        let shape = self.placeholder(ty);
-        let mut register =
-            |like: Operand| Operand::Register(self.body.temporary(self.body.sort(&like)));
-        let result = match shape {
-            Yield::Nothing => Yield::Nothing,
-            Yield::Scalar(zero) => Yield::Scalar(register(zero)),
-            Yield::Complex(zeros) => Yield::Complex(zeros.map(register)),
-            Yield::Memory(_) => Yield::Memory(self.temporary_object(ty, span).into()),
-        };
-        for (arm, block) in arms.into_iter().zip(blocks) {
-            self.enter(block, span);
-            let (value, own_span) = (self.value(arm), self.expr(arm).span);
-            if let Yield::Memory(access) = result {
-                self.store(
-                    Place {
-                        access,
-                        ty,
-                        bit_width: None,
-                    },
-                    value,
-                    own_span,
-                );
-            }
-            for (&dest, &value) in result.scalars().iter().zip(value.scalars()) {
-                let Operand::Register(dest) = dest else {
-                    unreachable!("the result is in registers")
-                };
-                self.emit(Action::Assign { dest, value }, own_span);
-            }
-            self.jump(end, span);
-        }
-        self.enter(end, span);
-        result
-    }
-
-    /// The same expression without the conversions that cannot change its truth.
-    pub fn without_widening(&self, mut id: ExprId) -> ExprId {
-        while let ExprKind::Convert(operand) = self.expr(id).kind {
-            let keeps_truth = match (
-                &self.types[self.expr(operand).ty],
-                &self.types[self.expr(id).ty],
-            ) {
-                (Kind::Int(from), Kind::Int(to)) => from.width <= to.width,
-                (_, Kind::Bool) | (Kind::Bool, Kind::Int(_)) => true,
-                _ => false,
-            };
-            if !keeps_truth {
-                break;
-            }
-            id = operand;
-        }
-        id
-    }
-
-    /// Whether a scalar is not zero.
-    pub fn condition(&mut self, id: ExprId) -> Operand {
-        let id = self.without_widening(id);
-        let Expr { ref kind, span, .. } = *self.expr(id);
-        match *kind {
-            ExprKind::Binary(operator, left, right) if operator.compares() => {
-                let ty = self.expr(left).ty;
-                let (left, right) = self.operands(operator, left, right);
-                self.compare(operator, left, right, self.types.is_signed(ty), span)
-            }
-            ExprKind::Not(operand) => {
-                let holds = self.condition(operand);
-                self.compute(Op::Not, &[holds], span)
-            }
-            ExprKind::Logical {
-                is_and,
-                left,
-                right,
-            } => self.logical(is_and, left, right, span),
-            _ => {
-                let value = self.value(id);
-                self.is_nonzero(value, span)
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn logical(&mut self, is_and: bool, left: ExprId, right: ExprId, span: Span) -> Operand {
-        let first = self.condition(left);
-        if first == truth(is_and) {
-            return self.condition(right);
-        }
-        if first == truth(!is_and) && self.can_skip(right) {
-            return first;
-        }
-        let dest = self.body.temporary(Sort::BOOL);
-        self.emit(
-            Action::Assign {
-                dest,
-                value: truth(!is_and),
-            },
-            span,
-        );
-        let (rest, end) = (self.new_block(), self.new_block());
-        let (then, otherwise) = if is_and { (rest, end) } else { (end, rest) };
-        self.branch(first, then, otherwise, self.expr(left).span);
-        self.enter(rest, span);
-        let value = self.condition(right);
-        self.emit(Action::Assign { dest, value }, span);
-        self.enter(end, span);
-        Operand::Register(dest)
-    }
-
-    pub fn branch_on(&mut self, id: ExprId, then: BlockId, otherwise: BlockId) {
-        let id = self.without_widening(id);
-        let Expr { ref kind, span, .. } = *self.expr(id);
-        match *kind {
-            ExprKind::Not(operand) => self.branch_on(operand, otherwise, then),
-            ExprKind::Logical {
-                is_and,
-                left,
-                right,
-            } => {
-                let rest = self.new_block();
-                let (yes, no) = if is_and {
-                    (rest, otherwise)
-                } else {
-                    (then, rest)
-                };
-                self.branch_on(left, yes, no);
-                self.enter(rest, span);
-                self.branch_on(right, then, otherwise);
-            }
-            _ => {
-                let holds = self.condition(id);
-                self.branch(holds, then, otherwise, span);
-            }
-        }
-    }
-
-    pub fn is_nonzero(&mut self, value: Yield, span: Span) -> Operand {
-        let zero = match value {
-            Yield::Complex(parts) => {
-                Yield::Complex(parts.map(|part| number(self.body.sort(&part), 0)))
-            }
-            _ => Yield::Scalar(number(self.body.sort(&value.scalar()), 0)),
-        };
-        self.compare(Operator::Ne, value, zero, false, span)
     }
 }
 

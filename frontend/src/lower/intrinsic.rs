@@ -1,24 +1,16 @@
 //! The functions whose calls become instructions in place.
 
 use super::Yield;
-use super::builder::{Builder, number, truth};
+use super::builder::Builder;
 use super::place::Place;
-use crate::library::{Intrinsic, Relation, Test};
+use crate::library::Intrinsic;
 use crate::parse::encode;
-use crate::tree::{Expr, ExprId, ExprKind, Operator, Symbol};
-use crate::types::{Kind, Type};
+use crate::tree::{Expr, ExprId, Operator, Symbol};
+use crate::types::Type;
 use fp2bv::Format;
 use fpverify_cfa::{
-    Action, Body, Check, DataModel, FloatClass, Indeterminate, Op, Operand, PointerOp, Sort, Span,
-    Storage, Transfer,
+    Action, Body, Check, Indeterminate, Op, Operand, PointerOp, Sort, Span, Storage,
 };
-
-/// glibc's numbers for NaN, infinite, normal, subnormal and zero.
-const GLIBC_CLASSES: [i128; 5] = [0, 1, 4, 3, 2];
-
-fn int(value: i128) -> Operand {
-    number(Sort::Int(32), value)
-}
 
 fn not_finite(format: Format, fraction: u128) -> Operand {
     Operand::Constant(encode(format, (1 << format.exponent_bits()) - 1, fraction))
@@ -55,115 +47,6 @@ impl Builder<'_, '_> {
             self.leave(Some(result), span);
         }
         self.body
-    }
-
-    /// A call of an intrinsic that takes any type.
-    pub fn control(
-        &mut self,
-        intrinsic: Intrinsic,
-        name: &str,
-        call: ExprId,
-        arguments: &[ExprId],
-    ) -> Yield {
-        let Expr { ty, span, .. } = *self.expr(call);
-        let condition = arguments
-            .first()
-            .copied()
-            .filter(|&id| self.types.is_scalar(self.expr(id).ty));
-        let receiver = self
-            .receiver
-            .take_if(|(id, _)| *id == call)
-            .map(|(_, name)| name);
-        let holds = match (intrinsic, condition) {
-            (Intrinsic::Assume, Some(condition)) => {
-                self.assume(condition, span);
-                return self.placeholder(ty);
-            }
-            (Intrinsic::Assert, Some(condition)) => Some(self.condition(condition)),
-            _ => {
-                for &argument in arguments.iter().rev() {
-                    if self.literal(argument).is_none() {
-                        self.value(argument);
-                    }
-                }
-                None
-            }
-        };
-        self.steer(
-            intrinsic,
-            receiver.as_deref().unwrap_or(name),
-            holds,
-            ty,
-            span,
-        )
-    }
-
-    /// Assumes each conjunct by itself, so that no branch is needed.
-    fn assume(&mut self, condition: ExprId, span: Span) {
-        if let ExprKind::Logical {
-            is_and: true,
-            left,
-            right,
-        } = self.expr(self.without_widening(condition)).kind
-        {
-            self.assume(left, span);
-            return self.assume(right, span);
-        }
-        let holds = self.condition(condition);
-        self.emit(Action::Assume(holds), span);
-    }
-
-    fn steer(
-        &mut self,
-        intrinsic: Intrinsic,
-        name: &str,
-        holds: Option<Operand>,
-        ty: Type,
-        span: Span,
-    ) -> Yield {
-        let failing = match (intrinsic, holds) {
-            (Intrinsic::Input, _) => return self.input(name, ty, span),
-            (Intrinsic::Assert, Some(holds)) => {
-                self.check(Check::Assertion, holds, span);
-                return self.placeholder(ty);
-            }
-            (Intrinsic::Assume, Some(holds)) => {
-                self.emit(Action::Assume(holds), span);
-                return self.placeholder(ty);
-            }
-            (Intrinsic::Fail(check), _) => Some(check),
-            (Intrinsic::Exit, _) => None,
-            (Intrinsic::Unsupported(what), _) => {
-                return self.unsupported(&format!("{what} (`{name}`)"), ty, span);
-            }
-            _ => return self.unsupported(&format!("`{name}` with no condition"), ty, span),
-        };
-        if let Some(check) = failing {
-            self.check(check, truth(false), span);
-        }
-        self.terminate(Transfer::Exit, span);
-        self.placeholder(ty)
-    }
-
-    fn input(&mut self, name: &str, ty: Type, span: Span) -> Yield {
-        let (shown, sort) = match (&self.types[ty], self.types.sort(ty)) {
-            (Kind::Pointer(_), _) => (self.types.size_t, self.word_sort()),
-            (Kind::Bool, _) => (ty, Sort::BOOL),
-            (_, Some(sort)) => (ty, sort),
-            (_, None) => return self.unsupported("an input that is no scalar", ty, span),
-        };
-        let exported = self.linker.export(shown);
-        let value = self.define(sort, span, |dest| Action::Input {
-            dest,
-            name: name.into(),
-            ty: exported,
-        });
-        let value = if sort == Sort::BOOL {
-            self.resize(value, false, 8, span)
-        } else {
-            value
-        };
-        self.convert(Yield::Scalar(value), shown, ty, span)
     }
 
     /// The NaN that a literal describes, read as `strtoull` reads it.
@@ -292,7 +175,19 @@ impl Builder<'_, '_> {
                 );
                 self.resize(field, false, 32, span)
             }
-            (Intrinsic::Copy, &[to, from, size]) => {
+            (Intrinsic::Apart, &[to, to_size, from, from_size]) => {
+                self.check_apart([(to, to_size), (from, from_size)], span);
+                return Yield::Nothing;
+            }
+            (Intrinsic::Require(check), &[value]) => {
+                let holds = self.is_nonzero(Yield::Scalar(value), span);
+                self.check(check, holds, span);
+                return Yield::Nothing;
+            }
+            (Intrinsic::Copy { may_overlap }, &[to, from, size]) => {
+                if !may_overlap {
+                    self.check_apart([(to, size), (from, size)], span);
+                }
                 self.emit(Action::Copy { to, from, size }, span);
                 to
             }
@@ -309,7 +204,7 @@ impl Builder<'_, '_> {
                 })
             }
             (Intrinsic::ObjectSize, _) => self.pointer(PointerOp::ObjectSize, operands, span),
-            (Intrinsic::Choose, _) => self.choose(Sort::Int(32), Indeterminate::Library, span),
+            (Intrinsic::Choose(reason), _) => self.choose(Sort::Int(32), reason, span),
             (Intrinsic::GetRounding, _) => {
                 self.define(Sort::Int(8), span, |dest| Action::GetRounding { dest })
             }
@@ -332,87 +227,23 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// The results are those of gcc's inline code and of glibc, which are not always 1.
-    fn test(&mut self, test: Test, x: Operand, classes: &[Operand], span: Span) -> Operand {
-        let format = self.body.sort(&x).format().expect("it is a float");
-        let is_i386 = self.types.model == DataModel::Ilp32;
-        let mut is = |class| self.compute(Op::Is(class), &[x], span);
-        let (holds, result) = match test {
-            Test::Nan { in_library } => (
-                is(FloatClass::Nan),
-                if in_library && format == Format::X87 {
-                    0xffff
-                } else {
-                    1
-                },
-            ),
-            Test::Normal => (is(FloatClass::Normal), 1),
-            Test::Infinite => (is(FloatClass::Infinite), 1),
-            Test::Finite => {
-                let special = [is(FloatClass::Nan), is(FloatClass::Infinite)];
-                let special = self.compute(Op::Or, &special, span);
-                (self.compute(Op::Not, &[special], span), 1)
-            }
-            Test::SignBit { in_library } => {
-                let result = match (in_library, format) {
-                    (false, _) if matches!(x, Operand::Constant(_)) => 1,
-                    (_, Format::X87) => 512,
-                    (true, Format::BINARY32 | Format::BINARY64) if is_i386 => 512,
-                    (true, Format::BINARY128) if is_i386 => i32::MIN.into(),
-                    (true, Format::BINARY32) | (_, Format::BINARY128) => 8,
-                    (true, _) => 128,
-                    (false, Format::BINARY32) => i32::MIN.into(),
-                    (false, _) => 1,
-                };
-                (is(FloatClass::SignBit), result)
-            }
-            Test::InfiniteSign => {
-                let (is_infinite, is_negative) =
-                    (is(FloatClass::Infinite), is(FloatClass::SignBit));
-                let sign = self.compute(Op::Select, &[is_negative, int(-1), int(1)], span);
-                return self.compute(Op::Select, &[is_infinite, sign, int(0)], span);
-            }
-            Test::Classify => {
-                use FloatClass::{Infinite, Nan, Normal, Subnormal};
-                let tests = [Nan, Infinite, Normal, Subnormal].map(is);
-                let classes = <[Operand; 5]>::try_from(classes).unwrap_or(GLIBC_CLASSES.map(int));
-                let pick =
-                    |rest, (holds, class)| self.compute(Op::Select, &[holds, class, rest], span);
-                return tests.into_iter().zip(classes).rev().fold(classes[4], pick);
-            }
-        };
-        match result {
-            1 => self.resize(holds, false, 32, span),
-            _ => self.compute(Op::Select, &[holds, int(result), int(0)], span),
+    /// Checks that two runs of bytes, each a pointer and a size, share none.
+    fn check_apart(&mut self, runs: [(Operand, Operand); 2], span: Span) {
+        let [(to, to_size), (from, from_size)] = runs;
+        let is_object = |pointer| matches!(pointer, Operand::Slot(_) | Operand::Global(_));
+        if is_object(to) && is_object(from) && to != from {
+            return;
         }
-    }
-
-    fn relation(&mut self, relation: Relation, a: Operand, b: Operand, span: Span) -> Operand {
-        let is_unordered = |builder: &mut Self| {
-            let either = [a, b].map(|x| builder.compute(Op::Is(FloatClass::Nan), &[x], span));
-            builder.compute(Op::Or, &either, span)
-        };
-        // These comparisons raise nothing on a NaN, so where that shows they must not meet one.
-        let hidden = self.linker.shows_flags.then(|| is_unordered(self));
-        let zero = number(self.body.sort(&a), 0);
-        let [a, b] = [a, b].map(|x| {
-            hidden.map_or(x, |hidden| {
-                self.compute(Op::Select, &[hidden, zero, x], span)
-            })
-        });
-        let mut holds = match relation {
-            Relation::Ordered(operator) => {
-                self.compare(operator, Yield::Scalar(a), Yield::Scalar(b), false, span)
-            }
-            Relation::LessOrGreater => {
-                let either = [[a, b], [b, a]].map(|pair| self.compute(Op::FLt, &pair, span));
-                self.compute(Op::Or, &either, span)
-            }
-            Relation::Unordered => is_unordered(self),
-        };
-        if let (Some(hidden), Relation::Ordered(_)) = (hidden, relation) {
-            holds = self.compute(Op::Select, &[hidden, truth(false), holds], span);
-        }
-        self.resize(holds, false, 32, span)
+        let same = self.pointer(PointerOp::SameObject, &[to, from], span);
+        let [to, from] = [to, from].map(|own| self.pointer(PointerOp::Position, &[own], span));
+        let starts_within =
+            [(to, from, from_size), (from, to, to_size)].map(|(own, other, size)| {
+                let distance = self.compute(Op::Sub, &[own, other], span);
+                self.compute(Op::ULt, &[distance, size], span)
+            });
+        let near = self.compute(Op::Or, &starts_within, span);
+        let overlap = self.compute(Op::And, &[same, near], span);
+        let holds = self.compute(Op::Not, &[overlap], span);
+        self.check(Check::Overlap, holds, span);
     }
 }

@@ -3,11 +3,15 @@
 mod arithmetic;
 mod builder;
 mod call;
+mod classify;
+mod condition;
 mod constant;
+mod control;
 mod expression;
 mod intrinsic;
 mod place;
 mod statement;
+mod weak;
 
 pub(crate) use constant::constant;
 
@@ -41,16 +45,19 @@ struct Linker<'a> {
     /// The symbols that have an address and still lack their content.
     queue: Vec<SymbolId>,
     strings: FxHashMap<(&'a [u32], Type), GlobalId>,
+    /// For each weak symbol that no file defines, the input that says whether another does.
+    presences: FxHashMap<SymbolId, GlobalId>,
     /// Whether the program can see the exception flags.
     shows_flags: bool,
 }
 
-/// Adds `tree` to `program`. A tree of models comes with the places in the program that it fills.
+/// Adds `tree` to `program`, and gives the address of each symbol that it took. A tree of models
+/// comes with the places in the program that it fills.
 pub(crate) fn lower(
     tree: &Tree,
     program: &mut Program,
     declared: FxHashMap<SymbolId, Operand>,
-) -> Result<(), Fault> {
+) -> Result<FxHashMap<SymbolId, Operand>, Fault> {
     let is_model = !declared.is_empty();
     let mut linker = Linker::new(tree, program);
     linker.queue = declared.keys().copied().collect();
@@ -77,7 +84,14 @@ pub(crate) fn lower(
         linker.fill(id, is_model)?;
         done += 1;
     }
-    Ok(())
+    for (id, symbol) in tree.symbols.entries() {
+        if let Definition::Alias(_) = symbol.definition
+            && let Some(&Operand::Function(original)) = linker.addresses.get(&linker.original(id))
+        {
+            linker.program.aliases.push((symbol.name.clone(), original));
+        }
+    }
+    Ok(linker.addresses)
 }
 
 /// What a call of this function does in place. A program's own definition wins, but for an error.
@@ -103,6 +117,7 @@ impl<'a> Linker<'a> {
             addresses,
             queue: Vec::new(),
             strings,
+            presences: FxHashMap::default(),
             shows_flags: false,
         }
     }
@@ -230,7 +245,7 @@ impl<'a> Linker<'a> {
                 self.program.globals[global].initializers = Some(Vec::new());
             }
             (Operand::Global(global), Definition::Object(items)) => {
-                let (initializers, end) = Builder::new(self).initializers(items)?;
+                let (initializers, end) = Builder::new(self).initializers(global, items)?;
                 let global = &mut self.program.globals[global];
                 // A flexible array member can reach past its type.
                 (global.initializers, global.size) = (Some(initializers), global.size.max(end));

@@ -50,6 +50,9 @@ impl Builder<'_, '_> {
                 size,
                 align: local.align,
                 variable,
+                read_only: local.ty.is_const
+                    && !local.name.is_empty()
+                    && self.linker.tree.addressed.contains(&id),
             }))
         } else {
             let dest = self.body.temporary(Sort::Pointer);
@@ -81,7 +84,8 @@ impl Builder<'_, '_> {
                 let Symbol {
                     name, definition, ..
                 } = &self.linker.tree.symbols[symbol];
-                if matches!(definition, Definition::None) && name == "signgam" {
+                let is_native = self.linker.tree.real_library;
+                if is_native && matches!(definition, Definition::None) && name == "signgam" {
                     self.unsupported("`signgam`", self.types.void, span);
                 }
                 self.linker.address(symbol)
@@ -140,17 +144,21 @@ impl Builder<'_, '_> {
         let Expr { ty, span, .. } = *element;
         let base = self.place(array, is_accessed);
         let index = self.scalar(index);
-        // Programs allocate more than a last member states.
-        let is_open = matches!(
-            self.expr(array).kind,
-            ExprKind::Member { is_last: true, .. }
-        );
+        let kind = &self.expr(array).kind;
+        // Programs allocate more than a last member of one element states.
+        let is_last = matches!(kind, ExprKind::Member { is_last: true, .. });
+        // No access through the address of a member's element could tell that it is outside.
+        let is_checked =
+            is_accessed || matches!(kind, ExprKind::Member { .. }) && self.folding.is_none();
         let length = match self.types.array(base.ty) {
-            Some((_, Length::Fixed(length @ 1..))) => Some(self.word(length)),
-            Some((_, Length::Variable(holder))) if is_accessed => Some(self.length(holder, span)),
+            _ if !is_checked => None,
+            Some((_, Length::Fixed(length))) if length > u64::from(is_last) => {
+                Some(self.word(length + u64::from(!is_accessed)))
+            }
+            Some((_, Length::Variable(holder))) => Some(self.length(holder, span)),
             _ => None,
         };
-        if let Some(length) = length.filter(|_| is_accessed && !is_open) {
+        if let Some(length) = length {
             let holds = self.compute(Op::ULt, &[index, length], span);
             if holds != super::builder::truth(true) {
                 self.check(Check::Subscript, holds, span);

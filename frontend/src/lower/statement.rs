@@ -71,10 +71,9 @@ impl Builder<'_, '_> {
             let value = self.convert(argument, passed, local.ty, local.span);
             let address = self.local(id);
             self.store(Place::at(address, 0, local.ty), value, local.span);
+            self.protect(id, true);
         }
-        let name = |id: LocalId| self.linker.tree.locals[id].name.clone();
-        let counted = definition.counted.iter();
-        self.body.counted_parameters = counted.map(|&(a, n)| (name(a), name(n))).collect();
+        self.body.shaped_parameters.clone_from(&definition.shapes);
         if let Some(&hook) = self
             .linker
             .tree
@@ -126,8 +125,16 @@ impl Builder<'_, '_> {
         for statement in statements {
             match *statement {
                 Statement::Evaluate(value) => self.discard(value),
-                Statement::Declare(local, ref items) => self.declare(local, items.as_deref()),
-                Statement::Expire(local, span) => self.expire(local, span),
+                Statement::Declare(local, ref items) => {
+                    self.protect(local, false);
+                    self.declare(local, items.as_deref());
+                    self.protect(local, true);
+                }
+                Statement::Exit(exit, span) => {
+                    for &local in &self.linker.tree.exits[exit] {
+                        self.expire(local, span);
+                    }
+                }
                 Statement::Label(label, span) => {
                     let block = self.label(label);
                     self.enter(block, span);
@@ -183,13 +190,22 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Frees an array of variable length. Any other local keeps its place, and loses its value.
+    /// Lets a `const` local that a pointer can reach be written, or no longer.
+    fn protect(&mut self, id: LocalId, read_only: bool) {
+        if let object @ Operand::Slot(slot) = self.local(id)
+            && self.body.slots[slot].read_only
+        {
+            let span = self.linker.tree.locals[id].span;
+            self.emit(Action::Protect { object, read_only }, span);
+        }
+    }
+
     fn expire(&mut self, id: LocalId, span: Span) {
         if !self.is_open() {
             return;
         }
         match self.local(id) {
-            Operand::Slot(slot) => self.emit(Action::Declare(slot), span),
+            Operand::Slot(slot) => self.emit(Action::Expire(slot), span),
             pointer @ Operand::Register(dest) => {
                 let (storage, value) = (Storage::Stack, Operand::Null);
                 self.emit(Action::Free { pointer, storage }, span);

@@ -6,7 +6,7 @@ use super::{MAX_TYPE_DEPTH, Meaning, Parsed, Parser, fail};
 use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, Local, LocalId, Operator};
 use crate::types::{Kind, Length, MAX_OBJECT_BYTES, Prototype, Type};
-use fpverify_cfa::Span;
+use fpverify_cfa::{Dimensions, Span};
 use std::rc::Rc;
 
 pub(super) struct Declarator<'a> {
@@ -22,8 +22,8 @@ pub(super) struct Parameters<'a> {
     pub list: Vec<Parameter<'a>>,
     /// The assignments of their variable array lengths.
     pub lengths: Vec<ExprId>,
-    /// Each that is written as `a[n]`, with the parameter `n`.
-    pub counted: Vec<(LocalId, LocalId)>,
+    /// Those that are written with a variable length, by name.
+    pub shapes: Vec<(String, Dimensions)>,
     variadic: bool,
     pub is_stated: bool,
 }
@@ -208,7 +208,7 @@ impl<'a> Parser<'a> {
                 .array(ty)
                 .and(self.types().size(ty))
                 .map(|_| ty);
-            let count = self.counting_local(ty);
+            let dimensions = self.dimensions(ty);
             let ty = self.adjusted(ty);
             let local = self.tree.locals.push(Local {
                 name: name.map_or_else(String::new, Token::spelling),
@@ -220,7 +220,11 @@ impl<'a> Parser<'a> {
                 self.require_new(name)?;
                 self.names.declare(name.text, Meaning::Local(local));
             }
-            parameters.counted.extend(count.map(|count| (local, count)));
+            if !dimensions.is_empty() {
+                parameters
+                    .shapes
+                    .push((self.tree.locals[local].name.clone(), dimensions));
+            }
             parameters.list.push(Parameter { name, local, array });
             if !self.eat(",") {
                 break;
@@ -230,11 +234,33 @@ impl<'a> Parser<'a> {
         Ok(parameters)
     }
 
-    /// The local that alone gives the length of an array type just parsed.
-    fn counting_local(&self, ty: Type) -> Option<LocalId> {
-        let (_, Length::Variable(holder)) = self.types().array(ty)? else {
-            return None;
-        };
+    /// The lengths in a parameter's type, as far as its size varies.
+    fn dimensions(&self, mut ty: Type) -> Dimensions {
+        let (types, mut dimensions) = (self.types(), Vec::new());
+        if let Some(row) = types
+            .pointee(ty)
+            .filter(|&row| types.has_variable_size(row))
+        {
+            dimensions.push(None);
+            ty = row;
+        }
+        while let Some((element, length)) = types.array(ty)
+            && (matches!(length, Length::Variable(_)) || types.has_variable_size(element))
+        {
+            dimensions.push(match length {
+                Length::Fixed(length) => Some(length.to_string()),
+                Length::Variable(holder) => self
+                    .counting_local(holder)
+                    .map(|id| self.tree.locals[id].name.clone()),
+                Length::Unstated => None,
+            });
+            ty = element;
+        }
+        dimensions
+    }
+
+    /// The local that alone gives a length that was just parsed.
+    fn counting_local(&self, holder: LocalId) -> Option<LocalId> {
         let kind = |id| &self.expr(id).kind;
         self.lengths.iter().rev().find_map(|&assignment| {
             if let ExprKind::Assign(target, value) = *kind(assignment)

@@ -174,7 +174,9 @@ impl Parser<'_> {
         let items = self.initializer(&mut ty)?;
         let span = self.since(first);
         let kind = if self.function.is_some() {
-            ExprKind::CompoundLiteral(self.hidden_local(ty, span), items.into())
+            let local = self.hidden_local(ty, span);
+            self.context().lifetimes.begin(local);
+            ExprKind::CompoundLiteral(local, items.into())
         } else {
             let symbol = Symbol::new(String::new(), ty, span, Definition::Object(items));
             ExprKind::Symbol(self.tree.symbols.push(symbol))

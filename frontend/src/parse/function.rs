@@ -3,6 +3,7 @@
 use super::declarator::{Declarator, Parameter, Parameters};
 use super::lifetime::Lifetimes;
 use super::specifier::{Specifiers, StorageClass};
+use super::switch::OpenSwitch;
 use super::{Meaning, Parsed, Parser, fail};
 use crate::text::Token;
 use crate::tree::{Case, Definition, FunctionDefinition, LabelId, Statement};
@@ -26,12 +27,6 @@ pub(super) struct FunctionContext<'a> {
     pub continue_to: Option<LabelId>,
     pub switch: Option<OpenSwitch>,
     pub lifetimes: Lifetimes,
-}
-
-pub(super) struct OpenSwitch {
-    pub ty: Type,
-    pub cases: Vec<Case>,
-    pub default: Option<LabelId>,
 }
 
 impl<'a> Parser<'a> {
@@ -130,7 +125,7 @@ impl<'a> Parser<'a> {
 
         let definition = Definition::Function(Box::new(FunctionDefinition {
             ty,
-            counted: parameters.counted,
+            shapes: parameters.shapes,
             parameters: parameters
                 .list
                 .into_iter()

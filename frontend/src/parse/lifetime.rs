@@ -1,18 +1,20 @@
 //! Which objects a pointer can reach, and where those of a block stop living.
 
+use super::function::FunctionContext;
 use super::{Meaning, Parsed, Parser};
-use crate::tree::{ExprId, ExprKind, LabelId, LocalId, Statement};
+use crate::tree::{ExitId, ExprId, ExprKind, LabelId, LocalId, Statement};
 use crate::types::Type;
 use fpverify_cfa::Span;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Lifetimes {
     /// The locals of the open blocks, in order.
     living: Vec<LocalId>,
-    addressed: FxHashSet<LocalId>,
-    /// How many of the living locals outlive a `break` or `continue` to each label.
-    survivors: FxHashMap<LabelId, usize>,
+    /// The jumps so far, and their targets.
+    jumps: Vec<(ExitId, LabelId)>,
+    /// The token at which each label was placed.
+    positions: FxHashMap<LabelId, usize>,
 }
 
 impl Lifetimes {
@@ -20,9 +22,8 @@ impl Lifetimes {
         self.living.push(local);
     }
 
-    /// Notes a label that lies outside every block opened from now on.
-    pub fn surround(&mut self, label: LabelId) {
-        self.survivors.insert(label, self.living.len());
+    pub fn place(&mut self, label: LabelId, position: usize) {
+        self.positions.insert(label, position);
     }
 }
 
@@ -34,10 +35,9 @@ impl Parser<'_> {
         {
             whole = base;
         }
-        if let (&ExprKind::Local(local), Some(context)) =
-            (&self.tree.exprs[whole].kind, &mut self.function)
+        if let ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) = self.expr(whole).kind
         {
-            context.lifetimes.addressed.insert(local);
+            self.tree.addressed.insert(local);
         }
         self.make(ExprKind::Address(object), pointer, span)
     }
@@ -69,31 +69,36 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Parses a block, at whose end its locals expire.
+    /// Parses a block. Its locals expire at its end, and at each jump to a label outside it.
     pub(super) fn block<T>(&mut self, production: fn(&mut Self) -> Parsed<T>) -> Parsed<()> {
-        let survivors = self.context().lifetimes.living.len();
+        let (first, lifetimes) = (self.position, &self.context().lifetimes);
+        let (survivors, earlier_jumps) = (lifetimes.living.len(), lifetimes.jumps.len());
         self.nested(|parser| parser.scoped(production))?;
-        self.expire(survivors, self.since(self.position - 1));
-        self.context().lifetimes.living.truncate(survivors);
+        let mut own = self.context().lifetimes.living.split_off(survivors);
+        own.retain(|local| self.tree.addressed.contains(local));
+        own.reverse();
+        if let Some(FunctionContext { lifetimes, .. }) =
+            self.function.as_ref().filter(|_| !own.is_empty())
+        {
+            for (exit, target) in &lifetimes.jumps[earlier_jumps..] {
+                if lifetimes
+                    .positions
+                    .get(target)
+                    .is_none_or(|&at| at <= first)
+                {
+                    self.tree.exits[*exit].extend(&own);
+                }
+            }
+            let exit = self.tree.exits.push(own);
+            self.emit(Statement::Exit(exit, self.since(self.position - 1)));
+        }
         Ok(())
     }
 
-    /// Leaves the blocks that lie between here and the label of a `break` or `continue`.
+    /// Leaves the blocks between here and a label. Which they are is known once they have ended.
     pub(super) fn leave_blocks(&mut self, label: LabelId, span: Span) {
-        if let Some(&survivors) = self.context().lifetimes.survivors.get(&label) {
-            self.expire(survivors, span);
-        }
-    }
-
-    fn expire(&mut self, survivors: usize, span: Span) {
-        let context = self.context();
-        let Lifetimes {
-            living, addressed, ..
-        } = &context.lifetimes;
-        let reachable = living[survivors..]
-            .iter()
-            .filter(|id| addressed.contains(id));
-        let ends = reachable.map(|&local| Statement::Expire(local, span));
-        context.statements.extend(ends);
+        let exit = self.tree.exits.push(Vec::new());
+        self.context().lifetimes.jumps.push((exit, label));
+        self.emit(Statement::Exit(exit, span));
     }
 }

@@ -14,12 +14,14 @@ mod expression;
 mod function;
 mod initializer;
 mod lifetime;
+mod linkage;
 mod literal;
 mod number;
 mod operator;
 mod scope;
 mod specifier;
 mod statement;
+mod switch;
 mod tagged;
 
 pub(crate) use literal::unescape;
@@ -32,7 +34,7 @@ use crate::tree::{Expr, ExprId, ExprKind, Local, LocalId, SymbolId, Tree};
 use crate::types::{Kind, Type, TypeTable};
 use fpverify_cfa::{Span, Value};
 use function::FunctionContext;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scope::Scopes;
 
 /// The most levels of parentheses, blocks, `else if` and initializers.
@@ -73,6 +75,8 @@ struct Parser<'a> {
     tags: Scopes<'a, Tag<'a>>,
     /// The symbols with internal linkage.
     internals: FxHashMap<&'a [u8], SymbolId>,
+    /// The symbols that this unit has defined.
+    defined: FxHashSet<SymbolId>,
     /// The assignments of array lengths that the enclosing construct must still evaluate.
     lengths: Vec<ExprId>,
     function: Option<FunctionContext<'a>>,
@@ -119,6 +123,7 @@ impl<'a> Parser<'a> {
             names: Scopes::default(),
             tags: Scopes::default(),
             internals: FxHashMap::default(),
+            defined: FxHashSet::default(),
             lengths: Vec::new(),
             function: None,
             nesting: 0,

@@ -1,9 +1,8 @@
 //! Statements, which become labels and jumps as they are parsed.
 
-use super::function::OpenSwitch;
 use super::{Parsed, Parser, fail};
-use crate::tree::{Case, ExprId, ExprKind, LabelId, Statement};
-use fpverify_cfa::{Span, Value};
+use crate::tree::{ExprId, ExprKind, LabelId, Statement};
+use fpverify_cfa::Span;
 use std::mem::replace;
 
 impl Parser<'_> {
@@ -13,6 +12,8 @@ impl Parser<'_> {
 
     pub(super) fn place_label(&mut self, label: LabelId, span: Span) {
         self.tree.labels[label] = true;
+        let position = self.position;
+        self.context().lifetimes.place(label, position);
         self.emit(Statement::Label(label, span));
     }
 
@@ -59,7 +60,7 @@ impl Parser<'_> {
     }
 
     /// A statement or declaration with its labels. Tells whether it is an expression.
-    fn statement(&mut self) -> Parsed<bool> {
+    pub(super) fn statement(&mut self) -> Parsed<bool> {
         while self.label()? {}
         let first = self.position;
         match self.peek().text {
@@ -90,7 +91,7 @@ impl Parser<'_> {
             && self.names.find(self.peek().text).is_none()
     }
 
-    fn full_expression(&mut self) -> Parsed<ExprId> {
+    pub(super) fn full_expression(&mut self) -> Parsed<ExprId> {
         let value = self.expression()?;
         self.value(value)
     }
@@ -127,41 +128,6 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    fn case_label(&mut self) -> Parsed<LabelId> {
-        let keyword = self.advance();
-        let (span, label) = (keyword.span(), self.new_label());
-        let Some(mut switch) = self.context().switch.take() else {
-            return fail(
-                span,
-                format!("this `{}` is outside a `switch`", keyword.spelling()),
-            );
-        };
-        let label = if keyword.text == b"default" {
-            *switch.default.get_or_insert(label)
-        } else {
-            let (low, _) = self.integer_constant()?;
-            let high = if self.eat("...") {
-                self.integer_constant()?.0
-            } else {
-                low
-            };
-            let sort = self
-                .types()
-                .sort(switch.ty)
-                .expect("an integer type has a sort");
-            let [low, high] = [low, high].map(|number| Value::new(sort, number as u128));
-            switch.cases.push(Case {
-                low,
-                high,
-                label,
-                span,
-            });
-            label
-        };
-        self.context().switch = Some(switch);
-        Ok(label)
-    }
-
     /// Parses a condition, and continues where it holds.
     fn test(&mut self, otherwise: LabelId) -> Parsed<()> {
         let condition = self.expression()?;
@@ -193,8 +159,6 @@ impl Parser<'_> {
 
     fn loop_body(&mut self, next: LabelId, end: LabelId) -> Parsed<()> {
         let context = self.context();
-        context.lifetimes.surround(next);
-        context.lifetimes.surround(end);
         let outer = (
             context.continue_to.replace(next),
             context.break_to.replace(end),
@@ -256,64 +220,6 @@ impl Parser<'_> {
         self.expect(";")
     }
 
-    fn switch_statement(&mut self) -> Parsed<()> {
-        let span = self.advance().span();
-        let value = self.parenthesized(Self::full_expression)?;
-        let value = match self.opaque(&[value], span) {
-            Some(_) => self.convert(value, self.types().int),
-            None => self.promote(value),
-        };
-        let ty = self.ty(value);
-        if !self.types().is_integer(ty) {
-            return fail(self.expr(value).span, "a `switch` needs an integer");
-        }
-        let end = self.new_label();
-        let context = self.context();
-        let position = context.statements.len();
-        context.statements.push(Statement::Goto(end, span));
-        let outer_switch = context.switch.replace(OpenSwitch {
-            ty,
-            cases: vec![],
-            default: None,
-        });
-        context.lifetimes.surround(end);
-        let outer_end = context.break_to.replace(end);
-        self.statement()?;
-        let context = self.context();
-        context.break_to = outer_end;
-        let switch = replace(&mut context.switch, outer_switch).expect("it was just set");
-
-        let sign = if self.types().is_signed(ty) {
-            1 << 127
-        } else {
-            0
-        };
-        let order = |value: Value| {
-            if sign == 0 {
-                value.bits()
-            } else {
-                value.signed() as u128 ^ sign
-            }
-        };
-        let mut cases = switch.cases;
-        cases.retain(|case| order(case.low) <= order(case.high));
-        cases.sort_by_key(|case| order(case.low));
-        if let Some(pair) = cases
-            .windows(2)
-            .find(|pair| order(pair[0].high) >= order(pair[1].low))
-        {
-            return fail(pair[1].span, "this `switch` already has such a case");
-        }
-        let default = switch.default.unwrap_or(end);
-        self.context().statements[position] = Statement::Switch {
-            value,
-            cases,
-            default,
-        };
-        self.place_label(end, span);
-        Ok(())
-    }
-
     fn jump(&mut self) -> Parsed<()> {
         let first = self.position;
         let keyword = self.advance();
@@ -326,7 +232,8 @@ impl Parser<'_> {
                 let address = self.assigned(address, self.types().size_t)?;
                 let dispatch = self.new_label();
                 self.context().computed_gotos.push((dispatch, address));
-                Some(dispatch)
+                self.emit(Statement::Goto(dispatch, self.since(first)));
+                return self.expect(";");
             }
             _ => Some(self.named_label()?),
         };

@@ -61,7 +61,7 @@ fn a_name_has_one_definition_in_all_files() {
     };
     assert_eq!(
         link("int x = 1;", "\nint x = 2;").unwrap_err().to_string(),
-        "b.c:2:5: `x` is defined twice"
+        "b.c:2:5: `x` is defined twice: here, and in a.c"
     );
     assert!(link("int x = 1;", "int x(void);").is_err());
     assert_eq!(

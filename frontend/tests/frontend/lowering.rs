@@ -50,11 +50,15 @@ fn an_error_is_the_call_whatever_the_body() {
 }
 
 #[test]
-fn only_accessed_subscripts_of_known_arrays_are_checked() {
+fn only_subscripts_of_known_arrays_are_checked() {
     let text = "struct { int a[2], last[1]; } s;\nvoid f(int i, int *p) { p = &s.a[i]; s.a[1] = s.last[i] + p[i];\ns.a[i] = s.a[2]; }";
     assert_eq!(
         checks(&compile(text).unwrap()),
-        ["Subscript 3:10 s.a[2]", "Subscript 3:1 s.a[i]"]
+        [
+            "Subscript 2:30 s.a[i]",
+            "Subscript 3:10 s.a[2]",
+            "Subscript 3:1 s.a[i]"
+        ]
     );
 }
 
@@ -80,10 +84,6 @@ fn unsupported_constructs_are_named() {
         (
             "typedef int v __attribute__((vector_size(16))); int f(v a) { return a[0]; }",
             "a vector type",
-        ),
-        (
-            "extern int signgam; int f(void) { return signgam; }",
-            "`signgam`",
         ),
         (
             "void f(void *b) { _setjmp(b); }",

@@ -261,7 +261,10 @@ impl Translator<'_, '_, '_> {
                     out.give_up("an assumption that is false", span)
                 });
             }
-            Action::Declare(_) | Action::Check { .. } => {}
+            Action::Declare(_)
+            | Action::Expire(_)
+            | Action::Protect { .. }
+            | Action::Check { .. } => {}
             Action::Input { .. } => self.out.give_up("a nondeterministic input", span),
             Action::Allocate { .. }
             | Action::Free { .. }
@@ -318,7 +321,9 @@ impl Translator<'_, '_, '_> {
             PointerOp::Difference => self.out.ins().isub(a, b),
             PointerOp::Eq => self.out.ins().icmp(IntCC::Equal, a, b),
             PointerOp::Lt => self.out.ins().icmp(IntCC::UnsignedLessThan, a, b),
-            PointerOp::ToInt | PointerOp::FromInt => a,
+            // Natively, all memory is one object.
+            PointerOp::ToInt | PointerOp::FromInt | PointerOp::Position => a,
+            PointerOp::SameObject => self.out.ins().icmp(IntCC::Equal, a, a),
             PointerOp::ObjectSize => {
                 self.out.give_up("the size of an object", span);
                 return None;

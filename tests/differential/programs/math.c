@@ -2,6 +2,7 @@
 #include "common.h"
 #define _GNU_SOURCE
 #define __STDC_WANT_IEC_60559_TYPES_EXT__
+#include <complex.h>
 #include <errno.h>
 #include <fenv.h>
 #include <float.h>
@@ -76,6 +77,27 @@ void test_sincos(void) LP64_ONLY({
     sincos(x, &s, &c), OUT(s), OUT(c);
     sincosf(x, &sf, &cf), OUT(sf), OUT(cf);
     sincosl(x, &sl, &cl), OUT(sl), OUT(cl);
+  }
+})
+
+#define OUT_COMPLEX(z) ({ __auto_type whole_ = (z); OUT(__real__ whole_), OUT(__imag__ whole_); })
+#define COMPLEX_FUNCTIONS(REAL, f) { \
+  REAL parts[] = {0.0, -0.0, 1, -1, 0.3, -0.7, 2.2, -4.1, 1e-9, -3e-20, 1e-36, 17.9, -60.3}; \
+  for (int i = 0; i < COUNT(parts); i++) \
+    for (int j = 0; j < COUNT(parts); j++) { \
+      _Complex REAL z = __builtin_complex(parts[i], parts[j]); \
+      OUT_COMPLEX(cexp##f(z)), OUT_COMPLEX(csqrt##f(z)), OUT_COMPLEX(csin##f(z)); \
+      OUT_COMPLEX(ccos##f(z)), OUT_COMPLEX(csinh##f(z)), OUT_COMPLEX(ccosh##f(z)); \
+    } \
+}
+void test_complex_functions(void) LP64_ONLY(COMPLEX_FUNCTIONS(float, f) COMPLEX_FUNCTIONS(double, ) COMPLEX_FUNCTIONS(long double, l))
+
+void test_gamma_sign(void) LP64_ONLY({
+  double all[] = {0.0, -0.0, 2.5, -0.5, -1, -1.5, -2, -2.5, -1e-310, -1e300, -4503599627370494.5, INFINITY, -INFINITY, NAN};
+  int sign;
+  for (int i = 0; i < COUNT(all); i++) {
+    OUT(lgamma(all[i])), out(signgam), OUT(lgammaf_r(all[i], &sign)), out(sign);
+    OUT(lgamma_r(all[i], &sign)), out(sign), OUT(lgammal_r(all[i], &sign)), out(sign);
   }
 })
 

@@ -2,19 +2,23 @@
 
 mod builder;
 mod spec;
+mod stub;
+mod usage;
 
 pub(super) use builder::read_input;
 pub use spec::{InputPath, InputSpec, Length, Range};
+pub use stub::{stub, stub_callback};
 
-use super::changeable::changeable;
-use super::emit::constant;
+use super::emit::{constant, truth};
 use super::external::stop_at_unknown_sizes;
+use super::flow::Flow;
 use super::sites::reachable;
 use crate::{
-    Access, Action, Body, CType, Call, Function, FunctionId, GlobalId, Op, Operand, Program,
-    RegisterId, Signature, Sort, Transfer, TypeId, Value,
+    Access, Action, CType, Call, Check, Function, FunctionId, GlobalId, Instruction, Op, Operand,
+    Program, Signature, Sort, Transfer, TypeId, Value,
 };
 use builder::{Builder, MAX_INPUTS};
+use usage::is_used;
 
 /// Why no entry or stub could be made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,14 +40,18 @@ pub enum EntryError {
     UnusedLength(String),
     #[error("the range of `{0}` holds no value of its type")]
     EmptyRange(String),
-    #[error("the length `{0}` must be an integer parameter with a --range from 0 or above")]
+    #[error(
+        "the length `{0}` must be an integer parameter or an earlier field, with a --range from 0 or above"
+    )]
     BadLength(String),
     #[error(
         "`{0}` takes the inputs past {MAX_INPUTS} numbers; give a shorter --length, or use \
          --initial-state if it is a global"
     )]
     TooManyInputs(String),
-    #[error("--stub {0}: the program declares no such function, or it is built in")]
+    #[error(
+        "--stub {0}: the program declares no such function, or it is built in, and no input has this name"
+    )]
     NothingToStub(String),
 }
 
@@ -66,6 +74,10 @@ pub struct Entry {
     pub assumptions: Vec<String>,
     /// The pointers that were given one element for want of a length.
     pub single_elements: Vec<String>,
+    /// The pointers that lead to nothing, for want of a type or because their type is recursive.
+    pub dead_ends: Vec<String>,
+    /// The functions without a body that were made for pointers. Each is named as its pointer is.
+    pub callbacks: Vec<FunctionId>,
 }
 
 /// An object that an [`Entry`] fills.
@@ -77,8 +89,8 @@ pub enum Object {
     Fresh {
         /// The bytes of an element.
         element_size: u64,
-        /// The number of elements.
-        length: Length,
+        /// The factors of the number of elements: numbers, and the names of inputs.
+        factors: Vec<Length>,
     },
 }
 
@@ -89,6 +101,8 @@ pub enum Content {
     Input(String),
     /// The address of the object at this position.
     Address(usize),
+    /// The address of one of the [callbacks](Entry::callbacks).
+    Callback(FunctionId),
     /// A pointer that is not null and must not be followed.
     Opaque,
 }
@@ -133,33 +147,6 @@ fn is_aggregate(program: &Program, ty: TypeId) -> bool {
     matches!(program.types[ty], CType::Record { .. } | CType::Complex(_))
 }
 
-/// Whether anything but copying is done with a parameter.
-fn is_used(body: &Body, parameter: RegisterId) -> bool {
-    let mut copies = vec![Operand::Register(parameter)];
-    let mut known = 0;
-    while std::mem::replace(&mut known, copies.len()) < copies.len() {
-        for action in body.actions() {
-            let mut reads = false;
-            action.for_each_operand(|operand| reads |= copies.contains(operand));
-            match *action {
-                Action::Assign { dest, .. }
-                    if reads && !copies.contains(&Operand::Register(dest)) =>
-                {
-                    copies.push(Operand::Register(dest));
-                }
-                Action::Assign { .. } => {}
-                _ if reads => return true,
-                _ => {}
-            }
-        }
-    }
-    let mut last = body
-        .blocks
-        .iter()
-        .filter_map(|block| block.terminator.transfer.operand());
-    last.any(|operand| copies.contains(operand))
-}
-
 /// The globals that `callee` can use and that start with any value: those that no file defines,
 /// and the writable ones that are state.
 fn global_inputs(
@@ -169,6 +156,7 @@ fn global_inputs(
 ) -> Vec<GlobalId> {
     stop_at_unknown_sizes(program);
     let mut globals = reachable(program, callee).1;
+    check_initializers(program, callee, &globals);
     globals.retain(|&id| {
         let global = &mut program.globals[id];
         let is_input =
@@ -177,6 +165,25 @@ fn global_inputs(
         is_input
     });
     globals
+}
+
+/// Makes `callee` start by failing each cast that the initializers of these globals get wrong.
+fn check_initializers(program: &mut Program, callee: FunctionId, globals: &[GlobalId]) {
+    let misfits = program
+        .misfits
+        .iter()
+        .filter(|(id, _)| globals.binary_search(id).is_ok());
+    let checks = misfits.map(|&(_, span)| {
+        let (check, holds) = (Check::Cast, truth(false));
+        Instruction {
+            action: Action::Check { check, holds },
+            span,
+        }
+    });
+    if let Some(body) = &mut program.functions[callee].body {
+        let entry = body.entry();
+        body.blocks[entry].instructions.splice(0..0, checks);
+    }
 }
 
 /// Adds a function that calls `main`. If `main` looks at `argv`, it has no arguments; if only at
@@ -261,29 +268,47 @@ pub fn start_in_function(
         result, variadic, ..
     } = signature(program, callee);
     let body = program.functions[callee].body.as_ref();
-    let (parameters, counted) = body
+    let (mut parameters, shapes) = body
         .map(|body| {
             (
                 body.declared_parameters.clone(),
-                body.counted_parameters.clone(),
+                body.shaped_parameters.clone(),
             )
         })
         .unwrap_or_default();
-    let changeable = changeable(program);
+    let hidden = usize::from(is_aggregate(program, result));
+    let mut is_retyped = false;
+    for (parameter, position) in parameters.iter_mut().zip(hidden..) {
+        if let Some(ty) = usage::true_type(program, callee, position, parameter.ty) {
+            (parameter.ty, is_retyped) = (ty, true);
+        }
+    }
+    let changeable = Flow::new(program).changeable(program);
     let is_state =
         |id| !spec.initial_state && changeable.contains(&id) && !spec.not_inputs.contains(&id);
     let globals = global_inputs(program, callee, is_state);
+    let has_constants = reachable(program, callee).1.iter().any(|id| {
+        !program.globals[*id].read_only && !globals.contains(id) && !spec.not_inputs.contains(id)
+    });
     let result_size = is_aggregate(program, result).then(|| program.types.size(result));
 
     let mut registers = Default::default();
     let mut builder = Builder::new(program, callee, spec, &mut registers);
+    if is_retyped {
+        let sentence = "a `void *` points to the type that the function takes it for";
+        builder.entry.assumptions.push(sentence.into());
+    }
     let mut arguments: Vec<_> = result_size
         .map(|size| builder.slot(size))
         .into_iter()
         .collect();
-    arguments.extend(builder.parameters(&parameters, &counted)?);
+    arguments.extend(builder.parameters(&parameters, &shapes)?);
     arguments.extend(variadic.then(|| builder.slot(0)));
     builder.globals(&globals)?;
+    if has_constants && !spec.initial_state {
+        let sentence = "globals that the program never writes keep their initial values";
+        builder.entry.assumptions.push(sentence.into());
+    }
     Ok(call(builder, arguments))
 }
 
@@ -320,40 +345,4 @@ fn call(mut builder: Builder, arguments: Vec<Operand>) -> Entry {
         function: program.functions.push(function),
         ..entry
     }
-}
-
-/// Makes the functions of this name do nothing but return an input.
-pub fn stub(program: &mut Program, name: &str) -> Result<(), EntryError> {
-    let functions: Vec<_> = program.functions_named(name).collect();
-    if functions.is_empty() {
-        return Err(EntryError::NothingToStub(name.into()));
-    }
-    for id in functions {
-        let Signature {
-            result,
-            parameters,
-            variadic,
-        } = signature(program, id);
-        let hidden = is_aggregate(program, result).then_some(Sort::Pointer);
-        let declared = parameters
-            .iter()
-            .map(|&ty| program.types.sort(ty).unwrap_or(Sort::Pointer));
-        let sorts: Vec<_> = hidden
-            .into_iter()
-            .chain(declared)
-            .chain(variadic.then_some(Sort::Pointer))
-            .collect();
-        let (spec, mut registers) = (InputSpec::default(), Default::default());
-        let mut builder = Builder::new(program, id, &spec, &mut registers);
-        let parameters: Vec<_> = sorts
-            .into_iter()
-            .map(|sort| builder.out.temporary(sort))
-            .collect();
-        let place = hidden.map(|_| Operand::Register(parameters[0]));
-        let value = builder.result(name, result, place)?;
-        let (program, body, _) = builder.finish(Transfer::Return(value));
-        program.functions[id].body = Some(Body { parameters, ..body });
-        program.functions[id].is_model = true;
-    }
-    Ok(())
 }

@@ -34,8 +34,24 @@ pub struct Range {
 pub enum Length {
     /// This many.
     Fixed(u64),
-    /// As many as the integer parameter of this name says.
+    /// As many as the integer parameter or field of this name says, or a product such as `2*n*m`.
     Parameter(String),
+}
+
+impl From<&str> for Length {
+    fn from(text: &str) -> Self {
+        text.parse()
+            .map_or_else(|_| Self::Parameter(text.into()), Self::Fixed)
+    }
+}
+
+impl Length {
+    pub(super) fn factors(&self) -> Vec<Self> {
+        match self {
+            Self::Fixed(_) => vec![self.clone()],
+            Self::Parameter(text) => text.split('*').map(|factor| factor.trim().into()).collect(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

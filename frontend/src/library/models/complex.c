@@ -16,6 +16,50 @@ _Complex REAL cproj$(_Complex REAL z) {
   return z;
 }
 
+// The library gives the plain formulas' values where nothing is near the ends of the format.
+void __fpverify_moderate$(REAL exponent, REAL angle) {
+  if (!__builtin_isless(fabs$(exponent), MAX_EXPONENT * 2 / 3) || !__builtin_isfinite(angle) || sizeof(long) == 4)
+    __fpverify_unmodelled();
+}
+
+_Complex REAL cexp$(_Complex REAL z) {
+  REAL x = __real__ z, y = __imag__ z;
+  __fpverify_moderate$(x, y);
+  return __builtin_complex(exp$(x) * cos$(y), exp$(x) * sin$(y));
+}
+
+_Complex REAL ccosh$(_Complex REAL z) {
+  REAL x = __real__ z, y = __imag__ z;
+  __fpverify_moderate$(x, y);
+  return __builtin_complex(cosh$(x) * cos$(y), sinh$(x) * sin$(y));
+}
+
+_Complex REAL ccos$(_Complex REAL z) { return ccosh$(__builtin_complex(-__imag__ z, __real__ z)); }
+
+_Complex REAL csinh$(_Complex REAL z) {
+  REAL x = fabs$(__real__ z), y = __imag__ z;
+  __fpverify_moderate$(x, y);
+  return __builtin_complex(sinh$(x) * (__builtin_signbit(__real__ z) ? -cos$(y) : cos$(y)), cosh$(x) * sin$(y));
+}
+
+_Complex REAL csin$(_Complex REAL z) {
+  REAL x = fabs$(__real__ z), y = __imag__ z;
+  __fpverify_moderate$(y, x);
+  return __builtin_complex(cosh$(y) * (__builtin_signbit(__real__ z) ? -sin$(x) : sin$(x)), sinh$(y) * cos$(x));
+}
+
+// The larger part comes from the modulus, and the smaller from it, so that nothing cancels.
+_Complex REAL csqrt$(_Complex REAL z) {
+  REAL x = __real__ z, y = __imag__ z, width = fabs$(x), height = fabs$(y), zero = 0;
+  REAL huge = scalbn$(1, MAX_EXPONENT - 2), tiny = scalbn$(1, 3 - MAX_EXPONENT);
+  if (y == 0 && __builtin_isfinite(x))
+    return x < 0 ? __builtin_complex(zero, copysign$(sqrt$(width), y)) : __builtin_complex(sqrt$(width), y);
+  if (!__builtin_isless(width, huge) || !__builtin_isless(height, huge) || width < tiny && height < tiny || sizeof(long) == 4)
+    __fpverify_unmodelled();
+  REAL larger = sqrt$((hypot$(x, y) + width) / 2), smaller = x == 0 ? larger : height / larger / 2;
+  return x < 0 ? __builtin_complex(smaller, copysign$(larger, y)) : __builtin_complex(larger, copysign$(smaller, y));
+}
+
 // One for an infinity and otherwise zero, with the sign kept.
 REAL __fpverify_direction$(REAL x) { return copysign$(__builtin_isinf(x), x); }
 

@@ -57,7 +57,9 @@ REAL nearbyint$(REAL x) {
 // The rounded x as an integer type whose least value is `least`, which is what the processor
 // gives for a misfit. binary128 is converted in software, which saturates.
 long long __fpverify_whole$(REAL x, REAL whole, long long least) {
-  if (whole >= (REAL)least && whole < -(REAL)least)
+  int fits = whole >= (REAL)least && whole < -(REAL)least;
+  __fpverify_require_fit(fits);
+  if (fits)
     return whole;
   RAISE(FE_INVALID);
   return PRECISION > 64 && !__builtin_signbit(x) && !__builtin_isless(x, -(REAL)least) ? ~least : least;
@@ -114,6 +116,26 @@ void sincos$(REAL x, REAL *sine, REAL *cosine) {
   *sine = sin$(x);
   *cosine = cos$(x);
 }
+
+int signgam = 0;
+
+// The sign of the gamma function, as lgamma gives it. At a pole it is that of a zero, or else 1.
+int __fpverify_gamma_sign$(REAL x) {
+  if (!__builtin_isless(x, 0))
+    return x == 0 && __builtin_signbit(x) ? -1 : 1;
+  REAL below = floor$(x), half = below / 2;
+  return below != x && floor$(half) != half ? -1 : 1;
+}
+
+void __fpverify_report_sign$(int *sign, REAL result, REAL x, REAL y, int reports) {
+  *sign = __fpverify_gamma_sign$(x);
+}
+
+double lgamma_r(double x, int *sign) { return *sign = __fpverify_gamma_sign(x), lgamma(x); }
+
+float lgammaf_r(float x, int *sign) { return *sign = __fpverify_gamma_signf(x), lgammaf(x); }
+
+long double lgammal_r(long double x, int *sign) { return *sign = __fpverify_gamma_signl(x), lgammal(x); }
 
 // Sets errno after an operation on x and y. At the ends of the range, glibc's functions differ.
 void __fpverify_report$(int *error, REAL result, REAL x, REAL y, int reports) {

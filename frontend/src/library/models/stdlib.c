@@ -167,6 +167,7 @@ int __builtin_parity(unsigned n) { return __builtin_parityll(n); }
 
 // gcc leaves the zeros of zero undefined.
 int __builtin_ctzll(unsigned long long n) {
+  __fpverify_require_bits(n);
   return n ? __builtin_popcountll(~n & n - 1) : __fpverify_choose();
 }
 
@@ -175,6 +176,7 @@ int __builtin_ctzl(unsigned long n) { return __builtin_ctzll(n); }
 int __builtin_ctz(unsigned n) { return __builtin_ctzll(n); }
 
 int __builtin_clzll(unsigned long long n) {
+  __fpverify_require_bits(n);
   n |= n >> 1, n |= n >> 2, n |= n >> 4, n |= n >> 8, n |= n >> 16, n |= n >> 32;
   return n ? __builtin_popcountll(~n) : __fpverify_choose();
 }

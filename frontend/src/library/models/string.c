@@ -37,9 +37,12 @@ int strcmp(const char *a, const char *b) { return strncmp(a, b, -1); }
 int strcoll(const char *a, const char *b) { return strcmp(a, b); }
 
 char *stpcpy(char *to, const char *from) {
-  while ((*to = *from++))
-    to++;
-  return to;
+  // An overlap could keep the loop from ending, so it is looked for at each byte.
+  for (unsigned long i = 0;; i++) {
+    __fpverify_require_apart(to, i + 1, from, i + 1);
+    if (!(to[i] = from[i]))
+      return to + i;
+  }
 }
 
 char *strcpy(char *to, const char *from) {
@@ -48,15 +51,22 @@ char *strcpy(char *to, const char *from) {
 }
 
 char *strncpy(char *to, const char *from, unsigned long size) {
-  for (unsigned long i = 0; i < size; i++)
-    to[i] = *from ? *from++ : 0;
+  unsigned long length = 0;
+  for (unsigned long i = 0; i < size; i++) {
+    __fpverify_require_apart(to, size, from, length + 1);
+    to[i] = from[length] ? from[length++] : 0;
+  }
   return to;
 }
 
 char *strncat(char *to, const char *from, unsigned long most) {
   char *end = to + strlen(to);
-  for (; most && *from; most--)
-    *end++ = *from++;
+  for (unsigned long i = 0; i < most; i++) {
+    __fpverify_require_apart(to, end - to + 1, from, i + 1);
+    if (!from[i])
+      break;
+    *end++ = from[i];
+  }
   *end = 0;
   return to;
 }

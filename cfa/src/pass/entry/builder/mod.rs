@@ -1,5 +1,7 @@
 //! Writes the code that fills variables of any type with inputs.
 
+mod length;
+mod object;
 mod pointer;
 mod scalar;
 
@@ -7,15 +9,14 @@ use super::spec::Step;
 use super::{Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Write};
 use crate::pass::emit::Emitter;
 use crate::{
-    Access, Action, Block, BlockId, Body, CType, FunctionId, GlobalId, IdVec, Op, Operand, Program,
-    Register, RegisterId, Slot, Sort, Terminator, Transfer, TypeId, Types, Variable,
+    Action, Block, BlockId, Body, CType, Dimensions, FunctionId, GlobalId, IdVec, Op, Operand,
+    Program, Register, RegisterId, Slot, Sort, Terminator, Transfer, TypeId, Types, Variable,
 };
-use rustc_hash::FxHashMap;
+use length::Count;
+use object::Place;
 
 /// The most scalars that one entry or stub supplies.
 pub(super) const MAX_INPUTS: usize = 100_000;
-/// The most steps in the name of an input.
-const MAX_DEPTH: usize = 64;
 
 /// Reads a number of this sort, to be shown as `ty`. A `_Bool` is 0 or 1.
 pub(in crate::pass) fn read_input(
@@ -42,20 +43,6 @@ pub(in crate::pass) fn read_input(
     }
 }
 
-/// A place in one of the entry's objects.
-#[derive(Clone, Copy)]
-struct Place {
-    object: usize,
-    access: Access,
-}
-
-impl Place {
-    fn after(mut self, bits: u64) -> Self {
-        self.access.bit_offset += bits;
-        self
-    }
-}
-
 pub(super) struct Builder<'a> {
     pub program: &'a mut Program,
     pub out: Emitter<'a>,
@@ -67,8 +54,8 @@ pub(super) struct Builder<'a> {
     name: String,
     /// The types that the pointers on the way here point to.
     pointees: Vec<TypeId>,
-    /// Each integer parameter that has a range with no negative number, and its greatest value.
-    counts: FxHashMap<String, (Operand, u64)>,
+    /// The inputs so far that can be lengths.
+    counts: Vec<Count>,
     used_ranges: Vec<bool>,
     used_lengths: Vec<bool>,
     roots: Vec<String>,
@@ -103,7 +90,7 @@ impl<'a> Builder<'a> {
             path: Vec::new(),
             name: String::new(),
             pointees: Vec::new(),
-            counts: FxHashMap::default(),
+            counts: Vec::new(),
             used_ranges: vec![false; spec.ranges.len()],
             used_lengths: vec![false; spec.lengths.len()],
             roots: Vec::new(),
@@ -120,6 +107,7 @@ impl<'a> Builder<'a> {
             size,
             align: 16,
             variable: None,
+            read_only: false,
         }))
     }
 
@@ -156,7 +144,7 @@ impl<'a> Builder<'a> {
     pub fn parameters(
         &mut self,
         parameters: &[Variable],
-        counted: &[(String, String)],
+        shapes: &[(String, Dimensions)],
     ) -> Result<Vec<Operand>, EntryError> {
         let is_number = |ty| {
             self.program
@@ -172,25 +160,20 @@ impl<'a> Builder<'a> {
             self.begin(&parameters[at]);
             arguments[at] = match self.program.types[ty] {
                 CType::Array { element, length } => {
-                    self.pointer(element, length.map(Length::Fixed))?
+                    self.pointer(element, &[length.map(|length| length.to_string())])?
                 }
                 CType::Pointer(element) => {
-                    let count = counted
-                        .iter()
-                        .find(|(name, _)| *name == parameters[at].name);
-                    self.pointer(
-                        element,
-                        count.map(|(_, name)| Length::Parameter(name.clone())),
-                    )?
+                    let shape = shapes.iter().find(|(name, _)| *name == parameters[at].name);
+                    self.pointer(element, shape.map_or(&[], |(_, shape)| shape))?
                 }
-                CType::Function(_) => self.pointer(ty, None)?,
+                CType::Function(_) => self.pointer(ty, &[])?,
                 CType::Record { .. } | CType::Complex(_) => {
                     let size = self.program.types.size(ty);
                     let address = self.slot(size);
                     let place = self.object(
                         Object::Fresh {
                             element_size: size,
-                            length: Length::Fixed(1),
+                            factors: Vec::new(),
                         },
                         address,
                     );
@@ -264,7 +247,13 @@ impl<'a> Builder<'a> {
             ));
         }
         let list = |names: &[String]| format!("`{}`", names.join("`, `"));
-        let state = list(&self.roots[self.roots.len() - globals.len()..]);
+        let names = &self.roots[self.roots.len() - globals.len()..];
+        let [undefined, state] = [false, true].map(|is_defined| {
+            let has_kind =
+                |id: &GlobalId| self.program.globals[*id].initializers.is_some() == is_defined;
+            let named = globals.iter().zip(names).filter(|(id, _)| has_kind(id));
+            named.map(|(_, name)| name.clone()).collect::<Vec<_>>()
+        });
         let singles = &self.entry.single_elements;
         let sentences = [
             (
@@ -285,8 +274,15 @@ impl<'a> Builder<'a> {
                 format!("one element lies behind {}", list(singles)),
             ),
             (
-                !globals.is_empty(),
-                format!("these globals are inputs: {state}"),
+                !state.is_empty(),
+                format!("these globals are inputs: {}", list(&state)),
+            ),
+            (
+                !undefined.is_empty(),
+                format!(
+                    "these are inputs, as no file defines them: {}",
+                    list(&undefined)
+                ),
             ),
             (
                 self.spec.initial_state,
@@ -298,123 +294,6 @@ impl<'a> Builder<'a> {
                 .into_iter()
                 .filter_map(|(holds, text)| holds.then_some(text)),
         );
-        Ok(())
-    }
-
-    fn object(&mut self, object: Object, address: Operand) -> Place {
-        self.entry.objects.push(object);
-        Place {
-            object: self.entry.objects.len() - 1,
-            access: address.into(),
-        }
-    }
-
-    /// Fills a part of the current variable.
-    fn part(
-        &mut self,
-        step: Step,
-        text: &str,
-        place: Place,
-        ty: TypeId,
-        bits: Option<u8>,
-    ) -> Result<(), EntryError> {
-        let outer = self.name.clone();
-        self.name = match (outer.strip_suffix("[0]"), text.strip_prefix('.')) {
-            (Some(pointer), Some(field))
-                if self
-                    .entry
-                    .single_elements
-                    .iter()
-                    .any(|name| name == pointer) =>
-            {
-                format!("{pointer}->{field}")
-            }
-            _ => format!("{outer}{text}"),
-        };
-        self.path.push(step);
-        let filled = self.fill(place, ty, bits);
-        self.path.pop();
-        self.name = outer;
-        filled
-    }
-
-    fn element(&mut self, array: Place, ty: TypeId, index: u64) -> Result<(), EntryError> {
-        let place = array.after(8 * index * self.program.types.size(ty));
-        self.part(Step::Index(index), &format!("[{index}]"), place, ty, None)
-    }
-
-    fn fill(&mut self, place: Place, ty: TypeId, bits: Option<u8>) -> Result<(), EntryError> {
-        self.work += 1;
-        if self.work > 2 * MAX_INPUTS
-            || self.entry.writes.len() >= MAX_INPUTS
-            || self.path.len() > MAX_DEPTH
-        {
-            return Err(EntryError::TooManyInputs(
-                self.roots.last().cloned().unwrap_or_default(),
-            ));
-        }
-        let (element, length) = match self.program.types[ty].clone() {
-            CType::Array { element, length } => (element, length.unwrap_or(0)),
-            CType::Complex(part) => (part, 2),
-            CType::Record {
-                is_union: true,
-                size,
-                ..
-            } => {
-                let byte = CType::Int {
-                    width: 8,
-                    signed: false,
-                    name: "unsigned char",
-                };
-                (self.program.types.table.push(byte), size)
-            }
-            CType::Record { fields, .. } => {
-                for field in fields
-                    .into_iter()
-                    .filter(|field| !field.name.is_empty() || field.bit_width.is_none())
-                {
-                    let place = place.after(field.bit_offset);
-                    match field.name.as_str() {
-                        "" => self.fill(place, field.ty, None)?,
-                        name => self.part(
-                            Step::Name(name.into()),
-                            &format!(".{name}"),
-                            place,
-                            field.ty,
-                            field.bit_width,
-                        )?,
-                    }
-                }
-                return Ok(());
-            }
-            CType::Void | CType::Function(_) => return Ok(()),
-            CType::Pointer(_) if self.may_be_initial(place) => {
-                return self.replace_or_keep(place, ty);
-            }
-            _ => return self.write(place, ty, bits, None),
-        };
-        (0..length).try_for_each(|index| self.element(place, element, index))
-    }
-
-    fn write(
-        &mut self,
-        place: Place,
-        ty: TypeId,
-        bits: Option<u8>,
-        unless: Option<String>,
-    ) -> Result<(), EntryError> {
-        let (value, content) = self.scalar(ty, bits)?;
-        self.out.push(Action::Store {
-            to: place.access,
-            value,
-        });
-        self.entry.writes.push(Write {
-            object: place.object,
-            bit_offset: place.access.bit_offset,
-            width: self.program.types.model.width(self.out.sort(value)),
-            content,
-            unless,
-        });
         Ok(())
     }
 }

@@ -1,13 +1,14 @@
 //! Pointers as inputs, and the arrays behind them.
 
-use super::{Builder, Content, EntryError, Length, Object, Place, Step, read_input};
+use super::length::Extent;
+use super::{Builder, Content, EntryError, Length, Object, Place, read_input};
 use crate::{
     Action, BlockId, CType, Function, Id, Op, Operand, PointerOp, Sort, Storage, Transfer, TypeId,
     Value,
 };
 
 impl Builder<'_> {
-    fn word(&self, number: u64) -> Operand {
+    pub(super) fn word(&self, number: u64) -> Operand {
         Operand::Constant(Value::int(
             self.program.types.model.pointer_width(),
             number.into(),
@@ -21,12 +22,8 @@ impl Builder<'_> {
     }
 
     fn pointer_at(&mut self, address: Operand) -> Operand {
-        let operands = [address][..].into();
-        self.out.define(Sort::Pointer, |dest| Action::Pointer {
-            dest,
-            op: PointerOp::FromInt,
-            operands,
-        })
+        self.out
+            .pointer(PointerOp::FromInt, &[address], self.program.types.model)
     }
 
     /// A pointer with any address, null included.
@@ -67,11 +64,11 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// A pointer to a new array of inputs.
+    /// A pointer to a new array of inputs, whose declaration may state its dimensions.
     pub(super) fn pointer(
         &mut self,
-        pointee: TypeId,
-        declared: Option<Length>,
+        mut pointee: TypeId,
+        dimensions: &[Option<String>],
     ) -> Result<(Operand, Content), EntryError> {
         if self.is_stub {
             return Ok(self.any_pointer());
@@ -86,33 +83,51 @@ impl Builder<'_> {
                 body: None,
                 is_model: false,
             };
-            return Ok((
-                Operand::Function(self.program.functions.push(function)),
-                Content::Opaque,
-            ));
+            let id = self.program.functions.push(function);
+            self.entry.callbacks.push(id);
+            return Ok((Operand::Function(id), Content::Callback(id)));
         }
         let paths = self.spec.lengths.iter().map(|(path, _)| path);
         let given = Self::most_specific(paths, &mut self.used_lengths, |path| {
             path.strip(&self.path) == Some(&[])
         });
+        let mut lengths: Vec<_> = dimensions
+            .iter()
+            .map(|own| own.as_deref().map(Length::from))
+            .collect();
+        lengths.resize(lengths.len().max(1), None);
+        if let Some(at) = given {
+            lengths[0] = Some(self.spec.lengths[at].1.clone());
+        }
+        let is_single = lengths[0].is_none();
+        lengths[0].get_or_insert(Length::Fixed(1));
+        // Rows of variable length are laid end to end.
+        for _ in 1..lengths.len() {
+            if let CType::Array { element, .. } = self.program.types[pointee] {
+                pointee = element;
+            }
+        }
+        match &self.program.types[pointee] {
+            CType::Void if given.is_some() => pointee = self.program.types.table.push(CType::BYTE),
+            // What a stream holds is the library's business.
+            CType::Record { name, .. } if name == "struct _IO_FILE" => {
+                return Ok((self.opaque(), Content::Opaque));
+            }
+            _ => {}
+        }
         let element_size = self.program.types.size(pointee);
         let is_unknown = self.program.types[pointee] == CType::Void || element_size == 0;
-        if is_unknown || given.is_none() && self.pointees.contains(&pointee) {
+        let is_recursive = given.is_none() && self.pointees.contains(&pointee);
+        let lengths: Option<Vec<_>> = lengths.into_iter().collect();
+        let Some(lengths) = lengths.filter(|_| !is_unknown && !is_recursive) else {
+            self.entry.dead_ends.push(name);
             return Ok((self.opaque(), Content::Opaque));
-        }
-        let length = given.map(|at| self.spec.lengths[at].1.clone()).or(declared);
-        let is_single = length.is_none();
-        let length = length.unwrap_or(Length::Fixed(1));
-        let (count, most) = match &length {
-            Length::Fixed(count) => (self.word(*count), *count),
-            Length::Parameter(name) => {
-                let &(count, most) = self
-                    .counts
-                    .get(name)
-                    .ok_or(EntryError::BadLength(name.clone()))?;
-                (self.widen(count), most)
-            }
         };
+        let Extent {
+            count,
+            most,
+            factors,
+        } = self.extent(&lengths)?;
         let size = self.out.compute(Op::Mul, &[count, self.word(element_size)]);
         let address = self.out.define(Sort::Pointer, |dest| Action::Allocate {
             dest,
@@ -122,30 +137,17 @@ impl Builder<'_> {
         let place = self.object(
             Object::Fresh {
                 element_size,
-                length,
+                factors,
             },
             address,
         );
         self.pointees.push(pointee);
         if is_single {
             self.entry.single_elements.push(name);
-            self.part(Step::Index(0), "[0]", place, pointee, None)?;
-        } else {
-            self.elements(place, pointee, count, most)?;
         }
+        self.elements(place, pointee, count, most)?;
         self.pointees.pop();
         Ok((address, Content::Address(place.object)))
-    }
-
-    fn widen(&mut self, count: Operand) -> Operand {
-        let width = self.program.types.model.pointer_width();
-        match self.out.sort(count).width().cmp(&width.into()) {
-            std::cmp::Ordering::Less => self.out.compute(Op::ZeroExtend(width), &[count]),
-            std::cmp::Ordering::Equal => count,
-            std::cmp::Ordering::Greater => {
-                self.out.compute(Op::Extract { low: 0, width }, &[count])
-            }
-        }
     }
 
     /// Fills the first `count` elements of an array, of which there are at most `most`.
@@ -156,13 +158,17 @@ impl Builder<'_> {
         count: Operand,
         most: u64,
     ) -> Result<(), EntryError> {
-        let mut tests = Vec::new();
+        let (mut tests, counts) = (Vec::new(), self.counts.len());
         for index in 0..most {
             if let Operand::Register(_) = count {
                 let condition = self.out.compute(Op::ULt, &[self.word(index), count]);
                 tests.push((self.end_block(Transfer::Exit), condition));
             }
             self.element(array, ty, index)?;
+        }
+        if !tests.is_empty() {
+            // An element that may be missing is no length for what follows.
+            self.counts.truncate(counts);
         }
         self.skip_to_here(tests);
         Ok(())

@@ -1,6 +1,6 @@
 //! Numbers as inputs, within their ranges.
 
-use super::{Builder, Content, EntryError, InputPath, read_input};
+use super::{Builder, Content, Count, EntryError, InputPath, read_input};
 use crate::pass::emit::{constant, truth};
 use crate::{Action, CType, Op, Operand, Sort, TypeId};
 
@@ -25,7 +25,7 @@ impl Builder<'_> {
     ) -> Result<(Operand, Content), EntryError> {
         let types = &self.program.types;
         let sort = match (&types[ty], bits.map(Sort::Int).or(types.sort(ty))) {
-            (&CType::Pointer(pointee), _) => return self.pointer(pointee, None),
+            (&CType::Pointer(pointee), _) => return self.pointer(pointee, &[]),
             (_, Some(sort)) => sort,
             _ => return Ok((self.opaque(), Content::Opaque)),
         };
@@ -54,9 +54,15 @@ impl Builder<'_> {
                 };
                 let ends = range.integers(signed, width).ok_or_else(empty)?;
                 self.entry.bounds.push((name.clone(), ends));
-                if self.path.len() == 1 && !(signed && ends[0].signed() < 0) {
+                if !(signed && ends[0].signed() < 0) {
                     let most = u64::try_from(ends[1].bits()).unwrap_or(u64::MAX);
-                    self.counts.insert(name.clone(), (value, most));
+                    let (path, name) = (self.path.clone(), name.clone());
+                    self.counts.push(Count {
+                        path,
+                        name,
+                        value,
+                        most,
+                    });
                 }
                 let [low, high] = ends.map(|end| constant(sort, end.bits()));
                 let less = if signed { Op::SLt } else { Op::ULt };

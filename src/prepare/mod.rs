@@ -1,12 +1,14 @@
 //! From C files to the program that the engines see.
 
-use crate::number::show;
+mod advice;
+mod assumptions;
+
 use crate::property_file::Selection;
-use crate::{Error, Monitor, Request, rounding_name};
-use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation, Length};
+use crate::{Error, Monitor, Request};
+use fpverify_cfa::pass::{self, Entry, EntryError, Fusion, Instrumentation};
 use fpverify_cfa::{
-    Action, Check, DataModel, FloatOp, Function, Global, GlobalId, Id, Op, Program, RoundingMode,
-    Site, Sites, SourceFile, Storage, Task, Volatility,
+    Action, Check, Function, Global, GlobalId, Id, Program, RoundingMode, Site, Sites, SourceFile,
+    Task,
 };
 use fpverify_frontend::{self as frontend, Contraction, EXCEPTIONS_GLOBAL};
 use fpverify_report::Verification;
@@ -44,6 +46,7 @@ impl Prepared {
     pub fn even_without_checks(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
         let selection = Selection::new(&request.properties)?;
         let mut options = request.compile.clone();
+        options.entry.clone_from(&request.function);
         if let Some(label) = &selection.error_label
             && options.error_label.get_or_insert_with(|| label.clone()) != label
         {
@@ -68,6 +71,7 @@ impl Prepared {
     /// The same preparation of other texts for the request's files.
     pub fn with_texts(&self, request: &Request, texts: Vec<SourceFile>) -> Result<Self, Error> {
         let mut options = request.compile.clone();
+        options.entry.clone_from(&request.function);
         options.error_label = options.error_label.or(self.selection.error_label.clone());
         let program = frontend::compile_texts(texts, &options)?;
         Self::from_program(program, request, self.selection.clone(), self.fusion)?.with_checks()
@@ -79,17 +83,14 @@ impl Prepared {
         selection: Selection,
         fusion: Option<Fusion>,
     ) -> Result<Self, Error> {
-        for name in &request.stubs {
-            pass::stub(&mut program, name)?;
+        let stub = |name: &String| pass::stub(&mut program, name);
+        let stubbed: Vec<_> = request.stubs.iter().map(stub).collect::<Result<_, _>>()?;
+        if selection.properties.covers(Check::Bounds) {
+            frontend::check_printed_text(&mut program);
         }
         let is_defined = |global: &Global| global.initializers.is_some();
         let users: Vec<_> = program.globals.iter().map(is_defined).collect();
         frontend::link_models(&mut program);
-        let is_library = |id: &GlobalId| users.get(id.index()) != Some(&true);
-        let mut inputs = request.inputs.clone();
-        inputs
-            .not_inputs
-            .extend(program.globals.ids().filter(is_library));
         let globals = || program.globals.ids();
         let undefined = globals()
             .filter(|&id| program.globals[id].initializers.is_none())
@@ -107,6 +108,7 @@ impl Prepared {
         if let Some(fusion) = fusion {
             pass::contract(&mut program, fusion);
         }
+        pass::end_lifetimes(&mut program);
         let settings = Instrumentation {
             properties,
             past_failures: request.every_check,
@@ -116,10 +118,20 @@ impl Prepared {
             exceptions,
         };
         let settled = pass::instrument(&mut program, settings);
+        let is_library = |id: &GlobalId| users.get(id.index()) != Some(&true);
+        let mut inputs = request.inputs.clone();
+        inputs
+            .not_inputs
+            .extend(program.globals.ids().filter(is_library));
         let entry = match &request.function {
             Some(name) => pass::start_in_function(&mut program, name, &inputs)?,
             None => pass::start_in_main(&mut program)?,
         };
+        for (name, is_function) in request.stubs.iter().zip(stubbed) {
+            if !pass::stub_callback(&mut program, &entry, name)? && !is_function {
+                return Err(EntryError::NothingToStub(name.clone()).into());
+            }
+        }
 
         let summary = Verification {
             engine: "none",
@@ -178,112 +190,6 @@ impl Prepared {
     pub fn checks(&self) -> impl Iterator<Item = &[Site]> {
         self.sites
             .chunk_by(|a, b| (a.span, a.check.property()) == (b.span, b.check.property()))
-    }
-
-    fn assumptions(&self, request: &Request) -> Vec<String> {
-        let program = &self.program;
-        let reachable = pass::reachable_functions(program, self.entry.callee);
-        let functions = || reachable.iter().map(|&id| &program.functions[id]);
-        let uses = |test: fn(&Action) -> bool| functions().any(|function| does(function, test));
-        let user_uses = |test: fn(&Action) -> bool| {
-            functions().any(|function| !function.is_model && does(function, test))
-        };
-        let machine = match program.types.model {
-            DataModel::Lp64 => "x86-64 Linux (LP64)",
-            DataModel::Ilp32 => "i386 Linux with SSE (ILP32)",
-        };
-        let rounding = match request.modes() {
-            [mode] => rounding_name(*mode),
-            _ => "any",
-        };
-        let subnormals = if request.flush_subnormals {
-            "flushed to zero"
-        } else {
-            "kept"
-        };
-        let fusion = match self.fusion {
-            None => "no products fused",
-            Some(Fusion::WithinExpressions) => "products fused within expressions",
-            Some(Fusion::Any) => "any products fused, but not through memory or calls",
-        };
-        let mut all = vec![format!(
-            "{machine}, rounding {rounding}, subnormals {subnormals}, {fusion}"
-        )];
-        if uses(|action| {
-            matches!(
-                action,
-                Action::Compute {
-                    op: Op::Float(FloatOp::Libm(_)),
-                    ..
-                }
-            )
-        }) {
-            all.push(match request.libm_ulps {
-                Some(ulps) => format!(
-                    "transcendental functions are within {ulps} ULP of the true result, and are \
-                     infinite or NaN where this machine's are"
-                ),
-                None => {
-                    "transcendental functions are this machine's, within their documented error"
-                        .into()
-                }
-            });
-        }
-        if !self.selection.properties.covers(Check::SignedOverflow)
-            && user_uses(|action| matches!(action, Action::Compute { signed: true, .. }))
-        {
-            all.push("signed integer arithmetic wraps".into());
-        }
-        if uses(|action| {
-            matches!(
-                action,
-                Action::Allocate {
-                    storage: Storage::Heap,
-                    ..
-                }
-            )
-        }) {
-            all.push("allocation never fails".into());
-        }
-        if user_uses(|action| matches!(action, Action::Assume(_))) {
-            all.push("the program's own assumptions hold".into());
-        }
-        let volatile = self
-            .volatile
-            .iter()
-            .map(|&id| &program.globals[id].variable.name);
-        all.extend(
-            volatile.map(|name| format!("the volatile `{name}` has any value at each read")),
-        );
-        let plain = program.globals.entries().filter(|(id, global)| {
-            global.volatility != Volatility::None && !self.volatile.contains(id)
-        });
-        all.extend(plain.map(|(_, global)| {
-            let name = &global.variable.name;
-            format!("what is volatile in `{name}` changes only when the program writes it")
-        }));
-        all.extend(
-            request
-                .stubs
-                .iter()
-                .map(|name| format!("`{name}` returns any value and changes nothing")),
-        );
-        all.extend(request.inputs.ranges.iter().map(|range| {
-            let [low, high] = [range.low, range.high].map(|end| show(end, true).decimal);
-            format!("`{}` is from {low} to {high}", range.path)
-        }));
-        all.extend(
-            request
-                .inputs
-                .lengths
-                .iter()
-                .map(|(path, length)| match length {
-                    Length::Fixed(count) => format!("`{path}` has a length of {count}"),
-                    Length::Parameter(name) => format!("`{path}` has a length of `{name}`"),
-                }),
-        );
-        all.extend(self.entry.assumptions.iter().cloned());
-        all
     }
 }
 

@@ -1,0 +1,107 @@
+//! `switch` and its labels.
+
+use super::{Parsed, Parser, fail};
+use crate::tree::{Case, LabelId, Statement};
+use crate::types::Type;
+use fpverify_cfa::Value;
+use std::mem::replace;
+
+pub(super) struct OpenSwitch {
+    ty: Type,
+    cases: Vec<Case>,
+    default: Option<LabelId>,
+}
+
+impl Parser<'_> {
+    pub(super) fn switch_statement(&mut self) -> Parsed<()> {
+        let span = self.advance().span();
+        let value = self.parenthesized(Self::full_expression)?;
+        let value = match self.opaque(&[value], span) {
+            Some(_) => self.convert(value, self.types().int),
+            None => self.promote(value),
+        };
+        let ty = self.ty(value);
+        if !self.types().is_integer(ty) {
+            return fail(self.expr(value).span, "a `switch` needs an integer");
+        }
+        let end = self.new_label();
+        let context = self.context();
+        let position = context.statements.len();
+        context.statements.push(Statement::Goto(end, span));
+        let outer_switch = context.switch.replace(OpenSwitch {
+            ty,
+            cases: vec![],
+            default: None,
+        });
+        let outer_end = context.break_to.replace(end);
+        self.statement()?;
+        let context = self.context();
+        context.break_to = outer_end;
+        let switch = replace(&mut context.switch, outer_switch).expect("it was just set");
+
+        let sign = if self.types().is_signed(ty) {
+            1 << 127
+        } else {
+            0
+        };
+        let order = |value: Value| {
+            if sign == 0 {
+                value.bits()
+            } else {
+                value.signed() as u128 ^ sign
+            }
+        };
+        let mut cases = switch.cases;
+        cases.retain(|case| order(case.low) <= order(case.high));
+        cases.sort_by_key(|case| order(case.low));
+        if let Some(pair) = cases
+            .windows(2)
+            .find(|pair| order(pair[0].high) >= order(pair[1].low))
+        {
+            return fail(pair[1].span, "this `switch` already has such a case");
+        }
+        let default = switch.default.unwrap_or(end);
+        self.context().statements[position] = Statement::Switch {
+            value,
+            cases,
+            default,
+        };
+        self.place_label(end, span);
+        Ok(())
+    }
+
+    pub(super) fn case_label(&mut self) -> Parsed<LabelId> {
+        let keyword = self.advance();
+        let (span, label) = (keyword.span(), self.new_label());
+        let Some(mut switch) = self.context().switch.take() else {
+            return fail(
+                span,
+                format!("this `{}` is outside a `switch`", keyword.spelling()),
+            );
+        };
+        let label = if keyword.text == b"default" {
+            *switch.default.get_or_insert(label)
+        } else {
+            let (low, _) = self.integer_constant()?;
+            let high = if self.eat("...") {
+                self.integer_constant()?.0
+            } else {
+                low
+            };
+            let sort = self
+                .types()
+                .sort(switch.ty)
+                .expect("an integer type has a sort");
+            let [low, high] = [low, high].map(|number| Value::new(sort, number as u128));
+            switch.cases.push(Case {
+                low,
+                high,
+                label,
+                span,
+            });
+            label
+        };
+        self.context().switch = Some(switch);
+        Ok(label)
+    }
+}

@@ -1,0 +1,139 @@
+//! `--function` on code in the style of numerical libraries.
+
+use crate::support::Project;
+
+#[test]
+fn a_table_behind_a_descriptor_is_no_input() {
+    let with = |other| {
+        Project::new(&format!(
+            "static double terms[2] = {{1, 2}};
+             static struct series {{ double *terms; }} series = {{terms}}, *all[] = {{&series}};
+             static double last(const struct series *s) {{ return s->terms[1]; }}
+             void f(void) {{ assert(last(all[0]) == 2); }} {other}"
+        ))
+    };
+    let result = with("").expect("safe", "--function f");
+    assert!(result["assumptions"].to_string().contains("never writes"));
+    for writer in [
+        "void g(void) { all[0]->terms[1] = 0; }",
+        "void g(void) { struct series copy = series; copy.terms[1] = 0; }",
+        "struct series *g(void) { return &series; }",
+        "void h(struct series **); void g(void) { h(all); }",
+    ] {
+        with(writer).expect("unsafe", "--function f --range terms=3..3");
+        with(writer).expect("safe", "--function f --initial-state");
+    }
+}
+
+#[test]
+fn a_callback_can_be_a_stub() {
+    let project = Project::new(
+        "struct call { double (*at)(double, void *); void *data; };
+         void f(struct call *c) { double y = c->at(1, c->data); assert(y != 2); }
+         void (*handler)(int); void install(void (*h)(int)) { handler = h; }
+         void g(int n) { if (n < 0) { if (handler) handler(n); abort(); } assert(n >= 0); }",
+    );
+    let help = |options| project.expect("unknown", options)["reason"]["help"].to_string();
+    assert!(help("--function f").contains("--stub 'c->at'"));
+    assert!(help("--function g").contains("--initial-state"));
+    let result = project.expect("unsafe", "--function f --stub 'c->at' --confirm-native");
+    assert_eq!(result["native"]["confirmed"], true);
+    project.expect("safe", "--function g --stub handler");
+}
+
+#[test]
+fn a_void_pointer_has_the_type_that_it_is_used_as() {
+    let project = Project::new(
+        "struct line { double slope; };
+         void f(void *data) { const struct line *l = data; assert(l->slope < 2); }
+         void g(const void *x) { assert(((const float *)x)[1] < 2); }
+         void h(void *data) { assert(*(unsigned char *)data < 2); }",
+    );
+    project.expect("safe", "--function f --range 'data->slope=0..1'");
+    let result = project.expect("unsafe", "--function f --confirm-native");
+    assert_eq!(result["native"]["confirmed"], true);
+    project.expect("safe", "--function g --length x=2 --range x=0..1");
+    let help = project.expect("unknown", "--function h")["reason"]["help"].to_string();
+    assert!(help.contains("`data`"), "{help}");
+    project.expect("safe", "--function h --length data=1 --range data=0..1");
+}
+
+#[test]
+fn a_length_is_a_field_or_a_product() {
+    let project = Project::new(
+        "struct matrix { float *data; unsigned rows, columns; };
+         float f(struct matrix *m) { return m->data[m->rows * m->columns - 1]; }",
+    );
+    let ranges = "--function f --range 'm->rows=1..3' --range 'm->columns=1..2'";
+    project.expect(
+        "safe",
+        &format!("{ranges} --length 'm->data=m->rows*m->columns'"),
+    );
+    let short = format!("{ranges} --length 'm->data=m->rows' --confirm-native");
+    assert_eq!(
+        project.expect("unsafe", &short)["native"]["confirmed"],
+        true
+    );
+    let notes = project.expect("unsafe", ranges)["notes"].to_string();
+    assert!(notes.contains("try --length 'm->data=N'"), "{notes}");
+}
+
+#[test]
+fn rows_may_have_a_variable_length() {
+    for (declarator, length) in [
+        ("a[n][m]", ""),
+        ("a[][m]", "--length a=n"),
+        ("(*a)[m]", "--length a=n"),
+    ] {
+        let options = format!("--function f --range n=1..3 --range m=1..2 --range a=0..1 {length}");
+        for (row, verdict) in [("n - 1", "safe"), ("n", "unsafe")] {
+            let source = format!(
+                "void f(int n, int m, float {declarator}) {{ assert(a[{row}][m - 1] <= 1); }}"
+            );
+            Project::new(&source).expect(verdict, &options);
+        }
+    }
+}
+
+#[test]
+fn a_function_is_found_by_its_alias() {
+    let project = Project::new(
+        "static void inner(int n) { assert(n); } void outer(int) __attribute__((weak, alias(\"inner\")));",
+    );
+    project.expect("unsafe", "--function outer");
+}
+
+#[test]
+fn a_name_defined_twice_matters_only_if_it_is_used() {
+    let project = Project::new(
+        "int level; int helper(void) { return 1; } int main(void) { return 0; }
+         void f(int n) { assert(n == n); } void g(void) { assert(helper()); } void h(void) { assert(!level); }",
+    );
+    project.write(
+        "b.c",
+        "extern int level; int helper(void) { return level = 2; } int main(void) { return 1; }",
+    );
+    project.expect("safe", "b.c --function f");
+    project.expect("unsafe", "b.c --function h");
+    for options in ["b.c --function g", "b.c"] {
+        assert!(
+            project
+                .refusal(options)
+                .contains("`helper` is defined twice: here, and in a.c")
+        );
+    }
+}
+
+#[test]
+fn a_stream_is_not_taken_apart() {
+    let project = Project::new(
+        "#include <stdio.h>\nvoid f(FILE *log, int n) { fprintf(log, \"%d\", n); assert(n); }",
+    );
+    assert_eq!(
+        project.expect("unsafe", "--function f")["inputs"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}
