@@ -90,7 +90,7 @@ void test_sincos(void) LP64_ONLY({
       OUT_COMPLEX(ccos##f(z)), OUT_COMPLEX(csinh##f(z)), OUT_COMPLEX(ccosh##f(z)); \
     } \
 }
-void test_complex_functions(void) LP64_ONLY(COMPLEX_FUNCTIONS(float, f) COMPLEX_FUNCTIONS(double, ) COMPLEX_FUNCTIONS(long double, l))
+void test_complex_functions(void) LP64_ONLY({ COMPLEX_FUNCTIONS(float, f) COMPLEX_FUNCTIONS(double, ) COMPLEX_FUNCTIONS(long double, l) })
 
 void test_gamma_sign(void) LP64_ONLY({
   double all[] = {0.0, -0.0, 2.5, -0.5, -1, -1.5, -2, -2.5, -1e-310, -1e300, -4503599627370494.5, INFINITY, -INFINITY, NAN};
