@@ -22,6 +22,8 @@ pub struct Program {
     pub functions: IdVec<FunctionId, Function>,
     /// The global variables, static locals and string literals.
     pub globals: IdVec<GlobalId, Global>,
+    /// The name of the only function that is called from outside, if that is known.
+    pub entry: Option<String>,
     /// The other names of functions.
     pub aliases: Vec<(String, FunctionId)>,
     /// Where the initializer of a global converts a float to an integer that cannot hold it.

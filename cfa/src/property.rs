@@ -88,6 +88,8 @@ pub enum Check {
     Overlap,
     /// `__builtin_clz` or `__builtin_ctz` is given zero.
     ZerosOfZero,
+    /// The arguments of `printf` or one of its kin do not fit its format.
+    Format,
     /// A NaN is born.
     Nan,
     /// A float overflows.
@@ -137,6 +139,7 @@ impl Check {
             Self::UnrelatedPointers => "pointers into different objects are subtracted or ordered",
             Self::Overlap => "the source and the destination of a copy overlap",
             Self::ZerosOfZero => "the leading or trailing zeros of zero are counted",
+            Self::Format => "an argument is missing or has another type than the format says",
             Self::Nan => "a NaN is born",
             Self::Overflow => "a floating-point result overflows",
             Self::DivByZero => "a float is divided by zero, or a function meets a pole",

@@ -4,25 +4,19 @@
 use crate::error::{Error, Fault};
 use crate::tree::{SymbolId, Tree};
 use fpverify_cfa::{Operand, Program, pass};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-/// Refuses the first such name that `entry` can come to use; with no entry, the first of all.
+/// Refuses the first such name that a run might use.
 pub(crate) fn refuse(
     tree: &Tree,
     program: &Program,
     addresses: &FxHashMap<SymbolId, Operand>,
-    entry: Option<&str>,
 ) -> Result<(), Error> {
     if tree.clashes.is_empty() {
         return Ok(());
     }
-    let mut used = FxHashSet::default();
-    for function in entry.iter().flat_map(|name| program.functions_named(name)) {
-        let (functions, globals) = pass::reachable(program, function);
-        used.extend(functions.into_iter().map(Operand::Function));
-        used.extend(globals.into_iter().map(Operand::Global));
-    }
-    let matters = |id| entry.is_none() || addresses.get(id).is_some_and(|own| used.contains(own));
+    let used = pass::in_use(program);
+    let matters = |id| addresses.get(id).is_some_and(|own| used.contains(own));
     let Some(&(id, span)) = tree.clashes.iter().find(|(id, _)| matters(id)) else {
         return Ok(());
     };

@@ -12,7 +12,7 @@ mod tree;
 mod types;
 
 pub use error::{Error, Place};
-pub use library::{check_printed_text, link_models};
+pub use library::{check_output, link_models};
 pub use options::{Contraction, Options, PreprocessorFlag, RequestedTarget};
 pub use text::{Token, TokenKind, lex};
 
@@ -67,7 +67,7 @@ fn translate(
         let mut tree = tree::Tree::new(model);
         tree.real_library = options.real_library;
         let mut program = Program::default();
-        program.types.model = model;
+        (program.types.model, program.entry) = (model, options.entry.clone());
         let mut texts = texts.into_iter();
         for (path, flags) in plan {
             let given = texts.next();
@@ -95,7 +95,7 @@ fn translate(
         }
         let addresses = lower::lower(&tree, &mut program, Default::default())
             .map_err(|fault| fault.locate(&program.sources))?;
-        clash::refuse(&tree, &program, &addresses, options.entry.as_deref())?;
+        clash::refuse(&tree, &program, &addresses)?;
         if options.real_library {
             library::link_compiler_models(&mut program);
         }

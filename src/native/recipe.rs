@@ -256,8 +256,10 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
             &["runtime error:", "ERROR: AddressSanitizer"],
         ),
         Check::Nan | Check::Overflow | Check::DivByZero | Check::Underflow => (None, &[TRAPPED]),
-        Check::ErrorLabel | Check::MissingReturn | Check::Uninitialized | Check::Probe => {
-            (None, &[])
-        }
+        Check::ErrorLabel
+        | Check::Format
+        | Check::MissingReturn
+        | Check::Uninitialized
+        | Check::Probe => (None, &[]),
     }
 }

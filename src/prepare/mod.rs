@@ -86,7 +86,7 @@ impl Prepared {
         let stub = |name: &String| pass::stub(&mut program, name);
         let stubbed: Vec<_> = request.stubs.iter().map(stub).collect::<Result<_, _>>()?;
         if selection.properties.covers(Check::Bounds) {
-            frontend::check_printed_text(&mut program);
+            frontend::check_output(&mut program);
         }
         let is_defined = |global: &Global| global.initializers.is_some();
         let users: Vec<_> = program.globals.iter().map(is_defined).collect();

@@ -17,6 +17,7 @@ fn a_table_behind_a_descriptor_is_no_input() {
     for writer in [
         "void g(void) { all[0]->terms[1] = 0; }",
         "void g(void) { struct series copy = series; copy.terms[1] = 0; }",
+        "void g(struct series *to) { for (int i = 0; i < sizeof series; i++) ((char *)to)[i] = ((char *)&series)[i]; }",
         "struct series *g(void) { return &series; }",
         "void h(struct series **); void g(void) { h(all); }",
     ] {
@@ -136,4 +137,60 @@ fn a_stream_is_not_taken_apart() {
             .len(),
         1
     );
+}
+
+#[test]
+fn a_table_that_is_printed_or_walked_is_no_input() {
+    let with = |last| {
+        Project::new(&format!(
+            "int printf(const char *, ...); static char name[] = \"abc\";
+             void skip(char **cursor) {{ ++*cursor; }}
+             void f(void) {{ assert(name[1] == 'b'); char *p = name; skip(&p); printf(\"%s %s\", name, p); {last} }}"
+        ))
+    };
+    with("").expect("safe", "--function f");
+    with("*p = 0;").expect("unsafe", "--function f");
+}
+
+#[test]
+fn what_other_functions_observe_costs_nothing() {
+    let project = Project::new(
+        "#include <errno.h>\nint g(void) { return errno + fetestexcept(1); }
+         void f(double x) { assert(exp(x) > 1); }",
+    );
+    let result = project.expect("unsafe", "--function f --range x=-720..-719");
+    assert_eq!(result["choices"], serde_json::json!([]));
+}
+
+#[test]
+fn a_call_without_a_prototype_names_the_mismatch() {
+    let project = Project::new("float half(); void f(float x) { assert(half(x) == 1); }");
+    project.write("b.c", "float half(float x) { return x / 2; }");
+    let reason = project.expect("unknown", "b.c --function f")["reason"].to_string();
+    assert!(
+        reason.contains("passes `double` where it takes `float`"),
+        "{reason}"
+    );
+}
+
+#[test]
+fn types_of_any_shape_end_quickly() {
+    let (open, close) = ("struct {".repeat(5000), "};".repeat(5000));
+    let deep = Project::new(&format!(
+        "struct s {{ {open} int x; {close} }}; void f(struct s a) {{ assert(a.x); }}"
+    ));
+    assert!(deep.refusal("--function f").contains("limit of 64"));
+    let twins: String = (0..60)
+        .map(|n| {
+            format!(
+                "typedef int (*a{0})(a{n}, a{n}), (*b{0})(b{n}, b{n});",
+                n + 1
+            )
+        })
+        .collect();
+    let start = "typedef int (*a0)(), (*b0)(int);";
+    Project::new(&format!(
+        "{start} {twins} a60 p; b60 p; int main(void) {{ assert(!p); }}"
+    ))
+    .expect("safe", "");
 }

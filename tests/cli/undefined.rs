@@ -140,6 +140,20 @@ fn printed_strings_are_read() {
 }
 
 #[test]
+fn arguments_fit_their_format() {
+    tells_apart(
+        "format",
+        &[
+            r#"printf("%d", 1.5);"#,
+            r#"printf("%f", n);"#,
+            r#"printf("%ld", n);"#,
+            r#"printf("%*d", n);"#,
+        ],
+        &[r#"printf("%5.2f%% %hhd %zu %p %c %Le\0%d", 1.5f, n, sizeof n, &n, 'a', 1.0L);"#],
+    );
+}
+
+#[test]
 fn pointers_into_two_objects_have_no_order() {
     tells_apart(
         "different objects",

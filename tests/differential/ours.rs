@@ -55,6 +55,7 @@ fn properties() -> Properties {
         UnrelatedPointers,
         Overlap,
         ZerosOfZero,
+        Format,
     ];
     checks.into_iter().fold(
         Properties::default().with(Property::Reach),
@@ -89,7 +90,7 @@ impl Subject {
         let inputs = read
             .map(|record| Value::int(64, record.value.into()))
             .collect();
-        fpverify_frontend::check_printed_text(&mut program);
+        fpverify_frontend::check_output(&mut program);
         fpverify_frontend::link_models(&mut program);
         pass::simplify(&mut program);
         pass::end_lifetimes(&mut program);

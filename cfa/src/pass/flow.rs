@@ -1,10 +1,12 @@
 //! Where the addresses of objects can go.
 //!
-//! A pointer is followed through copies, offsets, direct calls and the initial content of globals.
-//! Once it is stored, returned or given to an unknown function, it has escaped.
+//! A pointer is followed through copies, offsets, direct calls, the initial content of globals and
+//! what is put straight into locals. Once it is stored elsewhere, returned or given to an unknown
+//! function, it has escaped.
 
 use crate::{
-    Action, Body, FunctionId, GlobalId, Operand, PointerOp, Program, RegisterId, SlotId, Sort,
+    Access, Action, Body, FunctionId, GlobalId, Operand, PointerOp, Program, RegisterId, SlotId,
+    Sort,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,11 +36,47 @@ enum Use {
     Expose,
 }
 
+/// The temporaries that hold a pointer just read from memory, perhaps moved, and where it was read.
+#[derive(Default)]
+struct Cursors(FxHashMap<Operand, Access>);
+
+impl Cursors {
+    /// Follows an action, and tells whether it puts such a pointer back, as `*p += n` does. That
+    /// lets nothing new lie there.
+    fn is_advance(&mut self, body: &Body, action: &Action) -> bool {
+        let origin = match action {
+            Action::Store { to, value } => {
+                return std::mem::take(&mut self.0).get(value) == Some(to);
+            }
+            Action::Load { from, .. } => Some(*from),
+            Action::Pointer {
+                op: PointerOp::Offset,
+                operands,
+                ..
+            } => self.0.get(&operands[0]).copied(),
+            _ => None,
+        };
+        let dest = action
+            .dest()
+            .filter(|&dest| body.registers[dest].sort == Sort::Pointer);
+        match (dest, origin) {
+            (None, _) => {}
+            (Some(dest), Some(origin)) if body.registers[dest].variable.is_none() => {
+                self.0.insert(Operand::Register(dest), origin);
+            }
+            _ => *self = Self::default(),
+        }
+        false
+    }
+}
+
 /// The flow of pointers in a whole program, from their uses back to their sources.
 #[derive(Default)]
 pub(super) struct Flow {
     sources: FxHashMap<Holder, Vec<(Holder, Edge)>>,
     escaped: Vec<Holder>,
+    /// The pointers that lie in each object.
+    contents: FxHashMap<Holder, Vec<Holder>>,
     used: Vec<(Holder, Use)>,
     /// The registers that are variables.
     named: Vec<Holder>,
@@ -47,6 +85,14 @@ pub(super) struct Flow {
 impl Flow {
     pub fn new(program: &Program) -> Self {
         let mut flow = Self::default();
+        for (id, global) in program.globals.entries() {
+            for initializer in global.initializers.iter().flatten() {
+                if let Operand::Global(target) = initializer.value {
+                    let content = flow.contents.entry(Holder::Global(id)).or_default();
+                    content.push(Holder::Global(target));
+                }
+            }
+        }
         for (id, function) in program.functions.entries() {
             if let Some(body) = &function.body {
                 flow.add(program, id, body);
@@ -57,10 +103,17 @@ impl Flow {
 
     fn add(&mut self, program: &Program, id: FunctionId, body: &Body) {
         let is_pointer = |register: RegisterId| body.registers[register].sort == Sort::Pointer;
+        // A pointer can also be copied as a word, or byte by byte.
+        let sorts = [
+            Sort::Pointer,
+            Sort::Int(8),
+            Sort::Int(program.types.model.pointer_width()),
+        ];
+        let can_carry = |register: RegisterId| sorts.contains(&body.registers[register].sort);
         let holder = |operand: &Operand| match *operand {
             Operand::Global(global) => Some(Holder::Global(global)),
             Operand::Slot(slot) => Some(Holder::Slot(id, slot)),
-            Operand::Register(own) if is_pointer(own) => Some(Holder::Register(id, own)),
+            Operand::Register(own) if can_carry(own) => Some(Holder::Register(id, own)),
             _ => None,
         };
         let mut connect = |to: Holder, from: &Operand, edge: Edge| {
@@ -70,20 +123,33 @@ impl Flow {
         };
         let mut put_to = |usage, pointer| self.used.extend(holder(pointer).zip(Some(usage)));
         let own = |register: &RegisterId| Holder::Register(id, *register);
+        let mut cursors = Cursors::default();
         for action in body.actions() {
+            let is_advance = cursors.is_advance(body, action);
             match action {
                 Action::Assign { dest, value } => connect(own(dest), value, Edge::Copy),
                 Action::Pointer { dest, op, operands } => match op {
-                    PointerOp::Offset => connect(own(dest), &operands[0], Edge::Copy),
+                    PointerOp::Offset | PointerOp::FromInt => {
+                        connect(own(dest), &operands[0], Edge::Copy)
+                    }
                     PointerOp::ToInt => self.escaped.extend(holder(&operands[0])),
                     _ => {}
                 },
-                Action::Load { dest, from } if is_pointer(*dest) => {
+                Action::Load { dest, from } if can_carry(*dest) => {
                     connect(own(dest), &from.address, Edge::Load);
                 }
                 Action::Store { to, value } => {
                     put_to(Use::Write, &to.address);
-                    self.escaped.extend(holder(value));
+                    match (to.address, holder(value)) {
+                        _ if is_advance => {}
+                        (Operand::Slot(slot), Some(value)) => {
+                            self.contents
+                                .entry(Holder::Slot(id, slot))
+                                .or_default()
+                                .push(value);
+                        }
+                        (_, value) => self.escaped.extend(value),
+                    }
                 }
                 Action::Copy { to, from, .. } => {
                     put_to(Use::Write, to);
@@ -123,7 +189,7 @@ impl Flow {
     }
 
     /// The globals that the program can change.
-    pub fn changeable(&self, program: &Program) -> FxHashSet<GlobalId> {
+    pub fn changeable(&self) -> FxHashSet<GlobalId> {
         let any_use = |holder| [(holder, Use::Write), (holder, Use::Expose)];
         let mut pending = self.used.clone();
         pending.extend(self.escaped.iter().copied().flat_map(any_use));
@@ -132,12 +198,9 @@ impl Flow {
             match (holder, usage) {
                 _ if !seen.insert((holder, usage)) => {}
                 (Holder::Global(global), Use::Write) => globals.extend([global]),
-                (Holder::Global(global), Use::Expose) => {
-                    for initializer in program.globals[global].initializers.iter().flatten() {
-                        if let Operand::Global(target) = initializer.value {
-                            pending.extend(any_use(Holder::Global(target)));
-                        }
-                    }
+                (Holder::Global(_) | Holder::Slot(..), Use::Expose) => {
+                    let content = self.contents.get(&holder).into_iter().flatten();
+                    pending.extend(content.copied().flat_map(any_use));
                 }
                 _ => pending.extend(self.sources(holder).map(|(source, edge)| match edge {
                     Edge::Load => (source, Use::Expose),
@@ -148,11 +211,13 @@ impl Flow {
         globals
     }
 
-    /// The slots whose address escapes, or comes into a variable of their own function.
+    /// The slots whose address is stored, escapes, or comes into a variable of their own function.
     pub fn remembered(&self) -> FxHashSet<(FunctionId, SlotId)> {
         let mut slots = FxHashSet::default();
+        let stored = self.contents.values().flatten();
+        let stored: Vec<_> = stored.chain(&self.escaped).copied().collect();
         for (roots, edges) in [
-            (&self.escaped, &[Edge::Copy, Edge::Argument][..]),
+            (&stored, &[Edge::Copy, Edge::Argument][..]),
             (&self.named, &[Edge::Copy]),
         ] {
             let (mut pending, mut seen) = (roots.clone(), FxHashSet::default());

@@ -4,8 +4,8 @@ use super::emit::{Emitter, constant, float_of, rewrite, truth};
 use super::target::Memos;
 use super::{float, missing_result};
 use crate::{
-    Action, Check, DataModel, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, PointerOp,
-    Program, Properties, RegisterId, RoundingMode, Sort, Value, eval,
+    Action, Body, Check, DataModel, FloatOp, Format, GlobalId, Indeterminate, Op, Operand,
+    PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Value, eval,
 };
 
 /// The library functions whose integer overflow is the caller's undefined behaviour.
@@ -30,9 +30,20 @@ pub struct Instrumentation {
 
 /// Instruments every function. Returns how many covered checks constants alone have settled.
 pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize {
-    settings.directed_rounding |= program
-        .actions()
+    // What the rest of a library does with the environment must not slow one function down.
+    let in_use = super::in_use(program);
+    let is_used = |address| in_use.contains(&address);
+    let functions = program
+        .functions
+        .entries()
+        .filter(|&(id, _)| is_used(Operand::Function(id)));
+    let bodies = functions.flat_map(|(_, function)| &function.body);
+    settings.directed_rounding |= bodies
+        .flat_map(Body::actions)
         .any(|action| matches!(action, Action::SetRounding(_)));
+    settings
+        .exceptions
+        .take_if(|flags| !is_used(Operand::Global(*flags)));
     if settings.properties.covers(Check::MissingReturn) {
         missing_result::check(program);
     }

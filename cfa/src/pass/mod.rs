@@ -27,7 +27,7 @@ pub use entry::{
 pub use instrument::{Instrumentation, instrument};
 pub use lifetime::end_lifetimes;
 pub use probe::{Probe, insert_probes};
-pub use sites::{reachable, reachable_functions, sites};
+pub use sites::{in_use, reachable_functions, sites};
 pub use volatile::read_volatile_inputs;
 
 use crate::Program;

@@ -6,8 +6,28 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// The addresses of the functions and globals that a run might use: those within reach of the
+/// program's [entry](Program::entry), or else all.
+pub fn in_use(program: &Program) -> FxHashSet<Operand> {
+    let parts = match &program.entry {
+        Some(name) => program
+            .functions_named(name)
+            .map(|id| reachable(program, id))
+            .collect(),
+        None => vec![(
+            program.functions.ids().collect(),
+            program.globals.ids().collect(),
+        )],
+    };
+    let addresses = |(functions, globals): (Vec<_>, Vec<_>)| {
+        let functions = functions.into_iter().map(Operand::Function);
+        functions.chain(globals.into_iter().map(Operand::Global))
+    };
+    parts.into_iter().flat_map(addresses).collect()
+}
+
 /// The functions and the globals that code can come to name, starting from `entry`.
-pub fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId>, Vec<GlobalId>) {
+pub(super) fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId>, Vec<GlobalId>) {
     let mut pending = vec![Operand::Function(entry)];
     let mut seen = FxHashSet::from_iter(pending.clone());
     let (mut functions, mut globals) = (Vec::new(), Vec::new());

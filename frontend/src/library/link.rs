@@ -8,7 +8,7 @@ use crate::error::Fault;
 use crate::tree::{Definition, Tree};
 use crate::{EXCEPTIONS_GLOBAL, lower, parse, text};
 use fpverify_cfa::{
-    Action, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources,
+    Action, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources, pass,
 };
 use rustc_hash::FxHashMap;
 
@@ -21,7 +21,8 @@ struct Shows {
 
 /// Gives a body to each function of the C library that the program uses and does not define.
 pub fn link_models(program: &mut Program) {
-    let reads_errno = program.functions_named("__errno_location").next().is_some();
+    let is_used = |id| pass::in_use(program).contains(&Operand::Function(id));
+    let reads_errno = program.functions_named("__errno_location").any(is_used);
     drop_output(program);
     let is_sign =
         |global: &Global| global.variable.name == "signgam" && global.initializers.is_none();

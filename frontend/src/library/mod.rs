@@ -6,15 +6,16 @@
 //! The other names in capitals are filled in when it is linked.
 
 mod errno;
+mod format;
 mod intrinsic;
 mod link;
 mod output;
 
+pub(crate) use format::conversions;
 pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
 pub use link::link_models;
 pub(crate) use link::{leave_to_real_library, link_compiler_models};
-pub use output::check_printed_text;
-pub(crate) use output::has_conversion;
+pub use output::check_output;
 
 use crate::types::Floating;
 use rustc_hash::FxHashMap;

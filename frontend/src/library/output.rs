@@ -1,56 +1,75 @@
 //! Output, which does nothing but read its arguments.
 
+use super::format::{Conversion, conversions};
 use super::is_output;
 use fpverify_cfa::{
-    Action, Call, Function, FunctionId, Global, IdVec, Instruction, Operand, Program,
+    Action, Call, Check, Function, FunctionId, IdVec, Instruction, Operand, Program,
 };
 use rustc_hash::FxHashMap;
 
-/// Whether a format of `printf` has a conversion with this letter.
-pub(crate) fn has_conversion(format: impl Iterator<Item = u32>, letter: char) -> bool {
-    let mut characters = format.filter_map(char::from_u32);
-    while characters.any(|character| character == '%') {
-        if characters.find(|&character| !"0123456789$.*+-# 'hlLqjzt".contains(character))
-            == Some(letter)
-        {
-            return true;
-        }
+/// A function of the library that prints.
+#[derive(Clone, Copy)]
+struct Printer {
+    /// The position of its text or format among the arguments.
+    text: usize,
+    /// Whether the arguments of the format follow it, rather than a `va_list` or nothing.
+    is_variadic: bool,
+    /// The model that reads what it prints, and how many arguments that takes; none if its own does.
+    reader: Option<(&'static str, usize)>,
+}
+
+impl Printer {
+    fn of(function: &Function) -> Option<Self> {
+        let (text, is_variadic, reader) = match function.name.as_str() {
+            _ if function.body.is_some() => return None,
+            "printf" => (0, true, Some(("__fpverify_read", 2))),
+            "fprintf" => (1, true, Some(("__fpverify_read", 2))),
+            "sprintf" => (1, true, None),
+            "snprintf" => (2, true, None),
+            "vprintf" => (0, false, Some(("__fpverify_vread", 2))),
+            "vfprintf" => (1, false, Some(("__fpverify_vread", 2))),
+            "puts" | "fputs" => (0, false, Some(("__fpverify_read_text", 1))),
+            _ => return None,
+        };
+        Some(Self {
+            text,
+            is_variadic,
+            reader,
+        })
     }
-    false
 }
 
-/// Whether a global is a string literal that, as a format, reads no other text.
-fn is_plain_literal(global: &Global) -> bool {
-    let units = global
-        .initializers
-        .iter()
-        .flatten()
-        .filter_map(|own| match own.value {
-            Operand::Constant(unit) => Some(unit.bits() as u32),
-            _ => None,
-        });
-    global.read_only && global.variable.name.is_empty() && !has_conversion(units, 's')
-}
-
-/// The model that reads what a function prints, and the arguments that it takes over.
-fn reader(function: &Function) -> Option<(&'static str, std::ops::Range<usize>)> {
-    match function.name.as_str() {
-        _ if function.body.is_some() => None,
-        "printf" => Some(("__fpverify_read", 0..2)),
-        "fprintf" => Some(("__fpverify_read", 1..3)),
-        "vprintf" => Some(("__fpverify_vread", 0..2)),
-        "vfprintf" => Some(("__fpverify_vread", 1..3)),
-        "puts" | "fputs" => Some(("__fpverify_read_text", 0..1)),
+/// The conversions in a string literal; none for any other text.
+fn literal_format(program: &Program, text: &Operand) -> Option<Vec<Conversion>> {
+    let Operand::Global(id) = *text else {
+        return None;
+    };
+    let global = &program.globals[id];
+    let initializers = global.initializers.iter().flatten().zip(0..);
+    // A zero has no initializer, so the text ends at the first gap.
+    let units = initializers.map_while(|(own, at)| match own.value {
+        Operand::Constant(unit) if own.bit_offset == 8 * at => Some(unit.bits() as u32),
         _ => None,
-    }
+    });
+    (global.read_only && global.variable.name.is_empty()).then(|| conversions(units).collect())
 }
 
-/// Makes output read the strings that it prints, so that those reads are checked. This comes before
-/// [`link_models`](crate::link_models).
-pub fn check_printed_text(program: &mut Program) {
-    let readers: IdVec<FunctionId, _> = program.functions.iter().map(reader).collect();
-    let mut declared = FxHashMap::default();
-    for id in readers.ids() {
+/// Whether a call passes what a format takes, as far as that is known.
+fn fits(program: &Program, call: &Call, format: &[Conversion]) -> bool {
+    let types = &program.types;
+    let mut passed = call.packed.iter().map(|&(ty, _)| types.sort(ty));
+    let taken = format.iter().map_while(|own| own.arguments(types.model));
+    taken
+        .flatten()
+        .all(|sort| passed.next() == Some(Some(sort)))
+}
+
+/// Checks the arguments of output against its format, and makes it read the strings that it prints.
+/// This comes before [`link_models`](crate::link_models).
+pub fn check_output(program: &mut Program) {
+    let printers: IdVec<FunctionId, _> = program.functions.iter().map(Printer::of).collect();
+    let mut readers = FxHashMap::default();
+    for id in printers.ids() {
         let Some(mut body) = program.functions[id].body.take() else {
             continue;
         };
@@ -58,22 +77,9 @@ pub fn check_printed_text(program: &mut Program) {
             for instruction in std::mem::take(&mut block.instructions) {
                 if let Action::Call(call) = &instruction.action
                     && let Operand::Function(callee) = call.callee
-                    && let Some((name, taken)) = readers[callee].clone()
-                    && let Some(arguments) = call.arguments.get(taken)
-                    && !matches!(arguments[0], Operand::Global(text) if is_plain_literal(&program.globals[text]))
+                    && let Some(printer) = printers[callee]
+                    && let Some(action) = check_call(program, &mut readers, (callee, printer), call)
                 {
-                    let reader = *declared.entry(name).or_insert_with(|| {
-                        let (name, printer) = (name.into(), program.functions[callee].clone());
-                        program.functions.push(Function { name, ..printer })
-                    });
-                    let (callee, arguments) = (Operand::Function(reader), arguments.to_vec());
-                    let read = Call {
-                        dest: None,
-                        callee,
-                        arguments,
-                        ..(**call).clone()
-                    };
-                    let action = Action::Call(Box::new(read));
                     block.instructions.push(Instruction {
                         action,
                         ..instruction
@@ -84,6 +90,35 @@ pub fn check_printed_text(program: &mut Program) {
         }
         program.functions[id].body = Some(body);
     }
+}
+
+/// What must come before a call of a printer. `readers` are the models declared so far.
+fn check_call(
+    program: &mut Program,
+    readers: &mut FxHashMap<&str, FunctionId>,
+    (callee, printer): (FunctionId, Printer),
+    call: &Call,
+) -> Option<Action> {
+    let arguments = call.arguments.get(printer.text..)?;
+    match literal_format(program, arguments.first()?) {
+        Some(format) if printer.is_variadic && !fits(program, call, &format) => {
+            let (check, holds) = (Check::Format, Operand::Constant(false.into()));
+            return Some(Action::Check { check, holds });
+        }
+        Some(format) if format.iter().all(|own| own.letter != 's') => return None,
+        _ => {}
+    }
+    let (name, count) = printer.reader?;
+    let reader = *readers.entry(name).or_insert_with(|| {
+        let (name, printer) = (name.into(), program.functions[callee].clone());
+        program.functions.push(Function { name, ..printer })
+    });
+    Some(Action::Call(Box::new(Call {
+        dest: None,
+        callee: Operand::Function(reader),
+        arguments: arguments.get(..count)?.to_vec(),
+        ..call.clone()
+    })))
 }
 
 /// Removes the output whose result is ignored, so that it adds no choice to a run.

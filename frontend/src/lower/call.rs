@@ -3,7 +3,7 @@
 use super::builder::{Builder, number, truth};
 use super::place::Place;
 use super::{Yield, intrinsic_of};
-use crate::library::{Intrinsic, has_conversion};
+use crate::library::{Intrinsic, conversions};
 use crate::tree::{Definition, Expr, ExprId, ExprKind, SymbolId};
 use crate::types::{Prototype, Type};
 use fpverify_cfa::{
@@ -80,7 +80,7 @@ impl Builder<'_, '_> {
             && arguments
                 .iter()
                 .filter_map(|&id| self.literal(id))
-                .any(|format| has_conversion(format.iter().copied(), 'n'))
+                .any(|format| conversions(format.iter().copied()).any(|own| own.letter == 'n'))
         {
             return self.unsupported("the conversion `%n`", ty, span);
         }
@@ -98,15 +98,8 @@ impl Builder<'_, '_> {
         if known.is_none() && !prototype.is_stated {
             prototype.parameters = arguments.iter().map(|&id| self.expr(id).ty).collect();
         }
-        let fits = |(&id, &ty): (&ExprId, &Type)| self.is_passable(self.expr(id).ty, ty);
-        if arguments.len() < prototype.parameters.len()
-            || !arguments.iter().zip(&prototype.parameters).all(fits)
-        {
-            return self.unsupported(
-                &format!("a call of `{name}` with arguments that it does not take"),
-                ty,
-                span,
-            );
+        if let Some(mismatch) = self.mismatch(arguments, &prototype.parameters) {
+            return self.unsupported(&format!("a call of `{name}` {mismatch}"), ty, span);
         }
         let result = match intrinsic {
             Some(Intrinsic::Nan { is_quiet })
@@ -133,6 +126,20 @@ impl Builder<'_, '_> {
             }
         };
         self.received(result, prototype.result, ty, span)
+    }
+
+    /// How arguments differ from the parameters of a function that the caller declares otherwise.
+    fn mismatch(&self, arguments: &[ExprId], parameters: &[Type]) -> Option<String> {
+        if arguments.len() < parameters.len() {
+            return Some("with too few arguments".into());
+        }
+        let passed = arguments.iter().map(|&id| self.expr(id).ty);
+        let mut pairs = passed.zip(parameters.iter().copied());
+        let pair = pairs.find(|&(from, to)| !self.is_passable(from, to))?;
+        let [from, to] = <[Type; 2]>::from(pair).map(|ty| self.types.describe(ty));
+        Some(format!(
+            "that passes `{from}` where it takes `{to}`, for want of its prototype"
+        ))
     }
 
     /// A result as the caller's declaration has it, which may be wrong.

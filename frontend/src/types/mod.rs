@@ -10,7 +10,8 @@ pub(crate) use record::{MemberDeclaration, Record, RecordId};
 
 use crate::tree::LocalId;
 use fpverify_cfa::{DataModel, IdVec, Sort, define_id};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 use std::ops::Index;
 use std::rc::Rc;
 
@@ -100,6 +101,8 @@ pub(crate) struct TypeTable {
     pub records: IdVec<RecordId, Record>,
     kinds: IdVec<KindId, Shape>,
     ids: FxHashMap<Kind, KindId>,
+    /// The function types found compatible. Comparing them again could take exponential time.
+    matched: RefCell<FxHashSet<(KindId, KindId)>>,
     pub void: Type,
     pub bool: Type,
     pub int: Type,
@@ -130,6 +133,7 @@ impl TypeTable {
             records: IdVec::default(),
             kinds: IdVec::default(),
             ids: FxHashMap::default(),
+            matched: RefCell::default(),
             void: unset,
             bool: unset,
             int: unset,
@@ -317,6 +321,7 @@ impl TypeTable {
     /// Whether two types, with their qualifiers, are compatible.
     pub fn compatible(&self, a: Type, b: Type) -> bool {
         let alike = |a: Type, b: Type| self.compatible(a.unqualified(), b.unqualified());
+        let pair = (a.kind, b.kind);
         (a.is_const, a.is_volatile) == (b.is_const, b.is_volatile)
             && match (&self[a], &self[b]) {
                 _ if a.is(b) => true,
@@ -325,6 +330,7 @@ impl TypeTable {
                     !matches!((first, second), (Length::Fixed(m), Length::Fixed(n)) if m != n)
                         && alike(a, b)
                 }
+                _ if self.matched.borrow().contains(&pair) => true,
                 (Kind::Function(a), Kind::Function(b)) => {
                     let same_parameters = || {
                         (a.variadic, a.parameters.len()) == (b.variadic, b.parameters.len())
@@ -333,7 +339,10 @@ impl TypeTable {
                                 .zip(&b.parameters)
                                 .all(|(&a, &b)| alike(a, b))
                     };
-                    alike(a.result, b.result) && (!a.is_stated || !b.is_stated || same_parameters())
+                    let matches = alike(a.result, b.result)
+                        && (!a.is_stated || !b.is_stated || same_parameters());
+                    self.matched.borrow_mut().extend(matches.then_some(pair));
+                    matches
                 }
                 _ => false,
             }

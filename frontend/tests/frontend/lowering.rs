@@ -107,7 +107,7 @@ fn unsupported_constructs_are_named() {
         ),
         (
             "double sqrt(); double f(void) { return sqrt(2); }",
-            "a call of `sqrt` with arguments that it does not take",
+            "a call of `sqrt` that passes `int` where it takes `double`, for want of its prototype",
         ),
     ];
     for (text, name) in cases {

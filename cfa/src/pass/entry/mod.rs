@@ -17,7 +17,7 @@ use crate::{
     Access, Action, CType, Call, Check, Function, FunctionId, GlobalId, Instruction, Op, Operand,
     Program, Signature, Sort, Transfer, TypeId, Value,
 };
-use builder::{Builder, MAX_INPUTS};
+use builder::{Builder, MAX_DEPTH, MAX_INPUTS};
 use usage::is_used;
 
 /// Why no entry or stub could be made.
@@ -49,6 +49,8 @@ pub enum EntryError {
          --initial-state if it is a global"
     )]
     TooManyInputs(String),
+    #[error("the parts of `{0}` are nested deeper than the limit of {MAX_DEPTH}")]
+    TooDeep(String),
     #[error(
         "--stub {0}: the program declares no such function, or it is built in, and no input has this name"
     )]
@@ -283,7 +285,7 @@ pub fn start_in_function(
             (parameter.ty, is_retyped) = (ty, true);
         }
     }
-    let changeable = Flow::new(program).changeable(program);
+    let changeable = Flow::new(program).changeable();
     let is_state =
         |id| !spec.initial_state && changeable.contains(&id) && !spec.not_inputs.contains(&id);
     let globals = global_inputs(program, callee, is_state);

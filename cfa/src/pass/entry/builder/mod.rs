@@ -17,6 +17,8 @@ use object::Place;
 
 /// The most scalars that one entry or stub supplies.
 pub(super) const MAX_INPUTS: usize = 100_000;
+/// The most levels of members, elements and pointers above one of them.
+pub(super) const MAX_DEPTH: usize = 64;
 
 /// Reads a number of this sort, to be shown as `ty`. A `_Bool` is 0 or 1.
 pub(in crate::pass) fn read_input(
@@ -60,6 +62,7 @@ pub(super) struct Builder<'a> {
     used_lengths: Vec<bool>,
     roots: Vec<String>,
     work: usize,
+    depth: usize,
     opaque_pointers: u64,
     /// Whether this is a stub, whose floats need not be finite.
     is_stub: bool,
@@ -95,6 +98,7 @@ impl<'a> Builder<'a> {
             used_lengths: vec![false; spec.lengths.len()],
             roots: Vec::new(),
             work: 0,
+            depth: 0,
             opaque_pointers: 0,
             is_stub: false,
             has_unranged_float: false,

@@ -1,10 +1,7 @@
 //! Objects as inputs, part by part.
 
-use super::{Builder, EntryError, MAX_INPUTS, Object, Step, Write};
+use super::{Builder, EntryError, MAX_DEPTH, MAX_INPUTS, Object, Step, Write};
 use crate::{Access, Action, CType, Operand, TypeId};
-
-/// The most steps in the name of an input.
-const MAX_DEPTH: usize = 64;
 
 /// A place in one of the entry's objects.
 #[derive(Clone, Copy)]
@@ -74,15 +71,20 @@ impl Builder<'_> {
         ty: TypeId,
         bits: Option<u8>,
     ) -> Result<(), EntryError> {
-        self.work += 1;
-        if self.work > 2 * MAX_INPUTS
-            || self.entry.writes.len() >= MAX_INPUTS
-            || self.path.len() > MAX_DEPTH
-        {
-            return Err(EntryError::TooManyInputs(
-                self.roots.last().cloned().unwrap_or_default(),
-            ));
+        let root = || self.roots.last().cloned().unwrap_or_default();
+        if self.depth == MAX_DEPTH {
+            return Err(EntryError::TooDeep(root()));
         }
+        if self.work == 2 * MAX_INPUTS || self.entry.writes.len() >= MAX_INPUTS {
+            return Err(EntryError::TooManyInputs(root()));
+        }
+        (self.work, self.depth) = (self.work + 1, self.depth + 1);
+        let filled = self.fill_parts(place, ty, bits);
+        self.depth -= 1;
+        filled
+    }
+
+    fn fill_parts(&mut self, place: Place, ty: TypeId, bits: Option<u8>) -> Result<(), EntryError> {
         let (element, length) = match self.program.types[ty].clone() {
             CType::Array { element, length } => (element, length.unwrap_or(0)),
             CType::Complex(part) => (part, 2),

@@ -1,0 +1,47 @@
+//! The formats of `printf` that are known before a run.
+
+use fpverify_cfa::{DataModel, Format, Sort};
+
+/// What follows a `%`.
+pub(crate) struct Conversion {
+    /// The flags, the width, the precision and the length.
+    modifiers: String,
+    pub letter: char,
+}
+
+/// The conversions of a format, given as code units.
+pub(crate) fn conversions(format: impl Iterator<Item = u32>) -> impl Iterator<Item = Conversion> {
+    let mut characters = format.filter_map(char::from_u32);
+    std::iter::from_fn(move || {
+        characters.find(|&character| character == '%')?;
+        let mut modifiers = String::new();
+        loop {
+            match characters.next()? {
+                own if "0123456789$.*+-# 'hlLqjzt".contains(own) => modifiers.push(own),
+                letter => return Some(Conversion { modifiers, letter }),
+            }
+        }
+    })
+}
+
+impl Conversion {
+    /// The sorts of the next arguments that it takes, if they are known.
+    pub fn arguments(&self, model: DataModel) -> Option<Vec<Sort>> {
+        let has = |letters: &str| self.modifiers.contains(|own| letters.contains(own));
+        let is_longest = self.modifiers.contains("ll") || has("Lq");
+        let sort = match self.letter {
+            _ if has("$") => return None,
+            '%' | 'm' => return Some(Vec::new()),
+            's' | 'p' | 'n' => Sort::Pointer,
+            'c' => Sort::Int(32),
+            'd' | 'i' | 'o' | 'u' | 'x' | 'X' if is_longest || has("j") => Sort::Int(64),
+            'd' | 'i' | 'o' | 'u' | 'x' | 'X' if has("lzt") => Sort::Int(model.pointer_width()),
+            'd' | 'i' | 'o' | 'u' | 'x' | 'X' => Sort::Int(32),
+            letter if !"aAeEfFgG".contains(letter) => return None,
+            _ if is_longest => Sort::Float(Format::X87),
+            _ => Sort::F64,
+        };
+        let stars = self.modifiers.matches('*').map(|_| Sort::Int(32));
+        Some(stars.chain([sort]).collect())
+    }
+}
