@@ -15,6 +15,8 @@ mod outcome;
 mod portfolio;
 mod progress;
 pub mod prune;
+mod reals;
+mod relations;
 mod rota;
 pub mod sat;
 mod schedule;

@@ -15,6 +15,7 @@ mod output;
 mod page;
 mod passes;
 mod properties;
+mod relations;
 mod sarif;
 mod schema;
 mod search;

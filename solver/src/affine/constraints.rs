@@ -1,10 +1,11 @@
 //! What follows from linear constraints on the symbols: contradictions, tighter inputs, and advice.
 
+use super::Affine;
 use super::form::Form;
 use super::lanes::{add_scaled, sum_over, vectorized};
-use super::{Affine, range_of};
 use crate::prune::graph::Step;
 use crate::prune::{Conflict, Propagator};
+use crate::reals::between;
 use fpverify_encoder::Term;
 
 /// A real that is at most zero wherever all assumptions hold.
@@ -147,7 +148,7 @@ impl Affine {
                 } else {
                     ((input.center - offset).next_down(), f64::MAX)
                 };
-                ranges.assume(term, &range_of(ranges.range(term).sort(), low, high))?;
+                ranges.assume(term, &between(ranges.range(term).sort(), low, high))?;
             }
         }
         Ok(())

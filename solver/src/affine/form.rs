@@ -1,6 +1,7 @@
 //! Affine forms over symbols that range from -1 to 1, with this module's own rounding allowed for.
 
 use super::lanes::{Block, LANES, total, vectorized};
+use crate::reals::middle_and_radius;
 
 /// More than all underflows in one combination can lose.
 const TINY: f64 = 1e-300;
@@ -26,19 +27,8 @@ impl Form {
     /// Any real from `low` to `high`.
     #[inline]
     pub fn interval(low: f64, high: f64) -> Self {
-        let center = 0.5 * low + 0.5 * high;
-        let (center, error) = if low == high {
-            (low, 0.0)
-        } else {
-            (center, (high - center).max(center - low).next_up())
-        };
-        Self {
-            start: 0,
-            blocks: 0,
-            center,
-            radius: 0.0,
-            error,
-        }
+        let (center, error) = middle_and_radius((low, high));
+        Self::around(center, error)
     }
 
     /// Any real within `error` of `center`.

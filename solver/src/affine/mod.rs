@@ -13,14 +13,13 @@ mod simplex;
 #[cfg(test)]
 mod witness;
 
-pub(crate) use rules::rounding_error;
-
 use crate::prune::graph::Step;
 use crate::prune::{Conflict, Propagator, is_comparison};
+use crate::reals::between;
 use constraints::Constraint;
 use form::{Form, Store};
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{IdVec, Op, Sort, Value};
+use fpverify_cfa::{IdVec, Op, Sort};
 use fpverify_encoder::Term;
 use rules::Derived;
 use simplex::Simplex;
@@ -149,7 +148,7 @@ impl Affine {
                 form.bounds()[1].min(bounds[1]),
             ];
             if !(least <= low && high <= most) {
-                ranges.conclude(term, &range_of(sort, least, most))?;
+                ranges.conclude(term, &between(sort, least, most))?;
             }
         }
         let [low, high] = ranges.reals[term];
@@ -243,21 +242,5 @@ impl Affine {
             }
         }
         Ok(())
-    }
-}
-
-/// The floats or signed integers of a sort between two reals.
-fn range_of(sort: Sort, low: f64, high: f64) -> Range {
-    match sort {
-        Sort::Float(format) => Range::reals(format, low, high),
-        _ => {
-            let most = (sort.mask() >> 1) as i128;
-            let [low, high] =
-                [low.ceil(), high.floor()].map(|end| (end as i128).clamp(!most, most));
-            Range::between(
-                Value::new(sort, low as u128),
-                Value::new(sort, high as u128),
-            )
-        }
     }
 }

@@ -7,6 +7,7 @@ use super::Affine;
 use super::form::{Form, above};
 use crate::prune::graph::Step;
 use crate::prune::{Guarded, Propagator};
+use crate::reals::{middle_and_radius, move_to_whole, power_of_two, rounding_error};
 use fpverify_cfa::{FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, libm};
 use fpverify_encoder::{Node, Term};
 
@@ -50,8 +51,7 @@ impl Real {
 
     /// The middle and a bound on the distance from it.
     fn spread(&self) -> (f64, f64) {
-        let Form { center, error, .. } = Form::interval(self.low, self.high);
-        (center, error)
+        middle_and_radius((self.low, self.high))
     }
 
     fn size(&self) -> f64 {
@@ -61,18 +61,6 @@ impl Real {
 
 /// Each of these steps makes a quotient right to one more order.
 const QUOTIENT_STEPS: usize = 4;
-
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
-}
-
-/// How far rounding can move a real of at most this size, unless it can overflow.
-pub(crate) fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> Option<f64> {
-    let exponent = (size.to_bits() >> 52) as i32 - 1023;
-    let nearest = matches!(mode, RoundingMode::NearestEven | RoundingMode::NearestAway);
-    let spacing = exponent.max(format.min_exponent()) + 1 - format.precision() as i32;
-    (exponent < format.max_exponent().min(1023)).then(|| power_of_two(spacing - i32::from(nearest)))
-}
 
 impl Affine {
     fn real(&self, ranges: &Propagator, term: Term) -> Option<Real> {
@@ -311,15 +299,7 @@ impl Affine {
 
     /// Rounded to a whole number.
     fn whole(&mut self, a: Real, mode: RoundingMode) -> Form {
-        let (low, high) = match mode {
-            RoundingMode::NearestEven | RoundingMode::NearestAway => (-0.5, 0.5),
-            RoundingMode::Upward => (0.0, 1.0),
-            RoundingMode::Downward => (-1.0, 0.0),
-            RoundingMode::TowardZero => (
-                if a.high > 0.0 { -1.0 } else { 0.0 },
-                f64::from(a.low < 0.0),
-            ),
-        };
+        let (low, high) = move_to_whole(mode, a.low < 0.0, a.high > 0.0);
         self.store
             .combine([(1.0, a.form), (1.0, Form::interval(low, high))])
     }

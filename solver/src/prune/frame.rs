@@ -29,8 +29,9 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn new(problem: Arc<Problem>) -> Result<Self, Conflict> {
-        let graph = Graph::new(&problem.terms, &[problem.goal], true);
+    /// With `fuse`, long sums are single steps.
+    pub fn new(problem: Arc<Problem>, fuse: bool) -> Result<Self, Conflict> {
+        let graph = Graph::new(&problem.terms, &[problem.goal], fuse);
         let mut ranges =
             Propagator::within(&problem.terms, graph, |variable| problem.bounds[variable]);
         ranges.assume(problem.goal, &Range::truth(true))?;
@@ -45,11 +46,11 @@ impl Frame {
     /// Narrows the box by intervals, then by affine forms.
     pub fn contract(&mut self, affine: &mut Affine) -> Result<Survey, Conflict> {
         self.ranges.propagate()?;
-        let mut survey = Survey::of(&mut self.ranges, self.problem.goal);
+        let mut survey = Survey::of(&mut self.ranges, &[self.problem.goal]);
         for _ in 0..MAX_CONTRACTIONS {
             affine.tighten_among(&mut self.ranges, &survey.live)?;
             self.ranges.propagate()?;
-            survey = Survey::of(&mut self.ranges, self.problem.goal);
+            survey = Survey::of(&mut self.ranges, &[self.problem.goal]);
             if !affine.is_outdated(&self.ranges) {
                 break;
             }

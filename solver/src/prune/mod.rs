@@ -40,8 +40,7 @@ const WORK_PER_LOOK: u64 = 400;
 const MAX_TERMS: usize = 1_500_000;
 const MAX_RANGES: usize = 3_000_000;
 
-/// The search that seems nearest its end gets this many times the work of another, and more.
-const FAVOUR: u64 = 4;
+/// The work that the search that seems nearest its end does before any other starts.
 const HEAD_START: u64 = 20_000;
 
 /// Each stage before the cases takes a few passes over the goal, and then the clock is read.
@@ -93,7 +92,7 @@ impl Prune {
                     .iter()
                     .map(|&term| Range::full(terms.sort(term)));
                 let whole = Problem::of(&self.query, bounds.collect());
-                Stage::Built(Box::new(Frame::new(Arc::new(whole))?))
+                Stage::Built(Box::new(Frame::new(Arc::new(whole), true)?))
             }
             Stage::Built(mut frame) => {
                 frame.contract(&mut self.affine)?;
@@ -134,12 +133,10 @@ impl Prune {
         }
         if let Some(claims) = cases.next_part(&problem.terms) {
             let part = Arc::new(problem.residual(&claims, |_| None));
-            let strategies = [
-                Strategy::Inputs,
-                Strategy::Conditions,
-                Strategy::Constraints,
-            ];
-            self.searches = strategies.map(|how| Search::new(part.clone(), how)).into();
+            let strategies = Strategy::ALL.into_iter().filter(|how| how.suits(&part));
+            self.searches = strategies
+                .map(|how| Search::new(part.clone(), how))
+                .collect();
             return None;
         }
         let Query { terms, goal } = &*self.query;
@@ -166,7 +163,7 @@ impl Prune {
             if Some(*at) == favourite {
                 search.work
             } else {
-                FAVOUR * search.work + HEAD_START
+                search.patience() * search.work + HEAD_START
             }
         };
         let Some((_, search)) = self.searches.iter_mut().enumerate().min_by_key(due) else {

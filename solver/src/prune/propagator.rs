@@ -211,8 +211,9 @@ impl Propagator {
         self.conclude(term, &image)
     }
 
+    /// The range that the operands of a term give it.
     #[inline]
-    fn image(&self, term: Term) -> Range {
+    pub(crate) fn image(&self, term: Term) -> Range {
         let ranges = &self.ranges;
         match &self.graph.steps[term] {
             Step::Fixed | Step::Variable => ranges[term],

@@ -5,6 +5,7 @@ use super::problem::Problem;
 use super::survey::Survey;
 use super::{Checkpoint, Conflict, cut};
 use crate::affine::Affine;
+use crate::relations::{self, Attempt, Split};
 use crate::{Answer, Model};
 use fpverify_cfa::range::Range;
 use fpverify_encoder::{Term, VariableId};
@@ -19,6 +20,15 @@ const MAX_ENUMERATION: u64 = 200_000;
 /// A problem is rebuilt without its settled terms once its boxes take this many times its weight.
 const REBUILD: u64 = 64;
 
+/// The search that seems nearest its end gets this many times the work of another.
+const FAVOUR: u64 = 4;
+
+/// The effort for algebra on the first box, at the first try and at most. It halves with each split.
+const EFFORT: (u64, u64) = (16_000, 4_000_000);
+/// Algebra starts again with this many times the effort, once it has done that much work.
+const GROWTH: u64 = 4;
+const MAX_ALGEBRA_TERMS: usize = 20_000;
+
 /// What to split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Strategy {
@@ -28,6 +38,22 @@ pub(super) enum Strategy {
     Conditions,
     /// The input that counts most in the tightest sums, as a SAT solver would pick it.
     Constraints,
+    /// What keeps [algebra](relations) from refuting the box: tests, then signs, then inputs.
+    Relations,
+}
+
+impl Strategy {
+    /// The most general first.
+    pub const ALL: [Self; 4] = [
+        Self::Inputs,
+        Self::Conditions,
+        Self::Constraints,
+        Self::Relations,
+    ];
+
+    pub fn suits(self, problem: &Problem) -> bool {
+        self != Self::Relations || problem.terms.ids().len() <= MAX_ALGEBRA_TERMS
+    }
 }
 
 enum Level {
@@ -56,6 +82,10 @@ pub(super) enum Progress {
 
 pub(super) struct Search {
     strategy: Strategy,
+    whole: Arc<Problem>,
+    effort: u64,
+    /// Whether algebra would have used more effort on some box.
+    is_starved: bool,
     frames: Vec<Frame>,
     /// The problem that the next box is the whole of.
     entering: Option<Arc<Problem>>,
@@ -76,6 +106,9 @@ impl Search {
     pub fn new(problem: Arc<Problem>, strategy: Strategy) -> Self {
         Self {
             strategy,
+            whole: problem.clone(),
+            effort: EFFORT.0,
+            is_starved: false,
             frames: Vec::new(),
             entering: Some(problem),
             levels: Vec::new(),
@@ -112,10 +145,29 @@ impl Search {
         (1.0 - coverage) * (self.work - work + 1) as f64 / (coverage - covered)
     }
 
+    /// How many times its work the favourite gets.
+    pub fn patience(&self) -> u64 {
+        match self.strategy {
+            // What algebra proves at all, it mostly proves early.
+            Strategy::Relations if self.work < EFFORT.1 / 16 => FAVOUR / 2,
+            Strategy::Relations if self.work > EFFORT.1 => FAVOUR * 4,
+            _ => FAVOUR,
+        }
+    }
+
     /// Works on one box.
     pub fn step(&mut self, affine: &mut Affine, model: &mut Model) -> Progress {
+        let is_algebraic = self.strategy == Strategy::Relations;
+        if self.is_starved && self.effort < EFFORT.1 && self.work > GROWTH * self.effort {
+            *self = Self {
+                effort: GROWTH * self.effort,
+                work: self.work,
+                milestones: [(self.work, 0.0); 2],
+                ..Self::new(self.whole.clone(), self.strategy)
+            };
+        }
         if let Some(problem) = self.entering.take() {
-            let Ok(frame) = Frame::new(problem) else {
+            let Ok(frame) = Frame::new(problem, !is_algebraic) else {
                 return self.backtrack();
             };
             self.frames.push(frame);
@@ -149,8 +201,9 @@ impl Search {
     fn visit(&mut self, frame: &mut Frame, affine: &mut Affine) -> Result<Option<Model>, Conflict> {
         let sibling_work = std::mem::take(&mut self.sibling_work);
         let survey = frame.contract(affine)?;
+        let proposal = self.try_algebra(frame)?;
         let cost = frame.ranges.work;
-        let split = self.choose(frame, &survey, affine);
+        let split = self.choose(frame, &survey, affine, proposal);
         if split.is_none() || 8 * self.probe_work <= self.work {
             let solution = frame.probe(affine);
             self.probe_work += frame.ranges.work - cost;
@@ -199,12 +252,40 @@ impl Search {
         frame.ranges.assume(term, &first).map(|()| None)
     }
 
+    fn try_algebra(&mut self, frame: &mut Frame) -> Result<Option<Split>, Conflict> {
+        if self.strategy != Strategy::Relations {
+            return Ok(None);
+        }
+        // The goal may follow from a split, and then no longer lead to its term.
+        let splits = self.levels.iter().rev().map_while(|level| match *level {
+            Level::Split { term, .. } => Some(term),
+            Level::Rebuilt => None,
+        });
+        let roots: Vec<_> = splits.chain([frame.problem.goal]).collect();
+        let survey = Survey::of(&mut frame.ranges, &roots);
+        // Below the first box, the tests are split before much is spent.
+        let is_thorough = roots.len() == 1 || survey.conditions(&frame.ranges).next().is_none();
+        let share = self.effort.unbounded_shr(self.levels.len() as u32 - 1);
+        let effort = share.max(EFFORT.0) / if is_thorough { 1 } else { GROWTH };
+        let attempt = Attempt {
+            live: &survey.live,
+            latest: roots[0],
+            is_thorough,
+            effort,
+        };
+        let before = frame.ranges.work;
+        let proposal = relations::refute(&frame.problem.terms, &mut frame.ranges, attempt)?;
+        self.is_starved |= 2 * (frame.ranges.work - before) > effort;
+        Ok(proposal)
+    }
+
     fn choose(
         &self,
         frame: &Frame,
         survey: &Survey,
         affine: &Affine,
-    ) -> Option<(Term, [Range; 2])> {
+        proposal: Option<Split>,
+    ) -> Option<Split> {
         let ranges = &frame.ranges;
         let cuts = |term| {
             let origin = frame
@@ -219,7 +300,7 @@ impl Search {
             Some(scores.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0)
         };
         let preferred = match self.strategy {
-            Strategy::Conditions => survey.conditions(ranges).next(),
+            Strategy::Conditions | Strategy::Relations => survey.conditions(ranges).next(),
             Strategy::Constraints => strongest(affine.pressure(ranges)),
             Strategy::Inputs => {
                 let unbounded = survey
@@ -235,6 +316,7 @@ impl Search {
             }
         };
         (preferred.and_then(halve))
+            .or(proposal)
             .or_else(|| {
                 survey
                     .inputs(ranges)

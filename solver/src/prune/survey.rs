@@ -15,10 +15,10 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn of(ranges: &mut Propagator, goal: Term) -> Self {
+    pub fn of(ranges: &mut Propagator, roots: &[Term]) -> Self {
         let (mut survey, mut pending) = (Self::default(), TermSet::new(ranges.graph.steps.len()));
-        pending.insert(goal);
-        let mut term = goal;
+        roots.iter().for_each(|&root| pending.insert(root));
+        let mut term = roots.iter().copied().max().unwrap_or_default();
         while let Some(next) = pending.pop_last(term) {
             term = next;
             let truth = |term| {

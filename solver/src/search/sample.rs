@@ -1,5 +1,6 @@
 //! Drawing inputs that are likely to be interesting.
 
+use crate::reals::power_of_two;
 use fastrand::Rng;
 use fpverify_cfa::axis::{Axis, Key, real};
 use fpverify_cfa::{Op, Sort, Value};
@@ -191,11 +192,6 @@ pub(super) fn negated(axis: &Axis, key: Key) -> Key {
     } else {
         key.wrapping_neg()
     }
-}
-
-/// Two to a power within the normal range.
-pub(super) fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 fn special(axis: &Axis, rng: &mut Rng) -> Key {

@@ -5,10 +5,10 @@
 //! and at `a + n e`, it does so all the way between them, and `n` iterations from within `a` stay
 //! within `a + n e`.
 
-use super::between;
 use super::form::{Form, Span, Summand};
 use super::step::{Row, Step};
 use crate::invariants::invariant::State;
+use crate::reals::between;
 use fpverify_cfa::range::Range;
 
 /// How often a guess is pushed through the step, so that values follow those that they copy.

@@ -1,5 +1,6 @@
 //! Linear forms over bounded real numbers, which account for their own rounding.
 
+use crate::reals::middle_and_radius;
 use fpverify_encoder::Term;
 use smallvec::SmallVec;
 
@@ -31,16 +32,6 @@ pub(super) struct Form {
 
 pub(super) fn magnitude((low, high): Span) -> f64 {
     low.abs().max(high.abs())
-}
-
-/// A number near the middle of a span, and a bound on its distance from the ends.
-pub(super) fn middle_and_radius((low, high): Span) -> (f64, f64) {
-    let middle = low / 2.0 + high / 2.0;
-    if low == high {
-        (low, 0.0)
-    } else {
-        (middle, (high - middle).max(middle - low).next_up())
-    }
 }
 
 /// A bound on the rounding error of a sum of `count` products whose magnitudes add up to `size`.

@@ -13,9 +13,10 @@ pub(super) use response::Response;
 pub(super) use step::Step;
 
 use super::cases::Case;
+use crate::reals::between;
 use form::Form;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{Op, Sort, Value};
+use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::{Node, Term};
 use rules::Forms;
 
@@ -28,25 +29,6 @@ pub(super) struct Linearization<'a> {
     forms: Forms<'a>,
     /// Each response that holds in the case, with the variables of its loop.
     responses: Vec<(&'a Response, &'a [Term])>,
-}
-
-/// The members of a sort from `low` to `high`, integers being signed. Neither may be a NaN.
-pub(super) fn between(sort: Sort, low: f64, high: f64) -> Range {
-    if let Some(format) = sort.format() {
-        return Range::reals(format, low, high);
-    }
-    let greatest = (sort.mask() >> 1) as i128;
-    let (low, high) = (
-        (low.ceil() as i128).max(-greatest - 1),
-        (high.floor() as i128).min(greatest),
-    );
-    if low > high {
-        return Range::empty(sort);
-    }
-    Range::between(
-        Value::new(sort, low as u128),
-        Value::new(sort, high as u128),
-    )
 }
 
 impl<'a> Linearization<'a> {

@@ -1,8 +1,8 @@
 //! The linear form of each operation, within one case.
 
-use super::form::{Form, HUGE, Span, magnitude, middle_and_radius};
-use crate::affine::rounding_error;
+use super::form::{Form, HUGE, Span, magnitude};
 use crate::invariants::cases::Case;
+use crate::reals::{middle_and_radius, rounding_error};
 use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_encoder::{Node, Term};
 use rustc_hash::FxHashMap;

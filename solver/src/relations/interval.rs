@@ -1,0 +1,258 @@
+//! Intervals of reals with binary128 ends, which have room for the rounding errors of a `double`
+//! and for products of its largest values.
+
+use fpverify_cfa::{Format, RoundingMode, Value, convert};
+use rustc_apfloat::ieee::Quad;
+use rustc_apfloat::{Float, Round};
+use std::hash::{Hash, Hasher};
+use std::ops::{Add, Mul, Neg, Sub};
+
+/// A side of zero. Zero itself is on both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Sign {
+    Plus,
+    Minus,
+}
+
+impl Neg for Sign {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self * Self::Minus
+    }
+}
+
+impl Mul for Sign {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        if self == other {
+            Self::Plus
+        } else {
+            Self::Minus
+        }
+    }
+}
+
+/// Some real number from `low` to `high`. An infinite end is no bound. Operations round outward.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Interval {
+    low: Quad,
+    high: Quad,
+}
+
+// No end is a NaN.
+impl Eq for Interval {}
+
+impl Hash for Interval {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.low.abs().to_bits().hash(state);
+    }
+}
+
+impl Interval {
+    pub const ZERO: Self = Self::point(Quad::ZERO);
+
+    const fn point(at: Quad) -> Self {
+        Self { low: at, high: at }
+    }
+
+    /// From one float, or signed integer, to another. Neither is a NaN.
+    pub fn between(low: Value, high: Value) -> Self {
+        let end = |value: Value, mode, round| match value.sort().format() {
+            Some(_) => Quad::from_bits(convert(value, Format::BINARY128, mode).bits()),
+            None => Quad::from_i128_r(value.signed(), round).value,
+        };
+        Self {
+            low: end(low, RoundingMode::Downward, Round::TowardNegative),
+            high: end(high, RoundingMode::Upward, Round::TowardPositive),
+        }
+    }
+
+    pub fn reals(low: f64, high: f64) -> Self {
+        Self::between(low.into(), high.into())
+    }
+
+    pub fn one() -> Self {
+        Self::point(Quad::from_u128(1).value)
+    }
+
+    pub fn power_of_two(exponent: i32) -> Self {
+        let scaled = |round| Self::one().low.scalbn_r(exponent, round);
+        Self {
+            low: scaled(Round::TowardNegative),
+            high: scaled(Round::TowardPositive),
+        }
+    }
+
+    /// The end on this side, alone.
+    pub fn end(self, side: Sign) -> Self {
+        Self::point(match side {
+            Sign::Plus => self.high,
+            Sign::Minus => self.low,
+        })
+    }
+
+    pub fn is_point(self) -> bool {
+        self.low == self.high
+    }
+
+    pub fn is_bounded(self) -> bool {
+        self.low.is_finite() && self.high.is_finite()
+    }
+
+    /// Whether every member is at least zero, or with `strictly` above it.
+    pub fn is_positive(self, strictly: bool) -> bool {
+        self.low > Quad::ZERO || !strictly && self.low.is_zero()
+    }
+
+    pub fn sign(self) -> Option<Sign> {
+        [Sign::Plus, Sign::Minus]
+            .into_iter()
+            .find(|&sign| (self * sign).is_positive(false))
+    }
+
+    pub fn excludes_zero(self) -> bool {
+        self.abs().is_positive(true)
+    }
+
+    pub fn abs(self) -> Self {
+        match self.sign() {
+            Some(sign) => self * sign,
+            None => Self {
+                low: Quad::ZERO,
+                high: self.high.max(-self.low),
+            },
+        }
+    }
+
+    /// Whether no member is above a member of `other`.
+    pub fn is_at_most(self, other: Self) -> bool {
+        self.high <= other.low
+    }
+
+    /// The exponent of the largest member in size. It is far below any other if that is zero.
+    pub fn exponent(self) -> i32 {
+        self.abs().high.ilogb().clamp(-1 << 20, 1 << 20)
+    }
+
+    /// The `k` for which this is just `2^k` or its negative, times `unit`.
+    pub fn doublings_of(self, unit: Self) -> Option<i32> {
+        let count = self.exponent() - unit.exponent();
+        (self.is_point() && unit.abs() * Self::power_of_two(count) == self.abs()).then_some(count)
+    }
+
+    /// Whether this is just one number, which the format has.
+    pub fn is_float_of(self, format: Format) -> bool {
+        let wide = Value::new(
+            fpverify_cfa::Sort::Float(Format::BINARY128),
+            self.low.to_bits(),
+        );
+        let rounded = convert(wide, format, RoundingMode::TowardZero);
+        self == Self::between(rounded, rounded)
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.is_point() && self.low.is_integer()
+    }
+
+    /// The members of both, or this interval if there is none.
+    pub fn meet(self, other: Self) -> Self {
+        let (low, high) = (self.low.max(other.low), self.high.min(other.high));
+        if low <= high {
+            Self { low, high }
+        } else {
+            self
+        }
+    }
+
+    /// Any real that is no larger in size than some member.
+    pub fn either_way(self) -> Self {
+        let high = self.abs().high;
+        Self { low: -high, high }
+    }
+
+    pub fn power(self, exponent: usize) -> Self {
+        let base = if exponent.is_multiple_of(2) {
+            self.abs()
+        } else {
+            self
+        };
+        (1..exponent).fold(base, |power, _| power * base)
+    }
+}
+
+impl Neg for Interval {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self {
+            low: -self.high,
+            high: -self.low,
+        }
+    }
+}
+
+impl Add for Interval {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        // Opposite infinities, which only `end` can bring together, leave no bound.
+        let sum = |a: Quad, b, round, unbounded| {
+            Some(a.add_r(b, round).value)
+                .filter(|sum| !sum.is_nan())
+                .unwrap_or(unbounded)
+        };
+        Self {
+            low: sum(self.low, other.low, Round::TowardNegative, -Quad::INFINITY),
+            high: sum(self.high, other.high, Round::TowardPositive, Quad::INFINITY),
+        }
+    }
+}
+
+impl Sub for Interval {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self + -other
+    }
+}
+
+impl Mul<Sign> for Interval {
+    type Output = Self;
+
+    fn mul(self, sign: Sign) -> Self {
+        if sign == Sign::Plus { self } else { -self }
+    }
+}
+
+impl Mul for Interval {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        let (signed, sign, any) = match (self.sign(), other.sign()) {
+            (Some(sign), _) => (self * sign, sign, other),
+            (_, Some(sign)) => (other * sign, sign, self),
+            _ => {
+                let [below, above] = [Sign::Minus, Sign::Plus].map(|side| self.end(side) * other);
+                return Self {
+                    low: below.low.min(above.low),
+                    high: below.high.max(above.high),
+                };
+            }
+        };
+        let product = |end: Quad, is_outward: bool, round| {
+            let size = if is_outward { signed.high } else { signed.low };
+            if end.is_zero() || size.is_zero() {
+                Quad::ZERO
+            } else {
+                end.mul_r(size, round).value
+            }
+        };
+        let product = Self {
+            low: product(any.low, any.low < Quad::ZERO, Round::TowardNegative),
+            high: product(any.high, any.high > Quad::ZERO, Round::TowardPositive),
+        };
+        product * sign
+    }
+}

@@ -1,0 +1,157 @@
+//! Which terms are known to be above which others in a box.
+
+use super::interval::Sign;
+use super::meaning::{Either, Meaning};
+use super::polynomial::Atom;
+use super::scene::{Scene, Signed};
+use fpverify_cfa::{FloatOp, Op};
+use fpverify_encoder::{Node, Term};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// Only the newest facts are used.
+const MAX_FACTS: usize = 256;
+
+/// That one value is at least another, or with `is_strict` above it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fact {
+    pub above: Signed,
+    pub below: Signed,
+    pub is_strict: bool,
+}
+
+/// The values below one, nearest first, each with whether it is strictly so.
+type Descent = Rc<[(Signed, bool)]>;
+
+#[derive(Default)]
+pub(super) struct Order {
+    next_below: FxHashMap<Signed, Vec<(Signed, bool)>>,
+    descents: RefCell<FxHashMap<Signed, Descent>>,
+}
+
+/// What a comparison of finite terms says, if it is decided and is no `!=`.
+pub(super) fn comparison_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
+    let Node::Apply {
+        op: op @ (Op::FLt | Op::FLe | Op::FEq | Op::SLt | Op::ULt | Op::Eq),
+        operands: [left, right, _],
+        ..
+    } = *scene.terms.node(term)
+    else {
+        return None;
+    };
+    let truth = scene.ranges.range(term).as_truth()?;
+    let (a, b) = (scene.signed(left)?, scene.signed(right)?);
+    let is_natural = |term| scene.bounds(Atom::Value(term)).is_positive(false);
+    let fact = |above, below, is_strict| Fact {
+        above,
+        below,
+        is_strict,
+    };
+    match (op, truth) {
+        (Op::ULt, _) if !is_natural(left) || !is_natural(right) => None,
+        (Op::FEq | Op::Eq, _) => truth.then(|| vec![fact(a, b, false), fact(b, a, false)]),
+        (_, true) => Some(vec![fact(b, a, op != Op::FLe)]),
+        (_, false) => Some(vec![fact(a, b, op == Op::FLe)]),
+    }
+}
+
+/// What the sign of a sum says of its operands, and that an extreme is beyond its arms.
+fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
+    let Node::Apply { op, operands, .. } = *scene.terms.node(term) else {
+        return None;
+    };
+    let own = scene.signed(term).filter(|own| own.term == term)?;
+    let fact = |a: Signed, b: Signed, sign, is_strict| Fact {
+        above: a * sign,
+        below: b * sign,
+        is_strict,
+    };
+    match op {
+        Op::Float(op @ (FloatOp::Add | FloatOp::Sub)) if scene.ranges.is_assumed(term) => {
+            let (a, b) = (scene.signed(operands[0])?, scene.signed(operands[1])?);
+            let b = if op == FloatOp::Add { -b } else { b };
+            let bounds = scene.bounds(Atom::Value(term));
+            let signs = [Sign::Plus, Sign::Minus].into_iter();
+            let signs = signs.filter(|&sign| (bounds * sign).is_positive(false));
+            Some(
+                signs
+                    .map(|sign| fact(a, b, sign, bounds.excludes_zero()))
+                    .collect(),
+            )
+        }
+        Op::Select | Op::FAbs | Op::Float(FloatOp::Min | FloatOp::Max) => {
+            let Meaning::Either(Either { arms, extreme, .. }) = *scene.meaning(term) else {
+                return None;
+            };
+            let sign = extreme?;
+            Some(arms.map(|arm| fact(own, arm, sign, false)).into())
+        }
+        _ => None,
+    }
+}
+
+impl Order {
+    /// The order that the `live` terms give. `None` if it puts a value above itself.
+    pub fn of(scene: &Scene, live: &[Term]) -> Option<Self> {
+        let facts =
+            |&term: &Term| comparison_facts(scene, term).or_else(|| operation_facts(scene, term));
+        // Ranges already have what is known of a constant.
+        let is_relation = |fact: &Fact| {
+            [fact.above, fact.below]
+                .iter()
+                .all(|side| scene.terms.value(side.term).is_none())
+        };
+        let facts = live
+            .iter()
+            .rev()
+            .filter_map(facts)
+            .flatten()
+            .filter(is_relation);
+        let facts: Vec<_> = facts.take(MAX_FACTS).collect();
+        let mut order = Self::default();
+        for fact in &facts {
+            for (above, below) in [(fact.above, fact.below), (-fact.below, -fact.above)] {
+                let next = order.next_below.entry(above).or_default();
+                next.push((below, fact.is_strict));
+            }
+        }
+        let is_absurd =
+            |fact: &Fact| fact.is_strict && order.compare(fact.below, fact.above).is_some();
+        (!facts.iter().any(is_absurd)).then_some(order)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.next_below.is_empty()
+    }
+
+    /// Whether `above` is strictly above `below`, if it is known to be at least that.
+    pub fn compare(&self, above: Signed, below: Signed) -> Option<bool> {
+        let descent = self.below(above);
+        let ways = descent.iter().filter(|&&(value, _)| value == below);
+        ways.map(|&(_, is_strict)| is_strict)
+            .chain((above == below).then_some(false))
+            .max()
+    }
+
+    pub fn below(&self, top: Signed) -> Descent {
+        let descend = || {
+            let (mut found, mut done) = (vec![(top, false)], 0);
+            while let Some(&(value, is_strict)) = found.get(done) {
+                for &(next, step_is_strict) in self.next_below.get(&value).into_iter().flatten() {
+                    let step = (next, is_strict || step_is_strict);
+                    if !found.contains(&step) && !found.contains(&(next, true)) {
+                        found.push(step);
+                    }
+                }
+                done += 1;
+            }
+            found[1..].into()
+        };
+        self.descents
+            .borrow_mut()
+            .entry(top)
+            .or_insert_with(descend)
+            .clone()
+    }
+}

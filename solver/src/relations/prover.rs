@@ -1,0 +1,203 @@
+//! The search for a chain of steps from a claim to evident ones.
+//!
+//! It follows the most promising step from each claim. Any other is a detour, and a search is
+//! allowed only a few.
+
+use super::claim::Claim;
+use super::interval::{Interval, Sign};
+use super::meaning::{Exact, Meaning, Rounded};
+use super::monotone;
+use super::order::Order;
+use super::polynomial::Atom;
+use super::rounding::{Error, Rounding};
+use super::scene::{Scene, Signed};
+use super::step::{Step, cofunction, slope};
+use fpverify_cfa::{FloatOp, Op};
+use rustc_hash::FxHashMap;
+
+/// How deep claims can wait for the proofs of others.
+const MAX_NESTING: u32 = 256;
+
+/// Detours are tried on this many of a claim's atoms, and to this many values below each.
+const MAX_CHOICES: usize = 4;
+
+/// The work of bounding one product of atoms, with all that goes with it.
+const WORK_PER_PRODUCT: u64 = 12;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Proved,
+    /// A search with this many detours has failed, or is under way.
+    Tried(u32),
+}
+
+pub(super) struct Prover<'a> {
+    scene: &'a Scene<'a>,
+    order: &'a Order,
+    seen: FxHashMap<Claim, Status>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(scene: &'a Scene<'a>, order: &'a Order) -> Self {
+        Self {
+            scene,
+            order,
+            seen: FxHashMap::default(),
+        }
+    }
+
+    /// The work done on the scene so far, in the units of a propagator.
+    pub fn work(&self) -> u64 {
+        self.scene.products.get() * WORK_PER_PRODUCT
+    }
+
+    /// Whether all claims are proved before the work reaches `limit`.
+    pub fn proves(&mut self, claims: &[Claim], detours: u32, limit: u64) -> bool {
+        self.all(claims, detours, limit, 0)
+    }
+
+    fn all(&mut self, claims: &[Claim], detours: u32, limit: u64, nesting: u32) -> bool {
+        nesting < MAX_NESTING
+            && (claims.iter()).all(|claim| self.one(claim.clone(), detours, limit, nesting + 1))
+    }
+
+    fn one(&mut self, mut next: Claim, detours: u32, limit: u64, nesting: u32) -> bool {
+        let mut chain = Vec::new();
+        let mut is_proved = loop {
+            let claim = (self.work() < limit).then(|| next.normalized(self.scene));
+            let Some(claim) = claim.flatten() else {
+                break false;
+            };
+            if let Some(truth) = self.known_truth(&claim, detours) {
+                break truth;
+            }
+            self.seen.insert(claim.clone(), Status::Tried(detours));
+            let steps = self.steps(&claim, detours > 0);
+            let mut premises = steps.first().and_then(|step| step.take(self.scene, &claim));
+            chain.push((claim, steps));
+            match premises.as_mut().and_then(Vec::pop).zip(premises) {
+                Some((last, others)) if self.all(&others, detours, limit, nesting) => next = last,
+                _ => break false,
+            }
+        };
+        if !is_proved && detours > 0 {
+            let mut has_detour = |(claim, steps): &(Claim, Vec<Step>)| {
+                steps.iter().skip(1).any(|step| {
+                    self.work() < limit
+                        && (step.take(self.scene, claim)).is_some_and(|premises| {
+                            self.all(&premises, detours - 1, limit, nesting)
+                        })
+                })
+            };
+            if let Some(at) = chain.iter().position(&mut has_detour) {
+                chain.truncate(at + 1);
+                is_proved = true;
+            }
+        }
+        if is_proved {
+            self.seen
+                .extend(chain.into_iter().map(|(claim, _)| (claim, Status::Proved)));
+        }
+        is_proved
+    }
+
+    /// False also stands for a claim that is not worth another try.
+    fn known_truth(&self, claim: &Claim, detours: u32) -> Option<bool> {
+        match self.seen.get(claim) {
+            Some(Status::Proved) => Some(true),
+            Some(&Status::Tried(earlier)) => (earlier >= detours).then_some(false),
+            None => claim.is_evident(self.scene, self.order).then_some(true),
+        }
+    }
+
+    /// The steps from a claim, the most promising first. Without `with_detours`, some are left out.
+    fn steps(&self, claim: &Claim, with_detours: bool) -> Vec<Step> {
+        let atoms = claim.polynomial.atoms();
+        let mut steps = monotone::steps(self.scene, claim);
+        let mut by_meaning = atoms
+            .iter()
+            .map(|&atom| (atom, self.by_meaning(claim, atom)));
+        let choices = match by_meaning.find(|(_, steps)| !steps.is_empty()) {
+            Some((atom, own)) => {
+                let at = if matches!(own[0], Step::Branch(_)) {
+                    0
+                } else {
+                    steps.len()
+                };
+                steps.splice(at..at, own);
+                vec![atom]
+            }
+            // Until now the ranges may have been those that the claim is to refute.
+            None if claim.is_against_ranges(self.scene) => return Vec::new(),
+            None => atoms.iter().copied().take(MAX_CHOICES).collect(),
+        };
+        steps.extend(choices.iter().map(|&atom| Step::Forget(atom)));
+        if with_detours {
+            for atom in choices {
+                steps.extend(self.by_slope(claim, atom));
+            }
+        }
+        steps
+    }
+
+    /// The steps that put its operands in place of an atom. There is none while it is better kept.
+    fn by_meaning(&self, claim: &Claim, atom: Atom) -> Vec<Step> {
+        let (Atom::Value(term) | Atom::Exact(term)) = atom;
+        let slope = || slope(self.scene, &claim.polynomial, atom).and_then(Interval::sign);
+        match (atom, &*self.scene.meaning(term)) {
+            (Atom::Exact(_), Meaning::Rounded(Rounded { exact, .. })) => {
+                let is_due = match *exact {
+                    Exact::Wave(angle) => cofunction(self.scene, claim, term, angle).is_some(),
+                    _ => true,
+                };
+                Vec::from_iter(is_due.then_some(Step::Expand(term)))
+            }
+            (_, Meaning::Rounded(Rounded { op, rounding, .. })) => match rounding {
+                Rounding::Monotone { errors, .. } if errors.is_empty() => {
+                    vec![Step::Unround(term, None)]
+                }
+                Rounding::Monotone { errors, .. } => {
+                    let is_sum = matches!(op, Op::Float(FloatOp::Add | FloatOp::Sub));
+                    let perturbations = errors.iter().map(|&error| Step::Perturb(term, error));
+                    perturbations
+                        .chain(is_sum.then_some(Step::Cancel(term)))
+                        .collect()
+                }
+                &Rounding::Library(offset) => {
+                    let factor = Interval::one();
+                    vec![Step::Perturb(term, Error { factor, offset })]
+                }
+            },
+            // A maximum that counts in the claim's favour is at least either arm, as the order knows.
+            (_, Meaning::Either(choice))
+                if choice.extreme.is_none() || choice.extreme != slope() =>
+            {
+                vec![Step::Branch(term)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The steps for an atom in which a claim is linear.
+    fn by_slope(&self, claim: &Claim, atom: Atom) -> Vec<Step> {
+        let (Atom::Value(term), Some(slope)) = (atom, slope(self.scene, &claim.polynomial, atom))
+        else {
+            return Vec::new();
+        };
+        let Some(sign): Option<Sign> = slope.sign() else {
+            return vec![Step::Corners(atom)];
+        };
+        let from = Signed { term, sign };
+        let descend = |&(to, is_strict): &(Signed, bool)| Step::Descend {
+            from,
+            to,
+            is_strict: is_strict && slope.excludes_zero(),
+        };
+        self.order
+            .below(from)
+            .iter()
+            .take(MAX_CHOICES)
+            .map(descend)
+            .collect()
+    }
+}
