@@ -22,6 +22,8 @@ mod search;
 mod solvers;
 #[cfg(target_arch = "x86_64")]
 mod stochastic;
+#[cfg(target_arch = "x86_64")]
+mod stochastic_page;
 mod support;
 mod target;
 mod undefined;

@@ -2,6 +2,7 @@
 
 use super::{PrintedNumber, Sampling};
 use crate::html::{Axis, Listing, Plot, Series, Tone, count};
+use crate::wording::sentence;
 use askama::Template;
 
 /// How many lines of a long output are shown from each end, and from among the worst.
@@ -63,6 +64,11 @@ impl<'a> Page<'a> {
             Some(_) => (Tone::Bad, "FAIL"),
             None => (Tone::Accent, "SAMPLED"),
         }
+    }
+
+    fn has_unstable_faults(&self) -> bool {
+        let mut faults = self.result.faults.iter();
+        faults.any(|fault| !fault.unstable_branches.is_empty())
     }
 
     fn rows(&self) -> Vec<Row<'a>> {

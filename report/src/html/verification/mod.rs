@@ -172,6 +172,12 @@ fn roughly(size: &Option<f64>) -> String {
     }
 }
 
+fn changes_nothing(all: &Perturbations) -> bool {
+    experiments(all)
+        .iter()
+        .all(|(_, effect)| effect.outcomes_changed == 0.0 && effect.spread == Some(0.0))
+}
+
 fn experiments(all: &Perturbations) -> [(&'static str, &Spread); 2] {
     [
         ("This alone", &all.suspects),
