@@ -4,24 +4,16 @@ use std::fmt::Write as _;
 use std::io::{ErrorKind, Write as _};
 use std::process::{Command, Stdio};
 
-use fp2bv::Format;
 use fp2bv::gates::{Cnf, Dimacs, Gates};
 use fp2bv::smtlib::{Script, Terms};
+use fp2bv::{BitVectors, Format};
 
 use crate::operation::{Operation, format, selected_mode};
 
 /// Defines the bit-vectors `selector`, `in0`.. and `out` by the clauses of the circuit.
 fn as_clauses(operation: Operation, format: Format) -> String {
     let b = &Gates::default();
-    let selector = b.input(3);
-    let operands: Vec<_> = operation
-        .operand_widths(format)
-        .into_iter()
-        .map(|width| b.input(width))
-        .collect();
-    let result = operation
-        .build(b, format, selected_mode(b, selector), &operands)
-        .0;
+    let named = named_words(b, |width| b.input(width), operation, format);
     let (mut cnf, mut dimacs) = (Cnf::default(), Dimacs::default());
     let term = |literal: &i32| {
         if *literal < 0 {
@@ -31,7 +23,7 @@ fn as_clauses(operation: Operation, format: Format) -> String {
         }
     };
     let mut words = String::new();
-    for (name, bus) in named(selector, &operands, result) {
+    for (name, bus) in named {
         let literals = cnf.literals(b, &b.wires(bus), &mut dimacs);
         let bits = literals
             .iter()
@@ -59,17 +51,8 @@ fn as_clauses(operation: Operation, format: Format) -> String {
 
 /// Defines the same bit-vectors by terms.
 fn as_terms(operation: Operation, format: Format) -> String {
-    use fp2bv::BitVectors;
     let b = &Terms::default();
-    let selector = b.input(3);
-    let operands: Vec<_> = operation
-        .operand_widths(format)
-        .into_iter()
-        .map(|width| b.input(width))
-        .collect();
-    let result = operation
-        .build(b, format, selected_mode(b, selector), &operands)
-        .0;
+    let named = named_words(b, |width| b.input(width), operation, format);
     let mut script = Script::default();
     let define = |(name, term)| {
         format!(
@@ -78,19 +61,30 @@ fn as_terms(operation: Operation, format: Format) -> String {
             script.name(b, term)
         )
     };
-    let words: String = named(selector, &operands, result).map(define).collect();
+    let words: String = named.into_iter().map(define).collect();
     script.take_definitions() + &words
 }
 
-fn named<W: Copy>(
-    selector: W,
-    operands: &[W],
-    result: W,
-) -> impl Iterator<Item = (&'static str, W)> {
-    ["in0", "in1", "in2"]
+/// The operation built on free inputs, with the name of each word.
+fn named_words<B: BitVectors>(
+    b: &B,
+    input: impl Fn(u32) -> B::Word,
+    operation: Operation,
+    format: Format,
+) -> Vec<(&'static str, B::Word)> {
+    let selector = input(3);
+    let operands: Vec<_> = operation
+        .operand_widths(format)
         .into_iter()
-        .zip(operands.to_vec())
+        .map(input)
+        .collect();
+    let result = operation
+        .build(b, format, selected_mode(b, selector), &operands)
+        .0;
+    let operands = ["in0", "in1", "in2"].into_iter().zip(operands);
+    operands
         .chain([("selector", selector), ("out", result)])
+        .collect()
 }
 
 /// What must hold of `out`, in the theory of floats.

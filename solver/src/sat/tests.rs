@@ -364,8 +364,14 @@ fn long_every_solver_agrees_with_enumeration() {
         .into_iter()
         .flat_map(|backend| Encoding::ALL.map(|encoding| (backend, encoding)))
     {
+        // varisat takes minutes on some of these queries in binary32.
+        let format = if backend == Backend::Varisat {
+            Format::BINARY16
+        } else {
+            Format::BINARY32
+        };
         if SatOptions::new(backend, encoding).is_ok() {
-            check_against_enumeration(backend, encoding, Format::BINARY32, 60);
+            check_against_enumeration(backend, encoding, format, 60);
         }
     }
 }

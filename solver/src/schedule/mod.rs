@@ -3,6 +3,7 @@
 mod execution;
 mod proving;
 mod round;
+mod tester;
 mod unwinding;
 
 pub use unwinding::bounded_query;
