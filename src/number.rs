@@ -2,8 +2,9 @@
 
 use fpverify_cfa::{FloatClass, Format, Op, RoundingMode, Sort, Value, eval};
 use fpverify_report::Number;
+use num_bigint::BigUint;
 use rustc_apfloat::Float;
-use rustc_apfloat::ieee::{BFloat, Half, Quad, X87DoubleExtended};
+use rustc_apfloat::ieee::Quad;
 
 /// Reads an end of a range, in decimal or C's hexadecimal form, as a binary128 float.
 pub fn parse_bound(text: &str) -> Option<Value> {
@@ -61,14 +62,23 @@ pub(crate) fn show(value: Value, signed: bool) -> Number {
     }
 }
 
-/// A positive finite float in `%a` form, with a leading 1.
-fn hexadecimal(bits: u128, format: Format) -> String {
+/// A positive finite float as a whole number, and the power of two that it counts.
+fn split(bits: u128, format: Format) -> (u128, i32) {
     let fraction_bits = format.precision() - 1;
     let stored_bits = fraction_bits + u32::from(format.has_explicit_leading_bit());
     let biased = (bits >> stored_bits) as i32;
     let significand = bits & ((1 << stored_bits) - 1) | u128::from(biased > 0) << fraction_bits;
+    (
+        significand,
+        biased.max(1) - 1 + format.min_subnormal_exponent(),
+    )
+}
+
+/// A positive finite float in `%a` form, with a leading 1.
+fn hexadecimal(bits: u128, format: Format) -> String {
+    let (significand, unit) = split(bits, format);
     let leading = significand.ilog2();
-    let exponent = biased.max(1) - format.max_exponent() - (fraction_bits - leading) as i32;
+    let exponent = unit + leading as i32;
     let fraction = format!("{:032x}", significand << (127 - leading) << 1);
     let fraction = fraction.trim_end_matches('0');
     format!(
@@ -82,11 +92,7 @@ fn decimal(bits: u128, format: Format) -> String {
     let scientific = match format {
         Format::BINARY32 => format!("{:e}", f32::from_bits(bits as u32)),
         Format::BINARY64 => format!("{:e}", f64::from_bits(bits as u64)),
-        Format::BINARY16 => shortest::<Half>(bits),
-        Format::BFLOAT16 => shortest::<BFloat>(bits),
-        Format::X87 => shortest::<X87DoubleExtended>(bits),
-        Format::BINARY128 => shortest::<Quad>(bits),
-        _ => return hexadecimal(bits, format),
+        _ => shortest(bits, format),
     };
     readable(&scientific)
 }
@@ -113,43 +119,45 @@ pub(crate) fn readable(scientific: &str) -> String {
     }
 }
 
-fn shortest<F: Float>(bits: u128) -> String {
-    let number = F::from_bits(bits);
-    // A width of zero asks for an exponent. The printer is a digit short of exact, so each
-    // candidate is a long expansion cut to length, or the next decimal above that.
-    let long = format!("{number:width$.48}", width = 0);
-    let Some((significand, exponent)) = long.split_once('E') else {
-        return long;
+/// The nearest of the shortest decimals that round to a float, in scientific form.
+fn shortest(bits: u128, format: Format) -> String {
+    let (significand, unit) = split(bits, format);
+    // In units of 10^scale the float has 37 or 38 digits: enough for binary128, and within u128.
+    let magnitude = f64::from(unit + significand.ilog2() as i32) * std::f64::consts::LOG10_2;
+    let scale = magnitude.floor() as i32 - 36;
+    let power = |twos: i32, tens: i32| BigUint::from(10u8).pow(tens.max(0) as u32) << twos.max(0);
+    let (above, below) = (power(unit - 2, -scale), power(2 - unit, scale));
+    // The float, or a point some quarters of an ULP from it, and whether no digit was cut off.
+    let scaled = |quarters: i128| {
+        let product = &above * (4 * significand).wrapping_add_signed(quarters);
+        let quotient = &product / &below;
+        let is_exact = &quotient * &below == product;
+        (u128::try_from(quotient).unwrap_or(u128::MAX), is_exact)
     };
-    let (digits, exponent) = (
-        format!("{:0<40}", significand.replace('.', "")),
-        exponent.parse::<i32>().unwrap_or(0),
-    );
-    let candidates = (1..=37).flat_map(|length: usize| {
-        let below: u128 = digits[..length].parse().unwrap_or(0);
-        let order = if digits.as_bytes()[length] < b'5' {
-            [below, below + 1]
-        } else {
-            [below + 1, below]
-        };
-        order.map(|candidate| {
-            let text = candidate.to_string();
-            format!(
-                "{}.{}0e{}",
-                &text[..1],
-                &text[1..],
-                exponent + (text.len() - length) as i32
-            )
-        })
+    let starts_binade =
+        significand == 1 << (format.precision() - 1) && unit > format.min_subnormal_exponent();
+    let [low, middle, high] = [if starts_binade { -1 } else { -2 }, 0, 2].map(scaled);
+    let wins_ties = significand % 2 == 0;
+    let reading_back =
+        low.0 + u128::from(!(low.1 && wins_ties))..=high.0 - u128::from(high.1 && !wins_ties);
+    let steps = (0..=middle.0.ilog10()).rev().map(|zeros| 10u128.pow(zeros));
+    let mut candidates = steps.flat_map(|step| {
+        let down = middle.0 - middle.0 % step;
+        match 2 * (middle.0 - down) < step {
+            true => [down, down + step],
+            false => [down + step, down],
+        }
     });
-    let reads_back = |text: &String| text.parse::<F>().is_ok_and(|parsed| parsed == number);
-    candidates.into_iter().find(reads_back).unwrap_or(long)
+    let digits = candidates.find(|digits| reading_back.contains(digits));
+    let digits = digits.unwrap_or(middle.0).to_string();
+    let exponent = scale + digits.len() as i32 - 1;
+    format!("{}.{}e{exponent}", &digits[..1], &digits[1..])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use rustc_apfloat::ieee::{Double, Single};
+    use rustc_apfloat::ieee::{BFloat, Double, Half, Single, X87DoubleExtended};
 
     fn text(value: Value) -> String {
         let number = show(value, true);
@@ -182,7 +190,7 @@ mod tests {
 
     fn round_trips<F: Float>(format: Format) {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..60 {
+        for _ in 0..300 {
             let leading = u128::from(format.has_explicit_leading_bit()) << 63;
             let value = Value::new(Sort::Float(format), random.u128(..) | leading);
             let number = show(value, true);
@@ -206,21 +214,17 @@ mod tests {
     }
 
     #[test]
-    fn the_general_printer_is_as_short_as_rusts() {
+    fn the_general_printer_agrees_with_rusts() {
         let mut random = fastrand::Rng::with_seed(2);
-        for bits in (0..2000).map(|_| random.u32(1..0x7f80_0000)) {
-            let digits = |text: &str| {
-                text.split('e')
-                    .next()
-                    .unwrap()
-                    .replace('.', "")
-                    .trim_end_matches('0')
-                    .len()
-            };
-            assert_eq!(
-                digits(&shortest::<Single>(bits.into())),
-                digits(&format!("{:e}", f32::from_bits(bits)))
-            );
+        let singles = (0..5000).map(|_| random.u32(1..0x7f80_0000));
+        for bits in singles.chain(1..100).chain((1..255).map(|n| n << 23)) {
+            let ours = readable(&shortest(bits.into(), Format::BINARY32));
+            assert_eq!(ours, decimal(bits.into(), Format::BINARY32));
+        }
+        let doubles = (0..5000).map(|_| random.u64(1..0x7ff << 52));
+        for bits in doubles.chain([1e23, 9e15, 5e-324, f64::MAX].map(f64::to_bits)) {
+            let ours = readable(&shortest(bits.into(), Format::BINARY64));
+            assert_eq!(ours, decimal(bits.into(), Format::BINARY64));
         }
     }
 

@@ -38,7 +38,7 @@ pub fn collect(paths: &[PathBuf], selection: &Selection) -> Result<Collection, E
         .properties
         .iter()
         .map(|choice| match choice.as_str() {
-            file if file.ends_with(".prp") => {
+            file if extension(file.as_ref()) == "prp" => {
                 let file = Path::new(file).canonicalize().map_err(at(file.as_ref()))?;
                 let (name, is_known) = identify(&file).map_err(at(&file))?;
                 Ok((name, is_known.then_some(file)))

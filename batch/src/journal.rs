@@ -60,10 +60,9 @@ impl Journal {
         }
         if resume {
             journal.results = read(&journal.path)?;
-            // The cause of a crash may have been outside the task.
-            journal
-                .results
-                .retain(|_, outcome| outcome.verdict != Status::Crashed);
+            // The cause may have been outside the task: a missing compiler, or a full disk.
+            let is_error = |verdict| matches!(verdict, Status::Crashed | Status::Malformed);
+            journal.results.retain(|_, it| !is_error(it.verdict));
         } else if journal.length()? > HEADER.len() as u64 {
             let (old, aside) = (std::fs::read(&journal.path), folder.join(PREVIOUS));
             old.and_then(|old| fpverify_files::write_whole(&aside, &old))

@@ -96,8 +96,13 @@ impl<'a> Cluster<'a> {
         watcher: &mut impl Watcher,
     ) -> Result<(), Error> {
         std::fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
+        let (mut left, mut fruitless) = (None, 0);
         if self.is_queued()? {
-            if !resume {
+            if resume {
+                watcher.tell("following the array that is still in the queue".into());
+                left = Some(jobs.len());
+            } else {
+                watcher.tell("cancelling the array of an earlier batch".into());
                 self.cancel()?;
             }
             if !self.follow(if resume { jobs } else { &[] }, journal, watcher)? {
@@ -107,7 +112,6 @@ impl<'a> Cluster<'a> {
         if resume {
             self.merge(jobs, journal)?;
         }
-        let (mut left, mut fruitless) = (None, 0);
         loop {
             self.journals()?
                 .iter()

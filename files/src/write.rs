@@ -1,9 +1,9 @@
 //! Temporary files and folders, which are all known in one place, so that a process that is ended
 //! without its destructors can still remove them.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -38,24 +38,28 @@ impl Scratch {
     /// A new folder in the system's folder for temporaries. An error names that one.
     pub fn folder() -> io::Result<Self> {
         let parent = std::env::temp_dir();
-        let made = Self::adopt(|| {
-            let folder = tempfile::Builder::new()
-                .prefix("fpverify-")
-                .permissions(Permissions::from_mode(0o700))
-                .tempdir_in(&parent)?;
-            Ok(((), folder.keep()))
+        let made = Self::make(&parent, "fpverify-", |path| {
+            DirBuilder::new().mode(0o700).create(path)
         });
         made.map(|((), scratch)| scratch).map_err(|error| {
-            let (parent, kind) = (parent.display(), error.kind());
-            let why = format!("cannot make a temporary folder in {parent} (set TMPDIR): {kind}");
-            io::Error::new(kind, why)
+            let parent = parent.display();
+            let why = format!("cannot make a temporary folder in {parent} (set TMPDIR): {error}");
+            io::Error::new(error.kind(), why)
         })
     }
 
-    fn adopt<T>(make: impl FnOnce() -> io::Result<(T, PathBuf)>) -> io::Result<(T, Self)> {
+    /// Has `create` make something under a new name.
+    fn make<T>(
+        parent: &Path,
+        prefix: &str,
+        create: impl FnMut(&Path) -> io::Result<T>,
+    ) -> io::Result<(T, Self)> {
         let mut all = in_use();
         let all = all.as_mut().ok_or(io::ErrorKind::Interrupted)?;
-        let (made, path) = make()?;
+        let made = tempfile::Builder::new()
+            .prefix(prefix)
+            .make_in(parent, create)?;
+        let (made, path) = made.keep()?;
         all.push(path.clone());
         Ok((made, Self(path)))
     }
@@ -75,24 +79,26 @@ impl Drop for Scratch {
     }
 }
 
-/// Gives a file all of this content, or leaves it as it was.
+/// Gives a file all of this content, or leaves it as it was. Its folder is made if it is missing.
 pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
     match path.metadata() {
         // A device or a pipe must not be replaced by a file.
         Ok(existing) if !existing.is_file() => fs::write(path, content),
-        Ok(existing) => replace(&path.canonicalize()?, content, existing.permissions()),
-        Err(_) => replace(path, content, Permissions::from_mode(0o666)),
+        Ok(existing) => replace(&path.canonicalize()?, content, existing.mode()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => replace(path, content, 0o666),
+        Err(error) => Err(error),
     }
 }
 
-fn replace(path: &Path, content: &[u8], permissions: Permissions) -> io::Result<()> {
-    let (mut file, draft) = Scratch::adopt(|| {
-        let draft = tempfile::Builder::new()
-            .prefix(".fpverify")
-            .permissions(permissions)
-            .tempfile_in(path.parent().unwrap_or(path));
-        // The draft's name would only confuse a message.
-        Ok(draft.map_err(|error| error.kind())?.keep()?)
+fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let (mut file, draft) = Scratch::make(folder, ".fpverify", |draft| {
+        File::options()
+            .write(true)
+            .create_new(true)
+            .mode(mode)
+            .open(draft)
     })?;
     file.write_all(content)?;
     fs::rename(draft.path(), path)

@@ -1,4 +1,4 @@
-//! The options. Those that other commands will share are in groups of their own.
+//! The options of a verification. Those that other commands share are in groups of their own.
 
 use super::documents::Documents;
 use super::localizing::Localizing;
@@ -15,8 +15,9 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct Verify {
-    /// reach, cast, undefined, nan, overflow, div-by-zero, underflow, or a .prp file; repeatable
-    /// [default: reach, cast, undefined]
+    /// What must not happen: reach (a failed assertion), cast (a float that does not fit its
+    /// integer), undefined (behaviour), nan, overflow, div-by-zero, underflow, or what an SV-COMP
+    /// .prp file says; repeatable [default: reach, cast, undefined]
     #[arg(long, value_name = "P", value_parser = values::property)]
     property: Vec<PropertyChoice>,
     /// Count reaching this label as a failure of `reach`
@@ -25,7 +26,7 @@ pub struct Verify {
     /// Give a verdict on every check, instead of stopping at the first failure
     #[arg(long)]
     all: bool,
-    /// Find the verdict and do nothing more
+    /// Find the verdict, and neither faults nor repairs
     #[arg(long)]
     verdict_only: bool,
     /// Print one JSON object, and nothing else, on standard output
@@ -154,16 +155,16 @@ struct Engines {
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub struct Limits {
-    /// The wall time, in seconds
+    /// The most wall time, in seconds
     #[arg(long, value_name = "S", default_value = "60", value_parser = values::seconds)]
     pub timeout: Duration,
-    /// The memory, in megabytes [default: three quarters of what there is]
+    /// The most memory, in megabytes [default: three quarters of what there is]
     #[arg(long, value_name = "MB", value_parser = value_parser!(u64).range(1..))]
     pub memory: Option<u64>,
     /// The most threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
-    /// Where all random choices come from
+    /// The seed of all random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 #[derive(Args)]
 #[command(next_help_heading = "Localizing")]
 pub struct Localizing {
-    /// Rank faults by one algorithm alone, with no repair
+    /// The algorithm that ranks faults; only `combined` looks for a repair
     #[arg(long, value_name = "NAME", default_value = "combined", value_parser = one_of(Localizer::ALL))]
     localizer: Localizer,
     /// Never blame this code; repeatable
@@ -17,7 +17,7 @@ pub struct Localizing {
     /// Never blame a statement that names this variable; repeatable
     #[arg(long, value_name = "VARIABLE")]
     ban: Vec<String>,
-    /// Give one selector to each statement, or to each time that one runs
+    /// Blame each statement as a whole, or each time that it runs apart
     #[arg(long, value_name = "PER", default_value = "statement",
           value_parser = one_of([("statement", Granularity::Statement), ("occurrence", Granularity::Occurrence)]))]
     selectors: Granularity,

@@ -4,6 +4,37 @@ use super::Command;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
+/// The end of each command's help.
+pub const VERIFY: &str = "\
+A run starts in `main`, whose inputs come from __VERIFIER_nondet_float() and its kin, or in a --function. \
+Your code is not run natively.
+
+Examples:
+  fpverify prog.c
+  fpverify f.c --function f --range x=0..1 --property nan
+  fpverify prog.c --rounding any --fp-contract any
+
+Exit codes: 0 safe, 1 unsafe, 2 bad usage or bad input, 3 unknown.";
+
+pub const BATCH: &str = "\
+Examples:
+  fpverify batch ReachSafety-Floats.set --timeout 20
+  fpverify batch tasks/ --resume -- -I include
+
+Exit codes: 1 a wrong verdict; else 2 bad usage, a malformed task or a crash; else 0. A task with \
+no expected verdict adds 1 if unsafe, 3 if unknown.";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  fpverify completions bash > ~/.local/share/bash-completion/completions/fpverify
+  fpverify completions fish > ~/.config/fish/completions/fpverify.fish
+  source <(fpverify completions zsh)";
+
+pub const MAN: &str = "\
+Examples:
+  fpverify man | man -l -
+  fpverify man search > ~/.local/share/man/man1/fpverify-search.1";
+
 /// The commands that have pages of their own.
 pub const DOCUMENTED: [&str; 3] = ["search", "stochastic", "batch"];
 

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod cgroup;
 mod crash;
 mod documents;
 mod localizing;
@@ -22,14 +23,15 @@ use output::Output;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-/// Proves floating-point C programs safe, or finds failing inputs, bit-precisely.
+/// Proves floating-point C programs safe, or finds failing inputs, bit-precisely
 #[derive(Parser)]
 #[command(
     version,
     arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
-    after_help = "Exit codes: 0 safe, 1 unsafe, 2 bad usage or bad input, 3 unknown."
+    max_term_width = 100,
+    after_help = manual::VERIFY
 )]
 struct Command {
     #[command(flatten)]
@@ -46,13 +48,16 @@ enum Other {
     #[cfg(target_arch = "x86_64")]
     Stochastic(stochastic::Stochastic),
     /// Verify many tasks, as SV-COMP does, here or under Slurm
+    #[command(after_help = manual::BATCH)]
     Batch(batch::Batch),
-    /// Print the script that completes these commands in a shell
+    /// Print the script that completes fpverify's options in a shell
+    #[command(after_help = manual::COMPLETIONS)]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
     /// Print the man page
+    #[command(after_help = manual::MAN)]
     Man {
         /// The command whose page to print, instead of that of verifying
         #[arg(value_parser = manual::DOCUMENTED)]

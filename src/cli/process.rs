@@ -104,9 +104,8 @@ pub fn usage(root: i32) -> (Duration, u64) {
 
 /// The bytes that `--memory` allows.
 pub fn memory_limit(megabytes: Option<u64>) -> u64 {
-    megabytes.map_or(available_memory() / 4 * 3, |limit| {
-        limit.saturating_mul(1 << 20)
-    })
+    let given = megabytes.map(|limit| limit.saturating_mul(1 << 20));
+    given.unwrap_or_else(|| available_memory() / 4 * 3)
 }
 
 /// The bytes of memory that the machine has, or that this process is limited to.
@@ -125,4 +124,5 @@ fn available_memory() -> u64 {
     physical
         .min(limit(libc::RLIMIT_DATA))
         .min(limit(libc::RLIMIT_AS))
+        .min(super::cgroup::memory_limit().unwrap_or(u64::MAX))
 }

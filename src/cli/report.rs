@@ -33,13 +33,12 @@ impl ReportOptions {
                 let stem = inputs.first().and_then(|input| input.file_stem());
                 let mut name = stem.unwrap_or("report".as_ref()).to_owned();
                 name.push(".html");
-                let path = Path::new(DEFAULT_FOLDER).join(name);
-                std::fs::create_dir_all(DEFAULT_FOLDER)
-                    .map_err(|error| Error::Write(path.clone(), error))?;
-                path
+                Path::new(DEFAULT_FOLDER).join(name)
             }
             None => return Ok(None),
         };
+        // Ctrl-C makes runs fail, and a page of those must not replace an earlier one.
+        super::process::obey_signal();
         write_output(&path, page().as_bytes(), inputs)?;
         Ok(Some(path))
     }

@@ -23,7 +23,10 @@ const EXHAUSTIVE_TIMEOUT: Duration = Duration::from_secs(3600);
 #[command(
     mut_arg("function", |arg| arg.required(true).help("The function to search")),
     mut_arg("stub", |arg| arg.hide(true)),
-    after_help = "Exit codes: 0 measured or within the limits, 1 beyond a limit, 2 bad usage or \
+    after_help = "Examples:\n  \
+                  fpverify search f.c --function f --range x=0.01..100\n  \
+                  fpverify search f.c --function f --range x=1..2 --max-ulps 4 --exhaustive\n\n\
+                  Exit codes: 0 measured or within the limits, 1 beyond a limit, 2 bad usage or \
                   bad input, 3 unknown."
 )]
 pub struct Search {

@@ -33,10 +33,11 @@ const SPACES: [(&str, Space); 6] = [
 ];
 
 #[derive(Args)]
-#[command(
-    after_help = "Exit codes: 0 passed or no test, 1 a sample failed the test, 2 bad usage \
-                        or bad input, 3 the program did not finish with nothing perturbed."
-)]
+#[command(after_help = "Examples:\n  \
+                  fpverify stochastic prog.c -- input.txt\n  \
+                  fpverify stochastic prog.c --tolerance 1e-6 --localize\n\n\
+                  Exit codes: 0 passed or no test, 1 a sample failed the test, 2 bad usage \
+                        or bad input, 3 the program did not finish with nothing perturbed.")]
 pub struct Stochastic {
     /// Call this function instead of `main`, and print its result
     #[arg(long, value_name = "F")]

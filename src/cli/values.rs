@@ -43,7 +43,9 @@ pub fn property(text: &str) -> Result<PropertyChoice, String> {
         .find(|property| property.name() == text)
     {
         Some(property) => Ok(PropertyChoice::Named(property)),
-        None if text.ends_with(".prp") => Ok(PropertyChoice::File(text.into())),
+        None if text.to_ascii_lowercase().ends_with(".prp") => {
+            Ok(PropertyChoice::File(text.into()))
+        }
         None => Err(format!(
             "expected {}, or a .prp file",
             Property::ALL.map(Property::name).join(", ")

@@ -71,7 +71,6 @@ fn an_unwritable_path_costs_only_the_report() {
     std::fs::create_dir(project.folder().join("folder")).unwrap();
     for (options, path) in [
         ("", "fpverify-out/a.html"),
-        ("--report missing/r.html", "missing/r.html"),
         ("--report folder", "folder"),
         ("--no-report --sarif a.c/s", "a.c/s"),
     ] {
@@ -85,6 +84,13 @@ fn an_unwritable_path_costs_only_the_report() {
         );
     }
     assert_eq!(files(&project), ["folder", "fpverify-out"]);
+}
+
+#[test]
+fn a_missing_folder_is_made() {
+    let project = main_with(FAILS);
+    project.expect("unsafe", "--sarif new/folder/log");
+    assert!(project.read("new/folder/log").contains("2.1.0"));
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn a_harness_never_overwrites_an_input() {
             "{path}"
         );
     }
-    let result = project.expect("unsafe", "--harness absent/harness.c");
+    let result = project.expect("unsafe", "--harness a.c/harness.c");
     assert!(
         result["warnings"][0]["message"]
             .as_str()

@@ -1,12 +1,9 @@
 //! What is printed.
 
-use crate::support::{Project, command, main_with, run_in};
+use crate::support::{Project, command, main_with, pseudo_terminal, run_in};
 use insta::assert_snapshot;
-use std::fs::File;
 use std::io::Read;
-use std::os::fd::FromRawFd;
 use std::process::Stdio;
-use std::ptr::{null, null_mut};
 
 const FAILING: &str = "static float half(float x) {
   assert(x != 0.1f);
@@ -167,15 +164,7 @@ fn escape_sequences_in_the_source_are_not_printed() {
 fn colour_needs_a_terminal_and_no_objection() {
     let project = main_with("assert(any_int());");
     let on_terminal = |no_color: &str| {
-        let (mut ours, mut theirs) = (0, 0);
-        // SAFETY: the pointers are to live integers or null, and the new descriptors get one owner each.
-        let [mut screen, terminal] = unsafe {
-            assert_eq!(
-                libc::openpty(&mut ours, &mut theirs, null_mut(), null(), null()),
-                0
-            );
-            [ours, theirs].map(|descriptor| File::from_raw_fd(descriptor))
-        };
+        let [mut screen, terminal] = pseudo_terminal();
         let mut command = command(project.folder(), "a.c --verdict-only");
         command
             .env_remove("CLICOLOR")

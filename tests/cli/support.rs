@@ -1,7 +1,10 @@
 //! Runs the command on programs in a temporary folder.
 
 use serde_json::Value;
+use std::fs::File;
 use std::io::Write;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -124,6 +127,20 @@ impl Project {
 /// A program whose `main` has this body.
 pub fn main_with(body: &str) -> Project {
     Project::new(&format!("int main(void) {{ {body} return 0; }}"))
+}
+
+/// The two ends of a new terminal: the screen, and what a program writes to.
+pub fn pseudo_terminal() -> [File; 2] {
+    let mut options = File::options();
+    options.read(true).write(true).custom_flags(libc::O_NOCTTY);
+    let screen = options.open("/dev/ptmx").unwrap();
+    let flags = libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC;
+    // SAFETY: these calls take no pointer, and the new descriptor gets one owner.
+    let terminal = unsafe {
+        libc::unlockpt(screen.as_raw_fd());
+        File::from_raw_fd(libc::ioctl(screen.as_raw_fd(), libc::TIOCGPTPEER, flags))
+    };
+    [screen, terminal]
 }
 
 /// Says why this test checks less than it could, even if it passes.

@@ -103,7 +103,10 @@ impl Target {
             slowest = max(slowest, (start.elapsed(), seed));
         }
         let (name, (time, seed)) = (self.name, slowest);
-        println!("{name}: {accepted} accepted, {refused} refused; seed {seed} took {time:.1?}");
+        let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("slowest-{name}"));
+        std::fs::write(&kept, self.material.case(seed)).unwrap();
+        let kept = kept.display();
+        println!("{accepted} accepted, {refused} refused; seed {seed} took {time:.1?}: {kept}");
         assert!(panics.is_empty(), "{panics:#?}");
         assert!(accepted > 0 && refused > 0, "the mutations are one-sided");
         folder.disable_cleanup(false);

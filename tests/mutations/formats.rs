@@ -49,6 +49,7 @@ fn material(
         valid: valid.iter().map(|&text| text.into()).collect(),
         words,
         brackets,
+        most_added: 1 << 20,
     }
 }
 

@@ -3,9 +3,6 @@
 use fastrand::Rng;
 use std::ops::Range;
 
-/// The most bytes that one repetition adds.
-const MOST_ADDED: usize = 1 << 20;
-
 const NUMBERS: &str = "0 1 -1 2 7 8 31 32 33 63 64 65 127 128 129 255 256 65535 65536 16777216 \
     2147483647 2147483648 -2147483648 4294967295 4294967296 9223372036854775807 \
     9223372036854775808 18446744073709551615 18446744073709551616 0x7fffffffffffffff \
@@ -37,6 +34,8 @@ pub struct Material {
     pub words: &'static str,
     /// What opens and closes a level of nesting.
     pub brackets: &'static [(&'static str, &'static str)],
+    /// The most bytes that one repetition adds.
+    pub most_added: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -101,19 +100,20 @@ fn word_of(list: &str, rng: &mut Rng) -> Option<Vec<u8>> {
     rng.choice(words).map(Vec::from)
 }
 
-/// Usually a few, and now and then enough to pass any limit of depth.
-fn times(length: usize, rng: &mut Rng) -> usize {
-    let most_bits = if rng.u8(..8) == 0 { 18 } else { 7 };
-    let bits = rng.u32(1..=most_bits);
-    rng.usize(2..=1 << bits).min(MOST_ADDED / length.max(1))
-}
-
 impl Material {
+    /// Usually a few, and now and then enough to pass any limit of depth.
+    fn times(&self, length: usize, rng: &mut Rng) -> usize {
+        let most_bits = if rng.u8(..8) == 0 { 18 } else { 7 };
+        let bits = rng.u32(1..=most_bits);
+        rng.usize(2..=1 << bits)
+            .min(self.most_added / length.max(1))
+    }
+
     /// The same input for the same seed.
     pub fn case(&self, seed: u64) -> Vec<u8> {
         let rng = &mut Rng::with_seed(seed).fork();
         let mut text = self.valid[rng.usize(..self.valid.len())].clone();
-        for _ in 0..[1, 1, 1, 2, 2, 3, 8][rng.usize(..7)] {
+        for _ in 0..[1, 1, 1, 1, 1, 2, 3, 8][rng.usize(..8)] {
             if let Some((old, new)) = self.edit(&text, rng) {
                 text.splice(old, new);
             }
@@ -126,7 +126,7 @@ impl Material {
         let other = rng.choice(&self.valid)?;
         let here = stretch(text, rng)?;
         let (before, own) = (here.start..here.start, &text[here.clone()]);
-        Some(match rng.u8(..20) {
+        Some(match rng.u8(..24) {
             0 | 1 => (here, Vec::new()),
             2 => (here, vec![rng.u8(..)]),
             3 => (before, rng.choice(BYTES)?.into()),
@@ -136,10 +136,10 @@ impl Material {
             ),
             5 => (before, other[stretch(other, rng)?].into()),
             6 => (here, other[stretch(other, rng)?].into()),
-            7 => (before, own.repeat(times(own.len(), rng))),
+            7 => (before, own.repeat(self.times(own.len(), rng))),
             8 => {
                 let (open, close) = rng.choice(self.brackets)?;
-                let depth = times(open.len() + close.len(), rng);
+                let depth = self.times(open.len() + close.len(), rng);
                 let (open, close) = (open.repeat(depth), close.repeat(depth));
                 (here, [open.as_bytes(), own, close.as_bytes()].concat())
             }
@@ -149,6 +149,10 @@ impl Material {
                 (token_of(class(word[0]), text, rng)?, word)
             }
             13..=15 => (token_of(Class::Number, text, rng)?, word_of(NUMBERS, rng)?),
+            16 => {
+                let [line, new] = [text, other].map(|text| rng.choice(lines(text)));
+                (line?, other[new?].into())
+            }
             // A token of the same class often leaves the syntax whole, and so gets further.
             _ => {
                 let old = rng.choice(tokens(text))?;

@@ -95,6 +95,7 @@ pub fn preprocessed() -> Target {
             valid: valid.map(Vec::from).into(),
             words: WORDS,
             brackets: BRACKETS,
+            most_added: 1 << 20,
         },
         read,
     }
@@ -109,6 +110,8 @@ pub fn with_directives() -> Target {
             words: "# ## #define #undef #if #else #endif #line #pragma #error defined _Pragma \
                     __LINE__ __FILE__ __COUNTER__ __VA_ARGS__ __VA_OPT__ ??/ %: /* */ // ( ) ,",
             brackets: &[("(", ")"), ("SAME(", ")"), ("\n#if 1\n", "\n#endif\n")],
+            // gcc's time and memory grow with the square of the depth of macros.
+            most_added: 1 << 13,
         },
         read,
     }

@@ -2,6 +2,7 @@
 
 use crate::cli::process;
 use fpverify_batch::{Job, Limits};
+use fpverify_files::Scratch;
 use fpverify_report::batch::{Outcome, Status};
 use serde_json::Value;
 use std::ffi::OsString;
@@ -20,7 +21,8 @@ const GRACE: Duration = Duration::from_secs(2);
 /// The job's outcome, or none if this process was asked to stop.
 pub fn run(job: &Job, limits: Limits) -> io::Result<Option<Outcome>> {
     let earlier: Vec<_> = job.outputs.iter().map(version).collect();
-    let mut errors = tempfile::tempfile()?;
+    // The file outlives its name, so not even a kill of the batch leaves it behind.
+    let mut errors = File::create_new(Scratch::folder()?.path().join("errors"))?;
     let started = Instant::now();
     let mut child = command(job, errors.try_clone()?).spawn()?;
     let (id, stdout) = (child.id() as i32, child.stdout.take());

@@ -8,7 +8,7 @@ pub use options::Batch;
 
 use super::output::Output;
 use super::process;
-use fpverify::write_output;
+use fpverify::{refuse_to_overwrite, write_output};
 use fpverify_batch::slurm::{self, Cluster};
 use fpverify_batch::{Job, Journal, Selection, Settings, Task, collect};
 use fpverify_report::batch::{self as report, Earlier, Grade, Outcome, Run, Status};
@@ -19,6 +19,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const RESULTS: &str = "results.json";
+const PAGE: &str = "index.html";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -100,15 +101,22 @@ impl Batch {
             data_model: &self.data_model,
         };
         let collection = collect(&self.tasks, &selection)?;
+        let programs = collection.tasks.iter().flat_map(|task| &task.program);
+        let named = programs.flat_map(|program| program.files.iter().chain(&program.property));
+        let definitions = collection.tasks.iter().map(|task| &task.path);
+        let inputs: Vec<_> = named
+            .chain(definitions)
+            .chain(&self.tasks)
+            .cloned()
+            .collect();
+        if let Some(path) = &self.report {
+            refuse_to_overwrite(path, &inputs)?;
+        }
         let mut journal = Journal::open(&self.output, self.resume)?;
         let folder = self.output.canonicalize();
         let folder = folder.map_err(|error| fpverify::Error::Write(self.output.clone(), error))?;
         let entry = |task| self.entry(task, &collection.root, &folder, &settings);
-        let entries: Vec<_> = collection
-            .tasks
-            .into_iter()
-            .map(entry)
-            .collect::<Result<_, _>>()?;
+        let entries: Vec<_> = collection.tasks.into_iter().map(entry).collect();
         let jobs: Vec<_> = entries.iter().flat_map(|entry| &entry.job).collect();
         self.complete(&jobs, &folder, &settings, &mut journal)?;
 
@@ -118,11 +126,15 @@ impl Batch {
         let root = collection.root.display().to_string();
         let batch = report::Batch::new(root, runs.collect(), earlier.as_ref());
         let json = to_json(&batch) + "\n";
-        let write = |name, content: &[u8]| write_output(&folder.join(name), content, &self.tasks);
+        let write = |name, content: &[u8]| write_output(&folder.join(name), content, &inputs);
         write(RESULTS, json.as_bytes())?;
         write("results.csv", &report::csv(&batch))?;
-        write("index.html", report::page(&batch).as_bytes())?;
-        let page = self.output.join("index.html");
+        write(PAGE, report::page(&batch).as_bytes())?;
+        if let Some(path) = &self.report {
+            let page = page_elsewhere(batch.clone(), path, &folder);
+            write_output(path, page.as_bytes(), &inputs)?;
+        }
+        let page = self.report.clone().unwrap_or(self.output.join(PAGE));
         tell(&format!("results written to {}", page.display()));
         let text = if self.json {
             json
@@ -132,13 +144,7 @@ impl Batch {
         Ok((text, exit_code(&batch)))
     }
 
-    fn entry(
-        &self,
-        task: Task,
-        root: &Path,
-        folder: &Path,
-        settings: &Settings,
-    ) -> Result<Entry, Failure> {
+    fn entry(&self, task: Task, root: &Path, folder: &Path, settings: &Settings) -> Entry {
         let name = task
             .path
             .strip_prefix(root)
@@ -156,15 +162,11 @@ impl Batch {
                 (option, folder.join(Entry::file(&name, &task, extension)))
             })
             .collect();
-        if let Some(parent) = outputs.first().and_then(|(_, file)| file.parent()) {
-            std::fs::create_dir_all(parent)
-                .map_err(|error| fpverify::Error::Write(parent.into(), error))?;
-        }
         let job = task
             .program
             .clone()
             .map(|program| settings.job(&program, &outputs));
-        Ok(Entry { task, name, job })
+        Entry { task, name, job }
     }
 
     /// Gets each job a result in the journal. If interrupted, it ends the process.
@@ -208,6 +210,26 @@ impl Batch {
         }
         ran
     }
+}
+
+/// The page to store at `path`, whose links lead from there into the output folder.
+fn page_elsewhere(mut batch: report::Batch, path: &Path, folder: &Path) -> String {
+    let here = Path::new(".").join(path).with_file_name("");
+    // If this fails, so will writing the page.
+    let here = std::fs::create_dir_all(&here).and_then(|()| here.canonicalize());
+    let here = here.unwrap_or_default();
+    let mut ancestors = here.ancestors().enumerate();
+    let way = ancestors.find_map(|(ups, shared)| {
+        let down = folder.strip_prefix(shared).ok()?;
+        Some(Path::new(&"../".repeat(ups)).join(down))
+    });
+    let way = way.unwrap_or_default();
+    for run in &mut batch.runs {
+        for link in run.report.iter_mut().chain(&mut run.witness) {
+            *link = way.join(&link).display().to_string();
+        }
+    }
+    report::page(&batch)
 }
 
 /// A note on standard error. One that cannot be written is no reason to stop.

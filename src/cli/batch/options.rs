@@ -1,6 +1,7 @@
 //! The options of `batch`.
 
 use super::Failure;
+use crate::cli::report::output_path;
 use crate::cli::{Command, values};
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, value_parser};
@@ -31,10 +32,6 @@ const PASSED_ON: [&str; 18] = [
 ];
 
 #[derive(Args)]
-#[command(
-    after_help = "Exit codes: 1 a wrong verdict; else 2 bad usage, a malformed task or a crash; \
-                        else 0. A task with no expected verdict adds 1 if unsafe, 3 if unknown."
-)]
 pub struct Batch {
     /// Sets (.set), task definitions (.yml), C files, and folders of the last two
     #[arg(required_unless_present = "slurm_element")]
@@ -58,6 +55,9 @@ pub struct Batch {
     /// Print one JSON object, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,
+    /// Write the page of the whole batch here too
+    #[arg(long, value_name = "FILE.html", value_parser = output_path)]
+    pub report: Option<PathBuf>,
     /// Write no page for each task
     #[arg(long)]
     pub no_report: bool,
@@ -68,39 +68,40 @@ pub struct Batch {
     #[arg(long, conflicts_with = "no_report")]
     localize: bool,
     /// The CPU time of a task, in seconds
-    #[arg(long, value_name = "S", default_value = "60", value_parser = values::seconds)]
+    #[arg(long, value_name = "S", default_value = "60", value_parser = values::seconds, help_heading = "Limits")]
     timeout: Duration,
-    /// Its wall time [default: three times its CPU time, and 10 s]
-    #[arg(long, value_name = "S", value_parser = values::seconds)]
+    /// The wall time of a task, in seconds [default: three times --timeout, plus 10]
+    #[arg(long, value_name = "S", value_parser = values::seconds, help_heading = "Limits")]
     wall_timeout: Option<Duration>,
-    /// Its memory, in megabytes
-    #[arg(long, value_name = "MB", default_value_t = 4000, value_parser = value_parser!(u64).range(1..))]
+    /// The memory of a task, in megabytes
+    #[arg(long, value_name = "MB", default_value_t = 4000, value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
     memory: u64,
-    /// Its threads
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    /// The threads of a task
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024), help_heading = "Limits")]
     threads: u16,
     /// The most tasks at once [default: as many as the cores allow]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Limits")]
     pub jobs: Option<u16>,
     /// Submit the tasks to Slurm as a job array, and follow it
-    #[arg(long)]
+    #[arg(long, help_heading = "Slurm")]
     pub slurm: bool,
     /// An option for sbatch, as in --sbatch=--partition=short; repeatable
     #[arg(
         long,
         value_name = "OPTION",
         requires = "slurm",
-        allow_hyphen_values = true
+        allow_hyphen_values = true,
+        help_heading = "Slurm"
     )]
     pub sbatch: Vec<String>,
     /// The tasks of one element of the array
-    #[arg(long, value_name = "N", default_value_t = 10, requires = "slurm", value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 10, requires = "slurm", value_parser = value_parser!(u16).range(1..), help_heading = "Slurm")]
     pub chunk: u16,
     /// Be an element of the array with this plan
     #[arg(long, hide = true, exclusive = true)]
     pub slurm_element: Option<PathBuf>,
-    /// Options for each verification: those of compiling, inputs, target and engines
-    #[arg(last = true, value_name = "OPTIONS")]
+    /// Options for each verification, such as -I, --function, --rounding or --engine
+    #[arg(last = true, value_name = "VERIFY_OPTIONS", help_heading = None)]
     options: Vec<String>,
 }
 

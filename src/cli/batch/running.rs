@@ -25,7 +25,7 @@ pub fn run(
     };
     std::thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
-        for sender in vec![sender; at_once] {
+        for sender in vec![sender; at_once.min(jobs.len())] {
             scope.spawn(move || {
                 while let Some(job) = next()
                     && sender.send((job, child::run(job, limits))).is_ok()

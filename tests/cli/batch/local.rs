@@ -1,8 +1,9 @@
 //! Batches on this machine.
 
 use super::{FAILS, HOLDS, WAITS, batch, suite, text, wait_until, write_body};
-use crate::support::command;
+use crate::support::{Project, command, pseudo_terminal, run_in};
 use crate::{browser, schema};
+use std::io::Read;
 
 #[test]
 fn scores_each_kind_of_run() {
@@ -79,6 +80,83 @@ fn a_killed_batch_resumes_to_the_same_table() {
         (resumed.code, resumed.stdout),
         (0, batch(&project, "").stdout)
     );
+}
+
+#[test]
+fn localizing_adds_faults_to_a_page() {
+    let body = "float x = any_float(); assume(x > 0 && x < 9); if (x - 1 < 0) reach_error();";
+    let project = suite(&[("a", body, false)]);
+    let has_faults = |options| {
+        assert_eq!(batch(&project, options).code, 0);
+        project
+            .read("out/tasks/a.yml.unreach-call.html")
+            .contains("id=\"faults\"")
+    };
+    assert_eq!(["", "--localize --resume"].map(has_faults), [false, true]);
+}
+
+#[test]
+fn the_page_can_go_elsewhere_but_not_over_a_task() {
+    let project = suite(&[("a", FAILS, false)]);
+    for (page, way) in [("all.html", "out"), ("new/all.html", "../out")] {
+        assert_eq!(batch(&project, &format!("--report {page}")).code, 0);
+        let link = format!("\"{way}/tasks/a.yml.unreach-call.html\"");
+        assert!(project.read(page).contains(&link), "{link}");
+    }
+    for input in ["all.set", "t/a.yml", "call.prp"] {
+        let run = batch(&project, &format!("--report {input}"));
+        assert!(run.code == 2 && run.stderr.contains("is an input"));
+    }
+}
+
+#[test]
+fn a_terminal_shows_a_bar() {
+    let project = suite(&[("a", HOLDS, true), ("b", WAITS, true)]);
+    let [mut screen, terminal] = pseudo_terminal();
+    let mut running = command(project.folder(), "batch all.set --jobs 1")
+        .env("TERM", "xterm")
+        .stderr(terminal)
+        .spawn()
+        .unwrap();
+    let mut shown = Vec::new();
+    while !String::from_utf8_lossy(&shown).contains("1/2 runs") {
+        let mut byte = [0];
+        screen.read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
+    // SAFETY: sending a signal touches no memory.
+    unsafe { libc::kill(running.id() as i32, libc::SIGINT) };
+    // A terminal that nobody has open ends with an error.
+    let _ = screen.read_to_end(&mut shown);
+    running.wait().unwrap();
+    let shown = String::from_utf8_lossy(&shown);
+    assert!(
+        shown.contains("\x1b[2Kinterrupted: add --resume"),
+        "{shown:?}"
+    );
+}
+
+#[test]
+fn names_stay_text_in_a_spreadsheet() {
+    let project = Project::new("");
+    let names = [
+        "+1.c",
+        "-1.c",
+        "1e5.c",
+        "=A1.c",
+        "@A1.c",
+        "\t=A1.c",
+        "a\",=A1.c",
+    ];
+    for name in names {
+        project.write(name, "");
+    }
+    run_in(project.folder(), "batch . --no-report --output out");
+    let table = project.read("out/results.csv");
+    for name in &names[..6] {
+        assert!(table.contains(&format!("\n'{name},")), "{name}\n{table}");
+    }
+    assert!(table.contains("\n\"a\"\",=A1.c\","), "{table}");
 }
 
 #[test]

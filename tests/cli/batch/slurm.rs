@@ -2,7 +2,7 @@
 
 use super::{FAILS, HOLDS, WAITS, batch, has, suite, text, wait_until, write_body};
 use crate::support::{command, skip};
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
@@ -88,7 +88,7 @@ impl Drop for Cluster {
 }
 
 #[test]
-fn slurm_gives_the_same_table_though_it_drops_a_job() {
+fn slurm_gives_the_same_table_though_the_batch_is_killed_and_a_job_is_dropped() {
     let folder = TempDir::new().unwrap();
     if folder.path().metadata().unwrap().uid() != 0 {
         return skip("the cluster needs root");
@@ -97,15 +97,16 @@ fn slurm_gives_the_same_table_though_it_drops_a_job() {
     }
     let cluster = Cluster::start(folder);
     let project = suite(&[("a", HOLDS, true), ("b", WAITS, true), ("c", FAILS, false)]);
-    let running = command(
-        project.folder(),
-        "batch all.set --output out --slurm --chunk 2",
-    )
-    .env("SLURM_CONF", cluster.configuration())
-    .stdout(Stdio::piped())
-    .stderr(Stdio::piped())
-    .spawn()
-    .unwrap();
+    let start = |options: &str| {
+        let arguments = format!("batch all.set --output out --slurm --chunk 2 {options}");
+        command(project.folder(), &arguments)
+            .env("SLURM_CONF", cluster.configuration())
+            .stdout(Stdio::piped())
+            .stderr(File::create(project.folder().join("said")).unwrap())
+            .spawn()
+            .unwrap()
+    };
+    let mut killed = start("");
     wait_until(|| {
         text(project.folder().join("out/journal.jsonl"))
             .lines()
@@ -113,11 +114,17 @@ fn slurm_gives_the_same_table_though_it_drops_a_job() {
             == 3
     });
     wait_until(|| cluster.ask("squeue --noheader --format=%T") == "RUNNING");
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+
+    let resumed = start("--resume");
+    wait_until(|| project.read("said").contains("following"));
     write_body(&project, "b", HOLDS);
     cluster.ask("scontrol update NodeName=node State=DOWN Reason=test");
     cluster.ask("scontrol update NodeName=node State=RESUME");
-    let output = running.wait_with_output().unwrap();
-    let said = String::from_utf8_lossy(&output.stderr);
+    let output = resumed.wait_with_output().unwrap();
+    let said = project.read("said");
+    assert!(said.contains("with 2 of 3"), "{said}");
     assert!(said.contains("resubmitted 1 run"), "{said}");
     assert_eq!(
         String::from_utf8_lossy(&output.stdout),

@@ -1,144 +1,13 @@
-//! The flags of each file, from the options and from `compile_commands.json`.
+//! What a compiler's command line asks for.
 //!
 //! A flag that changes what a program computes is honoured or refused. Only flags known to change
 //! nothing but headers and macros reach the preprocessor.
 
-use crate::{Contraction, Error, Options, PreprocessorFlag};
+use super::Flags;
+use crate::Contraction;
 use fpverify_cfa::DataModel;
 use fpverify_files::with_slashes;
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Deserializer};
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-/// The variations of C that flags select.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Dialect {
-    pub unsigned_char: bool,
-    pub wrapping: bool,
-    pub short_enums: bool,
-    pub single_precision_constants: bool,
-}
-
-/// How one file is compiled.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Flags {
-    pub preprocessor: Vec<OsString>,
-    pub std: Option<String>,
-    pub dialect: Dialect,
-    pub model: Option<DataModel>,
-    pub contraction: Contraction,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    #[serde(deserialize_with = "path")]
-    directory: PathBuf,
-    #[serde(deserialize_with = "path")]
-    file: PathBuf,
-    arguments: Option<Vec<String>>,
-    command: Option<String>,
-}
-
-fn path<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
-    Ok(with_slashes(&String::deserialize(from)?).into())
-}
-
-/// Each file with its flags. With no files, those of the compile commands that are C.
-pub(crate) fn plan(files: &[PathBuf], options: &Options) -> Result<Vec<(PathBuf, Flags)>, Error> {
-    let mut plan = match &options.compile_commands {
-        Some(database) => from_database(database, files)
-            .map_err(|message| Error::new(format!("{}: {message}", database.display())))?,
-        None => files
-            .iter()
-            .map(|file| (file.clone(), Flags::default()))
-            .collect(),
-    };
-    if plan.is_empty() {
-        return Err(Error::new("there is no C file to compile"));
-    }
-    for (_, flags) in &mut plan {
-        flags.std = options.std.clone().or(flags.std.take());
-        for flag in &options.preprocessor {
-            flags.preprocessor.extend(match flag {
-                PreprocessorFlag::Include(folder) => ["-I".into(), folder.into()],
-                PreprocessorFlag::Define(definition) => ["-D".into(), definition.into()],
-                PreprocessorFlag::Undefine(name) => ["-U".into(), OsString::from(name)],
-            });
-        }
-        if let Some(std) = flags.std.as_ref().filter(|std| !is_c_standard(std)) {
-            return Err(Error::new(format!(
-                "`{std}` is not a C standard; try `c11` or `gnu17`"
-            )));
-        }
-    }
-    Ok(plan)
-}
-
-/// The one data model of all the files.
-pub(crate) fn data_model(plan: &[(PathBuf, Flags)], options: &Options) -> Result<DataModel, Error> {
-    let model = |flags: &Flags| flags.model.unwrap_or(options.data_model);
-    let first = model(&plan[0].1);
-    if plan.iter().any(|(_, flags)| model(flags) != first) {
-        Err(Error::new(
-            "the compile commands mix `-m32` with 64-bit code",
-        ))
-    } else if first == DataModel::Lp64 && options.data_model == DataModel::Ilp32 {
-        Err(Error::new(
-            "the compile commands say `-m64`, but the data model is ILP32",
-        ))
-    } else {
-        Ok(first)
-    }
-}
-
-fn is_c_standard(name: &str) -> bool {
-    let year = name.strip_prefix("gnu").or(name.strip_prefix('c'));
-    let years = ["89", "90", "9x", "99", "1x", "11", "17", "18", "2x", "23"];
-    name.starts_with("iso9899:") || year.is_some_and(|year| years.contains(&year))
-}
-
-fn from_database(database: &Path, files: &[PathBuf]) -> Result<Vec<(PathBuf, Flags)>, String> {
-    let text = fpverify_files::read_text(database).map_err(|error| error.to_string())?;
-    let mut entries: Vec<Entry> = serde_json::from_str(&text)
-        .map_err(|error| format!("this is not a list of compile commands: {error}"))?;
-    let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut first_entries = FxHashMap::default();
-    let mut listed = Vec::new();
-    for (index, entry) in entries.iter_mut().enumerate() {
-        entry.directory = database.parent().unwrap_or(database).join(&entry.directory);
-        entry.file = identity(&entry.directory.join(&entry.file));
-        let is_first = *first_entries.entry(entry.file.clone()).or_insert(index) == index;
-        if is_first
-            && entry
-                .file
-                .extension()
-                .is_some_and(|ending| ending == "c" || ending == "i")
-        {
-            listed.push(entry.file.clone());
-        }
-    }
-    let flags_of = |file: &PathBuf| {
-        // A harness that the build does not know is compiled with the options alone.
-        let flags = match first_entries.get(&identity(file)) {
-            Some(&index) => read_entry(&entries[index]),
-            None => Ok(Flags::default()),
-        };
-        let flags = flags.map_err(|why| format!("the command for {}: {why}", file.display()))?;
-        Ok((file.clone(), flags))
-    };
-    if !files.is_empty()
-        && !files
-            .iter()
-            .any(|file| first_entries.contains_key(&identity(file)))
-    {
-        return Err(format!("no command compiles {}", files[0].display()));
-    }
-    if files.is_empty() { &listed[..] } else { files }
-        .iter()
-        .map(flags_of)
-        .collect()
-}
+use std::path::Path;
 
 /// Whether a flag, or the argument of an `optimize` attribute or pragma, gives up IEEE 754.
 pub(crate) fn loosens_arithmetic(text: &str) -> bool {
@@ -232,7 +101,8 @@ fn check_target(target: &str) -> Result<(), String> {
     ))
 }
 
-fn read_entry(entry: &Entry) -> Result<Flags, String> {
+/// The flags of a compiler's command line, which ran in `directory`.
+pub(super) fn read(words: &[String], directory: &Path) -> Result<Flags, String> {
     const PATH_FLAGS: [&str; 7] = [
         "-I",
         "-isystem",
@@ -242,12 +112,6 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
         "-imacros",
         "--sysroot=",
     ];
-    let split = || shlex::split(entry.command.as_ref()?);
-    let words = entry
-        .arguments
-        .clone()
-        .or_else(split)
-        .ok_or("it is missing or badly quoted")?;
     let compiler = words
         .iter()
         .find(|word| !word.ends_with("ccache"))
@@ -279,7 +143,7 @@ fn read_entry(entry: &Entry) -> Result<Flags, String> {
         };
         if let Some(flag) = PATH_FLAGS.into_iter().find(|flag| word.starts_with(flag)) {
             let name = with_slashes(value(flag)?);
-            let path = entry.directory.join(&name);
+            let path = directory.join(&name);
             // A forced header that is not in the build's folder is searched like any other.
             let is_searched = matches!(flag, "-include" | "-imacros") && !path.exists();
             let path = if is_searched {
