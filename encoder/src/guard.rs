@@ -22,9 +22,63 @@ struct Step {
 #[derive(Clone, Debug)]
 pub(crate) struct Guards(IdVec<Guard, Step>);
 
-/// Paths on their way up the tree, already merged into one `item`.
+/// Up to this many paths that leave one after another are merged one after another.
+const MAX_CHAIN: usize = 32;
+
+/// Items still to be merged: the last of `cases` whose condition holds, or else `otherwise`.
+struct Choice<T> {
+    otherwise: T,
+    cases: Vec<(Term, T)>,
+}
+
+/// Gives the first item where a condition holds, and the second elsewhere.
+trait Merge<T>: FnMut(&mut Terms, Term, T, T) -> T {}
+
+impl<T, F: FnMut(&mut Terms, Term, T, T) -> T> Merge<T> for F {}
+
+impl<T> Choice<T> {
+    /// `condition ? self : other`. The one with fewer cases becomes a case of the other.
+    fn or(
+        mut self,
+        terms: &mut Terms,
+        mut condition: Term,
+        mut other: Self,
+        merge: &mut impl Merge<T>,
+    ) -> Self {
+        if self.cases.len() > other.cases.len() {
+            std::mem::swap(&mut self, &mut other);
+            condition = terms.not(condition);
+        }
+        other.cases.push((condition, self.merged(terms, merge)));
+        other
+    }
+
+    /// Many cases are merged in pairs. The exits of a loop that fills an array differ in all that
+    /// it wrote between them, so adding them one at a time would take quadratic time.
+    fn merged(self, terms: &mut Terms, merge: &mut impl Merge<T>) -> T {
+        let (mut rest, mut cases) = (self.otherwise, self.cases);
+        let is_long = cases.len() > MAX_CHAIN;
+        while !cases.is_empty() {
+            let mut unmerged = std::mem::take(&mut cases).into_iter();
+            for (condition, item) in unmerged.by_ref().take(if is_long { 1 } else { MAX_CHAIN }) {
+                rest = merge(terms, condition, item, rest);
+            }
+            while let Some((late, second)) = unmerged.next() {
+                cases.push(match unmerged.next() {
+                    Some((early, first)) => {
+                        (terms.or(early, late), merge(terms, early, first, second))
+                    }
+                    None => (late, second),
+                });
+            }
+        }
+        rest
+    }
+}
+
+/// Paths on their way up the tree.
 struct Climber<T> {
-    item: T,
+    item: Choice<T>,
     /// Their condition below the node that they have reached.
     below: Term,
     /// The topmost conjunct of `below`.
@@ -79,7 +133,7 @@ impl Guards {
                         let selector = if siblings { new.head } else { new.below };
                         let below = terms.or(old.below, new.below);
                         Climber {
-                            item: merge(terms, selector, new.item, old.item),
+                            item: new.item.or(terms, selector, old.item, &mut merge),
                             below,
                             head: below,
                         }
@@ -94,7 +148,10 @@ impl Guards {
                 &mut at,
                 guard,
                 Climber {
-                    item,
+                    item: Choice {
+                        otherwise: item,
+                        cases: Vec::new(),
+                    },
                     below: truth,
                     head: truth,
                 },
@@ -104,6 +161,7 @@ impl Guards {
         loop {
             let (node, Climber { item, below, .. }) = at.pop_last()?;
             if at.is_empty() {
+                let item = item.merged(terms, &mut merge);
                 return Some((self.extend(terms, node, below), item));
             }
             let Step {

@@ -207,6 +207,23 @@ impl<V: Clone> Trie<V> {
         }
         common
     }
+
+    /// The map of the keys that either has, with their values combined where they may differ.
+    pub(crate) fn union(mut self, other: &Self, mut combine: impl FnMut(&V, &V) -> V) -> Self
+    where
+        V: PartialEq,
+    {
+        let mut changes = Vec::new();
+        self.for_each_difference(other, |key, ours, theirs| match (ours, theirs) {
+            (Some(a), Some(b)) if a != b => changes.push((key, combine(a, b))),
+            (None, Some(b)) => changes.push((key, b.clone())),
+            _ => {}
+        });
+        for (key, value) in changes {
+            self.insert(key, value);
+        }
+        self
+    }
 }
 
 #[cfg(test)]
@@ -254,6 +271,12 @@ mod tests {
             assert_eq!(
                 entries(&a.clone().intersect(b, |x, y| *x.max(y)), 0..u64::MAX),
                 common
+            );
+            let mut either = model_a.clone();
+            either.extend(model_b.iter().chain(common.iter().map(|(k, v)| (k, v))));
+            assert_eq!(
+                entries(&a.clone().union(b, |x, y| *x.max(y)), 0..u64::MAX),
+                Vec::from_iter(either)
             );
         }
     }

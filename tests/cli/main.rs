@@ -6,6 +6,7 @@ mod corpus;
 mod documents;
 mod examples;
 mod function;
+mod large;
 mod libraries;
 mod limits;
 mod localization;

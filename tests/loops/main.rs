@@ -2,6 +2,7 @@
 
 mod generated;
 mod kinds;
+mod members;
 mod state;
 
 use std::process::Command;

@@ -12,10 +12,18 @@ use std::rc::Rc;
 /// How many terms one condition may narrow. The engines do the rest.
 const MAX_NARROWED: usize = 256;
 
+/// How far below a term its range is worked out again.
+const REFRESHED_DEPTH: u8 = 3;
+
 /// A range for some terms, which holds on every run of the path that has not yet failed.
 /// Ranges are large, and each branch copies a few neighbours of those that it narrows.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Facts(Trie<Rc<Range>>);
+pub(crate) struct Facts {
+    ranges: Trie<Rc<Range>>,
+    /// Those of exactly the inputs that some run of the path has read. The other runs do not
+    /// depend on such an input, so for them it may as well be in its range too.
+    inputs: Trie<Rc<Range>>,
+}
 
 fn key(term: Term) -> u64 {
     term.index() as u64
@@ -27,12 +35,13 @@ impl Facts {
         match *terms.node(term) {
             Node::Constant(value) => Some(Range::constant(value)),
             Node::Variable(_) => Some(
-                self.0
+                self.inputs
                     .get(key(term))
+                    .or_else(|| self.ranges.get(key(term)))
                     .map(|range| **range)
                     .unwrap_or_else(|| Range::full(terms.sort(term))),
             ),
-            Node::Apply { .. } => self.0.get(key(term)).map(|range| **range),
+            Node::Apply { .. } => self.ranges.get(key(term)).map(|range| **range),
         }
     }
 
@@ -79,8 +88,46 @@ impl Facts {
         self.restrict(term, range)
     }
 
+    /// The range of a term, with what has been learnt of its operands since it was worked out.
+    pub(crate) fn refreshed(&mut self, terms: &Terms, term: Term) -> Range {
+        self.refresh(terms, term, REFRESHED_DEPTH);
+        self.range(terms, term)
+    }
+
+    fn refresh(&mut self, terms: &Terms, term: Term, depth: u8) {
+        let node = terms.node(term);
+        if let (&Node::Apply { op, mode, .. }, Some(depth)) = (node, depth.checked_sub(1)) {
+            for &operand in node.operands() {
+                self.refresh(terms, operand, depth);
+            }
+            self.record(terms, term, (op, mode, node.operands()));
+        }
+    }
+
+    /// Notes that every run of the path reads a new variable as an input.
+    pub(crate) fn read_input(&mut self, terms: &Terms, input: Term) {
+        let anything = Range::full(terms.sort(input));
+        self.inputs.insert(key(input), Rc::new(anything));
+    }
+
+    /// Notes that two terms are equal on the path, for the sake of the first.
+    pub(crate) fn equate(&mut self, terms: &Terms, term: Term, other: Term) {
+        let both = self.range(terms, term).meet(&self.range(terms, other));
+        if terms.value(term).is_none() {
+            self.restrict(term, both);
+        }
+    }
+
+    #[inline]
+    fn entry(&mut self, term: Term) -> &mut Option<Rc<Range>> {
+        match self.inputs.get(key(term)) {
+            Some(_) => self.inputs.entry(key(term)),
+            None => self.ranges.entry(key(term)),
+        }
+    }
+
     fn restrict(&mut self, term: Term, range: Range) -> Range {
-        match self.0.entry(key(term)) {
+        match self.entry(term) {
             Some(old) if old.is_subset(&range) => **old,
             Some(old) => {
                 *old = Rc::new(old.meet(&range));
@@ -107,7 +154,7 @@ impl Facts {
             if new == old {
                 continue;
             }
-            self.0.insert(key(term), Rc::new(new));
+            *self.entry(term) = Some(Rc::new(new));
             narrowed.push(term);
             let node = terms.node(term);
             let Node::Apply { op, mode, .. } = *node else {
@@ -146,7 +193,11 @@ impl Facts {
                 ));
             }
         }
-        let mut common = Self(self.0.intersect(&other.0, |a, b| Rc::new(a.join(b))));
+        let join = |a: &Rc<Range>, b: &Rc<Range>| Rc::new(a.join(b));
+        let mut common = Self {
+            ranges: self.ranges.intersect(&other.ranges, join),
+            inputs: self.inputs.union(&other.inputs, join),
+        };
         for (term, range) in known {
             common.restrict(term, range);
         }

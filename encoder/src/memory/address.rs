@@ -2,14 +2,17 @@
 //! exists only once the program looks at it.
 
 use super::{Datum, Memory, ObjectId, Objects, Role};
-use crate::{Term, Terms};
+use crate::{Node, Term, Terms};
 use fpverify_cfa::{Id, Op};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// No object lies in the first page.
 const PAGE: u64 = 4096;
 /// How many terms of an integer are searched for the address that it was made from.
 const MAX_SEARCHED: usize = 256;
+/// How many nested choices between the addresses of different objects are told apart.
+const MAX_SPLITS: u8 = 6;
 
 /// The objects that a pointer can belong to.
 pub(crate) fn targets(terms: &Terms, pointer: Datum) -> Vec<ObjectId> {
@@ -92,17 +95,63 @@ impl Objects {
     /// The pointer with an address. It is tied to the one object whose address went into it; if
     /// that guess is wrong, using the pointer fails a check rather than reaching another object.
     pub(crate) fn pointer_at(&mut self, terms: &mut Terms, address: Term) -> Datum {
-        let (mut sources, mut seen, mut pending) =
-            (Vec::new(), FxHashSet::default(), vec![address]);
+        self.pointer_by_cases(terms, address, MAX_SPLITS)
+    }
+
+    /// The terms that an integer is made of, in order, down to the addresses of objects.
+    fn parts(&self, terms: &Terms, integer: Term) -> BTreeSet<Term> {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![integer]);
         while let Some(term) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
-            match self.bases.get(&term) {
-                _ if !seen.insert(term) => {}
-                Some(&object) => sources.push((term, object)),
-                None => pending.extend(terms.node(term).operands()),
+            if seen.insert(term) && !self.bases.contains_key(&term) {
+                pending.extend(terms.node(term).operands());
             }
         }
+        seen
+    }
+
+    /// The condition of the outermost select between addresses among some parts, and the last of
+    /// the parts where it is true and where it is false.
+    fn split(&self, terms: &mut Terms, parts: &BTreeSet<Term>) -> Option<(Term, [Term; 2])> {
+        let (mut addresses, mut condition) = (FxHashSet::default(), None);
+        for &part in parts {
+            let select = terms.operands_of(part, Op::Select);
+            let operands = &terms.node(part).operands()[usize::from(select.is_some())..];
+            if self.bases.contains_key(&part) {
+                addresses.insert(part);
+            } else if operands.iter().any(|it| addresses.contains(it)) {
+                addresses.insert(part);
+                condition = select.map(|[it, ..]| it).or(condition);
+            }
+        }
+        let (condition, whole) = (condition?, *parts.last()?);
+        let cases = [true, false].map(|truth| {
+            let mut copies = FxHashMap::from_iter([(condition, terms.truth(truth))]);
+            for &part in parts.range(condition..).skip(1) {
+                let node = *terms.node(part);
+                if let Node::Apply { op, mode, operands } = node
+                    && !self.bases.contains_key(&part)
+                {
+                    let operands = operands.map(|it| copies.get(&it).copied().unwrap_or(it));
+                    copies.insert(part, terms.apply_rounded(op, mode, &operands[..op.arity()]));
+                }
+            }
+            copies.get(&whole).copied().unwrap_or(whole)
+        });
+        Some((condition, cases))
+    }
+
+    fn pointer_by_cases(&mut self, terms: &mut Terms, address: Term, splits: u8) -> Datum {
+        let parts = self.parts(terms, address);
+        let source = |part: &Term| Some((*part, *self.bases.get(part)?));
+        let sources: Vec<_> = parts.iter().filter_map(source).collect();
         let [(base, object)] = sources[..] else {
-            return address.into();
+            let may_split = splits > 0 && !sources.is_empty();
+            let Some((condition, cases)) = may_split.then(|| self.split(terms, &parts)).flatten()
+            else {
+                return address.into();
+            };
+            let [then, otherwise] = cases.map(|it| self.pointer_by_cases(terms, it, splits - 1));
+            return then.select(terms, condition, otherwise);
         };
         let offset = terms.apply(Op::Sub, &[address, base]);
         let zero = terms.int(self.pointer_width, 0);

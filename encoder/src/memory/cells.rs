@@ -3,6 +3,7 @@
 use super::Datum;
 use crate::trie::Trie;
 use crate::{Term, Terms};
+use fpverify_cfa::Sort;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -24,6 +25,12 @@ impl Cell {
             datum,
             uninitialized: terms.truth(false),
         }
+    }
+
+    /// The same bits as another sort of the same width.
+    pub(crate) fn retyped(mut self, terms: &mut Terms, sort: Sort) -> Self {
+        self.datum.bits = terms.reinterpret(self.datum.bits, sort);
+        self
     }
 
     pub(crate) fn width(&self, terms: &Terms) -> u64 {

@@ -31,7 +31,7 @@ impl Offsets {
     }
 
     /// The possible offsets from `low` to `high`.
-    fn between(&self, low: u64, high: u64) -> impl Iterator<Item = u64> + use<> {
+    pub(super) fn between(&self, low: u64, high: u64) -> impl Iterator<Item = u64> + use<> {
         let start = self.first + low.saturating_sub(self.first).next_multiple_of(self.stride);
         (start..=high.min(self.last)).step_by(self.stride as usize)
     }

@@ -5,16 +5,17 @@ mod cells;
 mod content;
 mod indexed;
 mod log;
+mod members;
 mod pool;
 
 pub(crate) use address::targets;
-pub(crate) use cells::Cell;
+pub(crate) use cells::{Cell, Cells};
 pub(crate) use content::{Content, refine};
 pub(crate) use indexed::Offsets;
+pub(crate) use members::Kept;
 
 use crate::trie::Trie;
 use crate::{Term, Terms};
-use cells::Cells;
 use fpverify_cfa::{FunctionId, Id, IdVec, Storage, define_id};
 use rustc_hash::FxHashMap;
 
@@ -136,7 +137,7 @@ pub(crate) enum Role {
 }
 
 /// What is the same about an object on every path.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub(crate) role: Role,
     /// Whether it is a `const` local that has been initialized.
@@ -155,7 +156,7 @@ pub(crate) struct Object {
 pub(crate) type Memory = Trie<Content>;
 
 /// Every object of one encoding.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Objects {
     table: IdVec<ObjectId, Object>,
     pointer_width: u32,
@@ -163,6 +164,7 @@ pub(crate) struct Objects {
     garbage: FxHashMap<u32, Cells>,
     generations: u32,
     pub(crate) pools: pool::Pools,
+    members: members::Members,
     bases: FxHashMap<Term, ObjectId>,
 }
 
@@ -188,6 +190,7 @@ impl Objects {
             garbage: FxHashMap::default(),
             generations: 0,
             pools: pool::Pools::default(),
+            members: members::Members::default(),
             bases: FxHashMap::default(),
         };
         let empty = terms.int(pointer_width, 0);

@@ -7,8 +7,11 @@ use fpverify_cfa::{IdVec, Sort, Value};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+/// All the bits that an object can have.
+const EVERYWHERE: std::ops::Range<u64> = 0..u64::MAX / 2;
+
 /// The pools of one encoding.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Pools {
     pub(crate) all: IdVec<PoolId, Pool>,
     pub(crate) deposits: Vec<Deposit>,
@@ -86,8 +89,9 @@ impl Objects {
             .is_some()
     }
 
-    /// Adds all that an object holds to its pool, where `condition` holds, and gives content that
-    /// is drawn from the pool. None unless it has one, and holds only initialized numbers.
+    /// Adds what an object holds to its pool, where `condition` holds, and gives content that is
+    /// drawn from the pool but for the [kept](super::Kept) cells. None unless it has a pool, and
+    /// the rest are initialized numbers.
     pub(crate) fn pooled(
         &mut self,
         terms: &mut Terms,
@@ -98,19 +102,23 @@ impl Objects {
         let pool = *self.pools.of_object.get(&object)?;
         let sort = self.pools.all[pool].sort;
         let width = u64::from(sort.width());
-        let cells = content.cells.overlapping(terms, 0..u64::MAX / 2);
+        let cells = content.cells.overlapping(terms, EVERYWHERE);
         let written: BTreeSet<_> = cells
             .iter()
             .flat_map(|(at, cell)| at / width..(at + cell.width(terms)).div_ceil(width))
             .collect();
-        let mut values = Vec::new();
-        for &index in &written {
+        let element = |&index: &u64| {
             let cell = self.read(terms, content, index * width, sort);
-            values.push(number(terms, cell)?);
-        }
+            (index, number(terms, cell))
+        };
+        let elements: Vec<_> = written.iter().map(element).collect();
+        let others = elements.iter().filter(|it| it.1.is_none()).map(|it| it.0);
+        let kept = self.keep(object, width, &Vec::from_iter(others))?;
+        let pooled = elements.into_iter().filter(|it| !kept.contains(it.0));
+        let mut values: Vec<_> = pooled.filter_map(|it| it.1).collect();
+        let covered = written.union(kept.indices()).count() as u128 * u128::from(width);
         let size = terms.value(self[object].size).map(Value::bits);
-        let has_gaps =
-            size.is_none_or(|size| (written.len() as u128) * u128::from(width) < size * 8);
+        let has_gaps = size.is_none_or(|size| covered < size * 8);
         if has_gaps && content.blank.pool != Some(pool) {
             values.push(
                 content
@@ -123,9 +131,41 @@ impl Objects {
             self.pools.deposit(terms, pool, condition, value);
         }
         Some(Content {
+            cells: self.kept_cells(terms, object, content),
             blank: self.drawn_from(terms, pool),
             ..Content::zeros(terms)
         })
+    }
+
+    /// Does to the kept cells of [pooled](Self::pooled) content what the write of an element does
+    /// where `condition` holds. Pointers stay as they are, and the result says when one should not.
+    pub(crate) fn write_over_kept(
+        &mut self,
+        terms: &mut Terms,
+        content: &mut Content,
+        at: Offsets,
+        condition: Term,
+        element: Cell,
+    ) -> Term {
+        let (width, mut lost) = (element.width(terms), Vec::new());
+        for (start, old) in content.cells.overlapping(terms, EVERYWHERE) {
+            let (sort, end) = (terms.sort(old.datum.bits), start + old.width(terms));
+            let touches = self.touches(terms, at, width, start..end);
+            let hit = terms.and(condition, touches);
+            if old.datum.object.is_some() {
+                lost.push(hit);
+            } else if !terms.is_zero(hit) {
+                let new = match start.is_multiple_of(width) && end == start + width {
+                    true => element.retyped(terms, sort),
+                    false => Cell {
+                        datum: terms.variable(sort).into(),
+                        ..old
+                    },
+                };
+                content.cells.put(start, new.select(terms, hit, old));
+            }
+        }
+        terms.any(lost)
     }
 
     /// A blank that can be either of two, one of which is drawn from `pool`.

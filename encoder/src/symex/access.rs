@@ -1,7 +1,7 @@
 //! Loads and stores through a pointer, and the checks that come first.
 
 use super::path::Path;
-use super::{Beyond, Encoder, Ended};
+use super::{Encoder, Ended};
 use crate::Term;
 use crate::memory::{Cell, Datum, ObjectId, Offsets, Role, targets};
 use fpverify_cfa::{Access, Check, Consequence, Id, Op, Operand, Site, Sort};
@@ -41,6 +41,7 @@ impl Encoder<'_> {
         };
         let targets = self.resolve_access(path, from, stored, Intent::Read)?;
         let cell = self.read(path, &targets, stored);
+        let cell = self.settle(path, cell);
         let value = self.objects.convert(&mut self.out.terms, cell, sort);
         if self.decided(path, cell.uninitialized) != Some(false) {
             let site = Site {
@@ -55,6 +56,26 @@ impl Encoder<'_> {
             }
         }
         Ok(value)
+    }
+
+    /// An element that a loop wrote only if its count was high enough, on a path that knows it was.
+    fn settle(&self, path: &mut Path, mut cell: Cell) -> Cell {
+        let terms = &self.out.terms;
+        let truth = |path: &mut Path, condition| match terms.is_threshold(condition) {
+            true => path.facts.refreshed(terms, condition).as_truth(),
+            false => None,
+        };
+        if let Some(known) = truth(path, cell.uninitialized) {
+            cell.uninitialized = terms.truth(known);
+        }
+        if let Some([condition, then, otherwise]) = terms.operands_of(cell.datum.bits, Op::Select)
+            && let Some(known) = truth(path, condition)
+        {
+            let arm = if known { then } else { otherwise };
+            path.facts.equate(terms, arm, cell.datum.bits);
+            cell.datum.bits = arm;
+        }
+        cell
     }
 
     pub(super) fn store(
@@ -103,14 +124,12 @@ impl Encoder<'_> {
         cell: Cell,
         repeat: Option<Term>,
     ) {
-        if let Beyond::Summarize { .. } = self.settings.beyond {
+        if self.is_summarizing() {
             // A log cannot stand for every iteration.
-            let guard = self.out.guards.term(path.guard);
-            let is_element = repeat.is_none()
-                && self
-                    .objects
-                    .deposit(&mut self.out.terms, to.place, guard, cell);
-            return self.forget(path, to.place.0, is_element);
+            return match repeat {
+                None => self.write_to_pool(path, to, cell),
+                Some(_) => self.forget(path, to.place.0, false),
+            };
         }
         let condition = self
             .out
@@ -136,6 +155,12 @@ impl Encoder<'_> {
         targets
             .iter_mut()
             .for_each(|target| target.place.1.bit = bit);
+        if self.is_summarizing() {
+            for target in &targets {
+                self.objects
+                    .note_access(&self.out.terms, self.span, target.place, sort);
+            }
+        }
         Ok(targets)
     }
 
@@ -167,6 +192,7 @@ impl Encoder<'_> {
             .by_object(&mut self.out.terms, pointer, |objects, _, id| {
                 objects[id].size
             });
+        path.facts.refreshed(&self.out.terms, extent);
         let too_small = self.compute(path, Op::ULt, &[extent, size]);
         let room = self.compute(path, Op::Sub, &[extent, size]);
         let too_far = self.compute(path, Op::ULt, &[room, pointer.bits]);

@@ -3,7 +3,6 @@
 use super::loops::UNDECIDED_COST;
 use super::path::{Path, Registers};
 use super::{Cursor, Encoder, Ended, Frame};
-use crate::FailureKind;
 use crate::guard::Guard;
 use crate::layout::Layout;
 use crate::memory::{Datum, ObjectId, Role, targets};
@@ -11,6 +10,7 @@ use fpverify_cfa::{Body, Call, Check, FunctionId, Sort, Span, Transfer};
 use std::rc::Rc;
 
 /// A call instruction in progress. A pointer can name several functions, which run in turn.
+#[derive(Clone)]
 pub(super) struct Calling<'a> {
     call: &'a Call,
     span: Span,
@@ -21,6 +21,13 @@ pub(super) struct Calling<'a> {
     callees: Vec<(FunctionId, Path)>,
     /// The paths that have returned, each holding its result.
     returned: Vec<Path>,
+}
+
+impl Calling<'_> {
+    /// Whether all its paths are in the function that is running.
+    pub(super) fn is_one_path(&self) -> bool {
+        self.callees.is_empty() && self.returned.is_empty()
+    }
 }
 
 /// How a function came to be called again.
@@ -145,7 +152,7 @@ impl<'a> Encoder<'a> {
             }),
         };
         if !self.settings.bounds.allows(self.shown(), recursion.cost) {
-            self.fail(path.guard, FailureKind::Unwound);
+            self.cut(path);
             return Err(Ended);
         }
         let layout = self

@@ -1,7 +1,7 @@
 //! Conditions on a path: those that it assumes, and those that it can fail.
 
 use super::path::Path;
-use super::{Beyond, Encoder, Ended};
+use super::{Encoder, Ended};
 use crate::guard::Guard;
 use crate::{Failure, FailureKind, Node, Term};
 use fpverify_cfa::{Check, Consequence, Id, Site};
@@ -73,7 +73,7 @@ impl Encoder<'_> {
             span: self.shown(),
             check,
         };
-        let summarizing = matches!(self.settings.beyond, Beyond::Summarize { .. });
+        let summarizing = self.is_summarizing();
         let kind = match self.task.consequence(site) {
             Consequence::Nothing => return Ok(()),
             Consequence::Violation => FailureKind::Violation(site),

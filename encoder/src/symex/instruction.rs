@@ -33,6 +33,7 @@ impl Encoder<'_> {
             } => (dest, self.allocate(path, size, *storage)),
             Action::Input { dest, .. } => {
                 let input = self.arbitrary(self.sort(*dest));
+                path.facts.read_input(&self.out.terms, input.bits);
                 self.note_reading(path, self.out.terms.truth(true), input.bits, None);
                 (dest, input)
             }

@@ -1,8 +1,9 @@
 //! How far loops are unwound.
 
-use super::Encoder;
+use super::call::Calling;
 use super::path::Path;
 use super::summary::Attempt;
+use super::{Encoder, Frame};
 use crate::FailureKind;
 use crate::layout::Position;
 use fpverify_cfa::Span;
@@ -12,6 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) const UNDECIDED_COST: u64 = 1024;
 /// What any other iteration uses up if it reads an input.
 const READING_COST: u64 = 16;
+/// The most places that have a bound of their own.
+const MANY_PLACES: usize = 12;
+/// Fewer steps than this are simply taken again for a higher bound.
+const STEPS_WORTH_KEEPING: u64 = 2_000;
 
 /// How many iterations of each loop, or levels of each recursion, are encoded.
 ///
@@ -43,10 +48,15 @@ impl Bounds {
         self.raised.get(&place).copied().unwrap_or(self.usual)
     }
 
-    /// Multiplies the bound at a place.
+    /// Multiplies the bound at a place. What many places have needed becomes the bound of all, or
+    /// a program would be encoded again for each of its loops.
     pub fn raise(&mut self, place: Span, factor: u64) {
         self.raised
             .insert(place, self.of(place).saturating_mul(factor));
+        if self.raised.len() >= MANY_PLACES {
+            self.usual = self.raised.values().copied().min().unwrap_or(self.usual);
+            self.raised.retain(|_, bound| *bound > self.usual);
+        }
     }
 
     pub(super) fn allows(&self, place: Span, cost: u64) -> bool {
@@ -59,6 +69,9 @@ impl Bounds {
 pub enum Beyond {
     /// The run fails as [`FailureKind::Unwound`].
     Cut,
+    /// The same, but iterations count only once there is a failure or another path. Until then, a
+    /// cut could only lead to the same encoding again with a higher bound. It may never finish.
+    Extend,
     /// The rest of it is a [`LoopSummary`](crate::LoopSummary). A recursion is still cut.
     Summarize {
         /// Loops that are summarized after `peeled` iterations, whatever their bound.
@@ -69,6 +82,7 @@ pub enum Beyond {
 }
 
 /// A loop that has repeated.
+#[derive(Clone)]
 pub(super) struct LoopRun {
     pub(super) span: Span,
     /// The position at which its paths wait to repeat.
@@ -77,6 +91,8 @@ pub(super) struct LoopRun {
     pub(super) was_left: bool,
     pub(super) iterations: u64,
     cost: u64,
+    /// The part of the cost that does not count.
+    waived: u64,
     /// How many failures and readings there were when this iteration began.
     events: (usize, usize),
     attempt: Option<Box<Attempt>>,
@@ -96,6 +112,7 @@ impl Encoder<'_> {
             was_left: false,
             iterations: 0,
             cost: 0,
+            waived: 0,
             events,
             attempt: None,
         };
@@ -113,7 +130,11 @@ impl Encoder<'_> {
             1
         };
         run.events = events;
-        let within = self.settings.bounds.allows(span, run.cost);
+        if matches!(self.settings.beyond, Beyond::Extend) && self.has_nothing_else() {
+            run.waived = run.cost;
+            self.is_extended |= !self.settings.bounds.allows(span, run.cost);
+        }
+        let within = self.settings.bounds.allows(span, run.cost - run.waived);
         run.attempt = match (&self.settings.beyond, run.attempt.take()) {
             (_, Some(attempt)) => match self.judge(attempt, &path) {
                 None => return,
@@ -125,7 +146,14 @@ impl Encoder<'_> {
                 Some(self.attempt(path.clone()))
             }
             _ if within => None,
-            _ => return self.fail(path.guard, FailureKind::Unwound),
+            (Beyond::Extend, _) if !self.is_cut && self.out.steps > STEPS_WORTH_KEEPING => {
+                let mut sequel = Box::new(self.clone());
+                sequel.frame.loops.push(run);
+                sequel.send(path.clone(), head);
+                self.sequel = Some(sequel);
+                return self.cut(&path);
+            }
+            _ => return self.cut(&path),
         };
         let start = run
             .attempt
@@ -133,6 +161,24 @@ impl Encoder<'_> {
             .map_or(path, |attempt| attempt.start.clone());
         self.frame.loops.push(run);
         self.send(start, head);
+    }
+
+    /// Ends a path that has reached a bound.
+    pub(super) fn cut(&mut self, path: &Path) {
+        self.is_cut = true;
+        self.fail(path.guard, FailureKind::Unwound);
+    }
+
+    /// Whether the path being executed is the only one, and nothing has failed so far.
+    fn has_nothing_else(&self) -> bool {
+        let is_idle = |frame: &Frame| {
+            frame.waiting.is_empty() && frame.calling.as_ref().is_none_or(Calling::is_one_path)
+        };
+        self.out.failures.is_empty() && self.callers.iter().chain([&self.frame]).all(is_idle)
+    }
+
+    pub(super) fn is_summarizing(&self) -> bool {
+        matches!(self.settings.beyond, Beyond::Summarize { .. })
     }
 
     /// Forgets the loops in which no path is left.

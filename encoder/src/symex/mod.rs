@@ -8,6 +8,7 @@ mod instruction;
 mod loops;
 mod objects;
 mod path;
+mod pooling;
 mod summary;
 
 pub use loops::{Beyond, Bounds};
@@ -16,6 +17,7 @@ use crate::guard::Guards;
 use crate::layout::{Layout, Position, Stop};
 use crate::memory::{Datum, ObjectId, Objects};
 use crate::{Encoding, FailureKind, Term, Terms};
+use fpverify_cfa::range::Range;
 use fpverify_cfa::{
     Action, BlockId, Body, FunctionId, GlobalId, IdVec, Operand, RegisterId, SlotId, Span, Task,
     Terminator, Transfer,
@@ -52,6 +54,7 @@ impl Default for Settings {
 }
 
 /// The symbolic execution of one task. It can pause and go on.
+#[derive(Clone)]
 pub struct Encoder<'a> {
     task: Task<'a>,
     settings: Settings,
@@ -65,9 +68,16 @@ pub struct Encoder<'a> {
     frame: Frame<'a>,
     /// The instruction being executed.
     span: Span,
+    /// Whether a loop has gone on beyond its bound.
+    is_extended: bool,
+    /// Whether a run has been cut at a bound.
+    is_cut: bool,
+    /// This encoder as it would be had it not made its first cut.
+    sequel: Option<Box<Self>>,
 }
 
 /// One call in progress, on all its paths.
+#[derive(Clone)]
 struct Frame<'a> {
     function: FunctionId,
     body: &'a Body,
@@ -137,6 +147,9 @@ impl<'a> Encoder<'a> {
             callers: Vec::new(),
             frame,
             span: Span::default(),
+            is_extended: false,
+            is_cut: false,
+            sequel: None,
         }
     }
 
@@ -165,9 +178,30 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// Under [`Beyond::Extend`], an encoder that has done all that came before the first cut of
+    /// this one, if that was much. It goes on once it is [given higher bounds](Self::rebound).
+    pub fn take_sequel(&mut self) -> Option<Box<Self>> {
+        self.sequel.take()
+    }
+
+    /// Changes the bounds for what is still to be executed.
+    pub fn rebound(&mut self, bounds: Bounds) {
+        self.settings.bounds = bounds;
+    }
+
     /// The number of terms so far, which is what memory grows with.
     pub fn size(&self) -> usize {
         self.out.terms.ids().len()
+    }
+
+    /// Whether [`Beyond::Extend`] has taken a loop beyond its bound.
+    pub fn is_extended(&self) -> bool {
+        self.is_extended
+    }
+
+    /// [`Encoding::likely_inputs`], as far as they are known.
+    pub fn likely_inputs(&self) -> &FxHashMap<Span, Range> {
+        &self.out.likely_inputs
     }
 
     /// The loop that has repeated most among those in progress.

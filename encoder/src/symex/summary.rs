@@ -6,8 +6,8 @@
 use super::Encoder;
 use super::path::Path;
 use crate::layout::Position;
-use crate::memory::{Cell, Content, Datum, ObjectId, refine};
-use crate::{LoopSummary, LoopVariable, Term};
+use crate::memory::{Cell, Cells, Datum, Kept, ObjectId, refine};
+use crate::{LoopSummary, LoopVariable, Term, Terms};
 use fpverify_cfa::{Id, RegisterId, Sort, Span};
 use std::collections::BTreeMap;
 
@@ -35,11 +35,12 @@ struct Change {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Changes {
     places: BTreeMap<Place, Change>,
-    /// Objects that change beyond tracking, and whether each stays within its pool.
-    forgotten: BTreeMap<ObjectId, bool>,
+    /// Objects that change beyond tracking. Of one that stays within its pool, a part is tracked.
+    forgotten: BTreeMap<ObjectId, Option<Kept>>,
 }
 
 /// A run of the body from a freed state.
+#[derive(Clone)]
 pub(super) struct Attempt {
     span: Span,
     /// The state in which the loop is entered.
@@ -51,6 +52,7 @@ pub(super) struct Attempt {
 }
 
 /// What an attempt adds to, as it was.
+#[derive(Clone)]
 struct Checkpoint {
     waiting: BTreeMap<Position, Vec<Path>>,
     failures: usize,
@@ -76,10 +78,32 @@ impl Changes {
         }
     }
 
-    fn forget(&mut self, object: ObjectId, is_pooled: bool) {
-        self.places
-            .retain(|place, _| !matches!(place, Place::Cell(of, ..) if *of == object));
-        *self.forgotten.entry(object).or_insert(true) &= is_pooled;
+    /// The places that track some cells of an object, unless one of them cannot be.
+    fn tracking_all(
+        &self,
+        terms: &Terms,
+        object: ObjectId,
+        [before, after]: [&Cells; 2],
+    ) -> Option<Vec<Place>> {
+        let mut cells = before.differences(after);
+        cells.sort_by_key(|(at, _)| *at);
+        let stretches = Some(refine(terms, &cells)).filter(|all| all.len() <= MAX_CELLS)?;
+        let track = |stretch| self.tracking(object, stretch);
+        stretches.into_iter().map(track).collect()
+    }
+
+    /// Stops tracking an object, or all of it that is not kept. False if nothing is.
+    fn forget(&mut self, object: ObjectId, kept: Option<Kept>) -> bool {
+        let kept = kept.filter(|_| self.forgotten.get(&object) != Some(&None));
+        self.places.retain(|place, _| match *place {
+            Place::Cell(of, at, sort) if of == object => {
+                kept.as_ref().is_some_and(|kept| kept.holds(at, sort))
+            }
+            _ => true,
+        });
+        let is_pooled = kept.is_some();
+        self.forgotten.insert(object, kept);
+        is_pooled
     }
 }
 
@@ -120,32 +144,14 @@ impl Encoder<'_> {
             .deposits
             .truncate(attempt.before.deposits);
         attempt.start = attempt.entry.clone();
-        for (&object, &is_pooled) in &changes.forgotten {
-            self.forget(&mut attempt.start, object, is_pooled);
+        for (&object, kept) in &changes.forgotten {
+            self.forget(&mut attempt.start, object, kept.is_some());
         }
         for (&place, &change) in &changes.places {
             self.free_place(&mut attempt.start, place, change);
         }
         attempt.changes = changes;
         Some(attempt)
-    }
-
-    /// Makes an object hold any values of its pool, if it may and can, or else anything at all.
-    pub(super) fn forget(&mut self, path: &mut Path, object: ObjectId, may_pool: bool) {
-        let pooled = may_pool.then(|| self.pooled(path, object)).flatten();
-        let content = pooled.unwrap_or_else(|| self.objects.uninitialized(&self.out.terms));
-        self.replace_content(path, object, content);
-    }
-
-    /// Adds what an object holds on a path to its pool, and gives content that is drawn from that.
-    fn pooled(&mut self, path: &Path, object: ObjectId) -> Option<Content> {
-        let content = self.objects.content(&path.memory, object).clone();
-        self.objects.pooled(
-            &mut self.out.terms,
-            object,
-            &content,
-            self.out.guards.term(path.guard),
-        )
     }
 
     /// The known changes, and what differs between the start and the end of the body.
@@ -159,20 +165,26 @@ impl Encoder<'_> {
         places.extend((start.rounding != end.rounding).then_some(Place::Rounding));
         for (object, before, after) in self.objects.differences(&start.memory, &end.memory) {
             places.extend((before.alive != after.alive).then_some(Place::Alive(object)));
-            let mut cells = before.cells.differences(&after.cells);
-            cells.sort_by_key(|(at, _)| *at);
-            let stretches = refine(&self.out.terms, &cells);
-            let is_tracked = before.blank == after.blank
-                && stretches.len() <= MAX_CELLS
-                && !changes.forgotten.contains_key(&object);
-            let tracking: Option<Vec<_>> = stretches
-                .into_iter()
-                .map(|stretch| changes.tracking(object, stretch))
-                .collect();
-            match tracking.filter(|_| is_tracked) {
-                Some(tracking) => places.extend(tracking),
+            let mut tracking = None;
+            if before.blank == after.blank && !changes.forgotten.contains_key(&object) {
+                tracking =
+                    changes.tracking_all(&self.out.terms, object, [&before.cells, &after.cells]);
+            }
+            if tracking.is_none() {
                 // What this iteration leaves in the object, the next one finds in its pool.
-                None => changes.forget(object, self.pooled(end, object).is_some()),
+                let pooled = self.pooled(end, object);
+                let kept = pooled.as_ref().map(|_| self.objects.kept(object));
+                if let (true, Some(after)) = (changes.forget(object, kept), pooled) {
+                    let before = self
+                        .objects
+                        .kept_cells(&mut self.out.terms, object, &before);
+                    tracking =
+                        changes.tracking_all(&self.out.terms, object, [&before, &after.cells]);
+                }
+            }
+            match tracking {
+                Some(tracking) => places.extend(tracking),
+                None => _ = changes.forget(object, None),
             }
         }
         for place in places {
@@ -194,9 +206,8 @@ impl Encoder<'_> {
             Place::Rounding => path.rounding.into(),
             Place::Cell(object, at, sort) => {
                 let content = self.objects.content(&path.memory, object).clone();
-                let mut cell = self.objects.read(&mut self.out.terms, &content, at, sort);
-                cell.datum.bits = self.out.terms.reinterpret(cell.datum.bits, sort);
-                return cell;
+                let cell = self.objects.read(&mut self.out.terms, &content, at, sort);
+                return cell.retyped(&mut self.out.terms, sort);
             }
         };
         Cell::initialized(&self.out.terms, datum)

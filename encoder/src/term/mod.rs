@@ -4,6 +4,7 @@ mod build;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod threshold;
 
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id, eval};
 use rustc_hash::{FxBuildHasher, FxHashMap};

@@ -104,6 +104,9 @@ impl Terms {
             (_, Some([_, _, otherwise])) => return Some(self.select(condition, then, otherwise)),
             _ => {}
         }
+        if let Some(flat) = self.flatten_select(condition, then, otherwise) {
+            return Some(flat);
+        }
         match self.sort(then) {
             Sort::BOOL => {
                 let negated = self.not(condition);
@@ -157,6 +160,8 @@ impl Terms {
             Op::And | Op::Or if absorbs(b, a) => Some(b),
             Op::Xor if a == b => Some(self.constant(Value::new(sort, 0))),
             Op::Xor if ones => Some(self.not(a)),
+            Op::And if sort == Sort::BOOL => self.by_strength(a, b).map(|[stronger, _]| stronger),
+            Op::Or if sort == Sort::BOOL => self.by_strength(a, b).map(|[_, weaker]| weaker),
             _ if sort == Sort::BOOL => None,
             _ => {
                 let truths = [self.as_truth(a)?, self.as_truth(b)?];

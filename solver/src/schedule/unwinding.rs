@@ -4,7 +4,7 @@ use super::round::{Question, Round, query};
 use super::{Shared, Step, Strand};
 use crate::{Budget, Cost, EngineKind, Options, Outcome, Query, Stage, Unknown, Verdict};
 use fpverify_cfa::{Span, Task};
-use fpverify_encoder::{Bounds, Encoder, Settings};
+use fpverify_encoder::{Beyond, Bounds, Encoder, Settings};
 use std::time::{Duration, Instant};
 
 /// No unwinding is made larger than this many terms, which keeps it within about a gigabyte.
@@ -19,6 +19,8 @@ const SLOW: Duration = Duration::from_millis(20);
 pub(super) struct Unwinding<'a> {
     settings: Settings,
     front: Front<'a>,
+    /// What the next round has in common with the last, already encoded.
+    sequel: Option<Box<Encoder<'a>>>,
     /// An earlier round whose failures are still being looked for: a shallow bug that is hard to
     /// find only gets harder in a deeper unwinding.
     rear: Option<Round>,
@@ -64,8 +66,12 @@ pub fn bounded_query(task: Task, bound: u64) -> (Query, bool) {
 impl<'a> Unwinding<'a> {
     pub(super) fn new(options: &Options) -> Self {
         Self {
-            settings: settings(options, Bounds::default()),
+            settings: Settings {
+                beyond: Beyond::Extend,
+                ..settings(options, Bounds::default())
+            },
             front: Front::Unstarted,
+            sequel: None,
             rear: None,
             front_time: Duration::ZERO,
             rear_time: Duration::ZERO,
@@ -77,7 +83,10 @@ impl<'a> Unwinding<'a> {
     fn advance_front(&mut self, shared: &mut Shared<'a>, budget: &Budget) -> Option<Outcome> {
         self.front = match std::mem::replace(&mut self.front, Front::Unstarted) {
             Front::Unstarted => {
-                Front::Encoding(Box::new(Encoder::new(shared.task, self.settings.clone())))
+                let fresh = || Box::new(Encoder::new(shared.task, self.settings.clone()));
+                let mut encoder = self.sequel.take().unwrap_or_else(fresh);
+                encoder.rebound(self.settings.bounds.clone());
+                Front::Encoding(encoder)
             }
             Front::Encoding(encoder) => shared
                 .progress
@@ -112,6 +121,7 @@ impl<'a> Unwinding<'a> {
         budget: &Budget,
     ) -> Front<'a> {
         if encoder.run(|| budget.is_spent()) {
+            self.sequel = encoder.take_sequel();
             let mut encoding = encoder.finish();
             shared.likely_inputs = std::mem::take(&mut encoding.likely_inputs);
             self.is_explained = false;
@@ -119,10 +129,19 @@ impl<'a> Unwinding<'a> {
         }
         let busiest = self.longest.or(encoder.busiest_loop());
         self.blame_loop(busiest, shared);
+        if encoder.is_extended() {
+            shared.has_long_loop = true;
+            shared.likely_inputs.clone_from(encoder.likely_inputs());
+        }
         if encoder.size() <= MAX_TERMS {
             return Front::Encoding(encoder);
         }
         shared.has_long_loop = true;
+        if encoder.is_extended() {
+            // An engine may yet show that no run goes this far.
+            self.settings.beyond = Beyond::Cut;
+            return Front::Unstarted;
+        }
         Front::Ended(busiest.map_or(
             Unknown::GaveUp(format!(
                 "the program is more than {MAX_TERMS} operations long"
@@ -193,7 +212,7 @@ impl<'a> Unwinding<'a> {
 
     /// Every run is in this round, so nothing else is worth unwinding.
     fn complete(&mut self, round: Box<Round>, shared: &mut Shared) -> Front<'a> {
-        self.rear = None;
+        (self.rear, self.sequel) = (None, None);
         let Some(spent) = round.failing.spent() else {
             let why = match round.failing {
                 Question::Dropped(Some(why)) => why,
