@@ -9,8 +9,8 @@ use fpverify_cfa::{Site, Sites};
 use fpverify_report::{CheckResult, Verification};
 use fpverify_solver::Verdict;
 
-/// The verdict on the whole, and on each check.
-pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>) {
+/// The verdict on the whole, that on each check, and the failures with their positions among those.
+pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usize, Finding)>) {
     let monitor = session.monitor;
     let mut checks: Vec<(Vec<Site>, Option<Finding>)> = session
         .prepared
@@ -46,7 +46,7 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>) {
         .iter()
         .filter(|(_, finding)| finding.is_none())
         .count() as u32;
-    let mut results = Vec::new();
+    let (mut results, mut failures) = (Vec::new(), Vec::new());
     for (sites, finding) in checks {
         let finding = finding.unwrap_or_else(|| {
             open -= 1;
@@ -66,11 +66,15 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>) {
             sites[0].check.property().name(),
             describe::place(&session.prepared.program, sites[0].span),
         );
+        if counterexample.is_some() {
+            failures.push((results.len(), finding));
+        }
         results.push(CheckResult {
             property,
             place,
             verdict,
             counterexample,
+            localization: None,
             reason,
         });
     }
@@ -82,5 +86,5 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>) {
         Verdict::Unknown(_) if all_safe => session.decide(Sites::ALL, monitor.remaining()),
         _ => rest,
     });
-    (whole, results)
+    (whole, results, failures)
 }

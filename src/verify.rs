@@ -30,9 +30,13 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         prepared: &prepared,
         monitor,
     };
-    let (finding, results) = match request.every_check {
+    let (finding, results, failures) = match request.every_check {
         true => every_check::decide(&session),
-        false => (session.decide(Sites::ALL, monitor.remaining()), Vec::new()),
+        false => (
+            session.decide(Sites::ALL, monitor.remaining()),
+            Vec::new(),
+            Vec::new(),
+        ),
     };
     if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
         monitor.state().failure = Some((run.clone(), finding.rounding));
@@ -62,8 +66,9 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
     }
     if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
         monitor.state().settled = Some(result.clone());
-        let explain = || localization::explain(&session, run, finding.rounding);
-        result.localization = Some(monitor.timed(localization::STAGE, explain));
+        let explain =
+            || localization::explain(&session, run, finding.rounding, &failures, &mut result);
+        monitor.timed(localization::STAGE, explain);
     }
     Ok(result)
 }

@@ -1,12 +1,12 @@
 //! What every algorithm starts from: the failing run, and which statements may be blamed.
 
+use crate::budget::CpuBudget;
 use crate::runs::{finish, script};
 use crate::source::{Source, StatementId};
 use crate::trace::{Slice, StepId, Trace};
 use crate::{Options, Subject};
 use fpverify_cfa::{Action, Check, FunctionId, IdVec, Property, Sort, Value};
 use fpverify_dynamic::{Ending, Machine, Script, Setup};
-use fpverify_solver::Budget;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -43,7 +43,7 @@ pub(crate) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// None if the run cannot be recorded in time.
-    pub fn new(subject: Subject<'a>, options: &Options, budget: &Budget) -> Option<Self> {
+    pub fn new(subject: Subject<'a>, options: &Options, budget: &CpuBudget) -> Option<Self> {
         let (task, script) = (subject.task, script(subject.violation));
         let mut machine = Machine::new(task, Setup::default(), script.clone().into_oracle());
         let Ending::Violation(_) = finish(|n| machine.run(n), u64::MAX, budget)? else {

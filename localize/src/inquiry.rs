@@ -1,5 +1,6 @@
 //! The order in which the algorithms run, and how they share the time.
 
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::formula::{Sets, over_both_arms, over_one_path};
 use crate::path::Path;
@@ -14,7 +15,6 @@ use crate::{
     invariants,
 };
 use fpverify_cfa::Span;
-use fpverify_solver::Budget;
 
 const MAX_FAULTS: usize = 20;
 const MAX_CONFIRMED: usize = 4;
@@ -29,12 +29,12 @@ const MAX_SHARING: usize = 8;
 pub(crate) struct Inquiry<'a> {
     case: &'a Case<'a>,
     options: &'a Options,
-    budget: &'a Budget,
+    budget: &'a CpuBudget,
     samples: Samples,
     evidence: Evidence,
 }
 
-pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localization {
+pub(crate) fn conduct(case: Case, options: &Options, budget: &CpuBudget) -> Localization {
     let exact = ExactValues::new(&case.trace, &budget.slice(budget.remaining() / 8));
     let mut inquiry = Inquiry {
         case: &case,
@@ -80,7 +80,7 @@ impl Inquiry<'_> {
     }
 
     /// One part in so many of the time that is left; a third of it for an algorithm that runs alone.
-    fn share(&self, parts: u32) -> Budget {
+    fn share(&self, parts: u32) -> CpuBudget {
         let parts = if self.is_combined() { parts } else { 3 };
         self.budget.slice(self.budget.remaining() / parts)
     }
@@ -213,7 +213,10 @@ impl Inquiry<'_> {
             invariant: stretch.invariant,
             irrelevant_steps: stretch.irrelevant_steps,
         };
-        stretches.into_iter().map(placed).collect()
+        invariants::abridged(stretches)
+            .into_iter()
+            .map(placed)
+            .collect()
     }
 
     /// Perturbs each of the first faults, together with the operations that it is blamed with.

@@ -4,6 +4,7 @@
 //! statement: from unsatisfiable cores and correction sets, from error invariants, from exact and
 //! from random rounding, and from trying edits.
 
+mod budget;
 mod case;
 mod formula;
 mod inquiry;
@@ -67,9 +68,9 @@ pub struct Build {
     pub entry: FunctionId,
 }
 
-/// Localizes a failure. When the time ends, the result is the best ranking so far.
-pub fn localize(subject: Subject, options: &Options) -> Localization {
-    let budget = Budget::new(options.time);
+/// Localizes a failure. When its time ends, or at the deadline, the result is the best ranking so far.
+pub fn localize(subject: Subject, options: &Options, deadline: &Budget) -> Localization {
+    let budget = budget::CpuBudget::new(options.time, deadline);
     match case::Case::new(subject, options, &budget) {
         Some(case) => inquiry::conduct(case, options, &budget),
         None => Localization {

@@ -50,7 +50,7 @@ pub struct Options {
     pub trusted: Vec<String>,
     /// The variables whose statements are never blamed.
     pub banned: Vec<String>,
-    /// The wall time.
+    /// The processor time.
     pub time: Duration,
 }
 

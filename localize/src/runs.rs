@@ -1,14 +1,14 @@
 //! Reruns of a program on known inputs.
 
+use crate::budget::CpuBudget;
 use fpverify_cfa::{Op, RoundingMode, Sort, Span, Value};
 use fpverify_dynamic::{Arithmetic, Context, Ending, Script, Violation};
-use fpverify_solver::Budget;
 
 /// Takes slices of a run until it ends, has taken `limit` steps, or is out of time.
 pub(crate) fn finish(
     mut run: impl FnMut(u64) -> Option<Ending>,
     mut limit: u64,
-    budget: &Budget,
+    budget: &CpuBudget,
 ) -> Option<Ending> {
     const SLICE: u64 = 1 << 14;
     loop {

@@ -1,5 +1,6 @@
 //! More failing inputs, and passing ones close to them.
 
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, number};
 use crate::source::{Source, StatementId};
@@ -11,7 +12,6 @@ use fpverify_cfa::{
 use fpverify_dynamic::{
     Ending, Machine, Observed, Observer, Oracle, Origin, Script, Scripted, Setup, Step,
 };
-use fpverify_solver::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ pub(crate) struct Samples {
 }
 
 impl Samples {
-    pub fn new(case: &Case, budget: &Budget) -> Self {
+    pub fn new(case: &Case, budget: &CpuBudget) -> Self {
         let [failing, passing] = explore(case, budget);
         let mut samples = Self {
             failing: Vec::new(),
@@ -112,7 +112,7 @@ impl Pool {
 }
 
 /// Walks at random from the counterexample. Gives the runs that fail as it does, and those that pass.
-fn explore(case: &Case, budget: &Budget) -> [Pool; 2] {
+fn explore(case: &Case, budget: &CpuBudget) -> [Pool; 2] {
     let mut pools = [Pool::default(), Pool::default()];
     if case.script.inputs.is_empty() {
         return pools;
@@ -320,7 +320,7 @@ impl Observer<'_> for Coverage<'_> {
     }
 }
 
-fn coverage(case: &Case, script: &Script, budget: &Budget) -> Option<FxHashSet<StatementId>> {
+fn coverage(case: &Case, script: &Script, budget: &CpuBudget) -> Option<FxHashSet<StatementId>> {
     let machine = Machine::new(
         case.subject.task,
         Setup::default(),

@@ -25,16 +25,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 
 /// The log of a verification: a result for each failure, and for what is left undecided.
 pub fn to_sarif(result: &Verification) -> String {
-    let others = result
-        .results
-        .iter()
-        .flat_map(|check| &check.counterexample);
-    let others = others.filter(|&run| Some(run) != result.counterexample.as_ref());
-    let first = result.counterexample.iter();
-    let mut results: Vec<_> = first
-        .map(|run| failure(run, result.localization.as_ref()))
-        .chain(others.map(|run| failure(run, None)))
-        .collect();
+    let failures = result.failures();
+    let mut results: Vec<_> = failures.map(|(run, faults)| failure(run, faults)).collect();
     let open = result
         .results
         .iter()

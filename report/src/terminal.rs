@@ -20,18 +20,14 @@ pub fn render_warning(warning: &Diagnostic) -> String {
 /// A verdict with all that belongs to it.
 pub fn render_verification(result: &Verification) -> String {
     let mut paragraphs = vec![headline(result)];
-    if result.results.is_empty() {
-        paragraphs.extend(result.counterexample.iter().flat_map(counterexample));
+    for (run, faults) in result.failures() {
+        paragraphs.extend(counterexample(run));
+        paragraphs.extend(
+            faults
+                .into_iter()
+                .flat_map(crate::terminal_faults::paragraphs),
+        );
     }
-    paragraphs.extend(
-        result
-            .results
-            .iter()
-            .flat_map(|check| &check.counterexample)
-            .flat_map(counterexample),
-    );
-    let localization = result.localization.iter();
-    paragraphs.extend(localization.flat_map(crate::terminal_faults::paragraphs));
     paragraphs.extend(
         result
             .reason

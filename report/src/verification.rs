@@ -162,7 +162,7 @@ pub struct Choice {
 }
 
 /// The verdict on one check.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CheckResult {
     /// The property that it belongs to.
     pub property: &'static str,
@@ -174,9 +174,32 @@ pub struct CheckResult {
     /// The failing run, if it is unsafe.
     #[serde(flatten)]
     pub counterexample: Option<Counterexample>,
+    /// Where that failure comes from, if it was localized and is not that of the whole verdict.
+    #[serde(flatten)]
+    pub localization: Option<Localization>,
     /// Why it is unknown, if it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Diagnostic>,
+}
+
+impl Verification {
+    /// Each failing run with its faults: that of the verdict, and then those of the other checks.
+    pub(crate) fn failures(
+        &self,
+    ) -> impl Iterator<Item = (&Counterexample, Option<&Localization>)> {
+        let first = self.counterexample.as_ref();
+        let others = self.results.iter().filter_map(move |check| {
+            let run = check
+                .counterexample
+                .as_ref()
+                .filter(|&run| Some(run) != first)?;
+            Some((run, check.localization.as_ref()))
+        });
+        first
+            .map(|run| (run, self.localization.as_ref()))
+            .into_iter()
+            .chain(others)
+    }
 }
 
 /// What the compiled program did on a counterexample.

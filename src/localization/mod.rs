@@ -5,10 +5,10 @@ mod trace;
 use crate::describe::place;
 use crate::number::show;
 use crate::prepare::Prepared;
-use crate::verify::Session;
+use crate::verify::{Finding, Session, replay, script};
 use crate::{Error, Monitor, Request};
 use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Span, Value};
-use fpverify_dynamic::Violation;
+use fpverify_dynamic::{Ending, Violation};
 use fpverify_localize::{self as localize, Build, Host, Subject, names_file};
 use fpverify_report::{self as report, Place};
 use fpverify_solver::{Budget, Verdict};
@@ -17,6 +17,8 @@ use std::time::Duration;
 pub(crate) const STAGE: &str = "localize";
 /// The time that is left for describing the findings before the verification's deadline.
 const RESERVE: Duration = Duration::from_millis(300);
+/// How many failures besides the first are localized, when every check gets a verdict.
+const MAX_OTHERS: usize = 9;
 
 /// Refuses a `--trust` that names nothing: a misspelt one would silently trust nothing.
 pub(crate) fn check_names(request: &Request, program: &Program) -> Result<(), Error> {
@@ -38,10 +40,50 @@ pub(crate) fn check_names(request: &Request, program: &Program) -> Result<(), Er
     }
 }
 
+/// Localizes the failure of the verdict, and then some of the others in `result.results`, which
+/// are given with their positions there. Those share as much time again.
 pub(crate) fn explain(
     session: &Session,
     run: &Violation,
     rounding: RoundingMode,
+    failures: &[(usize, Finding)],
+    result: &mut report::Verification,
+) {
+    let time = session.request.localization.time;
+    result.localization = Some(explain_one(session, run, rounding, time));
+    let others = failures.iter().filter_map(|(at, it)| match &it.verdict {
+        Verdict::Unsafe(other) if other.site != run.site => Some((*at, other, it.rounding)),
+        _ => None,
+    });
+    let others: Vec<_> = others.take(MAX_OTHERS).collect();
+    for &(at, other, rounding) in &others {
+        session.monitor.state().settled = Some(result.clone());
+        // A run that has failed an earlier check on its way is explained by that one.
+        let (task, budget) = (
+            session.prepared.task(rounding, Sites::ALL),
+            deadline(session),
+        );
+        if let (Some(Ending::Violation(first)), _) = replay(task, script(other), &budget)
+            && first.site == other.site
+        {
+            let found = explain_one(session, other, rounding, time / others.len() as u32);
+            result.results[at].localization = Some(report::Localization {
+                trace: Default::default(),
+                ..found
+            });
+        }
+    }
+}
+
+fn deadline(session: &Session) -> Budget {
+    Budget::new(session.monitor.remaining().saturating_sub(RESERVE))
+}
+
+fn explain_one(
+    session: &Session,
+    run: &Violation,
+    rounding: RoundingMode,
+    time: Duration,
 ) -> report::Localization {
     let subject = Subject {
         task: session.prepared.task(rounding, Sites::ALL),
@@ -49,11 +91,11 @@ pub(crate) fn explain(
         seed: session.request.solver.seed,
         host: session,
     };
-    let mut options = session.request.localization.clone();
-    options.time = options
-        .time
-        .min(session.monitor.remaining().saturating_sub(RESERVE));
-    let found = localize::localize(subject, &options);
+    let options = localize::Options {
+        time,
+        ..session.request.localization.clone()
+    };
+    let found = localize::localize(subject, &options, &deadline(session));
     let program = subject.task.program;
     let places =
         |spans: &[Span]| -> Vec<Place> { spans.iter().map(|&span| place(program, span)).collect() };

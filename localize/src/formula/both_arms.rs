@@ -1,6 +1,7 @@
 //! The formula of the whole program, once for each of several failing inputs.
 
 use super::{Formula, copy};
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::finish;
 use crate::source::StatementId;
@@ -11,7 +12,6 @@ use fpverify_cfa::{
 };
 use fpverify_dynamic::{Ending, Machine, Script, Setup};
 use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, Node, Settings, Term, Terms};
-use fpverify_solver::Budget;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -23,7 +23,7 @@ pub(crate) fn over_both_arms(
     case: &Case,
     statements: &[StatementId],
     failing: &[Script],
-    budget: &Budget,
+    budget: &CpuBudget,
 ) -> Option<(Formula, usize)> {
     let program = relaxed(case, statements);
     let task = Task {
@@ -77,7 +77,7 @@ fn variables(
     script: &Script,
     selectors: &[(Term, StatementId)],
     terms: &mut Terms,
-    budget: &Budget,
+    budget: &CpuBudget,
 ) -> Option<IdVec<Term, Term>> {
     let mut machine = Machine::new(
         case.subject.task,

@@ -1,11 +1,12 @@
 //! Minimal cores and minimal correction sets, on one incremental solver.
 
 use super::Formula;
+use crate::budget::CpuBudget;
 use crate::source::StatementId;
 use fpverify_cfa::Sort;
 use fpverify_encoder::Terms;
+use fpverify_solver::Query;
 use fpverify_solver::sat::{Incremental, Literal, Solution};
-use fpverify_solver::{Budget, Query};
 
 /// The size of the largest correction set that is looked for.
 const MAX_SIZE: usize = 4;
@@ -19,12 +20,12 @@ pub(crate) struct Sets {
     statements: Vec<StatementId>,
     /// The selectors that are in every core.
     necessary: Vec<bool>,
-    budget: Budget,
+    budget: CpuBudget,
 }
 
 impl Sets {
     /// None if the formula is too large, or does not force the failure.
-    pub fn new(formula: Formula, budget: &Budget) -> Option<Self> {
+    pub fn new(formula: Formula, budget: &CpuBudget) -> Option<Self> {
         let Formula {
             mut terms,
             goal,
@@ -41,7 +42,7 @@ impl Sets {
         }
         switches.extend(&more_than[1..]);
         let mut sets = Self {
-            solver: Incremental::new(&Query { terms, goal }, &switches, budget)?,
+            solver: Incremental::new(&Query { terms, goal }, &switches, stop(budget))?,
             necessary: vec![false; statements.len()],
             statements,
             budget: budget.clone(),
@@ -108,7 +109,7 @@ impl Sets {
             terms,
         };
         let mut cores = Vec::new();
-        let Some(mut map) = Incremental::new(&query, &switches, &self.budget) else {
+        let Some(mut map) = Incremental::new(&query, &switches, stop(&self.budget)) else {
             return cores;
         };
         while cores.len() < most
@@ -167,6 +168,11 @@ impl Sets {
         sets.dedup();
         sets
     }
+}
+
+fn stop(budget: &CpuBudget) -> impl Fn() -> bool + use<> {
+    let budget = budget.clone();
+    move || budget.is_spent()
 }
 
 /// The true switches of a model in which most are true.

@@ -5,8 +5,12 @@
 //! shows that it fails. So the steps before imply the invariant, which contains their state, and
 //! the invariant with the steps after contradicts the assertion.
 
+mod abridging;
 mod wording;
 
+pub(crate) use abridging::abridged;
+
+use crate::budget::CpuBudget;
 use crate::case::{Case, Role};
 use crate::path::Path;
 use crate::runs::number;
@@ -14,7 +18,6 @@ use crate::source::StatementId;
 use crate::trace::{ScalarId, StepId, StepKind};
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::{Sort, Value, convert};
-use fpverify_solver::Budget;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most points of the path at which an invariant is made.
@@ -36,7 +39,7 @@ type Invariant = BTreeMap<StepId, Bounds>;
 /// Both ends, as places in the order of the sort. None stands for NaN.
 type Bounds = Option<(i128, i128)>;
 
-pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<Stretch> {
+pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &CpuBudget) -> Vec<Stretch> {
     let prover = Prover { case, path };
     let occurrence = |position: usize| case.trace.steps[path.steps[position]].occurrence;
     let decision = (0..path.steps.len()).rev().take_while(|&at| {

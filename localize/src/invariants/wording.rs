@@ -3,8 +3,14 @@
 use super::{Bounds, Invariant, Prover};
 use crate::trace::StepId;
 
+/// The counter of a loop that is no longer than this may be what a reader needs to see.
+const FEW_ITERATIONS: usize = 4;
+
 impl Prover<'_> {
+    /// Counters are left out: like addresses, they are taken to be as they were.
     pub(super) fn describe(&self, invariant: &Invariant) -> String {
+        let mut invariant = invariant.clone();
+        invariant.retain(|&id, _| !self.is_counter(id));
         let names: Vec<_> = invariant.keys().map(|&id| self.name(id)).collect();
         let trace = self.path.trace;
         let condition = |(position, (&id, &bounds)): (usize, (&StepId, &Bounds))| {
@@ -22,6 +28,23 @@ impl Prover<'_> {
             true => "1".into(),
             false => conditions.join(" && "),
         }
+    }
+
+    /// Whether a step is an integer that a loop sets, and that matters only to loops and addresses.
+    fn is_counter(&self, id: StepId) -> bool {
+        let (steps, slice) = (&self.path.trace.steps, &self.case.slice);
+        let is_again = |other: &&StepId| {
+            steps[**other].span == steps[id].span && steps[**other].scalar == steps[id].scalar
+        };
+        steps[id].value.sort().format().is_none()
+            && slice.steps[id].is_some_and(|it| !it.is_direct)
+            && self
+                .path
+                .steps
+                .iter()
+                .filter(is_again)
+                .nth(FEW_ITERATIONS)
+                .is_some()
     }
 
     fn conditions(&self, id: StepId, name: &str, bounds: Bounds) -> Vec<String> {

@@ -5,6 +5,7 @@
 
 use super::edit::{Change, Edit, apply, edited, moved};
 use crate::Build;
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::finish;
 use fpverify_cfa::{
@@ -12,7 +13,6 @@ use fpverify_cfa::{
     TypeId, Value,
 };
 use fpverify_dynamic::{Arithmetic, Ending, Machine, Script, Scripted, Setup};
-use fpverify_solver::Budget;
 use std::collections::BTreeMap;
 
 const VERSION: &str = "__fpverify_version";
@@ -234,7 +234,7 @@ pub(super) struct Runner<'a, A> {
 }
 
 impl<A: Arithmetic> Runner<'_, A> {
-    pub fn run(&mut self, setting: Setting, script: &Script, budget: &Budget) -> Option<Ending> {
+    pub fn run(&mut self, setting: Setting, script: &Script, budget: &CpuBudget) -> Option<Ending> {
         let first = [
             Value::int(32, setting.version as i128),
             setting.constant.into(),

@@ -19,6 +19,7 @@ mod widening;
 pub(crate) use trial::Effect;
 
 use crate::Cause;
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, script};
 use crate::samples::{Samples, constants};
@@ -27,10 +28,10 @@ use bench::{Bench, Setting};
 use edit::{Change, Edit};
 use fpverify_cfa::{Sort, Span, Value, convert};
 use fpverify_dynamic::{Ending, Ieee, Machine, Script, Setup};
-use fpverify_solver::{Budget, Verdict};
+use fpverify_solver::Verdict;
 use plan::Round;
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use trial::{Tests, Trial};
 
 /// How often a constant is solved for again after a counterexample.
@@ -85,7 +86,7 @@ pub(crate) fn search(
     case: &Case,
     samples: &Samples,
     leads: &Leads,
-    budget: &Budget,
+    budget: &CpuBudget,
 ) -> BTreeMap<StatementId, Finding> {
     let mut findings = BTreeMap::<_, Finding>::new();
     let mut tests = Tests {
@@ -127,7 +128,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tries the finished edits, and then those with a constant to solve for.
-    fn screen(&mut self, budget: &Budget) {
+    fn screen(&mut self, budget: &CpuBudget) {
         for solving in [false, true] {
             for (position, bench) in self.benches.iter().enumerate() {
                 let mut trial = Trial::new(self.case, bench, budget);
@@ -192,8 +193,8 @@ impl<'a> Search<'a> {
         Some(self.candidates.remove(best))
     }
 
-    fn verify(&mut self, budget: &Budget) {
-        let (started, mut proved, mut undecided) = (Instant::now(), 0, 0);
+    fn verify(&mut self, budget: &CpuBudget) {
+        let (alternatives, mut proved, mut undecided) = (budget.slice(ALTERNATIVES_TIME), 0, 0);
         while let Some(candidate) = self.take_likeliest() {
             let edit = self.edit(&candidate);
             let finding = &self.findings[&edit.statement];
@@ -209,9 +210,9 @@ impl<'a> Search<'a> {
                 _ if proved + undecided >= MAX_REPAIRS => Duration::ZERO,
                 0 => budget.remaining() / if self.candidates.is_empty() { 1 } else { 2 },
                 _ if candidate.likelihood < ALTERNATIVE_LIKELIHOOD => Duration::ZERO,
-                _ => ALTERNATIVES_TIME.saturating_sub(started.elapsed()),
+                _ => alternatives.remaining(),
             };
-            let (changes, slice) = (self.changes(&candidate), budget.slice(time));
+            let (changes, slice) = (self.changes(&candidate), budget.in_wall_time(time));
             let file = &self.case.subject.task.program.sources[changes[0].0.file];
             let verdict = match slice.is_spent() {
                 true => None,
@@ -264,7 +265,7 @@ impl<'a> Search<'a> {
 
     /// Adds a counterexample to an edit to the known runs. False if the original fails on it in
     /// another way: that is a second fault, which this edit need not mend.
-    fn learn(&mut self, script: Script, budget: &Budget) -> bool {
+    fn learn(&mut self, script: Script, budget: &CpuBudget) -> bool {
         let (task, oracle) = (self.case.subject.task, script.clone().into_oracle());
         let mut machine = Machine::with_arithmetic(task, Setup::default(), oracle, Ieee);
         match finish(|n| machine.run(n), self.case.step_limit(), budget) {

@@ -6,9 +6,9 @@ use super::edit::{Class, Edit};
 use super::editor::Editor;
 use super::widening::widenings;
 use crate::Cause;
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::source::{Kind, StatementId};
-use fpverify_solver::Budget;
 use std::collections::BTreeMap;
 
 /// The most edits, and the most programs that are compiled to screen them.
@@ -94,7 +94,7 @@ fn is_harness(case: &Case, editor: &Editor) -> bool {
 }
 
 /// Compiles the edits into few programs. One that does not compile is split in two.
-pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Bench> {
+pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &CpuBudget) -> Vec<Bench> {
     let (mut by_file, mut singles, mut statics) = (
         BTreeMap::<_, Vec<Edit>>::new(),
         Vec::<Edit>::new(),

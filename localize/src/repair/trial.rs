@@ -2,11 +2,11 @@
 
 use super::bench::{Bench, Runner, Setting};
 use super::constant::{self, Judge, Solution};
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use fpverify_cfa::Property;
 use fpverify_dynamic::{Ending, Ieee, Script};
-use fpverify_solver::Budget;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
@@ -53,11 +53,11 @@ pub(super) struct Trial<'a> {
     case: &'a Case<'a>,
     bench: &'a Bench,
     runner: Runner<'a, Ieee>,
-    budget: &'a Budget,
+    budget: &'a CpuBudget,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(case: &'a Case<'a>, bench: &'a Bench, budget: &'a Budget) -> Self {
+    pub fn new(case: &'a Case<'a>, bench: &'a Bench, budget: &'a CpuBudget) -> Self {
         Self {
             case,
             bench,

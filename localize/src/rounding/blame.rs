@@ -1,12 +1,12 @@
 //! The smallest sets of operations which, done exactly, remove the failure.
 
 use super::PRECISION;
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, passes};
 use fpverify_cfa::Span;
 use fpverify_dynamic::exact::{Calculator, Exact};
 use fpverify_dynamic::{Machine, Observed, Script, Setup};
-use fpverify_solver::Budget;
 use std::collections::BTreeSet;
 
 const MAX_SETS: usize = 3;
@@ -16,7 +16,7 @@ const INSTRUCTIONS: u64 = 100_000;
 
 /// Minimal sets that share no operation. There are none if exact arithmetic does not help: if the
 /// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
-pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Vec<Vec<Span>> {
+pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &CpuBudget) -> Vec<Vec<Span>> {
     let failing = &failing[..case.runs_in(INSTRUCTIONS, MAX_INPUTS).min(failing.len())];
     let mut operations = BTreeSet::new();
     let mut note = |span| {
@@ -61,7 +61,7 @@ fn is_cured(
     case: &Case,
     script: &Script,
     is_exact: impl FnMut(Span) -> bool,
-    budget: &Budget,
+    budget: &CpuBudget,
 ) -> bool {
     let machine = Machine::new(
         case.subject.task,
@@ -73,7 +73,11 @@ fn is_cured(
 }
 
 /// Drops ever smaller stretches of a set for as long as the rest suffices.
-fn minimize(mut set: Vec<Span>, suffices: impl Fn(&[Span]) -> bool, budget: &Budget) -> Vec<Span> {
+fn minimize(
+    mut set: Vec<Span>,
+    suffices: impl Fn(&[Span]) -> bool,
+    budget: &CpuBudget,
+) -> Vec<Span> {
     let mut length = set.len().div_ceil(2);
     while !budget.is_spent() {
         let (mut start, before) = (0, set.len());

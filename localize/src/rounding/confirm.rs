@@ -1,5 +1,6 @@
 //! Tests a suspicion by rounding at random: first only the suspects, then all but the suspects.
 
+use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, finish, number, passes};
 use crate::source::StatementId;
@@ -7,7 +8,6 @@ use crate::trace::{StepId, StepKind};
 use fpverify_cfa::{Op, Span};
 use fpverify_dynamic::stochastic::{Rounding, Stochastic};
 use fpverify_dynamic::{Context, Ending, Machine, Script, Setup, user_span};
-use fpverify_solver::Budget;
 use std::cell::RefCell;
 
 const MAX_INPUTS: usize = 5;
@@ -87,7 +87,7 @@ impl<'a> Confirmer<'a> {
     }
 
     /// None if the suspects do nothing that rounds, or if the budget ends.
-    pub fn test(&self, suspects: &[StatementId], budget: &Budget) -> Option<Perturbations> {
+    pub fn test(&self, suspects: &[StatementId], budget: &CpuBudget) -> Option<Perturbations> {
         let is_suspect = |span| {
             self.case
                 .source
@@ -122,7 +122,7 @@ impl<'a> Confirmer<'a> {
         &self,
         script: &Script,
         is_chosen: impl Fn(Span) -> bool,
-        budget: &Budget,
+        budget: &CpuBudget,
     ) -> Option<(f64, Spread)> {
         let (_, usual) = self.run(script, 0, |_| false, budget);
         let (mut spread, mut changed) = (0f64, 0);
@@ -165,7 +165,7 @@ impl<'a> Confirmer<'a> {
         script: &Script,
         sample: u64,
         is_chosen: impl Fn(Span) -> bool,
-        budget: &Budget,
+        budget: &CpuBudget,
     ) -> (Option<Ending>, Vec<Comparison>) {
         let (task, seen) = (self.case.subject.task, RefCell::default());
         let chosen = |_, at: Context| is_chosen(user_span(task.program, at.stack, at.span));

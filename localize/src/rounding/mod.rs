@@ -10,10 +10,10 @@ pub(crate) use confirm::Confirmer;
 pub use confirm::{Perturbations, Spread};
 pub(crate) use events::{Event, Mishap, events};
 
+use crate::budget::CpuBudget;
 use crate::trace::{Operand, StepId, StepKind, Trace};
 use fpverify_cfa::{Id, IdVec, Value};
 use fpverify_dynamic::exact::{Answer, Calculator, Real};
-use fpverify_solver::Budget;
 
 /// The bits of an "exact" number: enough to keep what binary64 loses to cancellation.
 const PRECISION: u64 = 256;
@@ -24,7 +24,7 @@ pub struct ExactValues(IdVec<StepId, Option<Box<Real>>>);
 
 impl ExactValues {
     /// Works them out for as long as the budget lasts.
-    pub(crate) fn new(trace: &Trace, budget: &Budget) -> Self {
+    pub(crate) fn new(trace: &Trace, budget: &CpuBudget) -> Self {
         let mut all = Self::default();
         for (id, step) in trace.steps.entries() {
             let exact = match step.kind {

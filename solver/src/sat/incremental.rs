@@ -10,7 +10,8 @@ use super::Failure;
 use super::circuits::Circuits;
 use super::clausal::Cadical;
 use super::formula::Formula;
-use crate::{Budget, Query};
+use crate::Query;
+use std::rc::Rc;
 
 /// The claim that the switch at this position has this value.
 pub type Literal = (usize, bool);
@@ -29,25 +30,33 @@ pub enum Solution {
 pub struct Incremental {
     solver: Cadical,
     switches: Vec<i32>,
-    budget: Budget,
+    stop: Stop,
 }
 
-impl Terminator for Budget {
+#[derive(Clone)]
+struct Stop(Rc<dyn Fn() -> bool>);
+
+impl Terminator for Stop {
     fn terminated(&mut self) -> bool {
-        self.is_spent()
+        self.0()
     }
 }
 
 impl Incremental {
-    /// None if the query is too large or plainly false, or if the budget ends. The budget covers
-    /// all later solving too.
-    pub fn new(query: &Query, switches: &[Term], budget: &Budget) -> Option<Self> {
-        let proceed = || (!budget.is_spent()).then_some(()).ok_or(Failure::Stopped);
+    /// None if the query is too large or plainly false, or once `must_stop` says so. That is asked
+    /// in all later solving too.
+    pub fn new(
+        query: &Query,
+        switches: &[Term],
+        must_stop: impl Fn() -> bool + 'static,
+    ) -> Option<Self> {
+        let stop = Stop(Rc::new(must_stop));
+        let proceed = || (!stop.0()).then_some(()).ok_or(Failure::Stopped);
         let mut formula = Formula::<Circuits<Gates>>::whole(query, proceed).ok()?;
         let (mut cnf, mut solver) = (Cnf::default(), Cadical(CaDiCal::new()));
-        solver.0.connect_terminator(budget.clone());
+        solver.0.connect_terminator(stop.clone());
         for condition in formula.take_conditions() {
-            if budget.is_spent() || formula.bits().known_bit(condition) == Some(false) {
+            if stop.0() || formula.bits().known_bit(condition) == Some(false) {
                 return None;
             }
             cnf.assert(formula.bits(), condition, &mut solver);
@@ -61,7 +70,7 @@ impl Incremental {
         Some(Self {
             solver,
             switches,
-            budget: budget.clone(),
+            stop,
         })
     }
 
@@ -78,9 +87,9 @@ impl Incremental {
         self.solver.0.add(0);
     }
 
-    /// Decides whether the goal can be true under the assumptions. None if the budget ends.
+    /// Decides whether the goal can be true under the assumptions. None if it must stop.
     pub fn solve(&mut self, assumptions: &[Literal]) -> Option<Solution> {
-        if self.budget.is_spent() {
+        if self.stop.terminated() {
             return None;
         }
         let numbers: Vec<_> = assumptions.iter().map(|&it| self.number(it)).collect();

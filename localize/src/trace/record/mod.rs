@@ -1,18 +1,21 @@
 //! Records a run as a [`Trace`].
 
-use super::{Call, FrameId, Operand, Scalar, ScalarId, Step, StepId, StepKind, Trace};
-use super::{control, names};
+mod branches;
+mod scalars;
+
+use super::{Call, FrameId, Operand, ScalarId, Step, StepId, StepKind, Trace};
+use crate::budget::CpuBudget;
 use crate::runs::finish;
 use crate::source::{Source, StatementId};
 use fpverify_cfa::{
-    Action, Block, BlockId, Body, CType, Id, Op, PointerOp, RegisterId, Sort, Span, Task,
-    Terminator, Transfer, Value, Variable,
+    Action, Block, BlockId, Id, Op, PointerOp, RegisterId, Sort, Span, Task, Terminator, Transfer,
+    Value,
 };
 use fpverify_dynamic::{
-    self as dynamic, Ending, Machine, Observed, Observer, Origin, Place, Script, Setup,
+    self as dynamic, Ending, Machine, Observed, Observer, Origin, Script, Setup,
 };
-use fpverify_solver::Budget;
 use rustc_hash::FxHashMap;
+use scalars::Home;
 use std::ptr;
 
 /// The most instructions that are recorded. Of a longer run, these are the last.
@@ -27,7 +30,7 @@ impl Trace {
         source: &Source,
         script: Script,
         length: u64,
-        budget: &Budget,
+        budget: &CpuBudget,
     ) -> Option<Self> {
         let mut machine = Machine::new(task, Setup::default(), script.into_oracle());
         finish(
@@ -74,12 +77,6 @@ struct Recorder<'a, 'p> {
     last_input: &'p str,
     /// The place and the operands of the last instruction, in case it fails.
     last: (Span, Vec<Operand>),
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Home {
-    Register(FrameId, usize),
-    Memory { object: u64, bit_offset: u64 },
 }
 
 /// A call in progress. That of an opaque function goes on as part of the calling statement.
@@ -173,77 +170,6 @@ impl<'p> Recorder<'_, 'p> {
         self.trace.steps.push(step)
     }
 
-    fn scalar(&mut self, home: Home, describe: impl FnOnce(&Self) -> Scalar) -> ScalarId {
-        self.scalars.get(&home).copied().unwrap_or_else(|| {
-            let id = self.trace.scalars.push(describe(self));
-            self.scalars.insert(home, id);
-            id
-        })
-    }
-
-    fn named(&self, variable: &Variable, bit_offset: u64, frame: Option<FrameId>) -> Scalar {
-        let types = &self.source.program.types;
-        let (name, ty) = names::scalar_at(types, variable, bit_offset);
-        let is_unsigned = matches!(types[ty], CType::Int { signed: false, .. });
-        Scalar {
-            name,
-            frame,
-            is_unsigned,
-        }
-    }
-
-    fn in_memory(&mut self, place: Place, event: &Event) -> ScalarId {
-        let Place {
-            object, bit_offset, ..
-        } = place;
-        self.scalar(Home::Memory { object, bit_offset }, |this| {
-            let Some(variable) = place.variable else {
-                let text = this.source.quote(event.user_span());
-                // The generated entry has no text, but stores each input as soon as it is read.
-                let stored = event.operands.last().and_then(|operand| operand.1);
-                let is_input =
-                    stored.is_some_and(|it| this.trace.steps[it].kind == StepKind::Input);
-                let target = match is_input && event.stack.len() == 1 {
-                    true => this.last_input,
-                    false => text.split('=').next().unwrap_or_default(),
-                };
-                return Scalar {
-                    name: target.trim_end_matches([' ', '+', '-', '*', '/']).into(),
-                    frame: None,
-                    is_unsigned: false,
-                };
-            };
-            let owns = |call: &dynamic::Frame| {
-                let slots = this.source.program.functions[call.function].body.iter();
-                let mut variables =
-                    slots.flat_map(|body| body.slots.iter().flat_map(|it| &it.variable));
-                variables.any(|it| ptr::eq(it, variable))
-            };
-            let owner = event.stack.iter().rposition(owns);
-            this.named(
-                variable,
-                bit_offset,
-                owner.map(|at| this.activations[at].frame),
-            )
-        })
-    }
-
-    /// The step that gave a static scalar the value that a load finds.
-    fn first_value(&mut self, event: &Event, value: Value) -> Option<StepId> {
-        let place = event.place?;
-        let span = place.variable?.span;
-        let scalar = self.in_memory(place, event);
-        if self.trace.scalars[scalar].frame.is_none() && !self.initial.contains_key(&scalar) {
-            let id = self.push(span, StepKind::Initial, value, &[]);
-            self.occurrences += 1;
-            let step = &mut self.trace.steps[id];
-            (step.statement, step.occurrence) = (self.source.at(span), self.occurrences);
-            (step.scalar, step.is_effect, step.control) = (Some(scalar), true, None);
-            self.initial.insert(scalar, id);
-        }
-        self.initial.get(&scalar).copied()
-    }
-
     fn instruction(
         &mut self,
         action: &'p Action,
@@ -324,93 +250,6 @@ impl<'p> Recorder<'_, 'p> {
         (step.scalar, step.is_effect) = (scalar, scalar.is_some());
         step.is_address = register.sort == Sort::Pointer;
         Some(id)
-    }
-
-    fn join(&mut self, body: &Body, terminator: &Terminator) -> Option<BlockId> {
-        if !self.joins.contains_key(&ptr::from_ref(terminator)) {
-            let terminators = body.blocks.iter().map(|it| ptr::from_ref(&it.terminator));
-            self.joins.extend(terminators.zip(control::joins(body)));
-        }
-        self.joins[&ptr::from_ref(terminator)]
-    }
-
-    fn pass_over(&mut self, body: &Body, arm: BlockId, (branch, join): (StepId, Option<BlockId>)) {
-        const MAX_BRANCHES: usize = 3;
-        let entry = self.arms.entry(ptr::from_ref(&body.blocks[arm]));
-        let Some(current) = self.activations.last_mut().filter(|_| join.is_some()) else {
-            return;
-        };
-        for &register in &*entry.or_insert_with(|| control::assigned(body, arm, join)) {
-            let branches = current.spared.entry(register).or_default();
-            if branches.len() == MAX_BRANCHES {
-                branches.remove(0);
-            }
-            branches.push(branch);
-        }
-    }
-
-    /// An operand as it is read. A register depends on the branches that have left it as it was.
-    fn read(&mut self, span: Span, operand: &fpverify_cfa::Operand, mut read: Operand) -> Operand {
-        let fpverify_cfa::Operand::Register(register) = operand else {
-            return read;
-        };
-        let current = self.current();
-        let written = read.from;
-        let is_closed = |branch: &StepId| {
-            current
-                .open
-                .binary_search_by_key(branch, |it| it.0)
-                .is_err()
-        };
-        let branches = current.spared.get(register).into_iter().flatten().copied();
-        let branches: Vec<_> = branches
-            .filter(|&it| Some(it) > written && is_closed(&it))
-            .collect();
-        for branch in branches {
-            let id = self.push(span, StepKind::Copy, read.value, &[read]);
-            self.trace.steps[id].control = Some(branch);
-            self.trace.steps[id].is_address =
-                written.is_some_and(|it| self.trace.steps[it].is_address);
-            read.from = Some(id);
-        }
-        read
-    }
-
-    fn terminator(
-        &mut self,
-        terminator: &Terminator,
-        event: &Event,
-        read: &[Operand],
-    ) -> Option<StepId> {
-        let mut effect = |kind| {
-            let id = self.push(event.user_span(), kind, read[0].value, read);
-            self.trace.steps[id].is_effect = !self.current().is_opaque;
-            id
-        };
-        let target = match terminator.transfer {
-            Transfer::Jump(target) => target,
-            Transfer::Branch {
-                then, otherwise, ..
-            } => {
-                let open = (effect(StepKind::Branch), self.join(event.body, terminator));
-                self.current().open.push(open);
-                let (taken, other) = match read[0].value.is_true() {
-                    true => (then, otherwise),
-                    false => (otherwise, then),
-                };
-                self.pass_over(event.body, other, open);
-                taken
-            }
-            Transfer::Return(Some(result)) => {
-                let id = effect(StepKind::Copy);
-                self.trace.steps[id].is_address = event.body.sort(&result) == Sort::Pointer;
-                return Some(id);
-            }
-            _ => return None,
-        };
-        let open = &mut self.current().open;
-        while open.pop_if(|(_, join)| *join == Some(target)).is_some() {}
-        None
     }
 }
 
