@@ -23,7 +23,7 @@ pub(crate) struct Tree {
     pub labels: IdVec<LabelId, bool>,
     /// The locals whose address is taken.
     pub addressed: FxHashSet<LocalId>,
-    /// Those of them that stop living at each way out of blocks.
+    /// The locals that stop living at each way out of blocks, where that can show.
     pub exits: IdVec<ExitId, Vec<LocalId>>,
     /// The symbols that a second file defines, and where it does.
     pub clashes: Vec<(SymbolId, Span)>,

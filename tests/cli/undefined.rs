@@ -8,6 +8,9 @@ char *strcpy(char *, const char *), *strcat(char *, const char *);
 char *strncpy(char *, const char *, __SIZE_TYPE__);
 int printf(const char *, ...), puts(const char *), scanf(const char *, ...);
 int sprintf(char *, const char *, ...), snprintf(char *, __SIZE_TYPE__, const char *, ...);
+__SIZE_TYPE__ fwrite(const void *, __SIZE_TYPE__, __SIZE_TYPE__, void *);
+double drand48(void); long clock(void), time(long *);
+struct box { int n; } box(int n) { if (n) return (struct box){n}; }
 long lround(double), lrint(double);
 int *kept; void keep(int *p) { kept = p; } void set(const int *p) { *(int *)p = 1; }
 int get(const int *p) { return *p; }
@@ -81,6 +84,31 @@ fn a_missing_result_must_not_be_used() {
 }
 
 #[test]
+fn no_value_is_left_from_an_earlier_life() {
+    tells_apart(
+        "uninitialized",
+        &[
+            "for (int i = 0; i < 2; i++) { if (i) goto in; int x = 1; in: assert(x); }",
+            "for (int i = 0; i < 2; i++) switch (i) { int x; case 0: x = 1; break; case 1: assert(x); }",
+            "for (int i = 0; i < 2; i++) { int x = i ? x : 1; assert(x); }",
+            "for (int i = 1; i >= 0; i--) assert(box(i).n);",
+        ],
+        &[
+            "{ int x = 1, i = 0; again: assert(x); if (!i++) goto again; }",
+            "{ const void *const self = &self; assert(self == &self); } box(0);",
+            "char a[2]; fwrite(a, 2, 1, 0);",
+        ],
+    );
+}
+
+#[test]
+fn chance_and_time_are_inputs() {
+    program("long t, c = clock(); assert(drand48() < 1 && clock() >= c); long now = time(&t); assert(now == t);").expect("safe", "");
+    program("assert(drand48() != 0.5);").expect("unsafe", "");
+    program("assert(clock() == clock());").expect("unsafe", "");
+}
+
+#[test]
 fn copies_must_not_overlap() {
     let text = |rest| format!("char a[16] = \"abc\"; {rest}");
     let invalid = [
@@ -118,6 +146,7 @@ fn a_constant_local_is_written_once() {
         "constant is written",
         &[
             "const int c = 0; *(int *)&c = 1;",
+            "set(&(const int){0});",
             "const int c[2] = {n}; if (n == 7) set(c + 1);",
             "{ const int c = 0; keep((int *)&c); *kept = 1; }",
         ],
@@ -132,6 +161,7 @@ fn printed_strings_are_read() {
         &[
             "char a[2] = \"ab\"; printf(\"%d %s\", n, a);",
             "char a[2]; puts(a);",
+            "char a[2]; fwrite(a, 1, 3, 0);",
             "printf(\"%5.1f %s\", 1.0, n ? \"a\" : 0);",
             "const char *format = \"%d %d\"; printf(format, n);",
         ],
@@ -184,6 +214,7 @@ fn a_subscript_stays_within_its_member() {
         "subscript",
         &[
             "struct { int a[2]; } s[2]; s[0].a[2] = 1;",
+            "struct { int a[2], b; } s; *(s.a + 2) = 1;",
             "struct { int a[2], b[2]; } s; set(&s.a[3]);",
         ],
         &[

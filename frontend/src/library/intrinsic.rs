@@ -176,8 +176,11 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
             Intrinsic::Apart,
             "void f(const void *, unsigned long, const void *, unsigned long)",
         ),
-        "__fpverify_unmodelled" => (
-            Intrinsic::Unsupported("a case that the library's model lacks"),
+        "__fpverify_rare_conversion" => {
+            (Intrinsic::Unsupported("a conversion in this format"), ANY)
+        }
+        "__fpverify_extreme_complex" => (
+            Intrinsic::Unsupported("a complex function of a huge, tiny or NaN part, or in ILP32"),
             ANY,
         ),
         "__fpverify_get_rounding" => (Intrinsic::GetRounding, "unsigned char f(void)"),

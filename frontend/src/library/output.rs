@@ -7,33 +7,43 @@ use fpverify_cfa::{
 };
 use rustc_hash::FxHashMap;
 
+/// What a function prints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Takes {
+    /// A format, with its arguments after it.
+    Arguments,
+    /// A string, which may be a format whose arguments are in a `va_list`.
+    Text,
+    Bytes,
+}
+
 /// A function of the library that prints.
 #[derive(Clone, Copy)]
 struct Printer {
     /// The position of its text or format among the arguments.
     text: usize,
-    /// Whether the arguments of the format follow it, rather than a `va_list` or nothing.
-    is_variadic: bool,
+    takes: Takes,
     /// The model that reads what it prints, and how many arguments that takes; none if its own does.
     reader: Option<(&'static str, usize)>,
 }
 
 impl Printer {
     fn of(function: &Function) -> Option<Self> {
-        let (text, is_variadic, reader) = match function.name.as_str() {
+        let (text, takes, reader) = match function.name.as_str() {
             _ if function.body.is_some() => return None,
-            "printf" => (0, true, Some(("__fpverify_read", 2))),
-            "fprintf" => (1, true, Some(("__fpverify_read", 2))),
-            "sprintf" => (1, true, None),
-            "snprintf" => (2, true, None),
-            "vprintf" => (0, false, Some(("__fpverify_vread", 2))),
-            "vfprintf" => (1, false, Some(("__fpverify_vread", 2))),
-            "puts" | "fputs" => (0, false, Some(("__fpverify_read_text", 1))),
+            "printf" => (0, Takes::Arguments, Some(("__fpverify_read", 2))),
+            "fprintf" => (1, Takes::Arguments, Some(("__fpverify_read", 2))),
+            "sprintf" => (1, Takes::Arguments, None),
+            "snprintf" => (2, Takes::Arguments, None),
+            "vprintf" => (0, Takes::Text, Some(("__fpverify_vread", 2))),
+            "vfprintf" => (1, Takes::Text, Some(("__fpverify_vread", 2))),
+            "puts" | "fputs" => (0, Takes::Text, Some(("__fpverify_read_text", 1))),
+            "fwrite" => (0, Takes::Bytes, Some(("__fpverify_read_items", 3))),
             _ => return None,
         };
         Some(Self {
             text,
-            is_variadic,
+            takes,
             reader,
         })
     }
@@ -101,7 +111,8 @@ fn check_call(
 ) -> Option<Action> {
     let arguments = call.arguments.get(printer.text..)?;
     match literal_format(program, arguments.first()?) {
-        Some(format) if printer.is_variadic && !fits(program, call, &format) => {
+        _ if printer.takes == Takes::Bytes => {}
+        Some(format) if printer.takes == Takes::Arguments && !fits(program, call, &format) => {
             let (check, holds) = (Check::Format, Operand::Constant(false.into()));
             return Some(Action::Check { check, holds });
         }

@@ -50,9 +50,7 @@ impl Builder<'_, '_> {
                 size,
                 align: local.align,
                 variable,
-                read_only: local.ty.is_const
-                    && !local.name.is_empty()
-                    && self.linker.tree.addressed.contains(&id),
+                read_only: local.ty.is_const && self.linker.tree.addressed.contains(&id),
             }))
         } else {
             let dest = self.body.temporary(Sort::Pointer);
@@ -94,7 +92,9 @@ impl Builder<'_, '_> {
             ExprKind::Dereference(pointer) => self.scalar(pointer),
             ExprKind::CompoundLiteral(local, ref items) => {
                 let address = self.local(local);
+                self.protect(local, false);
                 self.initialize(address, ty, items, span);
+                self.protect(local, true);
                 address
             }
             ExprKind::Element { array, index } => {

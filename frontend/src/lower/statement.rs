@@ -102,6 +102,12 @@ impl Builder<'_, '_> {
                 self.store(Place::at(address, 0, ty), value, span);
                 None
             }
+            (None, _, Some(address)) => {
+                // A new object is uninitialized, and so is its copy.
+                let blank = Yield::Memory(self.temporary_object(ty, span).into());
+                self.store(Place::at(address, 0, ty), blank, span);
+                None
+            }
             (_, None, _) => None,
             (Some(value), ..) => Some(value.scalar()),
             (None, Some(sort), _) if self.frame.is_main => Some(number(sort, 0)),
@@ -191,7 +197,7 @@ impl Builder<'_, '_> {
     }
 
     /// Lets a `const` local that a pointer can reach be written, or no longer.
-    fn protect(&mut self, id: LocalId, read_only: bool) {
+    pub fn protect(&mut self, id: LocalId, read_only: bool) {
         if let object @ Operand::Slot(slot) = self.local(id)
             && self.body.slots[slot].read_only
         {

@@ -3,7 +3,7 @@
 use super::{Parsed, Parser, fail};
 use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, Operator};
-use crate::types::Kind;
+use crate::types::{Kind, Type};
 use fpverify_cfa::Span;
 
 impl Parser<'_> {
@@ -18,11 +18,30 @@ impl Parser<'_> {
     pub(super) fn dereference(&mut self, operand: ExprId, span: Span) -> Parsed<ExprId> {
         let pointer = self.value(operand)?;
         match self.types().pointee(self.ty(pointer)) {
-            Some(target) => Ok(self.make(ExprKind::Dereference(pointer), target, span)),
+            Some(target) => {
+                let kind = self.member_element(pointer, target);
+                Ok(self.make(kind.unwrap_or(ExprKind::Dereference(pointer)), target, span))
+            }
             None => self
                 .opaque(&[pointer], span)
                 .map_or_else(|| self.invalid_operands(&[pointer], span), Ok),
         }
+    }
+
+    /// `*(s.a + i)` as `s.a[i]`, whose subscript is checked against the member.
+    fn member_element(&self, pointer: ExprId, target: Type) -> Option<ExprKind> {
+        if let ExprKind::Advance {
+            pointer,
+            count: index,
+            backwards: false,
+        } = self.expr(pointer).kind
+            && let ExprKind::Address(array) = self.expr(pointer).kind
+            && let ExprKind::Member { .. } = self.expr(array).kind
+            && self.types().array(self.ty(array))?.0.is(target)
+        {
+            return Some(ExprKind::Element { array, index });
+        }
+        None
     }
 
     pub(super) fn subscript(&mut self, base: ExprId, index: ExprId, span: Span) -> Parsed<ExprId> {

@@ -192,8 +192,16 @@ impl<'a> Parser<'a> {
             span,
         });
         self.names.declare(name.text, Meaning::Local(local));
+        let first = self.position;
         let items = self.optional_initializer(&mut ty, inferred)?;
         self.require_complete(ty, span)?;
+        // An initializer that names the local must not find the value of its last life.
+        if self.tokens[first..self.position]
+            .iter()
+            .any(|token| token.text == name.text)
+        {
+            self.emit(Statement::Declare(local, None));
+        }
         self.tree.locals[local].ty = ty;
         self.note_constant(Object::Local(local), ty, items.as_deref());
         self.emit(Statement::Declare(local, items));

@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 pub(super) struct Lifetimes {
     /// The locals of the open blocks, in order.
     living: Vec<LocalId>,
+    /// How many of them come before a label of the program's own, so that a jump can pass them.
+    passable: usize,
     /// The jumps so far, and their targets.
     jumps: Vec<(ExitId, LabelId)>,
     /// The token at which each label was placed.
@@ -20,6 +22,11 @@ pub(super) struct Lifetimes {
 impl Lifetimes {
     pub fn begin(&mut self, local: LocalId) {
         self.living.push(local);
+    }
+
+    /// Notes a label to which a jump can come past the declarations so far.
+    pub fn admit_jumps(&mut self) {
+        self.passable = self.living.len();
     }
 
     pub fn place(&mut self, label: LabelId, position: usize) {
@@ -74,9 +81,15 @@ impl Parser<'_> {
         let (first, lifetimes) = (self.position, &self.context().lifetimes);
         let (survivors, earlier_jumps) = (lifetimes.living.len(), lifetimes.jumps.len());
         self.nested(|parser| parser.scoped(production))?;
-        let mut own = self.context().lifetimes.living.split_off(survivors);
-        own.retain(|local| self.tree.addressed.contains(local));
-        own.reverse();
+        let lifetimes = &mut self.context().lifetimes;
+        let (own, passable) = (lifetimes.living.split_off(survivors), lifetimes.passable);
+        lifetimes.passable = passable.min(survivors);
+        // The others cannot be named again before their declaration has reset them.
+        let is_exposed = |(at, local): &(usize, LocalId)| {
+            survivors + at < passable || self.tree.addressed.contains(local)
+        };
+        let own = own.into_iter().enumerate().rev().filter(is_exposed);
+        let own: Vec<_> = own.map(|(_, local)| local).collect();
         if let Some(FunctionContext { lifetimes, .. }) =
             self.function.as_ref().filter(|_| !own.is_empty())
         {

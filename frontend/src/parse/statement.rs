@@ -119,6 +119,7 @@ impl Parser<'_> {
             return fail(span, format!("there are two labels `{}`", token.spelling()));
         }
         self.place_label(label, span);
+        self.context().lifetimes.admit_jumps();
         if self
             .error_label
             .is_some_and(|name| name.as_bytes() == token.text)

@@ -19,7 +19,7 @@ _Complex REAL cproj$(_Complex REAL z) {
 // The library gives the plain formulas' values where nothing is near the ends of the format.
 void __fpverify_moderate$(REAL exponent, REAL angle) {
   if (!__builtin_isless(fabs$(exponent), MAX_EXPONENT * 2 / 3) || !__builtin_isfinite(angle) || sizeof(long) == 4)
-    __fpverify_unmodelled();
+    __fpverify_extreme_complex();
 }
 
 _Complex REAL cexp$(_Complex REAL z) {
@@ -55,7 +55,7 @@ _Complex REAL csqrt$(_Complex REAL z) {
   if (y == 0 && __builtin_isfinite(x))
     return x < 0 ? __builtin_complex(zero, copysign$(sqrt$(width), y)) : __builtin_complex(sqrt$(width), y);
   if (!__builtin_isless(width, huge) || !__builtin_isless(height, huge) || width < tiny && height < tiny || sizeof(long) == 4)
-    __fpverify_unmodelled();
+    __fpverify_extreme_complex();
   REAL larger = sqrt$((hypot$(x, y) + width) / 2), smaller = x == 0 ? larger : height / larger / 2;
   return x < 0 ? __builtin_complex(smaller, copysign$(larger, y)) : __builtin_complex(larger, copysign$(smaller, y));
 }

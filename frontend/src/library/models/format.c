@@ -1,4 +1,4 @@
-// The functions of stdio.h that follow a format.
+// What output reads, and the functions of stdio.h that follow a format.
 
 // Reads digits, if there are any, and else gives `absent`.
 long __fpverify_digits(const char **format, long absent) {
@@ -52,11 +52,11 @@ unsigned long __fpverify_vread(const char *format, __builtin_va_list arguments) 
       break;
     case 's':
       if (longs)
-        __fpverify_unmodelled();
+        __fpverify_rare_conversion();
       most = strnlen(__builtin_va_arg(arguments, const char *), precision < 0 ? -1 : precision);
       break;
     default:
-      __fpverify_unmodelled();
+      __fpverify_rare_conversion();
     }
     width = width < 0 ? -width : width;
     total += most < width ? width : most;
@@ -71,6 +71,13 @@ void __fpverify_read(const char *format, ...) {
 }
 
 void __fpverify_read_text(const char *text) { strlen(text); }
+
+// The bytes must be there, but may be uninitialized, as padding is.
+void __fpverify_read_items(const char *items, unsigned long size, unsigned long count) {
+  char byte;
+  if (size && count)
+    memmove(&byte, items, 1), memmove(&byte, items + size * count - 1, 1);
+}
 
 // It makes any text that is no longer than the format allows.
 int vsnprintf(char *to, unsigned long size, const char *format, __builtin_va_list arguments) {
@@ -107,7 +114,7 @@ int vfscanf(void *stream, const char *format, __builtin_va_list arguments) {
     int longs, size = __fpverify_modifier(&format, &longs), kind = *format | 32;
     int is_float = kind == 'a' || kind == 'e' || kind == 'f' || kind == 'g';
     if (!is_float && kind != 'd' && kind != 'i' && kind != 'o' && kind != 'u' && kind != 'x')
-      __fpverify_unmodelled();
+      __fpverify_rare_conversion();
     _Bool scan_succeeds = __VERIFIER_nondet_bool();
     if (!scan_succeeds)
       break;

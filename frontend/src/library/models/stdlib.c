@@ -1,4 +1,4 @@
-// stdlib.h and errno.h, and gcc's functions on the bits of integers.
+// stdlib.h, errno.h and time.h, and gcc's functions on the bits of integers.
 
 int __fpverify_errno = 0;
 
@@ -110,6 +110,31 @@ int rand(void) {
 }
 
 void srand(unsigned seed) {}
+
+long random(void) { return rand(); }
+
+void srandom(unsigned seed) {}
+
+double drand48(void) {
+  unsigned long long drand48_state = __VERIFIER_nondet_ulonglong();
+  __VERIFIER_assume(drand48_state < 1ULL << 48);
+  return drand48_state * 0x1p-48;
+}
+
+void srand48(long seed) {}
+
+long time(long *copy) {
+  long time = __VERIFIER_nondet_long();
+  __VERIFIER_assume(time >= 0);
+  return copy ? *copy = time : time;
+}
+
+long clock(void) {
+  static long last;
+  long clock = __VERIFIER_nondet_long();
+  __VERIFIER_assume(clock >= last);
+  return last = clock;
+}
 
 // Stable, as glibc's merge sort is.
 void qsort(char *base, unsigned long count, unsigned long size, int (*compare)(void *, void *)) {
