@@ -12,6 +12,7 @@ mod machine;
 mod memory;
 mod observe;
 mod oracle;
+mod parallel;
 mod repeat;
 mod sprint;
 pub mod stochastic;
@@ -22,3 +23,4 @@ pub use ending::{ChoiceMade, Ending, Frame, InputRead, Obstacle, Stuck, Violatio
 pub use machine::{Machine, Setup};
 pub use observe::{Observed, Observer, Place, Step};
 pub use oracle::{Oracle, Script, Scripted};
+pub use parallel::in_parallel;

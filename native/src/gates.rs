@@ -195,13 +195,20 @@ pub(crate) unsafe extern "C" fn call_service(service: *const Service, words: *mu
     )
 }
 
-/// Calls the `long double` function in `rdi` on the doubles in `xmm0` and `xmm1`. Leaves in them
-/// the nearest double to its result, and what that lacks.
+/// A number as the nearest `double`, and what that lacks.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub(crate) struct Pair(pub f64, pub f64);
+
+/// The type of [`call_extended`].
+pub(crate) type Extended = unsafe extern "C" fn(f64, f64, u64) -> Pair;
+
+/// Calls a `long double` function on doubles.
 ///
 /// # Safety
-/// `rdi` must be such a function, of one argument or two.
+/// `function` must be the address of such a function, of one argument or two.
 #[unsafe(naked)]
-pub(crate) unsafe extern "C" fn call_extended() {
+pub(crate) unsafe extern "C" fn call_extended(x: f64, y: f64, function: u64) -> Pair {
     naked_asm!(
         "sub rsp, 56",
         "movsd [rsp + 32], xmm0",

@@ -10,6 +10,7 @@ use fpverify_cfa::{
 };
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 /// A program that is laid out in this process's memory, ready to be compiled.
 pub struct Image<'p> {
@@ -28,6 +29,8 @@ pub struct Image<'p> {
     pub(crate) switches: Mapping,
     /// Where each run's journal appears.
     pub(crate) journal: Journal,
+    /// When every run is told that it started.
+    pub(crate) made: SystemTime,
 }
 
 /// More than the functions of libm and libc that code calls on its own account.
@@ -90,6 +93,7 @@ impl<'p> Image<'p> {
             import_table: Mapping::private(8 * names as u64)?,
             switches: Mapping::private(catalog.operations.len() as u64)?,
             journal: Journal::new(&catalog)?,
+            made: SystemTime::now(),
             catalog,
         })
     }
@@ -151,7 +155,7 @@ impl<'p> Image<'p> {
             let find = |&handle| unsafe { libc::dlsym(handle, symbol.as_ptr()) } as u64;
             runtime::provided(name)
                 .or_else(|| handles.iter().map(find).find(|&address| address != 0))
-                .ok_or_else(|| format!("`{name}` is defined by no file and no library"))
+                .ok_or_else(|| format!("`{name}` is defined by no file and no library; give its file, or its library with -l"))
         };
         for (name, offset) in imports.iter().zip((0..).step_by(8)) {
             // SAFETY: the table has a word for every name that can be imported.

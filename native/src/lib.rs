@@ -26,5 +26,5 @@ pub use error::Error;
 pub use image::{Image, simplify};
 pub use journal::{Event, History, Note, Observations};
 pub use run::{Ending, Job, Limits, Outcome, run};
-pub use runtime::{Contexts, Switches, Timeline};
+pub use runtime::{Contexts, Switches, Timeline, is_stopwatch};
 pub use stdin::SharedInput;

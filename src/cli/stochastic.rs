@@ -81,10 +81,10 @@ struct Perturbing {
     #[arg(long, value_name = "N", conflicts_with_all = ["confidence", "probability"],
           value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
     samples: Option<u32>,
-    /// Take enough samples to claim with this confidence... [default: 0.95]
+    /// Take enough samples to claim --probability with this confidence [default: 0.95]
     #[arg(long, value_name = "C", value_parser = fraction)]
     confidence: Option<f64>,
-    /// ...that this share of all runs is as accurate [default: 0.95]
+    /// Take enough samples to claim that this share of all runs is as accurate [default: 0.95]
     #[arg(long, value_name = "P", value_parser = fraction)]
     probability: Option<f64>,
     /// Where all random choices come from

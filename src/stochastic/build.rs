@@ -13,6 +13,15 @@ use std::process::{Command, Stdio};
 /// The libraries that every program is linked with, or that are part of those.
 const STANDARD_LIBRARIES: [&str; 5] = ["c", "m", "dl", "pthread", "rt"];
 
+/// Whether a file is an object, an archive or a shared library, with or without its version.
+fn is_compiled(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    [".o", ".a", ".so"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}
+
 pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Error> {
     let header = scratch.join("fpverify.h");
     std::fs::write(&header, HEADER).map_err(|error| Error::Write(header, error))?;
@@ -22,13 +31,15 @@ pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Erro
         PreprocessorFlag::Include(scratch.into()),
         PreprocessorFlag::Define("__FPVERIFY_STOCHASTIC__".into()),
     ]);
-    if frontend::requested_target(&request.files, &options)?.contraction != Contraction::Off {
+    let sources = request.files.iter().filter(|file| !is_compiled(file));
+    let sources: Vec<_> = sources.cloned().collect();
+    if frontend::requested_target(&sources, &options)?.contraction != Contraction::Off {
         return Err(Error::Conflict(
             "the compile commands let products fuse into sums, which `stochastic` does not do; \
              add -ffp-contract=off to them",
         ));
     }
-    let mut program = frontend::compile(&request.files, &options)?;
+    let mut program = frontend::compile(&sources, &options)?;
     fpverify_native::simplify(&mut program);
     Ok(program)
 }
@@ -37,7 +48,12 @@ pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Erro
 /// they are, and reads archives and linker scripts.
 pub(super) fn link(image: &mut Image, request: &Request, scratch: &Path) -> Result<(), Error> {
     let is_standard = |name: &String| STANDARD_LIBRARIES.contains(&name.as_str());
-    if request.libraries.iter().all(is_standard) {
+    let compiled: Vec<_> = request
+        .files
+        .iter()
+        .filter(|file| is_compiled(file))
+        .collect();
+    if compiled.is_empty() && request.libraries.iter().all(is_standard) {
         return Ok(());
     }
     let gathered = scratch.join("libraries.so");
@@ -53,8 +69,23 @@ pub(super) fn link(image: &mut Image, request: &Request, scratch: &Path) -> Resu
         linker.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     }
     linker.args(image.undefined().flat_map(|name| ["-u", name]));
+    for file in compiled {
+        // By its whole path, a shared object is found again when it is loaded.
+        let file = std::fs::metadata(file)
+            .and_then(|_| std::path::absolute(file))
+            .map_err(|error| Error::Read(file.clone(), error))?;
+        let folder = file.parent().unwrap_or(&file);
+        linker
+            .args(["-Xlinker", "-rpath", "-Xlinker"])
+            .arg(folder)
+            .arg(&file);
+    }
     linker.args(request.libraries.iter().map(|name| format!("-l{name}")));
-    let linked = linker.arg("-lm").stdin(Stdio::null()).output();
+    let linked = linker
+        .arg("-lm")
+        .env("TMPDIR", scratch)
+        .stdin(Stdio::null())
+        .output();
     let linked = linked.map_err(|error| refusal(format!("cannot run `cc`: {error}")))?;
     if !linked.status.success() {
         let message = String::from_utf8_lossy(&linked.stderr);

@@ -69,7 +69,7 @@ impl Search<'_> {
             watches: false,
             follows_calls: space == Space::Stacks,
         };
-        let code = &Code::new(self.image, &variant)?;
+        let code = &Code::new(self.image, &variant, request.jobs)?;
         let nothing = timeline.map_or_else(Switches::default, |timeline| Switches {
             operations: self.selected.into(),
             contexts: Contexts::Discover(timeline),
@@ -189,10 +189,13 @@ impl Search<'_> {
 fn default_test(result: &mut Sampling) -> Test {
     let errors = result.outputs.iter().map(|output| output.relative_error);
     let relative = errors.fold(0.0, f64::max).min(1.0) / 10.0;
-    result.warnings.push(warning(
-        &format!("localizing with a relative tolerance of {relative:.1e}"),
-        "--tolerance sets another",
-    ));
+    // If no number changed, the samples differ in their shape or their ending.
+    if relative > 0.0 {
+        result.warnings.push(warning(
+            &format!("localizing with a relative tolerance of {relative:.1e}"),
+            "--tolerance sets another",
+        ));
+    }
     Test::Tolerance {
         relative,
         absolute: 0.0,

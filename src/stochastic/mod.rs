@@ -16,7 +16,7 @@ mod summary;
 pub use request::{Request, Space, Test, samples_for};
 pub use selection::Selector;
 
-use fpverify_native::{Code, Image, Switches, Variant};
+use fpverify_native::{Code, Image, Switches, Variant, is_stopwatch};
 use fpverify_report::stochastic::Sampling;
 use runner::Runner;
 use std::path::Path;
@@ -58,7 +58,11 @@ pub fn sample(
     let selected = selection::select(&program, &image.catalog, request)?;
 
     let mut runner = Runner::new(request, &start, scratch, progress)?;
-    let reference = runner.reference(&Code::new(&image, &Variant::reference())?)?;
+    let compile = |variant: &Variant| {
+        progress("compiling");
+        Code::new(&image, variant, request.jobs)
+    };
+    let reference = runner.reference(&compile(&Variant::reference())?)?;
     let mut summary = summary::Summary::new(&program, &image.catalog, request, &reference);
     if summary.is_cut_short() {
         return Ok(summary.result);
@@ -75,11 +79,12 @@ pub fn sample(
         operations: selected,
         ..Switches::default()
     };
-    let samples = runner.samples(&Code::new(&image, &variant)?, &switches, &reference)?;
+    let samples = runner.samples(&compile(&variant)?, &switches, &reference)?;
     summary.add_samples(&samples);
+    summary.warn_of_clock(image.undefined().find(|name| is_stopwatch(name)));
     if let Some(index) = summary.first_with_new_special(&samples) {
         variant.watches = true;
-        let again = runner.run(&Code::new(&image, &variant)?, &switches, index, None)?;
+        let again = runner.run(&compile(&variant)?, &switches, index, None)?;
         summary.add_origins(&again.outcome, Some(index + 1));
     }
     if let Some(space) = request.localize {

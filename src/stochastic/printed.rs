@@ -18,6 +18,12 @@ struct Line<'t> {
     numbers: Range<usize>,
 }
 
+impl Line<'_> {
+    fn quoted(&self) -> String {
+        self.text.trim().chars().take(60).collect()
+    }
+}
+
 pub(super) struct Number<'t> {
     /// From 1.
     pub line: usize,
@@ -80,10 +86,15 @@ impl<'t> Printed<'t> {
             (Some(_), None) => format!("printed nothing from line {line} on"),
             (None, Some(_)) => format!("printed more than the {index} lines of the reference"),
             (Some(own), Some(_)) => {
-                let text: String = own.text.chars().take(60).collect();
+                let text = own.quoted();
                 format!("printed another shape of line {line}, where the reference has `{text}`")
             }
         })
+    }
+
+    /// The start of the first line of `other` that has another shape than this one's.
+    pub fn first_stray(&self, other: &Printed) -> Option<String> {
+        other.lines.get(self.common_start(other)).map(Line::quoted)
     }
 
     fn common_start(&self, other: &Printed) -> usize {

@@ -3,12 +3,13 @@
 use super::printed::{Distance, Printed};
 use super::{Request, Test, refusal};
 use crate::Error;
+use fpverify_dynamic::in_parallel;
 use fpverify_dynamic::stochastic::Random;
 use fpverify_native::{Code, Job, Limits, Note, Outcome, SharedInput, Start, Switches};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 const REFERENCE_TIME: Duration = Duration::from_secs(60);
@@ -205,28 +206,13 @@ impl<'a> Runner<'a> {
         count: usize,
         work: impl Fn(usize) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let next = AtomicUsize::new(0);
-        let take_turns = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let results = indices.take_while(|&index| index < count);
-            results
-                .map(|index| Ok((index, work(index)?)))
-                .collect::<Result<Vec<_>, Error>>()
-        };
-        std::thread::scope(|scope| {
-            let others = 1..self.request.jobs.min(count);
-            let threads: Vec<_> = others.map(|_| scope.spawn(take_turns)).collect();
-            let mut results = take_turns()?;
-            for thread in threads {
-                results.extend(
-                    thread
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                );
-            }
-            results.sort_by_key(|&(index, _)| index);
-            Ok(results.into_iter().map(|(_, result)| result).collect())
-        })
+        let has_failed = AtomicBool::new(false);
+        let results = in_parallel(count, self.request.jobs, |index| {
+            let result = (!has_failed.load(Ordering::Relaxed)).then(|| work(index))?;
+            has_failed.fetch_or(result.is_err(), Ordering::Relaxed);
+            Some(result)
+        });
+        results.into_iter().flatten().collect()
     }
 }
 

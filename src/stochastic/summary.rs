@@ -175,6 +175,19 @@ impl<'a> Summary<'a> {
             .position(|sample| specials(&sample.outcome) > expected)
     }
 
+    /// Says that a program which calls this function may vary by itself, if it did vary.
+    pub fn warn_of_clock(&mut self, function: Option<&str>) {
+        let varies = self.result.worst().is_some() || !self.result.differences.is_empty();
+        if let Some(function) = function.filter(|_| varies) {
+            self.result.warnings.push(warning(
+                &format!(
+                    "the program calls `{function}`, so not all that varies need come from rounding"
+                ),
+                "print times to the standard error, which is not compared",
+            ));
+        }
+    }
+
     pub fn add_samples(&mut self, samples: &[Sample]) {
         let outcomes: Vec<_> = samples.iter().map(|sample| &sample.outcome).collect();
         let result = &mut self.result;
@@ -185,7 +198,7 @@ impl<'a> Summary<'a> {
             reference: number.text.into(),
             ..PrintedNumber::default()
         }));
-        let mut differences: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        let mut differences: BTreeMap<String, (Option<String>, Vec<usize>)> = BTreeMap::new();
         for (outcome, position) in outcomes.iter().zip(1..) {
             let text = String::from_utf8_lossy(&outcome.stdout);
             // The last line of a run that was stopped may be cut in the middle of a number.
@@ -196,7 +209,8 @@ impl<'a> Summary<'a> {
             let found = Printed::new(&text[..whole]);
             let other_ending = Some(ending(outcome)).filter(|own| *own != result.reference.ending);
             if let Some(what) = other_ending.or_else(|| expected.difference(&found)) {
-                differences.entry(what).or_default().push(position);
+                let new = || (expected.first_stray(&found), Vec::new());
+                differences.entry(what).or_insert_with(new).1.push(position);
             }
             for (index, text) in expected.pair(&found) {
                 let output = &mut result.outputs[index];
@@ -215,7 +229,13 @@ impl<'a> Summary<'a> {
         }
         let differences = differences
             .into_iter()
-            .map(|(what, samples)| Difference { what, samples });
+            .map(|(what, (stray, samples))| Difference {
+                what: match stray {
+                    Some(line) => format!("{what}; sample {} printed `{line}`", samples[0]),
+                    None => what,
+                },
+                samples,
+            });
         result.differences = differences.collect();
         result.sample_count = samples.len();
         let failed = samples.iter().filter(|sample| !sample.passes).count();

@@ -1,6 +1,7 @@
 //! Walks the blocks and instructions of a function.
 
 use super::emitter::{Emitter, OWN_MEMORY, machine_type};
+use super::inline::repeated_blocks;
 use crate::catalog::Listing;
 use crate::{OperationId, runtime};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -8,7 +9,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, StackSlot, Value};
 use cranelift_frontend::Variable;
 use fpverify_cfa::{
-    Action, BlockId, Body, Check, FunctionId, IdVec, Instruction, Op, Operand, PointerOp,
+    Action, BlockId, Body, Check, FunctionId, Id, IdVec, Instruction, Op, Operand, PointerOp,
     RegisterId, SlotId, Sort, Span, Storage, Terminator, Transfer,
 };
 
@@ -38,9 +39,31 @@ pub(super) struct Translator<'t, 'a, 'i> {
     arrays: Option<StackSlot>,
     /// The operation that counts for the present stretch of instructions.
     counter: Option<OperationId>,
+    exit: Exit,
+    repeated: Vec<bool>,
+    /// Whether the present block may run many times.
+    is_repeated: bool,
 }
 
-pub(super) fn translate(out: &mut Emitter, function: FunctionId, body: &Body) {
+/// What a return does.
+#[derive(Clone, Copy)]
+pub(super) enum Exit {
+    /// It leaves the compiled function.
+    Return,
+    /// It goes on in this block of the caller, which takes the result.
+    Jump(Block),
+    /// The caller goes on where the only block ends, with this result.
+    Fall(Option<Value>),
+}
+
+/// Writes a function's code from the present place on. Gives its exit, with the result filled in.
+pub(super) fn translate(
+    out: &mut Emitter,
+    function: FunctionId,
+    body: &Body,
+    arguments: &[Value],
+    exit: Exit,
+) -> Exit {
     let home = |(register, shared): (&fpverify_cfa::Register, bool)| match shared {
         true => Home::Shared(out.builder.declare_var(machine_type(register.sort))),
         false => Home::Local(None),
@@ -74,11 +97,21 @@ pub(super) fn translate(out: &mut Emitter, function: FunctionId, body: &Body) {
         pending: Default::default(),
         arrays,
         counter: None,
+        exit,
+        repeated: repeated_blocks(body),
+        is_repeated: false,
     };
-    translator.prologue();
+    translator.prologue(arguments);
+    if let Exit::Fall(_) = exit {
+        translator.content(body.entry());
+        return translator.exit;
+    }
+    let entry = translator.target(body.entry());
+    translator.out.jump(entry, None);
     while let Some(block) = translator.pending.pop_first() {
         translator.block(block);
     }
+    exit
 }
 
 /// Whether each register is read in a block before that block writes it.
@@ -108,16 +141,14 @@ fn shared_registers(body: &Body) -> IdVec<RegisterId, bool> {
 }
 
 impl Translator<'_, '_, '_> {
-    fn prologue(&mut self) {
-        for (&register, value) in self.body.parameters.iter().zip(self.out.parameters.clone()) {
+    fn prologue(&mut self, arguments: &[Value]) {
+        for (&register, &value) in self.body.parameters.iter().zip(arguments) {
             self.write(register, value);
         }
         if let Some(list) = self.array_list() {
             let null = self.out.word(0);
             self.out.ins().store(OWN_MEMORY, null, list, 0);
         }
-        let entry = self.target(self.body.entry());
-        self.out.ins().jump(entry, &[]);
     }
 
     fn target(&mut self, id: BlockId) -> Block {
@@ -143,6 +174,7 @@ impl Translator<'_, '_, '_> {
 
     fn content(&mut self, id: BlockId) {
         self.counter = None;
+        self.is_repeated = self.repeated[id.index()] || self.out.inlining.depth > 0;
         let content = &self.body.blocks[id];
         for (position, instruction) in content.instructions.iter().enumerate() {
             let listings = &self.out.unit.image.catalog.listings;
@@ -249,7 +281,7 @@ impl Translator<'_, '_, '_> {
             }
             Action::Call(ref call) => {
                 self.counter = None;
-                return self.call(call, listing);
+                return self.call(call, listing, self.is_repeated);
             }
             Action::Choose { dest, .. } => return Some(self.read(Operand::Register(dest))),
             Action::Check {
@@ -359,7 +391,11 @@ impl Translator<'_, '_, '_> {
                 if let Some(list) = self.array_list() {
                     self.out.call_own(runtime::release as _, &[list], None);
                 }
-                self.out.ins().return_(result.as_slice());
+                match self.exit {
+                    Exit::Return => _ = self.out.ins().return_(result.as_slice()),
+                    Exit::Jump(caller) => self.out.jump(caller, result),
+                    Exit::Fall(_) => self.exit = Exit::Fall(result),
+                }
             }
             Transfer::Exit => {
                 self.out.abort();

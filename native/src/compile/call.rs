@@ -1,6 +1,6 @@
 //! Calls: within the program, out to C, and in from C.
 
-use super::body::Translator;
+use super::body::{Exit, Translator, translate};
 use super::emitter::{Emitter, OWN_MEMORY, machine_type};
 use crate::abi::{self, INTEGERS, Layout, Piece, STACK, STACK_BYTES, VECTORS, X87_COUNT};
 use crate::catalog::Listing;
@@ -9,12 +9,17 @@ use crate::image::returns_twice;
 use crate::runtime;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32X4, I64};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use cranelift_module::Module;
-use fpverify_cfa::{CType, Call, FunctionId, Operand, Sort, TypeId, Types};
+use fpverify_cfa::{Body, CType, Call, FunctionId, Operand, Sort, Transfer, TypeId, Types};
 
 impl Translator<'_, '_, '_> {
-    pub fn call(&mut self, call: &Call, listing: Option<Listing>) -> Option<Value> {
+    pub fn call(
+        &mut self,
+        call: &Call,
+        listing: Option<Listing>,
+        is_repeated: bool,
+    ) -> Option<Value> {
         let arguments = self.read_all(&call.arguments);
         let callee = self.read(call.callee);
         let out = &mut *self.out;
@@ -27,7 +32,7 @@ impl Translator<'_, '_, '_> {
             }
             _ => None,
         };
-        let result = out.transfer(call, callee, &arguments);
+        let result = out.transfer(call, callee, &arguments, is_repeated);
         if let Some(caller) = caller {
             out.serve(&[caller], |words| {
                 runtime::with(|state| state.tracker.enter(words[0] as usize));
@@ -42,20 +47,30 @@ impl<'i> Emitter<'_, 'i> {
         &self.unit.image.program.types
     }
 
-    fn transfer(&mut self, call: &Call, callee: Value, arguments: &[Value]) -> Option<Value> {
+    fn transfer(
+        &mut self,
+        call: &Call,
+        callee: Value,
+        arguments: &[Value],
+        is_repeated: bool,
+    ) -> Option<Value> {
         let (image, types) = (self.unit.image, self.types());
         let result = types.sort(abi::signature(types, call.signature).result);
         let result = result.map(machine_type);
         if let Operand::Function(id) = call.callee {
             let function = &image.program.functions[id];
             let given: Vec<_> = arguments.iter().map(|&value| self.type_of(value)).collect();
-            if function.body.is_none() {
+            let Some(body) = &function.body else {
                 return match returns_twice(&function.name) {
                     true => self.call_directly(callee, arguments, result),
                     false => self.call_c(call, callee, arguments),
                 };
-            } else if self.unit.signature_of(id) == super::signature_on(&given, result) {
-                return self.call_compiled(id, arguments);
+            };
+            if self.unit.signature_of(id) == super::signature_on(&given, result) {
+                return match is_repeated && self.inlining.admits(image.program, body) {
+                    true => self.inline(id, body, arguments, result),
+                    false => self.call_compiled(id, arguments),
+                };
             }
             let function = self.reference_to(id);
             let address = self.ins().func_addr(I64, function);
@@ -76,6 +91,30 @@ impl<'i> Emitter<'_, 'i> {
             out.call_directly(body, arguments, result)
         };
         self.either(is_own, own, |out| out.call_c(call, callee, arguments))
+    }
+
+    fn inline(
+        &mut self,
+        id: FunctionId,
+        body: &Body,
+        arguments: &[Value],
+        result: Option<Type>,
+    ) -> Option<Value> {
+        let exit = match body.blocks[body.entry()].terminator.transfer {
+            Transfer::Return(_) => Exit::Fall(None),
+            _ => Exit::Jump(self.builder.create_block()),
+        };
+        self.inlining.depth += 1;
+        let exit = translate(self, id, body, arguments, exit);
+        self.inlining.depth -= 1;
+        match exit {
+            Exit::Fall(result) => result,
+            Exit::Jump(after) => {
+                self.enter(after);
+                result.map(|ty| self.builder.append_block_param(after, ty))
+            }
+            Exit::Return => unreachable!("the exit keeps its kind"),
+        }
     }
 
     fn reference_to(&mut self, id: FunctionId) -> cranelift_codegen::ir::FuncRef {

@@ -1,5 +1,6 @@
 //! The instructions of one function, as they are being written.
 
+use super::inline::Inlining;
 use super::{Unit, signature_on};
 use crate::gates::{self, Service};
 use crate::{Note, runtime};
@@ -44,6 +45,7 @@ pub(super) struct Emitter<'a, 'i> {
     pub coins: Option<(Value, u32)>,
     /// The literal floats that are 1, 2, 4 and so on.
     pub whole_powers: rustc_hash::FxHashSet<Value>,
+    pub inlining: Inlining,
     /// Room for the arguments of one call at a time.
     scratch: Option<StackSlot>,
     /// Whether the code being written rarely runs, and so belongs out of the way.
@@ -61,6 +63,7 @@ impl<'a, 'i> Emitter<'a, 'i> {
             unit,
             coins: None,
             whole_powers: Default::default(),
+            inlining: Inlining::default(),
             scratch: None,
             is_rare: false,
         }
@@ -280,7 +283,7 @@ impl<'a, 'i> Emitter<'a, 'i> {
         block
     }
 
-    fn jump(&mut self, block: Block, argument: Option<Value>) {
+    pub fn jump(&mut self, block: Block, argument: Option<Value>) {
         self.ins().jump(block, &argument.map(BlockArg::Value));
     }
 

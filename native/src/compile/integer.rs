@@ -1,6 +1,6 @@
 //! Operations on integers. What C leaves undefined is left to the processor, as gcc leaves it.
 
-use super::emitter::{Emitter, machine_type};
+use super::emitter::{Emitter, integer_type, machine_type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
@@ -36,6 +36,15 @@ impl Emitter<'_, '_> {
             a = self.spread_sign(a, width);
         }
         let raw = match op {
+            // Each index has such a test, which must be free to drop where nothing asks for it.
+            Op::AddOverflows | Op::SubOverflows | Op::MulOverflows if width <= 64 => {
+                return Some(self.overflows(op, [a, b], width));
+            }
+            Op::Concat => {
+                let [high, low] = [a, b].map(|part| self.resize_integer(part, ty, false));
+                let raised = self.ins().ishl_imm_u(high, i64::from(sorts[1].width()));
+                self.ins().bor(raised, low)
+            }
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem if ty == I128 => return None,
             Op::Add => self.ins().iadd(a, b),
             Op::Sub => self.ins().isub(a, b),
@@ -64,6 +73,21 @@ impl Emitter<'_, '_> {
             _ => return None,
         };
         Some(self.keep_low(raw, result.width()))
+    }
+
+    /// Whether a signed result does not fit, as the same operation at twice the width shows.
+    fn overflows(&mut self, op: Op, operands: [Value; 2], width: u32) -> Value {
+        let [a, b] = operands.map(|operand| {
+            let operand = self.spread_sign(operand, width);
+            self.resize_integer(operand, integer_type(2 * width), true)
+        });
+        let exact = match op {
+            Op::AddOverflows => self.ins().iadd(a, b),
+            Op::SubOverflows => self.ins().isub(a, b),
+            _ => self.ins().imul(a, b),
+        };
+        let wrapped = self.spread_sign(exact, width);
+        self.ins().icmp(IntCC::NotEqual, exact, wrapped)
     }
 
     pub fn resize_integer(&mut self, value: Value, ty: Type, signed: bool) -> Value {

@@ -4,6 +4,7 @@ mod body;
 mod call;
 mod emitter;
 mod float;
+mod inline;
 mod integer;
 mod lanes;
 mod memory;
@@ -12,16 +13,21 @@ mod perturb;
 
 use crate::image::calls_setjmp;
 use crate::{Error, Image, OperationId, abi};
-use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::ir::{AbiParam, Function, Signature, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{FuncId, Module, default_libcall_names};
+use cranelift_module::{FuncId, Module, ModuleReloc, default_libcall_names};
 use emitter::{Emitter, machine_type};
 use fpverify_cfa::{FunctionId, Id, Sort};
+use fpverify_dynamic::in_parallel;
 use fpverify_dynamic::stochastic::Rounding;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How many functions for each thread are written before they are compiled.
+const BATCH: usize = 32;
 
 /// What a compilation does to a program's arithmetic.
 #[derive(Clone, Debug)]
@@ -70,7 +76,9 @@ struct Unit<'i> {
     /// By function: its address, for calls through pointers. Code refers to this vector's heap.
     bodies: Vec<u64>,
     counters: Vec<OperationId>,
-
+    /// The functions that are written and not yet compiled.
+    written: Vec<(FunctionId, FuncId, Function)>,
+    jobs: usize,
     rounds_upward: bool,
     /// Whether the program touches the rounding mode or the exception flags.
     uses_environment: bool,
@@ -78,8 +86,8 @@ struct Unit<'i> {
 }
 
 impl<'i> Code<'i> {
-    /// Compiles every function that the image can reach.
-    pub fn new(image: &'i Image<'i>, variant: &Variant) -> Result<Self, Error> {
+    /// Compiles every function that the image can reach, on up to `jobs` threads.
+    pub fn new(image: &'i Image<'i>, variant: &Variant, jobs: usize) -> Result<Self, Error> {
         let program = image.program;
         let defined = image.catalog.functions.iter();
         let defined: Vec<_> = defined
@@ -96,7 +104,8 @@ impl<'i> Code<'i> {
             functions: FxHashMap::default(),
             bodies: vec![0; program.functions.len()],
             counters: image.catalog.operations.ids().collect(),
-
+            written: Vec::new(),
+            jobs,
             rounds_upward: variant.rounding.picks_neighbour(),
             uses_environment,
             reads_errno: image.undefined().any(|name| name == "__errno_location"),
@@ -109,7 +118,8 @@ impl<'i> Code<'i> {
         for &(id, body) in &defined {
             let (own, signature) = (unit.functions[&id], unit.signature_of(id));
             unit.define(id, own, signature, |emitter| {
-                body::translate(emitter, id, body);
+                let parameters = emitter.parameters.clone();
+                body::translate(emitter, id, body, &parameters, body::Exit::Return);
             })?;
             if image.catalog.escaping.contains(&id) {
                 let signature = signature_on(&[types::I64], None);
@@ -118,6 +128,7 @@ impl<'i> Code<'i> {
                 adapters.push((id, adapter));
             }
         }
+        unit.compile_written()?;
         let finished = unit.module.finalize_definitions();
         finished.map_err(|error| unit.failure(image.entry, error))?;
 
@@ -155,6 +166,14 @@ fn module(optimizes: bool) -> Result<JITModule, Error> {
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
         ("unwind_info", "false"),
+        (
+            "enable_verifier",
+            if cfg!(debug_assertions) {
+                "true"
+            } else {
+                "false"
+            },
+        ),
     ] {
         flags.set(name, value).expect("Cranelift has this setting");
     }
@@ -205,16 +224,41 @@ impl Unit<'_> {
         signature: Signature,
         emit: impl FnOnce(&mut Emitter),
     ) -> Result<(), Error> {
-        let mut context = self.module.make_context();
-        context.func.signature = signature;
+        let mut code = Function::new();
+        code.signature = signature;
         let mut scratch = FunctionBuilderContext::new();
         let target = self.module.target_config();
-        let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+        let builder = FunctionBuilder::new(&mut code, &mut scratch);
         let mut emitter = Emitter::new(builder, self);
         emit(&mut emitter);
         emitter.builder.seal_all_blocks();
         emitter.builder.finalize(target);
-        let defined = self.module.define_function(function, &mut context);
-        defined.map_err(|error| self.failure(id, error))
+        self.written.push((id, function, code));
+        match self.written.len() < BATCH * self.jobs {
+            true => Ok(()),
+            false => self.compile_written(),
+        }
+    }
+
+    fn compile_written(&mut self) -> Result<(), Error> {
+        let (written, isa) = (std::mem::take(&mut self.written), self.module.isa());
+        let compiled = in_parallel(written.len(), self.jobs, |position| {
+            let (_, function, code) = &written[position];
+            let mut context = Context::for_function(code.clone());
+            let compiled = context.compile(isa, &mut Default::default());
+            let buffer = compiled.map_err(|error| error.inner)?.buffer.clone();
+            let relocate = |place| ModuleReloc::from_mach_reloc(place, &context.func, *function);
+            let relocations: Vec<_> = buffer.relocs().iter().map(relocate).collect();
+            Ok::<_, CodegenError>((buffer, relocations))
+        });
+        for (&(id, function, _), compiled) in written.iter().zip(compiled) {
+            let (buffer, relocations) = compiled.map_err(|error| self.failure(id, error))?;
+            let (alignment, bytes) = (buffer.alignment.into(), buffer.data());
+            let defined =
+                self.module
+                    .define_function_bytes(function, alignment, bytes, &relocations);
+            defined.map_err(|error| self.failure(id, error))?;
+        }
+        Ok(())
     }
 }

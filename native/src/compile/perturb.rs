@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, FIXED_MEMORY, OWN_MEMORY};
 use super::float::is_inline;
 use crate::runtime::{self, ACTIVE, ORDINARY_EXPONENTS, TOUCHED, Watched};
-use crate::{DecisionId, History, OperationId, gates};
+use crate::{DecisionId, History, OperationId};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64X2, I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -143,7 +143,7 @@ impl Emitter<'_, '_> {
             return round(self, rounding, FloatOp::Convert(Format::BINARY32), &[exact]);
         }
         let extended = self.import(&format!("{}l", function.name()));
-        let gate = self.pointer_to(gates::call_extended as *const ());
+        let gate = self.pointer_to(runtime::quickest(function) as *const ());
         let [nearest, rest] = self.call_on_floats(gate, &[values, &[extended]].concat());
         let sum = round(self, rounding, FloatOp::Add, &[nearest, rest]);
         // An infinity leaves no finite rest, and a zero must keep its sign.

@@ -1,9 +1,13 @@
 //! The state of a running sample, and what its code calls on. Only child processes use it.
 
+mod clock;
+mod elementary;
 mod stack;
 mod timeline;
 mod watch;
 
+pub use clock::is_stopwatch;
+pub(crate) use elementary::quickest;
 pub(crate) use stack::{allocate, free, release};
 pub(crate) use timeline::{ACTIVE, TOUCHED};
 pub use timeline::{Contexts, Timeline};
@@ -41,6 +45,7 @@ static STATE: Mutex<Option<State>> = Mutex::new(None);
 
 /// Sets the state up, in a child process that has not yet run compiled code.
 pub(crate) fn start(image: &'static Image, seed: u64, switches: &Switches, watched: u64) {
+    clock::start(image.made);
     let mut numbers = Numbers::new(seed);
     for (keys, format) in KEYS.iter().zip([Format::BINARY32, Format::BINARY64]) {
         for (index, key) in keys.iter().enumerate() {
@@ -106,6 +111,7 @@ pub(crate) fn provided(name: &str) -> Option<u64> {
         // The child of `vfork` would return through frames that its parent still needs.
         "vfork" => libc::fork as *const (),
         "chdir" => change_directory as *const (),
+        "time" => clock::time as *const (),
         "fpverify_perturb" => timeline::allow as *const (),
         "fpverify_phase" => timeline::enter_phase as *const (),
         _ => return None,

@@ -1,6 +1,7 @@
 //! `fpverify stochastic`.
 
 mod files;
+mod libraries;
 mod localize;
 mod machine_code;
 mod results;

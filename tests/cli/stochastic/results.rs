@@ -104,10 +104,13 @@ fn crashes_hangs_and_other_shapes_are_results() {
         ("abort()", "aborted"),
         ("return 4", "exited with status 4"),
         ("for (;;)", "ran out of time"),
-        ("for (;;) printf(\"%9999d\\n\", 1)", "printed too much"),
+        (
+            "for (;;) printf(\"%9999c\\n\", 'x')",
+            "printed too much; sample 1 printed `x`",
+        ),
         (
             "printf(\"odd\\n\")",
-            "printed another shape of line 1, where the reference has `1`",
+            "printed another shape of line 1, where the reference has `1`; sample 1 printed `odd`",
         ),
     ];
     for (action, what) in cases {
