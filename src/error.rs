@@ -48,9 +48,9 @@ pub enum Error {
     /// What is to be trusted is not part of the program.
     #[error("--trust {0}: the program has no such file or function")]
     NothingToTrust(String),
-    /// The function has no result whose error could be searched.
-    #[error("`{0}` returns no float, and is given none in memory that it could write")]
-    NoFloatResult(String),
+    /// The function cannot be searched as asked.
+    #[error(transparent)]
+    Search(#[from] fpverify_accuracy::Misfit),
     /// The options contradict each other or the compile commands.
     #[error("{0}")]
     Conflict(&'static str),

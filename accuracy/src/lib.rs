@@ -1,8 +1,8 @@
 //! Finds the input on which a function is least accurate.
 //!
-//! The error of a run is its distance from the same run with exact operations. A *filter* bounds
-//! it in double-double arithmetic, to steer the search. The *oracle* works it out at a precision
-//! that rises until the answer is stable, and only its figures are reported.
+//! The error of a run is its distance from the same run, or that of a reference, with exact
+//! operations. A *filter* bounds it in double-double arithmetic, to steer the search. The *oracle*
+//! works it out at a precision that rises until the answer is stable. Only its figures are reported.
 
 mod ball;
 mod filter;
@@ -16,7 +16,7 @@ pub use metric::{Errors, Metric};
 pub use oracle::{Cancellation, Explanation, Measurement, Share, explain};
 pub use search::{ErrorMap, MAX_EXHAUSTIVE, Outcome, Ruler, Settings, search};
 pub use skip::{Skip, Skipped};
-pub use subject::{Input, Subject};
+pub use subject::{Input, Misfit, Output, Reference, Study, Subject};
 
 /// An amount of work, in about the nanoseconds that it takes. It is counted, not timed, so that
 /// a search can be repeated.

@@ -44,11 +44,8 @@ impl Errors {
             true => error.to_f64().abs(),
             false => f64::INFINITY,
         };
-        // The unit is that of the nearest float, which may be the power of two above.
-        let binade = |real: &Real| real.exponent().max(Some(format.min_exponent().into()));
-        let carries = binade(&Real::of(nearest)) > binade(exact);
         Ok(Self {
-            ulps: exact.error_in_ulps(computed) / if carries { 2.0 } else { 1.0 },
+            ulps: exact.error_in_ulps(computed),
             relative: (!exact.is_zero()).then(|| size(gap.over(exact, 64))),
             absolute: size(gap),
             is_finite: real.is_finite(),

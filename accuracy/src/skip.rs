@@ -28,6 +28,8 @@ pub enum Skip {
     Undefined,
     /// The exact result rounds to the infinity that was computed.
     Overflow,
+    /// Only one of the two runs writes the result.
+    Unwritten,
     /// The exact result is zero and the computed one is not, so relative error has no meaning.
     ExactZero,
     /// The exact run did not end, or did not settle as the precision rose.

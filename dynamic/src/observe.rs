@@ -17,6 +17,9 @@ pub trait Observer<'p> {
 
     /// Sees a step, and gives the shadow of what it computes, loads, stores or returns.
     fn observe(&mut self, step: &mut Step<'_, 'p, Self::Shadow>) -> Self::Shadow;
+
+    /// Changes the shadow of a stored scalar whose later bits are being overwritten.
+    fn spoil(_: &mut Self::Shadow) {}
 }
 
 /// One step of an [`Observed`] run.
@@ -280,6 +283,11 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
     }
 
     fn erase(&mut self, start: u64, bits: u64) {
+        if let Some((at, stored)) = self.memory.range_mut(..start).next_back()
+            && start - at < stored.bits
+        {
+            V::spoil(&mut stored.shadow);
+        }
         let range = start..start.saturating_add(bits);
         self.memory.extract_if(range, |_, _| true).for_each(drop);
     }

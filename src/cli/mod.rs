@@ -82,7 +82,12 @@ pub fn run() -> ! {
     }
     let monitor = Arc::new(Monitor::new(verify.limits.timeout));
     let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
-    watchdog::start(monitor.clone(), output.clone(), verify.limits.memory);
+    watchdog::start(
+        monitor.clone(),
+        output.clone(),
+        verify.limits.memory,
+        |monitor, output, limit| output.conclude(monitor.give_up(limit)),
+    );
     let Err(error) = answer(verify, &matches, &monitor, &output);
     output.refuse(error.diagnostic())
 }

@@ -7,10 +7,10 @@ use super::values::{self, one_of};
 use super::watchdog;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, value_parser};
-use fpverify::search::{Goal, Metric, search};
+use fpverify::search::{Goal, Metric, abandoned, search};
 use fpverify::{Error, Monitor, Request, refuse_to_overwrite};
 use fpverify_cfa::pass::Fusion;
-use fpverify_report::search::{Status, render_search, search_page};
+use fpverify_report::search::{Search as Found, Status, render_search, search_page};
 use fpverify_report::to_json;
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -30,9 +30,16 @@ const EXHAUSTIVE_TIMEOUT: Duration = Duration::from_secs(3600);
                   bad input, 3 unknown."
 )]
 pub struct Search {
-    /// What to maximize [default: ulps, or relative if --max-relative is the only limit]
+    /// What to maximize [default: ulps, or the metric of the first limit]
     #[arg(long, value_name = "M", value_parser = one_of(Metric::ALL.map(|metric| (metric.name(), metric))))]
     metric: Option<Metric>,
+    /// Take the right results from this function, of math.h or of the program, run exactly
+    /// [default: the function itself]
+    #[arg(long, value_name = "G")]
+    reference: Option<String>,
+    /// Measure only this result, such as `out[0]` or `result->value`; repeatable
+    #[arg(long, value_name = "NAME")]
+    output: Vec<String>,
     /// Fail if an error of more ULPs is found
     #[arg(long, value_name = "N", value_parser = values::distance)]
     max_ulps: Option<f64>,
@@ -51,6 +58,9 @@ pub struct Search {
     /// Skip an input on which the function takes more instructions
     #[arg(long, value_name = "N", default_value_t = 5_000_000, value_parser = value_parser!(u64).range(1..=1_000_000_000))]
     max_steps: u64,
+    /// The rounding mode at the start; also rne, rna, rtp, rtn, rtz
+    #[arg(long, value_name = "MODE", default_value = "nearest", value_parser = values::rounding())]
+    rounding: values::Modes,
     /// Fuse products into sums: never, or within each expression [default: off]
     #[arg(long, value_name = "WHEN",
           value_parser = one_of([("off", None), ("on", Some(Fusion::WithinExpressions))]))]
@@ -84,7 +94,17 @@ impl Search {
         };
         let monitor = Arc::new(Monitor::new(timeout));
         let output = Arc::new(Output::new(self.json, false, monitor.clone()));
-        watchdog::start(monitor.clone(), output.clone(), self.limits.memory);
+        let (goal, json) = (self.goal(), self.json);
+        let function = matches
+            .get_one::<String>("function")
+            .cloned()
+            .unwrap_or_default();
+        watchdog::start(
+            monitor.clone(),
+            output.clone(),
+            self.limits.memory,
+            move |_, output, limit| conclude(&abandoned(&function, &goal, limit), json, output),
+        );
         let Err(error) = self.answer(matches, &monitor, &output);
         output.refuse(error.diagnostic())
     }
@@ -103,6 +123,8 @@ impl Search {
                 .or(limits.first().map(|limit| limit.0))
                 .unwrap_or_default(),
             limits,
+            reference: self.reference.clone(),
+            outputs: self.output.clone(),
             exhaustive: self.exhaustive,
             effort: self.effort,
             max_steps: self.max_steps,
@@ -126,6 +148,7 @@ impl Search {
         let request = Request {
             files,
             compile,
+            rounding: self.rounding.0,
             fusion: self.fp_contract,
             solver: self.limits.solver_options(),
             ..self.inputs.into_request()
@@ -146,14 +169,18 @@ impl Search {
             Ok(path) => result.report = path.map(|path| path.display().to_string()),
             Err(error) => result.notes.push(error.diagnostic()),
         }
-        let code = match result.status {
-            Status::Measured | Status::Within => 0,
-            Status::Beyond => 1,
-            Status::Unknown => 3,
-        };
-        match self.json {
-            true => output.conclude_with(&(to_json(&result) + "\n"), code),
-            false => output.conclude_with(&render_search(&result), code),
-        }
+        conclude(&result, self.json, output)
+    }
+}
+
+fn conclude(result: &Found, json: bool, output: &Output) -> ! {
+    let code = match result.status {
+        Status::Measured | Status::Within => 0,
+        Status::Beyond => 1,
+        Status::Unknown => 3,
+    };
+    match json {
+        true => output.conclude_with(&(to_json(result) + "\n"), code),
+        false => output.conclude_with(&render_search(result), code),
     }
 }

@@ -12,17 +12,23 @@ const TICK: Duration = Duration::from_millis(20);
 const GRACE_TICKS: u32 = 10;
 const TICKS_PER_PROGRESS: u64 = 10;
 
-pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>) {
+/// `give_up` ends the process with what the command has to say when a limit is reached.
+pub fn start(
+    monitor: Arc<Monitor>,
+    output: Arc<Output>,
+    megabytes: Option<u64>,
+    give_up: impl Fn(&Monitor, &Output, Limit) + Clone + Send + Sync + 'static,
+) {
     process::catch_signals();
-    let (watched, writer) = (monitor.clone(), output.clone());
-    crash::set_last_word(move |cause| {
-        let result = match cause {
-            Cause::Memory => Some(watched.give_up(Limit::Memory)),
-            // A failure that has been replayed stands, whatever goes wrong in explaining it.
-            Cause::Bug => watched.being_localized(),
-        };
-        if let Some(result) = result.filter(|_| !writer.is_concluding()) {
-            writer.conclude(result)
+    let (watched, writer, last_word) = (monitor.clone(), output.clone(), give_up.clone());
+    crash::set_last_word(move |cause| match cause {
+        _ if writer.is_concluding() => {}
+        Cause::Memory => last_word(&watched, &writer, Limit::Memory),
+        // A failure that has been replayed stands, whatever goes wrong in explaining it.
+        Cause::Bug => {
+            if let Some(result) = watched.being_localized() {
+                writer.conclude(result)
+            }
         }
     });
     std::thread::spawn(move || {
@@ -35,9 +41,9 @@ pub fn start(monitor: Arc<Monitor>, output: Arc<Output>, megabytes: Option<u64>)
             if output.is_concluding() {
                 continue;
             } else if late_ticks > GRACE_TICKS {
-                output.conclude(monitor.give_up(Limit::Time));
+                give_up(&monitor, &output, Limit::Time);
             } else if process::resident_memory() > limit {
-                output.conclude(monitor.give_up(Limit::Memory));
+                give_up(&monitor, &output, Limit::Memory);
             } else if tick % TICKS_PER_PROGRESS == 0 {
                 output.show_progress();
             }

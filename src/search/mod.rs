@@ -6,11 +6,10 @@ mod worst;
 pub use fpverify_accuracy::Metric;
 
 use crate::prepare::Prepared;
-use crate::{Error, Monitor, PropertyChoice, Request, describe};
-use fpverify_accuracy::{MAX_EXHAUSTIVE, Outcome, Settings, Subject, explain};
+use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
+use fpverify_accuracy::{MAX_EXHAUSTIVE, Outcome, Reference, Settings, Study, Subject, explain};
 use fpverify_cfa::Property;
-use fpverify_cfa::pass::Fusion;
-use fpverify_report::Verification;
+use fpverify_cfa::pass::{self, Fusion};
 use fpverify_report::search::{ErrorLimit, Magnitude, Search, Status};
 use std::time::Instant;
 
@@ -24,6 +23,10 @@ pub struct Goal {
     pub metric: Metric,
     /// The most that the error may be. Each of these metrics gets a search too.
     pub limits: Vec<(Metric, f64)>,
+    /// The function that gives the right results: one of `math.h`, or else of the program.
+    pub reference: Option<String>,
+    /// The floats to measure, or what they are part of; if empty, the function's results.
+    pub outputs: Vec<String>,
     /// Whether to try every point.
     pub exhaustive: bool,
     /// A factor on the work.
@@ -98,7 +101,7 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         let explanation = monitor.timed("explain", || explain(&subject, measured, deadline));
         result
             .notes
-            .splice(..0, notes::on_worst(measured, &explanation));
+            .splice(..0, notes::on_worst(&subject, measured, &explanation));
         result.worst = Some(worst::worst(
             &subject,
             measured,
@@ -108,6 +111,16 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         result.map = worst::map(&subject, measured, &outcome.map);
     }
     Ok(result)
+}
+
+/// The result of a search that had to be stopped from outside.
+pub fn abandoned(function: &str, goal: &Goal, limit: Limit) -> Search {
+    Search {
+        function: function.into(),
+        metric: goal.metric.name(),
+        reason: Some(notes::abandoned(limit)),
+        ..Search::default()
+    }
 }
 
 /// The function as the search sees it, and what is known of the result beforehand.
@@ -129,17 +142,32 @@ fn study(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<(Subject, 
             "the compile commands let the compiler fuse products; choose --fp-contract off or on",
         ));
     }
-    // The search keeps to the time itself, so what can still stop it is above all the memory.
-    monitor.state().settled = Some(Verification {
-        reason: Some(notes::abandoned()),
-        ..prepared.summary.clone()
-    });
+    let &[rounding] = request.modes() else {
+        return Err(Error::Conflict(
+            "a search takes one rounding mode, not `any`",
+        ));
+    };
+    let reference = goal
+        .reference
+        .as_deref()
+        .map(|name| match Reference::of_library(name) {
+            Some(function) => Ok(function),
+            None => pass::defined(&prepared.program, name).map(Reference::Function),
+        });
+    let study = Study {
+        properties: prepared.selection.properties,
+        max_steps: goal.max_steps,
+        rounding,
+        reference: reference.transpose()?,
+        outputs: &goal.outputs,
+    };
+    let subject = Subject::new(prepared.program, &prepared.entry, study)?;
     let mut assumptions = prepared.summary.assumptions;
-    assumptions.push("constants are as the program has them, already rounded".into());
+    assumptions.extend(notes::on_truth(&subject, goal));
     let result = Search {
         function,
         assumptions,
-        sources: prepared
+        sources: subject
             .program
             .sources
             .iter()
@@ -147,16 +175,7 @@ fn study(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<(Subject, 
             .collect(),
         ..Search::default()
     };
-    let properties = prepared.selection.properties;
-    let subject = Subject::new(
-        prepared.program,
-        &prepared.entry,
-        properties,
-        goal.max_steps,
-    );
-    if subject.outputs.is_empty() {
-        return Err(Error::NoFloatResult(result.function));
-    } else if goal.exhaustive && subject.size() > MAX_EXHAUSTIVE {
+    if goal.exhaustive && subject.size() > MAX_EXHAUSTIVE {
         return Err(Error::Conflict(
             "--exhaustive can try at most 2^32 points, which is one `float` or two `_Float16`; \
              narrow the ranges",

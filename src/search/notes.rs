@@ -2,6 +2,7 @@
 
 use super::Goal;
 use super::worst::inputs;
+use crate::Limit;
 use crate::describe::place;
 use fpverify_accuracy::{Explanation, Measurement, Outcome, Skip, Skipped, Subject};
 use fpverify_dynamic::Obstacle;
@@ -10,6 +11,8 @@ use fpverify_report::html::count;
 
 /// The most inputs of a point that a note names.
 const MAX_INPUTS: usize = 6;
+
+const REFERENCE: &str = "name a function that gives the right results with --reference";
 
 fn note(message: &str, help: Option<&str>) -> Diagnostic {
     Diagnostic {
@@ -24,9 +27,14 @@ fn out_of_time() -> Diagnostic {
     note(message, Some("raise --timeout, or narrow the ranges"))
 }
 
-pub(super) fn abandoned() -> Diagnostic {
-    let help = "raise --memory or --timeout, or lower --max-steps or --jobs";
-    note("the search ran out of memory or time", Some(help))
+pub(super) fn abandoned(limit: Limit) -> Diagnostic {
+    match limit {
+        Limit::Time => note("out of time", Some("raise --timeout, or lower --max-steps")),
+        Limit::Memory => note(
+            "out of memory",
+            Some("raise --memory, or lower --max-steps or --jobs"),
+        ),
+    }
 }
 
 /// Why an outcome decides nothing, if so. To `is_claim` a bound, every point tried must be known.
@@ -38,6 +46,8 @@ pub(super) fn doubt(
 ) -> Option<Diagnostic> {
     let doubtful = outcome.skipped.iter().find(|own| own.reason.leaves_doubt());
     let cause = match (&outcome.worst, doubtful) {
+        // The worst of a small part of the domain says little of the function.
+        (Some(_), Some(doubtful)) if 2 * doubtful.count > outcome.points => Some(doubtful),
         (Some(_), _) if !is_claim => return None,
         _ if outcome.is_cut_short && outcome.worst.is_some() => return Some(out_of_time()),
         (_, Some(doubtful)) => Some(doubtful),
@@ -69,11 +79,52 @@ pub(super) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Ve
         .collect()
 }
 
+/// What the right result is taken to be.
+pub(super) fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
+    let mut sentences = vec![match &goal.reference {
+        Some(name) => format!("the exact result is that of `{name}`, with nothing rounded"),
+        None => "only rounding counts as error: constants and approximations are taken as right, \
+                 unless a --reference is named"
+            .into(),
+    }];
+    let places = subject
+        .deliberate
+        .iter()
+        .map(|&span| place(&subject.program, span));
+    let mut lines: Vec<_> = places
+        .map(|at| format!("{}:{}", at.file, at.line))
+        .collect();
+    lines.dedup();
+    if !lines.is_empty() {
+        let lines = lines.join(", ");
+        sentences.push(format!(
+            "these sums are meant to round, even when exact: {lines}"
+        ));
+    }
+    sentences
+}
+
 /// How to read the figures of the worst point.
-pub(super) fn on_worst(measured: &Measurement, explanation: &Explanation) -> Vec<Diagnostic> {
+pub(super) fn on_worst(
+    subject: &Subject,
+    measured: &Measurement,
+    explanation: &Explanation,
+) -> Vec<Diagnostic> {
     let errors = measured.errors;
     let is_at_zero = errors.is_finite && errors.relative.is_none() && errors.ulps > 0.0;
     let notes = [
+        measured.dissection.map(|span| {
+            let message = "this reads the bits of an inexact result, which the exact run sees \
+                           rounded; if a float is rebuilt from them, the error found may be too \
+                           small or too large";
+            Diagnostic {
+                place: Some(place(&subject.program, span)),
+                ..note(
+                    message,
+                    Some(REFERENCE).filter(|_| !subject.has_reference()),
+                )
+            }
+        }),
         is_at_zero.then(|| {
             let message = "the exact result is zero, so relative error has no meaning, and a ULP \
                            is the least subnormal number";
@@ -129,6 +180,7 @@ fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
         ),
         Skip::Undefined => ("the exact result is undefined or infinite".into(), None, None),
         Skip::Overflow => ("the exact result is itself too large for its type".into(), None, None),
+        Skip::Unwritten => ("only one of the computed and the exact run writes the result".into(), None, None),
         Skip::ExactZero => (
             "the exact result is zero and the computed one is not, so relative error has no meaning".into(),
             None,
@@ -137,7 +189,7 @@ fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
         Skip::Unsettled => (
             "the exact run did not end, or its result did not settle as the precision rose".into(),
             None,
-            None,
+            Some(REFERENCE).filter(|_| !subject.has_reference()),
         ),
     };
     let given = inputs(

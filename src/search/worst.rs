@@ -18,7 +18,7 @@ pub(super) fn inputs(
     positions: impl Iterator<Item = usize>,
 ) -> Vec<Input> {
     let describe = |at: usize| {
-        let accuracy::Input { name, ty, axis } = &subject.inputs[at];
+        let accuracy::Input { name, ty, axis, .. } = &subject.inputs[at];
         input(&subject.program, name, *ty, axis.value(point[at]))
     };
     positions.map(describe).collect()
@@ -33,8 +33,11 @@ pub(super) fn worst(
     let (program, errors) = (&subject.program, measured.errors);
     let shares = explanation.shares.iter().map(|share| Share {
         place: place(program, share.span),
-        operation: operation(share.op),
-        expression: quote(program, share.span),
+        operation: share.op.map_or("method", operation),
+        expression: match share.op {
+            Some(_) => quote(program, share.span),
+            None => "what is left with exact operations".into(),
+        },
         share: Magnitude(share.fraction),
     });
     let cancellations = explanation.cancellations.iter().map(|sum| Cancellation {
@@ -46,7 +49,7 @@ pub(super) fn worst(
     let digits = measured.computed.sort().width() / 4 + 10;
     Worst {
         inputs: inputs(subject, &measured.point, measured.inputs.iter().copied()),
-        output: subject.outputs[measured.output].clone(),
+        output: subject.outputs[measured.output].name.clone(),
         computed: show(measured.computed, true),
         exact: measured.exact.to_decimal(digits),
         ulps: Magnitude(errors.ulps),

@@ -22,6 +22,7 @@ mod sarif;
 mod saved;
 mod schema;
 mod search;
+mod search_libraries;
 mod solvers;
 #[cfg(target_arch = "x86_64")]
 mod stochastic;

@@ -5,16 +5,16 @@ use crate::schema;
 use crate::support::{Project, Run, run_in};
 use serde_json::{Value, json};
 
-fn run(project: &Project, options: &str) -> Run {
+pub fn run(project: &Project, options: &str) -> Run {
     let options = format!("search a.c --function f --effort 0.1 {options}");
     run_in(project.folder(), &options)
 }
 
-fn search(source: &str, options: &str) -> Value {
+pub fn search(source: &str, options: &str) -> Value {
     run(&Project::new(source), &format!("{options} --json")).json()
 }
 
-fn inputs(result: &Value) -> Vec<f64> {
+pub fn inputs(result: &Value) -> Vec<f64> {
     let inputs = result["worst"]["inputs"].as_array();
     let number = |input: &Value| input["decimal"].as_str().unwrap().parse().unwrap();
     inputs
@@ -24,19 +24,19 @@ fn inputs(result: &Value) -> Vec<f64> {
         .collect()
 }
 
-fn figure(result: &Value, name: &str) -> f64 {
+pub fn figure(result: &Value, name: &str) -> f64 {
     result["worst"][name]
         .as_f64()
         .unwrap_or_else(|| panic!("{result:#}"))
 }
 
-fn ulps(computed: f32, exact: f64) -> f64 {
+pub fn ulps(computed: f32, exact: f64) -> f64 {
     let unit = 2f64.powi(f64::from(exact as f32).abs().log2().floor() as i32 - 23);
     (f64::from(computed) - exact).abs() / unit
 }
 
 #[track_caller]
-fn assert_close(found: f64, expected: f64) {
+pub fn assert_close(found: f64, expected: f64) {
     assert!(
         (found - expected).abs() <= 1e-6 * expected.abs(),
         "{found} is not {expected}"
@@ -44,7 +44,7 @@ fn assert_close(found: f64, expected: f64) {
 }
 
 #[track_caller]
-fn assert_mentions(value: &Value, text: &str) {
+pub fn assert_mentions(value: &Value, text: &str) {
     assert!(value.to_string().contains(text), "no `{text}` in {value:#}");
 }
 

@@ -5,6 +5,7 @@
 //! Calls, memory and loop counters are gone from it. Further points replay that code, rounded and
 //! in balls at once, until a guard fails and another path is needed.
 
+mod memory;
 mod operation;
 mod record;
 
@@ -30,8 +31,10 @@ enum Node {
         expected: Value,
         otherwise: Option<u32>,
     },
-    /// The slot is an output.
-    Output(u32),
+    /// The output at this position is in this slot.
+    Output(usize, u32),
+    /// The function has returned, and the path of its reference follows.
+    Reference,
     /// The function returns, or has no result for this reason.
     End(Option<Box<Skip>>),
 }
@@ -79,7 +82,9 @@ pub(crate) struct Filter<'s> {
     slots: Vec<Slot>,
     /// The slots that the last point filled.
     length: usize,
-    outputs: Vec<u32>,
+    /// Its outputs with their slots, and the function's own if those are a reference's.
+    outputs: Vec<(usize, u32)>,
+    own_outputs: Vec<(usize, u32)>,
     /// How many comparisons it made, and the operands of the last.
     comparisons: (u32, [u32; 2]),
     /// Whether it called a transcendental function, so that a finer grade may know more.
@@ -96,6 +101,7 @@ impl<'s> Filter<'s> {
             slots: Vec::new(),
             length: 0,
             outputs: Vec::new(),
+            own_outputs: Vec::new(),
             comparisons: (0, [0; 2]),
             has_called: false,
             work: 0,
@@ -117,20 +123,19 @@ impl<'s> Filter<'s> {
             exact: Ball::UNKNOWN,
             signal: f64::NAN,
         };
-        self.slots
-            .resize(self.slots.len().max(path.nodes.len()), blank);
-        match miss.filter(|_| path.is_general && self.nodes.len() < MAX_NODES) {
+        self.slots.resize(self.slots.len().max(path.len()), blank);
+        match miss.filter(|_| self.nodes.len() < MAX_NODES) {
             Some((guard, position)) => {
                 let next = self.nodes.len() as u32;
                 if let Node::Guard { otherwise, .. } = &mut self.nodes[guard] {
                     *otherwise = Some(next);
                 }
-                self.nodes.extend(path.nodes.into_iter().skip(position));
+                self.nodes.extend(path.into_iter().skip(position));
             }
-            None => self.nodes = path.nodes,
+            None => self.nodes = path,
         }
         let result = self.replay(point, grade);
-        if !path.is_general || result.is_err() {
+        if result.is_err() {
             self.nodes.clear();
         }
         // A NaN's bits, which a guard may see, are not the same on every machine.
@@ -183,7 +188,12 @@ impl<'s> Filter<'s> {
                     }
                     may_diverge |= twin != value;
                 }
-                Node::Output(slot) => self.outputs.push(slot),
+                Node::Output(output, slot) => self.outputs.push((output, slot)),
+                Node::Reference => {
+                    std::mem::swap(&mut self.outputs, &mut self.own_outputs);
+                    self.outputs.clear();
+                    may_diverge = false;
+                }
                 Node::End(ref skip) => break Ok(skip.as_deref().cloned()),
             }
             (at, position) = (at + 1, position + 1);
@@ -197,9 +207,17 @@ impl<'s> Filter<'s> {
     #[inline(always)]
     fn conclude(&self, may_diverge: bool) -> Result<Reading, Skip> {
         let (mut bounds, mut skip) = (None::<[f64; 2]>, None);
-        for &output in &self.outputs {
-            let slot = &self.slots[output as usize];
-            match (self.metric.bounds(slot.value, slot.exact), bounds) {
+        for &(output, exact) in &self.outputs {
+            let mut computed = exact;
+            if self.subject.has_reference() {
+                let own = &self.own_outputs;
+                let Ok(at) = own.binary_search_by_key(&output, |own| own.0) else {
+                    continue;
+                };
+                computed = own[at].1;
+            }
+            let [computed, exact] = [computed, exact].map(|slot| &self.slots[slot as usize]);
+            match (self.metric.bounds(computed.value, exact.exact), bounds) {
                 (Ok(new), None) => bounds = Some(new),
                 (Ok([low, high]), Some([a, b])) => bounds = Some([low.max(a), high.max(b)]),
                 (Err(reason), _) => skip = Some(reason),
@@ -248,7 +266,7 @@ impl<'s> Filter<'s> {
             Target::Output(output) => self
                 .outputs
                 .get(output)
-                .map(|&at| slots[at as usize].exact.high),
+                .and_then(|&(_, at)| Some(slots.get(at as usize)?.exact.high)),
             Target::Slot(at) => slots.get(at).map(|slot| slot.signal),
         }
         .unwrap_or(f64::NAN)
@@ -270,4 +288,14 @@ impl<'s> Filter<'s> {
         }
         (inputs, constants)
     }
+}
+
+/// The inputs that the path at a point computes with, if it has one.
+pub(crate) fn used_inputs(subject: &Subject, point: &[Key]) -> Option<Vec<usize>> {
+    let path = record::record(subject, point, &mut 0).ok()?;
+    let inputs = path.iter().filter_map(|node| match *node {
+        Node::Input(input) => Some(input),
+        _ => None,
+    });
+    Some(inputs.collect())
 }

@@ -2,9 +2,11 @@
 //!
 //! Starting from the exact run, the operations are made to round one by one, in the order in which
 //! they first run. What each changes in the result is its share. The changes add up to the whole
-//! error, even where it is far from linear in the roundings.
+//! error, even where it is far from linear in the roundings. Against a reference, what the exact
+//! run is off by is the share of the method.
 
-use super::run::{Allowance, Operation, run};
+use super::run::{Allowance, run};
+use crate::subject::Side;
 use crate::{Measurement, Subject, Work};
 use fpverify_cfa::{FloatOp, RoundingMode, Span};
 use fpverify_dynamic::exact::{Calculator, Real};
@@ -22,8 +24,8 @@ const NOTABLE_BITS: i64 = 4;
 pub struct Share {
     /// The place.
     pub span: Span,
-    /// The operation there.
-    pub op: FloatOp,
+    /// The operation there, or none for the function's method.
+    pub op: Option<FloatOp>,
     /// Its part of the error, of which the whole is one. It is negative if it offsets the others.
     pub fraction: f64,
 }
@@ -69,13 +71,25 @@ impl Explanation {
             let mut allowance = Allowance::new(most, deadline);
             let (point, calculator) = (&measured.point, &mut Calculator::new(measured.precision));
             (
-                run(subject, point, calculator, is_exact, &mut allowance),
+                run(
+                    subject,
+                    Side::Own,
+                    point,
+                    calculator,
+                    is_exact,
+                    &mut allowance,
+                ),
                 allowance.spent,
             )
         };
         let operations = run_with(&|_| false, MOST_WORK).0?.operations;
         let (exact, exact_work) = run_with(&|_| true, MOST_WORK);
-        let (sums, mut spent) = (exact?.operations.into_iter(), 0);
+        let (exact, mut spent) = (exact?, 0);
+        let mut before = match subject.has_reference() {
+            true => exact.output(measured.output),
+            false => measured.exact.clone(),
+        };
+        let sums = exact.operations.into_iter();
         let notable = sums.filter(|sum| sum.cancelled >= NOTABLE_BITS);
         self.cancellations.extend(notable.map(|sum| Cancellation {
             span: sum.span,
@@ -88,23 +102,32 @@ impl Explanation {
             measured.computed.sort().format()?,
         );
         let error = computed.minus(&measured.exact, 64);
+        let overflows =
+            |real: &Real| !Real::of(real.round(format, RoundingMode::NearestEven)).is_finite();
+        let is_lost = subject.has_reference() && overflows(&before);
+        let of_method = match is_lost {
+            true => 1.0,
+            false => before.minus(&measured.exact, 64).over(&error, 64).to_f64(),
+        };
+        if of_method.abs() > 0.0 {
+            self.shares.push(Share {
+                span: subject.span,
+                op: None,
+                fraction: of_method,
+            });
+        }
         let last = operations
             .iter()
-            .rposition(|operation| operation.is_inexact)?;
-        let (mut rounded, mut before) = (FxHashSet::default(), measured.exact.clone());
+            .rposition(|operation| operation.is_inexact);
+        let Some(last) = last.filter(|_| !is_lost) else {
+            return subject.has_reference().then_some(());
+        };
+        let mut rounded = FxHashSet::default();
         let mut is_separate = true;
-        for (
-            position,
-            &Operation {
-                span,
-                op,
-                is_inexact,
-                ..
-            },
-        ) in operations.iter().enumerate()
-        {
+        for (position, operation) in operations.iter().enumerate() {
+            let (span, op) = (operation.span, Some(operation.op));
             rounded.insert(span);
-            let after = match is_inexact {
+            let after = match operation.is_inexact {
                 true if position == last => computed.clone(),
                 true if spent > MOST_WORK || Instant::now() > deadline => return None,
                 // A loop that ends in both runs may not end in a mixture of them. Then the next
@@ -123,7 +146,7 @@ impl Explanation {
             };
             if !computed.is_finite() {
                 // The whole of an infinite error goes to the rounding that makes it inevitable.
-                if !Real::of(after.round(format, RoundingMode::NearestEven)).is_finite() {
+                if overflows(&after) {
                     self.shares.push(Share {
                         span,
                         op,

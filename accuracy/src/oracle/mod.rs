@@ -6,6 +6,7 @@ mod run;
 pub use explain::{Cancellation, Explanation, Share, explain};
 pub(crate) use run::Allowance;
 
+use crate::subject::Side;
 use crate::{Errors, Metric, Skip, Subject};
 use fpverify_cfa::axis::Key;
 use fpverify_cfa::{Span, Value};
@@ -33,6 +34,8 @@ pub struct Measurement {
     pub precision: u64,
     /// The first comparison or conversion to an integer that the exact run decides otherwise.
     pub divergence: Option<Span>,
+    /// The first place where the exact run reads a float's bits, and so loses what they lack.
+    pub dissection: Option<Span>,
 }
 
 impl Run {
@@ -53,6 +56,7 @@ pub(crate) fn measure(
 ) -> Result<Measurement, Skip> {
     let rounded = run(
         subject,
+        Side::Own,
         point,
         &mut Calculator::new(0),
         |_| false,
@@ -66,7 +70,14 @@ pub(crate) fn measure(
         let mut used = 0;
         let exact = stabilize(|calculator| {
             if used == runs.len() {
-                let result = run(subject, point, calculator, |_| true, allowance)?;
+                let result = run(
+                    subject,
+                    Side::Reference,
+                    point,
+                    calculator,
+                    |_| true,
+                    allowance,
+                )?;
                 runs.push((*calculator, result));
             }
             let (after, result) = &runs[used];
@@ -74,10 +85,19 @@ pub(crate) fn measure(
             Some(result.output(output))
         });
         let exact = exact.ok_or(Skip::Unsettled)?;
+        let (calculator, last) = &runs[used - 1];
+        let is_apart = subject.has_reference() || last.divergence.is_some();
         let scored = |errors| Ok((metric.score(&errors)?, errors));
-        match Errors::new(computed, &exact).and_then(scored) {
+        let filler = subject.outputs[output].filler;
+        let filler = filler.map(|input| subject.inputs[input].axis.value(point[input]));
+        let errors = match filler {
+            Some(filler) if (computed == filler) != (exact == Real::of(filler)) && is_apart => {
+                Err(Skip::Unwritten)
+            }
+            _ => Errors::new(computed, &exact),
+        };
+        match errors.and_then(scored) {
             Ok((score, errors)) if worst.as_ref().is_none_or(|worst| score > worst.score) => {
-                let (calculator, last) = &runs[used - 1];
                 worst = Some(Measurement {
                     point: point.into(),
                     inputs: rounded.inputs.clone(),
@@ -87,7 +107,8 @@ pub(crate) fn measure(
                     errors,
                     score,
                     precision: calculator.precision(),
-                    divergence: last.divergence,
+                    divergence: last.divergence.filter(|_| !subject.has_reference()),
+                    dissection: last.dissection,
                 });
             }
             Ok(_) => {}

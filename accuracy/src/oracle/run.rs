@@ -1,9 +1,9 @@
 //! One run in which chosen operations are exact.
 
-use crate::subject::Role;
+use crate::subject::{Role, Side};
 use crate::{Subject, Work};
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::{Action, Exception, FloatOp, LibmFunction, Op, Span, Value, eval};
+use fpverify_cfa::{Action, Exception, FloatOp, Instruction, LibmFunction, Op, Span, Value, eval};
 use fpverify_dynamic::exact::{Calculator, Exact, Real, Shadowed};
 use fpverify_dynamic::{Ending, Observed, Observer, Origin, Step};
 use rustc_hash::FxHashMap;
@@ -56,6 +56,8 @@ pub(super) struct Run {
     /// In the order in which they first ran.
     pub operations: Vec<Operation>,
     pub divergence: Option<Span>,
+    /// The first place that read the bits of a float that they do not hold exactly.
+    pub dissection: Option<Span>,
 }
 
 type Shadow = Option<Rc<Shadowed>>;
@@ -71,6 +73,7 @@ struct Watcher<'s, F> {
 /// Runs the function, unless the allowance ends first.
 pub(super) fn run(
     subject: &Subject,
+    side: Side,
     point: &[Key],
     calculator: &mut Calculator,
     is_exact: impl FnMut(Span) -> bool,
@@ -83,7 +86,7 @@ pub(super) fn run(
         positions: FxHashMap::default(),
         work: 3000,
     };
-    let mut observed = Observed::new(subject.machine(point), watcher);
+    let mut observed = Observed::new(subject.machine(side, point), watcher);
     let ending = loop {
         let ending = observed.run(SLICE);
         allowance.spent += std::mem::take(&mut observed.observer.work);
@@ -114,6 +117,23 @@ impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
             FloatOp::Sqrt => 5000 * length,
             _ => 500 * length,
         }
+    }
+
+    /// Whether a step of the user's code reads the bits of a float whose exact value has more.
+    fn dissects(&self, step: &Step<Shadow>) -> bool {
+        let Origin::Instruction(Instruction { action, span }) = step.origin else {
+            return false;
+        };
+        let float = match action {
+            Action::Compute { op: Op::ToBits, .. } => step.operands.first(),
+            Action::Load { .. } if step.result.is_some_and(|it| it.sort().format().is_none()) => {
+                step.earlier.as_ref()
+            }
+            _ => None,
+        };
+        matches!(float, Some((value, Some(shadow))) if shadow.exact != Real::of(*value))
+            && step.user_span() == *span
+            && !self.subject.deliberate.contains(span)
     }
 
     fn note(&mut self, op: FloatOp, step: &Step<Shadow>, result: &Shadow) {
@@ -161,8 +181,15 @@ impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
 impl<F: FnMut(Span) -> bool> Observer<'_> for Watcher<'_, F> {
     type Shadow = Shadow;
 
+    fn spoil(shadow: &mut Shadow) {
+        *shadow = None;
+    }
+
     fn observe(&mut self, step: &mut Step<Shadow>) -> Shadow {
         self.work += 150;
+        if self.run.dissection.is_none() && self.dissects(step) {
+            self.run.dissection = Some(step.user_span());
+        }
         let shadow = self.exact.observe(step);
         if let Origin::Instruction(instruction) = step.origin
             && let Action::Compute {

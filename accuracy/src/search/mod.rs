@@ -9,13 +9,14 @@ mod exhaustive;
 mod explorer;
 mod gauge;
 mod map;
-mod parallel;
 
 pub use exhaustive::MAX_EXHAUSTIVE;
 pub use map::{ErrorMap, Ruler};
 
+use crate::filter::used_inputs;
 use crate::oracle::{self, Allowance};
 use crate::skip::tally;
+use crate::subject::Kind;
 use crate::{Measurement, Metric, Skipped, Subject, Work};
 use domain::{Cell, Domain, Scale};
 use explorer::Explorer;
@@ -181,7 +182,7 @@ impl<'s> Search<'s> {
             .jobs
             .min(MAX_NODES / (1 + self.gauge.filter.size()));
         let (gauge, domain) = (&self.gauge, &self.domain);
-        let results = parallel::map(count, jobs, |piece| {
+        let results = fpverify_dynamic::in_parallel(count, jobs, |piece| {
             let mut explorer = Explorer::new(gauge.clone(), domain, Rng::with_seed(seeds[piece]));
             (work(piece, &mut explorer), explorer.gauge.findings)
         });
@@ -276,6 +277,23 @@ impl<'s> Search<'s> {
                 Err(skip) => tally(&mut self.findings.skipped, &skip, &spot.point, 1),
             }
             spent += allowance.spent;
+        }
+        // Tables and room for results would bury the inputs that matter.
+        if let Some(worst) = worst.as_mut().filter(|worst| worst.divergence.is_none())
+            && self
+                .subject
+                .inputs
+                .iter()
+                .any(|input| input.kind != Kind::Named)
+            && let Some(mut used) = used_inputs(self.subject, &worst.point)
+        {
+            used.sort_unstable();
+            let inputs = &self.subject.inputs;
+            worst.inputs.retain(|at| match inputs[*at].kind {
+                Kind::Named => true,
+                Kind::Implied => used.binary_search(at).is_ok(),
+                Kind::Switch => false,
+            });
         }
         let Findings {
             points,

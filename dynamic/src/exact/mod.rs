@@ -104,6 +104,10 @@ fn unpack((value, shadow): &(Value, Shadow)) -> Shadowed {
 impl<F: FnMut(Span) -> bool> Observer<'_> for Exact<F> {
     type Shadow = Shadow;
 
+    fn spoil(shadow: &mut Shadow) {
+        *shadow = None;
+    }
+
     fn observe(&mut self, step: &mut Step<Shadow>) -> Shadow {
         let action = match step.origin {
             Origin::Instruction(instruction) => &instruction.action,

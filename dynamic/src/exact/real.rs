@@ -333,8 +333,8 @@ impl Real {
         larger.zip(gap).map_or(0, |(size, gap)| (size - gap).max(0))
     }
 
-    /// The error of a float against this number, in units of the last place at this number. It is
-    /// infinite if just one of them is finite.
+    /// The error of a float against this number, in units of the last place of the float nearest
+    /// to this number. It is infinite if just one of them is finite.
     pub fn error_in_ulps(&self, computed: Value) -> f64 {
         let (Sort::Float(format), real) = (computed.sort(), Self::of(computed)) else {
             return f64::NAN;
@@ -344,7 +344,13 @@ impl Real {
             return if is_same { 0.0 } else { f64::INFINITY };
         }
         let least = i64::from(format.min_exponent());
-        let unit = self.exponent().unwrap_or(least).max(least) + 1 - i64::from(format.precision());
+        let nearest = Self::of(self.round(format, RoundingMode::NearestEven));
+        let binade = self
+            .exponent()
+            .max(nearest.exponent())
+            .unwrap_or(least)
+            .max(least);
+        let unit = binade + 1 - i64::from(format.precision());
         real.minus(self, 64).shifted(-unit).to_f64().abs()
     }
 

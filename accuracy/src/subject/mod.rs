@@ -1,12 +1,17 @@
 //! The function under study, as a map from a point to some floats.
 
+mod deliberate;
+mod outputs;
+mod reference;
+
+pub use reference::Reference;
+
 use crate::Skip;
 use fpverify_cfa::axis::{Axis, Key};
-use fpverify_cfa::pass::Entry;
+use fpverify_cfa::pass::{self, Content, Entry};
 use fpverify_cfa::{
-    Access, Action, Block, BlockId, Body, CType, FunctionId, Id, Indeterminate, Instruction,
-    Operand, Program, Properties, RegisterId, RoundingMode, Sites, Sort, Span, Task, Transfer,
-    TypeId, Types, Value,
+    Action, Body, CType, Function, FunctionId, Indeterminate, Instruction, Op, Operand, Program,
+    Properties, RegisterId, RoundingMode, Sites, Sort, Span, Task, TypeId, Value,
 };
 use fpverify_dynamic::{Ending, Machine, Oracle, Origin, Setup, Step, user_span};
 use rustc_hash::FxHashMap;
@@ -20,6 +25,72 @@ pub struct Input {
     pub ty: TypeId,
     /// Its values.
     pub axis: Axis,
+    pub(crate) kind: Kind,
+}
+
+/// How an input comes to be one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// It has a range, or is itself a parameter.
+    Named,
+    /// It lies in a global or behind a pointer, and may be mere room for a result.
+    Implied,
+    /// It says whether a global pointer leads to other inputs, or to what it was initialized with.
+    Switch,
+}
+
+/// A float that the function leaves.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Its name in C.
+    pub name: String,
+    /// The position of the input that was there before the call, if it has no range.
+    pub(crate) filler: Option<usize>,
+}
+
+/// How a function is run, and what is measured.
+#[derive(Clone, Copy, Debug)]
+pub struct Study<'a> {
+    /// A run that violates these has no result.
+    pub properties: Properties,
+    /// Nor has one that takes more instructions.
+    pub max_steps: u64,
+    /// The mode that a run starts in.
+    pub rounding: RoundingMode,
+    /// What gives the right results, if not the function itself with exact operations.
+    pub reference: Option<Reference>,
+    /// The floats to measure, or what they are part of. With none, they are those that the
+    /// function returns or, if it returns none, those that it is given in memory.
+    pub outputs: &'a [String],
+}
+
+/// Why a study does not fit a function.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Misfit {
+    /// There is nothing to measure.
+    #[error("`{0}` returns no float, and is given none in memory that it could write")]
+    NoFloat(String),
+    /// No output has this name; those are some that there are.
+    #[error("--output {0} names no float that the function leaves, such as: {1}")]
+    NoSuchOutput(String, String),
+    /// The reference is a function of mathematics with this many arguments.
+    #[error("that --reference needs a function that returns a float and takes {0}, and no more")]
+    Operands(usize),
+    /// The reference is a function of another type.
+    #[error(
+        "the --reference must have the function's parameters and result; only floats that are \
+         passed by value may differ, in their precision"
+    )]
+    Signature,
+}
+
+/// One of the two runs at a point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    /// That of the function.
+    Own,
+    /// That of the reference, which is the function itself if there is no other.
+    Reference,
 }
 
 /// A program whose entry reads all inputs, calls the function, and then fetches each output.
@@ -28,12 +99,18 @@ pub struct Subject {
     pub program: Program,
     /// The coordinates of a point.
     pub inputs: Vec<Input>,
-    /// The names of the floats that the function returns or, if it returns none, of those that it
-    /// is given in memory.
-    pub outputs: Vec<String>,
+    /// What can be measured.
+    pub outputs: Vec<Output>,
+    /// The sums that are there to round, and do so in the exact run too.
+    pub deliberate: Vec<Span>,
+    /// The place of the function.
+    pub(crate) span: Span,
     pub(crate) max_steps: u64,
     entry: FunctionId,
+    /// The like of `entry` for a reference.
+    reference: Option<FunctionId>,
     properties: Properties,
+    rounding: RoundingMode,
     roles: FxHashMap<RegisterId, Role>,
 }
 
@@ -49,38 +126,69 @@ pub(crate) enum Role {
 }
 
 impl Subject {
-    /// Studies the function that `entry` calls. A run that violates `properties`, or that takes
-    /// more than `max_steps` instructions, has no result.
-    pub fn new(
-        mut program: Program,
-        entry: &Entry,
-        properties: Properties,
-        max_steps: u64,
-    ) -> Self {
+    /// Studies the function that `entry` calls.
+    pub fn new(mut program: Program, entry: &Entry, study: Study) -> Result<Self, Misfit> {
         let body = program.functions[entry.function].body.take();
         let mut body = body.expect("an entry has a body");
         let mut subject = Self {
+            span: program.functions[entry.callee].span,
             program,
             inputs: Vec::new(),
             outputs: Vec::new(),
-            max_steps,
+            deliberate: Vec::new(),
+            max_steps: study.max_steps,
             entry: entry.function,
-            properties,
+            reference: None,
+            properties: study.properties,
+            rounding: study.rounding,
             roles: FxHashMap::default(),
         };
         subject.read_inputs_first(&mut body, entry);
-        subject.fetch_result(&mut body, entry.callee);
-        if subject.outputs.is_empty() {
-            subject.fetch_memory(&mut body);
+        subject.fetch_outputs(&mut body, entry.callee, study.outputs)?;
+        if let Some(reference) = study.reference {
+            let function = Function {
+                body: Some(reference.entry(&subject.program, &body)?),
+                ..subject.program.functions[entry.function].clone()
+            };
+            subject.reference = Some(subject.program.functions.push(function));
         }
         subject.program.functions[entry.function].body = Some(body);
-        subject
+        subject.keep_deliberate_rounding();
+        Ok(subject)
+    }
+
+    fn keep_deliberate_rounding(&mut self) {
+        let entries = std::iter::once(self.entry).chain(self.reference);
+        let reached = entries.flat_map(|entry| pass::reachable_functions(&self.program, entry));
+        for id in reached.collect::<std::collections::BTreeSet<_>>() {
+            let function = &mut self.program.functions[id];
+            if let Some(body) = function.body.as_mut().filter(|_| !function.is_model) {
+                let spans = deliberate::keep_rounding(body, &self.program.globals);
+                self.deliberate.extend(spans);
+            }
+        }
+    }
+
+    /// Whether the right results come from another function.
+    pub fn has_reference(&self) -> bool {
+        self.reference.is_some()
     }
 
     /// Gives every input a fixed position, whatever the lengths of the arrays.
     fn read_inputs_first(&mut self, body: &mut Body, entry: &Entry) {
         let bounds = entry.bounds.iter().map(|(name, ends)| (&**name, *ends));
         let bounds: FxHashMap<_, _> = bounds.collect();
+        let arguments = entry.arguments.iter().filter_map(|content| match content {
+            Content::Input(name) => Some(&**name),
+            _ => None,
+        });
+        let named = arguments.chain(bounds.keys().copied());
+        let switches = entry
+            .writes
+            .iter()
+            .filter_map(|write| write.unless.as_deref());
+        let mut kinds: FxHashMap<_, _> = switches.map(|name| (name, Kind::Switch)).collect();
+        kinds.extend(named.map(|name| (name, Kind::Named)));
         let (mut blocks, mut reads) = (std::mem::take(&mut body.blocks), Vec::new());
         for instruction in blocks.iter_mut().flat_map(|block| &mut block.instructions) {
             let Action::Input { dest, name, ty } = instruction.action.clone() else {
@@ -101,85 +209,16 @@ impl Subject {
                 ty,
             };
             reads.push(Instruction { action, span });
-            self.inputs.push(Input { name, ty, axis });
+            let kind = kinds.get(&*name).copied().unwrap_or(Kind::Implied);
+            self.inputs.push(Input {
+                name,
+                ty,
+                axis,
+                kind,
+            });
         }
         blocks[body.entry()].instructions.splice(..0, reads);
         body.blocks = blocks;
-    }
-
-    fn output(&mut self, body: &mut Body, sort: Sort, name: String) -> RegisterId {
-        let dest = body.temporary(sort);
-        self.roles.insert(dest, Role::Fetches(self.outputs.len()));
-        self.outputs.push(name);
-        dest
-    }
-
-    fn fetch_result(&mut self, body: &mut Body, callee: FunctionId) {
-        let (types, callee) = (&self.program.types, &self.program.functions[callee]);
-        let CType::Function(signature) = &types[callee.signature] else {
-            unreachable!("a function has a function's type");
-        };
-        let is_scalar = types.sort(signature.result).is_some();
-        let floats = floats_in(types, signature.result, format!("{}()", callee.name));
-        let last = BlockId::new(body.blocks.len() - 1);
-        let mut instructions = std::mem::take(&mut body.blocks[last].instructions);
-        let Some(Instruction {
-            action: Action::Call(call),
-            span,
-        }) = instructions.last_mut()
-        else {
-            unreachable!("an entry ends in its call");
-        };
-        let mut fetches = Vec::new();
-        for (name, sort, bit_offset) in floats {
-            let dest = self.output(body, sort, name);
-            let action = if is_scalar {
-                let value = Operand::Register(*call.dest.insert(body.temporary(sort)));
-                Action::Assign { dest, value }
-            } else {
-                let from = Access {
-                    address: call.arguments[0],
-                    bit_offset,
-                };
-                Action::Load { dest, from }
-            };
-            let span = *span;
-            fetches.push(Instruction { action, span });
-        }
-        instructions.extend(fetches);
-        body.blocks[last].instructions = instructions;
-    }
-
-    /// Goes the entry's way a second time after the call, and loads each float that it stored.
-    fn fetch_memory(&mut self, body: &mut Body) {
-        let blocks: Vec<Block> = body.blocks.iter().cloned().collect();
-        let count = blocks.len();
-        let again = |block: &mut BlockId| *block = BlockId::new(block.index() + count);
-        let last = &mut body.blocks[BlockId::new(count - 1)];
-        last.terminator.transfer = Transfer::Jump(BlockId::new(count));
-        for mut block in blocks {
-            for Instruction { action, span } in std::mem::take(&mut block.instructions) {
-                // A slot holds a record that is passed by value.
-                if let Action::Store { to: from, value } = action
-                    && !matches!(from.address, Operand::Slot(_))
-                    && let (Operand::Register(stored), sort @ Sort::Float(_)) =
-                        (value, body.sort(&value))
-                    && let Some(&Role::Passes(input)) = self.roles.get(&stored)
-                {
-                    let dest = self.output(body, sort, self.inputs[input].name.to_string());
-                    let action = Action::Load { dest, from };
-                    block.instructions.push(Instruction { action, span });
-                }
-            }
-            match &mut block.terminator.transfer {
-                Transfer::Jump(target) => again(target),
-                Transfer::Branch {
-                    then, otherwise, ..
-                } => [then, otherwise].into_iter().for_each(again),
-                _ => {}
-            }
-            body.blocks.push(block);
-        }
     }
 
     pub(crate) fn role<S>(&self, step: &Step<S>) -> Option<Role> {
@@ -198,13 +237,16 @@ impl Subject {
     }
 
     /// A run at a point that has not started.
-    pub(crate) fn machine(&self, point: &[Key]) -> Machine<'_, Feed> {
+    pub(crate) fn machine(&self, side: Side, point: &[Key]) -> Machine<'_, Feed> {
         let task = Task {
             program: &self.program,
-            entry: self.entry,
+            entry: self
+                .reference
+                .filter(|_| side == Side::Reference)
+                .unwrap_or(self.entry),
             properties: self.properties,
             sites: Sites::ALL,
-            rounding: RoundingMode::NearestEven,
+            rounding: self.rounding,
         };
         let setup = Setup {
             record: false,
@@ -219,8 +261,8 @@ impl Subject {
     }
 
     /// Runs the function as compiled. Gives the steps that took, and what cut the run short.
-    pub(crate) fn rehearse(&self, point: &[Key]) -> (u64, Option<Skip>) {
-        let mut machine = self.machine(point);
+    pub(crate) fn rehearse(&self, side: Side, point: &[Key]) -> (u64, Option<Skip>) {
+        let mut machine = self.machine(side, point);
         let skip = match machine.run(self.max_steps) {
             Some(Ending::Finished) => None,
             Some(Ending::AssumptionFailed(span)) => Some(Skip::Assumption(span)),
@@ -279,34 +321,11 @@ fn axis(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Axis {
     Axis::between(sort, low.min(high), low.max(high))
 }
 
-/// The name, sort and bit offset of each float in a value of this type, unions aside.
-fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String, Sort, u64)> {
-    let (mut floats, mut pending) = (Vec::new(), vec![(name, ty, 0)]);
-    while let Some((name, ty, offset)) = pending.pop() {
-        let (element, length) = match types[ty] {
-            CType::Array { element, length } => (element, length.unwrap_or(0)),
-            CType::Complex(part) => (part, 2),
-            CType::Float { format, .. } => {
-                floats.push((name, Sort::Float(format), offset));
-                continue;
-            }
-            CType::Record {
-                is_union: false,
-                ref fields,
-                ..
-            } => {
-                pending.extend(fields.iter().rev().map(|field| {
-                    let dot = if field.name.is_empty() { "" } else { "." };
-                    let name = format!("{name}{dot}{}", field.name);
-                    (name, field.ty, offset + field.bit_offset)
-                }));
-                continue;
-            }
-            _ => continue,
-        };
-        let bits = 8 * types.size(element);
-        let part = |index| (format!("{name}[{index}]"), element, offset + index * bits);
-        pending.extend((0..length).rev().map(part));
+fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Action {
+    Action::Compute {
+        dest,
+        op,
+        operands: operands.into(),
+        signed: false,
     }
-    floats
 }

@@ -1,0 +1,157 @@
+//! Makes an entry fetch the floats that its call leaves.
+
+use super::reference::signature_of;
+use super::{Kind, Misfit, Output, Role, Subject};
+use fpverify_cfa::{
+    Access, Action, Block, BlockId, Body, CType, FunctionId, Id, Instruction, Operand, RegisterId,
+    Sort, Transfer, TypeId, Types,
+};
+
+/// The most outputs that a refusal names.
+const MAX_EXAMPLES: usize = 8;
+
+/// Whether an output is the one that is wanted, or a part of it.
+fn is_within(name: &str, wanted: &str) -> bool {
+    let rest = name.strip_prefix(wanted.trim().trim_start_matches('*'));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '[', '.', '-']))
+}
+
+impl Subject {
+    pub(super) fn fetch_outputs(
+        &mut self,
+        body: &mut Body,
+        callee: FunctionId,
+        wanted: &[String],
+    ) -> Result<(), Misfit> {
+        self.fetch_result(body, callee);
+        if self.outputs.is_empty() || !wanted.is_empty() {
+            self.fetch_memory(body);
+        }
+        let names = || self.outputs.iter().map(|output| output.name.as_str());
+        if self.outputs.is_empty() {
+            return Err(Misfit::NoFloat(self.program.functions[callee].name.clone()));
+        } else if let Some(stray) = wanted
+            .iter()
+            .find(|it| !names().any(|own| is_within(own, it)))
+        {
+            let examples: Vec<_> = names().take(MAX_EXAMPLES).collect();
+            return Err(Misfit::NoSuchOutput(stray.clone(), examples.join(", ")));
+        }
+        self.roles.retain(|_, role| match *role {
+            Role::Fetches(at) if !wanted.is_empty() => wanted
+                .iter()
+                .any(|it| is_within(&self.outputs[at].name, it)),
+            _ => true,
+        });
+        Ok(())
+    }
+
+    fn output(&mut self, body: &mut Body, sort: Sort, output: Output) -> RegisterId {
+        let dest = body.temporary(sort);
+        self.roles.insert(dest, Role::Fetches(self.outputs.len()));
+        self.outputs.push(output);
+        dest
+    }
+
+    fn fetch_result(&mut self, body: &mut Body, callee: FunctionId) {
+        let (types, callee) = (&self.program.types, &self.program.functions[callee]);
+        let signature = signature_of(types, callee.signature);
+        let is_scalar = types.sort(signature.result).is_some();
+        let floats = floats_in(types, signature.result, format!("{}()", callee.name));
+        let last = BlockId::new(body.blocks.len() - 1);
+        let mut instructions = std::mem::take(&mut body.blocks[last].instructions);
+        let Some(Instruction {
+            action: Action::Call(call),
+            span,
+        }) = instructions.last_mut()
+        else {
+            unreachable!("an entry ends in its call");
+        };
+        let mut fetches = Vec::new();
+        for (name, sort, bit_offset) in floats {
+            let dest = self.output(body, sort, Output { name, filler: None });
+            let action = if is_scalar {
+                let value = Operand::Register(*call.dest.insert(body.temporary(sort)));
+                Action::Assign { dest, value }
+            } else {
+                let from = Access {
+                    address: call.arguments[0],
+                    bit_offset,
+                };
+                Action::Load { dest, from }
+            };
+            let span = *span;
+            fetches.push(Instruction { action, span });
+        }
+        instructions.extend(fetches);
+        body.blocks[last].instructions = instructions;
+    }
+
+    /// Goes the entry's way a second time after the call, and loads each float that it stored.
+    fn fetch_memory(&mut self, body: &mut Body) {
+        let blocks: Vec<Block> = body.blocks.iter().cloned().collect();
+        let count = blocks.len();
+        let again = |block: &mut BlockId| *block = BlockId::new(block.index() + count);
+        let last = &mut body.blocks[BlockId::new(count - 1)];
+        last.terminator.transfer = Transfer::Jump(BlockId::new(count));
+        for mut block in blocks {
+            for Instruction { action, span } in std::mem::take(&mut block.instructions) {
+                // A slot holds a record that is passed by value.
+                if let Action::Store { to: from, value } = action
+                    && !matches!(from.address, Operand::Slot(_))
+                    && let (Operand::Register(stored), sort @ Sort::Float(_)) =
+                        (value, body.sort(&value))
+                    && let Some(&Role::Passes(input)) = self.roles.get(&stored)
+                {
+                    let output = Output {
+                        name: self.inputs[input].name.to_string(),
+                        filler: Some(input).filter(|_| self.inputs[input].kind != Kind::Named),
+                    };
+                    let dest = self.output(body, sort, output);
+                    let action = Action::Load { dest, from };
+                    block.instructions.push(Instruction { action, span });
+                }
+            }
+            match &mut block.terminator.transfer {
+                Transfer::Jump(target) => again(target),
+                Transfer::Branch {
+                    then, otherwise, ..
+                } => [then, otherwise].into_iter().for_each(again),
+                _ => {}
+            }
+            body.blocks.push(block);
+        }
+    }
+}
+
+/// The name, sort and bit offset of each float in a value of this type, unions aside.
+pub(super) fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String, Sort, u64)> {
+    let (mut floats, mut pending) = (Vec::new(), vec![(name, ty, 0)]);
+    while let Some((name, ty, offset)) = pending.pop() {
+        let (element, length) = match types[ty] {
+            CType::Array { element, length } => (element, length.unwrap_or(0)),
+            CType::Complex(part) => (part, 2),
+            CType::Float { format, .. } => {
+                floats.push((name, Sort::Float(format), offset));
+                continue;
+            }
+            CType::Record {
+                is_union: false,
+                ref fields,
+                ..
+            } => {
+                pending.extend(fields.iter().rev().map(|field| {
+                    let dot = if field.name.is_empty() { "" } else { "." };
+                    let name = format!("{name}{dot}{}", field.name);
+                    (name, field.ty, offset + field.bit_offset)
+                }));
+                continue;
+            }
+            _ => continue,
+        };
+        let bits = 8 * types.size(element);
+        let part = |index| (format!("{name}[{index}]"), element, offset + index * bits);
+        pending.extend((0..length).rev().map(part));
+    }
+    floats
+}
