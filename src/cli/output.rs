@@ -1,7 +1,8 @@
 //! Writes the one result of the command, and ends the process with its exit code.
 
+use super::crash::{self, Cause};
 use super::documents::Documents;
-use super::{crash, process};
+use super::process;
 use fpverify::{Error, Monitor, Request};
 use fpverify_report::{
     Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, render_warning,
@@ -34,9 +35,20 @@ impl Output {
         }
     }
 
-    /// For a command that is no verification.
-    pub fn untimed(json: bool) -> Self {
-        Self::new(json, false, Arc::new(Monitor::new(Duration::MAX)))
+    /// For a command that is no verification, and so has no verdict to give if memory runs out.
+    pub fn untimed(json: bool) -> Arc<Self> {
+        let monitor = Arc::new(Monitor::new(Duration::MAX));
+        let output = Arc::new(Self::new(json, false, monitor));
+        let writer = output.clone();
+        crash::set_last_word(move |cause| {
+            if cause == Cause::Memory && !writer.is_concluding() {
+                writer.refuse(Diagnostic {
+                    message: "out of memory".into(),
+                    ..Diagnostic::default()
+                })
+            }
+        });
+        output
     }
 
     /// Has these files written along with the result, whichever thread concludes.

@@ -7,7 +7,7 @@ use super::values::{self, one_of};
 use super::{process, watchdog};
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::stochastic::{HEADER, Request, Selector, Space, Test, sample, samples_for};
-use fpverify::{Error, Monitor, refuse_to_overwrite};
+use fpverify::{Error, refuse_to_overwrite};
 use fpverify_dynamic::stochastic::Rounding;
 use fpverify_report::stochastic::{
     Sampling, render_sampling, render_sampling_summary, sampling_page,
@@ -17,7 +17,6 @@ use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 const USUAL_SAMPLES: usize = 20;
@@ -169,8 +168,7 @@ impl Perturbing {
 
 impl Stochastic {
     pub fn run(self, matches: &ArgMatches) -> ! {
-        let monitor = Arc::new(Monitor::new(Duration::MAX));
-        let output = Output::new(self.json, false, monitor);
+        let output = Output::untimed(self.json);
         if self.print_header {
             output.write_file(HEADER.as_bytes(), None);
         }

@@ -52,7 +52,6 @@ pub fn start(
 }
 
 /// Only answers Ctrl-C, for a command whose runs have limits of their own.
-#[cfg(target_arch = "x86_64")]
 pub fn answer_signals() {
     process::catch_signals();
     std::thread::spawn(|| {

@@ -7,7 +7,7 @@ mod running;
 pub use options::Batch;
 
 use super::output::Output;
-use super::process;
+use super::{process, watchdog};
 use fpverify::{refuse_to_overwrite, write_output};
 use fpverify_batch::slurm::{self, Cluster};
 use fpverify_batch::{Job, Journal, Selection, Settings, Task, collect};
@@ -208,6 +208,7 @@ impl Batch {
             tell("interrupted: add --resume to finish the rest");
             process::obey_signal();
         }
+        watchdog::answer_signals();
         ran
     }
 }

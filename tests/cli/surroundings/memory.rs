@@ -66,20 +66,22 @@ fn a_failed_allocation_is_unknown() {
 
 #[test]
 fn a_failed_allocation_in_a_sat_solver_is_unknown() {
-    starve(CIRCUIT, "--engine sat", 60 * MEGABYTE);
+    starve(CIRCUIT, "--engine sat", 100 * MEGABYTE);
 }
 
 #[test]
 fn threads_that_cannot_be_had_are_no_bug() {
     let site = Site::new(PROGRAM);
     for (arguments, _) in commands() {
-        let mut command = limited(site.command(arguments), libc::RLIMIT_AS, 4000 * MEGABYTE);
+        let command = site.command(&format!("{arguments} --json"));
+        let mut command = limited(command, libc::RLIMIT_AS, 4000 * MEGABYTE);
         // No thread that takes the default size can be started.
         command.env("RUST_MIN_STACK", (8000 * MEGABYTE).to_string());
         let output = command.output().unwrap();
         let story = said(&output);
         assert!(matches!(output.status.code(), Some(2 | 3)), "{story}");
-        assert!(story.contains("out of memory"), "{story}");
+        let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(result.to_string().contains("out of memory"), "{story}");
         site.assert_clean(&story);
     }
 }
