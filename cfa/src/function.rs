@@ -42,6 +42,13 @@ pub struct Variable {
     pub span: Span,
 }
 
+impl Variable {
+    /// Whether a pass made it for its own bookkeeping, so that it means nothing to the user.
+    pub fn is_hidden(&self) -> bool {
+        self.name.is_empty() && self.span == Span::default()
+    }
+}
+
 /// A scalar with no address. It may be written more than once.
 #[derive(Clone, Debug)]
 pub struct Register {

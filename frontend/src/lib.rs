@@ -7,6 +7,7 @@ mod library;
 mod lower;
 mod options;
 mod parse;
+mod pipeline;
 mod text;
 mod tree;
 mod types;
@@ -69,27 +70,17 @@ fn translate(
         let mut program = Program::default();
         (program.types.model, program.entry) = (model, options.entry.clone());
         let mut texts = texts.into_iter();
-        for (path, flags) in plan {
-            let given = texts.next();
-            // A pipe cannot be read again by the preprocessor.
-            let is_stored = given.is_none() && path.is_file();
-            let file = given.map_or_else(|| text::read(path), Ok)?;
-            text::with_tokens(
-                file,
-                is_stored,
-                &flags,
-                model,
-                &mut program.sources,
-                |unit| {
-                    parse::parse(
-                        unit,
-                        flags.dialect,
-                        options.error_label.as_deref(),
-                        &mut tree,
-                    )
-                },
-            )?;
-        }
+        let files = plan
+            .into_iter()
+            .map(|(path, flags)| (path, texts.next(), flags));
+        let expand = |(path, given, flags): (_, _, commands::Flags)| {
+            Ok((text::expand(path, given, &flags, model)?, flags.dialect))
+        };
+        pipeline::run(files, options.jobs, expand, |(expanded, dialect)| {
+            text::with_tokens(expanded, &mut program.sources, |unit| {
+                parse::parse(unit, dialect, options.error_label.as_deref(), &mut tree)
+            })
+        })?;
         if options.real_library {
             library::leave_to_real_library(&mut tree);
         }

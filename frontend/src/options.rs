@@ -19,6 +19,8 @@ pub struct Options {
     /// The only function that will be called from outside, if it is known. A name that two files
     /// define is then an error only if that function can come to use it.
     pub entry: Option<String>,
+    /// How many files may be preprocessed at a time; 0 counts as 1.
+    pub jobs: usize,
     /// Whether the program will be run with the real C library. Then `exit`, `assert`, `setjmp`
     /// and their like stay calls, and the library's functions have the names that they link by.
     pub real_library: bool,

@@ -45,8 +45,7 @@ impl Prepared {
 
     pub fn even_without_checks(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
         let selection = Selection::new(&request.properties)?;
-        let mut options = request.compile.clone();
-        options.entry.clone_from(&request.function);
+        let mut options = compile_options(request);
         if let Some(label) = &selection.error_label
             && options.error_label.get_or_insert_with(|| label.clone()) != label
         {
@@ -70,8 +69,7 @@ impl Prepared {
 
     /// The same preparation of other texts for the request's files.
     pub fn with_texts(&self, request: &Request, texts: Vec<SourceFile>) -> Result<Self, Error> {
-        let mut options = request.compile.clone();
-        options.entry.clone_from(&request.function);
+        let mut options = compile_options(request);
         options.error_label = options.error_label.or(self.selection.error_label.clone());
         let program = frontend::compile_texts(texts, &options)?;
         Self::from_program(program, request, self.selection.clone(), self.fusion)?.with_checks()
@@ -190,6 +188,14 @@ impl Prepared {
     pub fn checks(&self) -> impl Iterator<Item = &[Site]> {
         self.sites
             .chunk_by(|a, b| (a.span, a.check.property()) == (b.span, b.check.property()))
+    }
+}
+
+fn compile_options(request: &Request) -> frontend::Options {
+    frontend::Options {
+        entry: request.function.clone(),
+        jobs: request.solver.jobs,
+        ..request.compile.clone()
     }
 }
 

@@ -194,3 +194,21 @@ fn types_of_any_shape_end_quickly() {
     ))
     .expect("safe", "");
 }
+
+#[test]
+fn files_preprocessed_together_are_linked_in_order() {
+    let project = Project::new("int g0(void); int main(void) { assert(g0() == 6); }");
+    for n in 0..7 {
+        let next = format!("#define NEXT g{}\nint NEXT(void);", n + 1);
+        let value = if n < 6 { "NEXT() + 1" } else { "0" };
+        project.write(
+            &format!("{n}.c"),
+            &format!("{next} int g{n}(void) {{ return {value}; }}"),
+        );
+    }
+    let options = "0.c 1.c 2.c 3.c 4.c 5.c 6.c --jobs 3";
+    project.expect("safe", options);
+    project.write("2.c", "int x = ;");
+    project.write("3.c", "#error later");
+    assert!(project.refusal(options).contains("2.c"));
+}

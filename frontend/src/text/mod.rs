@@ -20,7 +20,7 @@ pub(crate) struct Unit<'a> {
     pub packing: Packing,
 }
 
-pub(crate) fn read(path: PathBuf) -> Result<SourceFile, Error> {
+fn read(path: PathBuf) -> Result<SourceFile, Error> {
     match fpverify_files::read(&path) {
         Ok(text) => Ok(SourceFile::new(path, text)),
         Err(error) => Err(Error::new(format!(
@@ -43,34 +43,54 @@ fn read_header(path: PathBuf) -> Result<SourceFile, Error> {
     Ok(SourceFile::new(path, text))
 }
 
-/// Adds a file and what it includes to `sources`, and gives its tokens to `consume`.
-pub(crate) fn with_tokens<T>(
-    mut file: SourceFile,
-    mut is_stored: bool,
+/// A file, with what the preprocessor makes of it if it needs that.
+pub(crate) struct Expanded {
+    file: SourceFile,
+    output: Option<preprocess::Output>,
+}
+
+/// Reads a file, unless its text is `given`, and preprocesses it.
+pub(crate) fn expand(
+    path: PathBuf,
+    given: Option<SourceFile>,
     flags: &Flags,
     model: DataModel,
-    sources: &mut Sources,
-    consume: impl FnOnce(Unit) -> Result<T, Fault>,
-) -> Result<T, Error> {
+) -> Result<Expanded, Error> {
+    // A pipe cannot be read again by the preprocessor.
+    let mut is_stored = given.is_none() && path.is_file();
+    let mut file = given.map_or_else(|| read(path), Ok)?;
     // Any other text keeps its bytes, for a string literal means them.
     if fpverify_files::is_utf16(&file.text) {
         let text = fpverify_files::decode(&file.text).into_owned();
         (file, is_stored) = (SourceFile::new(file.path, text.into()), false);
     }
     check_is_text(&file)?;
-    let is_preprocessed = file
+    let mut output = None;
+    if file
         .path
         .extension()
-        .is_some_and(|extension| extension == "i");
+        .is_none_or(|extension| extension != "i")
+    {
+        let written = lex::lex(&file.text, FileId::default());
+        if preprocess::is_needed(&file.text, &written, flags) {
+            output = Some(preprocess::run(&file, &written, is_stored, flags, model)?);
+        }
+    }
+    Ok(Expanded { file, output })
+}
+
+/// Adds a file and what it includes to `sources`, and gives its tokens to `consume`.
+pub(crate) fn with_tokens<T>(
+    Expanded { file, output }: Expanded,
+    sources: &mut Sources,
+    consume: impl FnOnce(Unit) -> Result<T, Fault>,
+) -> Result<T, Error> {
     let text = file.text.clone();
     let id = sources.push(file);
     let written = lex::lex(&text, id);
-    let output;
-    let tokens = if is_preprocessed || !preprocess::is_needed(&text, &written, flags) {
-        written
-    } else {
-        output = preprocess::run(&sources[id], &written, is_stored, flags, model)?;
-        realign::realign(&output.text, id, &written, sources)?
+    let tokens = match &output {
+        Some(output) => realign::realign(&output.text, id, &written, sources)?,
+        None => written,
     };
     pragma::apply(tokens)
         .and_then(consume)

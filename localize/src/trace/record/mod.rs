@@ -184,7 +184,8 @@ impl<'p> Recorder<'_, 'p> {
         };
         if let Action::Store { value, .. } = action {
             let id = self.push(span, StepKind::Copy, read[1].value, &[read[1], read[0]]);
-            let is_seen = !self.current().is_opaque;
+            let variable = event.place.and_then(|place| place.variable);
+            let is_seen = !self.current().is_opaque && !variable.is_some_and(|it| it.is_hidden());
             let scalar = event
                 .place
                 .filter(|_| is_seen)

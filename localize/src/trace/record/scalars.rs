@@ -81,7 +81,7 @@ impl Recorder<'_, '_> {
     /// The step that gave a static scalar the value that a load finds.
     pub(super) fn first_value(&mut self, event: &Event, value: Value) -> Option<StepId> {
         let place = event.place?;
-        let span = place.variable?.span;
+        let span = place.variable.filter(|it| !it.is_hidden())?.span;
         let scalar = self.in_memory(place, event);
         if self.trace.scalars[scalar].frame.is_none() && !self.initial.contains_key(&scalar) {
             let id = self.push(span, StepKind::Initial, value, &[]);
