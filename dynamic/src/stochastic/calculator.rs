@@ -41,6 +41,23 @@ impl Key {
     }
 }
 
+/// An operation whose result is drawn by its distance from its neighbours.
+#[derive(Clone, Copy)]
+pub struct Lot<'a, W> {
+    /// The operation.
+    pub op: FloatOp,
+    /// Its operands.
+    pub operands: &'a [W],
+    /// The neighbours of its exact result.
+    pub low_and_high: [W; 2],
+    /// Bits of which the leading `precision - 1` make a share of the gap.
+    pub draw: W,
+    /// Whether it is a sum whose first term is known to have the greater magnitude.
+    pub is_ordered: bool,
+    /// Whether the draw is made from a neighbour, so that a processor waits longest for it.
+    pub is_draw_late: bool,
+}
+
 /// What [`round`](super::round) is written in. An `op` is a sum, difference, product, quotient, fused
 /// multiply-add, square root, or conversion to a narrower format.
 pub trait Calculator {
@@ -79,16 +96,9 @@ pub trait Calculator {
     fn upward(&mut self, op: FloatOp, operands: &[Self::Word]) -> Self::Word;
     /// The result in one of the two modes that round to nearest.
     fn nearest(&mut self, op: FloatOp, operands: &[Self::Word], mode: RoundingMode) -> Self::Word;
-    /// The first choice if the exact result is more than a share of the gap below `high`, else
-    /// the second. The share is the fraction made of the leading `precision - 1` bits of `draw`.
-    fn by_distance(
-        &mut self,
-        op: FloatOp,
-        operands: &[Self::Word],
-        low_and_high: [Self::Word; 2],
-        draw: Self::Word,
-        choices: [Self::Word; 2],
-    ) -> Self::Word;
+    /// The first choice if the exact result is more than the drawn share of the gap below the
+    /// higher neighbour, else the second.
+    fn by_distance(&mut self, lot: Lot<Self::Word>, choices: [Self::Word; 2]) -> Self::Word;
     /// The nearest number of a narrower format, still in the format of `word`.
     fn narrow(&mut self, word: Self::Word, format: Format) -> Self::Word;
 }

@@ -4,7 +4,7 @@
 //! what `-x` rounds up to. A processor can then stay in one mode, and needs no residual to find
 //! the neighbours, so underflow and overflow are no special cases.
 
-use super::{Bitwise, Calculator, Draw, Key, Odds, Rounding};
+use super::{Bitwise, Calculator, Draw, Key, Lot, Odds, Rounding};
 use fpverify_cfa::{FloatOp, Format, RoundingMode, Value, convert};
 use smallvec::SmallVec;
 
@@ -133,10 +133,31 @@ impl<C: Calculator> Operation<'_, C> {
                 let sum = self.add(a, b);
                 self.calculator.by_sign(sum, choices)
             }
-            Odds::Nearness => self
-                .calculator
-                .by_distance(self.op, operands, ends, bits, choices),
+            Odds::Nearness => {
+                let is_ordered = is_symmetric && self.is_sum();
+                let ordered = is_ordered.then(|| self.terms_of_magnitude(given));
+                let lot = Lot {
+                    op: if is_ordered { FloatOp::Add } else { self.op },
+                    operands: ordered.as_ref().map_or(operands, |terms| terms),
+                    low_and_high: ends,
+                    draw: bits,
+                    is_ordered,
+                    is_draw_late: matches!(draw, Draw::Gap | Draw::SymmetricGap),
+                };
+                self.calculator.by_distance(lot, choices)
+            }
         }
+    }
+
+    /// Two terms whose sum is the magnitude of this one, the greater first.
+    fn terms_of_magnitude(&mut self, terms: &[C::Word]) -> [C::Word; 2] {
+        let [a, b] = [self.abs(terms[0]), self.abs(terms[1])];
+        let mut signs = self.xor(terms[0], terms[1]);
+        if self.op == FloatOp::Sub {
+            signs = self.negate(signs);
+        }
+        let (lesser, sign) = (self.calculator.min(a, b), self.sign(signs));
+        [self.calculator.max(a, b), self.xor(lesser, sign)]
     }
 
     fn commutative_hash(&mut self, operands: &[C::Word], is_symmetric: bool) -> C::Word {

@@ -10,7 +10,7 @@ mod numbers;
 #[cfg(test)]
 mod tests;
 
-pub use calculator::{Bitwise, Calculator, Key};
+pub use calculator::{Bitwise, Calculator, Key, Lot};
 pub use definition::round;
 pub use mode::{Draw, Odds, Rounding, UnknownRounding};
 pub use numbers::{Numbers, Random, is_perturbable};

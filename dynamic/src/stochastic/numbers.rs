@@ -1,6 +1,6 @@
 //! The calculator that computes.
 
-use super::{Bitwise, Calculator, Key, Rounding, round};
+use super::{Bitwise, Calculator, Key, Lot, Rounding, round};
 use fpverify_cfa::RoundingMode::{self, Downward, NearestEven, Upward};
 use fpverify_cfa::{FloatClass, FloatOp, Format, Op, Sort, Value, convert, eval};
 use smallvec::SmallVec;
@@ -213,14 +213,8 @@ impl Calculator for Numbers {
         float(op, mode, operands)
     }
 
-    fn by_distance(
-        &mut self,
-        op: FloatOp,
-        operands: &[Value],
-        [low, high]: [Value; 2],
-        draw: Value,
-        choices: [Value; 2],
-    ) -> Value {
+    fn by_distance(&mut self, lot: Lot<Value>, choices: [Value; 2]) -> Value {
+        let (op, operands, [low, high], draw) = (lot.op, lot.operands, lot.low_and_high, lot.draw);
         if !less(low, high) {
             return choices[1];
         }

@@ -6,8 +6,9 @@ use crate::runtime::KEYS;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32X4, F64X2, I32, I64, I64X2};
 use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_module::Module;
 use fpverify_cfa::{FloatOp, Format, RoundingMode, Sort};
-use fpverify_dynamic::stochastic::{Bitwise, Calculator, Key};
+use fpverify_dynamic::stochastic::{Bitwise, Calculator, Key, Lot};
 
 /// A multiplier with good spectral figures for a congruential generator modulo 2^64.
 const MULTIPLIER: u64 = 0xf135_7aea_2e62_a9c5;
@@ -136,7 +137,11 @@ impl Calculator for Emitter<'_, '_> {
 
     fn by_sign(&mut self, word: Value, [first, second]: [Value; 2]) -> Value {
         self.on_patterns([word, first, second], |out, [word, first, second]| {
-            let zero = out.bits(out.type_of(word), 0);
+            let ty = out.type_of(word);
+            if out.unit.module.isa().has_blendv_lowering(ty) {
+                return out.ins().blendv(word, first, second);
+            }
+            let zero = out.bits(ty, 0);
             let is_set = out.ins().icmp(IntCC::SignedLessThan, word, zero);
             out.ins().bitselect(is_set, first, second)
         })
@@ -168,15 +173,8 @@ impl Calculator for Emitter<'_, '_> {
         }
     }
 
-    fn by_distance(
-        &mut self,
-        op: FloatOp,
-        operands: &[Value],
-        low_and_high: [Value; 2],
-        draw: Value,
-        choices: [Value; 2],
-    ) -> Value {
-        self.by_drawn_share(op, operands, low_and_high, draw, choices)
+    fn by_distance(&mut self, lot: Lot<Value>, choices: [Value; 2]) -> Value {
+        self.by_drawn_share(lot, choices)
     }
 
     fn narrow(&mut self, word: Value, format: Format) -> Value {

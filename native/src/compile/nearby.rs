@@ -6,16 +6,18 @@
 use super::emitter::Emitter;
 use super::float::landmarks;
 use crate::runtime;
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32X4, F64X2};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use fpverify_cfa::{self as cfa, FloatOp, Op, RoundingMode, Sort, eval};
-use fpverify_dynamic::stochastic::{Calculator, Rounding, round};
+use fpverify_dynamic::stochastic::{Calculator, Lot, Rounding, round};
 
 /// A distance, in the form that is quickest to make.
 #[derive(Clone, Copy)]
 enum Threshold {
     Plain(Value),
-    PlusGap(Value),
+    /// A share of the gap, as the digits of a fraction, and whether they come after all else.
+    Share(Value, bool),
 }
 
 /// A choice between the two neighbours of a result.
@@ -23,6 +25,7 @@ enum Threshold {
 struct Choice<'c> {
     op: FloatOp,
     operands: &'c [Value],
+    is_ordered: bool,
     low_and_high: [Value; 2],
     /// What to give for each.
     results: [Value; 2],
@@ -34,35 +37,44 @@ struct Choice<'c> {
 
 impl Emitter<'_, '_> {
     /// See [`Calculator::by_distance`].
-    pub fn by_drawn_share(
-        &mut self,
-        op: FloatOp,
-        operands: &[Value],
-        low_and_high: [Value; 2],
-        draw: Value,
-        results: [Value; 2],
-    ) -> Value {
+    pub fn by_drawn_share(&mut self, lot: Lot<Value>, results: [Value; 2]) -> Value {
+        let Lot {
+            op,
+            operands,
+            low_and_high,
+            draw,
+            is_ordered,
+            is_draw_late,
+        } = lot;
         let format = self.format(draw);
         let fraction = self.shift_right(draw, format.exponent_bits() + 1);
-        // A gap is a power of two, so a fraction in its empty digits adds that share of it.
         let threshold = &|out: &mut Emitter, gap| {
             let mut digits = out.resize(fraction, out.format(gap));
             if let wider_by @ 1.. = out.format(gap).exponent_bits() - format.exponent_bits() {
                 digits = out.shift_right(digits, wider_by);
             }
-            Threshold::PlusGap(out.ins().bor(digits, gap))
+            Threshold::Share(digits, is_draw_late)
         };
         let choose = move |values: &[cfa::Value]| {
             let (operands, draw) = (&values[..values.len() - 1], values[values.len() - 1]);
             let modes = [RoundingMode::Downward, RoundingMode::Upward];
             let ends = modes.map(|mode| eval(Op::Float(op), mode, operands));
-            runtime::with(|state| state.numbers.by_distance(op, operands, ends, draw, ends))
+            let lot = Lot {
+                op,
+                operands,
+                low_and_high: ends,
+                draw,
+                is_ordered,
+                is_draw_late,
+            };
+            runtime::with(|state| state.numbers.by_distance(lot, ends))
         };
         let in_software =
             &|out: &mut Emitter| out.evaluate_floats(&[operands, &[draw]].concat(), draw, choose);
         self.pick(Choice {
             op,
             operands,
+            is_ordered,
             low_and_high,
             results,
             threshold,
@@ -109,6 +121,7 @@ impl Emitter<'_, '_> {
         self.pick(Choice {
             op,
             operands,
+            is_ordered: false,
             low_and_high: [low, high],
             results: [low, high],
             threshold,
@@ -130,7 +143,6 @@ impl Emitter<'_, '_> {
 
     fn pick(&mut self, choice: Choice) -> Value {
         let Choice {
-            op,
             operands,
             low_and_high: [low, high],
             results: [for_low, for_high],
@@ -140,19 +152,20 @@ impl Emitter<'_, '_> {
         let [wide_low, wide_high] = [low, high].map(|end| self.convert(end, ty));
         let mut gap = self.ins().fsub(wide_high, wide_low);
         let threshold = (choice.threshold)(self, gap);
-        let goes_down = match self.excess(op, operands, wide_high) {
+        let goes_down = match self.excess(choice, wide_high) {
             (excess, None) => match threshold {
                 Threshold::Plain(distance) => self.less(distance, excess),
-                // A sum that is rounded upward exceeds the same floats as the exact one.
-                Threshold::PlusGap(bound) => {
-                    let sum = self.ins().fadd(excess, gap);
-                    self.less(bound, sum)
+                Threshold::Share(digits, is_late) => {
+                    self.exceeds_share(excess, gap, digits, is_late)
                 }
             },
             (excess, Some(scale)) => {
                 let threshold = match threshold {
                     Threshold::Plain(distance) => distance,
-                    Threshold::PlusGap(bound) => self.ins().fsub(bound, gap),
+                    Threshold::Share(digits, _) => {
+                        let plus_gap = self.ins().bor(digits, gap);
+                        self.ins().fsub(plus_gap, gap)
+                    }
                 };
                 let scaled_gap = self.ins().fmul(gap, scale);
                 gap = self.min(scaled_gap, gap);
@@ -163,7 +176,7 @@ impl Emitter<'_, '_> {
             }
         };
         let goes_down = self.recast(goes_down, self.type_of(high));
-        let usual = self.ins().bitselect(goes_down, for_low, for_high);
+        let usual = self.by_sign(goes_down, [for_low, for_high]);
 
         let [least_normal, infinity] = landmarks(self.format(gap));
         let doubts = [infinity..infinity + 1, 1..4 * least_normal];
@@ -180,11 +193,30 @@ impl Emitter<'_, '_> {
         result.expect("both ways give a float")
     }
 
+    /// A gap is a power of two, so a fraction in its empty digits adds that share of it. And a sum
+    /// that is rounded upward exceeds the same floats as the exact one.
+    fn exceeds_share(&mut self, excess: Value, gap: Value, digits: Value, is_late: bool) -> Value {
+        let sum = self.ins().fadd(gap, excess);
+        if !is_late {
+            let bound = self.ins().bor(digits, gap);
+            return self.less(bound, sum);
+        }
+        self.on_patterns([sum, gap, digits], |out, [sum, gap, digits]| {
+            let own_digits = out.ins().isub(sum, gap);
+            out.ins().icmp(IntCC::SignedGreaterThan, own_digits, digits)
+        })
+    }
+
     /// How far `high` is above the exact result, perhaps times a positive scale that comes with it.
-    fn excess(&mut self, op: FloatOp, operands: &[Value], high: Value) -> (Value, Option<Value>) {
+    fn excess(&mut self, choice: Choice, high: Value) -> (Value, Option<Value>) {
+        let Choice { op, operands, .. } = choice;
         let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
         let minus_a = self.ins().fneg(a);
         match op {
+            FloatOp::Add if choice.is_ordered => {
+                let rest = self.ins().fsub(high, a);
+                (self.ins().fsub(rest, b), None)
+            }
             FloatOp::Add => (self.excess_of_sum(high, a, b), None),
             FloatOp::Sub => {
                 let minus_b = self.ins().fneg(b);

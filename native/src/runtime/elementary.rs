@@ -251,7 +251,7 @@ mod tests {
     fn results_are_well_within_the_error_bound() {
         let (tables, mut random) = (Tables::new(), Random(1));
         let mut between = |[low, high]: [f64; 2]| {
-            low + (high - low) * (random.bits() >> 11) as f64 / (1u64 << 53) as f64
+            low + (high - low) * ((random.bits() >> 11) as f64 / (1u64 << 53) as f64)
         };
         let beside_pi = [std::f64::consts::PI - 1e-9, std::f64::consts::PI + 1e-9];
         for (function, xs, ys) in [
