@@ -57,7 +57,11 @@ impl Ball {
         match value.sort() {
             Sort::F64 => value.to_f64().into(),
             Sort::F32 => f64::from(value.to_f32()).into(),
-            _ => wide::split(value),
+            _ => {
+                // Taken apart, it does not force the other arms' results through memory.
+                let Self { high, low, radius } = wide::split(value);
+                Self { high, low, radius }
+            }
         }
     }
 
@@ -151,8 +155,9 @@ impl Ball {
     /// operands that are zero, infinite or NaN, as IEEE 754 has it.
     #[inline(always)]
     fn or_special(self, a: Self, b: Self, special: fn(f64, f64) -> f64) -> Self {
+        // The result comes back in registers, so that the usual one need not go through memory.
         #[cold]
-        fn settle(a: Ball, b: Ball, special: fn(f64, f64) -> f64) -> Ball {
+        fn settle(a: Ball, b: Ball, special: fn(f64, f64) -> f64) -> Option<f64> {
             let stand_in = |x: Ball| match x.sign() {
                 _ if x.is_special() => Some(x.high),
                 Some(Ordering::Equal) => Some(x.high),
@@ -161,18 +166,15 @@ impl Ball {
             };
             let is_nan = |x: Ball| x.is_special() && x.high.is_nan();
             if is_nan(a) || is_nan(b) {
-                return f64::NAN.into();
+                return Some(f64::NAN);
             }
-            match stand_in(a).zip(stand_in(b)).map(|(a, b)| special(a, b)) {
-                Some(result) if !result.is_finite() => result.into(),
-                Some(result) if result == 0.0 && b.is_special() => result.into(),
-                _ => Ball::UNKNOWN,
-            }
+            let result = special(stand_in(a)?, stand_in(b)?);
+            (!result.is_finite() || result == 0.0 && b.is_special()).then_some(result)
         }
         if self.is_finite() {
             self
         } else {
-            settle(a, b, special)
+            settle(a, b, special).map_or(Self::UNKNOWN, Self::from)
         }
     }
 

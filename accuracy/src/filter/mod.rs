@@ -23,7 +23,8 @@ const NODE_WORK: Work = 8;
 #[derive(Clone, Debug)]
 enum Node {
     Input(usize),
-    Constant(Value),
+    /// With the number that it is, if it is a float.
+    Constant(Value, Ball),
     Compute(Op, RoundingMode, [u32; 3]),
     /// The path goes on if the slot has this value. If not, a guard on another value may apply.
     Guard {
@@ -72,6 +73,7 @@ pub(crate) enum Target {
 
 /// Where a replay left the known paths: the node, and its position.
 type Miss = (usize, usize);
+type Replayed = Result<Result<Reading, Skip>, Miss>;
 
 /// The paths that have been seen, as a tree, and what the last point did on one.
 #[derive(Clone)]
@@ -146,7 +148,22 @@ impl<'s> Filter<'s> {
         }))
     }
 
-    fn replay(&mut self, point: &[Key], grade: Grade) -> Result<Result<Reading, Skip>, Miss> {
+    fn replay(&mut self, point: &[Key], grade: Grade) -> Replayed {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("fma") {
+            // Without this, each residual is a call into the C library.
+            #[target_feature(enable = "fma")]
+            fn with_fma(filter: &mut Filter, point: &[Key], grade: Grade) -> Replayed {
+                filter.follow_nodes(point, grade)
+            }
+            // SAFETY: the processor has the instructions.
+            return unsafe { with_fma(self, point, grade) };
+        }
+        self.follow_nodes(point, grade)
+    }
+
+    #[inline(always)]
+    fn follow_nodes(&mut self, point: &[Key], grade: Grade) -> Replayed {
         let (mut at, mut position, mut may_diverge) = (0, 0, false);
         self.outputs.clear();
         (self.comparisons.0, self.has_called) = (0, false);
@@ -156,7 +173,9 @@ impl<'s> Filter<'s> {
             slot.signal = f64::NAN;
             match self.nodes[at] {
                 Node::Input(input) => slot.set(self.subject.inputs[input].axis.value(point[input])),
-                Node::Constant(value) => slot.set(value),
+                Node::Constant(value, exact) => {
+                    (slot.value, slot.twin, slot.exact) = (value, value, exact)
+                }
                 Node::Compute(op, mode, operands) => {
                     match op {
                         Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt => {
@@ -282,7 +301,7 @@ impl<'s> Filter<'s> {
         for node in &self.nodes {
             match *node {
                 Node::Input(input) => inputs.push(input),
-                Node::Constant(value) => constants.push(value),
+                Node::Constant(value, _) => constants.push(value),
                 _ => {}
             }
         }

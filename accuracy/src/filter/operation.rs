@@ -38,11 +38,16 @@ impl Grade {
 /// A basic operation, by the shortest way where there is one.
 macro_rules! basic {
     ($slot:ident, $op:ident, $mode:ident, $a:ident $sign:tt $b:ident) => {{
-        $slot.value = match ($a.value.sort(), $mode) {
-            (Sort::F64, RoundingMode::NearestEven) => ($a.value.to_f64() $sign $b.value.to_f64()).into(),
-            (Sort::F32, RoundingMode::NearestEven) => ($a.value.to_f32() $sign $b.value.to_f32()).into(),
-            _ => evaluate($op, $mode, [$a.value, $b.value, $b.value]),
-        };
+        // A result that is stored by its own arm goes through no copy, which would stall.
+        match ($a.value.sort(), $mode) {
+            (Sort::F64, RoundingMode::NearestEven) => {
+                $slot.value = ($a.value.to_f64() $sign $b.value.to_f64()).into();
+            }
+            (Sort::F32, RoundingMode::NearestEven) => {
+                $slot.value = ($a.value.to_f32() $sign $b.value.to_f32()).into();
+            }
+            _ => $slot.evaluate($op, $mode, [$a, $b, $b]),
+        }
         $slot.exact = $a.exact $sign $b.exact;
     }};
 }
@@ -61,6 +66,11 @@ impl Slot {
             Sort::Float(_) => self.exact = Ball::of(value),
             _ => self.twin = value,
         }
+    }
+
+    #[inline(never)]
+    fn evaluate(&mut self, op: Op, mode: RoundingMode, operands: [&Self; 3]) {
+        self.value = evaluate(op, mode, operands.map(|operand| operand.value));
     }
 
     /// Holds an operation's result. Says whether an integer's twin is known.
@@ -84,6 +94,18 @@ impl Slot {
             }
             Op::Float(FloatOp::Mul) => basic!(self, op, mode, a * b),
             Op::Float(FloatOp::Div) => basic!(self, op, mode, a / b),
+            Op::Float(FloatOp::Sqrt) => {
+                match (a.value.sort(), mode) {
+                    (Sort::F64, RoundingMode::NearestEven) => {
+                        self.value = a.value.to_f64().sqrt().into()
+                    }
+                    (Sort::F32, RoundingMode::NearestEven) => {
+                        self.value = a.value.to_f32().sqrt().into()
+                    }
+                    _ => self.evaluate(op, mode, operands),
+                }
+                self.exact = a.exact.sqrt();
+            }
             _ => return self.compute_other(op, mode, operands, grade),
         }
         true
@@ -142,7 +164,6 @@ impl Slot {
             };
         };
         Some(match float_op {
-            FloatOp::Sqrt => a.sqrt(),
             FloatOp::Fma => {
                 let sum = a * b + c;
                 self.signal = sum.high;

@@ -2,6 +2,7 @@
 
 use super::Node;
 use super::memory::{Memory, Piece};
+use crate::ball::Ball;
 use crate::subject::{Role, Side};
 use crate::{Skip, Subject, Work};
 use fpverify_cfa::axis::Key;
@@ -105,7 +106,13 @@ impl Recorder<'_> {
         let (mut slot, sort) = match source {
             Source::Fixed => {
                 let known = self.constants.entry(value);
-                return *known.or_insert_with(|| add(Node::Constant(value)));
+                return *known.or_insert_with(|| {
+                    let exact = value
+                        .sort()
+                        .format()
+                        .map_or(Ball::UNKNOWN, |_| Ball::of(value));
+                    add(Node::Constant(value, exact))
+                });
             }
             Source::Input(input) => (
                 *self
