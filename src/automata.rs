@@ -51,7 +51,7 @@ pub(crate) fn along(
     mode: RoundingMode,
     suspect: Option<&Extent>,
 ) -> Vec<Automaton> {
-    let site = [run.site];
+    let site = [run.site].into();
     let task = prepared.task(mode, Sites::Only(&site));
     let machine = Machine::new(task, Setup::default(), script(run).into_oracle());
     let mut observed = Observed::new(machine, Path::default());

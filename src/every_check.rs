@@ -4,10 +4,34 @@
 //! each remaining check verified alone.
 
 use crate::describe;
-use crate::verify::{Finding, Session};
-use fpverify_cfa::{Site, Sites};
+use crate::verify::{Finding, Session, replay, script};
+use fpverify_cfa::{Consequence, Site, Sites};
+use fpverify_dynamic::Ending;
 use fpverify_report::{CheckResult, Verification};
-use fpverify_solver::Verdict;
+use fpverify_solver::{Budget, Verdict};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+/// How long a failing run is followed in search of its next failure.
+const FOLLOWING: Duration = Duration::from_millis(100);
+
+/// The next failure of a run that goes on after one, as it does after an overflow.
+fn next_on_its_way(session: &Session, last: Finding, sites: Sites) -> Option<Finding> {
+    let Verdict::Unsafe(run) = &last.verdict else {
+        return None;
+    };
+    let task = session.prepared.task(last.rounding, sites);
+    let goes_on = task.consequence(run.site) == Consequence::Nothing;
+    let budget = Budget::new(session.monitor.remaining().min(FOLLOWING));
+    let ending = (goes_on && !budget.is_spent()).then(|| replay(task, script(run), &budget).0);
+    let Some(Ending::Violation(next)) = ending? else {
+        return None;
+    };
+    Some(Finding {
+        verdict: Verdict::Unsafe(Box::new(next)),
+        ..last
+    })
+}
 
 /// The verdict on the whole, that on each check, and the failures with their positions among those.
 pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usize, Finding)>) {
@@ -17,7 +41,7 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
         .checks()
         .map(|sites| (sites.to_vec(), None))
         .collect();
-    let mut failed: Vec<Site> = Vec::new();
+    let mut failed = BTreeSet::new();
     let mut first_failure = None;
     let mut note = |finding: &Finding| {
         if matches!(finding.verdict, Verdict::Unsafe(_)) && first_failure.is_none() {
@@ -25,8 +49,11 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
             first_failure = Some(finding.clone());
         }
     };
+    let mut last: Option<Finding> = None;
     let rest = loop {
-        let finding = session.decide(Sites::Except(&failed), monitor.remaining() / 2);
+        let others = Sites::Except(&failed);
+        let again = last.and_then(|last| next_on_its_way(session, last, others));
+        let finding = again.unwrap_or_else(|| session.decide(others, monitor.remaining() / 2));
         let Verdict::Unsafe(run) = &finding.verdict else {
             break finding;
         };
@@ -39,7 +66,8 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
             checks.len() - 1
         });
         failed.extend(&checks[at].0);
-        checks[at].1 = Some(finding);
+        checks[at].1 = Some(finding.clone());
+        last = Some(finding);
     };
 
     let mut open = checks
@@ -53,7 +81,8 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
             if rest.verdict == Verdict::Safe || monitor.remaining().is_zero() {
                 return rest.clone();
             }
-            session.decide(Sites::Only(&sites), monitor.remaining() / (open + 1))
+            let own = sites.iter().copied().collect();
+            session.decide(Sites::Only(&own), monitor.remaining() / (open + 1))
         });
         note(&finding);
         let Verification {

@@ -15,6 +15,8 @@ use std::time::Duration;
 
 /// The time allowed, beyond as much again as the proof took.
 const ALLOWANCE: Duration = Duration::from_secs(1);
+/// How many places are named that were neither reached nor proved unreachable.
+const MAX_SUSPICIONS: usize = 3;
 
 pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
     let Session {
@@ -33,8 +35,7 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
     let mut is_proved = true;
     for &rounding in request.modes() {
         while !unreached.is_empty() {
-            let open: Vec<_> = unreached.iter().copied().collect();
-            let plain = prepared.task(rounding, Sites::Only(&open));
+            let plain = prepared.task(rounding, Sites::Only(&unreached));
             let task = Task {
                 program: &program,
                 properties: plain.properties.with_check(Check::Probe),
@@ -44,7 +45,7 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
             match fpverify_solver::verify(task, &options, &share, &Progress::default()).verdict {
                 Verdict::Unsafe(run) => {
                     let onward = Task {
-                        sites: Sites::Only(&[]),
+                        sites: Sites::NONE,
                         ..task
                     };
                     let (_, passed) = replay(onward, script(&run), &budget.slice(ALLOWANCE / 50));
@@ -92,5 +93,14 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
         message: "nothing was left to prove: the checks are in code that is never called, or hold by construction".into(),
         ..Diagnostic::default()
     });
-    missed.filter_map(warning).chain(nothing_checked).collect()
+    let mut warnings: Vec<_> = missed.filter_map(warning).collect();
+    if warnings.len() > MAX_SUSPICIONS && !is_proved {
+        let more = warnings.split_off(MAX_SUSPICIONS).len();
+        warnings.push(Diagnostic {
+            message: format!("nor was a run found in time for {more} more such places"),
+            ..Diagnostic::default()
+        });
+    }
+    warnings.extend(nothing_checked);
+    warnings
 }

@@ -48,6 +48,8 @@ pub fn all() -> Vec<Case> {
     add("straight line: assignments", Program::Assignments, 10_000, Job::Prove, Passes);
     add("straight line: branches", Program::Branches, 3_000, Job::Prove, Passes);
     add("straight line: switch", Program::Switch, 1_000, Job::Prove, Passes);
+    add("straight line: exits", Program::Exits, 1_000, Job::Prove, Passes);
+    add("loop: one after another", Program::Loops, 100, Job::Prove, Passes);
     add("loop: no input", written!("orbit"), 1_000_000, Job::Prove, Passes);
     add("loop: filter", written!("smoothing"), 100_000, Job::Prove, Passes);
     add("loop: fill and sum", written!("fill_and_sum"), 10_000, Job::Prove, Passes);
@@ -57,8 +59,8 @@ pub fn all() -> Vec<Case> {
     add("array: writes", written!("histogram"), 10_000, Job::Prove, Passes);
     add("array: updates", written!("counters"), 100, Job::Prove, Passes);
     add("array: ring buffer", written!("ring_buffer"), 1_000, Job::Prove, Passes);
-    add("array: peak of any length", written!("peak"), 100, Job::AnyLength("peak"), Passes);
-    add("array: mean of any length", written!("mean"), 100, Job::AnyLength("mean"), Passes);
+    add("array: peak of any length", written!("peak"), 1_000, Job::AnyLength("peak"), Passes);
+    add("array: mean of any length", written!("mean"), 1_000, Job::AnyLength("mean"), Passes);
     for property in Property::ALL {
         let name = format!("property: {}", property.name());
         add(&name, Program::Checks, 1_000, Job::Property(property), Passes);

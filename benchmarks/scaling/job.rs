@@ -10,7 +10,7 @@ pub const SAMPLES: usize = 4;
 /// What a sample of delta debugging must meet.
 pub const TOLERANCE: f64 = 1e-9;
 pub const SEARCHED: &str = "exponential";
-pub const SEARCHED_RANGE: [&str; 2] = ["-20", "20"];
+pub const SEARCHED_RANGE: &str = "x=-20..20";
 
 #[derive(Clone, Copy)]
 pub enum Job {
@@ -84,7 +84,6 @@ pub fn rounding_name(mode: Option<RoundingMode>) -> &'static str {
 
 /// The arguments of `fpverify`. Every case has one thread, so that CPU time measures the work.
 pub fn arguments(case: &Case, size: u32) -> Vec<String> {
-    let [low, high] = SEARCHED_RANGE;
     let options = match case.job {
         Job::Prove => String::new(),
         Job::Verdict => "--verdict-only".into(),
@@ -100,7 +99,7 @@ pub fn arguments(case: &Case, size: u32) -> Vec<String> {
         Job::DeltaDebugging => {
             format!("stochastic --samples {SAMPLES} --tolerance {TOLERANCE} --localize")
         }
-        Job::Search => format!("search --function {SEARCHED} --range x={low}..{high}"),
+        Job::Search => format!("search --function {SEARCHED} --range {SEARCHED_RANGE}"),
         Job::Batch => "batch".into(),
     };
     let page = match case.job {

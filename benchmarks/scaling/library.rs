@@ -4,9 +4,8 @@ use crate::Result;
 use crate::cases::Case;
 use crate::job::{Job, Output, SAMPLES, SEARCHED, SEARCHED_RANGE, TIMEOUT_SECONDS, TOLERANCE};
 use fpverify::search::{Goal, Metric};
-use fpverify::{Emission, Monitor, PropertyChoice, Request, parse_bound};
+use fpverify::{Emission, Monitor, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::RoundingMode;
-use fpverify_cfa::pass::{Length, Range};
 use fpverify_localize::Localizer;
 use fpverify_report::{self as report, Verdict};
 use std::io::Write;
@@ -26,10 +25,10 @@ pub fn run(case: &Case, size: u32) -> Result<u8> {
         Job::Verdict => request.verdict_only = true,
         Job::AnyLength(name) => {
             request.function = Some(name.into());
-            request.inputs.lengths = vec![("a".parse()?, Length::Parameter("n".into()))];
+            request.inputs.lengths = vec![parse_length("a=n")?];
             request.inputs.ranges = vec![
-                range("n", ["1", &size.to_string()])?,
-                range("a", ["0", "1"])?,
+                parse_range(&format!("n=1..{size}"))?,
+                parse_range("a=0..1")?,
             ];
         }
         Job::Property(property) => request.properties = vec![PropertyChoice::Named(property)],
@@ -52,15 +51,6 @@ pub fn run(case: &Case, size: u32) -> Result<u8> {
         Job::Batch => return batch(&request.files),
     }
     verify(request, output)
-}
-
-fn range(name: &str, ends: [&str; 2]) -> Result<Range> {
-    let [low, high] = ends.map(|end| parse_bound(end).ok_or("not a number"));
-    Ok(Range {
-        path: name.parse()?,
-        low: low?,
-        high: high?,
-    })
 }
 
 fn print(text: impl AsRef<[u8]>) -> Result<()> {
@@ -147,7 +137,7 @@ fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
 
 fn search(mut request: Request) -> Result<u8> {
     request.function = Some(SEARCHED.into());
-    request.inputs.ranges = vec![range("x", SEARCHED_RANGE)?];
+    request.inputs.ranges = vec![parse_range(SEARCHED_RANGE)?];
     let goal = Goal {
         metric: Metric::default(),
         limits: Vec::new(),

@@ -23,8 +23,12 @@ pub enum Program {
     Assignments,
     /// `if` statements, one after another.
     Branches,
-    /// The cases of a `switch`.
+    /// The cases of a `switch`, each with an assertion.
     Switch,
+    /// Short loops of an unknown length, one after another.
+    Loops,
+    /// Stores to an array, each followed by a way out.
+    Exits,
     /// Statements that every property has something to check in.
     Checks,
     /// Assertions, of which one in ten can fail.
@@ -119,9 +123,26 @@ impl Program {
             })),
             Self::Switch => {
                 let cases = lines(size, |at| {
-                    format!("  case {at}: x = {}; break;", random.blend())
+                    format!(
+                        "  case {at}: x = {}; assert(x <= 1); break;",
+                        random.blend()
+                    )
                 });
                 safe(format!("  switch (index_below(N)) {{\n{cases}  }}\n"))
+            }
+            Self::Loops => {
+                let turn = |_| format!("  for (int i = 0; i < n; i++) x = {};", random.blend());
+                safe(format!("  int n = index_below(10);\n{}", lines(size, turn)))
+            }
+            Self::Exits => {
+                let step = |at| {
+                    let limit = random.between(0.0, 0.01);
+                    format!("  a[{at}] = x = input(0, 1);\n  if (x < {limit}) goto done;")
+                };
+                safe(format!(
+                    "  static float a[N];\n{}done:\n",
+                    lines(size, step)
+                ))
             }
             Self::Checks => {
                 let step = |_| {

@@ -1,6 +1,7 @@
 //! A program together with the question asked of it.
 
 use crate::{Check, Function, FunctionId, Program, Properties, RoundingMode, Span};
+use std::collections::BTreeSet;
 
 /// What is to be verified or run. The interpreter and the encoder both take its word on failures.
 #[derive(Clone, Copy, Debug)]
@@ -31,14 +32,18 @@ pub struct Site {
 #[derive(Clone, Copy, Debug)]
 pub enum Sites<'a> {
     /// These alone.
-    Only(&'a [Site]),
+    Only(&'a BTreeSet<Site>),
     /// All but these.
-    Except(&'a [Site]),
+    Except(&'a BTreeSet<Site>),
 }
+
+static NO_SITES: BTreeSet<Site> = BTreeSet::new();
 
 impl Sites<'_> {
     /// Every site.
-    pub const ALL: Self = Self::Except(&[]);
+    pub const ALL: Self = Self::Except(&NO_SITES);
+    /// No site.
+    pub const NONE: Self = Self::Only(&NO_SITES);
 }
 
 /// What it means for a run that a check fails.

@@ -130,9 +130,9 @@ impl Inquiry<'_> {
         let sets = exact_sets(self.case, &self.samples.failing, &self.share(3));
         let events = events(self.case, exact, &sets.concat());
         let leaves_range = events.iter().any(|event| match event.mishap {
-            Mishap::Overflow | Mishap::Underflow => {
-                sets.iter().any(|set| set.contains(&event.span))
-            }
+            Mishap::Overflow | Mishap::Underflow => sets
+                .iter()
+                .any(|set| set.binary_search(&event.span).is_ok()),
             Mishap::IntegerOverflow | Mishap::BadCast => sets.is_empty(),
             _ => false,
         });
@@ -142,6 +142,11 @@ impl Inquiry<'_> {
             true => Cause::Logic,
         };
         if self.uses(Localizer::Rounding) {
+            for (position, set) in sets.iter().enumerate() {
+                for id in set.iter().filter_map(|&span| self.case.source.at(span)) {
+                    self.evidence.exact_positions.entry(id).or_insert(position);
+                }
+            }
             (self.evidence.exact_sets, self.evidence.events) = (sets, events);
         }
     }
@@ -305,7 +310,7 @@ impl Inquiry<'_> {
             ranked.retain(|it| self.case.roles[it.statement] != crate::case::Role::Input);
         }
         let line = |span: Span| (span.file, source.line(span));
-        let mut faults: Vec<Fault> = Vec::new();
+        let (mut faults, mut lines) = (Vec::<Fault>::new(), Vec::new());
         for scored in ranked {
             let statement = source.statements[scored.statement].span;
             let mut fault = self.fault(&ranker, scored);
@@ -317,16 +322,17 @@ impl Inquiry<'_> {
                 fault.reasons[0] = "it uses a macro whose value may be wrong".into();
             }
             for fault in parts.into_iter().chain([fault]) {
-                match faults
-                    .iter_mut()
-                    .find(|it| line(it.places[0]) == line(fault.places[0]))
-                {
-                    Some(earlier) => earlier.places.extend(fault.places),
-                    None => faults.push(fault),
+                let own = line(fault.places[0]);
+                match lines.iter().position(|&it| it == own) {
+                    Some(earlier) => faults[earlier].places.extend(fault.places),
+                    None if faults.len() < MAX_FAULTS => {
+                        lines.push(own);
+                        faults.push(fault);
+                    }
+                    None => {}
                 }
             }
         }
-        faults.truncate(MAX_FAULTS);
         faults
     }
 

@@ -9,11 +9,16 @@ use crate::{Cause, Localizer};
 use fpverify_cfa::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// How many other operations of an exact set are looked at, and how many of their lines are named.
+const MAX_OTHERS: usize = 64;
+const MAX_LISTED: usize = 8;
+
 /// All that the algorithms have found. What one has not run is empty.
 #[derive(Default)]
 pub(crate) struct Evidence {
     /// The share of the failing runs that depend on each statement.
     pub dependence: BTreeMap<StatementId, f64>,
+    /// Each of these sets is sorted.
     pub cores: Vec<Vec<StatementId>>,
     pub correction_sets: Vec<Vec<StatementId>>,
     /// How many failing inputs the correction sets hold for at once.
@@ -21,6 +26,9 @@ pub(crate) struct Evidence {
     /// The statements of the abstract trace.
     pub abstract_trace: BTreeSet<StatementId>,
     pub exact_sets: Vec<Vec<Span>>,
+    /// For a statement, the position of the first of those that has one of its operations.
+    pub exact_positions: BTreeMap<StatementId, usize>,
+    /// Sorted by statement.
     pub events: Vec<Event>,
     pub perturbations: BTreeMap<StatementId, Perturbations>,
     pub edits: BTreeMap<StatementId, Finding>,
@@ -70,7 +78,7 @@ impl Ranker<'_> {
     /// Whether the algorithm that was asked for has anything against a statement.
     pub fn is_implicated(&self, id: StatementId) -> bool {
         let evidence = self.evidence;
-        let is_in = |sets: &[Vec<StatementId>]| sets.iter().any(|set| set.contains(&id));
+        let is_in = |sets: &[Vec<StatementId>]| sets.iter().any(|set| has(set, &id));
         is_in(&evidence.cores)
             || is_in(&evidence.correction_sets)
             || evidence.abstract_trace.contains(&id)
@@ -86,32 +94,23 @@ impl Ranker<'_> {
 
     /// The smallest set of operations to do exactly that has one of a statement's.
     pub fn exact_set(&self, id: StatementId) -> Option<&[Span]> {
-        let has_it = |set: &&Vec<Span>| {
-            set.iter()
-                .any(|&span| self.case.source.at(span) == Some(id))
-        };
-        self.evidence
-            .exact_sets
-            .iter()
-            .find(has_it)
-            .map(Vec::as_slice)
+        Some(&self.evidence.exact_sets[*self.evidence.exact_positions.get(&id)?])
     }
 
     /// The events of a statement that bear on this kind of failure, the gravest first.
     pub fn events(&self, id: StatementId) -> impl Iterator<Item = &Event> {
         let set = self.exact_set(id).unwrap_or_default();
-        self.evidence.events.iter().filter(move |event| {
-            event.statement == id
-                && match event.mishap {
-                    Mishap::Rounding | Mishap::Absorption | Mishap::Underflow => {
-                        set.contains(&event.span)
-                    }
-                    Mishap::Cancellation | Mishap::Jump | Mishap::Flip => {
-                        self.evidence.cause == Cause::Rounding
-                    }
-                    _ => true,
+        let all = &self.evidence.events;
+        let from_here = all[all.partition_point(|it| it.statement < id)..].iter();
+        from_here
+            .take_while(move |it| it.statement == id)
+            .filter(move |event| match event.mishap {
+                Mishap::Rounding | Mishap::Absorption | Mishap::Underflow => has(set, &event.span),
+                Mishap::Cancellation | Mishap::Jump | Mishap::Flip => {
+                    self.evidence.cause == Cause::Rounding
                 }
-        })
+                _ => true,
+            })
     }
 
     fn event(&self, id: StatementId) -> Option<&Event> {
@@ -179,7 +178,10 @@ impl Ranker<'_> {
         let (id, source) = (scored.statement, &self.case.source);
         if let Some(set) = self.exact_set(id) {
             let others = set.iter().filter(|&&span| source.at(span) != Some(id));
-            let lines: BTreeSet<_> = others.map(|&span| source.line(span)).collect();
+            let lines: BTreeSet<_> = others
+                .take(MAX_OTHERS)
+                .map(|&span| source.line(span))
+                .collect();
             let reason = format!("doing it exactly{} removes the failure", together(&lines));
             scored.add(4.0 + 2.0 / (1 + lines.len()) as f64, reason);
         }
@@ -238,11 +240,7 @@ impl Ranker<'_> {
 
     fn weigh_sets(&self, scored: &mut Scored) {
         let (id, evidence, source) = (scored.statement, self.evidence, &self.case.source);
-        if let Some(set) = evidence
-            .correction_sets
-            .iter()
-            .find(|set| set.contains(&id))
-        {
+        if let Some(set) = evidence.correction_sets.iter().find(|set| has(set, &id)) {
             let others = set.iter().filter(|&&other| other != id);
             let lines: BTreeSet<_> = others
                 .map(|&other| source.line(source.statements[other].span))
@@ -260,11 +258,12 @@ impl Ranker<'_> {
         let cores: Vec<_> = evidence
             .cores
             .iter()
-            .filter(|core| core.contains(&id))
+            .filter(|core| has(core, &id))
             .collect();
         if let Some(smallest) = cores.first() {
             let share = cores.len() as f64 / evidence.cores.len() as f64;
             let reason = match evidence.cores.len() {
+                1 if smallest.len() == 1 => "it alone forces the failure".into(),
                 1 => format!(
                     "it is in a minimal core of {} statements that force the failure",
                     smallest.len()
@@ -354,11 +353,16 @@ impl Ranker<'_> {
     }
 }
 
+fn has<T: Ord>(sorted: &[T], item: &T) -> bool {
+    sorted.binary_search(item).is_ok()
+}
+
 fn together(lines: &BTreeSet<u32>) -> String {
     let listed: Vec<_> = lines.iter().map(u32::to_string).collect();
     match listed.len() {
         0 => String::new(),
         1 => format!(", with line {},", listed[0]),
-        _ => format!(", with lines {},", listed.join(", ")),
+        2..=MAX_LISTED => format!(", with lines {},", listed.join(", ")),
+        _ => format!(", with lines {} and more,", listed[..MAX_LISTED].join(", ")),
     }
 }

@@ -84,3 +84,23 @@ fn an_integer_can_hold_any_of_several_addresses() {
         main_with(&body).expect(verdict, "");
     }
 }
+
+#[test]
+fn writes_at_unknown_places_stay_on_their_own_paths() {
+    for (after, claim, verdict) in [
+        ("", "a[i] == 1", "safe"),
+        ("if (c) a[j] = 2;", "a[i] == (c && i == j ? 2 : 1)", "safe"),
+        ("if (c) a[j] = 2;", "a[i] == 1", "unsafe"),
+        ("if (c) clear(a);", "a[i] == !c", "safe"),
+        ("clear(a); a[5] = 3;", "a[i] == (i == 5 ? 3 : 0)", "safe"),
+        ("if (c) { a[j] = 2; return 0; }", "a[i] == 1", "safe"),
+    ] {
+        let body = format!(
+            "int a[1000] = {{0}}, i = any_int(), j = any_int(), c = any_int();
+             assume(0 <= i && i < 1000 && 0 <= j && j < 1000);
+             a[i] = 1; {after} assert({claim});"
+        );
+        let clear = "#define clear(a) __builtin_memset(a, 0, sizeof a)";
+        main_with(&format!("\n{clear}\n{body}")).expect(verdict, "");
+    }
+}

@@ -11,6 +11,7 @@ mod libraries;
 mod limits;
 mod localization;
 mod manual;
+mod many_faults;
 mod memory;
 mod native;
 mod output;

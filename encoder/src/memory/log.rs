@@ -42,10 +42,11 @@ impl Objects {
     /// Undoes the logged writes on the runs where `condition` holds, from now on. The other paths
     /// exclude those runs, and do not notice.
     pub(crate) fn void_log(&mut self, terms: &mut Terms, object: ObjectId, condition: Term) {
-        for write in &mut self[object].log {
-            let spared = terms.not(condition);
+        let spared = terms.not(condition);
+        self[object].log.retain_mut(|write| {
             write.condition = terms.and(write.condition, spared);
-        }
+            !terms.is_zero(write.condition)
+        });
     }
 
     /// What is read at an offset after the logged writes, given what was there before.

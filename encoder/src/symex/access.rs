@@ -131,10 +131,8 @@ impl Encoder<'_> {
                 Some(_) => self.forget(path, to.place.0, false),
             };
         }
-        let condition = self
-            .out
-            .terms
-            .and(self.out.guards.term(path.guard), to.condition);
+        let on_path = self.distinction(path);
+        let condition = self.out.terms.and(on_path, to.condition);
         self.objects.log_write(to.place, condition, cell, repeat);
     }
 

@@ -1,9 +1,8 @@
 //! How far loops are unwound.
 
-use super::call::Calling;
+use super::Encoder;
 use super::path::Path;
 use super::summary::Attempt;
-use super::{Encoder, Frame};
 use crate::FailureKind;
 use crate::layout::Position;
 use fpverify_cfa::Span;
@@ -130,7 +129,10 @@ impl Encoder<'_> {
             1
         };
         run.events = events;
-        if matches!(self.settings.beyond, Beyond::Extend) && self.has_nothing_else() {
+        if matches!(self.settings.beyond, Beyond::Extend)
+            && self.out.failures.is_empty()
+            && self.is_only_path()
+        {
             run.waived = run.cost;
             self.is_extended |= !self.settings.bounds.allows(span, run.cost);
         }
@@ -167,14 +169,6 @@ impl Encoder<'_> {
     pub(super) fn cut(&mut self, path: &Path) {
         self.is_cut = true;
         self.fail(path.guard, FailureKind::Unwound);
-    }
-
-    /// Whether the path being executed is the only one, and nothing has failed so far.
-    fn has_nothing_else(&self) -> bool {
-        let is_idle = |frame: &Frame| {
-            frame.waiting.is_empty() && frame.calling.as_ref().is_none_or(Calling::is_one_path)
-        };
-        self.out.failures.is_empty() && self.callers.iter().chain([&self.frame]).all(is_idle)
     }
 
     pub(super) fn is_summarizing(&self) -> bool {

@@ -103,11 +103,10 @@ impl Encoder<'_> {
 
     /// Replaces all that an object holds on a path.
     pub(super) fn replace_content(&mut self, path: &mut Path, object: ObjectId, content: Content) {
-        self.objects.void_log(
-            &mut self.out.terms,
-            object,
-            self.out.guards.term(path.guard),
-        );
+        if self.objects.has_log(object) {
+            let on_path = self.distinction(path);
+            self.objects.void_log(&mut self.out.terms, object, on_path);
+        }
         let alive = self.objects.content(&path.memory, object).alive;
         path.memory
             .insert(object.key(), Content { alive, ..content });

@@ -1,6 +1,7 @@
 //! The state on a set of paths, and how two states become one.
 
-use super::Encoder;
+use super::call::Calling;
+use super::{Encoder, Frame};
 use crate::facts::Facts;
 use crate::guard::Guard;
 use crate::memory::{Cell, Datum, Memory, Objects};
@@ -105,6 +106,22 @@ impl Path {
 }
 
 impl Encoder<'_> {
+    /// Whether all the paths that are yet to be executed come from the one being executed.
+    pub(super) fn is_only_path(&self) -> bool {
+        let is_idle = |frame: &Frame| {
+            frame.waiting.is_empty() && frame.calling.as_ref().is_none_or(Calling::is_one_path)
+        };
+        is_idle(&self.frame) && self.callers.iter().rev().all(is_idle)
+    }
+
+    /// What tells the runs of the path being executed from all others that are yet to go on.
+    pub(super) fn distinction(&self, path: &Path) -> Term {
+        match self.is_only_path() {
+            true => self.out.terms.truth(true),
+            false => self.out.guards.term(path.guard),
+        }
+    }
+
     /// One state for all the paths that wait at a stop.
     pub(super) fn merge(&mut self, mut paths: Vec<Path>) -> Path {
         if let [_] = paths[..] {

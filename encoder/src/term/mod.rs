@@ -54,9 +54,13 @@ impl Node {
 #[derive(Clone, Debug)]
 pub struct Terms {
     nodes: IdVec<Term, (Node, Sort)>,
-    known: FxHashMap<Node, Term>,
+    /// For each term, the first one that has it as its youngest operand, or else term 0.
+    /// Most operations are found here, next to what was made last, and never reach `operations`.
+    first_users: IdVec<Term, Term>,
+    operations: FxHashMap<(Op, RoundingMode, [Term; 3]), Term>,
+    constants: FxHashMap<Value, Term>,
     variables: IdVec<VariableId, Term>,
-    /// Loop counters and offsets come again and again, and `known` outgrows the processor's cache.
+    /// Loop counters and offsets come again and again, and `constants` outgrows the cache.
     recent_constants: Box<[Term; RECENT_CONSTANTS]>,
     /// How many rewrites are in progress.
     nesting: u8,
@@ -66,7 +70,9 @@ impl Default for Terms {
     fn default() -> Self {
         let mut terms = Self {
             nodes: IdVec::default(),
-            known: FxHashMap::default(),
+            first_users: IdVec::default(),
+            operations: FxHashMap::default(),
+            constants: FxHashMap::default(),
             variables: IdVec::default(),
             recent_constants: Box::new([Term::default(); RECENT_CONSTANTS]),
             nesting: 0,
@@ -128,14 +134,19 @@ impl Terms {
         {
             return recent;
         }
-        self.recent_constants[slot] = self.intern(Node::Constant(value), value.sort());
-        self.recent_constants[slot]
+        let next = self.next();
+        let term = *self.constants.entry(value).or_insert(next);
+        if term == next {
+            self.push(Node::Constant(value), value.sort());
+        }
+        self.recent_constants[slot] = term;
+        term
     }
 
     /// A new free variable.
     pub fn variable(&mut self, sort: Sort) -> Term {
         let id = VariableId::new(self.variables.len());
-        let term = self.nodes.push((Node::Variable(id), sort));
+        let term = self.push(Node::Variable(id), sort);
         self.variables.push(term);
         term
     }
@@ -155,7 +166,19 @@ impl Terms {
             RoundingMode::NearestEven
         };
         let operands = std::array::from_fn(|at| operands.get(at).copied().unwrap_or_default());
-        self.intern(Node::Apply { op, mode, operands }, sort)
+        let (node, next) = (Node::Apply { op, mode, operands }, self.next());
+        let first = &mut self.first_users[operands[0].max(operands[1]).max(operands[2])];
+        if *first == Term::default() {
+            *first = next;
+        }
+        let term = match *first {
+            first if first == next || self.nodes[first].0 == node => first,
+            _ => *self.operations.entry((op, mode, operands)).or_insert(next),
+        };
+        if term == next {
+            self.push(node, sort);
+        }
+        term
     }
 
     /// The terms that `roots` depend on, themselves included, in dependency order.
@@ -217,10 +240,13 @@ impl Terms {
         values
     }
 
-    fn intern(&mut self, node: Node, sort: Sort) -> Term {
-        *self
-            .known
-            .entry(node)
-            .or_insert_with(|| self.nodes.push((node, sort)))
+    /// The term that is made next.
+    fn next(&self) -> Term {
+        Term::new(self.nodes.len())
+    }
+
+    fn push(&mut self, node: Node, sort: Sort) -> Term {
+        self.first_users.push(Term::default());
+        self.nodes.push((node, sort))
     }
 }

@@ -14,7 +14,7 @@ const MAX_INPUTS: usize = 16;
 /// The instructions for trying one set on all the inputs.
 const INSTRUCTIONS: u64 = 100_000;
 
-/// Minimal sets that share no operation. There are none if exact arithmetic does not help: if the
+/// Minimal sets, each sorted, that share no operation. There are none if exact arithmetic does not help: if the
 /// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
 pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &CpuBudget) -> Vec<Vec<Span>> {
     let failing = &failing[..case.runs_in(INSTRUCTIONS, MAX_INPUTS).min(failing.len())];
@@ -48,7 +48,7 @@ pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &CpuBudget) ->
     let mut sets = Vec::new();
     loop {
         let set = minimize(candidates.clone(), cures, budget);
-        candidates.retain(|span| !set.contains(span));
+        candidates.retain(|span| set.binary_search(span).is_err());
         sets.push(set);
         if sets.len() == MAX_SETS || candidates.is_empty() || !cures(&candidates) {
             sets.sort_by_key(Vec::len);

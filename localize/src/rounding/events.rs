@@ -46,10 +46,10 @@ pub(crate) struct Event {
     pub story: String,
 }
 
-/// The events that the failure depends on, the gravest first. One that only brings out earlier
-/// rounding counts if that is by one of the `blamed` operations.
+/// The events that the failure depends on, by statement and then the gravest first. One that only
+/// brings out earlier rounding counts if that is by one of the `blamed` operations.
 pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<Event> {
-    let trace = &case.trace;
+    let (trace, blamed) = (&case.trace, FxHashSet::from_iter(blamed));
     let mut is_spoilt: IdVec<StepId, bool> = IdVec::default();
     for (id, step) in trace.steps.entries() {
         is_spoilt.push(blamed.contains(&step.span) || trace.sources(id).any(|it| is_spoilt[it]));
@@ -97,7 +97,9 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
             story: story(case, exact, mishap, id, count),
         })
     };
-    worst.into_iter().filter_map(event).collect()
+    let mut events: Vec<_> = worst.into_iter().filter_map(event).collect();
+    events.sort_by_key(|it| it.statement);
+    events
 }
 
 fn mishap(case: &Case, exact: &ExactValues, id: StepId) -> Option<Mishap> {

@@ -1,19 +1,17 @@
 //! More failing inputs, and passing ones close to them.
 
+mod varier;
+
 use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, number};
 use crate::source::{Source, StatementId};
 use fastrand::Rng;
-use fpverify_cfa::{
-    FloatOp, IdVec, Indeterminate, Op, Operand, RoundingMode, Sort, Span, Transfer, Value, convert,
-    eval,
-};
-use fpverify_dynamic::{
-    Ending, Machine, Observed, Observer, Oracle, Origin, Script, Scripted, Setup, Step,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use fpverify_cfa::{IdVec, Operand, Span, Transfer};
+use fpverify_dynamic::{Ending, Machine, Observed, Observer, Origin, Script, Setup, Step};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
+use varier::Varier;
 
 const MAX_RUNS: usize = 12_000;
 /// The instructions that the search may run, and then those that may be watched for coverage.
@@ -117,16 +115,7 @@ fn explore(case: &Case, budget: &CpuBudget) -> [Pool; 2] {
     if case.script.inputs.is_empty() {
         return pools;
     }
-    let varier = Varier {
-        random: Rng::with_seed(case.subject.seed),
-        constants: constants(case),
-        accepted: FxHashMap::default(),
-        parent: Vec::new(),
-        rate: 0.0,
-        shift: None,
-        given: Vec::new(),
-        choices: Script::default().into_oracle(),
-    };
+    let varier = Varier::new(case.subject.seed, constants(case));
     let mut machine = Machine::new(case.subject.task, Setup::default(), varier);
     let mut spent = 0;
     for run in 0..MAX_RUNS {
@@ -174,129 +163,6 @@ pub(crate) fn constants(case: &Case) -> Vec<f64> {
     all.sort_by(f64::total_cmp);
     all.dedup();
     all
-}
-
-/// An oracle that repeats a run's inputs with some of them changed.
-struct Varier {
-    random: Rng,
-    constants: Vec<f64>,
-    /// For each place that reads an input, the least and greatest that got past the assumptions.
-    accepted: FxHashMap<Span, (f64, f64)>,
-    parent: Vec<Value>,
-    /// How likely each input is to change.
-    rate: f64,
-    /// If the changed inputs all move by the same amount, that amount.
-    shift: Option<f64>,
-    given: Vec<(Span, Value)>,
-    choices: Scripted,
-}
-
-impl Varier {
-    fn start(&mut self, parent: &Script, varies: bool) {
-        self.parent.clone_from(&parent.inputs);
-        self.given.clear();
-        let choices = parent.choices.clone();
-        self.choices = Script {
-            choices,
-            ..Script::default()
-        }
-        .into_oracle();
-        let few = 1.5 / self.parent.len().max(1) as f64;
-        (self.rate, self.shift) = match self.random.u8(..8) {
-            _ if !varies => (0.0, None),
-            0 => (1.0, None),
-            1 => (0.5, Some(self.nudge(1.0).round())),
-            _ => (few, None),
-        };
-    }
-
-    fn accept(&mut self) -> Vec<Value> {
-        for &(span, value) in &self.given {
-            let number = number(value);
-            if number.is_finite() {
-                let (low, high) = self.accepted.entry(span).or_insert((number, number));
-                (*low, *high) = (low.min(number), high.max(number));
-            }
-        }
-        self.given.iter().map(|&(_, value)| value).collect()
-    }
-
-    /// A step of either sign, from far below `scale` to far above.
-    fn nudge(&mut self, scale: f64) -> f64 {
-        (self.random.f64() - 0.5) * scale * 2f64.powi(self.random.i32(-4..12))
-    }
-
-    fn vary(&mut self, old: Value, span: Span) -> Value {
-        let own = number(old);
-        let (low, high) = self.accepted.get(&span).copied().unwrap_or((own, own));
-        let between = |share: f64, low: f64, high: f64| low * (1.0 - share) + high * share;
-        let [constant, second] =
-            [0; 2].map(|_| self.constants[self.random.usize(..self.constants.len())]);
-        let other = self
-            .random
-            .choice(&self.parent)
-            .map_or(own, |&it| number(it));
-        let is_float = old.sort().format().is_some();
-        let fine = if is_float {
-            0.0
-        } else {
-            self.random.i8(-1..=1).into()
-        };
-        let new = match self.random.u8(..10) {
-            _ if let Some(shift) = self.shift => own + shift,
-            // With every input changing, only those known to be allowed stand a chance.
-            _ if self.rate == 1.0 && self.parent.len() > 2 => between(self.random.f64(), low, high),
-            0 | 1 => between(self.random.f64(), low, high),
-            2 => between(self.random.f64(), constant, second),
-            3 => constant + fine,
-            4 => other + fine,
-            5 if is_float => -own,
-            5 => other + constant * f64::from(self.random.i8(-1..=1)) + fine,
-            6 => own * 2f64.powf(self.nudge(0.01)),
-            7 if is_float => own + self.nudge(own * 1e-6),
-            7 => own + fine,
-            _ => {
-                own + self.nudge(if is_float {
-                    (high - low + own.abs()) / 256.0
-                } else {
-                    1.0
-                })
-            }
-        };
-        let mode = RoundingMode::NearestEven;
-        match old.sort() {
-            Sort::Float(format) => convert(new.into(), format, mode),
-            sort => {
-                let op = FloatOp::ToInt {
-                    signed: true,
-                    width: 128,
-                };
-                Value::new(
-                    sort,
-                    eval(Op::Float(op), mode, &[new.round().into()]).bits(),
-                )
-            }
-        }
-    }
-}
-
-impl Oracle for Varier {
-    fn input(&mut self, sort: Sort, span: Span) -> Option<Value> {
-        let inherited = self
-            .parent
-            .get(self.given.len())
-            .filter(|it| it.sort() == sort);
-        let value = match inherited.copied() {
-            Some(value) if self.random.f64() >= self.rate => value,
-            old => self.vary(old.unwrap_or(Value::new(sort, 0)), span),
-        };
-        self.given.push((span, value));
-        Some(value)
-    }
-
-    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {
-        self.choices.choice(sort, reason, span)
-    }
 }
 
 /// Notes the statements that run, and the declarations of the static objects that they read.
