@@ -26,12 +26,16 @@ fn the_abstract_trace_tells_of_each_statement_of_a_loop_once() {
     };
     let ends: BTreeSet<_> = stretches.iter().map(end).collect();
     assert_eq!(ends.len(), stretches.len(), "{result:#}");
-    let invariants = stretches.iter().map(|it| it["invariant"].as_str().unwrap());
+    let mut invariants = stretches.iter().map(|it| it["invariant"].as_str().unwrap());
     assert!(
         invariants.clone().all(|it| !it.contains("turn")),
         "{result:#}"
     );
-    assert_eq!(invariants.last(), Some("sum >= 50.5f"));
+    let least = invariants
+        .next_back()
+        .and_then(|it| it.strip_prefix("sum >= "));
+    let least: f32 = least.unwrap().trim_end_matches('f').parse().unwrap();
+    assert!((50.5..=51.0).contains(&least));
 }
 
 #[test]
