@@ -30,6 +30,7 @@ macro_rules! tests {
 
 tests! {
     frontend, long_frontend: programs::preprocessed(), 400;
+    reports, long_reports: programs::explained(), 40;
     preprocessor, long_preprocessor: programs::with_directives(), 40;
     ranges, long_ranges: formats::ranges(), 300;
     property_files, long_property_files: formats::property_files(), 300;

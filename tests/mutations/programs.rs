@@ -5,7 +5,8 @@ use crate::mutate::Material;
 use fpverify::{Monitor, PropertyChoice, Request};
 use fpverify_cfa::Property;
 use fpverify_cfa::pass::Fusion;
-use fpverify_report::{render_error, render_verification, to_json};
+use fpverify_report::html::verification_page;
+use fpverify_report::{render_error, render_verification, to_json, to_sarif};
 use std::path::Path;
 use std::time::Duration;
 
@@ -60,8 +61,19 @@ pub fn is_verified(request: Request) -> bool {
     }
 }
 
+/// Goes on to localize a failure, and to write its page and its log.
+fn is_explained(mut request: Request) -> bool {
+    request.solver.jobs = 1;
+    request.localization.time = Duration::from_millis(60);
+    let monitor = Monitor::new(Duration::from_millis(150));
+    fpverify::verify(&request, &monitor).is_ok_and(|result| {
+        let page = verification_page(&result, &monitor.backdrop(&result));
+        !(page + &to_sarif(&result) + &render_verification(&result)).is_empty()
+    })
+}
+
 /// The length of the file chooses the passes, so that they vary and yet follow from the input.
-fn read(file: &Path) -> bool {
+fn request(file: &Path) -> Request {
     let length = file.metadata().unwrap().len();
     let chosen = |bit: u32| length >> bit & 1 == 1;
     let mut request = Request {
@@ -78,7 +90,7 @@ fn read(file: &Path) -> bool {
     if chosen(5) && file.extension() == Some("i".as_ref()) {
         request.compile.data_model = fpverify_cfa::DataModel::Ilp32;
     }
-    is_verified(request)
+    request
 }
 
 pub fn preprocessed() -> Target {
@@ -97,7 +109,15 @@ pub fn preprocessed() -> Target {
             brackets: BRACKETS,
             most_added: 1 << 20,
         },
-        read,
+        read: |file| is_verified(request(file)),
+    }
+}
+
+pub fn explained() -> Target {
+    Target {
+        name: "explained.i",
+        read: |file| is_explained(request(file)),
+        ..preprocessed()
     }
 }
 
@@ -113,6 +133,6 @@ pub fn with_directives() -> Target {
             // gcc's time and memory grow with the square of the depth of macros.
             most_added: 1 << 13,
         },
-        read,
+        read: |file| is_verified(request(file)),
     }
 }
