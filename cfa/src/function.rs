@@ -113,6 +113,13 @@ impl Body {
         instructions.map(|instruction| &instruction.action)
     }
 
+    /// The conditions and results with which blocks end.
+    pub fn last_operands(&self) -> impl Iterator<Item = &Operand> {
+        self.blocks
+            .iter()
+            .filter_map(|block| block.terminator.transfer.operand())
+    }
+
     /// A new temporary.
     pub fn temporary(&mut self, sort: Sort) -> RegisterId {
         self.registers.push(Register {

@@ -174,11 +174,7 @@ impl Flow {
                 _ => {}
             }
         }
-        let results = body
-            .blocks
-            .iter()
-            .filter_map(|block| block.terminator.transfer.operand());
-        self.escaped.extend(results.filter_map(holder));
+        self.escaped.extend(body.last_operands().filter_map(holder));
         let is_named = |&id: &RegisterId| is_pointer(id) && body.registers[id].variable.is_some();
         self.named
             .extend(body.registers.ids().filter(is_named).map(|id| own(&id)));

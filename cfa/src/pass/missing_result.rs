@@ -87,10 +87,6 @@ fn read_registers(body: &Body) -> IdVec<RegisterId, bool> {
     };
     body.actions()
         .for_each(|action| action.for_each_operand(&mut note));
-    let last = body
-        .blocks
-        .iter()
-        .filter_map(|block| block.terminator.transfer.operand());
-    last.for_each(note);
+    body.last_operands().for_each(note);
     is_read
 }

@@ -1,8 +1,8 @@
 //! Lists what a verdict is about.
 
 use crate::{
-    Access, Action, Body, Check, FunctionId, GlobalId, Operand, PointerOp, Program, Site, Sort,
-    Task,
+    Access, Action, Body, Check, FunctionId, Global, GlobalId, Operand, PointerOp, Program, Site,
+    Sort, Task,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -179,8 +179,9 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
         Action::Check { check, .. } => vec![*check],
         Action::Load { dest, from } => {
             let sort = body.registers[*dest].sort;
+            let is_set = |global: &Global| global.read_only || global.variable.is_hidden();
             let is_static =
-                matches!(from.address, Operand::Global(id) if program.globals[id].read_only);
+                matches!(from.address, Operand::Global(id) if is_set(&program.globals[id]));
             let unset = (sort != Sort::Pointer && !is_static).then_some(Uninitialized);
             through(&from.address, end(from, sort), false)
                 .chain(unset)

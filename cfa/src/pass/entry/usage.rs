@@ -45,11 +45,7 @@ pub(super) fn is_used(body: &Body, parameter: RegisterId) -> bool {
         .actions()
         .filter(|action| !matches!(action, Action::Assign { .. }));
     actions.for_each(|action| action.for_each_operand(&mut note));
-    let last = body
-        .blocks
-        .iter()
-        .filter_map(|block| block.terminator.transfer.operand());
-    last.for_each(note);
+    body.last_operands().for_each(note);
     is_used
 }
 
