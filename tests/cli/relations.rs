@@ -73,6 +73,9 @@ fn a_ratio_of_ordered_terms_is_at_most_one() {
     let angle = "double x = in(-1e3, 1e3), y = in(-1e3, 1e3), z = in(-1e3, 1e3);
         double r = sqrt(x * x + y * y + z * z); if (r > @) acos(x / r);";
     check(angle, ["1e-100", "-1"], "--property nan");
+    let percentage = "int done = any_int(), all = any_int();
+        if (0 <= done && done <= all && all > 0) assert(@ * done / all <= @);";
+    check(percentage, ["100.0", "0.1"], "");
     let scaled = "double a = in(-1e300, 1e300), b = in(-1e300, 1e300);
         if (fabs(a) @ fabs(b)) return a / b > 0;";
     check(scaled, ["<", "!="], "--property overflow");
@@ -105,6 +108,11 @@ fn equal_formulas_differ_only_by_their_rounding_errors() {
             ["1e-3", "0"],
         ),
         (
+            "double x = in(-1e3, 1e3), y = in(-1e3, 1e3), z = in(-1e3, 1e3), mean = (x + y + z) / 3;
+            assert((x * x + y * y + z * z) / 3 - mean * mean >= @);",
+            ["-1e-8", "0"],
+        ),
+        (
             "double x = in(1, 1e9), y = in(1, 1e9); assume(y / 2 <= x && x <= @ * y); assert(x - y + y == x);",
             ["2", "8"],
         ),
@@ -123,6 +131,9 @@ fn order_is_followed_through_choices() {
         for (int i = 0; i < 6; i++) { double x = in(-1e3, 1e3); sum += x; least = fmin(least, x); }
         assert(sum / 6 >= least - @);";
     check(mean, ["1e-9", "0"], "");
+    let log_sum = "double a = in(-1e3, 1e3), b = in(-1e3, 1e3), top = -fmin(-a, -b);
+        assert(log(exp(a - top) + exp(b - top)) @ 0);";
+    check(log_sum, [">=", ">"], "");
     let sorting = "double v[5]; for (int i = 0; i < 5; i++) v[i] = in(-1e9, 1e9);
         for (int i = 1; i < 5; i++) for (int j = i; j > @; j--)
           if (v[j - 1] > v[j]) { double t = v[j]; v[j] = v[j - 1]; v[j - 1] = t; }

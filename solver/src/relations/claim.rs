@@ -2,7 +2,7 @@
 
 use super::interval::{Interval, Sign};
 use super::order::Order;
-use super::polynomial::{Atom, Monomial, Polynomial};
+use super::polynomial::{Atom, Monomial, Polynomial, common, without};
 use super::scene::{Scene, Signed};
 
 const MAX_SUMMANDS: usize = 256;
@@ -182,20 +182,4 @@ fn sum_is_positive(
         heavy.remove(at);
     }
     Some(false)
-}
-
-/// The greatest common divisor.
-fn common(a: &Monomial, b: &Monomial) -> Monomial {
-    without(a, &without(a, b))
-}
-
-/// A monomial with each atom of `divisor` taken out once, where it has it.
-fn without(monomial: &Monomial, divisor: &Monomial) -> Monomial {
-    let mut rest = monomial.clone();
-    for atom in divisor {
-        if let Some(at) = rest.iter().position(|own| own == atom) {
-            rest.remove(at);
-        }
-    }
-    rest
 }

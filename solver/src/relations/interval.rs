@@ -172,6 +172,12 @@ impl Interval {
         Self { low: -high, high }
     }
 
+    /// One number that is near the quotient of two members.
+    pub fn roughly_over(self, divisor: Self) -> Option<Self> {
+        let quotient = (self.low / divisor.low).value;
+        quotient.is_finite().then_some(Self::point(quotient))
+    }
+
     pub fn power(self, exponent: usize) -> Self {
         let base = if exponent.is_multiple_of(2) {
             self.abs()

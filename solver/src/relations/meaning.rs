@@ -2,10 +2,13 @@
 
 use super::interval::{Interval, Sign};
 use super::polynomial::{Atom, Polynomial};
-use super::rounding::{Grid, Rounding};
-use super::scene::{Scene, Signed, fits};
+use super::rounding::{Grid, Origin, Rounding};
+use super::scene::{Scene, Signed, fits, has_whole_top};
 use fpverify_cfa::{FloatOp, LibmFunction, Op, RoundingMode, Sort, libm};
 use fpverify_encoder::{Node, Term};
+
+/// How many operations are looked through for whole numbers.
+const WHOLE_DEPTH: u32 = 3;
 
 pub(super) enum Meaning {
     /// Only its range is known.
@@ -135,10 +138,9 @@ impl Rounded {
             _ => Interval::reals(0.0, f64::INFINITY),
         };
         let (grid, mode) = match (op, sort) {
-            // In a toy format, the whole number next above the largest float may be no float.
-            (Op::Float(RoundToIntegral(fixed)), Sort::Float(format)) => (format.max_exponent() + 1
-                >= format.precision() as i32)
-                .then_some((Grid::Integers, fixed.unwrap_or(mode)))?,
+            (Op::Float(RoundToIntegral(fixed)), Sort::Float(format)) => {
+                has_whole_top(format).then_some((Grid::Integers, fixed.unwrap_or(mode)))?
+            }
             (_, Sort::Float(format)) => (Grid::Floats(format), mode),
             _ => (op == Op::SDiv || fits(from_operands, sort.width()))
                 .then_some((Grid::Integers, RoundingMode::TowardZero))?,
@@ -153,11 +155,21 @@ impl Rounded {
         let doublings = scale()
             .and_then(|scale| scale.doublings_of(Interval::one()))
             .map(|count| if op == Op::Float(Div) { -count } else { count });
+        let origin = match op {
+            Op::Float(Add | Sub | Mul | Fma | FromInt { .. })
+                if scene.is_whole(term, WHOLE_DEPTH) =>
+            {
+                Origin::Whole
+            }
+            Op::Add | Op::Sub | Op::Mul => Origin::Whole,
+            _ if is_sum => Origin::Sum,
+            _ => doublings.map_or(Origin::Other, Origin::Scaling),
+        };
         Some(Self {
             op,
             exact,
             bounds,
-            rounding: Rounding::new(op, grid, mode, bounds, doublings)?,
+            rounding: Rounding::new(origin, grid, mode, bounds)?,
         })
     }
 }

@@ -16,6 +16,7 @@ mod prover;
 mod rounding;
 mod scene;
 mod split;
+mod squares;
 mod step;
 #[cfg(test)]
 mod tests;

@@ -61,14 +61,15 @@ fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
     let Node::Apply { op, operands, .. } = *scene.terms.node(term) else {
         return None;
     };
-    let own = scene.signed(term).filter(|own| own.term == term)?;
     let fact = |a: Signed, b: Signed, sign, is_strict| Fact {
         above: a * sign,
         below: b * sign,
         is_strict,
     };
     match op {
-        Op::Float(op @ (FloatOp::Add | FloatOp::Sub)) if scene.ranges.is_assumed(term) => {
+        Op::Float(op @ (FloatOp::Add | FloatOp::Sub))
+            if scene.ranges.is_assumed(term) && scene.is_finite(term) =>
+        {
             let (a, b) = (scene.signed(operands[0])?, scene.signed(operands[1])?);
             let b = if op == FloatOp::Add { -b } else { b };
             let bounds = scene.bounds(Atom::Value(term));
@@ -80,15 +81,30 @@ fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
                     .collect(),
             )
         }
-        Op::Select | Op::FAbs | Op::Float(FloatOp::Min | FloatOp::Max) => {
-            let Meaning::Either(Either { arms, extreme, .. }) = *scene.meaning(term) else {
-                return None;
-            };
-            let sign = extreme?;
-            Some(arms.map(|arm| fact(own, arm, sign, false)).into())
+        _ => {
+            let (own, arms) = extreme_and_arms(scene, term)?;
+            Some(arms.map(|arm| fact(own, arm, Sign::Plus, false)).into())
         }
-        _ => None,
     }
+}
+
+/// A maximum and its arms, or the negatives of a minimum and its arms.
+fn extreme_and_arms(scene: &Scene, term: Term) -> Option<(Signed, [Signed; 2])> {
+    let is_choice = matches!(
+        scene.terms.node(term),
+        Node::Apply {
+            op: Op::Select | Op::FAbs | Op::Float(FloatOp::Min | FloatOp::Max),
+            ..
+        }
+    );
+    let own = is_choice
+        .then(|| scene.signed(term))?
+        .filter(|own| own.term == term)?;
+    let Meaning::Either(Either { arms, extreme, .. }) = *scene.meaning(term) else {
+        return None;
+    };
+    let sign = extreme?;
+    Some((own * sign, arms.map(|arm| arm * sign)))
 }
 
 impl Order {
@@ -108,17 +124,43 @@ impl Order {
             .filter_map(facts)
             .flatten()
             .filter(is_relation);
-        let facts: Vec<_> = facts.take(MAX_FACTS).collect();
+        let mut facts: Vec<_> = facts.take(MAX_FACTS).collect();
+        let mut order = Self::new(&facts);
+        let known = facts.len();
+        facts.extend(
+            live.iter()
+                .filter_map(|&term| order.taken_arm(scene, term))
+                .take(MAX_FACTS),
+        );
+        if facts.len() > known {
+            order = Self::new(&facts);
+        }
+        let is_absurd =
+            |fact: &Fact| fact.is_strict && order.compare(fact.below, fact.above).is_some();
+        (!facts.iter().any(is_absurd)).then_some(order)
+    }
+
+    fn new(facts: &[Fact]) -> Self {
         let mut order = Self::default();
-        for fact in &facts {
+        for fact in facts {
             for (above, below) in [(fact.above, fact.below), (-fact.below, -fact.above)] {
                 let next = order.next_below.entry(above).or_default();
                 next.push((below, fact.is_strict));
             }
         }
-        let is_absurd =
-            |fact: &Fact| fact.is_strict && order.compare(fact.below, fact.above).is_some();
-        (!facts.iter().any(is_absurd)).then_some(order)
+        order
+    }
+
+    /// An extreme that is strictly beyond one arm is not beyond the other.
+    fn taken_arm(&self, scene: &Scene, term: Term) -> Option<Fact> {
+        let (own, [a, b]) = extreme_and_arms(scene, term)?;
+        let is_beyond = |&(arm, _): &(Signed, Signed)| self.compare(own, arm) == Some(true);
+        let (_, taken) = [(a, b), (b, a)].into_iter().find(is_beyond)?;
+        Some(Fact {
+            above: taken,
+            below: own,
+            is_strict: false,
+        })
     }
 
     pub fn is_empty(&self) -> bool {

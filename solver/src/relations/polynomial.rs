@@ -17,6 +17,22 @@ pub(super) enum Atom {
 /// A product of atoms, in descending order and with repetition.
 pub(super) type Monomial = SmallVec<[Atom; 4]>;
 
+/// The greatest common divisor.
+pub(super) fn common(a: &Monomial, b: &Monomial) -> Monomial {
+    without(a, &without(a, b))
+}
+
+/// A monomial with each atom of `divisor` taken out once, where it has it.
+pub(super) fn without(monomial: &Monomial, divisor: &Monomial) -> Monomial {
+    let mut rest = monomial.clone();
+    for atom in divisor {
+        if let Some(at) = rest.iter().position(|own| own == atom) {
+            rest.remove(at);
+        }
+    }
+    rest
+}
+
 /// A sum of distinct monomials, in descending order. A coefficient may differ from run to run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Polynomial(Vec<(Monomial, Interval)>);

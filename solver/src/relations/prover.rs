@@ -11,6 +11,7 @@ use super::order::Order;
 use super::polynomial::Atom;
 use super::rounding::{Error, Rounding};
 use super::scene::{Scene, Signed};
+use super::squares;
 use super::step::{Step, cofunction, slope};
 use fpverify_cfa::{FloatOp, Op};
 use rustc_hash::FxHashMap;
@@ -129,7 +130,11 @@ impl<'a> Prover<'a> {
             }
             // Until now the ranges may have been those that the claim is to refute.
             None if claim.is_against_ranges(self.scene) => return Vec::new(),
-            None => atoms.iter().copied().take(MAX_CHOICES).collect(),
+            None => {
+                let has_square = squares::completed(self.scene, &claim.polynomial).is_some();
+                steps.extend(has_square.then_some(Step::CompleteSquare));
+                atoms.iter().copied().take(MAX_CHOICES).collect()
+            }
         };
         steps.extend(choices.iter().map(|&atom| Step::Forget(atom)));
         if with_detours {

@@ -4,7 +4,7 @@ use super::interval::{Interval, Sign};
 use super::scene::ends;
 use crate::reals::{is_nearest, move_to_whole};
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Value};
+use fpverify_cfa::{Format, RoundingMode, Value};
 
 /// An error near underflow is taken for a relative one if that has at most this many more bits.
 const NEARLY_NORMAL: i32 = 4;
@@ -14,6 +14,18 @@ const NEARLY_NORMAL: i32 = 4;
 pub(super) enum Grid {
     Floats(Format),
     Integers,
+}
+
+/// What makes it likelier that an exact result is on the grid.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// It is a whole number.
+    Whole,
+    /// It is the sum of two floats, and so a multiple of the least one.
+    Sum,
+    /// It is a float times two to this power.
+    Scaling(i32),
+    Other,
 }
 
 /// A rounded number is `factor` times the exact one, plus `offset`.
@@ -65,17 +77,11 @@ impl Grid {
 }
 
 impl Rounding {
-    /// That of an operation with a finite result, whose exact one is within `bounds`. `doublings`
-    /// is `k` if it multiplies by `2^k`. `None` if an overflow may have been rounded to a number.
-    pub fn new(
-        op: Op,
-        grid: Grid,
-        mode: RoundingMode,
-        bounds: Interval,
-        doublings: Option<i32>,
-    ) -> Option<Self> {
-        let errors = match (grid, op) {
-            (Grid::Integers, Op::Add | Op::Sub | Op::Mul) => Vec::new(),
+    /// That of an operation with a finite result, whose exact one is within `bounds`. `None` if an
+    /// overflow may have been rounded to a number.
+    pub fn new(origin: Origin, grid: Grid, mode: RoundingMode, bounds: Interval) -> Option<Self> {
+        let errors = match (grid, origin) {
+            (Grid::Integers, Origin::Whole) => Vec::new(),
             (Grid::Integers, _) => {
                 let can_be = |sign: Sign| !(bounds * -sign).is_positive(false);
                 let (low, high) = move_to_whole(mode, can_be(Sign::Minus), can_be(Sign::Plus));
@@ -86,28 +92,22 @@ impl Rounding {
             }
             (Grid::Floats(format), _) => (is_nearest(mode)
                 || bounds.abs().is_at_most(largest(format)))
-            .then(|| float_errors(op, format, mode, bounds.abs(), doublings))?,
+            .then(|| float_errors(origin, format, mode, bounds.abs()))?,
         };
         Some(Self::Monotone { grid, mode, errors })
     }
 }
 
-fn float_errors(
-    op: Op,
-    format: Format,
-    mode: RoundingMode,
-    size: Interval,
-    doublings: Option<i32>,
-) -> Vec<Error> {
+fn float_errors(origin: Origin, format: Format, mode: RoundingMode, size: Interval) -> Vec<Error> {
     let power = Interval::power_of_two;
     let (digits, normal) = (format.precision() as i32, format.min_exponent());
     // How many binades below the normal numbers the result can be.
     let sunk = (normal - size.end(Sign::Minus).exponent()).max(0);
-    let (is_exact, sunk) = match op {
-        // These are multiples of the least float, and so exact wherever floats are that close.
-        Op::Float(FloatOp::Add | FloatOp::Sub) => (size.is_at_most(power(normal + 1)), 0),
-        Op::Float(FloatOp::FromInt { .. }) => (size.is_at_most(power(digits)), 0),
-        _ => (doublings.is_some_and(|count| count >= 0 || sunk == 0), sunk),
+    let (is_exact, sunk) = match origin {
+        Origin::Whole => (size.is_at_most(power(digits)), 0),
+        Origin::Sum => (size.is_at_most(power(normal + 1)), 0),
+        Origin::Scaling(doublings) => (doublings >= 0 || sunk == 0, sunk),
+        Origin::Other => (false, sunk),
     };
     let unit = 1 - digits - i32::from(is_nearest(mode));
     let relative = |exponent| Error {
@@ -124,7 +124,7 @@ fn float_errors(
         offset: power(normal + unit).either_way(),
         ..relative(unit)
     }];
-    if doublings == Some(-1) && mode == RoundingMode::NearestEven {
+    if origin == Origin::Scaling(-1) && mode == RoundingMode::NearestEven {
         // Half the least float goes to zero, and half of three times that goes up by a third.
         errors.push(Error {
             factor: Interval::reals(0.0, 1.5),

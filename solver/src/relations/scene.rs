@@ -64,6 +64,11 @@ pub(super) fn is_within(narrow: Format, wide: Format) -> bool {
     narrow.precision() <= wide.precision() && narrow.exponent_bits() <= wide.exponent_bits()
 }
 
+/// Whether the largest floats are whole numbers, as in all but toy formats.
+pub(super) fn has_whole_top(format: Format) -> bool {
+    format.max_exponent() + 1 >= format.precision() as i32
+}
+
 /// Whether every member is a signed integer of this width, once truncated.
 pub(super) fn fits(interval: Interval, width: u32) -> bool {
     interval.exponent() < width as i32 - 1
@@ -133,6 +138,31 @@ impl<'a> Scene<'a> {
             _ => return None,
         };
         Some(Signed { term: inner, sign })
+    }
+
+    /// Whether a finite term is seen to be a whole number, by looking through this many operations.
+    pub fn is_whole(&self, term: Term, depth: u32) -> bool {
+        use FloatOp::{Add, Fma, FromInt, Mul, RoundToIntegral, Sub};
+        let node = self.terms.node(term);
+        match *node {
+            Node::Constant(_) => self.bounds(Atom::Value(term)).is_whole(),
+            _ if !self.terms.sort(term).format().is_some_and(has_whole_top) => false,
+            Node::Apply {
+                op: Op::Float(FromInt { .. } | RoundToIntegral(_)),
+                ..
+            } => true,
+            Node::Apply {
+                op: Op::Float(Add | Sub | Mul | Fma) | Op::FNeg | Op::FAbs,
+                ..
+            } => {
+                depth > 0
+                    && node
+                        .operands()
+                        .iter()
+                        .all(|&operand| self.is_whole(operand, depth - 1))
+            }
+            _ => false,
+        }
     }
 
     pub fn polynomial(&self, Signed { term, sign }: Signed) -> Polynomial {

@@ -9,14 +9,14 @@ use fpverify_encoder::{Node, Term};
 pub(crate) type Split = (Term, [Range; 2]);
 
 /// The first of these that applies to a live term, the oldest first: NaNs from numbers, the
-/// signs of factors, infinities from finite numbers, divisors from zero, quotients at one, and numbers that can underflow.
+/// signs of factors, infinities from finite numbers, divisors and library arguments from zero, quotients at one, and numbers that can underflow.
 pub(super) fn choose(scene: &Scene, live: &[Term]) -> Option<Split> {
     let range = |term| scene.ranges.range(term);
     let floats = || {
         live.iter()
             .filter_map(|&term| Some((term, scene.terms.sort(term).format()?)))
     };
-    let [mut factors, mut products, mut quotients, mut divisors] = [(); 4].map(|()| Vec::new());
+    let [mut factors, mut products, mut quotients, mut zeros] = [(); 4].map(|()| Vec::new());
     for &term in live {
         let node = scene.terms.node(term);
         let Node::Apply { op, operands, .. } = *node else {
@@ -27,11 +27,14 @@ pub(super) fn choose(scene: &Scene, live: &[Term]) -> Option<Split> {
             Op::Float(FloatOp::Mul | FloatOp::Div) | Op::FAbs | Op::Raises(FloatOp::Div, _) => {
                 factors.extend(node.operands());
             }
+            Op::Float(FloatOp::Libm(_)) => {
+                zeros.push(operands[0]);
+                continue;
+            }
             _ => continue,
         }
         products.extend(matches!(op, Op::Float(_)).then_some(term));
-        divisors
-            .extend(matches!(op, Op::Float(FloatOp::Div) | Op::Raises(..)).then_some(operands[1]));
+        zeros.extend(matches!(op, Op::Float(FloatOp::Div) | Op::Raises(..)).then_some(operands[1]));
         let is_ratio = op == Op::Float(FloatOp::Div) && scene.terms.value(operands[1]).is_none();
         quotients.extend(is_ratio.then_some(term));
     }
@@ -65,7 +68,7 @@ pub(super) fn choose(scene: &Scene, live: &[Term]) -> Option<Split> {
     (floats().find_map(nan))
         .or_else(|| factors.iter().find_map(sign))
         .or_else(|| floats().find_map(finite))
-        .or_else(|| divisors.iter().find_map(|&term| cut(term, &|_| 0)))
+        .or_else(|| zeros.iter().find_map(|&term| cut(term, &|_| 0)))
         .or_else(|| quotients.iter().find_map(one))
         .or_else(|| factors.iter().chain(&products).find_map(tiny))
 }

@@ -6,6 +6,7 @@ use super::meaning::{Exact, Meaning, Rounded};
 use super::polynomial::{Atom, Polynomial};
 use super::rounding::Error;
 use super::scene::{Scene, Signed};
+use super::squares;
 use fpverify_cfa::{FloatOp, LibmFunction, Op};
 use fpverify_encoder::{Node, Term};
 
@@ -30,6 +31,8 @@ pub(super) enum Step {
     Separate(usize, usize),
     /// Claims instead that the first value is at least the second.
     Compare(Signed, Signed),
+    /// Takes away a [square](super::squares).
+    CompleteSquare,
     /// Puts its range in place of an atom.
     Forget(Atom),
     /// Claims it at both ends of the range of an atom in which it is linear.
@@ -99,6 +102,7 @@ impl Step {
                     &scene.polynomial(above) - &scene.polynomial(below),
                 )]
             }
+            Self::CompleteSquare => vec![claim.of(squares::completed(scene, polynomial)?)],
             Self::Forget(atom) => {
                 let bounds = scene.bounds(atom);
                 let worst = match trend(scene, polynomial, atom) {

@@ -142,7 +142,10 @@ impl Computation {
                     Op::Extract { low: 0, width: 3 },
                 ];
                 let resized = self.terms.apply(resize[self.rng.usize(..3)], &[result]);
-                self.float(FromInt { signed, format }, &[resized])
+                let back = self.float(FromInt { signed, format }, &[resized]);
+                let factor = self.float(RoundToIntegral(None), &[c]);
+                self.floats.extend([back, factor]);
+                self.float([Mul, Add][usize::from(kind) % 2], &[back, factor])
             }
         }
     }
