@@ -46,7 +46,7 @@ impl Claim {
                 let bounds = scene.product(&monomial);
                 let worst = bounds
                     .sign()
-                    .map_or(coefficient, |sign| coefficient.end(-sign));
+                    .map_or(coefficient, |sign| coefficient.bound(-sign));
                 (monomial, worst, bounds)
             })
             .collect();

@@ -1,11 +1,16 @@
 //! Intervals of reals with binary128 ends, which have room for the rounding errors of a `double`
 //! and for products of its largest values.
 
-use fpverify_cfa::{Format, RoundingMode, Value, convert};
+use fpverify_cfa::{Format, RoundingMode, Sort, Value, convert};
 use rustc_apfloat::ieee::Quad;
 use rustc_apfloat::{Float, Round};
 use std::hash::{Hash, Hasher};
 use std::ops::{Add, Mul, Neg, Sub};
+
+const COARSE: Format = match Format::new(15, 76) {
+    Ok(format) => format,
+    Err(_) => panic!("a format between x87's and binary128"),
+};
 
 /// A side of zero. Zero itself is on both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -144,12 +149,32 @@ impl Interval {
 
     /// Whether this is just one number, which the format has.
     pub fn is_float_of(self, format: Format) -> bool {
-        let wide = Value::new(
-            fpverify_cfa::Sort::Float(Format::BINARY128),
-            self.low.to_bits(),
-        );
-        let rounded = convert(wide, format, RoundingMode::TowardZero);
-        self == Self::between(rounded, rounded)
+        self.is_point() && self.within(format) == self
+    }
+
+    /// One number that is at least as far to this side as all members. Unless it is the only
+    /// member it has few digits, so that sums of such numbers are exact and can cancel.
+    pub fn bound(self, side: Sign) -> Self {
+        if self.is_point() {
+            self
+        } else {
+            self.within(COARSE).end(side)
+        }
+    }
+
+    /// Rounded outward to a format.
+    fn within(self, format: Format) -> Self {
+        let round = |end: Quad, mode| {
+            convert(
+                Value::new(Sort::Float(Format::BINARY128), end.to_bits()),
+                format,
+                mode,
+            )
+        };
+        Self::between(
+            round(self.low, RoundingMode::Downward),
+            round(self.high, RoundingMode::Upward),
+        )
     }
 
     pub fn is_whole(self) -> bool {

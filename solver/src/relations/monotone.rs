@@ -62,8 +62,20 @@ impl Side {
             .operands()
             .iter()
             .any(is_operand);
-        (self.weight.abs() == other.weight.abs() && (grid, mode) == (other_grid, other_mode))
-            .then_some(op == other_op && !is_built_on)
+        ((grid, mode) == (other_grid, other_mode)).then_some(op == other_op && !is_built_on)
+    }
+
+    /// The sum of the two values, if the excess weight of one side can only help.
+    fn without_weights(self, other: Self, scene: &Scene) -> Option<Step> {
+        let excess = self.weight.abs() - other.weight.abs();
+        let heavy = if excess.is_positive(false) {
+            self
+        } else {
+            other
+        }
+        .value;
+        let helps = (scene.bounds(Atom::Value(heavy.term)) * heavy.sign).is_positive(false);
+        (excess.excludes_zero() && helps).then_some(Step::Compare(self.value, -other.value))
     }
 
     fn depends_on(self, older: Self, scene: &Scene) -> bool {
@@ -157,7 +169,9 @@ pub(super) fn steps(scene: &Scene, claim: &Claim) -> Vec<Step> {
     else {
         return Vec::new();
     };
-    let twin = |summand| newest.is_twin_of(Side::of(summand)?, scene);
+    let twin = |summand: &Summand| newest.is_twin_of(Side::of(summand)?, scene);
+    let even_twin =
+        |summand: &Summand| twin(summand).filter(|_| summand.1.abs() == newest.weight.abs());
     match summands {
         [_, second] => {
             let older = Side::of(second);
@@ -166,14 +180,18 @@ pub(super) fn steps(scene: &Scene, claim: &Claim) -> Vec<Step> {
                     .then_some(Step::Unround(side.value.term, None))
             };
             let together = |is_twin| {
-                (twin(second) == Some(is_twin))
+                (even_twin(second) == Some(is_twin))
                     .then(|| Step::Unround(newest.value.term, older.map(|older| older.value.term)))
             };
+            let plainly = older.and_then(|older| newest.without_weights(older, scene));
+            let is_related = older
+                .is_some_and(|older| twin(second) == Some(true) || newest.depends_on(older, scene));
             let steps = [
                 together(true),
                 older.and_then(|older| newest.as_squares(older, scene)),
                 alone(newest, second),
                 together(false),
+                plainly.filter(|_| is_related),
                 older.and_then(|older| alone(older, &summands[0])),
             ];
             steps.into_iter().flatten().collect()
@@ -196,7 +214,7 @@ pub(super) fn steps(scene: &Scene, claim: &Claim) -> Vec<Step> {
         }
         // The difference of two sums, which may be in order summand by summand.
         [_, _, _, last] if Side::of(last).is_some() => (1..summands.len())
-            .filter(|&at| twin(&summands[at]) == Some(true))
+            .filter(|&at| even_twin(&summands[at]) == Some(true))
             .map(|at| Step::Separate(0, at))
             .collect(),
         _ => Vec::new(),

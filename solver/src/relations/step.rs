@@ -12,7 +12,7 @@ use fpverify_encoder::{Node, Term};
 
 /// The share of a term's distance from its assumed bound that a claim gives away, as a power of two. It is far below
 /// the rounding error of a `double`, and yet pays for the underflows in the term's operands.
-const RESERVE: i32 = -80;
+const RESERVE: i32 = -70;
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
