@@ -195,10 +195,11 @@ impl PrintedNumber {
 }
 
 impl Sampling {
-    /// The number with the greatest relative error, if any varied.
+    /// The number with the greatest relative error, of those that varied and that a sample printed.
     pub fn worst(&self) -> Option<&PrintedNumber> {
         let varying = self.outputs.iter().filter(|own| own.relative_error > 0.0);
-        varying.max_by(|a, b| a.relative_error.total_cmp(&b.relative_error))
+        let printed = varying.filter(|own| own.samples.iter().next().is_some());
+        printed.max_by(|a, b| a.relative_error.total_cmp(&b.relative_error))
     }
 
     /// The indices of the lines of output to show, and their numbers: all if they are few, and
@@ -243,7 +244,14 @@ impl Sampling {
             None => "the program behaved differently".into(),
         };
         let samples = count(self.sample_count, "sample");
-        format!("in {samples} of `{}` rounding, {found}", self.rounding)
+        let rest = match self.worst() {
+            Some(_) if !self.differences.is_empty() => ", and the program behaved differently",
+            _ => "",
+        };
+        format!(
+            "in {samples} of `{}` rounding, {found}{rest}",
+            self.rounding
+        )
     }
 }
 

@@ -50,6 +50,8 @@ struct Check<'a> {
     place: &'a Place,
     verdict: Option<Verdict>,
     run: Option<&'a Counterexample>,
+    /// The likeliest fault of that run, unless the page is about it anyway.
+    fault: Option<&'a Fault>,
     reason: Option<&'a Diagnostic>,
 }
 
@@ -77,6 +79,7 @@ fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Vec<Check<'a>
         place: &check.place,
         verdict: Some(check.verdict),
         run: check.counterexample.as_ref(),
+        fault: (check.localization.as_ref()).and_then(|found| found.faults.first()),
         reason: check.reason.as_ref(),
     });
     let mut checks: Vec<_> = decided.collect();
@@ -87,6 +90,7 @@ fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Vec<Check<'a>
             place,
             verdict: Some(result.verdict).filter(|&verdict| verdict == Verdict::Safe),
             run: None,
+            fault: None,
             reason: None,
         }));
     }
@@ -137,8 +141,8 @@ impl Page<'_> {
         match self.result.engine {
             "execute" => "Running the program settled it, with no search over its inputs.",
             "prune" => {
-                "The inputs were split into ranges, and no failure fits the bounds on any of \
-                 them. The bounds include every rounding error."
+                "The inputs were split into cases, and bounds or algebra rule out a failure in \
+                 each. They allow for every rounding error."
             }
             "enumerate" => "Every input that ranges could not rule out was tried.",
             "invariants" => {

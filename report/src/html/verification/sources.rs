@@ -51,6 +51,10 @@ impl<'a> Sources<'a> {
             }
         }
         for check in checks.iter().take(MAX_ROWS) {
+            check
+                .fault
+                .iter()
+                .for_each(|fault| sources.keep(&fault.locations[0]));
             match check.verdict {
                 Some(Verdict::Safe) if result.verdict == Verdict::Safe => {
                     sources.note(&check.place.unmarked(), Tone::Good, "")
