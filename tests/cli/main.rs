@@ -3,6 +3,7 @@
 mod batch;
 mod browser;
 mod corpus;
+mod doc_commands;
 mod documents;
 mod examples;
 mod function;
