@@ -58,7 +58,7 @@ impl Errors {
     }
 }
 
-fn format_of(float: Value) -> Format {
+pub(crate) fn format_of(float: Value) -> Format {
     float.sort().format().expect("outputs are floats")
 }
 

@@ -193,3 +193,16 @@ fn running_out_of_memory_is_a_result_of_the_search() {
     assert_eq!(result["reason"]["message"], "out of memory");
     schema::check(&[result]);
 }
+
+#[test]
+fn a_zero_that_no_precision_reaches_is_zero() {
+    let result = search(
+        "double f(double x) { return x * sin(acos(-1)); }",
+        "--range x=1..2 --metric absolute",
+    );
+    assert_eq!(result["worst"]["exact"], "0");
+    assert_close(
+        figure(&result, "absolute"),
+        2.0 * std::f64::consts::PI.sin(),
+    );
+}

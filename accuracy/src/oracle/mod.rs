@@ -6,6 +6,7 @@ mod run;
 pub use explain::{Cancellation, Explanation, Share, explain};
 pub(crate) use run::Allowance;
 
+use crate::metric::format_of;
 use crate::subject::Side;
 use crate::{Errors, Metric, Skip, Subject};
 use fpverify_cfa::axis::Key;
@@ -68,7 +69,7 @@ pub(crate) fn measure(
     let (mut worst, mut skip) = (None::<Measurement>, None);
     for &(output, computed, _) in &rounded.outputs {
         let mut used = 0;
-        let exact = stabilize(|calculator| {
+        let exact = stabilize(format_of(computed), |calculator| {
             if used == runs.len() {
                 let result = run(
                     subject,

@@ -163,7 +163,13 @@ impl Calculator {
 
 /// Repeats a computation at twice the precision until two results agree, and gives the last. None
 /// if the computation gives none, or has not settled at some 12,000 bits.
-pub fn stabilize(mut compute: impl FnMut(&mut Calculator) -> Option<Real>) -> Option<Real> {
+///
+/// A result that shrinks with the precision, as the sine of pi does, is zero once it is far below
+/// every number of `format`.
+pub fn stabilize(
+    format: Format,
+    mut compute: impl FnMut(&mut Calculator) -> Option<Real>,
+) -> Option<Real> {
     let mut precision = FIRST_PRECISION;
     let mut previous = compute(&mut Calculator::new(precision))?;
     while precision < LAST_PRECISION {
@@ -173,6 +179,12 @@ pub fn stabilize(mut compute: impl FnMut(&mut Calculator) -> Option<Real>) -> Op
         let is_sure = !calculator.has_guessed() || precision == LAST_PRECISION;
         if is_sure && result.shared_bits(&previous) >= STABLE_BITS {
             return Some(result);
+        }
+        let negligible = i64::from(format.min_subnormal_exponent()) - STABLE_BITS;
+        if let (true, Some(now), Some(before)) = (is_sure, result.exponent(), previous.exponent())
+            && now < negligible.min(before - precision as i64 / 4)
+        {
+            return Some(Real::from(0));
         }
         previous = result;
     }

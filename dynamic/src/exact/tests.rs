@@ -103,12 +103,12 @@ fn known_constants_have_their_digits() {
 #[test]
 fn precision_rises_until_an_absorbed_term_returns() {
     let [one, three, tiny] = [1.0, 3.0, 1e-300].map(|x: f64| Real::of(x.into()));
-    let recovered = stabilize(|calculator| {
+    let recovered = stabilize(fpverify_cfa::Format::BINARY64, |calculator| {
         let sum = exactly(calculator, FloatOp::Add, &[one.clone(), tiny.clone()]);
         Some(exactly(calculator, FloatOp::Sub, &[sum, one.clone()]))
     });
     assert_eq!(recovered, Some(tiny));
-    let zero = stabilize(|calculator| {
+    let zero = stabilize(fpverify_cfa::Format::BINARY64, |calculator| {
         let third = exactly(calculator, FloatOp::Div, &[one.clone(), three.clone()]);
         let whole = exactly(calculator, FloatOp::Mul, &[third, three.clone()]);
         Some(exactly(calculator, FloatOp::Sub, &[whole, one.clone()]))

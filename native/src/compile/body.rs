@@ -2,6 +2,7 @@
 
 use super::emitter::{Emitter, OWN_MEMORY, machine_type};
 use super::inline::repeated_blocks;
+use super::registers::shared_registers;
 use crate::catalog::Listing;
 use crate::{OperationId, runtime};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -112,32 +113,6 @@ pub(super) fn translate(
         translator.block(block);
     }
     exit
-}
-
-/// Whether each register is read in a block before that block writes it.
-fn shared_registers(body: &Body) -> IdVec<RegisterId, bool> {
-    let mut shared: IdVec<RegisterId, bool> = vec![false; body.registers.len()].into();
-    let mut written_in: IdVec<RegisterId, _> = vec![None; body.registers.len()].into();
-    for (id, block) in body.blocks.entries() {
-        let mut read = |operand: &Operand, written_in: &IdVec<RegisterId, _>| {
-            if let Operand::Register(register) = *operand {
-                shared[register] |= written_in[register] != Some(id);
-            }
-        };
-        for Instruction { action, .. } in &block.instructions {
-            action.for_each_operand(|operand| read(operand, &written_in));
-            if let Action::Choose { dest, .. } = *action {
-                read(&Operand::Register(dest), &written_in);
-            }
-            if let Some(dest) = action.dest() {
-                written_in[dest] = Some(id);
-            }
-        }
-        if let Some(operand) = block.terminator.transfer.operand() {
-            read(operand, &written_in);
-        }
-    }
-    shared
 }
 
 impl Translator<'_, '_, '_> {

@@ -10,6 +10,7 @@ mod lanes;
 mod memory;
 mod nearby;
 mod perturb;
+mod registers;
 
 use crate::image::calls_setjmp;
 use crate::{Error, Image, OperationId, abi};
