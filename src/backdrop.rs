@@ -1,9 +1,8 @@
 //! What a report needs beside the result. It can be had at any time, like the result itself.
 
-use crate::describe::place;
+use crate::describe::{place, source};
 use crate::{Monitor, Request, automata};
-use fpverify_cfa::SourceFile;
-use fpverify_report::{Backdrop, SourceText, Verification};
+use fpverify_report::{Backdrop, Verification};
 use std::path::PathBuf;
 
 impl Monitor {
@@ -27,13 +26,10 @@ impl Monitor {
         let state = self.state();
         if let Some(prepared) = &state.prepared {
             let program = &prepared.program;
-            let text = |file: &SourceFile| SourceText {
-                path: file.path.display().to_string(),
-                text: file.text.clone(),
-            };
             let checks = prepared.checks().map(|sites| sites[0]);
-            backdrop.sources = program.sources.iter().map(text).collect();
+            backdrop.sources = program.sources.iter().map(source).collect();
             backdrop.checks = checks
+                .take(Backdrop::MOST_CHECKS)
                 .map(|site| (site.check.property().name(), place(program, site.span)))
                 .collect();
             if let Some((run, rounding)) = &state.failure {

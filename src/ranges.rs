@@ -42,9 +42,9 @@ pub fn parse_range(text: &str) -> Result<Range, RangeError> {
     Ok(Range { path, low, high })
 }
 
-/// Reads `POINTER=N` or `POINTER=PARAMETER`.
+/// Reads `POINTER=N` or `POINTER=INPUT`.
 pub fn parse_length(text: &str) -> Result<(InputPath, Length), RangeError> {
-    let (path, length) = assignment(text, "POINTER=N or POINTER=PARAMETER")?;
+    let (path, length) = assignment(text, "POINTER=N or POINTER=INPUT")?;
     let parameter = |_| Length::Parameter(length.into());
     Ok((path, length.parse().map_or_else(parameter, Length::Fixed)))
 }

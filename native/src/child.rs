@@ -10,6 +10,8 @@ use std::io;
 use std::os::fd::RawFd;
 use std::sync::atomic::Ordering::Relaxed;
 
+const PAGE_BYTES: u64 = 4096;
+
 /// An argument of the function that a run starts in.
 #[derive(Clone, Debug)]
 pub enum Argument {
@@ -63,6 +65,13 @@ pub(crate) fn become_sample(code: &Code, job: &Job, journal: &Journal, given: &D
     }
 }
 
+/// The bytes of data that came with the fork, such as the parent's stacks. They are not the run's.
+fn inherited_data() -> u64 {
+    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = sizes.split(' ').nth(5).and_then(|pages| pages.parse().ok());
+    pages.unwrap_or(0u64) * PAGE_BYTES
+}
+
 /// Makes this process look newly started, and sets its limits.
 fn prepare(job: &Job, given: &Descriptors) -> io::Result<()> {
     let limit = |resource, amount| {
@@ -79,7 +88,10 @@ fn prepare(job: &Job, given: &Descriptors) -> io::Result<()> {
     };
     limit(libc::RLIMIT_CORE, 0)?;
     limit(libc::RLIMIT_CPU, job.limits.cpu.as_secs_f64().ceil() as u64)?;
-    limit(libc::RLIMIT_DATA, job.limits.memory)?;
+    limit(
+        libc::RLIMIT_DATA,
+        job.limits.memory.saturating_add(inherited_data()),
+    )?;
     // SAFETY: these calls change only settings and descriptors of this process, which no Rust
     // value will use again.
     unsafe {

@@ -9,7 +9,7 @@ pub struct Backdrop {
     pub command: String,
     /// The files, as [`Extent`](crate::Extent)s number them.
     pub sources: Vec<SourceText>,
-    /// Each check, with its property.
+    /// The first [`Self::MOST_CHECKS`] checks, each with its property.
     pub checks: Vec<(&'static str, Place)>,
     /// The functions that the failing run enters: that of the likeliest fault, then the latest.
     pub automata: Vec<Automaton>,
@@ -19,6 +19,11 @@ pub struct Backdrop {
     pub bound: Option<u64>,
     /// Where the time went.
     pub times: Vec<StageTime>,
+}
+
+impl Backdrop {
+    /// As many checks as a page lists. A place holds its whole line, so more could be costly.
+    pub const MOST_CHECKS: usize = 500;
 }
 
 /// The control flow of a function, with the path of a failing run.

@@ -100,13 +100,15 @@ pub struct Inputs {
     /// The values of an input, an element or a field, both ends included; repeatable
     #[arg(long, value_name = "NAME=LO..HI", requires = "function", value_parser = parse_range)]
     range: Vec<Range>,
-    /// How many elements a pointer points to: a number, or a parameter; repeatable [default: 1]
+    /// How many elements a pointer points to: a number, an input such as n or v->size, or a
+    /// product such as n*m; repeatable [default: 1]
     #[arg(long, value_name = "NAME=N", requires = "function", value_parser = parse_length)]
     length: Vec<(InputPath, Length)>,
     /// Start globals at their initial values, instead of as inputs
     #[arg(long, requires = "function")]
     initial_state: bool,
-    /// Let this function return any value and do nothing else; repeatable
+    /// Let this function, or this input that points to one, return any value and do nothing else;
+    /// repeatable
     #[arg(long, value_name = "F")]
     stub: Vec<String>,
 }

@@ -65,7 +65,7 @@ fn beside(file: &Path, (program, _): (&str, &str)) -> Request {
 pub fn ranges() -> Target {
     let valid = [
         "x=-1.5..2e3\nn=1..8\n#a=n\na=-inf..0x1.8p-2\nb=0..1\nm=0..1",
-        "s->history[1][]=-.5..+.5\ns->rows[*].x=-3..3\ns.rows[0].bit=1..7\n#s=2\n#s->more=3",
+        "s->history[1][]=-.5..+.5\ns->rows[*].x=-3..3\ns.rows[0].bit=1..7\n#s=2\n#s->more=3\nn=0..2\n#a=n*n",
         "g.u=0..255\n*a=0..0\nw=1e-4000..1e4000\nbig=0..18446744073709551615\nhalf = 0 .. 1e9",
     ];
     let read = |file: &Path| {

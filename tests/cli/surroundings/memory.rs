@@ -43,6 +43,29 @@ fn the_option_stops_each_command() {
     }
 }
 
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_sample_gets_all_of_its_memory_and_no_more() {
+    let site = Site::new(
+        "int puts(const char *);
+         int main(void) { puts(malloc(20 << 20) && !malloc(20 << 20) ? \"once\" : \"\"); }",
+    );
+    let mut command = site.command("stochastic a.c --memory 35 --jobs 4 --tolerance 0");
+    site.expect(&mut command, 0, "once");
+}
+
+#[test]
+fn a_page_does_not_copy_a_long_line_for_each_check() {
+    let sum = "s += a[i] * 1.0000000000000000000000000000000000000000000000000000000000000f;";
+    let body = sum.repeat(3000);
+    let site = Site::new(&format!(
+        "int main(void) {{ reach_error(); float a[1] = {{1}}, s = 0; int i = any_int(); {body} }}"
+    ));
+    let command = site.command("a.c --verdict-only --report page");
+    let mut command = limited(command, libc::RLIMIT_DATA, 700 * MEGABYTE);
+    site.expect(&mut command, 1, "report written");
+}
+
 /// Lets a verification have no more data than it has once that many bytes are resident.
 fn starve(source: &str, options: &str, resident: u64) {
     let site = Site::new(source);

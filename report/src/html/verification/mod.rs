@@ -28,7 +28,7 @@ const SCRIPT: Safe<&str> = Safe(concat!(
 ));
 
 /// The most rows of a list that are shown; the JSON has them all.
-const MAX_ROWS: usize = 500;
+const MAX_ROWS: usize = Backdrop::MOST_CHECKS;
 const MAX_FAULTS: usize = 25;
 const MAIN_REASONS: usize = 3;
 
