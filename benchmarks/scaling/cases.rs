@@ -57,7 +57,7 @@ pub fn all() -> Vec<Case> {
     add("array: table", Program::Table { has_outlier: false }, 10_000, Job::Prove, Passes);
     add("array: one entry", Program::Table { has_outlier: true }, 10_000, Job::Verdict, Fails);
     add("array: writes", written!("histogram"), 10_000, Job::Prove, Passes);
-    add("array: updates", written!("counters"), 100, Job::Prove, Passes);
+    add("array: updates", written!("counters"), 3_000, Job::Prove, Passes);
     add("array: ring buffer", written!("ring_buffer"), 1_000, Job::Prove, Passes);
     add("array: peak of any length", written!("peak"), 1_000, Job::AnyLength("peak"), Passes);
     add("array: mean of any length", written!("mean"), 1_000, Job::AnyLength("mean"), Passes);

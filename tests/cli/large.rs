@@ -104,3 +104,32 @@ fn writes_at_unknown_places_stay_on_their_own_paths() {
         main_with(&format!("\n{clear}\n{body}")).expect(verdict, "");
     }
 }
+
+#[test]
+fn many_updates_at_unknown_places_are_bounded_by_their_number() {
+    for (count, update, claim, verdict) in [
+        (5000, "bins[i]++", "bins[7] <= 5000", "safe"),
+        (80, "bins[i]++", "bins[7] < 80", "unsafe"),
+        (80, "bins[i]--", "bins[7] > -80", "unsafe"),
+        (80, "bins[i]++", "bins[999] < 500", "unsafe"),
+        // A range of all that is written cannot show this.
+        (80, "bins[i]++", "bins[998] == 0", "safe"),
+        (
+            80,
+            "bins[i] = 1; ((char *)bins)[29] = turn == 79",
+            "bins[7] < 256",
+            "unsafe",
+        ),
+    ] {
+        let body = format!(
+            "static int bins[1000] = {{[999] = 500}};
+             for (int turn = 0; turn < {count}; turn++) {{
+               int i = any_int();
+               assume(0 <= i && i < 500);
+               {update};
+             }}
+             assert({claim});"
+        );
+        main_with(&body).expect(verdict, "");
+    }
+}

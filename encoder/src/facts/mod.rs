@@ -126,7 +126,8 @@ impl Facts {
         }
     }
 
-    fn restrict(&mut self, term: Term, range: Range) -> Range {
+    /// Notes that a term is within a range, and gives all that is then known.
+    pub(crate) fn restrict(&mut self, term: Term, range: Range) -> Range {
         match self.entry(term) {
             Some(old) if old.is_subset(&range) => **old,
             Some(old) => {

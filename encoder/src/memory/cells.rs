@@ -27,6 +27,12 @@ impl Cell {
         }
     }
 
+    /// Its bits, unless it is a pointer or may be uninitialized.
+    pub(crate) fn number(self, terms: &Terms) -> Option<Term> {
+        (self.datum.object.is_none() && terms.is_zero(self.uninitialized))
+            .then_some(self.datum.bits)
+    }
+
     /// The same bits as another sort of the same width.
     pub(crate) fn retyped(mut self, terms: &mut Terms, sort: Sort) -> Self {
         self.datum.bits = terms.reinterpret(self.datum.bits, sort);

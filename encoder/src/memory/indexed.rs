@@ -46,12 +46,23 @@ impl Objects {
         (object, at): (ObjectId, Offsets),
         sort: Sort,
     ) -> Cell {
+        let stored = self.load_before_log(terms, memory, (object, at), sort);
+        self.overlay_log(terms, object, at, stored)
+    }
+
+    /// What it would hold there without the writes in its log.
+    pub(crate) fn load_before_log(
+        &mut self,
+        terms: &mut Terms,
+        memory: &Memory,
+        (object, at): (ObjectId, Offsets),
+        sort: Sort,
+    ) -> Cell {
         let content = self.content(memory, object).clone();
-        let stored = match at.only() {
+        match at.only() {
             Some(offset) => self.read(terms, &content, offset, sort),
             None => self.read_indexed(terms, &content, at, sort),
-        };
-        self.overlay_log(terms, object, at, stored)
+        }
     }
 
     /// A search tree over the offset, which intervals prune and SAT solvers propagate through.

@@ -23,6 +23,10 @@ impl Objects {
         !self[object].log.is_empty()
     }
 
+    pub(crate) fn log_length(&self, object: ObjectId) -> usize {
+        self[object].log.len()
+    }
+
     /// Writes a cell, or `repeat` copies of a byte, on the runs where `condition` holds.
     pub(crate) fn log_write(
         &mut self,
@@ -126,7 +130,7 @@ impl Objects {
 }
 
 /// Whether two accesses of one width either coincide or do not overlap.
-fn in_step(a: Offsets, b: Offsets, width: u64) -> bool {
+pub(crate) fn in_step(a: Offsets, b: Offsets, width: u64) -> bool {
     let period = (a.bit + width).div_ceil(8).next_power_of_two();
     let aligned = |at: Offsets| at.first == at.last || at.stride.is_multiple_of(period);
     a.bit == b.bit && aligned(a) && aligned(b) && a.first % period == b.first % period

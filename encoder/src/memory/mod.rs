@@ -12,6 +12,7 @@ pub(crate) use address::targets;
 pub(crate) use cells::{Cell, Cells};
 pub(crate) use content::{Content, refine};
 pub(crate) use indexed::Offsets;
+pub(crate) use log::in_step;
 pub(crate) use members::Kept;
 
 use crate::trie::Trie;

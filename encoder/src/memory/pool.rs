@@ -61,11 +61,6 @@ impl Pools {
     }
 }
 
-/// The bits of a cell, unless it is a pointer or may be uninitialized.
-fn number(terms: &Terms, cell: Cell) -> Option<Term> {
-    (cell.datum.object.is_none() && terms.is_zero(cell.uninitialized)).then_some(cell.datum.bits)
-}
-
 impl Objects {
     /// Adds to an object's pool what is written to one of its elements where `condition` holds.
     /// False if the cell is no element. The first such write says what the elements are.
@@ -83,7 +78,9 @@ impl Objects {
                 elements: Vec::new(),
             })
         });
-        let value = number(terms, cell).filter(|_| self.pools.fits(pool, at, sort));
+        let value = cell
+            .number(terms)
+            .filter(|_| self.pools.fits(pool, at, sort));
         value
             .map(|value| self.pools.deposit(terms, pool, condition, value))
             .is_some()
@@ -109,7 +106,7 @@ impl Objects {
             .collect();
         let element = |&index: &u64| {
             let cell = self.read(terms, content, index * width, sort);
-            (index, number(terms, cell))
+            (index, cell.number(terms))
         };
         let elements: Vec<_> = written.iter().map(element).collect();
         let others = elements.iter().filter(|it| it.1.is_none()).map(|it| it.0);

@@ -40,7 +40,8 @@ impl Encoder<'_> {
             sort
         };
         let targets = self.resolve_access(path, from, stored, Intent::Read)?;
-        let cell = self.read(path, &targets, stored);
+        let estimate = self.estimate(path, &targets, sort);
+        let cell = estimate.unwrap_or_else(|| self.read(path, &targets, stored));
         let cell = self.settle(path, cell);
         let value = self.objects.convert(&mut self.out.terms, cell, sort);
         if self.decided(path, cell.uninitialized) != Some(false) {
@@ -131,6 +132,7 @@ impl Encoder<'_> {
                 Some(_) => self.forget(path, to.place.0, false),
             };
         }
+        self.note_logged(path, to.place, repeat.is_none().then_some(cell));
         let on_path = self.distinction(path);
         let condition = self.out.terms.and(on_path, to.condition);
         self.objects.log_write(to.place, condition, cell, repeat);

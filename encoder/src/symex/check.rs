@@ -100,6 +100,9 @@ impl Encoder<'_> {
     pub(super) fn fail(&mut self, guard: Guard, kind: FailureKind) {
         let condition = self.out.guards.term(guard);
         if !self.out.terms.is_zero(condition) {
+            if kind != FailureKind::Unwound {
+                self.estimates.end();
+            }
             self.out.failures.push(Failure {
                 kind,
                 span: self.shown(),

@@ -4,6 +4,7 @@ mod access;
 mod block_copy;
 mod call;
 mod check;
+mod estimate;
 mod instruction;
 mod loops;
 mod objects;
@@ -68,6 +69,7 @@ pub struct Encoder<'a> {
     frame: Frame<'a>,
     /// The instruction being executed.
     span: Span,
+    estimates: estimate::Estimates,
     /// Whether a loop has gone on beyond its bound.
     is_extended: bool,
     /// Whether a run has been cut at a bound.
@@ -147,6 +149,7 @@ impl<'a> Encoder<'a> {
             callers: Vec::new(),
             frame,
             span: Span::default(),
+            estimates: estimate::Estimates::default(),
             is_extended: false,
             is_cut: false,
             sequel: None,
@@ -157,10 +160,18 @@ impl<'a> Encoder<'a> {
     pub fn run(&mut self, should_pause: impl Fn() -> bool) -> bool {
         loop {
             let next_question = self.out.steps + STEPS_BETWEEN_PAUSES;
-            while self.out.steps < next_question {
-                if !self.advance() {
-                    return true;
-                }
+            let mut goes_on = true;
+            while goes_on && self.out.steps < next_question {
+                goes_on = self.advance();
+            }
+            if !goes_on {
+                self.check_cuts_are_exact();
+            }
+            if self.estimates.have_failed() {
+                *self = Self::new(self.task, self.settings.clone());
+                self.estimates.end();
+            } else if !goes_on {
+                return true;
             }
             if should_pause() {
                 return false;
