@@ -141,6 +141,8 @@ fn search(mut request: Request) -> Result<u8> {
     let goal = Goal {
         metric: Metric::default(),
         limits: Vec::new(),
+        reference: None,
+        outputs: Vec::new(),
         exhaustive: false,
         effort: 1.0,
         max_steps: 5_000_000,
