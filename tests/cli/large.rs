@@ -133,3 +133,24 @@ fn many_updates_at_unknown_places_are_bounded_by_their_number() {
         main_with(&body).expect(verdict, "");
     }
 }
+
+#[test]
+fn an_input_of_an_impossible_path_says_nothing_of_the_others() {
+    for (ty, any) in [("int", "any_int"), ("float", "any_float")] {
+        let body = format!(
+            "static {ty} stored;
+             {ty} result;
+             if (any_int()) {{
+               {ty} x = {any}();
+               int n = any_int();
+               assume(x >= 0); assume(x <= 60);
+               stored = 100;
+               if (n > 3) stored = x;
+               assume(stored > 50); assume(x < 10); assume(n > 3);
+               result = stored;
+             }} else result = {any}();
+             assert(!(result > 5));"
+        );
+        main_with(&body).expect("unsafe", "");
+    }
+}

@@ -21,7 +21,8 @@ const REFRESHED_DEPTH: u8 = 3;
 pub(crate) struct Facts {
     ranges: Trie<Rc<Range>>,
     /// Those of exactly the inputs that some run of the path has read. The other runs do not
-    /// depend on such an input, so for them it may as well be in its range too.
+    /// depend on such an input, so for them it may as well be in its range too. That takes a
+    /// range with a member: none is ever emptied, even on a path that turns out to have no run.
     inputs: Trie<Rc<Range>>,
 }
 
@@ -131,8 +132,11 @@ impl Facts {
         match self.entry(term) {
             Some(old) if old.is_subset(&range) => **old,
             Some(old) => {
-                *old = Rc::new(old.meet(&range));
-                **old
+                let both = old.meet(&range);
+                if !both.is_empty() {
+                    *old = Rc::new(both);
+                }
+                both
             }
             empty => **empty.insert(Rc::new(range)),
         }
