@@ -27,16 +27,8 @@ fn position(program: &Program, span: Span) -> Place {
 
 pub(crate) fn place(program: &Program, span: Span) -> Place {
     let (place, file) = (position(program, span), &program.sources[span.file]);
-    let start = file.line_starts()[place.line as usize - 1];
-    let line = file.text[start as usize..]
-        .split(|byte| matches!(byte, b'\r' | b'\n'))
-        .next()
-        .unwrap_or_default();
-    let text = String::from_utf8_lossy(line).into_owned();
-    let offset = |byte: u32| {
-        let before = &line[..(byte.saturating_sub(start) as usize).min(line.len())];
-        text.floor_char_boundary(String::from_utf8_lossy(before).len())
-    };
+    let text = file.line(place.line);
+    let offset = |byte: u32| file.line_before(place.line, byte).len();
     let (from, to) = (offset(span.start), offset(span.end));
     let indent = text.len() - text.trim_start().len();
     let marked = from.max(indent).min(to)..to;

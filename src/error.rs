@@ -65,7 +65,7 @@ impl Error {
                     file: place.path.display().to_string(),
                     line: place.line,
                     column: place.column,
-                    excerpt: Excerpt::at_column(place.source_line.clone(), place.column),
+                    excerpt: Excerpt::at_column(place.source_line.as_str().into(), place.column),
                 });
                 Diagnostic {
                     message: error.message.clone(),

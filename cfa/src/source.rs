@@ -2,7 +2,7 @@
 
 use crate::{IdVec, define_id};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 define_id!(
     /// A file in [`Sources`].
@@ -39,6 +39,14 @@ pub struct SourceFile {
     /// The bytes as stored.
     pub text: Vec<u8>,
     line_starts: OnceLock<Vec<u32>>,
+    lines: OnceLock<Vec<OnceLock<Line>>>,
+}
+
+/// A line, decoded once: generated code has thousands of places on one.
+#[derive(Clone, Debug)]
+struct Line {
+    text: Arc<str>,
+    is_ascii: bool,
 }
 
 /// The files of a program.
@@ -51,6 +59,7 @@ impl SourceFile {
             path,
             text,
             line_starts: OnceLock::new(),
+            lines: OnceLock::new(),
         }
     }
 
@@ -73,19 +82,51 @@ impl SourceFile {
         })
     }
 
+    fn decoded(&self, number: u32) -> &Line {
+        let starts = self.line_starts();
+        let lines = self
+            .lines
+            .get_or_init(|| vec![OnceLock::new(); starts.len()]);
+        let index = number as usize - 1;
+        lines[index].get_or_init(|| {
+            let rest = &self.text[starts[index] as usize..];
+            let mut pieces = rest.split(|byte| matches!(byte, b'\r' | b'\n'));
+            let bytes = pieces.next().unwrap_or_default();
+            Line {
+                text: String::from_utf8_lossy(bytes).into(),
+                is_ascii: bytes.is_ascii(),
+            }
+        })
+    }
+
+    /// The text of a line, counted from 1, without its end. What is not UTF-8 becomes U+FFFD.
+    pub fn line(&self, number: u32) -> Arc<str> {
+        self.decoded(number).text.clone()
+    }
+
+    /// The part of a [line](Self::line) that precedes a byte of the file.
+    pub fn line_before(&self, number: u32, offset: u32) -> &str {
+        let Line { text, is_ascii } = self.decoded(number);
+        let start = self.line_starts()[number as usize - 1] as usize;
+        let bytes = self.text.get(start..offset as usize).unwrap_or_default();
+        let length = match is_ascii {
+            true => bytes.len(),
+            false => String::from_utf8_lossy(&bytes[..bytes.len().min(text.len())]).len(),
+        };
+        &text[..text.floor_char_boundary(length)]
+    }
+
     /// The line and column of a byte.
     pub fn locate(&self, offset: u32) -> Location {
         let starts = self.line_starts();
-        let line = starts.partition_point(|&start| start <= offset).max(1);
-        let before = self
-            .text
-            .get(starts[line - 1] as usize..offset as usize)
-            .unwrap_or_default();
-        let column = String::from_utf8_lossy(before).chars().count() + 1;
-        Location {
-            line: line as u32,
-            column: column as u32,
-        }
+        let line = starts.partition_point(|&start| start <= offset).max(1) as u32;
+        let before = self.line_before(line, offset);
+        let characters = match self.decoded(line).is_ascii {
+            true => before.len(),
+            false => before.chars().count(),
+        };
+        let column = characters as u32 + 1;
+        Location { line, column }
     }
 }
 
@@ -100,6 +141,10 @@ mod tests {
             let place = |needle| file.locate(text.find(needle).unwrap() as u32);
             assert_eq!(place('a'), Location { line: 1, column: 1 });
             assert_eq!(place('x'), Location { line: 2, column: 6 });
+            assert_eq!([&*file.line(1), &*file.line(2)], ["a", "/*é*/x"]);
         }
+        let latin = SourceFile::new("a.c".into(), b"/*\xe9*/x\n".into());
+        assert_eq!(latin.locate(5), Location { line: 1, column: 6 });
+        assert_eq!(latin.line_before(1, 5), "/*\u{fffd}*/");
     }
 }

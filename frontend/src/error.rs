@@ -36,12 +36,7 @@ impl Error {
 
     pub(crate) fn at(file: &SourceFile, offset: u32, message: impl Into<String>) -> Self {
         let Location { line, column } = file.locate(offset);
-        let rest = &file.text[file.line_starts()[line as usize - 1] as usize..];
-        let text = rest
-            .split(|byte| matches!(byte, b'\r' | b'\n'))
-            .next()
-            .unwrap_or_default();
-        let source_line = String::from_utf8_lossy(text).into_owned();
+        let source_line = file.line(line).to_string();
         let place = Place {
             path: file.path.clone(),
             line,

@@ -22,7 +22,7 @@ pub struct Backdrop {
 }
 
 impl Backdrop {
-    /// As many checks as a page lists. A place holds its whole line, so more could be costly.
+    /// As many checks as a page lists.
     pub const MOST_CHECKS: usize = 500;
 }
 

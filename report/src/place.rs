@@ -3,6 +3,7 @@
 use serde::Serialize;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -21,15 +22,15 @@ pub struct Place {
 /// The line of a [`Place`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Excerpt {
-    /// The line, without its end.
-    pub text: String,
+    /// The line, without its end. The places on it share it.
+    pub text: Arc<str>,
     /// The bytes of it to underline.
     pub marked: Range<usize>,
 }
 
 impl Excerpt {
     /// A line with the character in one column marked.
-    pub fn at_column(text: String, column: u32) -> Self {
+    pub fn at_column(text: Arc<str>, column: u32) -> Self {
         let character = text.char_indices().nth(column.saturating_sub(1) as usize);
         let marked = character.map_or(text.len()..text.len(), |(at, c)| at..at + c.len_utf8());
         Self { text, marked }

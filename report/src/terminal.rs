@@ -145,7 +145,7 @@ pub(crate) fn group<'a>(
         false => (focus.start..marked.end.max(focus.end), [0..0, 0..0]),
     };
     let around = around.into_iter().filter(|part| !part.is_empty());
-    let snippet = Snippet::source(text)
+    let snippet = Snippet::source(&**text)
         .path(plain(file))
         .line_start(*line as usize);
     let snippet = snippet.annotation(AnnotationKind::Primary.span(primary));
