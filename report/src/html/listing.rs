@@ -86,7 +86,10 @@ impl<'a> Listing<'a> {
 
     /// Where a script finds a byte: its line, from 1, and the UTF-16 units before it on that line.
     pub fn position(&self, byte: usize) -> [usize; 2] {
-        let (line, before) = self.source.locate(&self.lines, byte);
+        // What is cut off a long line is all in one place, and need not be counted.
+        let number = self.lines.partition_point(|line| line.start <= byte);
+        let shown = self.lines[number.saturating_sub(1)].start + MAX_LINE;
+        let (line, before) = self.source.locate(&self.lines, byte.min(shown));
         [line, before.encode_utf16().count()]
     }
 
