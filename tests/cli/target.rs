@@ -100,6 +100,19 @@ fn another_library_may_be_off_by_its_ulps() {
 }
 
 #[test]
+fn another_library_may_answer_otherwise_in_another_mode() {
+    let twice = |mode| {
+        main_with(&format!(
+            "int fesetround(int); double x = 1.5;
+             fesetround(0x800); double first = exp(x);
+             fesetround({mode}); assert(first >= exp(x));"
+        ))
+    };
+    twice("0x800").expect("safe", "--libm-ulps 2");
+    twice("0x400").expect("unsafe", "--libm-ulps 2");
+}
+
+#[test]
 fn operations_raise_flags() {
     for (statement, flags) in [
         ("x = x + 1;", 0),

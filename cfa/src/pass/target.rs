@@ -30,8 +30,9 @@ pub(super) fn flush(out: &mut Emitter, value: Operand, is_tiny: Operand) -> (Ope
     (out.select(flushed, zero, value), flushed)
 }
 
-/// For each transcendental function and sort, a global with the arguments of its last calls and
-/// what was chosen for them. Any library gives the same result when it is asked the same again.
+/// For each transcendental function and sort, a global with the rounding modes and arguments of its
+/// last calls and what was chosen for them. Any library gives the same result when it is asked
+/// the same again.
 #[derive(Default)]
 pub(super) struct Memos(FxHashMap<(LibmFunction, Sort), GlobalId>);
 
@@ -50,8 +51,8 @@ impl Memos {
         }
         let mut memos = Self::default();
         for key in called {
-            let size = REMEMBERED_CALLS * (key.0.arity() as u64 + 1) * CELL_BITS / 8;
-            // The first arguments are NaNs, on which no choice has an effect.
+            let size = REMEMBERED_CALLS * (key.0.arity() as u64 + 2) * CELL_BITS / 8;
+            // No call has the first modes.
             memos
                 .0
                 .entry(key)
@@ -60,7 +61,7 @@ impl Memos {
         memos
     }
 
-    /// An arbitrary value, unless a remembered call had these arguments.
+    /// An arbitrary value, unless a remembered call had this mode and these arguments.
     pub fn choose(
         &self,
         out: &mut Emitter,
@@ -69,7 +70,14 @@ impl Memos {
     ) -> Operand {
         let sort = out.sort(arguments[0]);
         let address = Operand::Global(self.0[&(function, sort)]);
-        let cells = arguments.len() as u64 + 1;
+        let mut question = vec![out.define(Sort::Int(8), |dest| Action::GetRounding { dest })];
+        question.extend(arguments.iter().map(|&own| out.compute(Op::ToBits, &[own])));
+        let sorts: Vec<_> = question
+            .iter()
+            .map(|&own| out.sort(own))
+            .chain([sort])
+            .collect();
+        let cells = sorts.len() as u64;
         let cell = |call, at| Access {
             address,
             bit_offset: (call * cells + at) * CELL_BITS,
@@ -84,25 +92,24 @@ impl Memos {
         };
         let mut chosen = out.choose(sort, Indeterminate::Library);
         for call in (0..REMEMBERED_CALLS).rev() {
-            let load = |at| {
+            let load = |(&sort, at)| {
                 out.define(sort, |dest| Action::Load {
                     dest,
                     from: cell(call, at),
                 })
             };
-            let earlier: Vec<_> = (0..cells).map(load).collect();
+            let earlier: Vec<_> = sorts.iter().zip(0..).map(load).collect();
             let mut is_same = truth(true);
-            for (&now, &then) in arguments.iter().zip(&earlier) {
-                let bits = [now, then].map(|value| out.compute(Op::ToBits, &[value]));
-                let is_equal = out.compute(Op::Eq, &bits);
+            for (&now, &then) in question.iter().zip(&earlier) {
+                let is_equal = out.compute(Op::Eq, &[now, then]);
                 is_same = out.and(is_same, is_equal);
             }
-            chosen = out.select(is_same, earlier[arguments.len()], chosen);
+            chosen = out.select(is_same, earlier[question.len()], chosen);
             if call + 1 < REMEMBERED_CALLS {
                 remember(out, call + 1, &earlier);
             }
         }
-        remember(out, 0, &[arguments, &[chosen]].concat());
+        remember(out, 0, &[&question[..], &[chosen]].concat());
         chosen
     }
 }
