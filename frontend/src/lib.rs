@@ -13,7 +13,7 @@ mod tree;
 mod types;
 
 pub use error::{Error, Place};
-pub use library::{check_output, link_models};
+pub use library::{check_output, link_models, output_may_write};
 pub use options::{Contraction, Options, PreprocessorFlag, RequestedTarget};
 pub use text::{Token, TokenKind, lex};
 

@@ -83,7 +83,7 @@ impl Prepared {
     ) -> Result<Self, Error> {
         let stub = |name: &String| pass::stub(&mut program, name);
         let stubbed: Vec<_> = request.stubs.iter().map(stub).collect::<Result<_, _>>()?;
-        if selection.properties.covers(Check::Bounds) {
+        if selection.properties.covers(Check::Bounds) || frontend::output_may_write(&program) {
             frontend::check_output(&mut program);
         }
         let is_defined = |global: &Global| global.initializers.is_some();

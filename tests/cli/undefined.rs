@@ -273,6 +273,17 @@ fn another_library_agrees_with_itself() {
 }
 
 #[test]
+fn output_that_counts_is_not_ignored() {
+    let with = |format| {
+        program(&format!(
+            "int count = 0; const char *format = \"{format}\"; printf(format, &count); assert(!count);"
+        ))
+    };
+    with("ab%n").expect("unknown", "--property reach");
+    with("ab%p").expect("safe", "--property reach");
+}
+
+#[test]
 fn a_formatted_text_is_any_that_fits() {
     program("char a[12]; assert(sprintf(a, \"%d\", n) < 12); puts(a);").expect("safe", "");
     program("char a[4]; snprintf(a, 4, \"%g %s\", 1.5, \"abc\"); puts(a);").expect("safe", "");
@@ -293,4 +304,13 @@ fn what_is_scanned_is_an_input() {
     .expect("unsafe", "");
     program(&format!("{read} if (count == 1) return k;")).expect("unsafe", "");
     program("char a[4]; scanf(\"%s\", a);").expect("unknown", "");
+    for (scanned, verdict) in [
+        ("x > 1e308 && k == 5", "unsafe"),
+        ("x == 0 && k == 5", "unsafe"),
+        ("x == 1 && k == -1", "unsafe"),
+        ("x == 1 && k == 5", "safe"),
+    ] {
+        let check = format!("if (count == 2 && {scanned}) assert(!*__errno_location());");
+        program(&format!("int *__errno_location(void); {read} {check}")).expect(verdict, "");
+    }
 }

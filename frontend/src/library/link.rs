@@ -12,17 +12,21 @@ use fpverify_cfa::{
 };
 use rustc_hash::FxHashMap;
 
+/// What the macro `errno` calls.
+const ERRNO_FUNCTION: &str = "__errno_location";
+
 /// What the program can observe.
 #[derive(Clone, Copy)]
 struct Shows {
     flags: bool,
     addresses: bool,
+    errno: bool,
 }
 
 /// Gives a body to each function of the C library that the program uses and does not define.
 pub fn link_models(program: &mut Program) {
     let is_used = |id| pass::in_use(program).contains(&Operand::Function(id));
-    let reads_errno = program.functions_named("__errno_location").any(is_used);
+    let reads_errno = program.functions_named(ERRNO_FUNCTION).any(is_used);
     drop_output(program);
     let is_sign =
         |global: &Global| global.variable.name == "signgam" && global.initializers.is_none();
@@ -93,6 +97,7 @@ fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault
     let mut tree = Tree::new(program.types.model);
     let shows = Shows {
         flags: wanted.iter().any(|(name, _)| uses_flags(name)),
+        errno: wanted.iter().any(|(name, _)| name == ERRNO_FUNCTION),
         addresses: program.actions().any(|action| {
             matches!(
                 action,
@@ -136,6 +141,7 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
         ("PRECISION", format.precision() as i32),
         ("MAX_EXPONENT", format.max_exponent()),
         ("SHOWS_ADDRESSES", shows.addresses.into()),
+        ("SHOWS_ERRNO", shows.errno.into()),
         ("FE_INVALID", 0x01),
         ("FE_ALL_EXCEPT", 0x3d),
         ("EDOM", 33),

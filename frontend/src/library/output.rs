@@ -3,7 +3,7 @@
 use super::format::{Conversion, conversions};
 use super::is_output;
 use fpverify_cfa::{
-    Action, Call, Check, Function, FunctionId, IdVec, Instruction, Operand, Program,
+    Action, Call, Check, Function, FunctionId, Global, IdVec, Instruction, Operand, Program,
 };
 use rustc_hash::FxHashMap;
 
@@ -55,13 +55,25 @@ fn literal_format(program: &Program, text: &Operand) -> Option<Vec<Conversion>> 
         return None;
     };
     let global = &program.globals[id];
+    (global.read_only && global.variable.name.is_empty()).then(|| initial_format(global).collect())
+}
+
+/// The conversions in what a global holds at first, if that is a text.
+fn initial_format(global: &Global) -> impl Iterator<Item = Conversion> {
     let initializers = global.initializers.iter().flatten().zip(0..);
     // A zero has no initializer, so the text ends at the first gap.
     let units = initializers.map_while(|(own, at)| match own.value {
         Operand::Constant(unit) if own.bit_offset == 8 * at => Some(unit.bits() as u32),
         _ => None,
     });
-    (global.read_only && global.variable.name.is_empty()).then(|| conversions(units).collect())
+    conversions(units)
+}
+
+/// Whether some text has a `%n`, by which output writes. Only [`check_output`] follows such a text
+/// to where it is a format.
+pub fn output_may_write(program: &Program) -> bool {
+    let mut all = program.globals.iter().flat_map(initial_format);
+    all.any(|own| own.letter == 'n')
 }
 
 /// Whether a call passes what a format takes, as far as that is known.

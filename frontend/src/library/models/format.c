@@ -105,6 +105,24 @@ int sprintf(char *to, const char *format, ...) {
   return vsnprintf(to, -1, format, arguments);
 }
 
+// A number at an end of its type may stand for a text that is out of range.
+void __fpverify_scanned_end(void) {
+  if (__fpverify_choose())
+    __fpverify_errno = ERANGE;
+}
+
+void __fpverify_scanned_real$(REAL x) {
+  if (__builtin_isgreater(fabs$(x), scalbn$(1, MAX_EXPONENT)) || __builtin_islessequal(fabs$(x), scalbn$(1, 1 - MAX_EXPONENT)))
+    __fpverify_scanned_end();
+}
+
+// A `long` saturates, and is then cut to the size that was asked for.
+void __fpverify_scanned_whole(long long n) {
+  n = n < 0 ? ~n : n;
+  if (n == 0 || n == -1UL >> 1 || n == -1ULL >> 1)
+    __fpverify_scanned_end();
+}
+
 // Each number is an input, and so is whether there is one. Inputs take their names from the variables.
 int vfscanf(void *stream, const char *format, __builtin_va_list arguments) {
   int count = 0;
@@ -122,18 +140,28 @@ int vfscanf(void *stream, const char *format, __builtin_va_list arguments) {
     if (is_float && longs == 0) {
       float scanned = __VERIFIER_nondet_float();
       *(float *)to = scanned;
+      if (SHOWS_ERRNO)
+        __fpverify_scanned_realf(scanned);
     } else if (is_float && longs == 1) {
       double scanned = __VERIFIER_nondet_double();
       *(double *)to = scanned;
+      if (SHOWS_ERRNO)
+        __fpverify_scanned_real(scanned);
     } else if (is_float) {
       long double scanned = __VERIFIER_nondet_longdouble();
       *(long double *)to = scanned;
+      if (SHOWS_ERRNO)
+        __fpverify_scanned_reall(scanned);
     } else if (size <= sizeof(int)) {
       int scanned = __VERIFIER_nondet_int();
       memcpy(to, &scanned, size);
+      if (SHOWS_ERRNO)
+        __fpverify_scanned_whole(scanned);
     } else {
       long long scanned = __VERIFIER_nondet_longlong();
       *(long long *)to = scanned;
+      if (SHOWS_ERRNO)
+        __fpverify_scanned_whole(scanned);
     }
     count++;
   }
