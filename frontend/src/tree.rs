@@ -23,6 +23,8 @@ pub(crate) struct Tree {
     pub labels: IdVec<LabelId, bool>,
     /// The locals whose address is taken.
     pub addressed: FxHashSet<LocalId>,
+    /// The operands of each unsupported operation. They are never evaluated.
+    pub left_out: FxHashMap<ExprId, Vec<ExprId>>,
     /// The locals that stop living at each way out of blocks, where that can show.
     pub exits: IdVec<ExitId, Vec<LocalId>>,
     /// The symbols that a second file defines, and where it does.
@@ -45,6 +47,7 @@ impl Tree {
             externals: FxHashMap::default(),
             labels: IdVec::default(),
             addressed: FxHashSet::default(),
+            left_out: FxHashMap::default(),
             exits: IdVec::default(),
             clashes: Vec::new(),
             constants: FxHashMap::default(),

@@ -27,6 +27,35 @@ fn a_table_behind_a_descriptor_is_no_input() {
 }
 
 #[test]
+fn a_global_is_an_input_however_it_is_written() {
+    let with = |writer| {
+        Project::new(&format!(
+            "typedef float V __attribute__((vector_size(16)));
+             int printf(const char *, ...), pthread_create(); void clear(int **);
+             static int g = 1; static V vector = {{1}};
+             static union {{ int *pointer; unsigned long bits; }} tagged = {{&g}};
+             void f(void) {{ assert(g == 1); }}
+             void set(V v) {{ {writer} }}"
+        ))
+    };
+    with("vector = v + vector;").expect("safe", "--function f");
+    for writer in [
+        "*(int *)(tagged.bits & ~1UL) = 2;",
+        "printf(\"%n\", &g);",
+        "pthread_create(0, 0, 0, &g);",
+        "void inner(void) { g = 2; } inner();",
+        "int *p __attribute__((cleanup(clear))) = &g;",
+        "v[g++] = 1;",
+        "int *p = &g; v = v + v * (*p = 2);",
+        "v = (V){g++};",
+        "_Complex int z = g = 2;",
+        "__builtin_add_overflow((__int128)1, 1, &g);",
+    ] {
+        with(writer).expect("unsafe", "--function f");
+    }
+}
+
+#[test]
 fn a_callback_can_be_a_stub() {
     let project = Project::new(
         "struct call { double (*at)(double, void *); void *data; };

@@ -25,6 +25,8 @@ enum Edge {
     Argument,
     /// It is read from where the source points.
     Load,
+    /// It is a number that is computed from the source.
+    Arithmetic,
 }
 
 /// What can be done with a pointer.
@@ -34,6 +36,8 @@ enum Use {
     Write,
     /// The pointers that lie where it points are put to any use.
     Expose,
+    /// It is a number that a pointer is made of.
+    Forge,
 }
 
 /// The temporaries that hold a pointer just read from memory, perhaps moved, and where it was read.
@@ -129,12 +133,16 @@ impl Flow {
             match action {
                 Action::Assign { dest, value } => connect(own(dest), value, Edge::Copy),
                 Action::Pointer { dest, op, operands } => match op {
-                    PointerOp::Offset | PointerOp::FromInt => {
-                        connect(own(dest), &operands[0], Edge::Copy)
-                    }
+                    PointerOp::Offset => connect(own(dest), &operands[0], Edge::Copy),
+                    PointerOp::FromInt => put_to(Use::Forge, &operands[0]),
                     PointerOp::ToInt => self.escaped.extend(holder(&operands[0])),
                     _ => {}
                 },
+                Action::Compute { dest, operands, .. } if can_carry(*dest) => {
+                    for operand in operands {
+                        connect(own(dest), operand, Edge::Arithmetic);
+                    }
+                }
                 Action::Load { dest, from } if can_carry(*dest) => {
                     connect(own(dest), &from.address, Edge::Load);
                 }
@@ -198,10 +206,14 @@ impl Flow {
                     let content = self.contents.get(&holder).into_iter().flatten();
                     pending.extend(content.copied().flat_map(any_use));
                 }
-                _ => pending.extend(self.sources(holder).map(|(source, edge)| match edge {
-                    Edge::Load => (source, Use::Expose),
-                    Edge::Copy | Edge::Argument => (source, usage),
-                })),
+                _ => pending.extend(
+                    self.sources(holder)
+                        .filter_map(|(source, edge)| match edge {
+                            Edge::Load => Some((source, Use::Expose)),
+                            Edge::Copy | Edge::Argument => Some((source, usage)),
+                            Edge::Arithmetic => (usage == Use::Forge).then_some((source, usage)),
+                        }),
+                ),
             }
         }
         globals

@@ -82,7 +82,7 @@ impl Builder<'_, '_> {
                 .filter_map(|&id| self.literal(id))
                 .any(|format| conversions(format.iter().copied()).any(|own| own.letter == 'n'))
         {
-            return self.unsupported("the conversion `%n`", ty, span);
+            return self.refuse("the conversion `%n`", arguments, ty, span);
         }
 
         let declared = self
@@ -99,7 +99,12 @@ impl Builder<'_, '_> {
             prototype.parameters = arguments.iter().map(|&id| self.expr(id).ty).collect();
         }
         if let Some(mismatch) = self.mismatch(arguments, &prototype.parameters) {
-            return self.unsupported(&format!("a call of `{name}` {mismatch}"), ty, span);
+            return self.refuse(
+                &format!("a call of `{name}` {mismatch}"),
+                arguments,
+                ty,
+                span,
+            );
         }
         let result = match intrinsic {
             Some(Intrinsic::Nan { is_quiet })

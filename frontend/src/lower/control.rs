@@ -43,7 +43,7 @@ impl Builder<'_, '_> {
         self.steer(
             intrinsic,
             receiver.as_deref().unwrap_or(name),
-            holds,
+            (arguments, holds),
             ty,
             span,
         )
@@ -68,7 +68,7 @@ impl Builder<'_, '_> {
         &mut self,
         intrinsic: Intrinsic,
         name: &str,
-        holds: Option<Operand>,
+        (arguments, holds): (&[ExprId], Option<Operand>),
         ty: Type,
         span: Span,
     ) -> Yield {
@@ -88,7 +88,7 @@ impl Builder<'_, '_> {
                 return self.unsupported(what, ty, span);
             }
             (Intrinsic::Unsupported(what), _) => {
-                return self.unsupported(&format!("{what} (`{name}`)"), ty, span);
+                return self.refuse(&format!("{what} (`{name}`)"), arguments, ty, span);
             }
             _ => return self.unsupported(&format!("`{name}` with no condition"), ty, span),
         };

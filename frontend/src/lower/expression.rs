@@ -81,7 +81,7 @@ impl<'a> Builder<'_, 'a> {
                 self.statements(statements);
                 last.map_or(Yield::Nothing, |last| self.value(last))
             }
-            ExprKind::Unsupported(ref name) => self.unsupported(name, ty, span),
+            ExprKind::Unsupported(ref name) => self.refuse(name, &[id], ty, span),
             _ => self.read(id, ty, span),
         }
     }

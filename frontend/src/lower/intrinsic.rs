@@ -38,7 +38,13 @@ impl Builder<'_, '_> {
                 .first()
                 .filter(|value| !value.scalars().is_empty());
             let holds = scalar.map(|&value| self.is_nonzero(value, span));
-            self.steer(intrinsic, &symbol.name, holds, prototype.result, span)
+            self.steer(
+                intrinsic,
+                &symbol.name,
+                (&[], holds),
+                prototype.result,
+                span,
+            )
         } else {
             let operands: Vec<_> = arguments.into_iter().map(Yield::scalar).collect();
             self.apply(intrinsic, &operands, prototype.result, span)

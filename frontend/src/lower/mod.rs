@@ -10,6 +10,7 @@ mod control;
 mod expression;
 mod intrinsic;
 mod place;
+mod refusal;
 mod statement;
 mod weak;
 

@@ -175,7 +175,8 @@ impl<'a> Parser<'a> {
                 "checked arithmetic needs two integers and a pointer to an integer",
             )
         } else if all.iter().any(|&ty| types.size(ty) > Some(8)) {
-            Ok(self.unsupported("checked arithmetic on 128 bits", bool, span))
+            let refusal = self.unsupported("checked arithmetic on 128 bits", bool, span);
+            Ok(self.leave_out(refusal, &arguments))
         } else {
             Ok(self.make(
                 ExprKind::Intrinsic(Intrinsic::Checked(operator), arguments.into()),

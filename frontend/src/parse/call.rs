@@ -18,7 +18,7 @@ impl<'a> Parser<'a> {
     ) -> Parsed<ExprId> {
         let callee = self.value(callee)?;
         if let Some(refusal) = self.opaque(&[callee], span) {
-            return Ok(refusal);
+            return Ok(self.leave_out(refusal, &arguments));
         }
         let target = self.types().pointee(self.ty(callee));
         let Some(own) = target.and_then(|ty| self.types().prototype(ty)) else {

@@ -74,7 +74,8 @@ impl Parser<'_> {
             ExprKind::Unsupported(own) => own.clone(),
             _ => name.into(),
         };
-        Some(self.unsupported(name, self.ty(id).unqualified(), span))
+        let refusal = self.unsupported(name, self.ty(id).unqualified(), span);
+        Some(self.leave_out(refusal, operands))
     }
 
     /// The value with all the precision that it was computed in.
@@ -122,7 +123,10 @@ impl Parser<'_> {
                 self.tree.exprs[refusal].ty = ty;
                 refusal
             }
-            (None, &Kind::Opaque { name, .. }) => self.unsupported(name, ty, span),
+            (None, &Kind::Opaque { name, .. }) => {
+                let refusal = self.unsupported(name, ty, span);
+                self.leave_out(refusal, &[id])
+            }
             _ => self.make(ExprKind::Convert(id), ty, span),
         }
     }

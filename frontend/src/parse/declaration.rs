@@ -207,7 +207,10 @@ impl<'a> Parser<'a> {
         self.emit(Statement::Declare(local, items));
         self.context().lifetimes.begin(local);
         if attributes.cleanup {
-            self.emit_unsupported("the `cleanup` attribute", span);
+            let object = self.make(ExprKind::Local(local), ty, span);
+            let refusal = self.unsupported("the `cleanup` attribute", self.types().void, span);
+            self.leave_out(refusal, &[object]);
+            self.emit(Statement::Evaluate(refusal));
         }
         Ok(())
     }

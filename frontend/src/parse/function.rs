@@ -62,7 +62,7 @@ impl<'a> Parser<'a> {
             });
             let local = self.hidden_local(opaque, name.span());
             self.names.declare(name.text, Meaning::Local(local));
-            return self.skip_group();
+            return self.skip_operands();
         }
         let id = self.link(name, specifiers.storage, &declarator)?;
         if let Some(Meaning::Symbol(_, composite)) = self.names.find(name.text) {

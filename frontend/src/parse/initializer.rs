@@ -265,7 +265,7 @@ impl Parser<'_> {
         items.clear(whole.bit_offset, whole.bit_offset + self.bits(whole));
         if let Kind::Opaque { name, .. } = self.types()[whole.ty] {
             let refusal = self.unsupported(name, whole.ty, self.here());
-            self.skip_group()?;
+            self.skip_operands()?;
             return self.place(whole, refusal, items);
         }
         self.expect("{")?;

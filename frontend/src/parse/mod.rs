@@ -328,6 +328,13 @@ impl<'a> Parser<'a> {
         self.make(ExprKind::Unsupported(name.into()), ty, span)
     }
 
+    /// Notes operands of an unsupported operation, for it may write through them.
+    fn leave_out(&mut self, refusal: ExprId, operands: &[ExprId]) -> ExprId {
+        let known = self.tree.left_out.entry(refusal).or_default();
+        known.extend(operands);
+        refusal
+    }
+
     fn hidden_local(&mut self, ty: Type, span: Span) -> LocalId {
         let align = self.types().align(ty);
         self.tree.locals.push(Local {

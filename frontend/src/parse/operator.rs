@@ -129,7 +129,8 @@ impl Parser<'_> {
         if self.types().model == DataModel::Ilp32
             && (width == 64 || width == 32 && operator == Operator::Div)
         {
-            return Ok(self.unsupported("this complex operation in ILP32", ty, span));
+            let refusal = self.unsupported("this complex operation in ILP32", ty, span);
+            return Ok(self.leave_out(refusal, &[left, right]));
         }
         let operands = [left, right].map(|operand| self.convert(operand, ty));
         let mut parts = Vec::new();
@@ -219,7 +220,7 @@ impl Parser<'_> {
         let condition = self.condition(first)?;
         let (then, otherwise) = (self.value(then)?, self.value(otherwise)?);
         if let Some(refusal) = self.opaque(&[then, otherwise], span) {
-            return Ok(refusal);
+            return Ok(self.leave_out(refusal, &[condition]));
         }
         let Some(ty) = self.choice_type(then, otherwise) else {
             return self.invalid_operands(&[then, otherwise], span);
