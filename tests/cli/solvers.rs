@@ -22,6 +22,22 @@ fn has_z3() -> bool {
 }
 
 #[test]
+fn a_median_filter_is_decided_on_ranks() {
+    let median = |place| {
+        crate::support::main_with(&format!(
+            "double v[7], w[7]; int below = 0;
+            for (int i = 0; i < 7; i++) {{ w[i] = v[i] = any_double(); assume(v[i] == v[i]); }}
+            for (int i = 0; i < 4; i++) for (int j = i + 1; j < 7; j++)
+              if (w[j] < w[i]) {{ double t = w[i]; w[i] = w[j]; w[j] = t; }}
+            for (int i = 0; i < 7; i++) below += v[i] <= w[{place}];
+            assert(below >= 4);"
+        ))
+    };
+    median(3).expect("safe", "--engine sat");
+    median(2).expect("unsafe", "--engine sat");
+}
+
+#[test]
 fn each_back_end_decides() {
     let built_in = ["cadical", "varisat"];
     let external = ["z3", "z3 --encoding native"]

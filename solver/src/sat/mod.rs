@@ -11,6 +11,7 @@ mod libm;
 mod native;
 mod options;
 mod process;
+mod ranks;
 mod refinement;
 mod smt;
 #[cfg(test)]

@@ -7,7 +7,9 @@ use super::Failure;
 use super::abstraction::{Abstraction, evaluate, relevant};
 use super::formula::{Formula, Theory, ranges_in_models};
 use super::libm::Lemmas;
+use super::ranks::ranked;
 use super::worker::Turns;
+use crate::prune::Propagator;
 use crate::{Answer, Model, Query};
 
 /// A solver for conjunctions of bits of `B`.
@@ -27,14 +29,29 @@ pub(super) fn solve<T: Theory, S: Solver<T::Bits>>(
     new_solver: impl Fn() -> S,
     turns: &Turns,
 ) -> Result<Answer, Failure> {
-    let Query { terms, goal } = query;
     let Some(ranges) = ranges_in_models(query) else {
         return Ok(Answer::Unsatisfiable);
     };
+    if let Some(ranked) = ranked(query, &ranges)
+        && solve_within::<T, S>(&ranked, ranges_in_models(&ranked), &new_solver, turns)?
+            == Answer::Unsatisfiable
+    {
+        return Ok(Answer::Unsatisfiable);
+    }
+    solve_within::<T, S>(query, Some(ranges), &new_solver, turns)
+}
+
+fn solve_within<T: Theory, S: Solver<T::Bits>>(
+    query: &Query,
+    ranges: Option<Propagator>,
+    new_solver: impl Fn() -> S,
+    turns: &Turns,
+) -> Result<Answer, Failure> {
+    let Query { terms, goal } = query;
     let mut abstraction = Abstraction::coarsest(terms);
     loop {
         let mut formula =
-            Formula::<T>::new(query, Some(&ranges), &abstraction, || turns.proceed())?;
+            Formula::<T>::new(query, ranges.as_ref(), &abstraction, || turns.proceed())?;
         let (mut solver, mut lemmas) = (new_solver(), Lemmas::default());
         loop {
             let conditions = formula.take_conditions();
