@@ -3,13 +3,13 @@
 //! [`verify`] decides a task. Most engines answer a [`Query`] over terms, and a [`Portfolio`]
 //! shares time among them.
 
-pub mod affine;
+mod affine;
 mod assumptions;
 mod batch;
 mod budget;
 mod engine;
 mod enumerate;
-pub mod invariants;
+mod invariants;
 mod options;
 mod outcome;
 mod portfolio;

@@ -70,6 +70,11 @@ fn a_ratio_of_ordered_terms_is_at_most_one() {
         for (int i = 0; i < 6; i++) sum += w[i] = in(@, 1e9);
         for (int i = 0; i < 6; i++) if (sum > 0) assert(w[i] / sum <= 1);";
     check(shares, ["0", "-1e-9"], "");
+    let drawing = "double w[12], sum = 0, partial = 0;
+        for (int i = 0; i < 12; i++) sum += w[i] = in(0, 1);
+        double drawn = in(0, 1) * sum;
+        for (int i = 0; !((partial += w[i]) @ drawn); i++) {}";
+    check(drawing, [">=", ">"], "");
     let angle = "double x = in(-1e3, 1e3), y = in(-1e3, 1e3), z = in(-1e3, 1e3);
         double r = sqrt(x * x + y * y + z * z); if (r > @) acos(x / r);";
     check(angle, ["1e-100", "-1"], "--property nan");

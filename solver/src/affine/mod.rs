@@ -61,14 +61,9 @@ pub struct Affine {
 }
 
 impl Affine {
-    /// Narrows the ranges by one evaluation of the forms. They should then be propagated.
-    pub fn tighten(&mut self, ranges: &mut Propagator) -> Result<(), Conflict> {
-        let order = ranges.graph.order.clone();
-        self.tighten_among(ranges, &order)
-    }
-
-    /// The same for only `live`: terms in dependency order, with the operands that matter to them.
-    pub(crate) fn tighten_among(
+    /// Narrows the ranges by one evaluation of the forms of `live`: terms in dependency order, with
+    /// the operands that matter to them. The ranges should then be propagated.
+    pub(crate) fn tighten(
         &mut self,
         ranges: &mut Propagator,
         live: &[Term],

@@ -48,7 +48,7 @@ impl Frame {
         self.ranges.propagate()?;
         let mut survey = Survey::of(&mut self.ranges, &[self.problem.goal]);
         for _ in 0..MAX_CONTRACTIONS {
-            affine.tighten_among(&mut self.ranges, &survey.live)?;
+            affine.tighten(&mut self.ranges, &survey.live)?;
             self.ranges.propagate()?;
             survey = Survey::of(&mut self.ranges, &[self.problem.goal]);
             if !affine.is_outdated(&self.ranges) {

@@ -87,7 +87,8 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
 
     fn claim(&mut self, claim: Literal, pending: &mut Vec<Literal>) {
         match claim.shape(&self.old.terms) {
-            Shape::Both(parts) => pending.extend(parts),
+            // The older first, so that the failed check stays the newest conjunct.
+            Shape::Both([a, b]) => pending.extend([a.max(b), a.min(b)]),
             Shape::Either(_) => {
                 let mut open = claim.disjuncts(&self.old.terms);
                 open.retain(|part| self.truth(part.term) != Some(!part.truth));

@@ -43,10 +43,10 @@ fn check(seed: u64) {
     } = generator;
 
     let mut ranges = Propagator::new(&terms, &[assumption, result]);
-    let mut affine = Affine::default();
+    let (mut affine, order) = (Affine::default(), ranges.graph.order.clone());
     let narrowed = (ranges.assume(assumption, &Range::truth(true)))
         .and_then(|()| ranges.propagate())
-        .and_then(|()| affine.tighten(&mut ranges))
+        .and_then(|()| affine.tighten(&mut ranges, &order))
         .and_then(|()| ranges.propagate());
     for (term, &value) in runs.iter().flat_map(|values| values.entries()) {
         assert!(
