@@ -49,8 +49,7 @@ fn pass_through_bits(body: &mut Body, (block, position): (usize, usize)) -> Opti
     });
     let after = position + 1;
     body.blocks
-        .iter_mut()
-        .nth(block)?
+        .get_mut(block)?
         .instructions
         .splice(after..after, steps);
     Some(span)

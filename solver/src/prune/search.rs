@@ -25,6 +25,8 @@ const FAVOUR: u64 = 4;
 
 /// The effort for algebra on the first box, at the first try and at most. It halves with each split.
 const EFFORT: (u64, u64) = (16_000, 4_000_000);
+/// About what it takes to follow one chain of steps through a term.
+const EFFORT_PER_TERM: u64 = 1_000;
 /// Algebra starts again with this many times the effort, once it has done that much work.
 const GROWTH: u64 = 4;
 const MAX_ALGEBRA_TERMS: usize = 20_000;
@@ -104,10 +106,17 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(problem: Arc<Problem>, strategy: Strategy) -> Self {
+        let effort = (EFFORT_PER_TERM * problem.terms.ids().len() as u64).clamp(EFFORT.0, EFFORT.1);
+        // A first step that is long waits until the other searches have had about as much.
+        let work = if strategy == Strategy::Relations {
+            effort / 4
+        } else {
+            0
+        };
         Self {
             strategy,
             whole: problem.clone(),
-            effort: EFFORT.0,
+            effort,
             is_starved: false,
             frames: Vec::new(),
             entering: Some(problem),
@@ -116,7 +125,7 @@ impl Search {
             sibling_work: 0,
             probe_work: 0,
             stuck: false,
-            work: 0,
+            work,
             milestones: [(0, 0.0); 2],
         }
     }
@@ -160,7 +169,7 @@ impl Search {
         let is_algebraic = self.strategy == Strategy::Relations;
         if self.is_starved && self.effort < EFFORT.1 && self.work > GROWTH * self.effort {
             *self = Self {
-                effort: GROWTH * self.effort,
+                effort: EFFORT.1.min(GROWTH * self.effort),
                 work: self.work,
                 milestones: [(self.work, 0.0); 2],
                 ..Self::new(self.whole.clone(), self.strategy)

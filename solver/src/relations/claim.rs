@@ -8,9 +8,12 @@ use super::scene::{Scene, Signed};
 const MAX_SUMMANDS: usize = 256;
 const MAX_DEGREE: usize = 16;
 
-/// In a sum longer than this, summands that are so many bits below the largest join the constant.
-const LONG: usize = 32;
+/// A summand is slight if it is this many bits below the largest.
 const SLIGHT_BITS: i32 = 16;
+/// In a sum longer than the first, slight summands join the constant if they are mere errors that it
+/// can pay for; in one longer than the second, always.
+const SHORT: usize = 8;
+const LONG: usize = 32;
 
 /// That the polynomial is at least zero throughout a box, or with `is_strict` above zero, whatever
 /// its coefficients are within their intervals.
@@ -50,16 +53,7 @@ impl Claim {
                 (monomial, worst, bounds)
             })
             .collect();
-        if summands.len() > LONG {
-            let size = |(_, coefficient, bounds): &(Monomial, Interval, Interval)| {
-                coefficient.exponent() + bounds.exponent()
-            };
-            let slight = summands.iter().map(size).max()? - SLIGHT_BITS;
-            for summand in summands.iter_mut().filter(|summand| size(summand) < slight) {
-                let least = (summand.1 * summand.2).end(Sign::Minus);
-                (summand.0, summand.1) = (Monomial::new(), least);
-            }
-        }
+        fold_slight(&mut summands);
         let is_manageable = summands.iter().all(|(monomial, coefficient, _)| {
             monomial.len() <= MAX_DEGREE && coefficient.is_bounded()
         });
@@ -131,6 +125,24 @@ impl Claim {
             && scene
                 .evaluate(&summands.into_iter().collect())
                 .is_positive(is_strict)
+    }
+}
+
+/// Makes constants of slight summands. Each is a monomial, its coefficient and its own bounds.
+fn fold_slight(summands: &mut [(Monomial, Interval, Interval)]) {
+    let size = |(_, coefficient, bounds): &(Monomial, Interval, Interval)| {
+        coefficient.exponent() + bounds.exponent()
+    };
+    let (length, largest) = (summands.len(), summands.iter().map(size).max());
+    let constant = summands.last().filter(|last| last.0.is_empty());
+    let mut allowance = constant.map_or(Interval::ZERO, |constant| constant.1);
+    let is_slight =
+        |summand: &&mut _| length > SHORT && Some(size(summand) + SLIGHT_BITS) < largest;
+    for (monomial, coefficient, bounds) in summands.iter_mut().filter(is_slight) {
+        let least = (*coefficient * *bounds).end(Sign::Minus);
+        if length > LONG || coefficient.sign().is_none() && (allowance + least).is_positive(true) {
+            (*monomial, *coefficient, allowance) = (Monomial::new(), least, allowance + least);
+        }
     }
 }
 

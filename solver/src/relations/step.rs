@@ -95,7 +95,10 @@ impl Step {
                     let own = summands.filter(|&(at, _)| (at == first || at == second) == is_pair);
                     own.map(|(_, summand)| summand.clone()).collect()
                 };
-                vec![Claim::at_least_zero(part(true)), claim.of(part(false))]
+                let mut parts = vec![Claim::at_least_zero(part(true)), claim.of(part(false))];
+                // The last premise is followed without nesting, so it should be the longer story.
+                parts.sort_by_key(|part| part.polynomial.summands().len());
+                parts
             }
             Self::Compare(above, below) => {
                 vec![Claim::at_least_zero(
