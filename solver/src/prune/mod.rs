@@ -6,6 +6,7 @@
 
 mod cases;
 mod cut;
+mod effort;
 mod frame;
 pub(crate) mod graph;
 mod guarded;

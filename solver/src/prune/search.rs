@@ -1,5 +1,6 @@
 //! Depth-first search over the boxes of one problem.
 
+use super::effort::Effort;
 use super::frame::Frame;
 use super::problem::Problem;
 use super::survey::Survey;
@@ -23,12 +24,6 @@ const REBUILD: u64 = 64;
 /// The search that seems nearest its end gets this many times the work of another.
 const FAVOUR: u64 = 4;
 
-/// The effort for algebra on the first box, at the first try and at most. It halves with each split.
-const EFFORT: (u64, u64) = (16_000, 4_000_000);
-/// About what it takes to follow one chain of steps through a term.
-const EFFORT_PER_TERM: u64 = 1_000;
-/// Algebra starts again with this many times the effort, once it has done that much work.
-const GROWTH: u64 = 4;
 const MAX_ALGEBRA_TERMS: usize = 20_000;
 
 /// What to split.
@@ -85,9 +80,7 @@ pub(super) enum Progress {
 pub(super) struct Search {
     strategy: Strategy,
     whole: Arc<Problem>,
-    effort: u64,
-    /// Whether algebra would have used more effort on some box.
-    is_starved: bool,
+    effort: Effort,
     frames: Vec<Frame>,
     /// The problem that the next box is the whole of.
     entering: Option<Arc<Problem>>,
@@ -106,10 +99,9 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(problem: Arc<Problem>, strategy: Strategy) -> Self {
-        let effort = (EFFORT_PER_TERM * problem.terms.ids().len() as u64).clamp(EFFORT.0, EFFORT.1);
-        // A first step that is long waits until the other searches have had about as much.
+        let effort = Effort::first(&problem);
         let work = if strategy == Strategy::Relations {
-            effort / 4
+            effort.handicap()
         } else {
             0
         };
@@ -117,7 +109,6 @@ impl Search {
             strategy,
             whole: problem.clone(),
             effort,
-            is_starved: false,
             frames: Vec::new(),
             entering: Some(problem),
             levels: Vec::new(),
@@ -157,26 +148,23 @@ impl Search {
     /// How many times its work the favourite gets.
     pub fn patience(&self) -> u64 {
         match self.strategy {
-            // What algebra proves at all, it mostly proves early.
-            Strategy::Relations if self.work < EFFORT.1 / 16 => FAVOUR / 2,
-            Strategy::Relations if self.work > EFFORT.1 => FAVOUR * 4,
+            Strategy::Relations => self.effort.patience(self.work),
             _ => FAVOUR,
         }
     }
 
     /// Works on one box.
     pub fn step(&mut self, affine: &mut Affine, model: &mut Model) -> Progress {
-        let is_algebraic = self.strategy == Strategy::Relations;
-        if self.is_starved && self.effort < EFFORT.1 && self.work > GROWTH * self.effort {
+        if let Some(effort) = self.effort.next(self.work) {
             *self = Self {
-                effort: EFFORT.1.min(GROWTH * self.effort),
+                effort,
                 work: self.work,
                 milestones: [(self.work, 0.0); 2],
                 ..Self::new(self.whole.clone(), self.strategy)
             };
         }
         if let Some(problem) = self.entering.take() {
-            let Ok(frame) = Frame::new(problem, !is_algebraic) else {
+            let Ok(frame) = Frame::new(problem, self.strategy != Strategy::Relations) else {
                 return self.backtrack();
             };
             self.frames.push(frame);
@@ -274,8 +262,7 @@ impl Search {
         let survey = Survey::of(&mut frame.ranges, &roots);
         // Below the first box, the tests are split before much is spent.
         let is_thorough = roots.len() == 1 || survey.conditions(&frame.ranges).next().is_none();
-        let share = self.effort.unbounded_shr(self.levels.len() as u32 - 1);
-        let effort = share.max(EFFORT.0) / if is_thorough { 1 } else { GROWTH };
+        let effort = self.effort.limit(self.levels.len() - 1, is_thorough);
         let attempt = Attempt {
             live: &survey.live,
             latest: roots[0],
@@ -284,7 +271,7 @@ impl Search {
         };
         let before = frame.ranges.work;
         let proposal = relations::refute(&frame.problem.terms, &mut frame.ranges, attempt)?;
-        self.is_starved |= 2 * (frame.ranges.work - before) > effort;
+        self.effort.note_use(frame.ranges.work - before, effort);
         Ok(proposal)
     }
 
