@@ -95,9 +95,9 @@ fn equal_formulas_differ_only_by_their_rounding_errors() {
         ),
         (
             "float sum = 0; double wide = 0;
-            for (int i = 0; i < 20; i++) { float x = inf(-1, 1), y = inf(-1, 1); sum += x * y; wide += (double)x * y; }
+            for (int i = 0; i < 300; i++) { float x = inf(-1, 1), y = inf(-1, 1); sum += x * y; wide += (double)x * y; }
             assert(fabs(sum - wide) < @);",
-            ["2e-5", "2e-7"],
+            ["4e-3", "2e-7"],
         ),
         (
             "double x = in(1e-100, 1e100), r = sqrt(x); assert(fabs(r * r - x) <= @ * x);",
@@ -116,6 +116,12 @@ fn equal_formulas_differ_only_by_their_rounding_errors() {
             "double x = in(-1e3, 1e3), y = in(-1e3, 1e3), z = in(-1e3, 1e3), mean = (x + y + z) / 3;
             assert((x * x + y * y + z * z) / 3 - mean * mean >= @);",
             ["-1e-8", "0"],
+        ),
+        (
+            "float w = inf(-1, 1), x = inf(-1, 1), y = inf(-1, 1), z = inf(-1, 1);
+            float n = sqrtf(w * w + x * x + y * y + z * z);
+            if (n > 0.1f) assert(2 * (w / n * (y / n) - z / n * (x / n)) <= @);",
+            ["1.00001f", "1"],
         ),
         (
             "double x = in(1, 1e9), y = in(1, 1e9); assume(y / 2 <= x && x <= @ * y); assert(x - y + y == x);",

@@ -7,6 +7,7 @@ use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// Can the goal be true with each variable in its range?
 #[derive(Clone, Debug)]
@@ -148,24 +149,17 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
     }
 
     fn copy(&mut self, root: Term) -> Term {
-        let mut pending = vec![root];
-        while let Some(&term) = pending.last() {
-            if self.copies.contains_key(&term) {
-                pending.pop();
-                continue;
+        let (mut pending, mut missing) = (BTreeSet::from([root]), Vec::new());
+        while let Some(term) = pending.pop_last() {
+            if !self.copies.contains_key(&term) {
+                missing.push(term);
+                pending.extend(self.needed(self.old.terms.node(term)));
             }
+        }
+        // The oldest first, which keeps the new graph in the order of the program.
+        for term in missing.into_iter().rev() {
             let node = *self.old.terms.node(term);
-            let (mut operands, waiting) = (self.needed(&node), pending.len());
-            // The older operand first, which keeps the new graph in the order of the program.
-            pending.extend(
-                operands
-                    .iter()
-                    .filter(|operand| !self.copies.contains_key(operand)),
-            );
-            pending[waiting..].sort_unstable_by(|a, b| b.cmp(a));
-            if pending.len() > waiting {
-                continue;
-            }
+            let mut operands = self.needed(&node);
             operands
                 .iter_mut()
                 .for_each(|operand| *operand = self.copies[operand]);

@@ -1,7 +1,7 @@
 //! Completing squares. Taking any square from a polynomial leaves a stronger claim, and the right
 //! ones leave nothing of `x² - 2xy + y²` but its rounding errors.
 
-use super::interval::Interval;
+use super::interval::{Interval, Sign};
 use super::polynomial::{Monomial, Polynomial, common, without};
 use super::scene::Scene;
 
@@ -31,13 +31,35 @@ pub(super) fn completed(scene: &Scene, polynomial: &Polynomial) -> Option<Polyno
                 && other != *pivot
                 && coefficient.excludes_zero()
                 && squares.iter().any(|(root, _)| *root == other);
-            is_partner.then(|| Some((other, coefficient.roughly_over(*weight + *weight)?)))?
+            is_partner.then_some((other, *coefficient))
         };
-        let partners: Polynomial = summands.iter().filter_map(partner).collect();
-        (!pivot.is_empty() && !partners.summands().is_empty()).then(|| {
-            let base = &partners + &Polynomial::from_iter([(pivot.clone(), Interval::one())]);
-            polynomial - &(&base * &base).times(*weight)
-        })
+        let partners: Vec<_> = summands.iter().filter_map(partner).collect();
+        let one =
+            |monomial: &Monomial| Polynomial::from_iter([(monomial.clone(), Interval::one())]);
+        let (h, mut weight, mut rest) = (one(pivot), *weight, polynomial.clone());
+        // The doubt in the coefficient of `g h` is paid by the squares, as `|g h| <= g² + h²`.
+        for (other, coefficient) in &partners {
+            let (g, least) = (one(other), coefficient.end(Sign::Minus));
+            let doubt = (*coefficient - least).end(Sign::Plus);
+            let product = &g * &h;
+            let others = rest
+                .summands()
+                .iter()
+                .filter(|summand| summand.0 != product.summands()[0].0);
+            let firm = &others.cloned().collect::<Polynomial>() + &product.times(least);
+            rest = &firm - &(&(&g * &g) + &(&h * &h)).times(doubt);
+            weight = (weight - doubt).end(Sign::Minus);
+        }
+        let share = |(other, coefficient): (Monomial, Interval)| {
+            Some((other, coefficient.roughly_over(weight + weight)?))
+        };
+        let shares: Polynomial = partners.into_iter().map(share).collect::<Option<_>>()?;
+        (!pivot.is_empty() && !shares.summands().is_empty() && weight.is_positive(true)).then(
+            || {
+                let base = &shares + &h;
+                &rest - &(&base * &base).times(weight)
+            },
+        )
     };
     squares.iter().find_map(complete)
 }

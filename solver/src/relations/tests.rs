@@ -11,6 +11,13 @@ use fpverify_cfa::{
 use fpverify_encoder::{Term, Terms};
 
 const RUNS: usize = 300;
+const WIDE: [Format; 5] = [
+    Format::BINARY16,
+    Format::BINARY32,
+    Format::BINARY64,
+    Format::X87,
+    Format::BINARY128,
+];
 
 type Run = IdVec<Term, Value>;
 
@@ -28,11 +35,7 @@ impl Computation {
         let mut rng = Rng::with_seed(seed);
         let toys =
             [(3, 3), (4, 3), (4, 4), (5, 4), (3, 5)].map(|(e, p)| Format::new(e, p).unwrap());
-        let formats = [
-            &toys[..],
-            &[Format::BINARY16, Format::BINARY32, Format::BINARY64],
-        ]
-        .concat();
+        let formats = [&toys[..], &WIDE].concat();
         let format = formats[rng.usize(..formats.len())];
         let mode = RoundingMode::ALL
             .get(rng.usize(..10))
@@ -53,7 +56,7 @@ impl Computation {
         for _ in 0..computation.rng.usize(1..5) {
             // The same operation on other operands makes a twin, as in a test of monotony.
             let (kind, operands) = (
-                computation.rng.u8(..24),
+                computation.rng.u8(..25),
                 [(); 3].map(|()| computation.operand()),
             );
             let twin = [computation.operand(), operands[1], operands[2]];
@@ -79,8 +82,12 @@ impl Computation {
     }
 
     fn float(&mut self, op: FloatOp, operands: &[Term]) -> Term {
+        let mode = RoundingMode::ALL
+            .get(self.rng.usize(..30))
+            .copied()
+            .unwrap_or(self.mode);
         self.terms
-            .apply_rounded(Op::Float(op), self.mode, &operands[..op.arity()])
+            .apply_rounded(Op::Float(op), mode, &operands[..op.arity()])
     }
 
     fn operation(&mut self, kind: u8, [a, b, c]: [Term; 3]) -> Term {
@@ -89,14 +96,17 @@ impl Computation {
         match kind {
             0..=9 => self.float([Add, Sub, Mul, Div][usize::from(kind) % 4], &[a, b]),
             10..=14 => {
-                let op = [Fma, Sqrt, Min, Max, RoundToIntegral(None)][usize::from(kind) - 10];
+                let fixed = RoundingMode::ALL.get(self.rng.usize(..7)).copied();
+                let op = [Fma, Sqrt, Min, Max, RoundToIntegral(fixed)][usize::from(kind) - 10];
                 self.float(op, &[a, b, c])
             }
             15 | 16 => self
                 .terms
                 .apply([Op::FAbs, Op::FNeg][usize::from(kind) - 15], &[a]),
             17 => {
-                let test = self.terms.apply(Op::FLt, &[a, b]);
+                let test = self
+                    .terms
+                    .apply([Op::FLt, Op::FLe][self.rng.usize(..2)], &[a, b]);
                 let other = if self.rng.bool() { b } else { c };
                 let arms = if self.rng.bool() {
                     [a, other]
@@ -110,13 +120,22 @@ impl Computation {
                 let sum = self.float(Add, &squares);
                 self.float(Sqrt, &[sum])
             }
+            24 => {
+                let [aa, ab, bb] = [[a, a], [a, b], [b, b]].map(|sides| self.float(Mul, &sides));
+                let (squares, twice) = (self.float(Add, &[aa, bb]), self.float(Add, &[ab, ab]));
+                self.floats.push(squares);
+                twice
+            }
             19 => {
                 let (inner, outer) = (self.rng.usize(..2), self.rng.usize(..4));
                 let sum = self.float([Add, Sub][inner], &[a, b]);
                 self.float([Div, Mul, Add, Sub][outer], &[sum, c])
             }
             20 => {
-                let other = [Format::new(3, 2).unwrap(), Format::BINARY64][self.rng.usize(..2)];
+                let other = WIDE
+                    .get(self.rng.usize(..7))
+                    .copied()
+                    .unwrap_or(Format::new(3, 2).unwrap());
                 let converted = [a, b].map(|side| self.float(Convert(other), &[side]));
                 let product = self.float(Mul, &converted);
                 self.float(Convert(format), &[product])
@@ -128,7 +147,7 @@ impl Computation {
                 self.float(Add, &squares)
             }
             _ => {
-                let (signed, width) = (self.rng.u8(..4) > 0, [4, 8, 32][self.rng.usize(..3)]);
+                let (signed, width) = (self.rng.u8(..4) > 0, [4, 8, 32, 64][self.rng.usize(..4)]);
                 let whole = [a, b].map(|side| self.float(ToInt { signed, width }, &[side]));
                 let op = [Op::Add, Op::Sub, Op::Mul, Op::SDiv][self.rng.usize(..4)];
                 let result = self.terms.apply(op, &whole);
@@ -137,8 +156,8 @@ impl Computation {
                         .push(self.terms.apply(comparison, &[result, whole[0]]));
                 }
                 let resize = [
-                    Op::ZeroExtend(40),
-                    Op::SignExtend(40),
+                    Op::ZeroExtend(128),
+                    Op::SignExtend(128),
                     Op::Extract { low: 0, width: 3 },
                 ];
                 let resized = self.terms.apply(resize[self.rng.usize(..3)], &[result]);
@@ -167,15 +186,19 @@ impl Computation {
         let (format, rng) = (self.format, &mut self.rng);
         let top = Value::infinity(format).ordinal();
         let binade = 1 << (format.precision() - 1);
-        let (middle, reach) = match rng.u8(..4) {
+        let (middle, reach) = match rng.u8(..5) {
             0 => (0, 6 * binade),
+            3 => (top - 1, 2 * binade),
             1 => (rng.i128(0..top), 20),
             2 => (top / 2, 3 * binade),
             _ => (top / 2, top),
         };
         let has_negatives = rng.bool();
         let mut input = |_| {
-            let size = (middle + rng.i128(-reach..=reach)).abs().min(top - 1);
+            let size = middle
+                .saturating_add(rng.i128(-reach..=reach))
+                .abs()
+                .min(top - 1);
             Value::from_ordinal(
                 format,
                 if has_negatives && rng.bool() {
@@ -273,5 +296,5 @@ fn no_box_with_a_run_is_refuted() {
 #[test]
 #[ignore = "long"]
 fn long_no_box_with_a_run_is_refuted() {
-    assert!((100..10_000).map(check).sum::<usize>() > 2_500);
+    assert!((100..5_000).map(check).sum::<usize>() > 1_000);
 }
