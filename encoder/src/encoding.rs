@@ -25,6 +25,8 @@ pub struct Encoding {
     /// For a place that reads an input, the values that got past the assumptions after it. This
     /// is a hint for testing, and proves nothing.
     pub likely_inputs: FxHashMap<Span, Range>,
+    /// Whether some loop has more iterations on one path than on another.
+    pub has_varying_loop: bool,
     /// The instructions that were executed, over all paths.
     pub steps: u64,
     pub(crate) guards: Guards,

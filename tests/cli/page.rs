@@ -180,6 +180,7 @@ fn several_files_and_failures_stay_text() {
         &[HOSTILE, "\"</script>\u{fffd}[2J\u{fffd}\""],
     );
     assert_eq!(page.text("#checks .chip"), "unsafeunsafe");
+    assert_eq!(page.text("#checks").matches("likeliest cause").count(), 1);
     assert_eq!(
         page.evaluate("[document.images.length, document.scripts.length].join()"),
         "0,3"

@@ -22,6 +22,20 @@ fn has_z3() -> bool {
 }
 
 #[test]
+fn invariants_are_tried_on_a_hard_question_only_if_a_loop_varies() {
+    for (turns, is_tried) in [("3", false), ("3 && any_int()", true)] {
+        let project = crate::support::main_with(&format!(
+            "unsigned a = any_int(), b = any_int();
+            for (int i = 0; i < {turns}; i++) a++;
+            assert((unsigned long)a * b != 2305843009213693951); /* a prime */"
+        ));
+        let result = project.json("--verdict-only --stats --jobs 1 --timeout 2");
+        let stages = result["stats"].to_string();
+        assert_eq!(stages.contains("invariants"), is_tried, "{result}");
+    }
+}
+
+#[test]
 fn a_median_filter_is_decided_on_ranks() {
     let median = |place| {
         crate::support::main_with(&format!(

@@ -121,6 +121,7 @@ impl Encoder<'_> {
             .pop_if(|run| run.end == end)
             .unwrap_or_else(first);
         run.iterations += 1;
+        self.out.has_varying_loop |= run.was_left;
         run.cost += if std::mem::take(&mut run.was_left) || run.events.0 != events.0 {
             UNDECIDED_COST
         } else if run.events.1 != events.1 {

@@ -140,6 +140,7 @@ impl<'a> Encoder<'a> {
                 origins: IdVec::default(),
                 likely_inputs: FxHashMap::default(),
                 readings: Vec::new(),
+                has_varying_loop: false,
                 steps: 0,
             },
             objects,

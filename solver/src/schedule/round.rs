@@ -159,6 +159,10 @@ impl Round {
         !self.encoding.failures.iter().all(is_unwound)
     }
 
+    pub(super) fn has_varying_loop(&self) -> bool {
+        self.encoding.has_varying_loop
+    }
+
     pub(super) fn size(&self) -> usize {
         self.encoding.terms.ids().len()
     }

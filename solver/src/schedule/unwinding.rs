@@ -221,6 +221,8 @@ impl<'a> Unwinding<'a> {
             return Front::Ended(Unknown::GaveUp(why));
         };
         shared.is_unwound = true;
+        // Even a short loop can be easier to bound than to follow on all its paths.
+        shared.has_long_loop |= spent > SLOW && round.has_varying_loop();
         if spent > SLOW && !std::mem::replace(&mut self.is_explained, true) {
             let costliest = round.costliest_operation();
             shared
