@@ -55,6 +55,7 @@ fn examples(page: &Path, starts: &[&str]) -> Vec<Example> {
             (None, None) => match line.strip_prefix("    ") {
                 Some(command) => vec![command],
                 None => (line.split('`').skip(1).step_by(2))
+                    .filter(|code| code.contains(' '))
                     .filter(|code| {
                         code.contains(".c ") || code.ends_with(".c") || code.ends_with("--help")
                     })
