@@ -24,6 +24,7 @@ const REBUILD: u64 = 64;
 /// The search that seems nearest its end gets this many times the work of another.
 const FAVOUR: u64 = 4;
 
+/// Algebra is not tried on larger problems.
 const MAX_ALGEBRA_TERMS: usize = 20_000;
 
 /// What to split.

@@ -36,18 +36,17 @@ pub(super) fn completed(scene: &Scene, polynomial: &Polynomial) -> Option<Polyno
         let partners: Vec<_> = summands.iter().filter_map(partner).collect();
         let one =
             |monomial: &Monomial| Polynomial::from_iter([(monomial.clone(), Interval::one())]);
-        let (h, mut weight, mut rest) = (one(pivot), *weight, polynomial.clone());
+        let firm = |summand: &(Monomial, Interval)| match partner(summand) {
+            Some((_, coefficient)) => (summand.0.clone(), coefficient.end(Sign::Minus)),
+            None => summand.clone(),
+        };
+        let mut rest: Polynomial = summands.iter().map(firm).collect();
+        let (h, mut weight) = (one(pivot), *weight);
         // The doubt in the coefficient of `g h` is paid by the squares, as `|g h| <= g² + h²`.
         for (other, coefficient) in &partners {
-            let (g, least) = (one(other), coefficient.end(Sign::Minus));
-            let doubt = (*coefficient - least).end(Sign::Plus);
-            let product = &g * &h;
-            let others = rest
-                .summands()
-                .iter()
-                .filter(|summand| summand.0 != product.summands()[0].0);
-            let firm = &others.cloned().collect::<Polynomial>() + &product.times(least);
-            rest = &firm - &(&(&g * &g) + &(&h * &h)).times(doubt);
+            let doubt = (*coefficient - coefficient.end(Sign::Minus)).end(Sign::Plus);
+            let g = one(other);
+            rest = &rest - &(&(&g * &g) + &(&h * &h)).times(doubt);
             weight = (weight - doubt).end(Sign::Minus);
         }
         let share = |(other, coefficient): (Monomial, Interval)| {
@@ -62,4 +61,44 @@ pub(super) fn completed(scene: &Scene, polynomial: &Polynomial) -> Option<Polyno
         )
     };
     squares.iter().find_map(complete)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prune::Propagator;
+    use crate::relations::polynomial::Atom;
+    use fpverify_cfa::Sort;
+    use fpverify_cfa::range::Range;
+    use fpverify_encoder::Terms;
+
+    /// In a quartic, one partner's square can be another's product.
+    #[test]
+    fn completing_a_square_never_raises_the_least_value() {
+        let (mut rng, mut terms) = (fastrand::Rng::with_seed(1), Terms::default());
+        let x = terms.variable(Sort::F64);
+        let mut count = 0;
+        for round in 0..2000 {
+            let mut summand = |power: usize| {
+                let low = f64::from(rng.u8(1..40)) / 4.0;
+                let width = if power % 2 == 1 { rng.f64() } else { 0.0 };
+                (
+                    Monomial::from_elem(Atom::Value(x), power),
+                    Interval::reals(low, low + width),
+                )
+            };
+            let quartic: Polynomial = (0..=4).map(&mut summand).collect();
+            let mut ranges = Propagator::new(&terms, &[x]);
+            let at = Range::constant((f64::from(rng.i8(-12..=12)) / 4.0).into());
+            ranges.assume(x, &at).unwrap();
+            let scene = Scene::new(&terms, &ranges);
+            let Some(rest) = completed(&scene, &quartic) else {
+                continue;
+            };
+            count += 1;
+            let [before, after] = [quartic, rest].map(|it| scene.evaluate(&it).end(Sign::Minus));
+            assert!(after.is_at_most(before), "round {round}");
+        }
+        assert!(count > 1000, "{count}");
+    }
 }
