@@ -14,7 +14,8 @@ const GROWTH: u64 = 4;
 const PER_TERM: u64 = 3_000;
 const LONGEST_CHAIN: u64 = 8_000;
 
-#[derive(Clone, Copy)]
+/// The default is that of a search without algebra.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Effort {
     limit: u64,
     /// Whether more would have been used on some box.

@@ -100,11 +100,9 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(problem: Arc<Problem>, strategy: Strategy) -> Self {
-        let effort = Effort::first(&problem);
-        let work = if strategy == Strategy::Relations {
-            effort.handicap()
-        } else {
-            0
+        let effort = match strategy {
+            Strategy::Relations => Effort::first(&problem),
+            _ => Effort::default(),
         };
         Self {
             strategy,
@@ -117,7 +115,7 @@ impl Search {
             sibling_work: 0,
             probe_work: 0,
             stuck: false,
-            work,
+            work: effort.handicap(),
             milestones: [(0, 0.0); 2],
         }
     }

@@ -4,7 +4,7 @@
 //! allowed only a few.
 
 use super::claim::Claim;
-use super::interval::{Interval, Sign};
+use super::interval::Interval;
 use super::meaning::{Exact, Meaning, Rounded};
 use super::monotone;
 use super::order::Order;
@@ -131,8 +131,8 @@ impl<'a> Prover<'a> {
             // Until now the ranges may have been those that the claim is to refute.
             None if claim.is_against_ranges(self.scene) => return Vec::new(),
             None => {
-                let has_square = squares::completed(self.scene, &claim.polynomial).is_some();
-                steps.extend(has_square.then_some(Step::CompleteSquare));
+                let rest = squares::completed(self.scene, &claim.polynomial);
+                steps.extend(rest.map(Step::CompleteSquare));
                 atoms.iter().copied().take(MAX_CHOICES).collect()
             }
         };
@@ -189,7 +189,7 @@ impl<'a> Prover<'a> {
         else {
             return Vec::new();
         };
-        let Some(sign): Option<Sign> = slope.sign() else {
+        let Some(sign) = slope.sign() else {
             return vec![Step::Corners(atom)];
         };
         let from = Signed { term, sign };

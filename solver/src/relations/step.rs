@@ -6,7 +6,6 @@ use super::meaning::{Exact, Meaning, Rounded};
 use super::polynomial::{Atom, Polynomial};
 use super::rounding::Error;
 use super::scene::{Scene, Signed};
-use super::squares;
 use fpverify_cfa::{FloatOp, LibmFunction, Op};
 use fpverify_encoder::{Node, Term};
 
@@ -14,7 +13,6 @@ use fpverify_encoder::{Node, Term};
 /// the rounding error of a `double`, and yet pays for the underflows in the term's operands.
 const RESERVE: i32 = -70;
 
-#[derive(Clone, Copy)]
 pub(super) enum Step {
     /// Takes terms for their exact results. [`super::monotone`] says when that is enough.
     Unround(Term, Option<Term>),
@@ -31,8 +29,8 @@ pub(super) enum Step {
     Separate(usize, usize),
     /// Claims instead that the first value is at least the second.
     Compare(Signed, Signed),
-    /// Takes away a [square](super::squares).
-    CompleteSquare,
+    /// Claims it of what is left once a [square](super::squares) is taken away.
+    CompleteSquare(Polynomial),
     /// Puts its range in place of an atom.
     Forget(Atom),
     /// Claims it at both ends of the range of an atom in which it is linear.
@@ -55,14 +53,14 @@ pub(super) fn slope(scene: &Scene, polynomial: &Polynomial, atom: Atom) -> Optio
 
 impl Step {
     /// Claims that together imply `claim`. `None` if the step turns out not to apply.
-    pub fn take(self, scene: &Scene, claim: &Claim) -> Option<Vec<Claim>> {
+    pub fn take(&self, scene: &Scene, claim: &Claim) -> Option<Vec<Claim>> {
         let polynomial = &claim.polynomial;
         let with =
             |atom, replacement: Polynomial| claim.of(polynomial.substituting(atom, &replacement));
         let unrounded = |polynomial: &Polynomial, term| {
             polynomial.substituting(Atom::Value(term), &Atom::Exact(term).into())
         };
-        Some(match self {
+        Some(match *self {
             Self::Unround(first, second) => {
                 let once = unrounded(polynomial, first);
                 vec![
@@ -105,7 +103,7 @@ impl Step {
                     &scene.polynomial(above) - &scene.polynomial(below),
                 )]
             }
-            Self::CompleteSquare => vec![claim.of(squares::completed(scene, polynomial)?)],
+            Self::CompleteSquare(ref rest) => vec![claim.of(rest.clone())],
             Self::Forget(atom) => {
                 let bounds = scene.bounds(atom);
                 let worst = match trend(scene, polynomial, atom) {
