@@ -7,7 +7,7 @@ use fpverify_cfa::{
     Action, Block, BlockId, Body, FunctionId, Id, Program, RoundingMode, Sites, Span, Terminator,
     Transfer,
 };
-use fpverify_dynamic::{Machine, Observed, Observer, Origin, Setup, Step, Violation};
+use fpverify_interpreter::{Machine, Observed, Observer, Origin, Setup, Step, Violation};
 use fpverify_report::{Automaton, Edge, Extent, Node};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};

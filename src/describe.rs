@@ -6,7 +6,7 @@ use crate::{Limit, rounding_name};
 use fpverify_cfa::{
     CType, Check, Indeterminate, Program, RoundingMode, SourceFile, Span, TypeId, Value,
 };
-use fpverify_dynamic::{Obstacle, Violation};
+use fpverify_interpreter::{Obstacle, Violation};
 use fpverify_report::{
     self as report, Call, Choice, Counterexample, Diagnostic, Excerpt, Input, Place, SourceText,
 };

@@ -6,7 +6,7 @@
 use crate::describe;
 use crate::verify::{Finding, Session, replay, script};
 use fpverify_cfa::{Consequence, Site, Sites};
-use fpverify_dynamic::Ending;
+use fpverify_interpreter::Ending;
 use fpverify_report::{CheckResult, Verification};
 use fpverify_solver::{Budget, Verdict};
 use std::collections::BTreeSet;

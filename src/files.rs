@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    fpverify_files::read_text(path).map_err(|error| Error::Read(path.into(), error))
+    fpverify_system::read_text(path).map_err(|error| Error::Read(path.into(), error))
 }
 
 /// Fails if `output` is, under any name, one of the inputs.
@@ -22,5 +22,5 @@ pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<(), Erro
 /// Writes a whole file or nothing, and never over one of the inputs.
 pub fn write_output(path: &Path, content: &[u8], inputs: &[PathBuf]) -> Result<(), Error> {
     refuse_to_overwrite(path, inputs)?;
-    fpverify_files::write_whole(path, content).map_err(|error| Error::Write(path.into(), error))
+    fpverify_system::write_whole(path, content).map_err(|error| Error::Write(path.into(), error))
 }

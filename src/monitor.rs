@@ -3,7 +3,7 @@
 use crate::describe;
 use crate::prepare::Prepared;
 use fpverify_cfa::RoundingMode;
-use fpverify_dynamic::Violation;
+use fpverify_interpreter::Violation;
 use fpverify_report::{StageTime, Verification};
 use fpverify_solver::{Progress, Stage};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -5,7 +5,7 @@ use crate::{
     Error, Monitor, Request, describe, every_check, localization, native, vacuity, witness,
 };
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
-use fpverify_dynamic::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
+use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
 use fpverify_report::{self as report, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};

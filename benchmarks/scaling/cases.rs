@@ -4,7 +4,7 @@ use crate::job::{Job, Output, rounding_name};
 use crate::program::{FAULT, Program};
 use crate::{Result, measure};
 use fpverify_cfa::{Property, RoundingMode};
-use fpverify_dynamic::stochastic::Rounding;
+use fpverify_interpreter::stochastic::Rounding;
 use fpverify_localize::Localizer;
 use fpverify_solver::sat::QueryFormat;
 use std::path::Path;

@@ -154,12 +154,12 @@ fn search(mut request: Request) -> Result<u8> {
 
 /// The library reads the tasks, and leaves it to its caller how to run them: here, one by one.
 fn batch(paths: &[PathBuf]) -> Result<u8> {
-    let selection = fpverify_batch::Selection {
+    let selection = fpverify_svcomp::batch::Selection {
         properties: &[],
         data_model: "LP64",
     };
     let mut worst = 0;
-    for task in fpverify_batch::collect(paths, &selection)?.tasks {
+    for task in fpverify_svcomp::batch::collect(paths, &selection)?.tasks {
         let request = Request {
             files: task.program.map_err(|_| "a malformed task")?.files,
             ..Request::default()

@@ -6,7 +6,7 @@ use crate::source::{Source, StatementId};
 use crate::trace::{Slice, StepId, Trace};
 use crate::{Options, Subject};
 use fpverify_cfa::{Action, Check, FunctionId, IdVec, Property, Sort, Value};
-use fpverify_dynamic::{Ending, Machine, Script, Setup};
+use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use std::collections::BTreeSet;
 use std::path::Path;
 

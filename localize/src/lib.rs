@@ -29,7 +29,7 @@ pub use rounding::{ExactValues, Perturbations, Spread};
 pub use runs::script;
 
 use fpverify_cfa::{FileId, FunctionId, Program, Task, Value};
-use fpverify_dynamic::Violation;
+use fpverify_interpreter::Violation;
 use fpverify_solver::{Budget, Verdict};
 
 /// A failure to explain.

@@ -2,7 +2,7 @@
 
 use crate::budget::CpuBudget;
 use fpverify_cfa::{Op, RoundingMode, Sort, Span, Value};
-use fpverify_dynamic::{Arithmetic, Context, Ending, Script, Violation};
+use fpverify_interpreter::{Arithmetic, Context, Ending, Script, Violation};
 
 /// Takes slices of a run until it ends, has taken `limit` steps, or is out of time.
 pub(crate) fn finish(

@@ -5,7 +5,6 @@
 
 mod affine;
 mod assumptions;
-mod batch;
 mod budget;
 mod engine;
 mod enumerate;
@@ -21,8 +20,8 @@ mod rota;
 pub mod sat;
 mod schedule;
 mod search;
+mod simd;
 
-pub use batch::{Enumerator, Sweep};
 pub use budget::Budget;
 pub use engine::{Answer, Engine, Model, Query};
 pub use enumerate::Enumerate;
@@ -32,3 +31,4 @@ pub use portfolio::Portfolio;
 pub use progress::{Cost, Progress, Snapshot, Stage};
 pub use schedule::{bounded_query, verify};
 pub use search::Search;
+pub use simd::{Enumerator, Sweep};

@@ -2,7 +2,7 @@
 
 use crate::EngineKind;
 use fpverify_cfa::{Program, Span};
-use fpverify_dynamic::{Obstacle, Stuck, Violation, user_span};
+use fpverify_interpreter::{Obstacle, Stuck, Violation, user_span};
 
 /// A verdict, and the engine that reached it or that ran last.
 #[derive(Clone, Debug, PartialEq, Eq)]

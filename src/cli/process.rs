@@ -73,7 +73,7 @@ pub fn leave_nothing() {
         // SAFETY: sending a signal touches no memory.
         unsafe { libc::kill(process, libc::SIGKILL) };
     }
-    fpverify_files::remove_temporaries();
+    fpverify_system::remove_temporaries();
 }
 
 fn system_value(name: i32) -> u64 {

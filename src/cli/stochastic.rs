@@ -8,7 +8,7 @@ use super::{process, watchdog};
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::stochastic::{HEADER, Request, Selector, Space, Test, sample, samples_for};
 use fpverify::{Error, refuse_to_overwrite};
-use fpverify_dynamic::stochastic::Rounding;
+use fpverify_interpreter::stochastic::Rounding;
 use fpverify_report::stochastic::{
     Sampling, render_sampling, render_sampling_summary, sampling_page,
 };
@@ -187,7 +187,7 @@ impl Stochastic {
             .try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
 
         watchdog::answer_signals();
-        let scratch = fpverify_files::Scratch::folder().map_err(Error::Scratch)?;
+        let scratch = fpverify_system::Scratch::folder().map_err(Error::Scratch)?;
         let before_each_run = |status: &str| {
             // No run may start while the folder is being removed.
             while process::pending_signal().is_some() {

@@ -54,7 +54,7 @@ pub fn property(text: &str) -> Result<PropertyChoice, String> {
 }
 
 pub fn witness(text: &str) -> Result<PathBuf, &'static str> {
-    let format = fpverify_witness::Format::of(text.as_ref());
+    let format = fpverify_svcomp::witness::Format::of(text.as_ref());
     format
         .map(|_| text.into())
         .ok_or("expected a name that ends in .yml or .graphml")

@@ -8,7 +8,7 @@ use crate::prepare::Prepared;
 use crate::verify::{Finding, Session, replay, script};
 use crate::{Error, Monitor, Request};
 use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Span, Value};
-use fpverify_dynamic::{Ending, Violation};
+use fpverify_interpreter::{Ending, Violation};
 use fpverify_localize::{self as localize, Build, Host, Subject, names_file};
 use fpverify_report::{self as report, Place};
 use fpverify_solver::{Budget, Verdict};

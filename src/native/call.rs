@@ -5,7 +5,7 @@ use super::harness::{bits, label, remark, spelling};
 use crate::verify::Session;
 use fpverify_cfa::pass::{Content, Length, Object};
 use fpverify_cfa::{CType, GlobalId, Id, Program, TypeId};
-use fpverify_dynamic::{InputRead, Violation};
+use fpverify_interpreter::{InputRead, Violation};
 use std::collections::HashMap;
 
 struct Writer<'a> {

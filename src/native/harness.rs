@@ -8,7 +8,7 @@ use super::recipe::{ERROR_REACHED, Recipe, TRAPPED, gives_inputs, is_from_librar
 use crate::number::show;
 use crate::verify::Session;
 use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode, TypeId, Value};
-use fpverify_dynamic::{InputRead, Violation};
+use fpverify_interpreter::{InputRead, Violation};
 use std::path::Path;
 
 const RUNTIME: &str = include_str!("runtime.c");

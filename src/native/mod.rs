@@ -8,7 +8,7 @@ mod run;
 use crate::verify::Session;
 use crate::write_output;
 use fpverify_cfa::RoundingMode;
-use fpverify_dynamic::Violation;
+use fpverify_interpreter::Violation;
 use fpverify_report::{Diagnostic, Verification};
 use recipe::Recipe;
 

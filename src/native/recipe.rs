@@ -3,8 +3,8 @@
 use crate::verify::Session;
 use fpverify_cfa::pass::{Fusion, Object};
 use fpverify_cfa::{Check, DataModel, Function, Indeterminate, Program, RoundingMode, Span};
-use fpverify_dynamic::{InputRead, Violation};
 use fpverify_frontend::PreprocessorFlag;
+use fpverify_interpreter::{InputRead, Violation};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 

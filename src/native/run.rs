@@ -41,7 +41,7 @@ fn build_and_run(
     recipe: &Recipe,
     harness: &str,
 ) -> io::Result<Result<String, String>> {
-    let folder = fpverify_files::Scratch::folder()?;
+    let folder = fpverify_system::Scratch::folder()?;
     let root = folder.path();
     let [source, binary, log] = ["harness.c", "program", "stderr"].map(|name| root.join(name));
     std::fs::write(&source, harness)?;

@@ -4,7 +4,7 @@ use super::Prepared;
 use crate::describe::place;
 use fpverify_cfa::pass::Object;
 use fpverify_cfa::{Check, Span};
-use fpverify_dynamic::Obstacle;
+use fpverify_interpreter::Obstacle;
 use fpverify_solver::Unknown;
 
 /// The most pointers that are named.

@@ -5,7 +5,7 @@ use super::worst::inputs;
 use crate::Limit;
 use crate::describe::place;
 use fpverify_accuracy::{Explanation, Measurement, Outcome, Skip, Skipped, Subject};
-use fpverify_dynamic::Obstacle;
+use fpverify_interpreter::Obstacle;
 use fpverify_report::Diagnostic;
 use fpverify_report::html::count;
 

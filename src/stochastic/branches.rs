@@ -2,8 +2,8 @@
 
 use crate::describe::place;
 use fpverify_cfa::{Op, Program};
-use fpverify_native::{Catalog, History, Outcome};
 use fpverify_report::stochastic::UnstableBranch;
+use fpverify_stochastic::{Catalog, History, Outcome};
 use std::collections::BTreeMap;
 
 /// Whether a decision itself changed, rather than only being reached more or less often.

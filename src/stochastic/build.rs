@@ -4,7 +4,7 @@ use super::{HEADER, Request, refusal};
 use crate::Error;
 use fpverify_cfa::Program;
 use fpverify_frontend::{self as frontend, Contraction, PreprocessorFlag};
-use fpverify_native::Image;
+use fpverify_stochastic::Image;
 use std::ffi::CString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
@@ -40,7 +40,7 @@ pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Erro
         ));
     }
     let mut program = frontend::compile(&sources, &options)?;
-    fpverify_native::simplify(&mut program);
+    fpverify_stochastic::simplify(&mut program);
     Ok(program)
 }
 

@@ -5,7 +5,7 @@ use crate::{Error, number, parse_bound};
 use fpverify_cfa::{
     CType, FunctionId, Program, RoundingMode, Sort, TypeId, Types, Value, convert, pass,
 };
-use fpverify_native::{Argument, Start, scalars};
+use fpverify_stochastic::{Argument, Start, scalars};
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 

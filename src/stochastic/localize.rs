@@ -7,10 +7,10 @@ use super::{Space, Test, branches, selection};
 use crate::Error;
 use crate::describe::place;
 use fpverify_cfa::{Program, Span};
-use fpverify_native::{
+use fpverify_report::stochastic::{Culprit, Sampling};
+use fpverify_stochastic::{
     Code, Contexts, Image, Note, OperationId, Outcome, Switches, Timeline, Variant,
 };
-use fpverify_report::stochastic::{Culprit, Sampling};
 use std::collections::{BTreeMap, HashMap};
 
 pub(super) struct Search<'a> {

@@ -16,8 +16,8 @@ mod summary;
 pub use request::{Request, Space, Test, samples_for};
 pub use selection::Selector;
 
-use fpverify_native::{Code, Image, Switches, Variant, is_stopwatch};
 use fpverify_report::stochastic::Sampling;
+use fpverify_stochastic::{Code, Image, Switches, Variant, is_stopwatch};
 use runner::Runner;
 use std::path::Path;
 
@@ -29,7 +29,7 @@ pub const HEADER: &str = include_str!("../../include/fpverify.h");
 pub enum Error {
     /// It cannot be compiled or started.
     #[error(transparent)]
-    Native(#[from] fpverify_native::Error),
+    Native(#[from] fpverify_stochastic::Error),
     /// It cannot be linked, or the options do not fit it.
     #[error("{0}")]
     Refused(String),
@@ -39,8 +39,8 @@ fn refusal(message: impl Into<String>) -> crate::Error {
     Error::Refused(message.into()).into()
 }
 
-impl From<fpverify_native::Error> for crate::Error {
-    fn from(error: fpverify_native::Error) -> Self {
+impl From<fpverify_stochastic::Error> for crate::Error {
+    fn from(error: fpverify_stochastic::Error) -> Self {
         Error::Native(error).into()
     }
 }

@@ -1,7 +1,7 @@
 //! What to sample, and how.
 
 use super::Selector;
-use fpverify_dynamic::stochastic::Rounding;
+use fpverify_interpreter::stochastic::Rounding;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -3,9 +3,9 @@
 use super::printed::{Distance, Printed};
 use super::{Request, Test, refusal};
 use crate::Error;
-use fpverify_dynamic::in_parallel;
-use fpverify_dynamic::stochastic::Random;
-use fpverify_native::{Code, Job, Limits, Note, Outcome, SharedInput, Start, Switches};
+use fpverify_interpreter::in_parallel;
+use fpverify_interpreter::stochastic::Random;
+use fpverify_stochastic::{Code, Job, Limits, Note, Outcome, SharedInput, Start, Switches};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -125,7 +125,7 @@ impl<'a> Runner<'a> {
             folder: self.request.confined.then_some(&files),
         };
         let run = Run {
-            outcome: fpverify_native::run(code, &job)?,
+            outcome: fpverify_stochastic::run(code, &job)?,
             folder,
             is_kept,
         };

@@ -3,7 +3,7 @@
 use super::{Request, refusal};
 use crate::Error;
 use fpverify_cfa::{FloatOp, Format, Program};
-use fpverify_native::{Catalog, OperationId, Site};
+use fpverify_stochastic::{Catalog, OperationId, Site};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;

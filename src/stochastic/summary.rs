@@ -5,11 +5,11 @@ use super::runner::Sample;
 use super::{Request, branches, selection};
 use crate::describe::place;
 use fpverify_cfa::{Program, Span};
-use fpverify_native::{Catalog, Ending, Event, Note, Outcome};
 use fpverify_report::stochastic::{
     Difference, OperationCount, Origin, PrintedNumber, Reference, Sampling,
 };
 use fpverify_report::{Diagnostic, SourceText};
+use fpverify_stochastic::{Catalog, Ending, Event, Note, Outcome};
 use std::collections::BTreeMap;
 
 pub(super) struct Summary<'a> {

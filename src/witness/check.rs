@@ -8,11 +8,11 @@ use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
 use fpverify_cfa::{
     Action, Check, DataModel, Indeterminate, Program, Property, Sites, Sort, Span, Value,
 };
-use fpverify_dynamic::{Ending, Machine, Oracle, Setup, Violation};
+use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
 use fpverify_report::html::count;
 use fpverify_report::{Diagnostic, Verdict, Verification};
 use fpverify_solver::Budget;
-use fpverify_witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
+use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
@@ -85,7 +85,7 @@ fn adapt(request: &Request, witness: &Witness) -> Request {
 }
 
 fn is_named(path: &Path, name: &str) -> bool {
-    path.file_name() == Path::new(&fpverify_files::with_slashes(name)).file_name()
+    path.file_name() == Path::new(&fpverify_system::with_slashes(name)).file_name()
 }
 
 fn changed_files(program: &Program, witness: &Witness) -> Vec<Diagnostic> {

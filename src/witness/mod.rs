@@ -9,7 +9,7 @@ pub(crate) use write::write;
 
 use crate::Error;
 use fpverify_cfa::{Program, Span};
-use fpverify_witness::Format;
+use fpverify_svcomp::witness::Format;
 use std::path::Path;
 
 fn format(path: &Path) -> Result<Format, Error> {

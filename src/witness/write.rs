@@ -7,9 +7,9 @@ use crate::{Error, PropertyChoice, write_output};
 use fpverify_cfa::{
     CType, Check, DataModel, Indeterminate, Program, Sites, Sort, SourceFile, Span, Value,
 };
-use fpverify_dynamic::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
+use fpverify_interpreter::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
 use fpverify_solver::{Budget, Verdict};
-use fpverify_witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
+use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
 use std::time::SystemTime;
 
 /// Writes the witnesses that the request asks for. An unknown verdict has none.

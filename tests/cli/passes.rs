@@ -4,7 +4,7 @@ use fpverify_cfa::{
     Indeterminate, Op, Program, Properties, Property, RoundingMode, Sites, Sort, SourceFile, Span,
     Task, Value, eval, pass,
 };
-use fpverify_dynamic::{Arithmetic, Context, Ending, Ieee, Machine, Oracle, Setup};
+use fpverify_interpreter::{Arithmetic, Context, Ending, Ieee, Machine, Oracle, Setup};
 
 /// Statements over a few variables, with jumps that skip declarations and initializations.
 fn random_program(random: &mut fastrand::Rng) -> String {

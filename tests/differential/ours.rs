@@ -6,9 +6,9 @@ use fpverify_cfa::{
     Check, DataModel, FunctionId, GlobalId, Program, Properties, Property, RoundingMode, Sites,
     SourceFile, Span, Task, Value,
 };
-use fpverify_dynamic::{Ending, Machine, Script, Setup};
 use fpverify_encoder::{Bounds, Encoder, FailureKind, Settings};
 use fpverify_frontend::{EXCEPTIONS_GLOBAL, Options};
+use fpverify_interpreter::{Ending, Machine, Script, Setup};
 
 const HARNESS: &str = "
 unsigned long long __VERIFIER_nondet_ulonglong(void);

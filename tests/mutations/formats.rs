@@ -4,8 +4,8 @@ use crate::campaign::Target;
 use crate::mutate::Material;
 use crate::programs::is_verified;
 use fpverify::{PropertyChoice, Request, parse_length, parse_range};
-use fpverify_batch::{Journal, Selection, collect};
 use fpverify_report::batch::{Outcome, Status};
+use fpverify_svcomp::batch::{Journal, Selection, collect};
 use std::path::Path;
 
 const PROGRAM: (&str, &str) = (
@@ -212,7 +212,7 @@ pub fn journals() -> Target {
         // A `cc` that another test is starting shares the lock for a moment.
         let resume = || loop {
             match Journal::open(file.parent().unwrap(), true) {
-                Err(fpverify_batch::Error::Busy(_)) => std::thread::yield_now(),
+                Err(fpverify_svcomp::batch::Error::Busy(_)) => std::thread::yield_now(),
                 opened => break opened,
             }
         };

@@ -6,7 +6,7 @@
 use super::Flags;
 use crate::Contraction;
 use fpverify_cfa::DataModel;
-use fpverify_files::with_slashes;
+use fpverify_system::with_slashes;
 use std::path::Path;
 
 /// Whether a flag, or the argument of an `optimize` attribute or pragma, gives up IEEE 754.

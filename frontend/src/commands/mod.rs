@@ -6,7 +6,7 @@ pub(crate) use flags::loosens_arithmetic;
 
 use crate::{Contraction, Error, Options, PreprocessorFlag};
 use fpverify_cfa::DataModel;
-use fpverify_files::with_slashes;
+use fpverify_system::with_slashes;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer};
 use std::ffi::OsString;
@@ -111,7 +111,7 @@ fn is_c_standard(name: &str) -> bool {
 }
 
 fn from_database(database: &Path, files: &[PathBuf]) -> Result<Vec<(PathBuf, Flags)>, String> {
-    let text = fpverify_files::read_text(database).map_err(|error| error.to_string())?;
+    let text = fpverify_system::read_text(database).map_err(|error| error.to_string())?;
     let mut entries: Vec<Entry> = serde_json::from_str(&text)
         .map_err(|error| format!("this is not a list of compile commands: {error}"))?;
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());

@@ -21,7 +21,7 @@ pub(crate) struct Unit<'a> {
 }
 
 fn read(path: PathBuf) -> Result<SourceFile, Error> {
-    match fpverify_files::read(&path) {
+    match fpverify_system::read(&path) {
         Ok(text) => Ok(SourceFile::new(path, text)),
         Err(error) => Err(Error::new(format!(
             "cannot read {}: {error}",
@@ -32,9 +32,9 @@ fn read(path: PathBuf) -> Result<SourceFile, Error> {
 
 /// A file that the preprocessor has included. One that cannot be read again only loses its places.
 fn read_header(path: PathBuf) -> Result<SourceFile, Error> {
-    let text = path.is_file().then(|| fpverify_files::read(&path).ok());
+    let text = path.is_file().then(|| fpverify_system::read(&path).ok());
     let text = text.flatten().unwrap_or_default();
-    if fpverify_files::is_utf16(&text) {
+    if fpverify_system::is_utf16(&text) {
         return Err(Error::new(format!(
             "{}: this header is in UTF-16, which `cc` cannot include; save it as UTF-8",
             path.display()
@@ -60,8 +60,8 @@ pub(crate) fn expand(
     let mut is_stored = given.is_none() && path.is_file();
     let mut file = given.map_or_else(|| read(path), Ok)?;
     // Any other text keeps its bytes, for a string literal means them.
-    if fpverify_files::is_utf16(&file.text) {
-        let text = fpverify_files::decode(&file.text).into_owned();
+    if fpverify_system::is_utf16(&file.text) {
+        let text = fpverify_system::decode(&file.text).into_owned();
         (file, is_stored) = (SourceFile::new(file.path, text.into()), false);
     }
     check_is_text(&file)?;

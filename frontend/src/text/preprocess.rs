@@ -4,7 +4,7 @@ use super::{Token, TokenKind, read_header};
 use crate::commands::Flags;
 use crate::error::Error;
 use fpverify_cfa::{DataModel, SourceFile};
-use fpverify_files::{MAX_FILE_BYTES, Scratch};
+use fpverify_system::{MAX_FILE_BYTES, Scratch};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;

@@ -10,8 +10,8 @@ use fpverify_cfa::{
     Access, Action, Body, Check, Global, GlobalId, Id, IdVec, Indeterminate, Instruction, Op,
     Operand, Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable, Volatility,
 };
-use fpverify_dynamic::{Ending, Machine, Script, Setup};
 use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, Node, Settings, Term, Terms};
+use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 

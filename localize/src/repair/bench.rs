@@ -12,7 +12,7 @@ use fpverify_cfa::{
     Access, Action, FloatOp, Global, GlobalId, Instruction, Op, Operand, Sites, Sort, Span, Task,
     TypeId, Value,
 };
-use fpverify_dynamic::{Arithmetic, Ending, Machine, Script, Scripted, Setup};
+use fpverify_interpreter::{Arithmetic, Ending, Machine, Script, Scripted, Setup};
 use std::collections::BTreeMap;
 
 const VERSION: &str = "__fpverify_version";

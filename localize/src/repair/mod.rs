@@ -27,7 +27,7 @@ use crate::source::StatementId;
 use bench::{Bench, Setting};
 use edit::{Change, Edit};
 use fpverify_cfa::{Sort, Span, Value, convert};
-use fpverify_dynamic::{Ending, Ieee, Machine, Script, Setup};
+use fpverify_interpreter::{Ending, Ieee, Machine, Script, Setup};
 use fpverify_solver::Verdict;
 use plan::Round;
 use std::collections::BTreeMap;

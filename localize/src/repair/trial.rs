@@ -6,7 +6,7 @@ use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use fpverify_cfa::Property;
-use fpverify_dynamic::{Ending, Ieee, Script};
+use fpverify_interpreter::{Ending, Ieee, Script};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 

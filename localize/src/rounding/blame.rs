@@ -5,8 +5,8 @@ use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, passes};
 use fpverify_cfa::Span;
-use fpverify_dynamic::exact::{Calculator, Exact};
-use fpverify_dynamic::{Machine, Observed, Script, Setup};
+use fpverify_interpreter::exact::{Calculator, Exact};
+use fpverify_interpreter::{Machine, Observed, Script, Setup};
 use std::collections::BTreeSet;
 
 const MAX_SETS: usize = 3;

@@ -6,8 +6,8 @@ use crate::runs::{Comparison, Watched, finish, number, passes};
 use crate::source::StatementId;
 use crate::trace::{StepId, StepKind};
 use fpverify_cfa::{Op, Span};
-use fpverify_dynamic::stochastic::{Rounding, Stochastic};
-use fpverify_dynamic::{Context, Ending, Machine, Script, Setup, user_span};
+use fpverify_interpreter::stochastic::{Rounding, Stochastic};
+use fpverify_interpreter::{Context, Ending, Machine, Script, Setup, user_span};
 use std::cell::RefCell;
 
 const MAX_INPUTS: usize = 5;

@@ -7,7 +7,7 @@ use crate::runs::number;
 use crate::source::StatementId;
 use crate::trace::{StepId, StepKind};
 use fpverify_cfa::{Exception, FloatOp, IdVec, Indeterminate, Op, Span, Value, eval};
-use fpverify_dynamic::exact::Real;
+use fpverify_interpreter::exact::Real;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 

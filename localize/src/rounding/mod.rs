@@ -13,7 +13,7 @@ pub(crate) use events::{Event, Mishap, events};
 use crate::budget::CpuBudget;
 use crate::trace::{Operand, StepId, StepKind, Trace};
 use fpverify_cfa::{Id, IdVec, Value};
-use fpverify_dynamic::exact::{Answer, Calculator, Real};
+use fpverify_interpreter::exact::{Answer, Calculator, Real};
 
 /// The bits of an "exact" number: enough to keep what binary64 loses to cancellation.
 const PRECISION: u64 = 256;

@@ -5,7 +5,7 @@ use crate::case::Case;
 use crate::runs::number;
 use crate::trace::StepId;
 use fpverify_cfa::{Op, RoundingMode, Value, eval};
-use fpverify_dynamic::exact::Real;
+use fpverify_interpreter::exact::Real;
 
 /// A step's value beside the exact one.
 fn against_exact(case: &Case, exact: &ExactValues, id: StepId) -> String {

@@ -8,7 +8,7 @@ use crate::runs::{finish, number};
 use crate::source::{Source, StatementId};
 use fastrand::Rng;
 use fpverify_cfa::{IdVec, Operand, Span, Transfer};
-use fpverify_dynamic::{Ending, Machine, Observed, Observer, Origin, Script, Setup, Step};
+use fpverify_interpreter::{Ending, Machine, Observed, Observer, Origin, Script, Setup, Step};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use varier::Varier;

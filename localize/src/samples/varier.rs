@@ -3,7 +3,7 @@
 use crate::runs::number;
 use fastrand::Rng;
 use fpverify_cfa::{FloatOp, Indeterminate, Op, RoundingMode, Sort, Span, Value, convert, eval};
-use fpverify_dynamic::{Oracle, Script, Scripted};
+use fpverify_interpreter::{Oracle, Script, Scripted};
 use rustc_hash::FxHashMap;
 
 /// An oracle that repeats a run's inputs with some of them changed.

@@ -73,7 +73,7 @@ fn no_model_is_a_proof() {
 fn a_planted_model_is_never_refuted() {
     let mut found = 0;
     for seed in 0..500 {
-        let (terms, goal) = crate::batch::tests::planted_goal(seed, 1 << 16);
+        let (terms, goal) = crate::simd::tests::planted_goal(seed, 1 << 16);
         match decide(terms.clone(), goal, 1) {
             Answer::Satisfiable(model) => {
                 assert!(

@@ -6,7 +6,7 @@ use super::problem::Problem;
 use super::survey::Survey;
 use super::{Conflict, Propagator};
 use crate::affine::Affine;
-use crate::batch::Enumerator;
+use crate::simd::Enumerator;
 use crate::{Answer, Budget, Model};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{IdVec, Value};

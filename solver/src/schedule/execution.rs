@@ -5,8 +5,8 @@ use super::tester::Tester;
 use super::{Shared, Step, Strand};
 use crate::{Budget, Cost, EngineKind, Outcome, Stage, Unknown, Verdict};
 use fpverify_cfa::Task;
-use fpverify_dynamic::{Ending, Machine, Obstacle, Setup};
 use fpverify_encoder::{Encoder, Settings};
+use fpverify_interpreter::{Ending, Machine, Obstacle, Setup};
 
 /// The instructions between two looks at the clock.
 const STEPS_PER_LOOK: u64 = 20_000;

@@ -7,8 +7,8 @@ use crate::{
     Verdict,
 };
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, Span, Value};
-use fpverify_dynamic::{Ending, Machine, Obstacle, Script, Setup};
 use fpverify_encoder::{Encoding, Failure, FailureKind, Node, Term, VariableId};
+use fpverify_interpreter::{Ending, Machine, Obstacle, Script, Setup};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::time::Duration;
 

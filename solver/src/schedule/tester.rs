@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Indeterminate, RoundingMode, Sort, Span, Value, convert};
-use fpverify_dynamic::Oracle;
+use fpverify_interpreter::Oracle;
 use rustc_hash::FxHashMap;
 use std::hash::BuildHasher;
 

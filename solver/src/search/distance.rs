@@ -5,7 +5,7 @@
 
 use super::LANES;
 use crate::Query;
-use crate::batch::{Batch, Tape};
+use crate::simd::{Evaluator, Tape};
 use fastrand::Rng;
 use fpverify_cfa::axis::real;
 use fpverify_cfa::{
@@ -46,7 +46,7 @@ enum Part {
 
 pub(super) struct Distance {
     /// Its first root is the goal.
-    pub batch: Batch,
+    pub batch: Evaluator,
     /// Each comes after those that it is made of.
     parts: Vec<Part>,
     /// The number of alternatives in each part.
@@ -77,7 +77,7 @@ impl Distance {
                 Part::Any { parts: [a, b], .. } => (breadths[a] + breadths[b]).min(1e9),
             });
         }
-        let batch = Batch::new(Arc::new(Tape::new(&terms, &roots)), LANES);
+        let batch = Evaluator::new(Arc::new(Tape::new(&terms, &roots)), LANES);
         Self {
             batch,
             scores: vec![[0.0; LANES]; parts.len()],

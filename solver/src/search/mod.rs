@@ -14,7 +14,7 @@ mod tests;
 mod tidy;
 
 use crate::assumptions::{assumed_box, conjuncts, likely_assumptions};
-use crate::batch::{Batch, Tape};
+use crate::simd::{Evaluator, Tape};
 use crate::{Answer, Budget, Engine, Model, Query};
 use descent::Descent;
 use fastrand::Rng;
@@ -49,7 +49,7 @@ struct State {
     likely: Option<Space>,
     points: Points,
     /// Computes only the goal.
-    batch: Batch,
+    batch: Evaluator,
     descent: Option<Descent>,
     rng: Rng,
     batches: u64,
@@ -118,7 +118,7 @@ impl State {
             .map_or(original, |projection| &projection.query);
         Ok(Self {
             points: Points::new(ranges.len()),
-            batch: Batch::new(Arc::new(Tape::new(&query.terms, &[query.goal])), LANES),
+            batch: Evaluator::new(Arc::new(Tape::new(&query.terms, &[query.goal])), LANES),
             likely: likely.map(|ranges| space.with_axes(axes(&ranges))),
             space,
             projection,

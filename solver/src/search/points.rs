@@ -1,7 +1,7 @@
 //! The inputs of one batch.
 
 use super::LANES;
-use crate::batch::Batch;
+use crate::simd::Evaluator;
 use fpverify_cfa::Id;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_encoder::VariableId;
@@ -36,7 +36,7 @@ impl Points {
     }
 
     /// Runs the first `count` lanes, and gives the first point at which the first root is true.
-    pub fn run(&self, axes: &[Axis], batch: &mut Batch, count: usize) -> Option<Vec<Key>> {
+    pub fn run(&self, axes: &[Axis], batch: &mut Evaluator, count: usize) -> Option<Vec<Key>> {
         for (index, axis) in axes.iter().enumerate() {
             for lane in 0..count {
                 batch.set(

@@ -250,7 +250,7 @@ fn contradictory_assumptions_are_no_proof() {
 fn models_of_random_goals_are_true() {
     let mut found = 0;
     for seed in 0..1000 {
-        let (terms, goal) = crate::batch::tests::random_goal(seed);
+        let (terms, goal) = crate::simd::tests::random_goal(seed);
         let query = Arc::new(Query { terms, goal });
         let mut search = Search::new(query.clone(), seed);
         let mut answers = (0..20).map(|_| search.run(&Budget::new(Duration::ZERO)));

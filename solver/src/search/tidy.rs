@@ -1,7 +1,7 @@
 //! Making a counterexample easier to read.
 
 use super::points::Points;
-use crate::batch::Batch;
+use crate::simd::Evaluator;
 use fpverify_cfa::axis::{Axis, Key};
 
 /// The roundings of a coordinate that are tried side by side.
@@ -13,7 +13,7 @@ const NANOSECONDS: f64 = 500_000.0;
 pub(super) fn tidy(
     axes: &[Axis],
     points: &mut Points,
-    batch: &mut Batch,
+    batch: &mut Evaluator,
     mut point: Vec<Key>,
 ) -> Vec<Key> {
     let per_try = (batch.tape().nanoseconds() * 4.0 + 5.0 * axes.len() as f64) * ATTEMPTS as f64;

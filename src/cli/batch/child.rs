@@ -1,9 +1,9 @@
 //! Runs one job in a process of its own, under its limits.
 
 use crate::cli::process;
-use fpverify_batch::{Job, Limits};
-use fpverify_files::Scratch;
 use fpverify_report::batch::{Outcome, Status};
+use fpverify_svcomp::batch::{Job, Limits};
+use fpverify_system::Scratch;
 use serde_json::Value;
 use std::ffi::OsString;
 use std::fs::File;

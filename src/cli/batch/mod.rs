@@ -9,10 +9,10 @@ pub use options::Batch;
 use super::output::Output;
 use super::{process, watchdog};
 use fpverify::{refuse_to_overwrite, write_output};
-use fpverify_batch::slurm::{self, Cluster};
-use fpverify_batch::{Job, Journal, Selection, Settings, Task, collect};
 use fpverify_report::batch::{self as report, Earlier, Grade, Outcome, Run, Status};
 use fpverify_report::{Diagnostic, to_json};
+use fpverify_svcomp::batch::slurm::{self, Cluster};
+use fpverify_svcomp::batch::{Job, Journal, Selection, Settings, Task, collect};
 use indicatif::ProgressBar;
 use running::Progress;
 use std::io::{self, Write};
@@ -24,7 +24,7 @@ const PAGE: &str = "index.html";
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error(transparent)]
-    Batch(#[from] fpverify_batch::Error),
+    Batch(#[from] fpverify_svcomp::batch::Error),
     #[error(transparent)]
     File(#[from] fpverify::Error),
     #[error("cannot start a task: {0}")]

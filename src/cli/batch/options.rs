@@ -5,7 +5,7 @@ use crate::cli::report::output_path;
 use crate::cli::{Command, values};
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, value_parser};
-use fpverify_batch::{Limits, Settings};
+use fpverify_svcomp::batch::{Limits, Settings};
 use std::path::PathBuf;
 use std::time::Duration;
 

@@ -2,7 +2,7 @@
 
 use super::{Failure, child};
 use crate::cli::process;
-use fpverify_batch::{Job, Journal, Limits, Results, slurm::Watcher};
+use fpverify_svcomp::batch::{Job, Journal, Limits, Results, slurm::Watcher};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};

@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::corpus;
 use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Sort, convert, eval};
-use fpverify_dynamic::stochastic::{Draw, Numbers, Random, Rounding};
+use fpverify_interpreter::stochastic::{Draw, Numbers, Random, Rounding};
 use std::fs::File;
 
 fn assert_as_gcc(file: &Path, arguments: &[&str]) {

@@ -11,7 +11,7 @@ use fpverify_cfa::{
     Action, Block, BlockId, Id, Op, PointerOp, RegisterId, Sort, Span, Task, Terminator, Transfer,
     Value,
 };
-use fpverify_dynamic::{
+use fpverify_interpreter::{
     self as dynamic, Ending, Machine, Observed, Observer, Origin, Script, Setup,
 };
 use rustc_hash::FxHashMap;

@@ -3,7 +3,7 @@
 use super::{Event, Recorder};
 use crate::trace::{FrameId, Scalar, ScalarId, StepId, StepKind, names};
 use fpverify_cfa::{CType, Value, Variable};
-use fpverify_dynamic::{self as dynamic, Place};
+use fpverify_interpreter::{self as dynamic, Place};
 use std::ptr;
 
 /// Where a scalar is kept.

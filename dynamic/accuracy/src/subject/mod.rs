@@ -1,0 +1,331 @@
+//! The function under study, as a map from a point to some floats.
+
+mod deliberate;
+mod outputs;
+mod reference;
+
+pub use reference::Reference;
+
+use crate::Skip;
+use fpverify_cfa::axis::{Axis, Key};
+use fpverify_cfa::pass::{self, Content, Entry};
+use fpverify_cfa::{
+    Action, Body, CType, Function, FunctionId, Indeterminate, Instruction, Op, Operand, Program,
+    Properties, RegisterId, RoundingMode, Sites, Sort, Span, Task, TypeId, Value,
+};
+use fpverify_interpreter::{Ending, Machine, Oracle, Origin, Setup, Step, user_span};
+use rustc_hash::FxHashMap;
+
+/// A number that the function is given.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// Its name in C.
+    pub name: Box<str>,
+    /// Its C type.
+    pub ty: TypeId,
+    /// Its values.
+    pub axis: Axis,
+    pub(crate) kind: Kind,
+}
+
+/// How an input comes to be one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// It has a range, or is itself a parameter.
+    Named,
+    /// It lies in a global or behind a pointer, and may be mere room for a result.
+    Implied,
+    /// It says whether a global pointer leads to other inputs, or to what it was initialized with.
+    Switch,
+}
+
+/// A float that the function leaves.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Its name in C.
+    pub name: String,
+    /// The position of the input that was there before the call, if it has no range.
+    pub(crate) filler: Option<usize>,
+}
+
+/// How a function is run, and what is measured.
+#[derive(Clone, Copy, Debug)]
+pub struct Study<'a> {
+    /// A run that violates these has no result.
+    pub properties: Properties,
+    /// Nor has one that takes more instructions.
+    pub max_steps: u64,
+    /// The mode that a run starts in.
+    pub rounding: RoundingMode,
+    /// What gives the right results, if not the function itself with exact operations.
+    pub reference: Option<Reference>,
+    /// The floats to measure, or what they are part of. With none, they are those that the
+    /// function returns or, if it returns none, those that it is given in memory.
+    pub outputs: &'a [String],
+}
+
+/// Why a study does not fit a function.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Misfit {
+    /// There is nothing to measure.
+    #[error("`{0}` returns no float, and is given none in memory that it could write")]
+    NoFloat(String),
+    /// No output has this name; those are some that there are.
+    #[error("--output {0} names no float that the function leaves, such as: {1}")]
+    NoSuchOutput(String, String),
+    /// The reference is a function of mathematics with this many arguments.
+    #[error("that --reference needs a function that returns a float and takes {0}, and no more")]
+    Operands(usize),
+    /// The reference is a function of another type.
+    #[error(
+        "the --reference must have the function's parameters and result; only floats that are \
+         passed by value may differ, in their precision"
+    )]
+    Signature,
+}
+
+/// One of the two runs at a point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    /// That of the function.
+    Own,
+    /// That of the reference, which is the function itself if there is no other.
+    Reference,
+}
+
+/// A program whose entry reads all inputs, calls the function, and then fetches each output.
+pub struct Subject {
+    /// The program.
+    pub program: Program,
+    /// The coordinates of a point.
+    pub inputs: Vec<Input>,
+    /// What can be measured.
+    pub outputs: Vec<Output>,
+    /// The sums that are there to round, and do so in the exact run too.
+    pub deliberate: Vec<Span>,
+    /// The place of the function.
+    pub(crate) span: Span,
+    pub(crate) max_steps: u64,
+    entry: FunctionId,
+    /// The like of `entry` for a reference.
+    reference: Option<FunctionId>,
+    properties: Properties,
+    rounding: RoundingMode,
+    roles: FxHashMap<RegisterId, Role>,
+}
+
+/// What an instruction of the entry does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Role {
+    /// It reads the input at this position.
+    Reads(usize),
+    /// It hands that input over. An element beyond a variable length is not handed over.
+    Passes(usize),
+    /// It fetches the output at this position.
+    Fetches(usize),
+}
+
+impl Subject {
+    /// Studies the function that `entry` calls.
+    pub fn new(mut program: Program, entry: &Entry, study: Study) -> Result<Self, Misfit> {
+        let body = program.functions[entry.function].body.take();
+        let mut body = body.expect("an entry has a body");
+        let mut subject = Self {
+            span: program.functions[entry.callee].span,
+            program,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            deliberate: Vec::new(),
+            max_steps: study.max_steps,
+            entry: entry.function,
+            reference: None,
+            properties: study.properties,
+            rounding: study.rounding,
+            roles: FxHashMap::default(),
+        };
+        subject.read_inputs_first(&mut body, entry);
+        subject.fetch_outputs(&mut body, entry.callee, study.outputs)?;
+        if let Some(reference) = study.reference {
+            let function = Function {
+                body: Some(reference.entry(&subject.program, &body)?),
+                ..subject.program.functions[entry.function].clone()
+            };
+            subject.reference = Some(subject.program.functions.push(function));
+        }
+        subject.program.functions[entry.function].body = Some(body);
+        subject.keep_deliberate_rounding();
+        Ok(subject)
+    }
+
+    fn keep_deliberate_rounding(&mut self) {
+        let entries = std::iter::once(self.entry).chain(self.reference);
+        let reached = entries.flat_map(|entry| pass::reachable_functions(&self.program, entry));
+        for id in reached.collect::<std::collections::BTreeSet<_>>() {
+            let function = &mut self.program.functions[id];
+            if let Some(body) = function.body.as_mut().filter(|_| !function.is_model) {
+                let spans = deliberate::keep_rounding(body, &self.program.globals);
+                self.deliberate.extend(spans);
+            }
+        }
+    }
+
+    /// Whether the right results come from another function.
+    pub fn has_reference(&self) -> bool {
+        self.reference.is_some()
+    }
+
+    /// Gives every input a fixed position, whatever the lengths of the arrays.
+    fn read_inputs_first(&mut self, body: &mut Body, entry: &Entry) {
+        let bounds = entry.bounds.iter().map(|(name, ends)| (&**name, *ends));
+        let bounds: FxHashMap<_, _> = bounds.collect();
+        let arguments = entry.arguments.iter().filter_map(|content| match content {
+            Content::Input(name) => Some(&**name),
+            _ => None,
+        });
+        let named = arguments.chain(bounds.keys().copied());
+        let switches = entry
+            .writes
+            .iter()
+            .filter_map(|write| write.unless.as_deref());
+        let mut kinds: FxHashMap<_, _> = switches.map(|name| (name, Kind::Switch)).collect();
+        kinds.extend(named.map(|name| (name, Kind::Named)));
+        let (mut blocks, mut reads) = (std::mem::take(&mut body.blocks), Vec::new());
+        for instruction in blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+            let Action::Input { dest, name, ty } = instruction.action.clone() else {
+                continue;
+            };
+            let sort = body.registers[dest].sort;
+            let (read, span) = (body.temporary(sort), instruction.span);
+            let signed = matches!(self.program.types[ty], CType::Int { signed: true, .. });
+            let axis = axis(sort, signed, bounds.get(&*name).copied());
+            let position = self.inputs.len();
+            self.roles.insert(read, Role::Reads(position));
+            self.roles.insert(dest, Role::Passes(position));
+            let value = Operand::Register(read);
+            instruction.action = Action::Assign { dest, value };
+            let action = Action::Input {
+                dest: read,
+                name: name.clone(),
+                ty,
+            };
+            reads.push(Instruction { action, span });
+            let kind = kinds.get(&*name).copied().unwrap_or(Kind::Implied);
+            self.inputs.push(Input {
+                name,
+                ty,
+                axis,
+                kind,
+            });
+        }
+        blocks[body.entry()].instructions.splice(..0, reads);
+        body.blocks = blocks;
+    }
+
+    pub(crate) fn role<S>(&self, step: &Step<S>) -> Option<Role> {
+        match step.origin {
+            Origin::Instruction(instruction) if step.stack.len() == 1 => {
+                self.roles.get(&instruction.action.dest()?).copied()
+            }
+            _ => None,
+        }
+    }
+
+    /// The inputs' values at a point.
+    pub fn values(&self, point: &[Key]) -> Vec<Value> {
+        let pairs = self.inputs.iter().zip(point);
+        pairs.map(|(input, &key)| input.axis.value(key)).collect()
+    }
+
+    /// A run at a point that has not started.
+    pub(crate) fn machine(&self, side: Side, point: &[Key]) -> Machine<'_, Feed> {
+        let task = Task {
+            program: &self.program,
+            entry: self
+                .reference
+                .filter(|_| side == Side::Reference)
+                .unwrap_or(self.entry),
+            properties: self.properties,
+            sites: Sites::ALL,
+            rounding: self.rounding,
+        };
+        let setup = Setup {
+            record: false,
+            detect_repeats: true,
+            ..Setup::default()
+        };
+        let feed = Feed {
+            values: self.values(point).into_iter(),
+            refusal: None,
+        };
+        Machine::new(task, setup, feed)
+    }
+
+    /// Runs the function as compiled. Gives the steps that took, and what cut the run short.
+    pub(crate) fn rehearse(&self, side: Side, point: &[Key]) -> (u64, Option<Skip>) {
+        let mut machine = self.machine(side, point);
+        let skip = match machine.run(self.max_steps) {
+            Some(Ending::Finished) => None,
+            Some(Ending::AssumptionFailed(span)) => Some(Skip::Assumption(span)),
+            Some(Ending::Violation(violation)) => Some(Skip::Failure(violation.site)),
+            Some(Ending::Endless) => Some(Skip::Endless(machine.position())),
+            Some(Ending::Stuck(stuck)) => {
+                let span = user_span(&self.program, &stuck.stack, stuck.span);
+                Some(Skip::Stuck(stuck.obstacle, span))
+            }
+            None => {
+                let refusal = machine.oracle_mut().refusal.take();
+                refusal.or_else(|| Some(Skip::TooLong(machine.position())))
+            }
+        };
+        (machine.steps(), skip)
+    }
+}
+
+/// Gives a run its point, and stops it if it asks for more.
+pub(crate) struct Feed {
+    values: std::vec::IntoIter<Value>,
+    pub refusal: Option<Skip>,
+}
+
+impl Oracle for Feed {
+    fn input(&mut self, _: Sort, span: Span) -> Option<Value> {
+        let value = self.values.next();
+        self.refusal = value.is_none().then_some(Skip::ReadsInput(span));
+        value
+    }
+
+    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {
+        let is_legitimate = reason == Indeterminate::Library;
+        self.refusal = (!is_legitimate).then_some(Skip::Arbitrary(span));
+        is_legitimate.then(|| Value::new(sort, 0))
+    }
+}
+
+/// The values between two ends or, with none, all the finite ones.
+fn axis(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Axis {
+    let key = |value: Value| match sort {
+        Sort::Float(_) => value.ordinal(),
+        _ if signed => value.signed(),
+        _ => value.bits().try_into().unwrap_or(Key::MAX),
+    };
+    let [low, high] = match (ends, sort) {
+        (Some(ends), _) => ends.map(key),
+        (None, Sort::Float(format)) => {
+            let largest = Value::infinity(format).ordinal() - 1;
+            [!largest, largest]
+        }
+        _ if signed => [!(sort.mask() >> 1), sort.mask() >> 1].map(|bits| bits as Key),
+        _ => [0, key(Value::new(sort, u128::MAX))],
+    };
+    // From +0 to -0 is a range, though not in the order of keys.
+    Axis::between(sort, low.min(high), low.max(high))
+}
+
+fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Action {
+    Action::Compute {
+        dest,
+        op,
+        operands: operands.into(),
+        signed: false,
+    }
+}
