@@ -1,37 +1,8 @@
 //! C types with their layout. Operations need only [`Sort`]s; types serve to name and print
 //! values, to make inputs from parameters, and to call native code.
 
-use crate::{IdVec, Sort, define_id};
+use crate::{IdVec, Sort, Target, define_id};
 use fp2bv::Format;
-
-/// The sizes of `long` and of pointers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum DataModel {
-    /// x86-64 Linux.
-    #[default]
-    Lp64,
-    /// i386 Linux with SSE arithmetic.
-    Ilp32,
-}
-
-impl DataModel {
-    /// The bits of a pointer, of `long` and of `size_t`.
-    pub fn pointer_width(self) -> u8 {
-        match self {
-            Self::Lp64 => 64,
-            Self::Ilp32 => 32,
-        }
-    }
-
-    /// The bits that a scalar occupies in memory, without padding.
-    #[inline]
-    pub fn width(self, sort: Sort) -> u32 {
-        match sort {
-            Sort::Pointer => self.pointer_width().into(),
-            _ => sort.width(),
-        }
-    }
-}
 
 define_id!(
     /// A type in [`Types`].
@@ -126,7 +97,7 @@ pub struct Signature {
 #[derive(Clone, Debug, Default)]
 pub struct Types {
     /// The target that fixes their layout.
-    pub model: DataModel,
+    pub target: Target,
     /// Every type.
     pub table: IdVec<TypeId, CType>,
 }
@@ -154,13 +125,10 @@ impl Types {
     /// `sizeof`, as gcc has it; an array of unstated length is empty, and a huge one saturates.
     pub fn size(&self, id: TypeId) -> u64 {
         let (element, count) = self.innermost(id);
-        let pointer = u64::from(self.model.pointer_width() / 8);
+        let pointer = u64::from(self.target.pointer_width() / 8);
         count.saturating_mul(match self[element] {
             CType::Int { width, .. } => u64::from(width / 8),
-            CType::Float { format, .. } => match u64::from(format.width() / 8) {
-                10 => 10u64.next_multiple_of(pointer),
-                bytes => bytes,
-            },
+            CType::Float { format, .. } => self.target.float_size(format),
             CType::Pointer(_) => pointer,
             CType::Record { size, .. } => size,
             _ => 1,
@@ -172,8 +140,7 @@ impl Types {
         let (element, _) = self.innermost(id);
         match (&self[element], self.size(element)) {
             (CType::Record { align, .. }, _) => *align,
-            (_, 8 | 12) if self.model == DataModel::Ilp32 => 4,
-            (_, size) => size,
+            (_, size) => self.target.scalar_align(size),
         }
     }
 

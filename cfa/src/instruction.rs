@@ -1,8 +1,8 @@
 //! The steps of a program.
 
 use crate::{
-    BlockId, Check, DataModel, FunctionId, GlobalId, Indeterminate, Op, RegisterId, SlotId, Sort,
-    Span, TypeId, Value,
+    BlockId, Check, FunctionId, GlobalId, Indeterminate, Op, RegisterId, SlotId, Sort, Span,
+    Target, TypeId, Value,
 };
 use smallvec::SmallVec;
 
@@ -67,11 +67,11 @@ pub enum PointerOp {
 
 impl PointerOp {
     /// The sort of the result.
-    pub fn result_sort(self, model: DataModel) -> Sort {
+    pub fn result_sort(self, target: Target) -> Sort {
         match self {
             Self::Offset | Self::FromInt => Sort::Pointer,
             Self::Eq | Self::Lt | Self::SameObject => Sort::BOOL,
-            _ => Sort::Int(model.pointer_width()),
+            _ => Sort::Int(target.pointer_width()),
         }
     }
 }

@@ -17,10 +17,11 @@ mod program;
 mod property;
 pub mod range;
 mod source;
+mod target;
 mod task;
 mod value;
 
-pub use ctype::{CType, DataModel, Field, Signature, TypeId, Types};
+pub use ctype::{CType, Field, Signature, TypeId, Types};
 pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};
 pub use function::{
@@ -35,5 +36,8 @@ pub use op::{FloatClass, FloatOp, Op};
 pub use program::{FunctionId, Global, GlobalId, Initializer, Program, Volatility};
 pub use property::{Check, Indeterminate, Properties, Property};
 pub use source::{FileId, Location, SourceFile, Sources, Span};
+pub use target::{
+    Architecture, Build, Compiler, Contraction, FenvBits, Formats, Library, NanRule, Target,
+};
 pub use task::{Consequence, Site, Sites, Task};
 pub use value::{Sort, Value};

@@ -1,6 +1,8 @@
 //! A whole linked program.
 
-use crate::{Action, Body, Function, IdVec, Operand, Sources, Span, Types, Variable, define_id};
+use crate::{
+    Action, Body, Function, IdVec, Operand, Sources, Span, Target, Types, Variable, define_id,
+};
 
 define_id!(
     /// A function of a [`Program`].
@@ -16,7 +18,7 @@ define_id!(
 pub struct Program {
     /// The files that spans refer to.
     pub sources: Sources,
-    /// The types, and the data model.
+    /// The types, and the target.
     pub types: Types,
     /// The functions.
     pub functions: IdVec<FunctionId, Function>,
@@ -31,6 +33,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// What it is built for, and how.
+    pub fn target(&self) -> Target {
+        self.types.target
+    }
+
     /// Every action of every function.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         let bodies = self

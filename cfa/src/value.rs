@@ -24,13 +24,13 @@ impl Sort {
     /// The number of bits of an integer or float.
     ///
     /// # Panics
-    /// On a pointer, whose width is the [`DataModel`](crate::DataModel)'s to say.
+    /// On a pointer, whose width is the [`Target`](crate::Target)'s to say.
     #[inline]
     pub fn width(self) -> u32 {
         match self {
             Self::Int(width) => width.into(),
             Self::Float(format) => format.width(),
-            Self::Pointer => panic!("a pointer's width depends on the data model"),
+            Self::Pointer => panic!("a pointer's width depends on the target"),
         }
     }
 

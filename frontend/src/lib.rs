@@ -14,7 +14,7 @@ mod types;
 
 pub use error::{Error, Place};
 pub use library::{check_output, link_models, output_may_write};
-pub use options::{Contraction, Options, PreprocessorFlag, RequestedTarget};
+pub use options::{Options, PreprocessorFlag};
 pub use text::{Token, TokenKind, lex};
 
 use fpverify_cfa::{Program, SourceFile};
@@ -45,36 +45,25 @@ pub fn compile_texts(texts: Vec<SourceFile>, options: &Options) -> Result<Progra
     translate(&files, texts, options)
 }
 
-/// What the compile commands of these files ask of floating point.
-pub fn requested_target(files: &[PathBuf], options: &Options) -> Result<RequestedTarget, Error> {
-    let plan = commands::plan(files, options)?;
-    let contraction = plan
-        .iter()
-        .map(|(_, flags)| flags.contraction)
-        .max()
-        .unwrap_or_default();
-    Ok(RequestedTarget { contraction })
-}
-
 /// `texts` stand for the first of `files`.
 fn translate(
     files: &[PathBuf],
     texts: Vec<SourceFile>,
     options: &Options,
 ) -> Result<Program, Error> {
-    let plan = commands::plan(files, options)?;
-    let model = commands::data_model(&plan, options)?;
+    let mut plan = commands::plan(files, options)?;
+    let target = commands::target(&mut plan, options)?;
     on_large_stack(move || {
-        let mut tree = tree::Tree::new(model);
+        let mut tree = tree::Tree::new(target);
         tree.real_library = options.real_library;
         let mut program = Program::default();
-        (program.types.model, program.entry) = (model, options.entry.clone());
+        (program.types.target, program.entry) = (target, options.entry.clone());
         let mut texts = texts.into_iter();
         let files = plan
             .into_iter()
             .map(|(path, flags)| (path, texts.next(), flags));
         let expand = |(path, given, flags): (_, _, commands::Flags)| {
-            Ok((text::expand(path, given, &flags, model)?, flags.dialect))
+            Ok((text::expand(path, given, &flags, target)?, flags.dialect))
         };
         pipeline::run(files, options.jobs, expand, |(expanded, dialect)| {
             text::with_tokens(expanded, &mut program.sources, |unit| {

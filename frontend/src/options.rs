@@ -1,13 +1,13 @@
 //! How to compile.
 
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 use std::path::PathBuf;
 
 /// What a compiler's command line would say.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The sizes of `long` and of pointers. `-m32` in the compile commands selects ILP32 too.
-    pub data_model: DataModel,
+    /// The target, unless the compile commands say.
+    pub target: Target,
     /// `-I`, `-D` and `-U`, in order.
     pub preprocessor: Vec<PreprocessorFlag>,
     /// The language standard as gcc spells it, such as `c11` or `gnu17`.
@@ -35,23 +35,4 @@ pub enum PreprocessorFlag {
     Define(String),
     /// `-U NAME`.
     Undefine(String),
-}
-
-/// What compile commands ask that the compiled program does not show. Its user must honour it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RequestedTarget {
-    /// The most freedom to fuse that any command gives.
-    pub contraction: Contraction,
-}
-
-/// Where a compiler may fuse a product into a sum.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Contraction {
-    /// Nowhere.
-    #[default]
-    Off,
-    /// Within an expression: `-ffp-contract=on`.
-    On,
-    /// Across statements too: `-ffp-contract=fast`.
-    Fast,
 }

@@ -2,7 +2,7 @@
 
 use crate::library::Intrinsic;
 use crate::types::{Type, TypeTable};
-use fpverify_cfa::{DataModel, Dimensions, IdVec, Span, Value, define_id};
+use fpverify_cfa::{Dimensions, IdVec, Span, Target, Value, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 define_id!(pub(crate) ExprId);
@@ -38,9 +38,9 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    pub fn new(model: DataModel) -> Self {
+    pub fn new(target: Target) -> Self {
         Self {
-            types: TypeTable::new(model),
+            types: TypeTable::new(target),
             exprs: IdVec::default(),
             locals: IdVec::default(),
             symbols: IdVec::default(),

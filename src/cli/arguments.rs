@@ -5,7 +5,7 @@ use super::localizing::Localizing;
 use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::{Emission, Error, PropertyChoice, Request, parse_length, parse_range};
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
 use fpverify_frontend::PreprocessorFlag;
 use fpverify_solver::EngineKind;
@@ -55,7 +55,7 @@ pub struct Verify {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
-    target: Target,
+    target: Arithmetic,
     #[command(flatten)]
     engines: Engines,
     #[command(flatten)]
@@ -87,8 +87,8 @@ pub struct Source {
     compile_commands: Option<PathBuf>,
     /// The sizes of `long` and of pointers
     #[arg(long, value_name = "MODEL", default_value = "LP64",
-          value_parser = one_of([("LP64", DataModel::Lp64), ("ILP32", DataModel::Ilp32)]))]
-    data_model: DataModel,
+          value_parser = one_of([("LP64", Target::X86_64), ("ILP32", Target::I386)]))]
+    data_model: Target,
 }
 
 #[derive(Args)]
@@ -115,7 +115,7 @@ pub struct Inputs {
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
-struct Target {
+struct Arithmetic {
     /// The rounding mode at the start; also rne, rna, rtp, rtn, rtz
     #[arg(long, value_name = "MODE", default_value = "nearest", value_parser = values::rounding())]
     rounding: Modes,
@@ -176,7 +176,7 @@ impl Source {
     pub fn into_options(self, matches: &ArgMatches) -> (Vec<PathBuf>, fpverify_frontend::Options) {
         let options = fpverify_frontend::Options {
             preprocessor: self.preprocessor(matches),
-            data_model: self.data_model,
+            target: self.data_model,
             std: self.std,
             compile_commands: self.compile_commands,
             ..Default::default()

@@ -186,7 +186,7 @@ impl Writer<'_> {
                 _ => {
                     self.statements.push(format!("{ty} argument_{number};"));
                     let width = 8 * match ty.as_str() {
-                        "void *" => u32::from(program.types.model.pointer_width() / 8),
+                        "void *" => u32::from(program.types.target.pointer_width() / 8),
                         _ => program.types.size(parameter.ty) as u32,
                     };
                     self.store(&format!("&argument_{number}"), 0, width, content);

@@ -2,7 +2,7 @@
 
 use crate::verify::Session;
 use fpverify_cfa::pass::{Fusion, Object};
-use fpverify_cfa::{Check, DataModel, Function, Indeterminate, Program, RoundingMode, Span};
+use fpverify_cfa::{Architecture, Check, Function, Indeterminate, Program, RoundingMode, Span};
 use fpverify_frontend::PreprocessorFlag;
 use fpverify_interpreter::{InputRead, Violation};
 use std::ffi::OsString;
@@ -54,7 +54,7 @@ impl Recipe {
             ))
             .then_some("-fwrapv"),
         );
-        if prepared.program.types.model == DataModel::Ilp32 {
+        if prepared.program.target().architecture == Architecture::I386 {
             flags.extend(["-m32", "-msse2", "-mfpmath=sse"]);
         }
         flags.extend(detector);

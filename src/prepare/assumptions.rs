@@ -4,7 +4,7 @@ use super::{Prepared, does};
 use crate::number::show;
 use crate::{Request, rounding_name};
 use fpverify_cfa::pass::{self, Fusion, Length};
-use fpverify_cfa::{Action, Check, DataModel, FloatOp, Op, Storage, Volatility};
+use fpverify_cfa::{Action, Check, FloatOp, Op, Storage, Volatility};
 
 impl Prepared {
     pub(super) fn assumptions(&self, request: &Request) -> Vec<String> {
@@ -15,9 +15,9 @@ impl Prepared {
         let user_uses = |test: fn(&Action) -> bool| {
             functions().any(|function| !function.is_model && does(function, test))
         };
-        let machine = match program.types.model {
-            DataModel::Lp64 => "x86-64 Linux (LP64)",
-            DataModel::Ilp32 => "i386 Linux with SSE (ILP32)",
+        let machine = match program.target().pointer_width() {
+            64 => "x86-64 Linux (LP64)",
+            _ => "i386 Linux with SSE (ILP32)",
         };
         let rounding = match request.modes() {
             [mode] => rounding_name(*mode),

@@ -7,10 +7,10 @@ use crate::property_file::Selection;
 use crate::{Error, Monitor, Request};
 use fpverify_cfa::pass::{self, Entry, EntryError, Fusion, Instrumentation};
 use fpverify_cfa::{
-    Action, Check, Function, Global, GlobalId, Id, Program, RoundingMode, Site, Sites, SourceFile,
-    Task,
+    Action, Check, Contraction, Function, Global, GlobalId, Id, Program, RoundingMode, Site, Sites,
+    SourceFile, Task,
 };
-use fpverify_frontend::{self as frontend, Contraction, EXCEPTIONS_GLOBAL};
+use fpverify_frontend::{self as frontend, EXCEPTIONS_GLOBAL};
 use fpverify_report::Verification;
 
 /// An instrumented program with its entry.
@@ -54,10 +54,7 @@ impl Prepared {
             ));
         }
         let program = monitor.timed("compile", || frontend::compile(&request.files, &options))?;
-        let fusion = match (
-            request.fusion,
-            frontend::requested_target(&request.files, &options)?.contraction,
-        ) {
+        let fusion = match (request.fusion, program.target().build.fusing()) {
             (Some(fusion), _) => fusion,
             (None, Contraction::Off) => None,
             (None, Contraction::On | Contraction::Fast) => Some(Fusion::Any),
@@ -81,6 +78,7 @@ impl Prepared {
         selection: Selection,
         fusion: Option<Fusion>,
     ) -> Result<Self, Error> {
+        program.types.target.flushes_subnormals |= request.flush_subnormals;
         let stub = |name: &String| pass::stub(&mut program, name);
         let stubbed: Vec<_> = request.stubs.iter().map(stub).collect::<Result<_, _>>()?;
         if selection.properties.covers(Check::Bounds) || frontend::output_may_write(&program) {
@@ -111,7 +109,7 @@ impl Prepared {
             properties,
             past_failures: request.every_check,
             directed_rounding: request.modes() != [RoundingMode::NearestEven],
-            flush_subnormals: request.flush_subnormals,
+            flush_subnormals: program.target().flushes_subnormals,
             libm_ulps: request.libm_ulps,
             exceptions,
         };

@@ -2,8 +2,8 @@
 
 use super::{HEADER, Request, refusal};
 use crate::Error;
-use fpverify_cfa::Program;
-use fpverify_frontend::{self as frontend, Contraction, PreprocessorFlag};
+use fpverify_cfa::{Contraction, Program};
+use fpverify_frontend::{self as frontend, PreprocessorFlag};
 use fpverify_stochastic::Image;
 use std::ffi::CString;
 use std::os::unix::ffi::OsStringExt;
@@ -33,13 +33,13 @@ pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Erro
     ]);
     let sources = request.files.iter().filter(|file| !is_compiled(file));
     let sources: Vec<_> = sources.cloned().collect();
-    if frontend::requested_target(&sources, &options)?.contraction != Contraction::Off {
+    let mut program = frontend::compile(&sources, &options)?;
+    if program.target().build.fusing() != Contraction::Off {
         return Err(Error::Conflict(
             "the compile commands let products fuse into sums, which `stochastic` does not do; \
              add -ffp-contract=off to them",
         ));
     }
-    let mut program = frontend::compile(&sources, &options)?;
     fpverify_stochastic::simplify(&mut program);
     Ok(program)
 }

@@ -6,7 +6,7 @@ use crate::prepare::Prepared;
 use crate::verify::follow;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
 use fpverify_cfa::{
-    Action, Check, DataModel, Indeterminate, Program, Property, Sites, Sort, Span, Value,
+    Action, Check, Indeterminate, Program, Property, Sites, Sort, Span, Target, Value,
 };
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
 use fpverify_report::html::count;
@@ -65,9 +65,9 @@ pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verifi
 /// The request with the witness's data model, and with its property if the request names none.
 fn adapt(request: &Request, witness: &Witness) -> Request {
     let mut request = request.clone();
-    request.compile.data_model = match witness.is_32_bit {
-        true => DataModel::Ilp32,
-        false => DataModel::Lp64,
+    request.compile.target = match witness.is_32_bit {
+        true => Target::I386,
+        false => Target::X86_64,
     };
     if request.properties.is_empty() {
         let names = witness.specification.split(", ");

@@ -4,9 +4,7 @@ use super::{constraint, format, text};
 use crate::files::read_text;
 use crate::verify::{Finding, Session, follow, script};
 use crate::{Error, PropertyChoice, write_output};
-use fpverify_cfa::{
-    CType, Check, DataModel, Indeterminate, Program, Sites, Sort, SourceFile, Span, Value,
-};
+use fpverify_cfa::{CType, Check, Indeterminate, Program, Sites, Sort, SourceFile, Span, Value};
 use fpverify_interpreter::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
 use fpverify_solver::{Budget, Verdict};
 use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
@@ -30,7 +28,7 @@ pub fn write(session: &Session, finding: &Finding) -> Result<(), Error> {
     let witness = Witness {
         files: files.collect(),
         specification: specification(session, run)?,
-        is_32_bit: program.types.model == DataModel::Ilp32,
+        is_32_bit: program.target().pointer_width() == 32,
         violation: run.map(|run| violation(session, finding, run)),
     };
     request.witnesses.iter().try_for_each(|path| {

@@ -2,7 +2,7 @@
 
 use crate::native::{self, Record};
 use crate::ours::{Given, Subject};
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 use std::ops::Range;
 use std::process::Command;
 use tempfile::TempDir;
@@ -15,10 +15,10 @@ fn compare(seeds: Range<u64>) {
     }
     let folder = TempDir::new().unwrap();
     let (source, binary) = (folder.path().join("a.c"), folder.path().join("a"));
-    let models = native::models();
+    let targets = native::targets();
     let (mut compared, mut differences) = (0, Vec::new());
     for seed in seeds.clone() {
-        let model: DataModel = models[seed as usize % models.len()];
+        let target: Target = targets[seed as usize % targets.len()];
         let mut csmith = Command::new("csmith");
         csmith.current_dir(&folder).args([
             "--no-argc",
@@ -30,7 +30,7 @@ fn compare(seeds: Range<u64>) {
         let text = String::from_utf8(csmith.output().unwrap().stdout).unwrap();
         let text = text.replace("csmith.h", HEADER);
         std::fs::write(&source, &text).unwrap();
-        assert!(native::compile(&source, model, &[], &binary));
+        assert!(native::compile(&source, target, &[], &binary));
         // Some of the programs never end.
         let output = Command::new("timeout")
             .arg("1")
@@ -50,12 +50,12 @@ fn compare(seeds: Range<u64>) {
                 .replace("int main (", "int test(")
                 .replace("platform_main_end(", "(out)((unsigned)(");
         let text = text.replace("0xFFFFFFFFUL, print_hash_value);", "0xFFFFFFFFUL));");
-        let subject = Subject::new(&text, "test", model, Given::Constants, &[record]);
+        let subject = Subject::new(&text, "test", target, Given::Constants, &[record]);
         let outcome = subject.and_then(|subject| subject.interpret());
         differences.extend(
             outcome
                 .err()
-                .map(|why| format!("seed {seed}, {model:?}: {why}")),
+                .map(|why| format!("seed {seed}, {target:?}: {why}")),
         );
         compared += 1;
     }

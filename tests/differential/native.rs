@@ -1,6 +1,6 @@
 //! Runs programs as gcc compiles them.
 
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
@@ -19,7 +19,7 @@ pub struct Record {
 }
 
 /// Compiles for the default target. It is false if gcc refuses, and then says why.
-pub fn compile(source: &Path, model: DataModel, flags: &[&str], binary: &Path) -> bool {
+pub fn compile(source: &Path, target: Target, flags: &[&str], binary: &Path) -> bool {
     let mut gcc = Command::new("gcc");
     gcc.args([
         "-O0",
@@ -30,7 +30,7 @@ pub fn compile(source: &Path, model: DataModel, flags: &[&str], binary: &Path) -
         "-w",
     ]);
     gcc.arg("-Wno-packed-bitfield-compat");
-    if model == DataModel::Ilp32 {
+    if target == Target::I386 {
         gcc.args(["-m32", "-msse2", "-mfpmath=sse"]);
     }
     let output = gcc
@@ -45,19 +45,19 @@ pub fn compile(source: &Path, model: DataModel, flags: &[&str], binary: &Path) -
 }
 
 /// The data models that gcc can link here.
-pub fn models() -> Vec<DataModel> {
+pub fn targets() -> Vec<Target> {
     let folder = TempDir::new().unwrap();
     let source = folder.path().join("a.c");
     std::fs::write(&source, "int main(void) {}").unwrap();
-    if compile(&source, DataModel::Ilp32, &[], &folder.path().join("a")) {
-        return vec![DataModel::Lp64, DataModel::Ilp32];
+    if compile(&source, Target::I386, &[], &folder.path().join("a")) {
+        return vec![Target::X86_64, Target::I386];
     }
     eprintln!("skipped ILP32: gcc-multilib is missing");
-    vec![DataModel::Lp64]
+    vec![Target::X86_64]
 }
 
 /// Calls each entry of `text` in turn, and gives what each recorded.
-pub fn run(text: &str, entries: &[String], model: DataModel) -> Vec<Vec<Record>> {
+pub fn run(text: &str, entries: &[String], target: Target) -> Vec<Vec<Record>> {
     let folder = TempDir::new().unwrap();
     let (source, binary) = (folder.path().join("a.c"), folder.path().join("a"));
     let calls: String = entries
@@ -69,7 +69,7 @@ pub fn run(text: &str, entries: &[String], model: DataModel) -> Vec<Vec<Record>>
         format!("{RECORDER}#line 1\n{text}\nint main(void) {{\n{calls}}}"),
     )
     .unwrap();
-    assert!(compile(&source, model, &[], &binary));
+    assert!(compile(&source, target, &[], &binary));
     let output = Command::new(binary).output().unwrap();
     assert!(output.status.success(), "{}", output.status);
     let record = |word: &str| Record {

@@ -3,8 +3,8 @@
 use crate::native::Record;
 use fpverify_cfa::pass::{self, Instrumentation};
 use fpverify_cfa::{
-    Check, DataModel, FunctionId, GlobalId, Program, Properties, Property, RoundingMode, Sites,
-    SourceFile, Span, Task, Value,
+    Check, FunctionId, GlobalId, Program, Properties, Property, RoundingMode, Sites, SourceFile,
+    Span, Target, Task, Value,
 };
 use fpverify_encoder::{Bounds, Encoder, FailureKind, Settings};
 use fpverify_frontend::{EXCEPTIONS_GLOBAL, Options};
@@ -67,7 +67,7 @@ impl Subject {
     pub fn new(
         text: &str,
         entry: &str,
-        model: DataModel,
+        target: Target,
         given: Given,
         records: &[Record],
     ) -> Result<Self, String> {
@@ -79,7 +79,7 @@ impl Subject {
         let files = [("harness.i", harness.as_str()), ("program.c", text)];
         let files = files.map(|(path, text)| SourceFile::new(path.into(), text.into()));
         let options = Options {
-            data_model: model,
+            target,
             ..Options::default()
         };
         let mut program = fpverify_frontend::compile_texts(files.into(), &options)

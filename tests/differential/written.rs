@@ -14,16 +14,16 @@ fn compare(name: &str) {
     let entries: Vec<_> = names.map(|(name, _)| format!("test_{name}")).collect();
     assert!(!entries.is_empty());
     let mut differences = Vec::new();
-    for model in native::models() {
-        for (entry, records) in entries.iter().zip(native::run(&text, &entries, model)) {
-            let mut subject = Subject::new(&text, entry, model, Given::Inputs, &records).unwrap();
+    for target in native::targets() {
+        for (entry, records) in entries.iter().zip(native::run(&text, &entries, target)) {
+            let mut subject = Subject::new(&text, entry, target, Given::Inputs, &records).unwrap();
             // What `lround` gives for a misfit is compared too.
             subject.checks_casts = name != "math.c";
             differences.extend(
                 subject
                     .interpret()
                     .err()
-                    .map(|why| format!("{entry}, {model:?}: {why}")),
+                    .map(|why| format!("{entry}, {target:?}: {why}")),
             );
         }
     }

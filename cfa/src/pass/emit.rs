@@ -1,9 +1,9 @@
 //! Writes instructions, leaving out those that constants decide.
 
 use crate::{
-    Action, Body, CType, Check, DataModel, FloatClass, FloatOp, Format, Global, GlobalId, IdVec,
+    Action, Body, CType, Check, FloatClass, FloatOp, Format, Global, GlobalId, IdVec,
     Indeterminate, Initializer, Instruction, Op, Operand, PointerOp, Program, Register, RegisterId,
-    RoundingMode, Sort, Span, Value, Variable, Volatility, eval,
+    RoundingMode, Sort, Span, Target, Value, Variable, Volatility, eval,
 };
 
 pub(super) struct Emitter<'a> {
@@ -137,9 +137,9 @@ impl Emitter<'_> {
         })
     }
 
-    pub fn pointer(&mut self, op: PointerOp, operands: &[Operand], model: DataModel) -> Operand {
+    pub fn pointer(&mut self, op: PointerOp, operands: &[Operand], target: Target) -> Operand {
         let operands = operands.into();
-        self.define(op.result_sort(model), |dest| Action::Pointer {
+        self.define(op.result_sort(target), |dest| Action::Pointer {
             dest,
             op,
             operands,

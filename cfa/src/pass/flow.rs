@@ -111,7 +111,7 @@ impl Flow {
         let sorts = [
             Sort::Pointer,
             Sort::Int(8),
-            Sort::Int(program.types.model.pointer_width()),
+            Sort::Int(program.types.target.pointer_width()),
         ];
         let can_carry = |register: RegisterId| sorts.contains(&body.registers[register].sort);
         let holder = |operand: &Operand| match *operand {

@@ -4,8 +4,8 @@ use super::emit::{Emitter, constant, float_of, rewrite, truth};
 use super::target::Memos;
 use super::{float, missing_result};
 use crate::{
-    Action, Body, Check, DataModel, FloatOp, Format, GlobalId, Indeterminate, Op, Operand,
-    PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Value, eval,
+    Action, Body, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, PointerOp, Program,
+    Properties, RegisterId, RoundingMode, Sort, Target, Value, eval,
 };
 
 /// The library functions whose integer overflow is the caller's undefined behaviour.
@@ -59,7 +59,7 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
         let mut pass = Pass {
             settings,
             memos: &memos,
-            model: program.types.model,
+            target: program.types.target,
             is_users: !function.is_model || ABSOLUTE_VALUES.contains(&&*function.name),
             settled: 0,
         };
@@ -71,7 +71,7 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
 
 struct Pass<'a> {
     memos: &'a Memos,
-    model: DataModel,
+    target: Target,
     settings: Instrumentation,
     is_users: bool,
     settled: usize,
@@ -103,7 +103,7 @@ impl Pass<'_> {
                 ref operands,
                 ..
             } if self.covers(Check::UnrelatedPointers) => {
-                let holds = out.pointer(PointerOp::SameObject, operands, self.model);
+                let holds = out.pointer(PointerOp::SameObject, operands, self.target);
                 out.check(Check::UnrelatedPointers, holds);
                 out.push(action);
             }

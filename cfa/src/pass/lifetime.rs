@@ -6,8 +6,8 @@
 use super::emit::{Emitter, constant};
 use super::flow::Flow;
 use crate::{
-    Action, Block, BlockId, Body, DataModel, Id, Instruction, Operand, PointerOp, Program,
-    RegisterId, SlotId, Sort, Span, Storage, Terminator, Transfer,
+    Action, Block, BlockId, Body, Id, Instruction, Operand, PointerOp, Program, RegisterId, SlotId,
+    Sort, Span, Storage, Target, Terminator, Transfer,
 };
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -42,7 +42,7 @@ pub fn end_lifetimes(program: &mut Program) {
         }
         if !homes.is_empty() {
             for block in body.blocks.ids() {
-                rehouse(body, block, &homes, program.types.model);
+                rehouse(body, block, &homes, program.types.target);
             }
             start_with_none(body, &homes);
         }
@@ -78,7 +78,7 @@ fn jump(actions: Vec<Action>, target: BlockId, span: Span) -> Block {
 }
 
 /// Makes a block use the homes. It is split wherever a local may have to be made.
-fn rehouse(body: &mut Body, mut block: BlockId, homes: &Homes, model: DataModel) {
+fn rehouse(body: &mut Body, mut block: BlockId, homes: &Homes, target: Target) {
     let mut terminator = body.blocks[block].terminator.clone();
     let mut living = FxHashSet::default();
     let replace = |operand: &mut Operand| match *operand {
@@ -99,13 +99,13 @@ fn rehouse(body: &mut Body, mut block: BlockId, homes: &Homes, model: DataModel)
             }
             Action::Declare(slot) if homes.contains_key(&slot) => {
                 living.insert(slot);
-                block = make(body, block, (slot, homes[&slot]), true, model, span);
+                block = make(body, block, (slot, homes[&slot]), true, target, span);
                 Vec::new()
             }
             action => vec![action],
         };
         for slot in named.into_iter().filter(|&slot| living.insert(slot)) {
-            block = make(body, block, (slot, homes[&slot]), false, model, span);
+            block = make(body, block, (slot, homes[&slot]), false, target, span);
         }
         let instructions = actions
             .into_iter()
@@ -123,12 +123,12 @@ fn make(
     block: BlockId,
     (slot, dest): (SlotId, RegisterId),
     is_declared: bool,
-    model: DataModel,
+    target: Target,
     span: Span,
 ) -> BlockId {
     let home = Operand::Register(dest);
     let size = constant(
-        Sort::Int(model.pointer_width()),
+        Sort::Int(target.pointer_width()),
         body.slots[slot].size.into(),
     );
     let instructions = std::mem::take(&mut body.blocks[block].instructions);
@@ -137,7 +137,7 @@ fn make(
         instructions,
         span,
     };
-    let condition = out.pointer(PointerOp::Eq, &[home, Operand::Null], model);
+    let condition = out.pointer(PointerOp::Eq, &[home, Operand::Null], target);
     body.blocks[block].instructions = out.instructions;
 
     let rest = body.blocks.push(jump(Vec::new(), block, span));

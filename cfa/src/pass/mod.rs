@@ -39,7 +39,7 @@ pub fn simplify(program: &mut Program) -> usize {
     for function in program.functions.iter_mut() {
         if let Some(body) = &mut function.body {
             blocks::merge(body);
-            let reads = promote::promote(body, program.types.model);
+            let reads = promote::promote(body, program.types.target);
             proved += if function.is_model { 0 } else { reads };
         }
     }

@@ -4,8 +4,8 @@
 //! uninitialized. The others stay in memory, where each read is checked.
 
 use crate::{
-    Access, Action, BlockId, Body, DataModel, Id, IdVec, Instruction, Operand, Register,
-    RegisterId, SlotId, Sort,
+    Access, Action, BlockId, Body, Id, IdVec, Instruction, Operand, Register, RegisterId, SlotId,
+    Sort, Target,
 };
 use std::collections::BinaryHeap;
 
@@ -32,8 +32,8 @@ struct Usage {
 }
 
 /// Promotes what it can, and returns the number of loads that became reads of registers.
-pub(super) fn promote(body: &mut Body, model: DataModel) -> usize {
-    let mut usages = usages(body, model);
+pub(super) fn promote(body: &mut Body, target: Target) -> usize {
+    let mut usages = usages(body, target);
     keep_uninitialized(body, &mut usages);
     let mut homes: IdVec<SlotId, Operand> = IdVec::default();
     for (slot, usage) in std::mem::take(&mut body.slots).into_iter().zip(usages) {
@@ -93,7 +93,7 @@ fn event(action: &Action) -> Option<(SlotId, Event)> {
     }
 }
 
-fn usages(body: &Body, model: DataModel) -> IdVec<SlotId, Usage> {
+fn usages(body: &Body, target: Target) -> IdVec<SlotId, Usage> {
     let mut usages: IdVec<SlotId, Usage> = vec![Usage::default(); body.slots.len()].into();
     let escape = |usages: &mut IdVec<SlotId, Usage>, operand: &Operand| {
         if let Operand::Slot(slot) = operand {
@@ -116,7 +116,7 @@ fn usages(body: &Body, model: DataModel) -> IdVec<SlotId, Usage> {
             let usage = &mut usages[slot];
             if let Some(sort) = sort {
                 usage.stays |= *usage.sort.get_or_insert(sort) != sort
-                    || u64::from(model.width(sort).div_ceil(8)) > body.slots[slot].size;
+                    || u64::from(target.width(sort).div_ceil(8)) > body.slots[slot].size;
             }
             match usage.touches.last_mut() {
                 Some(touch) if touch.block == block => {

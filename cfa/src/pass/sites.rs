@@ -169,7 +169,7 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
             .filter_map(|(check, can_fail)| can_fail.then_some(check))
     };
     let end = |access: &Access, sort| {
-        Some((access.bit_offset + u64::from(program.types.model.width(sort))).div_ceil(8))
+        Some((access.bit_offset + u64::from(program.types.target.width(sort))).div_ceil(8))
     };
     let bytes = |size: &Operand| match size {
         Operand::Constant(size) => Some(size.bits() as u64),

@@ -73,7 +73,7 @@ impl State {
             stack: Vec::new(),
             activations: Vec::new(),
             memory: Memory::new(
-                program.types.model,
+                program.types.target,
                 program.functions.len(),
                 setup.max_memory,
             ),

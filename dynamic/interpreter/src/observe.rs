@@ -316,7 +316,7 @@ fn bit(bytes: Cell, bit_offset: u64) -> u64 {
 
 fn shown(program: &Program, sort: Sort, cell: Cell) -> Value {
     match sort {
-        Sort::Pointer => Value::int(program.types.model.pointer_width(), cell.low.into()),
+        Sort::Pointer => Value::int(program.types.target.pointer_width(), cell.low.into()),
         _ => Value::new(sort, cell.bits()),
     }
 }

@@ -5,9 +5,9 @@ use std::io;
 /// A failure that is not the running program's own.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The program is for a 32-bit target.
-    #[error("only LP64 programs can be run")]
-    DataModel,
+    /// The program is for another processor.
+    #[error("only x86-64 programs can be run")]
+    Target,
     /// The code generator refused a function.
     #[error("cannot make machine code for `{0}`: {1}")]
     Generate(String, String),

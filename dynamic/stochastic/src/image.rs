@@ -6,7 +6,8 @@ use crate::journal::Journal;
 use crate::mapping::Mapping;
 use crate::{Catalog, Error, gates, runtime};
 use fpverify_cfa::{
-    Action, Body, DataModel, FunctionId, GlobalId, Id, IdVec, Initializer, Operand, Program, pass,
+    Action, Architecture, Body, FunctionId, GlobalId, Id, IdVec, Initializer, Operand, Program,
+    pass,
 };
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Mutex;
@@ -68,8 +69,8 @@ pub fn simplify(program: &mut Program) {
 impl<'p> Image<'p> {
     /// Lays out what can be reached from `entry`, linked with the C library and its mathematics.
     pub fn new(program: &'p Program, entry: FunctionId) -> Result<Self, Error> {
-        if program.types.model != DataModel::Lp64 {
-            return Err(Error::DataModel);
+        if program.target().architecture != Architecture::X86_64 {
+            return Err(Error::Target);
         }
         let libraries = vec![c"libm.so.6".into(), c"libc.so.6".into()];
         let catalog = Catalog::new(program, entry);

@@ -119,7 +119,7 @@ impl<'a> Encoder<'a> {
     /// If the task's entry has no body.
     pub fn new(task: Task<'a>, settings: Settings) -> Self {
         let mut terms = Terms::default();
-        let objects = Objects::new(&mut terms, task.program.types.model.pointer_width().into());
+        let objects = Objects::new(&mut terms, task.program.types.target.pointer_width().into());
         let start = Path::start(&mut terms, task.rounding);
         let body = task.program.functions[task.entry]
             .body
@@ -348,7 +348,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn pointer_width(&self) -> u32 {
-        self.task.program.types.model.pointer_width().into()
+        self.task.program.types.target.pointer_width().into()
     }
 
     /// The constant `number` as wide as a pointer.

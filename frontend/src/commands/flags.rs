@@ -4,8 +4,7 @@
 //! nothing but headers and macros reach the preprocessor.
 
 use super::Flags;
-use crate::Contraction;
-use fpverify_cfa::DataModel;
+use fpverify_cfa::{Compiler, Contraction, Formats, Target};
 use fpverify_system::with_slashes;
 use std::path::Path;
 
@@ -176,8 +175,8 @@ pub(super) fn read(words: &[String], directory: &Path) -> Result<Flags, String> 
                 flags.preprocessor.push(word.into());
             }
             "-ansi" => flags.std = Some("c90".into()),
-            "-m32" => flags.model = Some(DataModel::Ilp32),
-            "-m64" => flags.model = Some(DataModel::Lp64),
+            "-m32" => flags.model = Some(Target::I386),
+            "-m64" => flags.model = Some(Target::X86_64),
             "-mfpmath=sse" => uses_sse = true,
             "-mfma" | "-mfma4" | "-mavx512f" => has_fma = true,
             "-mno-fma" => has_fma = false,
@@ -191,6 +190,10 @@ pub(super) fn read(words: &[String], directory: &Path) -> Result<Flags, String> 
             "-ffp-contract=off" => contraction = Some(Contraction::Off),
             "-ffp-contract=on" => contraction = Some(Contraction::On),
             "-ffp-contract=fast" => contraction = Some(Contraction::Fast),
+            "-fno-strict-aliasing" => flags.dialect.build.strict_aliasing = false,
+            "-fno-math-errno" => flags.dialect.build.math_errno = false,
+            "-frounding-math" => flags.dialect.build.rounding_math = true,
+            "-fno-builtin" => flags.dialect.build.builtins = false,
             "-fno-fast-math" => loose.retain(|&flag| flag != "-ffast-math"),
             _ if word.starts_with('-') && loosens_arithmetic(word) => loose.push(word),
             _ if is_unsupported(word) || word.starts_with("-ffp-contract") => {
@@ -214,7 +217,7 @@ pub(super) fn read(words: &[String], directory: &Path) -> Result<Flags, String> 
             "`{flag}` lets the compiler change floating-point results, so no verdict would hold"
         ));
     }
-    if flags.model == Some(DataModel::Ilp32) && !uses_sse {
+    if flags.model == Some(Target::I386) && !uses_sse {
         return Err(
             "`-m32` computes on the x87 with excess precision, which is not supported; \
                     add `-msse2 -mfpmath=sse`"
@@ -226,11 +229,14 @@ pub(super) fn read(words: &[String], directory: &Path) -> Result<Flags, String> 
         .std
         .as_ref()
         .is_some_and(|std| !std.starts_with("gnu"));
-    let default = match has_fma {
-        true if compiler.contains("clang") => Contraction::On,
-        true if optimizes && !is_iso => Contraction::Fast,
-        _ => Contraction::Off,
-    };
-    flags.contraction = contraction.unwrap_or(default);
+    let build = &mut flags.dialect.build;
+    if compiler.contains("clang") {
+        (build.compiler, build.contraction) = (Compiler::Clang, Contraction::On);
+    } else if is_iso {
+        build.contraction = Contraction::Off;
+    }
+    build.contraction = contraction.unwrap_or(build.contraction);
+    build.fused = Formats::new(has_fma, has_fma);
+    (build.may_optimize, build.is_stated) = (optimizes, true);
     Ok(flags)
 }

@@ -4,8 +4,8 @@ mod flags;
 
 pub(crate) use flags::loosens_arithmetic;
 
-use crate::{Contraction, Error, Options, PreprocessorFlag};
-use fpverify_cfa::DataModel;
+use crate::{Error, Options, PreprocessorFlag};
+use fpverify_cfa::{Build, Target};
 use fpverify_system::with_slashes;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer};
@@ -13,12 +13,33 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// The variations of C that flags select.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Dialect {
     pub unsigned_char: bool,
     pub wrapping: bool,
     pub short_enums: bool,
     pub single_precision_constants: bool,
+    /// What the compiler may do in this file.
+    pub build: Build,
+}
+
+impl Dialect {
+    /// That of a file with no flags of its own.
+    pub fn of(target: Target) -> Self {
+        Self {
+            unsigned_char: !target.char_is_signed,
+            wrapping: false,
+            short_enums: target.short_enums,
+            single_precision_constants: false,
+            build: target.build,
+        }
+    }
+}
+
+impl Default for Dialect {
+    fn default() -> Self {
+        Self::of(Target::default())
+    }
 }
 
 /// How one file is compiled.
@@ -27,8 +48,7 @@ pub(crate) struct Flags {
     pub preprocessor: Vec<OsString>,
     pub std: Option<String>,
     pub dialect: Dialect,
-    pub model: Option<DataModel>,
-    pub contraction: Contraction,
+    pub model: Option<Target>,
 }
 
 #[derive(Deserialize)]
@@ -87,21 +107,28 @@ pub(crate) fn plan(files: &[PathBuf], options: &Options) -> Result<Vec<(PathBuf,
     Ok(plan)
 }
 
-/// The one data model of all the files.
-pub(crate) fn data_model(plan: &[(PathBuf, Flags)], options: &Options) -> Result<DataModel, Error> {
-    let model = |flags: &Flags| flags.model.unwrap_or(options.data_model);
-    let first = model(&plan[0].1);
-    if plan.iter().any(|(_, flags)| model(flags) != first) {
-        Err(Error::new(
+/// The one target of all the files.
+pub(crate) fn target(plan: &mut [(PathBuf, Flags)], options: &Options) -> Result<Target, Error> {
+    let own = |flags: &Flags| flags.model.unwrap_or(options.target);
+    let mut target = own(&plan[0].1);
+    if plan.iter().any(|(_, flags)| own(flags) != target) {
+        return Err(Error::new(
             "the compile commands mix `-m32` with 64-bit code",
-        ))
-    } else if first == DataModel::Lp64 && options.data_model == DataModel::Ilp32 {
-        Err(Error::new(
+        ));
+    } else if target != options.target && options.target == Target::I386 {
+        return Err(Error::new(
             "the compile commands say `-m64`, but the data model is ILP32",
-        ))
-    } else {
-        Ok(first)
+        ));
     }
+    if options.compile_commands.is_none() {
+        plan.iter_mut()
+            .for_each(|(_, flags)| flags.dialect = Dialect::of(target));
+    }
+    let builds = plan.iter().map(|(_, flags)| flags.dialect.build);
+    let compiler = plan[0].1.dialect.build.compiler;
+    let builds = builds.map(|build| Build { compiler, ..build });
+    target.build = builds.reduce(Build::join).expect("there is a file");
+    Ok(target)
 }
 
 fn is_c_standard(name: &str) -> bool {

@@ -107,7 +107,7 @@ fn follow(
 
 fn declare(program: &mut Program, model: &str, format: Format, span: Span) -> (FunctionId, TypeId) {
     let floating = Floating::all()
-        .find(|own| own.format() == format)
+        .find(|own| own.format(program.target()) == format)
         .expect("C has this format");
     let types = &mut program.types.table;
     let int = types.push(CType::Int {

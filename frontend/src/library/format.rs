@@ -1,6 +1,6 @@
 //! The formats of `printf` that are known before a run.
 
-use fpverify_cfa::{DataModel, Format, Sort};
+use fpverify_cfa::{Format, Sort, Target};
 
 /// What follows a `%`.
 pub(crate) struct Conversion {
@@ -26,7 +26,7 @@ pub(crate) fn conversions(format: impl Iterator<Item = u32>) -> impl Iterator<It
 
 impl Conversion {
     /// The sorts of the next arguments that it takes, if they are known.
-    pub fn arguments(&self, model: DataModel) -> Option<Vec<Sort>> {
+    pub fn arguments(&self, target: Target) -> Option<Vec<Sort>> {
         let has = |letters: &str| self.modifiers.contains(|own| letters.contains(own));
         let is_longest = self.modifiers.contains("ll") || has("Lq");
         let sort = match self.letter {
@@ -35,7 +35,7 @@ impl Conversion {
             's' | 'p' | 'n' => Sort::Pointer,
             'c' => Sort::Int(32),
             'd' | 'i' | 'o' | 'u' | 'x' | 'X' if is_longest || has("j") => Sort::Int(64),
-            'd' | 'i' | 'o' | 'u' | 'x' | 'X' if has("lzt") => Sort::Int(model.pointer_width()),
+            'd' | 'i' | 'o' | 'u' | 'x' | 'X' if has("lzt") => Sort::Int(target.pointer_width()),
             'd' | 'i' | 'o' | 'u' | 'x' | 'X' => Sort::Int(32),
             letter if !"aAeEfFgG".contains(letter) => return None,
             _ if is_longest => Sort::Float(Format::X87),

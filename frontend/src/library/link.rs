@@ -94,7 +94,7 @@ fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
 }
 
 fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault> {
-    let mut tree = Tree::new(program.types.model);
+    let mut tree = Tree::new(program.types.target);
     let shows = Shows {
         flags: wanted.iter().any(|(name, _)| uses_flags(name)),
         errno: wanted.iter().any(|(name, _)| name == ERRNO_FUNCTION),
@@ -135,7 +135,7 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
     } else {
         "(void)".into()
     };
-    let format = floating.format();
+    let format = floating.format(tree.types.target);
     let mut text = instantiate(model.text, floating).replace("RAISE", &raise) + "\n";
     let constants = [
         ("PRECISION", format.precision() as i32),
@@ -161,7 +161,7 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
     ));
     parse::parse(
         text::plain_unit(&sources[file].text, file)?,
-        Dialect::default(),
+        Dialect::of(tree.types.target),
         None,
         tree,
     )

@@ -111,8 +111,8 @@ pub(crate) fn declaration(name: &str) -> Option<String> {
 }
 
 /// The letter of a floating type in the names of gcc's own library.
-pub(crate) fn mode_letter(floating: Floating) -> char {
-    match floating.format().width() {
+pub(crate) fn mode_letter(format: fp2bv::Format) -> char {
+    match format.width() {
         ..=32 => 's',
         64 => 'd',
         80 => 'x',

@@ -80,7 +80,7 @@ pub fn output_may_write(program: &Program) -> bool {
 fn fits(program: &Program, call: &Call, format: &[Conversion]) -> bool {
     let types = &program.types;
     let mut passed = call.packed.iter().map(|&(ty, _)| types.sort(ty));
-    let taken = format.iter().map_while(|own| own.arguments(types.model));
+    let taken = format.iter().map_while(|own| own.arguments(types.target));
     taken
         .flatten()
         .all(|sort| passed.next() == Some(Some(sort)))

@@ -29,7 +29,7 @@ impl Builder<'_, '_> {
                 Yield::Scalar(self.resize(holds, false, 8, span))
             }
             (Kind::Complex(part), ..) => {
-                let sort = Sort::Float(part.format());
+                let sort = Sort::Float(part.format(self.types.target));
                 Yield::Complex([0, 1].map(|position| match value.scalars().get(position) {
                     Some(&own) => self.convert_scalar(own, sort, signs, span),
                     None => number(sort, 0),

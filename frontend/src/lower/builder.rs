@@ -181,7 +181,7 @@ impl<'l, 'a> Builder<'l, 'a> {
     }
 
     pub fn pointer(&mut self, op: PointerOp, operands: &[Operand], span: Span) -> Operand {
-        let sort = op.result_sort(self.types.model);
+        let sort = op.result_sort(self.types.target);
         match (op, operands) {
             (PointerOp::Offset, &[pointer, bytes]) if bytes == self.word(0) => pointer,
             (PointerOp::FromInt, &[address]) if address == self.word(0) => Operand::Null,
@@ -195,7 +195,7 @@ impl<'l, 'a> Builder<'l, 'a> {
     }
 
     pub fn word_sort(&self) -> Sort {
-        Sort::Int(self.types.model.pointer_width())
+        Sort::Int(self.types.target.pointer_width())
     }
 
     pub fn word(&self, value: u64) -> Operand {
@@ -241,7 +241,9 @@ impl<'l, 'a> Builder<'l, 'a> {
     pub fn placeholder(&self, ty: Type) -> Yield {
         match (self.types.sort(ty), self.types.floating(ty)) {
             (Some(sort), _) => Yield::Scalar(number(sort, 0)),
-            (_, Some(part)) => Yield::Complex([number(Sort::Float(part.format()), 0); 2]),
+            (_, Some(part)) => {
+                Yield::Complex([number(Sort::Float(part.format(self.types.target)), 0); 2])
+            }
             _ if self.types.is_void(ty) => Yield::Nothing,
             _ => Yield::Memory(Operand::Null.into()),
         }

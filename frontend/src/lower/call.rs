@@ -7,7 +7,7 @@ use crate::library::{Intrinsic, conversions};
 use crate::tree::{Definition, Expr, ExprId, ExprKind, SymbolId};
 use crate::types::{Prototype, Type};
 use fpverify_cfa::{
-    Access, Action, CType, Call, Check, DataModel, Indeterminate, Op, Operand, PointerOp,
+    Access, Action, Architecture, CType, Call, Check, Indeterminate, Op, Operand, PointerOp,
     Signature, Sort, Span, TypeId,
 };
 
@@ -283,14 +283,14 @@ impl Builder<'_, '_> {
             return self.obstruct(span);
         };
         let [general, floating] = EXHAUSTED_REGISTERS.map(|offset| number(Sort::Int(32), offset));
-        let fields = match self.types.model {
-            DataModel::Lp64 => &[
+        let fields = match self.types.target.architecture {
+            Architecture::X86_64 => &[
                 (0, general),
                 (32, floating),
                 (NEXT_ARGUMENT, area),
                 (FIRST_ARGUMENT, area),
             ][..],
-            DataModel::Ilp32 => &[(0, area)],
+            _ => &[(0, area)],
         };
         for &(bit_offset, value) in fields {
             self.emit(
@@ -311,7 +311,7 @@ impl Builder<'_, '_> {
             address: state,
             bit_offset,
         };
-        let cursor = field(if self.types.model == DataModel::Lp64 {
+        let cursor = field(if self.types.target.architecture == Architecture::X86_64 {
             NEXT_ARGUMENT
         } else {
             0

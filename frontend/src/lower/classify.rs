@@ -4,7 +4,7 @@ use super::Yield;
 use super::builder::{Builder, number, truth};
 use crate::library::{Relation, Test};
 use fp2bv::Format;
-use fpverify_cfa::{DataModel, FloatClass, Op, Operand, Sort, Span};
+use fpverify_cfa::{Architecture, FloatClass, Op, Operand, Sort, Span};
 
 /// glibc's numbers for NaN, infinite, normal, subnormal and zero.
 const GLIBC_CLASSES: [i128; 5] = [0, 1, 4, 3, 2];
@@ -17,7 +17,7 @@ impl Builder<'_, '_> {
     /// The results are those of gcc's inline code and of glibc, which are not always 1.
     pub fn test(&mut self, test: Test, x: Operand, classes: &[Operand], span: Span) -> Operand {
         let format = self.body.sort(&x).format().expect("it is a float");
-        let is_i386 = self.types.model == DataModel::Ilp32;
+        let is_i386 = self.types.target.architecture == Architecture::I386;
         let mut is = |class| self.compute(Op::Is(class), &[x], span);
         let (holds, result) = match test {
             Test::Nan { in_library } => (

@@ -131,14 +131,14 @@ impl Builder<'_, '_> {
             .initializers
             .as_ref()
             .filter(|_| global.read_only && global.volatility == Volatility::None)?;
-        let model = self.types.model;
+        let target = self.types.target;
         let start = from.bit_offset.checked_add_signed(bytes.checked_mul(8)?)?;
         let end = start
-            .checked_add(model.width(sort).into())
+            .checked_add(target.width(sort).into())
             .filter(|&end| end <= 8 * global.size)?;
         let sort_of = |own: &Initializer| self.body.sort(&own.value);
         let last = all[..all.partition_point(|own| own.bit_offset < end)].last();
-        match last.filter(|own| own.bit_offset + u64::from(model.width(sort_of(own))) > start) {
+        match last.filter(|own| own.bit_offset + u64::from(target.width(sort_of(own))) > start) {
             None => Some(number(sort, 0)),
             Some(own) if own.bit_offset != start || sort_of(own) != sort => None,
             Some(&Initializer {

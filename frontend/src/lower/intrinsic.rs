@@ -57,7 +57,7 @@ impl Builder<'_, '_> {
 
     /// The NaN that a literal describes, read as `strtoull` reads it.
     pub fn literal_nan(&self, argument: ExprId, is_quiet: bool, ty: Type) -> Option<Yield> {
-        let format = self.types.floating(ty)?.format();
+        let format = self.types.floating(ty)?.format(self.types.target);
         let text: String = self
             .literal(argument)?
             .iter()
@@ -144,7 +144,9 @@ impl Builder<'_, '_> {
         let format = self
             .types
             .floating(ty)
-            .map_or(Format::BINARY64, |floating| floating.format());
+            .map_or(Format::BINARY64, |floating| {
+                floating.format(self.types.target)
+            });
         Yield::Scalar(match (intrinsic, operands) {
             (Intrinsic::Op(op), _) => self.compute(op, operands, span),
             (Intrinsic::Infinity, _) => not_finite(format, 0),

@@ -232,7 +232,10 @@ impl Builder<'_, '_> {
                 self.widen(stored, place, ty, span)
             }
             (_, Kind::Complex(part)) => {
-                let (sort, bits) = (Sort::Float(part.format()), 8 * part.size(self.types.model));
+                let (sort, bits) = (
+                    Sort::Float(part.format(self.types.target)),
+                    8 * part.size(self.types.target),
+                );
                 Yield::Complex(
                     [0, bits].map(|bits| self.load_scalar(moved(place.access, bits), sort, span)),
                 )

@@ -106,7 +106,7 @@ impl Parser<'_> {
         let ty = self.ty(base);
         if let Kind::Complex(part) = self.types()[ty] {
             let bit_offset = if is_imaginary {
-                8 * part.size(self.types().model)
+                8 * part.size(self.types().target)
             } else {
                 0
             };

@@ -138,7 +138,7 @@ impl<'a> Parser<'a> {
             b"DI" => types.integer(64, signed),
             b"TI" => types.integer(128, signed),
             b"word" | b"pointer" | b"unwind_word" => {
-                types.integer(types.model.pointer_width(), signed)
+                types.integer(types.target.pointer_width(), signed)
             }
             [
                 size @ (b'H' | b'S' | b'D' | b'X' | b'T'),

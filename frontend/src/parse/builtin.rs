@@ -117,7 +117,7 @@ impl<'a> Parser<'a> {
                 Ok(self.integer(if is_minimum { 0 } else { -1 }, size_t, span))
             }
             "expect" | "expect_with_probability" => {
-                let long = self.intern(Kind::Int(crate::types::Integer::long(self.types().model)));
+                let long = self.intern(Kind::Int(crate::types::Integer::long(self.types().target)));
                 let value = self.assigned(first, long)?;
                 Ok(self.make(ExprKind::Sequence(arguments[1], value), long, span))
             }

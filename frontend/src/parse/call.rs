@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
     fn library_type(&mut self, name: &str) -> Option<Type> {
         let declaration = library::declaration(name)?;
         let unit = plain_unit(declaration.as_bytes(), FileId::default()).ok()?;
-        let mut parser = Parser::new(&unit, Dialect::default(), self.tree);
+        let mut parser = Parser::new(&unit, Dialect::of(self.types().target), self.tree);
         let specifiers = parser.specifiers().ok()?;
         Some(parser.declarator(&specifiers).ok()?.ty).filter(|&ty| self.types().is_function(ty))
     }

@@ -321,7 +321,7 @@ impl<'a> Parser<'a> {
     pub(super) fn array_type(&mut self, element: Type, length: Length, span: Span) -> Parsed<Type> {
         self.require_complete(element, span)?;
         let array = self.tree.types.array_of(element, length);
-        let limit = MAX_OBJECT_BYTES.min((1 << (self.types().model.pointer_width() - 1)) - 1);
+        let limit = MAX_OBJECT_BYTES.min((1 << (self.types().target.pointer_width() - 1)) - 1);
         if self.types().size(array).is_some_and(|size| size > limit) {
             return fail(span, "this array is too large");
         }

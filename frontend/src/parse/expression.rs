@@ -4,7 +4,7 @@ use super::{Meaning, Parsed, Parser, fail};
 use crate::text::TokenKind;
 use crate::tree::{Definition, ExprId, ExprKind, Operator, Symbol};
 use crate::types::{Kind, Type};
-use fpverify_cfa::{DataModel, Span};
+use fpverify_cfa::{Architecture, Span};
 
 fn operator(text: &[u8]) -> Option<(Operator, u8)> {
     Some(match text {
@@ -235,11 +235,11 @@ impl Parser<'_> {
             Kind::Int(integer) => integer.width == 64,
             _ => types
                 .floating(element)
-                .is_some_and(|part| part.format().width() == 64),
+                .is_some_and(|part| part.format(types.target).width() == 64),
         };
         let is_member =
             operand.is_some_and(|id| matches!(self.expr(id).kind, ExprKind::Member { .. }));
-        if types.model == DataModel::Ilp32
+        if types.target.architecture == Architecture::I386
             && is_wide
             && !is_member
             && (is_preferred || operand.is_some())

@@ -215,7 +215,7 @@ impl<'a> Parser<'a> {
             return;
         }
         let (default, past) = (self.new_label(), self.new_label());
-        let width = self.types().model.pointer_width();
+        let width = self.types().target.pointer_width();
         self.emit(Statement::Goto(past, end));
         for (label, value) in gotos {
             let cases = self

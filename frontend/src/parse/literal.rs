@@ -4,7 +4,7 @@ use super::{Parsed, Parser, fail};
 use crate::text::{Token, TokenKind};
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Integer, Kind, Length};
-use fpverify_cfa::{DataModel, Span};
+use fpverify_cfa::{Architecture, Span};
 
 fn prefix<'a>(token: &Token<'a>) -> &'a [u8] {
     token
@@ -84,11 +84,11 @@ pub(crate) fn unescape(literal: &[u8], width: u8) -> Option<Vec<u32>> {
 
 impl Parser<'_> {
     fn unit_type(&self, prefix: &[u8]) -> Integer {
-        let model = self.types().model;
+        let target = self.types().target;
         match prefix {
-            b"L" if model == DataModel::Ilp32 => Integer::long(model),
+            b"L" if target.architecture == Architecture::I386 => Integer::long(target),
             b"L" => Integer::INT,
-            b"u" => Integer::of_width(16, false, model),
+            b"u" => Integer::of_width(16, false, target),
             b"U" => Integer::INT.unsigned(),
             _ => self.plain_char(),
         }
@@ -115,7 +115,10 @@ impl Parser<'_> {
                 bytes.iter().fold(0, |high, byte| high << 8 | byte).into(),
                 Integer::INT,
             ),
-            (b"u8", &[.., last]) => (last.into(), Integer::of_width(8, false, self.types().model)),
+            (b"u8", &[.., last]) => (
+                last.into(),
+                Integer::of_width(8, false, self.types().target),
+            ),
             (_, &[.., last]) => (last.into(), unit),
         };
         let ty = self.intern(Kind::Int(ty));

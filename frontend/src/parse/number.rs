@@ -74,8 +74,8 @@ impl Parser<'_> {
             });
             return Some(self.unsupported("a complex integer", ty, span));
         }
-        let model = self.types().model;
-        let ranks = [Integer::INT, Integer::long(model), Integer::LONG_LONG];
+        let target = self.types().target;
+        let ranks = [Integer::INT, Integer::long(target), Integer::LONG_LONG];
         let allowed = |ty: &Integer| {
             if ty.signed {
                 !is_unsigned
@@ -87,8 +87,8 @@ impl Parser<'_> {
             .iter()
             .flat_map(|&ty| [ty, ty.unsigned()])
             .filter(allowed);
-        let widest = match model.pointer_width() {
-            64 => Integer::of_width(128, true, model),
+        let widest = match target.pointer_width() {
+            64 => Integer::of_width(128, true, target),
             _ => Integer::LONG_LONG,
         };
         let ty = candidates
@@ -141,7 +141,7 @@ impl Parser<'_> {
             _ => Floating::all().find(|own| own.suffix().eq_ignore_ascii_case(suffix))?,
         };
         let wide = floating.max(Floating::Float);
-        let value = match (radix, wide.format()) {
+        let value = match (radix, wide.format(self.types().target)) {
             (10, Format::BINARY32) => bare.parse::<f32>().ok()?.into(),
             (10, Format::BINARY64) => bare.parse::<f64>().ok()?.into(),
             (_, format) => nearest(format, radix, whole, fraction, power)?,

@@ -3,7 +3,7 @@
 use super::{Parsed, Parser, fail};
 use crate::tree::{ExprId, ExprKind, Operator};
 use crate::types::{Floating, Kind, Type};
-use fpverify_cfa::{DataModel, Span};
+use fpverify_cfa::{Architecture, Span};
 
 impl Parser<'_> {
     #[cold]
@@ -125,8 +125,9 @@ impl Parser<'_> {
     ) -> Parsed<ExprId> {
         let ty = self.intern(Kind::Complex(part));
         // On i386 that library keeps excess precision, which only a product of floats hides.
-        let width = part.format().width();
-        if self.types().model == DataModel::Ilp32
+        let format = part.format(self.types().target);
+        let width = format.width();
+        if self.types().target.architecture == Architecture::I386
             && (width == 64 || width == 32 && operator == Operator::Div)
         {
             let refusal = self.unsupported("this complex operation in ILP32", ty, span);
@@ -146,7 +147,7 @@ impl Parser<'_> {
         } else {
             "div"
         };
-        let name = format!("__{verb}{}c3", crate::library::mode_letter(part));
+        let name = format!("__{verb}{}c3", crate::library::mode_letter(format));
         let call = self.call_library(name, parts, span)?;
         let call = self.convert(call, ty);
         let rest = self.make(ExprKind::Sequence(operands[1], call), ty, span);

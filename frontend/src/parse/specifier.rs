@@ -146,7 +146,7 @@ impl<'a> Parser<'a> {
     }
 
     fn wide_integer(&self) -> Integer {
-        Integer::of_width(128, true, self.types().model)
+        Integer::of_width(128, true, self.types().target)
     }
 
     pub(super) fn starts_specifiers(&self, token: &Token) -> bool {
@@ -266,7 +266,7 @@ impl<'a> Parser<'a> {
 
     fn basic_type(&mut self, words: &Words, span: Span) -> Parsed<Type> {
         let invalid = || fail(span, "these words name no type; is a `;` missing?");
-        let model = self.types().model;
+        let target = self.types().target;
         let signed = words.signed.unwrap_or(true);
         let with_sign =
             |integer: Integer| Kind::Int(if signed { integer } else { integer.unsigned() });
@@ -288,11 +288,11 @@ impl<'a> Parser<'a> {
             (_, Some(b"double"), 0, 0, None) => Kind::Float(Floating::Double),
             (_, Some(b"double"), 0, 1, None) => Kind::Float(Floating::LongDouble),
             (_, Some(b"char"), 0, 0, None) => Kind::Int(self.plain_char()),
-            (_, Some(b"char"), 0, 0, _) => with_sign(Integer::of_width(8, true, model)),
+            (_, Some(b"char"), 0, 0, _) => with_sign(Integer::of_width(8, true, target)),
             (_, Some(b"__int128"), 0, 0, _) => with_sign(self.wide_integer()),
-            (_, None | Some(b"int"), 1, 0, _) => with_sign(Integer::of_width(16, true, model)),
+            (_, None | Some(b"int"), 1, 0, _) => with_sign(Integer::of_width(16, true, target)),
             (_, None | Some(b"int"), 0, 0, _) => with_sign(Integer::INT),
-            (_, None | Some(b"int"), 0, 1, _) => with_sign(Integer::long(model)),
+            (_, None | Some(b"int"), 0, 1, _) => with_sign(Integer::long(target)),
             (_, None | Some(b"int"), 0, 2, _) => with_sign(Integer::LONG_LONG),
             _ => return invalid(),
         };

@@ -245,7 +245,7 @@ impl<'a> Parser<'a> {
     fn fitting_type(&mut self, enumerators: &[(&Token, i128)], narrow: bool) -> Type {
         let signed = enumerators.iter().any(|&(_, number)| number < 0);
         let fits = |&width: &u8| {
-            let integer = Integer::of_width(width, signed, self.types().model);
+            let integer = Integer::of_width(width, signed, self.types().target);
             (narrow || width >= 32) && enumerators.iter().all(|&(_, number)| integer.holds(number))
         };
         let width = [8, 16, 32].into_iter().find(fits).unwrap_or(64);

@@ -10,7 +10,7 @@ pub(crate) use pragma::Packing;
 
 use crate::commands::Flags;
 use crate::error::{Error, Fault};
-use fpverify_cfa::{DataModel, FileId, SourceFile, Sources};
+use fpverify_cfa::{FileId, SourceFile, Sources, Target};
 use std::path::PathBuf;
 
 /// A translation unit, ready to parse.
@@ -54,7 +54,7 @@ pub(crate) fn expand(
     path: PathBuf,
     given: Option<SourceFile>,
     flags: &Flags,
-    model: DataModel,
+    target: Target,
 ) -> Result<Expanded, Error> {
     // A pipe cannot be read again by the preprocessor.
     let mut is_stored = given.is_none() && path.is_file();
@@ -73,7 +73,7 @@ pub(crate) fn expand(
     {
         let written = lex::lex(&file.text, FileId::default());
         if preprocess::is_needed(&file.text, &written, flags) {
-            output = Some(preprocess::run(&file, &written, is_stored, flags, model)?);
+            output = Some(preprocess::run(&file, &written, is_stored, flags, target)?);
         }
     }
     Ok(Expanded { file, output })

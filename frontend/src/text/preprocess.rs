@@ -3,7 +3,7 @@
 use super::{Token, TokenKind, read_header};
 use crate::commands::Flags;
 use crate::error::Error;
-use fpverify_cfa::{DataModel, SourceFile};
+use fpverify_cfa::{Architecture, SourceFile, Target};
 use fpverify_system::{MAX_FILE_BYTES, Scratch};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -51,7 +51,7 @@ pub(super) fn run(
     tokens: &[Token],
     is_stored: bool,
     flags: &Flags,
-    model: DataModel,
+    target: Target,
 ) -> Result<Output, Error> {
     let failed = |error: io::Error| {
         Error::new(format!(
@@ -67,7 +67,7 @@ pub(super) fn run(
             folder.display()
         ))
     };
-    let mut command = command(scratch.path(), flags, model).map_err(unwritten)?;
+    let mut command = command(scratch.path(), flags, target).map_err(unwritten)?;
     let renumberings: Vec<_> = tokens
         .iter()
         .filter(|token| renumbers_lines(token))
@@ -124,7 +124,7 @@ pub(super) fn run(
     })
 }
 
-fn command(scratch: &Path, flags: &Flags, model: DataModel) -> io::Result<Command> {
+fn command(scratch: &Path, flags: &Flags, target: Target) -> io::Result<Command> {
     let headers = scratch.join("include");
     fs::create_dir(&headers)?;
     fs::write(headers.join("assert.h"), ASSERT_HEADER)?;
@@ -145,7 +145,7 @@ fn command(scratch: &Path, flags: &Flags, model: DataModel) -> io::Result<Comman
     command
         .args(["-fdiagnostics-column-unit=byte", "-isystem"])
         .arg(&headers);
-    if model == DataModel::Ilp32 {
+    if target.architecture == Architecture::I386 {
         // glibc's x86-64 headers serve i386 too, but for this list of missing functions.
         fs::create_dir(headers.join("gnu"))?;
         fs::write(headers.join("gnu/stubs-32.h"), "")?;

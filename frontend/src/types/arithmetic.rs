@@ -2,7 +2,7 @@
 
 use super::{Kind, Type, TypeTable};
 use fp2bv::Format;
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Rank {
@@ -43,21 +43,21 @@ impl Integer {
         }
     }
 
-    pub fn long(model: DataModel) -> Self {
+    pub fn long(target: Target) -> Self {
         Self {
             rank: Rank::Long,
-            width: model.pointer_width(),
+            width: target.pointer_width(),
             signed: true,
         }
     }
 
     /// The type of least rank that has this many bits.
-    pub fn of_width(width: u8, signed: bool, model: DataModel) -> Self {
+    pub fn of_width(width: u8, signed: bool, target: Target) -> Self {
         let rank = match width {
             ..=8 => Rank::Char,
             9..=16 => Rank::Short,
             17..=32 => Rank::Int,
-            33..=64 if model == DataModel::Lp64 => Rank::Long,
+            33..=64 if target.pointer_width() == 64 => Rank::Long,
             33..=64 => Rank::LongLong,
             _ => Rank::Int128,
         };
@@ -143,22 +143,19 @@ impl Floating {
         Self::ALL[self as usize].2
     }
 
-    pub fn format(self) -> Format {
+    pub fn format(self, target: Target) -> Format {
         match self {
             Self::BFloat16 => Format::BFLOAT16,
             Self::Float16 => Format::BINARY16,
             Self::Float | Self::Float32 => Format::BINARY32,
             Self::Float32x | Self::Double | Self::Float64 => Format::BINARY64,
-            Self::Float64x | Self::LongDouble => Format::X87,
+            Self::Float64x | Self::LongDouble => target.long_double(),
             Self::Float128 => Format::BINARY128,
         }
     }
 
-    pub fn size(self, model: DataModel) -> u64 {
-        match self.format().width() {
-            80 => 10u64.next_multiple_of(u64::from(model.pointer_width() / 8)),
-            width => u64::from(width / 8),
-        }
+    pub fn size(self, target: Target) -> u64 {
+        target.float_size(self.format(target))
     }
 
     /// Whether gcc computes with it in `float`, and rounds only at a cast or an assignment.
@@ -169,7 +166,7 @@ impl Floating {
 
 impl TypeTable {
     pub fn integer(&mut self, width: u8, signed: bool) -> Type {
-        self.intern(Kind::Int(Integer::of_width(width, signed, self.model)))
+        self.intern(Kind::Int(Integer::of_width(width, signed, self.target)))
     }
 
     /// The integer promotions.

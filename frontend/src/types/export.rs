@@ -42,7 +42,7 @@ impl Exporter {
             return id;
         }
         let real = |part: super::Floating| CType::Float {
-            format: part.format(),
+            format: part.format(table.target),
             name: part.name(),
         };
         let record = |name: &str, is_union, align| CType::Record {

@@ -9,7 +9,7 @@ pub(crate) use export::Exporter;
 pub(crate) use record::{MemberDeclaration, Record, RecordId};
 
 use crate::tree::LocalId;
-use fpverify_cfa::{DataModel, IdVec, Sort, define_id};
+use fpverify_cfa::{IdVec, Sort, Target, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::ops::Index;
@@ -97,7 +97,7 @@ impl Prototype {
 }
 
 pub(crate) struct TypeTable {
-    pub model: DataModel,
+    pub target: Target,
     pub records: IdVec<RecordId, Record>,
     kinds: IdVec<KindId, Shape>,
     ids: FxHashMap<Kind, KindId>,
@@ -126,10 +126,10 @@ impl Index<Type> for TypeTable {
 }
 
 impl TypeTable {
-    pub fn new(model: DataModel) -> Self {
+    pub fn new(target: Target) -> Self {
         let unset = Type::default();
         let mut table = Self {
-            model,
+            target,
             records: IdVec::default(),
             kinds: IdVec::default(),
             ids: FxHashMap::default(),
@@ -141,7 +141,7 @@ impl TypeTable {
             ptrdiff_t: unset,
             va_list: unset,
         };
-        let word = Integer::of_width(model.pointer_width(), true, model);
+        let word = Integer::of_width(target.pointer_width(), true, target);
         table.void = table.intern(Kind::Void);
         table.bool = table.intern(Kind::Bool);
         table.int = table.intern(Kind::Int(Integer::INT));
@@ -263,14 +263,14 @@ impl TypeTable {
         match self[ty] {
             Kind::Bool => Some(Sort::Int(8)),
             Kind::Int(integer) => Some(Sort::Int(integer.width)),
-            Kind::Float(floating) => Some(Sort::Float(floating.format())),
+            Kind::Float(floating) => Some(Sort::Float(floating.format(self.target))),
             Kind::Pointer(_) => Some(Sort::Pointer),
             _ => None,
         }
     }
 
     pub fn word_bytes(&self) -> u64 {
-        u64::from(self.model.pointer_width() / 8)
+        u64::from(self.target.pointer_width() / 8)
     }
 
     /// `sizeof`, unless the type is incomplete or its size varies.
@@ -278,8 +278,8 @@ impl TypeTable {
         match self[ty] {
             Kind::Void | Kind::Bool | Kind::Function(_) => Some(1),
             Kind::Int(integer) => Some(u64::from(integer.width).next_power_of_two() / 8),
-            Kind::Float(floating) => Some(floating.size(self.model)),
-            Kind::Complex(floating) => Some(2 * floating.size(self.model)),
+            Kind::Float(floating) => Some(floating.size(self.target)),
+            Kind::Complex(floating) => Some(2 * floating.size(self.target)),
             Kind::Pointer(_) => Some(self.word_bytes()),
             Kind::Array(element, Length::Fixed(n)) => Some(self.size(element)?.saturating_mul(n)),
             Kind::Array(..) => None,
@@ -308,14 +308,10 @@ impl TypeTable {
             _ if let Some(log) = ty.align_log => return 1 << log,
             Kind::Array(element, _) => return self.align(element),
             Kind::Record(id) => return self.records[id].align,
-            Kind::Complex(part) => part.size(self.model),
+            Kind::Complex(part) => part.size(self.target),
             _ => self.size(ty).unwrap_or(1),
         };
-        if self.model == DataModel::Ilp32 && matches!(natural, 8 | 12) {
-            4
-        } else {
-            natural
-        }
+        self.target.scalar_align(natural)
     }
 
     /// Whether two types, with their qualifiers, are compatible.

@@ -1,7 +1,7 @@
 //! Structures and unions, laid out as the System V ABI and gcc lay them out.
 
 use super::{Integer, Kind, Length, MAX_OBJECT_BYTES, Type, TypeTable};
-use fpverify_cfa::{DataModel, Volatility, define_id};
+use fpverify_cfa::{Architecture, Volatility, define_id};
 use rustc_hash::FxHashMap;
 
 define_id!(pub(crate) RecordId);
@@ -132,7 +132,7 @@ impl TypeTable {
     pub(super) fn make_va_list(&mut self) -> Type {
         let byte = self.intern(Kind::Int(Integer::plain_char(true)));
         let pointer = self.pointer_to(byte);
-        if self.model == DataModel::Ilp32 {
+        if self.target.architecture != Architecture::X86_64 {
             return pointer;
         }
         let members = [

@@ -1,7 +1,7 @@
 //! `compile_commands.json`: each flag is honoured or refused.
 
-use fpverify_cfa::{DataModel, Operand, Program};
-use fpverify_frontend::{Contraction, Error, Options, compile, requested_target};
+use fpverify_cfa::{Contraction, Operand, Program};
+use fpverify_frontend::{Error, Options, compile};
 use tempfile::TempDir;
 
 /// A project whose one file defines `int value = EXPRESSION`.
@@ -65,7 +65,7 @@ fn flags_change_the_program() {
             "{flags}"
         );
         assert_eq!(
-            program.types.model == DataModel::Ilp32,
+            program.target().pointer_width() == 32,
             flags.contains("-m32")
         );
     }
@@ -94,14 +94,13 @@ fn flags_with_no_model_are_refused_by_name() {
 fn contraction_is_passed_on() {
     let cases = [
         ("-O2", Contraction::Off),
-        ("-ffp-contract=on", Contraction::On),
+        ("-O2 -mfma -ffp-contract=on", Contraction::On),
         ("-O2 -march=native", Contraction::Fast),
         ("-O2 -mfma -std=c11", Contraction::Off),
         ("-O2 -mfma -ffp-contract=off", Contraction::Off),
     ];
     for (flags, expected) in cases {
-        let (folder, options) = project(flags, "1");
-        let target = requested_target(&[folder.path().join("a.c")], &options).unwrap();
-        assert_eq!(target.contraction, expected, "{flags}");
+        let target = build(flags, "1").unwrap().target();
+        assert_eq!(target.build.fusing(), expected, "{flags}");
     }
 }

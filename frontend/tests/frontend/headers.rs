@@ -1,7 +1,7 @@
 //! The system's own headers, and the library that they declare.
 
 use crate::compile_with;
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 use fpverify_frontend::{Options, PreprocessorFlag, link_models};
 
 const STANDARD: &str = "assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp \
@@ -27,10 +27,10 @@ fn includes(names: &str) -> String {
 fn standard_and_posix_headers_compile() {
     let text = includes(STANDARD) + &includes(POSIX) + "int f(void) { return 0; }";
     let gnu = vec![PreprocessorFlag::Define("_GNU_SOURCE".into())];
-    for data_model in [DataModel::Lp64, DataModel::Ilp32] {
+    for target in [Target::X86_64, Target::I386] {
         for (std, preprocessor) in [("c11", vec![]), ("gnu2x", gnu.clone())] {
             let options = Options {
-                data_model,
+                target,
                 preprocessor,
                 std: Some(std.into()),
                 ..Options::default()

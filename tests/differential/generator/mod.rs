@@ -13,26 +13,26 @@ use std::ops::Range;
 const BATCH: usize = 25;
 
 fn compare(seeds: Range<u64>) {
-    let models = native::models();
+    let targets = native::targets();
     let seeds: Vec<u64> = seeds.collect();
     let mut differences = Vec::new();
-    for (batch, &model) in seeds.chunks(BATCH).zip(models.iter().cycle()) {
+    for (batch, &target) in seeds.chunks(BATCH).zip(targets.iter().cycle()) {
         let texts: Vec<_> = batch
             .iter()
-            .map(|&seed| program::generate(seed, model))
+            .map(|&seed| program::generate(seed, target))
             .collect();
         let entries: Vec<_> = batch.iter().map(|seed| format!("p{seed}_test")).collect();
         let all = native::run(
             &(program::PRELUDE.to_owned() + &texts.concat()),
             &entries,
-            model,
+            target,
         );
         for ((text, entry), records) in texts.iter().zip(&entries).zip(all) {
             let text = program::PRELUDE.to_owned() + text;
             let outcome = [Given::Constants, Given::Inputs]
                 .into_iter()
                 .try_for_each(|given| {
-                    let subject = Subject::new(&text, entry, model, given, &records)?;
+                    let subject = Subject::new(&text, entry, target, given, &records)?;
                     subject
                         .interpret()
                         .and_then(|()| subject.encode())
@@ -41,7 +41,7 @@ fn compare(seeds: Range<u64>) {
             if let Err(why) = outcome {
                 let kept = format!("{}/{entry}.c", env!("CARGO_TARGET_TMPDIR"));
                 std::fs::write(&kept, text).unwrap();
-                differences.push(format!("{kept}, {model:?}: {why}"));
+                differences.push(format!("{kept}, {target:?}: {why}"));
                 eprintln!("{}", differences[differences.len() - 1]);
             }
         }

@@ -1,7 +1,7 @@
 //! Types, objects, and the paths to the scalars within them.
 
 use super::program::Generator;
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 
 /// The last one exists only in LP64.
 const INTEGERS: [&str; 14] = [
@@ -101,7 +101,7 @@ impl Shape {
 
 impl Generator {
     pub fn integer_type(&mut self) -> &'static str {
-        self.pick(&INTEGERS[..INTEGERS.len() - usize::from(self.model == DataModel::Ilp32)])
+        self.pick(&INTEGERS[..INTEGERS.len() - usize::from(self.target == Target::I386)])
     }
 
     pub fn float_type(&mut self) -> &'static str {

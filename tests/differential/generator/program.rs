@@ -1,7 +1,7 @@
 //! Statements, functions and whole programs.
 
 use super::object::{Object, Shape};
-use fpverify_cfa::DataModel;
+use fpverify_cfa::Target;
 
 pub const PRELUDE: &str = "
 void out(unsigned long long); unsigned long long in(unsigned long long); int fesetround(int);
@@ -27,7 +27,7 @@ pub struct Function {
 
 pub struct Generator {
     pub rng: fastrand::Rng,
-    pub model: DataModel,
+    pub target: Target,
     pub records: Vec<Shape>,
     pub visible: Vec<Object>,
     pub functions: Vec<Function>,
@@ -43,10 +43,10 @@ pub struct Generator {
 }
 
 /// A program whose names start with `pSEED_`, and whose entry is `pSEED_test`.
-pub fn generate(seed: u64, model: DataModel) -> String {
+pub fn generate(seed: u64, target: Target) -> String {
     let mut generator = Generator {
         rng: fastrand::Rng::with_seed(seed),
-        model,
+        target,
         records: Vec::new(),
         visible: Vec::new(),
         functions: Vec::new(),

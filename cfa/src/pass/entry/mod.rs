@@ -217,7 +217,7 @@ pub fn start_in_main(program: &mut Program) -> Result<Entry, EntryError> {
     builder.globals(&globals)?;
     let mut arguments = vec![constant(int, 1), Operand::Null, Operand::Null];
     if uses.iter().skip(1).any(|&used| used) {
-        let pointer_bits = u64::from(builder.program.types.model.pointer_width());
+        let pointer_bits = u64::from(builder.program.types.target.pointer_width());
         let [name, argv, envp] =
             [2, pointer_bits / 4, pointer_bits / 8].map(|size| builder.slot(size));
         let text = constant(Sort::Int(16), b'a'.into());

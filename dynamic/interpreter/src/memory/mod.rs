@@ -4,7 +4,7 @@ mod access;
 
 use crate::Obstacle;
 use crate::ending::Halt;
-use fpverify_cfa::{Check, DataModel, FunctionId, Id, Storage};
+use fpverify_cfa::{Check, FunctionId, Id, Storage, Target};
 use std::ops::Range;
 
 /// The content of a register: the bits of a number, or an address below a [`Tag`].
@@ -99,8 +99,8 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub fn new(model: DataModel, function_count: usize, limit: u64) -> Self {
-        let width = model.pointer_width();
+    pub fn new(target: Target, function_count: usize, limit: u64) -> Self {
+        let width = target.pointer_width();
         let stack_base = if width == 32 {
             0xc000_0000
         } else {

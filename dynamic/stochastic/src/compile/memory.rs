@@ -18,7 +18,7 @@ fn chunks(bytes: u64) -> impl Iterator<Item = (i32, u32)> {
 }
 
 fn width(sort: Sort) -> u32 {
-    fpverify_cfa::DataModel::Lp64.width(sort)
+    fpverify_cfa::Target::X86_64.width(sort)
 }
 
 impl Emitter<'_, '_> {

@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     fn widen(&mut self, count: Operand) -> Operand {
-        let width = self.program.types.model.pointer_width();
+        let width = self.program.types.target.pointer_width();
         match self.out.sort(count).width().cmp(&width.into()) {
             std::cmp::Ordering::Less => self.out.compute(Op::ZeroExtend(width), &[count]),
             std::cmp::Ordering::Equal => count,

@@ -139,7 +139,7 @@ impl Builder<'_> {
         self.entry.writes.push(Write {
             object: place.object,
             bit_offset: place.access.bit_offset,
-            width: self.program.types.model.width(self.out.sort(value)),
+            width: self.program.types.target.width(self.out.sort(value)),
             content,
             unless,
         });

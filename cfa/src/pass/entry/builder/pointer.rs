@@ -10,7 +10,7 @@ use crate::{
 impl Builder<'_> {
     pub(super) fn word(&self, number: u64) -> Operand {
         Operand::Constant(Value::int(
-            self.program.types.model.pointer_width(),
+            self.program.types.target.pointer_width(),
             number.into(),
         ))
     }
@@ -23,12 +23,12 @@ impl Builder<'_> {
 
     fn pointer_at(&mut self, address: Operand) -> Operand {
         self.out
-            .pointer(PointerOp::FromInt, &[address], self.program.types.model)
+            .pointer(PointerOp::FromInt, &[address], self.program.types.target)
     }
 
     /// A pointer with any address, null included.
     fn any_pointer(&mut self) -> (Operand, Content) {
-        let width = self.program.types.model.pointer_width();
+        let width = self.program.types.target.pointer_width();
         let ty = self.program.types.table.push(CType::Int {
             width,
             signed: false,
