@@ -40,11 +40,11 @@ mod every_check;
 mod files;
 mod localization;
 mod monitor;
-mod native;
 mod number;
 mod prepare;
 mod property_file;
 mod ranges;
+mod reproduce;
 mod request;
 pub mod search;
 #[cfg(target_arch = "x86_64")]

@@ -2,7 +2,7 @@
 
 use crate::prepare::Prepared;
 use crate::{
-    Error, Monitor, Request, describe, every_check, localization, native, vacuity, witness,
+    Error, Monitor, Request, describe, every_check, localization, reproduce, vacuity, witness,
 };
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
@@ -61,7 +61,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
             let warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
             result.warnings.extend(warnings);
         }
-        Verdict::Unsafe(run) => native::reproduce(&session, run, finding.rounding, &mut result),
+        Verdict::Unsafe(run) => reproduce::reproduce(&session, run, finding.rounding, &mut result),
         _ => {}
     }
     if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {

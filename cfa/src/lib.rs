@@ -13,12 +13,14 @@ pub mod libm;
 mod libm_function;
 mod op;
 pub mod pass;
+mod print;
 mod program;
 mod property;
 pub mod range;
 mod source;
 mod target;
 mod task;
+mod validate;
 mod value;
 
 pub use ctype::{CType, Field, Signature, TypeId, Types};
@@ -40,4 +42,5 @@ pub use target::{
     Architecture, Build, Compiler, Contraction, FenvBits, Formats, Library, NanRule, Target,
 };
 pub use task::{Consequence, Site, Sites, Task};
+pub use validate::Malformed;
 pub use value::{Sort, Value};

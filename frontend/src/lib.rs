@@ -8,20 +8,19 @@ mod lower;
 mod options;
 mod parse;
 mod pipeline;
+mod prepare;
 mod text;
 mod tree;
 mod types;
 
 pub use error::{Error, Place};
-pub use library::{check_output, link_models, output_may_write};
+pub use library::link_models;
 pub use options::{Options, PreprocessorFlag};
+pub use prepare::{Preparation, Prepared, prepare};
 pub use text::{Token, TokenKind, lex};
 
 use fpverify_cfa::{Program, SourceFile};
 use std::path::PathBuf;
-
-/// The global that holds the raised exceptions as x86 `FE_*` bits, in a program that uses them.
-pub const EXCEPTIONS_GLOBAL: &str = "__fpverify_exceptions";
 
 /// Enough for the deepest nesting that the parser accepts. Only what is used is ever mapped.
 const STACK_BYTES: usize = 512 << 20;

@@ -5,12 +5,11 @@ mod assumptions;
 
 use crate::property_file::Selection;
 use crate::{Error, Monitor, Request};
-use fpverify_cfa::pass::{self, Entry, EntryError, Fusion, Instrumentation};
+use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
-    Action, Check, Contraction, Function, Global, GlobalId, Id, Program, RoundingMode, Site, Sites,
-    SourceFile, Task,
+    Action, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites, SourceFile, Task,
 };
-use fpverify_frontend::{self as frontend, EXCEPTIONS_GLOBAL};
+use fpverify_frontend::{self as frontend, Preparation};
 use fpverify_report::Verification;
 
 /// An instrumented program with its entry.
@@ -19,6 +18,7 @@ pub(crate) struct Prepared {
     pub entry: Entry,
     pub selection: Selection,
     pub fusion: Option<Fusion>,
+    pub preparation: Preparation,
     /// The volatile globals that are inputs.
     pub volatile: Vec<GlobalId>,
     /// The globals that no file defines.
@@ -79,56 +79,28 @@ impl Prepared {
         fusion: Option<Fusion>,
     ) -> Result<Self, Error> {
         program.types.target.flushes_subnormals |= request.flush_subnormals;
-        let stub = |name: &String| pass::stub(&mut program, name);
-        let stubbed: Vec<_> = request.stubs.iter().map(stub).collect::<Result<_, _>>()?;
-        if selection.properties.covers(Check::Bounds) || frontend::output_may_write(&program) {
-            frontend::check_output(&mut program);
-        }
-        let is_defined = |global: &Global| global.initializers.is_some();
-        let users: Vec<_> = program.globals.iter().map(is_defined).collect();
-        frontend::link_models(&mut program);
-        let globals = || program.globals.ids();
-        let undefined = globals()
-            .filter(|&id| program.globals[id].initializers.is_none())
-            .collect();
-        let exceptions =
-            globals().find(|&id| program.globals[id].variable.name == EXCEPTIONS_GLOBAL);
         let properties = selection.properties;
-
-        let initialized = pass::simplify(&mut program);
-        let main = program
-            .functions_named("main")
-            .next()
-            .filter(|_| request.function.is_none());
-        let volatile = pass::read_volatile_inputs(&mut program, main);
-        if let Some(fusion) = fusion {
-            pass::contract(&mut program, fusion);
-        }
-        pass::end_lifetimes(&mut program);
-        let settings = Instrumentation {
-            properties,
-            past_failures: request.every_check,
-            directed_rounding: request.modes() != [RoundingMode::NearestEven],
-            flush_subnormals: program.target().flushes_subnormals,
-            libm_ulps: request.libm_ulps,
-            exceptions,
+        let preparation = Preparation {
+            function: request.function.clone(),
+            inputs: request.inputs.clone(),
+            stubs: request.stubs.clone(),
+            fusion,
+            instrumentation: Instrumentation {
+                properties,
+                past_failures: request.every_check,
+                directed_rounding: request.modes() != [RoundingMode::NearestEven],
+                flush_subnormals: program.target().flushes_subnormals,
+                libm_ulps: request.libm_ulps,
+                ..Instrumentation::default()
+            },
         };
-        let settled = pass::instrument(&mut program, settings);
-        let is_library = |id: &GlobalId| users.get(id.index()) != Some(&true);
-        let mut inputs = request.inputs.clone();
-        inputs
-            .not_inputs
-            .extend(program.globals.ids().filter(is_library));
-        let entry = match &request.function {
-            Some(name) => pass::start_in_function(&mut program, name, &inputs)?,
-            None => pass::start_in_main(&mut program)?,
-        };
-        for (name, is_function) in request.stubs.iter().zip(stubbed) {
-            if !pass::stub_callback(&mut program, &entry, name)? && !is_function {
-                return Err(EntryError::NothingToStub(name.clone()).into());
-            }
-        }
-
+        let frontend::Prepared {
+            program,
+            entry,
+            volatile,
+            undefined,
+            settled,
+        } = frontend::prepare(program, &preparation)?;
         let summary = Verification {
             engine: "none",
             properties: selection.names.clone(),
@@ -139,6 +111,7 @@ impl Prepared {
             entry,
             selection,
             fusion,
+            preparation,
             volatile,
             undefined,
             sites: Vec::new(),
@@ -162,7 +135,6 @@ impl Prepared {
         let has_checks = !sites.is_empty()
             || settled > 0
             || task.program.functions.iter().any(is_checked)
-            || initialized > 0 && properties.covers(Check::Uninitialized)
             || !users(task.program.functions.ids().collect()).is_empty();
         prepared.has_checks = has_checks;
         prepared.sites = sites;

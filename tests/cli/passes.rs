@@ -4,6 +4,7 @@ use fpverify_cfa::{
     Indeterminate, Op, Program, Properties, Property, RoundingMode, Sites, Sort, SourceFile, Span,
     Task, Value, eval, pass,
 };
+use fpverify_frontend::{Preparation, prepare};
 use fpverify_interpreter::{Arithmetic, Context, Ending, Ieee, Machine, Oracle, Setup};
 
 /// Statements over a few variables, with jumps that skip declarations and initializations.
@@ -158,17 +159,11 @@ fn the_quick_path_computes_what_eval_does() {
                    reach_error();
                  }}"
             );
-            let mut program = compile(&source);
             let reach = Properties::default().with(Property::Reach);
             let properties = reach.with_check(fpverify_cfa::Check::SignedOverflow);
-            pass::simplify(&mut program);
-            pass::instrument(
-                &mut program,
-                pass::Instrumentation {
-                    properties,
-                    ..Default::default()
-                },
-            );
+            let mut preparation = Preparation::default();
+            preparation.instrumentation.properties = properties;
+            let program = prepare(compile(&source), &preparation).unwrap().program;
             for seed in 0..200 {
                 let properties = if seed % 2 == 0 { reach } else { properties };
                 let ending = run(&program, properties, seed, Ieee);

@@ -1,13 +1,12 @@
 //! Runs a program through the frontend, and holds the interpreter and the encoder to a record.
 
 use crate::native::Record;
-use fpverify_cfa::pass::{self, Instrumentation};
 use fpverify_cfa::{
-    Check, FunctionId, GlobalId, Program, Properties, Property, RoundingMode, Sites, SourceFile,
-    Span, Target, Task, Value,
+    Check, FunctionId, Program, Properties, Property, RoundingMode, Sites, SourceFile, Span,
+    Target, Task, Value,
 };
 use fpverify_encoder::{Bounds, Encoder, FailureKind, Settings};
-use fpverify_frontend::{EXCEPTIONS_GLOBAL, Options};
+use fpverify_frontend::{Options, Preparation, Prepared, prepare};
 use fpverify_interpreter::{Ending, Machine, Script, Setup};
 
 const HARNESS: &str = "
@@ -82,7 +81,7 @@ impl Subject {
             target,
             ..Options::default()
         };
-        let mut program = fpverify_frontend::compile_texts(files.into(), &options)
+        let program = fpverify_frontend::compile_texts(files.into(), &options)
             .map_err(|error| error.to_string())?;
         let read = records
             .iter()
@@ -90,24 +89,12 @@ impl Subject {
         let inputs = read
             .map(|record| Value::int(64, record.value.into()))
             .collect();
-        fpverify_frontend::check_output(&mut program);
-        fpverify_frontend::link_models(&mut program);
-        pass::simplify(&mut program);
-        pass::end_lifetimes(&mut program);
-        let is_flags = |&id: &GlobalId| program.globals[id].variable.name == EXCEPTIONS_GLOBAL;
-        let exceptions = program.globals.ids().find(is_flags);
-        pass::instrument(
-            &mut program,
-            Instrumentation {
-                properties: properties().with(Property::Cast),
-                exceptions,
-                ..Instrumentation::default()
-            },
-        );
-        let entry = pass::start_in_main(&mut program).unwrap().function;
+        let mut preparation = Preparation::default();
+        preparation.instrumentation.properties = properties().with(Property::Cast);
+        let Prepared { program, entry, .. } = prepare(program, &preparation).unwrap();
         Ok(Self {
             program,
-            entry,
+            entry: entry.function,
             inputs,
             checks_casts: true,
         })

@@ -1,7 +1,6 @@
 //! Rewrites that take a program from the frontend's form to the one that is verified.
 //!
-//! They run in this order: [`stub`], [`simplify`], [`read_volatile_inputs`], [`contract`],
-//! [`end_lifetimes`], [`instrument`], and last [`start_in_main`] or [`start_in_function`].
+//! The frontend's `prepare` runs them in their order.
 
 mod blocks;
 mod contract;

@@ -2,11 +2,11 @@
 
 use super::errno::{ERRNO_GLOBAL, report_errors, report_signs};
 use super::output::drop_output;
-use super::{find_model, instantiate, uses_flags};
+use super::{EXCEPTIONS_GLOBAL, find_model, instantiate, uses_flags};
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::tree::{Definition, Tree};
-use crate::{EXCEPTIONS_GLOBAL, lower, parse, text};
+use crate::{lower, parse, text};
 use fpverify_cfa::{
     Action, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources, pass,
 };

@@ -15,11 +15,14 @@ pub(crate) use format::conversions;
 pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
 pub use link::link_models;
 pub(crate) use link::{leave_to_real_library, link_compiler_models};
-pub use output::{check_output, output_may_write};
+pub(crate) use output::{check_output, output_may_write};
 
 use crate::types::Floating;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
+
+/// The global that holds the raised exceptions as x86 `FE_*` bits, in a program that uses them.
+pub(crate) const EXCEPTIONS_GLOBAL: &str = "__fpverify_exceptions";
 
 const OUTPUT: &str = include_str!("models/stdio.c");
 const FILES: [&str; 8] = [
@@ -92,7 +95,7 @@ pub(crate) fn uses_flags(name: &str) -> bool {
     name.starts_with("fe")
         && MODELS
             .get(name)
-            .is_some_and(|model| model.text.contains(crate::EXCEPTIONS_GLOBAL))
+            .is_some_and(|model| model.text.contains(EXCEPTIONS_GLOBAL))
 }
 
 /// Whether the library's function of this name does nothing but give an arbitrary result.

@@ -7,6 +7,7 @@ mod headers;
 mod limits;
 mod lowering;
 mod places;
+mod prepared;
 
 use fpverify_cfa::{Action, Instruction, Program, SourceFile, Span};
 use fpverify_frontend::{Error, Options, compile_texts};

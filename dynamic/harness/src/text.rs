@@ -3,23 +3,22 @@
 //! It includes no header, and gives the linker each outside name through an `__asm__` label, so
 //! that it clashes with no declaration when it is compiled together with a source file.
 
-use super::call;
-use super::recipe::{ERROR_REACHED, Recipe, TRAPPED, gives_inputs, is_from_library};
-use crate::number::show;
-use crate::verify::Session;
-use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode, TypeId, Value};
-use fpverify_interpreter::{InputRead, Violation};
+use crate::call;
+use crate::failure::Failure;
+use crate::recipe::{ERROR_REACHED, Recipe, TRAPPED};
+use crate::spelling::{bits, comment, label, remark, spelling};
+use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode};
 use std::path::Path;
 
 const RUNTIME: &str = include_str!("runtime.c");
 
-pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> String {
-    let Session {
-        request, prepared, ..
-    } = session;
-    let program = &prepared.program;
-    let place = crate::describe::place(program, run.site.span);
-    let arguments = recipe.arguments(request.harness.as_deref().unwrap_or(Path::new("harness.c")));
+/// The text of a harness that is to be stored at `path`.
+pub fn write(failure: &Failure, recipe: &Recipe, path: &Path) -> String {
+    let Failure { program, run, .. } = failure;
+    let file = &program.sources[run.site.span.file];
+    let at = file.locate(run.site.span.focus);
+    let place = format!("{}:{}:{}", file.path.display(), at.line, at.column);
+    let arguments = recipe.arguments(path);
     let words: Vec<_> = arguments
         .iter()
         .map(|word| word.to_string_lossy())
@@ -41,21 +40,15 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
     );
     text += RUNTIME;
 
-    let is_volatile = |input: &InputRead| {
-        prepared
-            .volatile
-            .iter()
-            .any(|&id| *program.globals[id].variable.name == *input.name)
-    };
     let queued = run
         .inputs
         .iter()
-        .filter(|input| input.function != prepared.entry.function && !is_volatile(input))
-        .filter(|input| !is_from_library(session, input));
+        .filter(|input| input.function != failure.entry.function && !failure.is_volatile(input))
+        .filter(|input| !failure.is_from_library(input));
     text += "\n/* The bits of each input, in the order of reading. */\n";
     text += "static const unsigned long long fpverify_inputs[][2] = {\n";
     for input in queued {
-        text += &format!("  {{{}}}, {}\n", bits(input.value), remark(program, input));
+        text += &format!("  {{{}}}, {}\n", bits(input.value), remark(failure, input));
     }
     text += "  {0, 0}\n};\n\n";
     text += "static void fpverify_read(void *value, __SIZE_TYPE__ size) {\n  static __SIZE_TYPE__ next;\n";
@@ -64,8 +57,8 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
 
     let mut defined = Vec::new();
     for (id, function) in program.functions.entries() {
-        let is_callback = prepared.entry.callbacks.contains(&id);
-        if gives_inputs(session, function) && (is_callback || !defined.contains(&&function.name)) {
+        let is_callback = failure.entry.callbacks.contains(&id);
+        if failure.gives_inputs(function) && (is_callback || !defined.contains(&&function.name)) {
             text += &input_function(program, id, is_callback);
             defined.push(&function.name);
         }
@@ -73,7 +66,7 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
     text += &conventions(program, recipe.included.is_some());
 
     let mut setup = Vec::new();
-    match recipe.rounding {
+    match failure.rounding {
         RoundingMode::Downward => setup.push("fpverify_fesetround(0x400); /* downward */".into()),
         RoundingMode::Upward => setup.push("fpverify_fesetround(0x800); /* upward */".into()),
         RoundingMode::TowardZero => {
@@ -81,7 +74,7 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
         }
         RoundingMode::NearestEven | RoundingMode::NearestAway => {}
     }
-    if request.flush_subnormals {
+    if failure.preparation.instrumentation.flush_subnormals {
         setup.push(
             "__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* flush subnormals */"
                 .into(),
@@ -92,50 +85,7 @@ pub(super) fn write(session: &Session, run: &Violation, recipe: &Recipe) -> Stri
             .trap
             .map(|exception| format!("fpverify_trap({exception:#04x});")),
     );
-    text + &call::start(session, run, setup)
-}
-
-/// Any text as a comment on one line.
-pub(super) fn comment(text: &str) -> String {
-    format!(
-        "/* {} */",
-        text.replace(char::is_control, " ")
-            .replace("*/", "*''/")
-            .replace("/*", "/''*")
-    )
-}
-
-/// The low and the high word of a value.
-pub(super) fn bits(value: Value) -> String {
-    format!("{:#x}ull, {:#x}", value.bits() as u64, value.bits() >> 64)
-}
-
-pub(super) fn remark(program: &Program, input: &InputRead) -> String {
-    let signed = matches!(program.types[input.ty], CType::Int { signed: true, .. });
-    comment(&format!(
-        "{} = {}",
-        input.name,
-        show(input.value, signed).decimal
-    ))
-}
-
-/// A name for the linker. Those that are not plain identifiers cannot be reached from C.
-pub(super) fn label(name: &str) -> String {
-    format!(
-        "__asm__(\"{}\")",
-        name.replace(|c: char| !c.is_alphanumeric() && c != '$', "_")
-    )
-}
-
-/// How C spells a scalar type or `void`.
-pub(super) fn spelling(program: &Program, ty: TypeId) -> Option<&'static str> {
-    match program.types[ty] {
-        CType::Void => Some("void"),
-        CType::Bool => Some("_Bool"),
-        CType::Int { name, .. } | CType::Float { name, .. } => Some(name),
-        CType::Pointer(_) | CType::Array { .. } | CType::Function(_) => Some("void *"),
-        CType::Record { .. } | CType::Complex(_) => None,
-    }
+    text + &call::start(failure, setup)
 }
 
 /// A callback is reached through its pointer, and has no name for the linker.

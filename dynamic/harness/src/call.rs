@@ -1,15 +1,15 @@
 //! The part of a harness that runs first: it fills the inputs in memory and, for `--function`,
 //! makes the call. It writes bits at offsets, and so needs none of the program's types.
 
-use super::harness::{bits, label, remark, spelling};
-use crate::verify::Session;
+use crate::failure::Failure;
+use crate::spelling::{bits, label, remark, spelling};
 use fpverify_cfa::pass::{Content, Length, Object};
 use fpverify_cfa::{CType, GlobalId, Id, Program, TypeId};
-use fpverify_interpreter::{InputRead, Violation};
+use fpverify_interpreter::InputRead;
 use std::collections::HashMap;
 
 struct Writer<'a> {
-    session: &'a Session<'a>,
+    failure: &'a Failure<'a>,
     /// The first input of each name.
     inputs: HashMap<&'a str, &'a InputRead>,
     declarations: String,
@@ -17,9 +17,8 @@ struct Writer<'a> {
 }
 
 /// The declarations and the function that start the run. `setup` runs just before the program.
-pub(super) fn start(session: &Session, run: &Violation, setup: Vec<String>) -> String {
-    let prepared = session.prepared;
-    let program = &prepared.program;
+pub(super) fn start(failure: &Failure, setup: Vec<String>) -> String {
+    let Failure { program, run, .. } = failure;
     let inputs = run
         .inputs
         .iter()
@@ -27,12 +26,12 @@ pub(super) fn start(session: &Session, run: &Violation, setup: Vec<String>) -> S
         .map(|input| (&*input.name, input))
         .collect();
     let mut writer = Writer {
-        session,
+        failure,
         inputs,
         declarations: String::new(),
         statements: Vec::new(),
     };
-    for &id in &prepared.volatile {
+    for &id in failure.volatile {
         let name = &program.globals[id].variable.name;
         if let Some(width) = writer
             .inputs
@@ -44,7 +43,11 @@ pub(super) fn start(session: &Session, run: &Violation, setup: Vec<String>) -> S
         }
     }
     writer.objects();
-    let call = session.request.function.is_some().then(|| writer.call());
+    let call = failure
+        .preparation
+        .function
+        .is_some()
+        .then(|| writer.call());
     let Writer {
         mut declarations,
         mut statements,
@@ -73,9 +76,9 @@ pub(super) fn start(session: &Session, run: &Violation, setup: Vec<String>) -> S
 impl Writer<'_> {
     /// Declares a global as bytes, or defines it if no file does. Returns its name here.
     fn global(&mut self, id: GlobalId) -> String {
-        let global = &self.session.prepared.program.globals[id];
+        let global = &self.failure.program.globals[id];
         let name = format!("fpverify_global_{}", id.index());
-        let storage = match self.session.prepared.undefined.contains(&id) {
+        let storage = match self.failure.undefined.contains(&id) {
             true => "__attribute__((aligned(64)))",
             false => "extern",
         };
@@ -90,24 +93,17 @@ impl Writer<'_> {
     fn store(&mut self, object: &str, bit_offset: u64, width: u32, content: &Content) {
         let (value, note) = match content {
             Content::Input(name) => match self.inputs.get(&**name) {
-                Some(input) => (
-                    bits(input.value),
-                    remark(&self.session.prepared.program, input),
-                ),
+                Some(input) => (bits(input.value), remark(self.failure, input)),
                 None => return,
             },
             Content::Address(target) => (
                 format!("(__UINTPTR_TYPE__)object_{target}, 0"),
                 String::new(),
             ),
-            Content::Callback(id)
-                if self.session.prepared.program.functions[*id].body.is_some() =>
-            {
-                (
-                    format!("(__UINTPTR_TYPE__)fpverify_input_{}, 0", id.index()),
-                    String::new(),
-                )
-            }
+            Content::Callback(id) if self.failure.program.functions[*id].body.is_some() => (
+                format!("(__UINTPTR_TYPE__)fpverify_input_{}, 0", id.index()),
+                String::new(),
+            ),
             Content::Opaque | Content::Callback(_) => (
                 format!("{}, 0", 16 * (1 + self.statements.len())),
                 String::new(),
@@ -119,7 +115,7 @@ impl Writer<'_> {
 
     /// Makes and fills the objects that hold inputs.
     fn objects(&mut self) {
-        let (program, entry) = (&self.session.prepared.program, &self.session.prepared.entry);
+        let (program, entry) = (self.failure.program, self.failure.entry);
         let mut sizes = Vec::new();
         for (number, object) in entry.objects.iter().enumerate() {
             let (address, size) = match object {
@@ -169,7 +165,7 @@ impl Writer<'_> {
 
     /// Builds the arguments, and returns the call.
     fn call(&mut self) -> String {
-        let (program, entry) = (&self.session.prepared.program, &self.session.prepared.entry);
+        let (program, entry) = (self.failure.program, self.failure.entry);
         let function = &program.functions[entry.callee];
         let CType::Function(signature) = &program.types[function.signature] else {
             return String::new();
@@ -206,7 +202,7 @@ impl Writer<'_> {
 
     /// A type that is passed as `ty` is. For a record, a new one with its scalars in their places.
     fn type_name(&mut self, ty: TypeId, tag: &str) -> String {
-        let program = &self.session.prepared.program;
+        let program = self.failure.program;
         match program.types[ty] {
             CType::Complex(part) => {
                 format!("_Complex {}", spelling(program, part).unwrap_or_default())

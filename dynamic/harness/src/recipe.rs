@@ -1,10 +1,9 @@
 //! How to build a program so that one kind of failure shows, and how to recognize it.
 
-use crate::verify::Session;
+use crate::failure::Failure;
 use fpverify_cfa::pass::{Fusion, Object};
 use fpverify_cfa::{Architecture, Check, Function, Indeterminate, Program, RoundingMode, Span};
 use fpverify_frontend::PreprocessorFlag;
-use fpverify_interpreter::{InputRead, Violation};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -13,30 +12,29 @@ pub(super) const ERROR_REACHED: &str = "fpverify: the error is reached";
 /// What it prints on an arithmetic trap.
 pub(super) const TRAPPED: &str = "fpverify: an arithmetic exception is raised";
 
-pub(super) struct Recipe {
+/// How to build a program so that its failure shows.
+pub struct Recipe {
     flags: Vec<OsString>,
     files: Vec<PathBuf>,
     /// The file that is compiled into the harness, so that its static names are in reach.
-    pub included: Option<PathBuf>,
-    pub rounding: RoundingMode,
+    pub(crate) included: Option<PathBuf>,
     /// The `FE_*` bit of the exception that is to trap.
-    pub trap: Option<u32>,
+    pub(crate) trap: Option<u32>,
     /// Texts on standard error, each of which shows the failure.
-    pub signs: &'static [&'static str],
+    pub(crate) signs: &'static [&'static str],
     /// Why the failure may not show.
     pub doubts: Vec<&'static str>,
 }
 
 impl Recipe {
-    pub fn new(session: &Session, run: &Violation, rounding: RoundingMode) -> Self {
-        let Session {
-            request, prepared, ..
-        } = session;
+    /// The build that shows this failure.
+    pub fn new(failure: &Failure) -> Self {
+        let Failure { program, run, .. } = failure;
         let check = run.site.check;
         let (detector, signs) = detection(check);
         let mut flags = vec!["-w", "-frounding-math", "-fno-builtin"];
         let is_fusion = |reason| reason == Indeterminate::Contraction;
-        let is_fused = match prepared.fusion {
+        let is_fused = match failure.preparation.fusion {
             Some(Fusion::Any) => run
                 .choices
                 .iter()
@@ -54,7 +52,7 @@ impl Recipe {
             ))
             .then_some("-fwrapv"),
         );
-        if prepared.program.target().architecture == Architecture::I386 {
+        if program.target().architecture == Architecture::I386 {
             flags.extend(["-m32", "-msse2", "-mfpmath=sse"]);
         }
         flags.extend(detector);
@@ -65,13 +63,13 @@ impl Recipe {
         );
         let mut flags: Vec<OsString> = flags.into_iter().map(OsString::from).collect();
         flags.extend(
-            request
+            failure
                 .compile
                 .std
                 .iter()
                 .map(|std| format!("-std={std}").into()),
         );
-        for flag in &request.compile.preprocessor {
+        for flag in &failure.compile.preprocessor {
             flags.extend(match flag {
                 PreprocessorFlag::Include(folder) => ["-I".into(), folder.into()],
                 PreprocessorFlag::Define(name) => ["-D".into(), name.into()],
@@ -80,37 +78,30 @@ impl Recipe {
         }
         flags.push("-UNDEBUG".into());
 
-        let program = &prepared.program;
-        let home = &program.sources[program.functions[prepared.entry.callee].span.file].path;
-        let needs_names = request.function.is_some() || !prepared.volatile.is_empty();
-        let included = request
+        let home = &program.sources[program.functions[failure.entry.callee].span.file].path;
+        let needs_names = failure.preparation.function.is_some() || !failure.volatile.is_empty();
+        let included = failure
             .files
             .iter()
             .find(|&file| file == home)
-            .or(request.files.first())
+            .or(failure.files.first())
             .filter(|file| needs_names && can_be_included(file));
-        let files = request
+        let files = failure
             .files
             .iter()
             .filter(|&file| Some(file) != included)
             .cloned()
             .collect();
 
-        let reads_volatile = |name: &str| {
-            prepared
-                .volatile
-                .iter()
-                .any(|&id| program.globals[id].variable.name == name)
-        };
         let is_hidden = |object: &Object| match object {
-            Object::Global(id) if !prepared.undefined.contains(id) => {
+            Object::Global(id) if !failure.undefined.contains(id) => {
                 is_out_of_reach(program, program.globals[*id].variable.span, included)
             }
             _ => false,
         };
         let doubts = [
             (
-                prepared.entry.objects.iter().any(is_hidden),
+                failure.entry.objects.iter().any(is_hidden),
                 "it cannot set a static variable of a function or of another file",
             ),
             (
@@ -125,24 +116,24 @@ impl Recipe {
             (
                 run.inputs
                     .iter()
-                    .any(|input| is_from_library(session, input)),
+                    .any(|input| failure.is_from_library(input)),
                 "it cannot steer what the C library reads or draws",
             ),
             (is_fused, "the compiler decides what to fuse"),
             (
-                rounding == RoundingMode::NearestAway,
+                failure.rounding == RoundingMode::NearestAway,
                 "the processor cannot round ties away from zero",
             ),
             (
                 run.inputs
                     .iter()
-                    .filter(|input| reads_volatile(&input.name))
+                    .filter(|input| failure.is_volatile(input))
                     .count()
-                    > prepared.volatile.len(),
+                    > failure.volatile.len(),
                 "a volatile input keeps the first value read",
             ),
             (
-                request.compile.compile_commands.is_some(),
+                failure.compile.compile_commands.is_some(),
                 "it needs the flags of the compile commands",
             ),
         ];
@@ -161,7 +152,6 @@ impl Recipe {
             flags,
             files,
             included: included.cloned(),
-            rounding,
             trap,
             signs,
             doubts,
@@ -190,19 +180,6 @@ impl Recipe {
             .extend(["-lm", "-no-pie", "-Wl,--unresolved-symbols=ignore-all"].map(OsString::from));
         arguments
     }
-}
-
-/// Whether a function is one that the harness defines to hand out inputs.
-pub(super) fn gives_inputs(session: &Session, function: &Function) -> bool {
-    (function.body.is_none() || function.is_model)
-        && (function.name.starts_with("__VERIFIER_nondet_")
-            || session.request.stubs.contains(&function.name))
-}
-
-/// Whether an input is one of the C library's, such as a result of `rand`.
-pub(super) fn is_from_library(session: &Session, input: &InputRead) -> bool {
-    let function = &session.prepared.program.functions[input.function];
-    function.is_model && !gives_inputs(session, function)
 }
 
 /// Whether a path can stand between the quotes of an `#include`.

@@ -1,7 +1,6 @@
 //! Compiles a program with its harness, and runs it.
 
-use super::recipe::Recipe;
-use crate::Monitor;
+use crate::recipe::Recipe;
 use fpverify_report::Native;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -13,10 +12,11 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// How much of the end of its standard error is read.
 const TAIL_BYTES: u64 = 1 << 16;
 
-pub(super) fn confirm(monitor: &Monitor, recipe: &Recipe, harness: &str) -> Native {
+/// Builds the program with its harness, and runs it until the `deadline` at most.
+pub fn confirm(recipe: &Recipe, harness: &str, deadline: Instant) -> Native {
     let outcome = match recipe.signs {
         [] => Ok(Err("the program was not run".into())),
-        _ => build_and_run(monitor, recipe, harness),
+        _ => build_and_run(recipe, harness, deadline),
     };
     match outcome.unwrap_or_else(|error| Err(format!("cannot build or run the program: {error}"))) {
         Ok(detail) => Native {
@@ -37,9 +37,9 @@ pub(super) fn confirm(monitor: &Monitor, recipe: &Recipe, harness: &str) -> Nati
 
 /// The line that shows the failure, or else what happened instead.
 fn build_and_run(
-    monitor: &Monitor,
     recipe: &Recipe,
     harness: &str,
+    deadline: Instant,
 ) -> io::Result<Result<String, String>> {
     let folder = fpverify_system::Scratch::folder()?;
     let root = folder.path();
@@ -73,7 +73,7 @@ fn build_and_run(
         .stdout(Stdio::null())
         .stderr(File::create(&log)?)
         .spawn()?;
-    let deadline = Instant::now() + TIME_LIMIT.min(monitor.remaining());
+    let deadline = deadline.min(Instant::now() + TIME_LIMIT);
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,

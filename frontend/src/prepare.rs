@@ -1,0 +1,96 @@
+//! Takes a compiled program to the one that the engines see. This is the one place that orders
+//! the passes.
+
+use crate::library::{EXCEPTIONS_GLOBAL, check_output, link_models, output_may_write};
+use fpverify_cfa::pass::{self, Entry, EntryError, Fusion, InputSpec, Instrumentation};
+use fpverify_cfa::{Check, Global, GlobalId, Id, Program};
+
+/// What a program is prepared for.
+#[derive(Clone, Debug, Default)]
+pub struct Preparation {
+    /// The function to start in with inputs for parameters, instead of `main`.
+    pub function: Option<String>,
+    /// The ranges and lengths of those inputs.
+    pub inputs: InputSpec,
+    /// The functions that do nothing but return any value.
+    pub stubs: Vec<String>,
+    /// Which products the compiler fuses into sums.
+    pub fusion: Option<Fusion>,
+    /// What to check, and in which arithmetic.
+    pub instrumentation: Instrumentation,
+}
+
+/// An instrumented program with its entry.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    /// The program.
+    pub program: Program,
+    /// Where a run starts.
+    pub entry: Entry,
+    /// The volatile globals that are inputs.
+    pub volatile: Vec<GlobalId>,
+    /// The globals that no file defines.
+    pub undefined: Vec<GlobalId>,
+    /// How many of the checks that were asked for the passes have proved, and so left out.
+    pub settled: usize,
+}
+
+/// Links the library's models into a program, instruments it, and gives it an entry.
+pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, EntryError> {
+    let properties = wanted.instrumentation.properties;
+    let stub = |name: &String| pass::stub(&mut program, name);
+    let stubbed: Vec<_> = wanted.stubs.iter().map(stub).collect::<Result<_, _>>()?;
+    if properties.covers(Check::Bounds) || output_may_write(&program) {
+        check_output(&mut program);
+    }
+    let is_defined = |global: &Global| global.initializers.is_some();
+    let users: Vec<_> = program.globals.iter().map(is_defined).collect();
+    link_models(&mut program);
+    let globals = || program.globals.ids();
+    let undefined = globals()
+        .filter(|&id| program.globals[id].initializers.is_none())
+        .collect();
+    let exceptions = globals().find(|&id| program.globals[id].variable.name == EXCEPTIONS_GLOBAL);
+
+    let initialized = pass::simplify(&mut program);
+    let main = program
+        .functions_named("main")
+        .next()
+        .filter(|_| wanted.function.is_none());
+    let volatile = pass::read_volatile_inputs(&mut program, main);
+    if let Some(fusion) = wanted.fusion {
+        pass::contract(&mut program, fusion);
+    }
+    pass::end_lifetimes(&mut program);
+    let settings = Instrumentation {
+        exceptions,
+        ..wanted.instrumentation
+    };
+    let mut settled = pass::instrument(&mut program, settings);
+    if properties.covers(Check::Uninitialized) {
+        settled += initialized;
+    }
+
+    let is_library = |id: &GlobalId| users.get(id.index()) != Some(&true);
+    let mut inputs = wanted.inputs.clone();
+    inputs
+        .not_inputs
+        .extend(program.globals.ids().filter(is_library));
+    let entry = match &wanted.function {
+        Some(name) => pass::start_in_function(&mut program, name, &inputs)?,
+        None => pass::start_in_main(&mut program)?,
+    };
+    for (name, is_function) in wanted.stubs.iter().zip(stubbed) {
+        if !pass::stub_callback(&mut program, &entry, name)? && !is_function {
+            return Err(EntryError::NothingToStub(name.clone()));
+        }
+    }
+    debug_assert_eq!(program.validate(), Ok(()));
+    Ok(Prepared {
+        program,
+        entry,
+        volatile,
+        undefined,
+        settled,
+    })
+}
