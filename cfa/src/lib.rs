@@ -1,7 +1,7 @@
 //! Programs as control-flow automata, and the meaning of their operations.
 //!
 //! A [`Program`] is three-address code: every [`Instruction`] does one thing and has one place in
-//! the source. Every conversion is explicit, and no C syntax remains.
+//! the source. Every conversion is explicit, and the C [`syntax`] is kept apart.
 
 pub mod axis;
 mod ctype;
@@ -18,6 +18,7 @@ mod program;
 mod property;
 pub mod range;
 mod source;
+pub mod syntax;
 mod target;
 mod task;
 mod validate;

@@ -1,8 +1,10 @@
 //! A whole linked program.
 
+use crate::syntax::Syntax;
 use crate::{
     Action, Body, Function, IdVec, Operand, Sources, Span, Target, Types, Variable, define_id,
 };
+use std::sync::Arc;
 
 define_id!(
     /// A function of a [`Program`].
@@ -18,6 +20,8 @@ define_id!(
 pub struct Program {
     /// The files that spans refer to.
     pub sources: Sources,
+    /// Their statements and expressions, as written.
+    pub syntax: Arc<Syntax>,
     /// The types, and the target.
     pub types: Types,
     /// The functions.

@@ -63,6 +63,12 @@ impl SourceFile {
         }
     }
 
+    /// The text of a span in this file.
+    pub fn bytes(&self, span: Span) -> &[u8] {
+        let bytes = self.text.get(span.start as usize..span.end as usize);
+        bytes.unwrap_or_default()
+    }
+
     /// The offset of each line. Lines end as gcc ends them, and a byte-order mark is in none.
     pub fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {

@@ -78,6 +78,7 @@ fn translate(
         if options.real_library {
             library::link_compiler_models(&mut program);
         }
+        program.syntax = tree.syntax.into();
         Ok(program)
     })
 }

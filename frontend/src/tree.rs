@@ -21,6 +21,8 @@ pub(crate) struct Tree {
     pub externals: FxHashMap<String, SymbolId>,
     /// Whether each label was placed.
     pub labels: IdVec<LabelId, bool>,
+    /// The text as it was written.
+    pub syntax: fpverify_cfa::syntax::Syntax,
     /// The locals whose address is taken.
     pub addressed: FxHashSet<LocalId>,
     /// The operands of each unsupported operation. They are never evaluated.
@@ -46,6 +48,7 @@ impl Tree {
             symbols: IdVec::default(),
             externals: FxHashMap::default(),
             labels: IdVec::default(),
+            syntax: Default::default(),
             addressed: FxHashSet::default(),
             left_out: FxHashMap::default(),
             exits: IdVec::default(),

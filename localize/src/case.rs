@@ -2,9 +2,10 @@
 
 use crate::budget::CpuBudget;
 use crate::runs::{finish, script};
-use crate::source::{Source, StatementId};
+use crate::source::Source;
 use crate::trace::{Slice, StepId, Trace};
 use crate::{Options, Subject};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Action, Check, FunctionId, IdVec, Property, Sort, Value};
 use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use std::collections::BTreeSet;

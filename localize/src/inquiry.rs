@@ -8,23 +8,14 @@ use crate::rank::{Evidence, Ranker, Scored};
 use crate::repair::{self, Leads};
 use crate::rounding::{Confirmer, Mishap, events, exact_sets};
 use crate::samples::Samples;
-use crate::source::StatementId;
 use crate::trace::{Slice, Trace};
+use crate::tuning::{GATES, MAX_CONFIRMED, MAX_EDITED, MAX_FAULTS, MAX_RELAXED, MAX_SHARING};
 use crate::{
     Cause, ExactValues, Fault, Granularity, Localization, Localizer, Options, Run, Stretch,
     invariants,
 };
 use fpverify_cfa::Span;
-
-const MAX_FAULTS: usize = 20;
-const MAX_CONFIRMED: usize = 4;
-/// The most statements that are edited, and that get a selector in both arms.
-const MAX_EDITED: usize = 60;
-const MAX_RELAXED: usize = 200;
-/// The gates that a formula may spend on costly operations.
-const GATES: u64 = 12_000;
-/// The most failing inputs that share selectors.
-const MAX_SHARING: usize = 8;
+use fpverify_cfa::syntax::StatementId;
 
 pub(crate) struct Inquiry<'a> {
     case: &'a Case<'a>,

@@ -6,6 +6,7 @@
 
 mod budget;
 mod case;
+mod expression;
 mod formula;
 mod inquiry;
 mod invariants;
@@ -20,6 +21,7 @@ mod runs;
 mod samples;
 mod source;
 pub mod trace;
+mod tuning;
 
 pub use case::names_file;
 pub use options::{Granularity, Localizer, Options};
@@ -53,8 +55,14 @@ pub trait Host {
     /// The program with one file's text replaced, prepared as the task's was, if it compiles.
     fn rebuild(&self, file: FileId, text: Vec<u8>) -> Option<Build>;
 
-    /// The verdict on all the checks of such a program.
-    fn verify(&self, file: FileId, text: Vec<u8>, budget: &Budget) -> Option<Verdict>;
+    /// The verdict on all the checks of such a program, if it compiles and `admits` it.
+    fn verify(
+        &self,
+        file: FileId,
+        text: Vec<u8>,
+        admits: &dyn Fn(&Program) -> bool,
+        budget: &Budget,
+    ) -> Option<Verdict>;
 
     /// The shortest decimal that reads back as a value. `signed` matters only to an integer.
     fn decimal(&self, value: Value, signed: bool) -> String;

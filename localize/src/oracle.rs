@@ -4,16 +4,11 @@
 //! would weaken the assertion.
 
 use crate::case::{Case, Role};
-use crate::source::{Kind, StatementId};
 use crate::trace::{StepId, StepKind};
+use crate::tuning::{MAX_ORACLE_COMPARISONS, MAX_ORACLE_DISTANCE, MAX_ORACLE_STATEMENTS};
+use fpverify_cfa::syntax::{StatementId, StatementKind};
 use fpverify_cfa::{FloatOp, Op};
 use std::collections::BTreeSet;
-
-/// How many statements before the assertion an error can be measured.
-const MAX_DISTANCE: u32 = 2;
-/// The most statements that a bound or an expected value can take.
-const MAX_STATEMENTS: usize = 2;
-const MAX_COMPARISONS: usize = 6;
 
 /// What one operand of a comparison is computed from. The lesser side is what is expected.
 #[derive(Default)]
@@ -51,7 +46,7 @@ pub(crate) fn statements(case: &Case) -> BTreeSet<StatementId> {
     let functions: BTreeSet<_> = asserting.filter_map(|&id| case.owners[id]).collect();
     let is_beside = |id: StatementId| match case.owners[id] {
         Some(function) => functions.contains(&function),
-        None => case.source.statements[id].kind == Kind::Static,
+        None => case.source.statements[id].kind == StatementKind::Static,
     };
     let op = |id: StepId| match trace.steps[id].kind {
         StepKind::Compute { op, .. } => Some(op),
@@ -59,7 +54,7 @@ pub(crate) fn statements(case: &Case) -> BTreeSet<StatementId> {
     };
     let mut comparisons = Vec::new();
     for id in case.slice.ids().rev().filter(|_| case.is_asserted()) {
-        let is_near = case.slice.steps[id].is_some_and(|it| it.distance <= MAX_DISTANCE);
+        let is_near = case.slice.steps[id].is_some_and(|it| it.distance <= MAX_ORACLE_DISTANCE);
         let Some(statement) = trace.steps[id]
             .statement
             .filter(|&it| is_near && is_beside(it))
@@ -90,7 +85,7 @@ pub(crate) fn statements(case: &Case) -> BTreeSet<StatementId> {
             _ => {}
         }
     }
-    for id in comparisons.into_iter().take(MAX_COMPARISONS) {
+    for id in comparisons.into_iter().take(MAX_ORACLE_COMPARISONS) {
         let mut sides = [0, 1].map(|at| Side::new(case, trace.operands(id)[at].from));
         sides.sort_by_key(Side::weight);
         let own: Vec<_> = sides[0]
@@ -98,7 +93,7 @@ pub(crate) fn statements(case: &Case) -> BTreeSet<StatementId> {
             .difference(&sides[1].statements)
             .filter(|&&it| case.is_code(it))
             .collect();
-        if own.len() <= MAX_STATEMENTS && own.iter().all(|&&it| is_beside(it)) {
+        if own.len() <= MAX_ORACLE_STATEMENTS && own.iter().all(|&&it| is_beside(it)) {
             found.extend(own);
         }
     }

@@ -5,10 +5,8 @@
 
 use crate::case::Case;
 use crate::trace::{StepId, Trace};
+use crate::tuning::MAX_PATH_STEPS;
 use rustc_hash::FxHashSet;
-
-/// The most steps that are reasoned about. Earlier ones count only through the values they leave.
-const MAX_STEPS: usize = 2_000;
 
 pub(crate) struct Path<'a> {
     pub trace: &'a Trace,
@@ -23,7 +21,7 @@ pub(crate) struct Path<'a> {
 impl<'a> Path<'a> {
     pub fn new(case: &'a Case) -> Self {
         let trace = &case.trace;
-        let mut steps: Vec<_> = case.slice.ids().rev().take(MAX_STEPS).collect();
+        let mut steps: Vec<_> = case.slice.ids().rev().take(MAX_PATH_STEPS).collect();
         steps.reverse();
         let first = steps[0];
         let escaping = steps.iter().flat_map(|&user| {

@@ -1,12 +1,17 @@
 //! Weighs the evidence about each statement, and says how.
+//!
+//! A score is a sum with one term for each piece of evidence; the weights are in `tuning`. The term
+//! for coverage is spectrum-based fault localization with Ochiai's coefficient (Abreu, Zoeteweij and
+//! van Gemund, "On the Accuracy of Spectrum-based Fault Localization", 2007).
 
 use crate::case::{Case, Role};
 use crate::repair::Finding;
 use crate::rounding::{Event, Mishap, Perturbations};
 use crate::samples::Samples;
-use crate::source::{Kind, StatementId};
+use crate::tuning::weight;
 use crate::{Cause, Localizer};
 use fpverify_cfa::Span;
+use fpverify_cfa::syntax::{Form, StatementId, StatementKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many other operations of an exact set are looked at, and how many of their lines are named.
@@ -137,33 +142,33 @@ impl Ranker<'_> {
             return;
         };
         // Where the logic is right, that an edit helps says less about where the error arises.
-        let weight = if self.evidence.cause == Cause::Logic {
+        let factor = if self.evidence.cause == Cause::Logic {
             1.0
         } else {
-            0.3
+            weight::NUMERICAL_EDIT
         };
         let percent = |share: f64| (100.0 * share).round();
         match (finding.fit, &finding.repair) {
             (Some((likelihood, _)), Some(repair)) if repair.verified => {
                 scored.add(
-                    weight * (6.0 + 4.0 * likelihood),
+                    factor * (weight::PROVED_EDIT + weight::EDIT_LIKELIHOOD * likelihood),
                     "a small edit here is proved to mend the program",
                 );
             }
             (Some((likelihood, _)), _) => {
                 scored.add(
-                    weight * (4.5 + 4.0 * likelihood),
+                    factor * (weight::FITTING_EDIT + weight::EDIT_LIKELIHOOD * likelihood),
                     "a small edit here passes every known run",
                 );
             }
             _ if finding.effect.merit() == 1.0 => {
                 scored.add(
-                    weight * 3.0,
+                    factor * weight::PARTIAL_EDIT,
                     "an edit here mends the failing runs first found, but not all",
                 );
             }
             _ if finding.effect.mended > 0.0 => scored.add(
-                weight * 3.0 * finding.effect.merit(),
+                factor * weight::PARTIAL_EDIT * finding.effect.merit(),
                 format!(
                     "an edit here mends {}% of the failing runs and breaks {}% of the passing ones",
                     percent(finding.effect.mended),
@@ -183,7 +188,10 @@ impl Ranker<'_> {
                 .map(|&span| source.line(span))
                 .collect();
             let reason = format!("doing it exactly{} removes the failure", together(&lines));
-            scored.add(4.0 + 2.0 / (1 + lines.len()) as f64, reason);
+            scored.add(
+                weight::EXACT_SET + weight::SMALL_EXACT_SET / (1 + lines.len()) as f64,
+                reason,
+            );
         }
         let is_numerical = self.evidence.cause != Cause::Logic;
         if let Some(event) = self.event(id) {
@@ -193,29 +201,43 @@ impl Ranker<'_> {
                 | Mishap::IntegerOverflow
                 | Mishap::BadCast
                 | Mishap::Underflow => (
-                    if is_numerical { 4.0 } else { 0.5 },
+                    if is_numerical {
+                        weight::OUT_OF_RANGE
+                    } else {
+                        weight::HARMLESS_RANGE
+                    },
                     "a value leaves the range of its type here",
                 ),
                 Mishap::Cancellation => {
-                    let weight = if is_blamed { 2.0 } else { 6.5 };
+                    let weight = if is_blamed {
+                        weight::BLAMED_MAGNIFIES
+                    } else {
+                        weight::MAGNIFIES
+                    };
                     (
-                        weight + event.bits / 53.0,
+                        weight + event.bits * weight::CANCELLED_BIT,
                         "a cancellation here brings earlier rounding to the fore",
                     )
                 }
                 Mishap::Jump => (
-                    6.5,
+                    weight::MAGNIFIES,
                     "rounding to a whole number magnifies an earlier error here",
                 ),
-                Mishap::Flip => (4.0, "an earlier error turns a comparison here"),
-                Mishap::Nan if is_numerical => (6.4, "an earlier error leads to a NaN here"),
-                Mishap::Nan => (2.0, "the NaN is born here"),
-                Mishap::Pole => (1.0, "the infinity is born here"),
-                Mishap::NanCompared => (1.0, "the NaN gets past a test here"),
-                Mishap::Truncation => (2.0, "an integer quotient is used as a float here"),
-                Mishap::Absorption => (1.0, "a term is absorbed here"),
+                Mishap::Flip => (weight::FLIP, "an earlier error turns a comparison here"),
+                Mishap::Nan if is_numerical => (
+                    weight::NAN_FROM_ERROR,
+                    "an earlier error leads to a NaN here",
+                ),
+                Mishap::Nan => (weight::NAN, "the NaN is born here"),
+                Mishap::Pole => (weight::MINOR_EVENT, "the infinity is born here"),
+                Mishap::NanCompared => (weight::MINOR_EVENT, "the NaN gets past a test here"),
+                Mishap::Truncation => (
+                    weight::TRUNCATION,
+                    "an integer quotient is used as a float here",
+                ),
+                Mishap::Absorption => (weight::MINOR_EVENT, "a term is absorbed here"),
                 Mishap::Rounding => (
-                    (event.bits / 10.0).min(1.0),
+                    (event.bits * weight::LOST_BIT).min(weight::MINOR_EVENT),
                     "rounding error builds up here",
                 ),
             };
@@ -229,12 +251,12 @@ impl Ranker<'_> {
                 .is_some_and(|it| it.is_sensitive)
         {
             scored.add(
-                1.0,
+                weight::CONFIRMED,
                 "rounding it at random moves the asserted value as far as its bound",
             );
         }
         if !self.case.is_asserted() && self.case.deciding() == Some(id) {
-            scored.add(2.0, "the failing operation is here");
+            scored.add(weight::FAILING_OPERATION, "the failing operation is here");
         }
     }
 
@@ -251,7 +273,7 @@ impl Ranker<'_> {
             };
             let relative = evidence.correction_sets[0].len() as f64 / set.len() as f64;
             scored.add(
-                1.5 * relative * relative,
+                weight::CORRECTION_SET * relative * relative,
                 format!("other values here{} would mend {runs}", together(&lines)),
             );
         }
@@ -273,10 +295,13 @@ impl Ranker<'_> {
                     cores.len()
                 ),
             };
-            scored.add(0.3 * share + 0.2 / smallest.len() as f64, reason);
+            scored.add(
+                weight::CORES * share + weight::SMALL_CORE / smallest.len() as f64,
+                reason,
+            );
         }
         if evidence.abstract_trace.contains(&id) {
-            scored.add(0.2, "the error invariant changes here");
+            scored.add(weight::ABSTRACT_TRACE, "the error invariant changes here");
         }
     }
 
@@ -293,12 +318,12 @@ impl Ranker<'_> {
             let reason = format!(
                 "it runs in {failing} of {all_failing} failing and {passing} of {all_passing} passing runs"
             );
-            scored.add(3.0 * ochiai, reason);
+            scored.add(weight::COVERAGE * ochiai, reason);
         } else {
-            scored.nudge(3.0 * ochiai);
+            scored.nudge(weight::COVERAGE * ochiai);
         }
         if let Some(&share) = self.evidence.dependence.get(&id) {
-            scored.nudge(0.5 * share);
+            scored.nudge(weight::DEPENDENCE * share);
         }
         if let Some(dependence) = self.case.slice.statements.get(&id) {
             let steps = if dependence.distance == 1 {
@@ -311,7 +336,10 @@ impl Ranker<'_> {
                     "the failure depends on it, {} {steps} later",
                     dependence.distance
                 );
-                scored.add(0.2 / f64::from(dependence.distance).sqrt(), reason);
+                scored.add(
+                    weight::NEARNESS / f64::from(dependence.distance).sqrt(),
+                    reason,
+                );
             }
             if !dependence.is_direct
                 && self
@@ -320,35 +348,46 @@ impl Ranker<'_> {
                     .get(&id)
                     .is_none_or(|it| it.fit.is_none())
             {
-                scored.add(-0.5, "it only counts iterations or picks an element");
+                scored.add(
+                    weight::INDIRECT,
+                    "it only counts iterations or picks an element",
+                );
             }
         }
     }
 
     fn weigh_kind(&self, scored: &mut Scored) {
         let (id, case) = (scored.statement, self.case);
-        let (statement, tokens) = (&case.source.statements[id], case.source.tokens(id));
-        let positions = || statement.expressions.iter().flat_map(Clone::clone);
-        let is_operator =
-            |&at: &usize| tokens.binary(at).is_some_and(|it| it > 0) && tokens.at(at) != "=";
-        let operators = positions().filter(is_operator).count();
-        let literals = positions().filter(|&at| tokens.is_number(at)).count();
+        let expressions = case.source.expressions(id).into_iter();
+        // The more operators and numbers a statement has, the more of it can be wrong.
+        let size: usize = expressions
+            .map(|it| match it.form() {
+                Form::Binary => usize::from(!matches!(it.operator(), "=" | ",")),
+                Form::Number => 1,
+                Form::Conditional => 2,
+                _ => 0,
+            })
+            .sum();
+        let is_test = matches!(
+            case.source.statements[id].kind,
+            StatementKind::If | StatementKind::Switch | StatementKind::LoopCondition
+        );
         if case.roles[id] == Role::Input {
-            scored.add(-4.0, "it only reads an input");
+            scored.add(weight::INPUT, "it only reads an input");
         } else if case.roles[id] == Role::Specification {
-            scored.add(-1.0, "it is part of the assertion");
-        } else if operators + literals == 0
-            && !matches!(statement.kind, Kind::Condition | Kind::LoopCondition)
-        {
-            scored.add(-1.0, "it only passes a value on");
+            scored.add(weight::ASSERTION, "it is part of the assertion");
+        } else if size == 0 && !is_test {
+            scored.add(weight::COPY, "it only passes a value on");
         } else {
-            // The more that a statement says, the more of it can be wrong.
-            scored.nudge(0.25 * ((operators + literals).max(1) as f64).ln().min(2.0));
+            scored.nudge(weight::COMPLEXITY * (size.max(1) as f64).ln().min(2.0));
         }
         if case.oracle.contains(&id) {
-            scored.add(-2.0, "it says what the assertion expects");
+            scored.add(weight::ORACLE, "it says what the assertion expects");
         } else if case.driver.is_some() && case.owners[id] == case.driver {
-            scored.add(-1.5, "it is in the function that tests the others");
+            scored.add(
+                weight::DRIVER,
+                "it is in the function that tests the others",
+            );
         }
     }
 }

@@ -1,8 +1,8 @@
 //! What a localization finds.
 
-use crate::source::StatementId;
 use crate::trace::{Step, StepId, Trace};
 use crate::{ExactValues, Perturbations, Repair};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{IdVec, Span};
 
 /// What kind of fault leads to a failure.

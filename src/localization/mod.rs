@@ -185,10 +185,16 @@ impl Host for Session<'_> {
         })
     }
 
-    fn verify(&self, file: FileId, text: Vec<u8>, budget: &Budget) -> Option<Verdict> {
+    fn verify(
+        &self,
+        file: FileId,
+        text: Vec<u8>,
+        admits: &dyn Fn(&Program) -> bool,
+        budget: &Budget,
+    ) -> Option<Verdict> {
         let session = Session {
             request: self.request,
-            prepared: &self.edited(file, &text)?,
+            prepared: &self.edited(file, &text).filter(|it| admits(&it.program))?,
             monitor: &Monitor::new(budget.remaining()),
         };
         Some(session.decide(Sites::ALL, budget.remaining()).verdict)

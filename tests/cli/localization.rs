@@ -445,3 +445,64 @@ fn long_faults_of_the_corpus_rank_high() {
         );
     }
 }
+
+/// The repairs of all the faults that were found.
+fn repairs(result: &Value) -> Vec<&str> {
+    let diffs = items(&result["faults"]).map(|fault| fault["repair"]["diff"].as_str());
+    diffs.flatten().collect()
+}
+
+#[test]
+fn a_repair_keeps_the_type_of_what_is_reached_through_a_pointer_or_a_format() {
+    let absorbs = "if (!(x >= 0 && x <= LIMIT)) return 0;\n old = x;\n x += 1;\n assert(x > old);";
+    for (ty, limit, reads, is_widened) in [
+        ("float", "1e8f", "x = any_float();", true),
+        (
+            "float",
+            "1e8f",
+            "if (scanf(\"%f\", &x) != 1) return 0;",
+            false,
+        ),
+        ("float", "1e8f", "float *p = &(x); *p = any_float();", false),
+        ("double", "1e17", "x = any_double();", true),
+        (
+            "double",
+            "1e17",
+            "x = any_double(); printf(\"%g\", x);",
+            false,
+        ),
+    ] {
+        let project = Project::new(&format!(
+            "int scanf(const char *, ...), printf(const char *, ...);\n#define LIMIT {limit}\n\
+             int main(void) {{\n {ty} x = 0;\n {ty} old;\n {reads}\n {absorbs}\n}}"
+        ));
+        let result = localize(&project, "--property reach");
+        let widens = |diff: &&str| diff.contains("+ double x") || diff.contains("+ long double x");
+        assert_eq!(
+            repairs(&result).iter().any(widens),
+            is_widened,
+            "{result:#}"
+        );
+    }
+}
+
+#[test]
+fn statements_and_operands_are_found_around_macros() {
+    let project = Project::new(
+        "#define SWAP(a, b) do { float t = a; a = b; b = t; } while (0)
+#define TWICE(x) ((x) + (x))
+#define EACH(i, n) for (int i = 0; i < n; i++)
+int main(void) {
+  float low = any_float(), high = any_float(), sum = 0;
+  assume(low >= 1 && low <= 2 && high >= 1 && high <= 2);
+  if (high < low) SWAP(low, high);
+  EACH(i, 2) {
+    sum += TWICE(low - high) * 0.25f;
+  }
+  assert(sum >= 0 && (sum > 0 || low == high));
+}",
+    );
+    let result = localize(&project, "--property reach");
+    let mends = |diff: &&str| diff.contains("TWICE(high - low)") || diff.contains("sum -= TWICE");
+    assert!(repairs(&result).iter().any(mends), "{result:#}");
+}

@@ -37,10 +37,12 @@ impl<'a> Parser<'a> {
         for (position, argument) in arguments.iter_mut().enumerate() {
             let ty = match own.parameters.get(position).filter(|_| own.is_stated) {
                 Some(&ty) => ty,
-                None => self
-                    .tree
-                    .types
-                    .promoted_argument(self.tree.exprs[*argument].ty),
+                None => {
+                    let ty = self.tree.types.promoted_argument(self.ty(*argument));
+                    let described = self.types().describe(ty);
+                    self.tree.syntax.unconverted_arguments.push(described);
+                    ty
+                }
             };
             let is_transparent = self
                 .types()
@@ -126,6 +128,7 @@ impl<'a> Parser<'a> {
             );
         }
         self.names.declare(name.text, Meaning::Implicit(id, ty));
+        self.tree.syntax.type_warnings += 1;
         Ok(self.use_symbol(id, ty, name.span()))
     }
 }

@@ -162,6 +162,7 @@ impl Parser<'_> {
         if !self.is_convertible(self.ty(id), ty) {
             return self.inconvertible(id, ty, self.expr(id).span);
         }
+        self.note_conversion(id, ty);
         Ok(self.convert(id, ty))
     }
 

@@ -6,6 +6,7 @@ use super::{Meaning, Parsed, Parser, fail};
 use crate::text::{Token, TokenKind};
 use crate::tree::{Definition, ExprId, ExprKind, Item, Local, Object, Statement, SymbolId};
 use crate::types::{Kind, Length, Type};
+use fpverify_cfa::syntax::StatementKind;
 
 impl<'a> Parser<'a> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
@@ -55,13 +56,17 @@ impl<'a> Parser<'a> {
         if self.static_assertion()? {
             return Ok(());
         }
-        let mark = self.lengths.len();
+        let (first, mark) = (self.position, self.lengths.len());
         let specifiers = self.specifiers()?;
+        let (specifier_tokens, mut names) = (first..self.position, Vec::new());
+        self.forget_expressions(first);
         if self.eat(";") {
             return Ok(());
         }
         loop {
+            let start = self.position;
             let mut declarator = self.declarator(&specifiers)?;
+            self.forget_expressions(start);
             let Some(name) = declarator.name else {
                 return self.expected("a name");
             };
@@ -77,11 +82,23 @@ impl<'a> Parser<'a> {
             {
                 return self.function_definition(name, &specifiers, declarator, parameters);
             }
+            if !self.types().is_function(declarator.ty) {
+                names.push((name.span(), self.type_class(declarator.ty)));
+            }
             self.init_declarator(name, &specifiers, declarator)?;
             if !self.eat(",") {
-                return self.expect(";");
+                break;
             }
         }
+        let is_automatic = self.function.is_some() && specifiers.storage == StorageClass::Unstated;
+        let kind = match is_automatic {
+            true => StatementKind::Declaration,
+            false => StatementKind::Static,
+        };
+        if !names.is_empty() && specifiers.storage != StorageClass::Typedef {
+            self.note_declaration(kind, specifier_tokens, names);
+        }
+        self.expect(";")
     }
 
     fn init_declarator(

@@ -4,36 +4,29 @@ use super::{Meaning, Parsed, Parser, fail};
 use crate::text::TokenKind;
 use crate::tree::{Definition, ExprId, ExprKind, Operator, Symbol};
 use crate::types::{Kind, Type};
+use fpverify_cfa::syntax::{Form, Precedence};
 use fpverify_cfa::{Architecture, Span};
 
-fn operator(text: &[u8]) -> Option<(Operator, u8)> {
+fn operator(text: &[u8]) -> Option<Operator> {
     Some(match text {
-        b"|" => (Operator::Or, 3),
-        b"^" => (Operator::Xor, 4),
-        b"&" => (Operator::And, 5),
-        b"==" => (Operator::Eq, 6),
-        b"!=" => (Operator::Ne, 6),
-        b"<" => (Operator::Lt, 7),
-        b"<=" => (Operator::Le, 7),
-        b">" => (Operator::Gt, 7),
-        b">=" => (Operator::Ge, 7),
-        b"<<" => (Operator::Shl, 8),
-        b">>" => (Operator::Shr, 8),
-        b"+" => (Operator::Add, 9),
-        b"-" => (Operator::Sub, 9),
-        b"*" => (Operator::Mul, 10),
-        b"/" => (Operator::Div, 10),
-        b"%" => (Operator::Rem, 10),
+        b"|" => Operator::Or,
+        b"^" => Operator::Xor,
+        b"&" => Operator::And,
+        b"==" => Operator::Eq,
+        b"!=" => Operator::Ne,
+        b"<" => Operator::Lt,
+        b"<=" => Operator::Le,
+        b">" => Operator::Gt,
+        b">=" => Operator::Ge,
+        b"<<" => Operator::Shl,
+        b">>" => Operator::Shr,
+        b"+" => Operator::Add,
+        b"-" => Operator::Sub,
+        b"*" => Operator::Mul,
+        b"/" => Operator::Div,
+        b"%" => Operator::Rem,
         _ => return None,
     })
-}
-
-fn precedence(text: &[u8]) -> u8 {
-    match text {
-        b"||" => 1,
-        b"&&" => 2,
-        _ => operator(text).map_or(0, |(_, precedence)| precedence),
-    }
 }
 
 impl Parser<'_> {
@@ -41,6 +34,7 @@ impl Parser<'_> {
         let first = self.position;
         let mut left = self.assignment()?;
         while self.eat(",") {
+            let focus = self.position - 1;
             let right = self.assignment()?;
             let (earlier, right) = (self.value(left)?, self.value(right)?);
             left = self.make(
@@ -48,6 +42,7 @@ impl Parser<'_> {
                 self.ty(right),
                 self.since(first),
             );
+            self.note(Form::Binary, [first, focus], left);
         }
         Ok(left)
     }
@@ -58,21 +53,22 @@ impl Parser<'_> {
         let focus = self.position;
         let compound = match self.peek().text {
             b"=" => None,
-            [text @ .., b'='] if let Some((operator, _)) = operator(text) => Some(operator),
+            [text @ .., b'='] if let Some(operator) = operator(text) => Some(operator),
             _ => return Ok(target),
         };
         self.advance();
         let value = self.nested(Self::assignment)?;
         let span = self.around(first, focus);
-        match compound {
-            Some(operator) => self.update(target, operator, value, false, span),
-            None => self.assign(target, value, span),
-        }
+        let assignment = match compound {
+            Some(operator) => self.update(target, operator, value, false, span)?,
+            None => self.assign(target, value, span)?,
+        };
+        Ok(self.note(Form::Binary, [first, focus], assignment))
     }
 
     pub(super) fn conditional(&mut self) -> Parsed<ExprId> {
         let first = self.position;
-        let condition = self.operations(1)?;
+        let condition = self.operations(Precedence::Conditional)?;
         let focus = self.position;
         if !self.eat("?") {
             return Ok(condition);
@@ -84,48 +80,52 @@ impl Parser<'_> {
         };
         self.expect(":")?;
         let otherwise = self.nested(Self::conditional)?;
-        self.choice(condition, then, otherwise, self.around(first, focus))
+        let choice = self.choice(condition, then, otherwise, self.around(first, focus))?;
+        Ok(self.note(Form::Conditional, [first, focus], choice))
     }
 
-    /// Binary operations that bind at least as tightly as `least`.
-    fn operations(&mut self, least: u8) -> Parsed<ExprId> {
+    /// Binary operations that bind more tightly than `outer`.
+    fn operations(&mut self, outer: Precedence) -> Parsed<ExprId> {
         let first = self.position;
         let mut left = self.nested(Self::unary)?;
         loop {
             let (focus, text) = (self.position, self.peek().text);
-            let own = precedence(text);
-            if own < least {
+            let Some(own) = Precedence::of_binary(text).filter(|&own| own > outer) else {
                 return Ok(left);
-            }
+            };
             self.advance();
-            let right = self.operations(own + 1)?;
+            let right = self.operations(own)?;
             let span = self.around(first, focus);
             left = match operator(text) {
-                Some((operator, _)) => self.binary(operator, left, right, span)?,
+                Some(operator) => self.binary(operator, left, right, span)?,
                 None => self.logical(text == b"&&", left, right, span)?,
             };
+            self.note(Form::Binary, [first, focus], left);
         }
     }
 
     /// A unary or cast expression.
     fn unary(&mut self) -> Parsed<ExprId> {
         let first = self.position;
-        match self.peek().text {
-            b"(" if self.at_parenthesized_type() => self.cast_or_literal(),
-            b"sizeof" => self.size_of(),
-            b"_Alignof" | b"__alignof__" => self.align_of(),
-            b"alignof" if self.at_soft("alignof") => self.align_of(),
-            b"&&" => self.label_address(),
+        let other = match self.peek().text {
+            b"(" if self.at_parenthesized_type() => return self.cast_or_literal(),
+            b"sizeof" => self.size_of()?,
+            b"_Alignof" | b"__alignof__" => self.align_of()?,
+            b"alignof" if self.at_soft("alignof") => self.align_of()?,
+            b"&&" => self.label_address()?,
             b"+" | b"-" | b"~" | b"!" | b"*" | b"&" | b"++" | b"--" | b"__real__" | b"__imag__" => {
                 let operator = self.advance().text;
                 let operand = self.nested(Self::unary)?;
-                self.prefix(operator, operand, self.since(first))
+                let result = self.prefix(operator, operand, self.since(first))?;
+                return Ok(self.note(Form::Prefix, [first; 2], result));
             }
             _ => {
-                let primary = self.primary()?;
-                self.postfixes(primary, first)
+                let (form, primary) = self.primary()?;
+                self.note(form, [first; 2], primary);
+                return self.postfixes(primary, first);
             }
-        }
+        };
+        Ok(self.note(Form::Other, [first; 2], other))
     }
 
     #[inline(never)]
@@ -147,8 +147,9 @@ impl Parser<'_> {
 
     /// `( type-name )`, and the assignments of its variable lengths.
     fn written_type(&mut self) -> Parsed<(Type, Vec<ExprId>)> {
-        let mark = self.lengths.len();
+        let (first, mark) = (self.position, self.lengths.len());
         let ty = self.parenthesized(Self::type_name)?;
+        self.forget_expressions(first);
         Ok((ty, self.lengths.split_off(mark)))
     }
 
@@ -167,6 +168,7 @@ impl Parser<'_> {
         }
         let operand = self.nested(Self::unary)?;
         let cast = self.cast(operand, ty, self.since(first))?;
+        self.note(Form::Cast, [first; 2], cast);
         Ok(self.after_lengths(lengths, cast))
     }
 
@@ -182,6 +184,7 @@ impl Parser<'_> {
             ExprKind::Symbol(self.tree.symbols.push(symbol))
         };
         let literal = self.make(kind, ty, span);
+        self.note(Form::Other, [first; 2], literal);
         self.postfixes(literal, first)
     }
 
@@ -257,20 +260,24 @@ impl Parser<'_> {
     #[inline(never)]
     pub(super) fn postfixes(&mut self, mut operand: ExprId, first: usize) -> Parsed<ExprId> {
         loop {
-            let focus = self.position;
+            let mut focus = self.position;
+            let form;
             operand = match self.peek().text {
                 b"[" => {
+                    form = Form::Subscript;
                     self.advance();
                     let index = self.expression()?;
                     self.expect("]")?;
                     self.subscript(operand, index, self.since(first))?
                 }
                 b"(" => {
+                    form = Form::Call;
                     let arguments = self.arguments()?;
                     self.call(operand, arguments, self.since(first))?
                 }
                 text @ (b"." | b"->") => {
                     self.advance();
+                    (form, focus) = (Form::Member, self.position);
                     let name = self.identifier()?;
                     if text == b"->" {
                         operand = self.dereference(operand, self.since(first))?;
@@ -278,11 +285,13 @@ impl Parser<'_> {
                     self.select(operand, name, self.since(first))?
                 }
                 text @ (b"++" | b"--") => {
+                    form = Form::Postfix;
                     self.advance();
                     self.step(operand, text == b"++", true, self.around(first, focus))?
                 }
                 _ => return Ok(operand),
             };
+            self.note(form, [first, focus], operand);
         }
     }
 
@@ -298,20 +307,26 @@ impl Parser<'_> {
         Ok(arguments)
     }
 
-    fn primary(&mut self) -> Parsed<ExprId> {
-        match self.peek().kind {
-            TokenKind::Number => self.number(),
-            TokenKind::Character => self.character(),
-            TokenKind::String => self.string(),
-            TokenKind::Word => self.name(),
-            _ if !self.eat("(") => self.expected("an expression"),
-            _ if self.at("{") => self.statement_expression(),
+    fn primary(&mut self) -> Parsed<(Form, ExprId)> {
+        let first = self.position;
+        Ok(match self.peek().kind {
+            TokenKind::Number => (Form::Number, self.number()?),
+            TokenKind::Character => (Form::Other, self.character()?),
+            TokenKind::String => (Form::Other, self.string()?),
+            TokenKind::Word => {
+                let named = self.name()?;
+                // A built-in has taken its arguments too.
+                let is_alone = self.position == first + 1;
+                (if is_alone { Form::Name } else { Form::Other }, named)
+            }
+            _ if !self.eat("(") => return self.expected("an expression"),
+            _ if self.at("{") => (Form::Other, self.statement_expression()?),
             _ => {
                 let inner = self.expression()?;
                 self.expect(")")?;
-                Ok(inner)
+                (Form::Parentheses, inner)
             }
-        }
+        })
     }
 
     #[inline(never)]

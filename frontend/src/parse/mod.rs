@@ -18,6 +18,7 @@ mod linkage;
 mod literal;
 mod number;
 mod operator;
+mod outline;
 mod scope;
 mod specifier;
 mod statement;
@@ -80,6 +81,7 @@ struct Parser<'a> {
     /// The assignments of array lengths that the enclosing construct must still evaluate.
     lengths: Vec<ExprId>,
     function: Option<FunctionContext<'a>>,
+    outline: outline::Outline,
     nesting: u32,
     /// The first expression that passed [`MAX_EXPRESSION_DEPTH`].
     too_deep: Option<Span>,
@@ -126,6 +128,7 @@ impl<'a> Parser<'a> {
             defined: FxHashSet::default(),
             lengths: Vec::new(),
             function: None,
+            outline: Default::default(),
             nesting: 0,
             too_deep: None,
         }
@@ -270,7 +273,9 @@ impl<'a> Parser<'a> {
 
     fn scoped<T>(&mut self, production: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let marks = (self.names.enter(), self.tags.enter());
+        let first = self.position;
         let result = production(self);
+        self.note_scope_end(first);
         self.names.leave(marks.0);
         self.tags.leave(marks.1);
         result
@@ -363,7 +368,9 @@ impl<'a> Parser<'a> {
     }
 
     fn integer_constant(&mut self) -> Parsed<(i128, ExprId)> {
+        let first = self.position;
         let id = self.conditional()?;
+        self.forget_expressions(first);
         let id = self.value(id)?;
         match self.integer_value(id) {
             Some(number) => Ok((number, id)),

@@ -3,6 +3,7 @@
 use super::{Parsed, Parser, fail};
 use crate::tree::{ExprId, ExprKind, LabelId, Statement};
 use fpverify_cfa::Span;
+use fpverify_cfa::syntax::StatementKind;
 use std::mem::replace;
 
 impl Parser<'_> {
@@ -76,6 +77,7 @@ impl Parser<'_> {
             _ if self.at_declaration() || self.at_unknown_type() => self.declaration()?,
             _ => {
                 let value = self.full_expression()?;
+                self.note_statement(StatementKind::Expression, first);
                 self.expect(";")?;
                 self.emit(Statement::Evaluate(value));
                 return Ok(true);
@@ -144,9 +146,10 @@ impl Parser<'_> {
     }
 
     fn if_statement(&mut self) -> Parsed<()> {
-        let span = self.advance().span();
+        let (first, span) = (self.position, self.advance().span());
         let mut end = self.new_label();
         self.parenthesized(|parser| parser.test(end))?;
+        self.note_statement(StatementKind::If, first);
         self.statement()?;
         if self.eat("else") {
             let otherwise = replace(&mut end, self.new_label());
@@ -180,23 +183,31 @@ impl Parser<'_> {
             self.declaration()?;
         } else if is_for && !self.eat(";") {
             let start = self.full_expression()?;
+            self.note_statement(StatementKind::LoopStart, first + 2);
             self.emit(Statement::Evaluate(start));
             self.expect(";")?;
         }
         self.place_label(head, keyword.span());
+        let condition = self.position;
         if !(is_for && self.at(";")) {
             self.test(end)?;
         }
         let mut step = None;
         if is_for {
+            if let Some(noted) = self.note_statement(StatementKind::LoopCondition, condition) {
+                noted.keyword = Some(keyword.span());
+            }
             self.expect(";")?;
-            step = if self.at(")") {
-                None
-            } else {
-                Some(self.full_expression()?)
-            };
+            let start = self.position;
+            if !self.at(")") {
+                step = Some(self.full_expression()?);
+                self.note_statement(StatementKind::LoopStep, start);
+            }
         }
         self.expect(")")?;
+        if !is_for {
+            self.note_statement(StatementKind::LoopCondition, first);
+        }
         let span = self.since(first);
         self.loop_body(next, end)?;
         self.place_label(next, span);
@@ -214,8 +225,10 @@ impl Parser<'_> {
         self.place_label(head, span);
         self.loop_body(next, end)?;
         self.place_label(next, span);
+        let first = self.position;
         self.expect("while")?;
         self.parenthesized(|parser| parser.test(end))?;
+        self.note_statement(StatementKind::LoopCondition, first);
         self.emit(Statement::Goto(head, span));
         self.place_label(end, span);
         self.expect(";")
@@ -261,6 +274,7 @@ impl Parser<'_> {
             }
         }
         self.emit(Statement::Return(result, self.since(first)));
+        self.note_statement(StatementKind::Return, first);
         self.expect(";")
     }
 

@@ -14,8 +14,9 @@ pub(super) struct OpenSwitch {
 
 impl Parser<'_> {
     pub(super) fn switch_statement(&mut self) -> Parsed<()> {
-        let span = self.advance().span();
+        let (first, span) = (self.position, self.advance().span());
         let value = self.parenthesized(Self::full_expression)?;
+        self.note_statement(fpverify_cfa::syntax::StatementKind::Switch, first);
         let value = match self.opaque(&[value], span) {
             Some(_) => self.convert(value, self.types().int),
             None => self.promote(value),

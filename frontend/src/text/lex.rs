@@ -23,6 +23,17 @@ pub enum TokenKind {
     End,
 }
 
+/// How a token came into the text that is parsed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Provenance {
+    /// It was written there.
+    Text,
+    /// It was written in the argument of a macro.
+    MacroArgument,
+    /// A macro made it.
+    MacroBody,
+}
+
 /// A preprocessing token.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
@@ -39,6 +50,9 @@ pub struct Token<'a> {
     /// Its class.
     pub kind: TokenKind,
     pub(crate) in_system_header: bool,
+    pub(crate) provenance: Provenance,
+    /// The start and the end of the use of the macro that it comes from, or else its own.
+    pub(crate) extent: [u32; 2],
 }
 
 impl Token<'_> {
@@ -94,6 +108,8 @@ pub fn lex(text: &[u8], file: FileId) -> Vec<Token<'_>> {
         line,
         kind,
         in_system_header: false,
+        provenance: Provenance::Text,
+        extent: [end, end],
     });
     tokens
 }
@@ -189,6 +205,8 @@ impl<'a> Scanner<'a> {
             line,
             kind,
             in_system_header: false,
+            provenance: Provenance::Text,
+            extent: [start, end],
         })
     }
 

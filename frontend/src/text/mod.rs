@@ -5,6 +5,7 @@ mod pragma;
 mod preprocess;
 mod realign;
 
+pub(crate) use lex::Provenance;
 pub use lex::{Token, TokenKind, lex};
 pub(crate) use pragma::Packing;
 

@@ -4,7 +4,7 @@
 //! tokens of the original. What a macro made takes the place of the macro's use, except for its
 //! arguments. Only places depend on this matching, never meaning.
 
-use super::lex::{Token, TokenKind, lex};
+use super::lex::{Provenance, Token, TokenKind, lex};
 use super::read_header;
 use crate::Error;
 use crate::parse::unescape;
@@ -70,6 +70,7 @@ pub(super) fn realign<'a>(
                 start,
                 end: start,
                 in_system_header: is_system,
+                extent: [start, start],
                 ..*token
             };
         }
@@ -127,10 +128,6 @@ fn follow_markers(output: &[u8], main: FileId) -> (Vec<Token<'_>>, Vec<Inclusion
         true
     });
     (tokens, inclusions)
-}
-
-fn place(token: &mut Token, first: &Token, last: &Token) {
-    (token.start, token.end) = (first.start, last.end);
 }
 
 fn align(output: &mut [Token], written: &[Token]) {
@@ -221,8 +218,14 @@ fn resumes(line: &[Token], written: &[Token]) -> bool {
 }
 
 fn place_expansion(made: &mut [Token], used: &[Token]) {
-    made.iter_mut()
-        .for_each(|token| place(token, &used[0], &used[used.len() - 1]));
+    let is_unchanged = matches!((&*made, used), ([made], [used]) if made.text == used.text);
+    for token in made.iter_mut() {
+        (token.start, token.end) = (used[0].start, used[used.len() - 1].end);
+        token.extent = [token.start, token.end];
+        if !is_unchanged {
+            token.provenance = Provenance::MacroBody;
+        }
+    }
     let [_, _, arguments @ .., _] = used else {
         return;
     };
@@ -254,9 +257,10 @@ fn place_expansion(made: &mut [Token], used: &[Token]) {
             .zip(arguments[..at].iter().rev());
         let before = earlier.take_while(same).count();
         let matched = made[position - before..position + after].iter_mut();
-        matched
-            .zip(&arguments[at - before..])
-            .for_each(|(token, own)| place(token, own, own));
+        for (token, own) in matched.zip(&arguments[at - before..]) {
+            (token.start, token.end) = (own.start, own.end);
+            token.provenance = Provenance::MacroArgument;
+        }
         position += after;
         (settled, cursor) = (position, at + after);
     }

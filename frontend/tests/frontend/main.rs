@@ -8,6 +8,7 @@ mod limits;
 mod lowering;
 mod places;
 mod prepared;
+mod syntax;
 
 use fpverify_cfa::{Action, Instruction, Program, SourceFile, Span};
 use fpverify_frontend::{Error, Options, compile_texts};

@@ -4,8 +4,9 @@ use super::{Formula, copy};
 use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::finish;
-use crate::source::StatementId;
 use crate::trace::StepKind;
+use crate::tuning::MAX_TERMS;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{
     Access, Action, Body, Check, Global, GlobalId, Id, IdVec, Indeterminate, Instruction, Op,
     Operand, Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable, Volatility,
@@ -14,9 +15,6 @@ use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, Node, Settings, Term, 
 use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
-
-/// The most terms for all inputs together.
-const MAX_TERMS: usize = 12_000;
 
 /// The formula and how many of the inputs it covers. None if the program is too large for it.
 pub(crate) fn over_both_arms(

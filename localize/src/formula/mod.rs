@@ -11,7 +11,7 @@ pub(crate) use both_arms::over_both_arms;
 pub(crate) use one_path::over_one_path;
 pub(crate) use sets::Sets;
 
-use crate::source::StatementId;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, Sort, Value, eval};
 use fpverify_encoder::{Node, Term, Terms};
 

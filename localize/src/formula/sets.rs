@@ -2,16 +2,12 @@
 
 use super::Formula;
 use crate::budget::CpuBudget;
-use crate::source::StatementId;
+use crate::tuning::{MAX_CORRECTION_SIZE, MAX_LARGER_CORRECTIONS};
 use fpverify_cfa::Sort;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_encoder::Terms;
 use fpverify_solver::Query;
 use fpverify_solver::sat::{Incremental, Literal, Solution};
-
-/// The size of the largest correction set that is looked for.
-const MAX_SIZE: usize = 4;
-/// The most correction sets of two or more statements.
-const MAX_LARGER_SETS: usize = 24;
 
 /// Asks a formula about sets of selectors. An answer that the budget cuts short is left out.
 pub(crate) struct Sets {
@@ -32,7 +28,7 @@ impl Sets {
             selectors,
         } = formula;
         let (mut switches, statements): (Vec<_>, Vec<_>) = selectors.into_iter().unzip();
-        let mut more_than = [terms.truth(false); MAX_SIZE + 1];
+        let mut more_than = [terms.truth(false); MAX_CORRECTION_SIZE + 1];
         for &selector in &switches {
             let (relaxed, mut carry) = (terms.not(selector), terms.truth(true));
             for counter in &mut more_than {
@@ -143,11 +139,11 @@ impl Sets {
             self.solver.require_any([(fixed, true)]);
         }
         let mut sets = Vec::new();
-        for size in 1..=MAX_SIZE {
+        for size in 1..=MAX_CORRECTION_SIZE {
             let most = if size == 1 {
                 count
             } else {
-                sets.len() + MAX_LARGER_SETS
+                sets.len() + MAX_LARGER_CORRECTIONS
             };
             while sets.len() < most {
                 match self.solver.solve(&[(count + size - 1, false)]) {

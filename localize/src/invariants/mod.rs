@@ -14,16 +14,12 @@ use crate::budget::CpuBudget;
 use crate::case::{Case, Role};
 use crate::path::Path;
 use crate::runs::number;
-use crate::source::StatementId;
 use crate::trace::{ScalarId, StepId, StepKind};
+use crate::tuning::{MAX_INVARIANT_POINTS, MAX_LIVE};
 use fpverify_cfa::range::{Range, forward};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Sort, Value, convert};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The most points of the path at which an invariant is made.
-const MAX_POINTS: usize = 40;
-/// A point at which more values are live is passed over: nobody could read its invariant.
-const MAX_LIVE: usize = 16;
 
 /// Some statements, and an invariant that holds after them.
 pub(crate) struct Stretch {
@@ -81,9 +77,9 @@ pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &CpuBudget) -> Ve
         // Where not every point fits, half are spread out and half are the last ones.
         let (left, allowed) = (
             points.len() - last - 1,
-            MAX_POINTS.saturating_sub(stretches.len()),
+            MAX_INVARIANT_POINTS.saturating_sub(stretches.len()),
         );
-        let spread = allowed.saturating_sub(MAX_POINTS / 2).max(1);
+        let spread = allowed.saturating_sub(MAX_INVARIANT_POINTS / 2).max(1);
         next = last + 1 + left.saturating_sub(allowed.max(1)) / spread;
     }
     stretches

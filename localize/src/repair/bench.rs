@@ -38,11 +38,11 @@ pub(super) struct Bench {
 
 /// The expression that an edit lies within, if it can share a program with others.
 pub(super) fn host(case: &Case, edit: &Edit) -> Option<Span> {
-    let (tokens, [(changed, _)]) = (case.source.tokens(edit.statement), &edit.changes[..]) else {
+    let [(changed, _)] = &edit.changes[..] else {
         return None;
     };
-    let expressions = case.source.statements[edit.statement].expressions.iter();
-    let mut spans = expressions.map(|it| tokens.span(it.clone()));
+    let expressions = case.source.full_expressions(edit.statement);
+    let mut spans = expressions.map(|it| it.span());
     spans.find(|it| it.start <= changed.start && changed.end <= it.end)
 }
 

@@ -3,10 +3,8 @@
 
 use super::edit::Unknown;
 use crate::runs::number;
+use crate::tuning::MAX_PROBES;
 use fpverify_cfa::Sort;
-
-/// The most probes of one descent.
-const MAX_PROBES: usize = 120;
 
 /// A constant that works, and how much it looks like what was meant, up to 1.
 pub(super) struct Solution {

@@ -1,24 +1,12 @@
 //! Changes to the text of a file.
 
-use crate::source::StatementId;
+use crate::tuning::Prior;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{GlobalId, SourceFile, Span, Value};
 use similar::TextDiff;
 
 /// Bytes and what replaces them.
 pub(super) type Change = (Span, String);
-
-/// How far an edit may be from what the program was meant to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Class {
-    /// It computes the same real number, or guards against leaving a function's domain.
-    Numerical,
-    /// It moves a boundary: a comparison, or a count by one.
-    Boundary,
-    /// It changes an operator or a sign.
-    Operator,
-    /// It changes or drops an operand.
-    Operand,
-}
 
 /// A candidate for a repair.
 #[derive(Clone, Debug)]
@@ -27,9 +15,7 @@ pub(super) struct Edit {
     pub statement: StatementId,
     /// In order, in one file.
     pub changes: Vec<Change>,
-    pub class: Class,
-    /// How much it looks like the undoing of a common slip, up to 1.
-    pub likelihood: f64,
+    pub prior: Prior,
     /// What it does, if the diff does not say it well enough.
     pub description: Option<String>,
     /// If it is set, the text of the one change goes on with a number that is yet to be found.

@@ -1,15 +1,16 @@
 //! Edits of the constants that static objects start with.
 
-use super::edit::{Class, Unknown};
+use super::edit::Unknown;
 use super::editor::Editor;
 use super::names::literal;
+use crate::expression::Expression;
+use crate::tuning::prior;
 use fpverify_cfa::Operand;
-use std::ops::Range;
 
 impl Editor<'_> {
     /// Solves for each first value of a static declaration, if they can be told apart.
     pub fn initializers(&mut self) {
-        let (source, tokens) = (&self.case.source, self.tokens);
+        let source = &self.case.source;
         let globals = self.names.program.globals.entries();
         let declared =
             globals.filter(|(_, it)| source.at(it.variable.span) == Some(self.statement));
@@ -25,22 +26,15 @@ impl Editor<'_> {
                 })
         });
         let values: Vec<_> = values.collect();
-        let is_zero =
-            |it: &Range<usize>| literal(&tokens.spell(it.clone())).is_some_and(|it| !it.is_true());
-        let expressions = source.statements[self.statement].expressions.iter();
+        let is_zero = |it: &Expression| literal(&it.text()).is_some_and(|it| !it.is_true());
+        let expressions = source.full_expressions(self.statement);
         let expressions: Vec<_> = expressions.filter(|it| !is_zero(it)).collect();
         if expressions.len() != values.len() {
             return;
         }
         for (expression, (global, offset, original)) in expressions.into_iter().zip(values) {
-            let spelling = tokens.spell(expression.clone());
-            self.push(
-                tokens.span(expression.clone()),
-                String::new(),
-                Class::Operand,
-                0.8,
-            )
-            .unknown = Some(Unknown {
+            let spelling = expression.to_string();
+            self.replace(expression.span(), "", prior::CONSTANT).unknown = Some(Unknown {
                 original,
                 spelling,
                 initializes: Some((global, offset)),

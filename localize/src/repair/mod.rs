@@ -8,6 +8,7 @@ mod constant;
 mod edit;
 mod editor;
 mod initializers;
+mod lint;
 mod names;
 mod omissions;
 mod plan;
@@ -23,24 +24,22 @@ use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, script};
 use crate::samples::{Samples, constants};
-use crate::source::StatementId;
+use crate::tuning::{ALTERNATIVE_LIKELIHOOD, MAX_REPAIRS, MAX_RESOLUTIONS};
 use bench::{Bench, Setting};
 use edit::{Change, Edit};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Sort, Span, Value, convert};
 use fpverify_interpreter::{Ending, Ieee, Machine, Script, Setup};
 use fpverify_solver::Verdict;
+use lint::Lint;
 use plan::Round;
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use trial::{Tests, Trial};
 
-/// How often a constant is solved for again after a counterexample.
-const MAX_RESOLUTIONS: usize = 5;
 /// Once one repair is proved, others are looked for until verifying has taken this long.
 const ALTERNATIVES_TIME: Duration = Duration::from_millis(500);
-/// Such an alternative must be at least this likely.
-const ALTERNATIVE_LIKELIHOOD: f64 = 0.7;
-const MAX_REPAIRS: usize = 3;
 
 /// An edit that removes the failure.
 #[derive(Clone, Debug)]
@@ -165,7 +164,7 @@ impl<'a> Search<'a> {
         let effect = trial.effect(setting, self.tests);
         if effect.merit() == 1.0 {
             let preserved = trial.preservation(setting, self.tests)?;
-            let likelihood = edit.likelihood * likelihood * (0.75 + 0.25 * preserved);
+            let likelihood = edit.prior.likelihood * likelihood * (0.75 + 0.25 * preserved);
             self.candidates.push(Candidate {
                 bench,
                 setting,
@@ -195,6 +194,8 @@ impl<'a> Search<'a> {
 
     fn verify(&mut self, budget: &CpuBudget) {
         let (alternatives, mut proved, mut undecided) = (budget.slice(ALTERNATIVES_TIME), 0, 0);
+        let program = self.case.subject.task.program;
+        let lint = LazyCell::new(|| Lint::of(program));
         while let Some(candidate) = self.take_likeliest() {
             let edit = self.edit(&candidate);
             let finding = &self.findings[&edit.statement];
@@ -213,12 +214,13 @@ impl<'a> Search<'a> {
                 _ => alternatives.remaining(),
             };
             let (changes, slice) = (self.changes(&candidate), budget.in_wall_time(time));
-            let file = &self.case.subject.task.program.sources[changes[0].0.file];
+            let file = &program.sources[changes[0].0.file];
             let verdict = match slice.is_spent() {
                 true => None,
                 false => self.case.subject.host.verify(
                     changes[0].0.file,
                     edit::edited(file, &changes),
+                    &|edited| lint.admits(edited),
                     &slice,
                 ),
             };

@@ -1,12 +1,13 @@
 //! What the identifiers of a statement stand for.
 
 use crate::case::Case;
-use crate::source::{StatementId, Tokens};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{CType, Format, Function, Program, Span, TypeId, Value, Variable, convert};
-use fpverify_frontend::{Token, lex};
+use fpverify_frontend::{Token, TokenKind, lex};
 use std::collections::BTreeMap;
 
 /// A macro that stands for one number.
+#[derive(Clone)]
 pub(super) struct Definition {
     pub name: String,
     /// The number's token.
@@ -21,13 +22,14 @@ pub(super) struct Names<'a> {
     pub definitions: Vec<Definition>,
     /// Whether the file includes `math.h`.
     pub has_math: bool,
-    tokens: &'a Tokens<'a>,
+    case: &'a Case<'a>,
+    statement: StatementId,
     place: Span,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(case: &'a Case, id: StatementId) -> Self {
-        let (program, tokens) = (case.subject.task.program, case.source.tokens(id));
+    pub fn new(case: &'a Case<'a>, id: StatementId) -> Self {
+        let program = case.subject.task.program;
         let place = case.source.statements[id].span;
         let body = case.owners[id].and_then(|owner| program.functions[owner].body.as_ref());
         let registers = body
@@ -40,7 +42,7 @@ impl<'a> Names<'a> {
             let declaration = case
                 .source
                 .at(variable.span)
-                .map(|it| &case.source.statements[it]);
+                .and_then(|it| case.source.statements[it].declaration.as_ref());
             variable.span.file == place.file
                 && variable.span.start < place.start
                 && declaration.is_none_or(|it| place.start < it.scope_end)
@@ -53,7 +55,9 @@ impl<'a> Names<'a> {
             .filter(is_visible)
             .collect();
         visible.sort_by_key(|variable| variable.span.start);
-        let earlier = || tokens.directives.iter().filter(|it| it.start < place.start);
+        let before = &program.sources[place.file].text[..place.start as usize];
+        let mut directives = lex(before, place.file);
+        directives.retain(|token| token.kind == TokenKind::Directive);
         let definition = |directive: &Token| {
             let mut words = lex(&directive.text[1..], place.file);
             words.pop();
@@ -87,20 +91,26 @@ impl<'a> Names<'a> {
                 .into_iter()
                 .map(|it| (it.name.as_str(), it))
                 .collect(),
-            definitions: earlier().filter_map(definition).collect(),
-            has_math: earlier().any(|it| String::from_utf8_lossy(it.text).contains("math.h")),
-            tokens,
+            definitions: directives.iter().filter_map(definition).collect(),
+            has_math: directives
+                .iter()
+                .any(|it| String::from_utf8_lossy(it.text).contains("math.h")),
+            case,
+            statement: id,
             place,
         }
     }
 
-    /// The variable that the token at a position names.
-    pub fn variable(&self, position: usize) -> Option<&'a Variable> {
-        let is_member = matches!(self.tokens.before(position), "." | "->");
-        self.variables
-            .get(self.tokens.at(position))
-            .copied()
-            .filter(|_| !is_member)
+    /// How often a variable is read: in this function if it is local, else anywhere.
+    pub fn reads(&self, variable: &Variable) -> usize {
+        let (source, owners) = (&self.case.source, &self.case.owners);
+        let mut globals = self.program.globals.iter();
+        let is_global = globals.any(|it| std::ptr::eq(&it.variable, variable));
+        let is_in_scope = |&id: &StatementId| is_global || owners[id] == owners[self.statement];
+        let all = source.statements.ids().filter(is_in_scope);
+        all.flat_map(|id| source.expressions(id))
+            .filter(|it| it.is_read_of_name() && it.operator() == variable.name)
+            .count()
     }
 
     pub fn is_number(&self, ty: TypeId) -> bool {
@@ -108,18 +118,6 @@ impl<'a> Names<'a> {
             self.program.types[ty],
             CType::Int { .. } | CType::Float { .. }
         )
-    }
-
-    pub fn is_integer(&self, ty: TypeId) -> bool {
-        matches!(self.program.types[ty], CType::Int { .. })
-    }
-
-    /// Whether some tokens are plainly an address.
-    pub fn is_address(&self, tokens: std::ops::Range<usize>) -> bool {
-        let variable = self
-            .variable(tokens.start)
-            .filter(|_| tokens.len() == 1 || self.tokens.binary(tokens.start + 1).is_some());
-        self.tokens.at(tokens.start) == "&" || variable.is_some_and(|it| !self.is_number(it.ty))
     }
 
     /// The other fields of the same type in a record that has one of this name.
@@ -148,27 +146,20 @@ impl<'a> Names<'a> {
         named.find(|it| it.body.is_some() && !it.is_model)
     }
 
-    /// The other functions of the same type that the file has named so far.
+    /// The other functions of the same type that the file has declared so far.
     pub fn sibling_functions(&self, name: &str) -> Vec<&'a str> {
         let Some(own) = self.function(name) else {
             return Vec::new();
         };
-        let is_named = |name: &str| {
-            let earlier = self
-                .tokens
-                .list
-                .iter()
-                .take_while(|it| it.start < self.place.start);
-            earlier
-                .into_iter()
-                .any(|token| token.text == name.as_bytes())
-        };
         let alike = self.program.functions.iter().filter(|it| {
-            it.signature == own.signature && it.span.file == self.place.file && it.body.is_some()
+            it.signature == own.signature
+                && it.span.file == self.place.file
+                && it.body.is_some()
+                && it.span.start < self.place.start
         });
         let names = alike.map(|it| it.name.as_str());
         names
-            .filter(|&other| other != name && other != "main" && is_named(other))
+            .filter(|&other| other != name && other != "main")
             .collect()
     }
 }

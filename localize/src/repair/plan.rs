@@ -2,18 +2,15 @@
 
 use super::Leads;
 use super::bench::{self, Bench};
-use super::edit::{Class, Edit};
+use super::edit::Edit;
 use super::editor::Editor;
 use super::widening::widenings;
 use crate::Cause;
 use crate::budget::CpuBudget;
 use crate::case::Case;
-use crate::source::{Kind, StatementId};
+use crate::tuning::{Class, MAX_BENCHES, MAX_EDITS};
+use fpverify_cfa::syntax::{StatementId, StatementKind};
 use std::collections::BTreeMap;
-
-/// The most edits, and the most programs that are compiled to screen them.
-const MAX_EDITS: usize = 1_500;
-const MAX_BENCHES: usize = 14;
 
 /// A family of edits. The second is tried only if none of the first passes the known runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +51,7 @@ pub(super) fn edits(case: &Case, leads: &Leads, round: Round) -> Vec<Edit> {
             _ => Class::Boundary,
         };
         // Where the logic is right, only a tie or a loop's test for equality can be at fault.
-        let is_loop = case.source.statements[statement].kind == Kind::LoopCondition;
+        let is_loop = case.source.statements[statement].kind == StatementKind::LoopCondition;
         let is_tie = |edit: &Edit| {
             let (span, new) = &edit.changes[0];
             let old = case.source.quote(*span);
@@ -62,8 +59,10 @@ pub(super) fn edits(case: &Case, leads: &Leads, round: Round) -> Vec<Edit> {
                 && (is_loop && matches!(&*old, "==" | "!=") || old.starts_with(&new[..1]))
         };
         let is_apt = |edit: &Edit| {
-            edit.class <= boldest
-                && (leads.cause == Cause::Logic || edit.class == Class::Numerical || is_tie(edit))
+            edit.prior.class <= boldest
+                && (leads.cause == Cause::Logic
+                    || edit.prior.class == Class::Numerical
+                    || is_tie(edit))
         };
         all.extend(editor.edits.into_iter().filter(is_apt));
         if all.len() > MAX_EDITS {
@@ -101,7 +100,7 @@ pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &CpuBudget) -> Vec<
         Vec::new(),
     );
     for edit in edits {
-        if case.source.statements[edit.statement].kind == Kind::Static {
+        if case.source.statements[edit.statement].kind == StatementKind::Static {
             statics.push(edit);
         } else if let Some(host) = bench::host(case, &edit) {
             by_file.entry(host.file).or_default().push(edit);

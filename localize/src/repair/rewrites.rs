@@ -1,212 +1,161 @@
 //! Edits that compute the same real number with less error, or keep a function in its domain.
 
-use super::edit::Class;
 use super::editor::Editor;
 use super::names::literal;
-use super::widening::sort_at;
+use crate::expression::Expression;
 use crate::runs::number;
-use crate::source::Kind;
+use crate::tuning::prior;
 use fpverify_cfa::Sort;
-use std::ops::Range;
+use fpverify_cfa::syntax::{Form, Precedence, StatementKind};
 
 impl Editor<'_> {
-    /// Tries the classic rewrites at every token, and lets comparisons catch a NaN if one is about.
+    /// Tries the classic rewrites everywhere, and lets comparisons catch a NaN if one is about.
     pub fn rewrites(&mut self, has_nan: bool) {
-        let statement = &self.case.source.statements[self.statement];
-        for expression in statement
-            .expressions
-            .iter()
-            .filter(|_| statement.kind != Kind::Static)
-        {
-            self.expression = expression.clone();
-            for at in expression.clone() {
-                if self.tokens.binary(at).is_some() && at > expression.start {
-                    self.rewrite_operator(at, has_nan);
-                } else if self.tokens.at(at) == ")" && self.tokens.is_type_word(at - 1) {
-                    self.round_before_cast(at);
-                } else if self.tokens.at(at + 1) == "(" {
-                    self.rewrite_call(at..self.tokens.after(at + 1));
-                }
-            }
+        let source = &self.case.source;
+        if source.statements[self.statement].kind == StatementKind::Static {
+            return;
         }
-    }
-
-    fn is(&self, tokens: &Range<usize>, wanted: f64) -> bool {
-        let text = self.tokens.spell(self.tokens.bare(tokens.clone()));
-        literal(&text).is_some_and(|it| number(it) == wanted)
-    }
-
-    /// The operands, if the loosest and last operator of some tokens is this one.
-    fn parts(&self, tokens: &Range<usize>, operator: &str) -> Option<[Range<usize>; 2]> {
-        let bare = self.tokens.bare(tokens.clone());
-        let inner = self.tokens.outermost(bare.clone()).skip(1);
-        let operators =
-            inner.filter_map(|at| Some((std::cmp::Reverse(self.tokens.binary(at)?), at)));
-        let (_, at) = operators.max()?;
-        (self.tokens.at(at) == operator).then(|| [bare.start..at, at + 1..bare.end])
-    }
-
-    /// What some tokens are the square of.
-    fn squared(&self, tokens: &Range<usize>) -> Option<String> {
-        let [a, b] = self.parts(tokens, "*")?.map(|it| self.tokens.spell(it));
-        (a == b).then_some(a)
-    }
-
-    /// The one argument and the suffix, if some tokens call a version of this function.
-    fn argument(
-        &self,
-        tokens: &Range<usize>,
-        function: &str,
-    ) -> Option<(Range<usize>, &'static str)> {
-        let (name, arguments) = self.tokens.call(tokens.clone())?;
-        let suffix = ["", "f", "l"]
-            .into_iter()
-            .find(|&it| name.strip_prefix(function) == Some(it))?;
-        (arguments.len() == 1).then(|| (arguments[0].clone(), suffix))
-    }
-
-    /// Rounds to nearest what the cast that ends at a position would cut off.
-    fn round_before_cast(&mut self, at: usize) {
-        let tokens = self.tokens;
-        let operand = at + 1..tokens.after(at + 1);
-        let is_whole = !matches!(tokens.before(at), "float" | "double" | "void");
-        let is_alone = operand.end == self.expression.end || tokens.binary(operand.end).is_some();
-        if is_whole && is_alone && self.names.has_math && operand.end <= self.expression.end {
-            let text = format!("round({})", tokens.spell(tokens.bare(operand.clone())));
-            self.replace(operand, text, Class::Numerical, 0.8);
-        }
-    }
-
-    fn rewrite_call(&mut self, call: Range<usize>) {
-        let mut forms = Vec::new();
-        if let Some((inner, f)) = self.argument(&call, "log") {
-            match (self.parts(&inner, "+"), self.parts(&inner, "-")) {
-                (Some([one, x] | [x, one]), _) if self.is(&one, 1.0) => {
-                    forms.push((format!("log1p{f}({})", self.tokens.spell(x)), 1.0));
+        for expression in source.expressions(self.statement) {
+            match (expression.form(), &expression.operands()[..]) {
+                (Form::Binary, &[left, right]) => {
+                    self.rewrite_operator(expression, [left, right], has_nan);
                 }
-                (_, Some([one, x])) if self.is(&one, 1.0) => {
-                    forms.push((format!("log1p{f}(-{})", self.tokens.enclosed(x)), 1.0));
+                (Form::Call, _) => self.rewrite_call(expression),
+                (Form::Cast, &[operand])
+                    if expression.is_integer() && !operand.is_integer() && self.names.has_math =>
+                {
+                    let rounded = format!("round({})", operand.bare());
+                    self.replace(operand.span(), rounded, prior::ROUND_BEFORE_CAST);
                 }
                 _ => {}
             }
         }
-        if let Some((inner, f)) = self.argument(&call, "sqrt") {
-            if let Some([Some(a), Some(b)]) = self
-                .parts(&inner, "+")
-                .map(|it| it.map(|it| self.squared(&it)))
-            {
-                forms.push((format!("hypot{f}({a}, {b})"), 1.0));
+    }
+
+    fn rewrite_call(&mut self, call: Expression) {
+        let mut forms = Vec::new();
+        if let Some((inner, f)) = argument(call, "log") {
+            match (inner.sides_of("+"), inner.sides_of("-")) {
+                (Some([one, x] | [x, one]), _) if is(one, 1.0) => {
+                    forms.push((format!("log1p{f}({x})"), prior::STABLE_FORM));
+                }
+                (_, Some([one, x])) if is(one, 1.0) => {
+                    forms.push((format!("log1p{f}(-{})", x.enclosed()), prior::STABLE_FORM));
+                }
+                _ => {}
             }
-            forms.push((
-                format!("sqrt{f}(fmax{f}({}, 0))", self.tokens.spell(inner)),
-                0.9,
-            ));
+        }
+        if let Some((inner, f)) = argument(call, "sqrt") {
+            if let Some([Some(a), Some(b)]) = inner.sides_of("+").map(|it| it.map(squared)) {
+                forms.push((format!("hypot{f}({a}, {b})"), prior::STABLE_FORM));
+            }
+            forms.push((format!("sqrt{f}(fmax{f}({inner}, 0))"), prior::GUARD));
         }
         for function in ["floor", "ceil", "trunc"] {
-            if let Some((inner, f)) = self.argument(&call, function) {
-                forms.push((format!("round{f}({})", self.tokens.spell(inner)), 0.7));
+            if let Some((inner, f)) = argument(call, function) {
+                forms.push((format!("round{f}({inner})"), prior::ROUND_INSTEAD));
             }
         }
         for function in ["asin", "acos"] {
-            if let Some((inner, f)) = self.argument(&call, function) {
-                let x = self.tokens.spell(inner);
-                forms.push((format!("{function}{f}(fmin{f}(fmax{f}({x}, -1), 1))"), 0.9));
+            if let Some((x, f)) = argument(call, function) {
+                forms.push((
+                    format!("{function}{f}(fmin{f}(fmax{f}({x}, -1), 1))"),
+                    prior::GUARD,
+                ));
             }
         }
-        for (form, likelihood) in forms {
-            self.replace(call.clone(), form, Class::Numerical, likelihood);
+        for (form, prior) in forms {
+            self.replace(call.span(), form, prior);
         }
     }
 
-    fn rewrite_operator(&mut self, at: usize, has_nan: bool) {
-        let (tokens, operator) = (self.tokens, self.tokens.at(at));
-        let [left, right] = tokens.operands(at, &self.expression);
-        let [a, b] = [&left, &right].map(|it| tokens.spell(it.clone()));
-        // Each form comes with its loosest operator.
+    fn rewrite_operator(&mut self, whole: Expression, [a, b]: [Expression; 2], has_nan: bool) {
+        use Precedence::{Additive, Multiplicative, Postfix, Unary};
+        let operator = whole.operator();
         let mut forms = Vec::new();
-        let opposite = [("<", ">="), ("<=", ">"), (">", "<="), (">=", "<")];
-        if let Some((_, opposite)) = opposite.iter().find(|it| has_nan && it.0 == operator) {
-            forms.push((format!("!({a} {opposite} {b})"), "*", 0.9));
+        let opposites = [("<", ">="), ("<=", ">"), (">", "<="), (">=", "<")];
+        if let Some((_, opposite)) = opposites.iter().find(|it| has_nan && it.0 == operator) {
+            forms.push((format!("!({a} {opposite} {b})"), Unary, prior::GUARD));
         }
-        if operator == "-" {
-            forms.extend(
-                self.differences(&left, &right)
-                    .map(|(form, loosest)| (form, loosest, 1.0)),
-            );
+        if let Some(form) = stable_difference(a, b).filter(|_| operator == "-") {
+            forms.push((form, Multiplicative, prior::STABLE_FORM));
         }
-        if let ("/", Some([low, high]), true) =
-            (operator, self.parts(&left, "+"), self.is(&right, 2.0))
-        {
-            let [low, high] = [low, high].map(|it| tokens.enclosed(it));
-            forms.push((format!("{low} + ({high} - {low}) / {b}"), "+", 1.0));
-            forms.push((format!("{low} / {b} + {high} / {b}"), "+", 0.9));
+        if let ("/", Some(ends), true) = (operator, a.sides_of("+"), is(b, 2.0)) {
+            let [low, high] = ends.map(Expression::enclosed);
+            forms.push((
+                format!("{low} + ({high} - {low}) / {b}"),
+                Additive,
+                prior::STABLE_FORM,
+            ));
+            forms.push((
+                format!("{low} / {b} + {high} / {b}"),
+                Additive,
+                prior::HALVES,
+            ));
         }
-        if let Some(f) = self
-            .suffix(at)
-            .filter(|_| matches!(operator, "+" | "-") && self.names.has_math)
-        {
+        let suffix = match whole.sort() {
+            Some(Sort::F32) => Some("f"),
+            Some(Sort::F64) => Some(""),
+            _ => None,
+        };
+        if let Some(f) = suffix.filter(|_| matches!(operator, "+" | "-") && self.names.has_math) {
             let sign = if operator == "-" { "-" } else { "" };
-            if let Some([x, y]) = self
-                .parts(&left, "*")
-                .map(|it| it.map(|it| tokens.spell(it)))
-            {
-                let addend = tokens.enclosed(right.clone());
-                forms.push((format!("fma{f}({x}, {y}, {sign}{addend})"), "*", 0.6));
+            if let Some([x, y]) = a.sides_of("*") {
+                let form = format!("fma{f}({x}, {y}, {sign}{})", b.enclosed());
+                forms.push((form, Postfix, prior::FUSE));
             }
-            if let Some([x, y]) = self.parts(&right, "*") {
-                let (x, y) = (tokens.enclosed(x), tokens.spell(y));
-                forms.push((format!("fma{f}({sign}{x}, {y}, {a})"), "*", 0.6));
+            if let Some([x, y]) = b.sides_of("*") {
+                let form = format!("fma{f}({sign}{}, {y}, {a})", x.enclosed());
+                forms.push((form, Postfix, prior::FUSE));
             }
         }
-        for (form, loosest, likelihood) in forms {
-            let whole = left.start..right.end;
-            match form.starts_with('!') || form.starts_with("fma") {
-                true => self.replace(whole, form, Class::Numerical, likelihood),
-                false => self.substitute(whole, form, loosest, Class::Numerical, likelihood),
-            }
+        for (form, precedence, prior) in forms {
+            self.substitute(whole, form, precedence, prior);
         }
     }
+}
 
-    /// A form of `left - right` that does not cancel, with its loosest operator.
-    fn differences(
-        &self,
-        left: &Range<usize>,
-        right: &Range<usize>,
-    ) -> Option<(String, &'static str)> {
-        let (spell, enclosed) = (|it| self.tokens.spell(it), |it| self.tokens.enclosed(it));
-        let both = |function| {
-            self.argument(left, function)
-                .zip(self.argument(right, function))
-        };
-        let form = if let (Some((x, f)), true) = (self.argument(left, "exp"), self.is(right, 1.0)) {
-            format!("expm1{f}({})", spell(x))
-        } else if let (true, Some((x, f))) = (self.is(left, 1.0), self.argument(right, "exp")) {
-            format!("-expm1{f}({})", spell(x))
-        } else if let (true, Some((x, f))) = (self.is(left, 1.0), self.argument(right, "cos")) {
-            format!("2 * sin{f}({x} / 2) * sin{f}({x} / 2)", x = enclosed(x))
+fn is(expression: Expression, wanted: f64) -> bool {
+    literal(&expression.bare().text()).is_some_and(|it| number(it) == wanted)
+}
+
+/// What an expression is the square of.
+fn squared(expression: Expression) -> Option<Expression> {
+    let [a, b] = expression.sides_of("*")?;
+    (a.text() == b.text()).then_some(a)
+}
+
+/// The one argument and the suffix, if an expression calls a version of this function.
+fn argument<'p>(call: Expression<'p>, function: &str) -> Option<(Expression<'p>, &'p str)> {
+    let (callee, arguments) = call.call()?;
+    match (callee.operator().strip_prefix(function)?, &arguments[..]) {
+        (suffix @ ("" | "f" | "l"), &[only]) => Some((only, suffix)),
+        _ => None,
+    }
+}
+
+/// A product or quotient that equals `left - right` and does not cancel.
+fn stable_difference(left: Expression, right: Expression) -> Option<String> {
+    let both = |function| argument(left, function).zip(argument(right, function));
+    Some(
+        if let (Some((x, f)), true) = (argument(left, "exp"), is(right, 1.0)) {
+            format!("expm1{f}({x})")
+        } else if let (true, Some((x, f))) = (is(left, 1.0), argument(right, "exp")) {
+            format!("-expm1{f}({x})")
+        } else if let (true, Some((x, f))) = (is(left, 1.0), argument(right, "cos")) {
+            format!("2 * sin{f}({x} / 2) * sin{f}({x} / 2)", x = x.enclosed())
         } else if let Some(((a, f), (b, _))) = both("log") {
-            format!("log1p{f}(({} - {b}) / {b})", spell(a), b = enclosed(b))
+            format!("log1p{f}(({a} - {b}) / {b})", b = b.enclosed())
         } else if let Some(((a, _), (b, _))) = both("sqrt") {
-            let sum = format!("{} + {}", spell(left.clone()), spell(right.clone()));
-            match self.parts(&a, "+") {
-                Some([x, step]) if spell(x.clone()) == spell(b.clone()) => {
-                    format!("{} / ({sum})", enclosed(step))
+            match a.sides_of("+") {
+                Some([x, step]) if x.text() == b.text() => {
+                    format!("{} / ({left} + {right})", step.enclosed())
                 }
-                _ => format!("({} - {}) / ({sum})", spell(a), enclosed(b)),
+                _ => format!("({a} - {}) / ({left} + {right})", b.enclosed()),
             }
         } else {
-            let (a, b) = self.squared(left).zip(self.squared(right))?;
+            let (a, b) = squared(left).zip(squared(right))?;
             format!("({a} - {b}) * ({a} + {b})")
-        };
-        Some((form, "*"))
-    }
-
-    /// The suffix of the `math.h` functions for the floats that an operator has worked on.
-    fn suffix(&self, at: usize) -> Option<&'static str> {
-        match sort_at(self.case, self.tokens.span(at..at + 1))? {
-            Sort::F32 => Some("f"),
-            Sort::F64 => Some(""),
-            _ => None,
-        }
-    }
+        },
+    )
 }

@@ -1,36 +1,14 @@
-//! Edits that undo a slip in one expression.
+//! Edits that undo a slip in one expression: mutation operators, as in mutation testing (DeMillo,
+//! Lipton and Sayward, "Hints on Test Data Selection", 1978), here used to repair (Debroy and Wong,
+//! "Using Mutation to Automatically Suggest Fixes for Faulty Programs", 2010).
 
-use super::edit::{Class, Unknown};
+use super::edit::Unknown;
 use super::editor::Editor;
 use super::names::literal;
-use crate::source::{Kind, precedence};
-use fpverify_cfa::{Sort, Span};
-use std::ops::Range;
-
-/// The most other variables that are tried in place of one.
-const MAX_SUBSTITUTES: usize = 10;
-
-/// For each operator, those that it is mistaken for, and how readily.
-#[rustfmt::skip]
-const OPERATORS: &[(&str, &[(&str, f64)])] = &[
-    ("<", &[("<=", 1.0), (">", 0.7), (">=", 0.5)]),
-    ("<=", &[("<", 1.0), (">=", 0.7), (">", 0.5), ("==", 0.4)]),
-    (">", &[(">=", 1.0), ("<", 0.7), ("<=", 0.5)]),
-    (">=", &[(">", 1.0), ("<=", 0.7), ("<", 0.5), ("==", 0.4)]),
-    ("==", &[("!=", 0.8), ("<=", 0.6), (">=", 0.6)]),
-    ("!=", &[("==", 0.8), ("<", 0.6), (">", 0.6)]),
-    ("&&", &[("||", 0.9)]), ("||", &[("&&", 0.9)]),
-    ("&", &[("|", 0.8)]), ("|", &[("&", 0.8)]), ("<<", &[(">>", 0.8)]), (">>", &[("<<", 0.8)]),
-    ("+", &[("-", 0.9), ("*", 0.7)]),
-    ("-", &[("+", 0.9), ("*", 0.4), ("/", 0.4)]),
-    ("*", &[("/", 0.8), ("+", 0.7), ("-", 0.4)]),
-    ("/", &[("*", 0.8), ("-", 0.4)]),
-    ("=", &[("+=", 0.7), ("-=", 0.5), ("*=", 0.4)]),
-    ("+=", &[("-=", 0.9), ("=", 0.5), ("*=", 0.5)]),
-    ("-=", &[("+=", 0.9), ("=", 0.4)]),
-    ("*=", &[("/=", 0.8), ("+=", 0.6), ("=", 0.4)]),
-    ("/=", &[("*=", 0.8)]),
-];
+use crate::expression::Expression;
+use crate::tuning::{Class, MAX_SUBSTITUTES, MISTAKEN_OPERATORS, Prior, prior};
+use fpverify_cfa::syntax::{Form, Precedence, StatementKind};
+use fpverify_cfa::{Sort, Span, Variable};
 
 /// Functions of the C library that are mistaken for each other.
 const FUNCTIONS: &[&[&str]] = &[
@@ -45,141 +23,111 @@ const FUNCTIONS: &[&[&str]] = &[
 ];
 
 impl Editor<'_> {
-    /// Tries everything at every token.
+    /// Tries every kind of edit on every expression.
     pub fn slips(&mut self) {
-        let statement = &self.case.source.statements[self.statement];
-        if statement.kind == Kind::Static {
+        let (source, id) = (&self.case.source, self.statement);
+        if source.statements[id].kind == StatementKind::Static {
             return self.initializers();
         }
-        for expression in &statement.expressions {
-            self.expression = expression.clone();
-            for at in expression.clone() {
-                match self.tokens.at(at) {
-                    _ if self.tokens.binary(at).is_some() && at > expression.start => {
-                        self.operator(at)
-                    }
-                    "-" | "!" => self.replace(at..at + 1, "", Class::Operator, 0.9),
-                    "++" => self.replace(at..at + 1, "--", Class::Operator, 0.7),
-                    "--" => self.replace(at..at + 1, "++", Class::Operator, 0.7),
-                    _ if self.tokens.is_number(at) => self.number(at),
-                    _ if self.tokens.is_word(at) && self.tokens.at(at + 1) == "(" => self.call(at),
-                    _ if self.tokens.is_word(at) => self.word(at),
-                    _ => {}
+        for expression in source.expressions(id) {
+            let at = expression.operator_span();
+            match (expression.form(), expression.operator()) {
+                (Form::Prefix, "-" | "!") => _ = self.replace(at, "", prior::DROP_SIGN),
+                (Form::Prefix | Form::Postfix, "++") => _ = self.replace(at, "--", prior::STEP),
+                (Form::Prefix | Form::Postfix, "--") => _ = self.replace(at, "++", prior::STEP),
+                (Form::Binary, _) => self.operator(expression),
+                (Form::Number, _) => self.number(expression),
+                (Form::Call, _) => self.call(expression),
+                (Form::Member, name) => {
+                    self.rename(at, self.names.sibling_fields(name), prior::FIELD)
                 }
+                (Form::Name | Form::Macro, _) if !expression.is_written() => self.name(expression),
+                _ => {}
             }
-            if self.tokens.at(statement.tokens.start) == "if" {
-                let negated = format!("!({})", self.tokens.spell(expression.clone()));
-                self.replace(expression.clone(), negated, Class::Operator, 0.4);
+        }
+        if source.statements[id].kind == StatementKind::If {
+            for condition in source.full_expressions(id) {
+                self.replace(
+                    condition.span(),
+                    format!("!({condition})"),
+                    prior::NEGATE_TEST,
+                );
             }
         }
     }
 
-    fn operator(&mut self, at: usize) {
-        let (tokens, operator) = (self.tokens, self.tokens.at(at));
-        let [left, right] = tokens.operands(at, &self.expression);
-        let (whole, strength) = (left.start..right.end, precedence(operator).unwrap_or(0));
-        let compares = matches!(strength, 8 | 9);
-        if left.is_empty()
-            || right.is_empty()
-            || !compares
-                && [&left, &right]
-                    .iter()
-                    .any(|it| self.names.is_address((*it).clone()))
-        {
+    fn rename(&mut self, at: Span, others: Vec<&str>, prior: Prior) {
+        for other in others.into_iter().take(MAX_SUBSTITUTES) {
+            self.replace(at, other, prior);
+        }
+    }
+
+    fn operator(&mut self, whole: Expression) {
+        let (operator, precedence) = (whole.operator(), whole.precedence());
+        let compares = matches!(precedence, Precedence::Equality | Precedence::Relational);
+        let are_numbers = |sides: &[Expression; 2]| sides.iter().all(|it| it.sort().is_some());
+        let Some([left, right]) = whole.sides().filter(|it| compares || are_numbers(it)) else {
             return;
-        }
-        let others = OPERATORS
+        };
+        let class = if compares {
+            Class::Boundary
+        } else {
+            Class::Operator
+        };
+        let entries = MISTAKEN_OPERATORS
             .iter()
-            .filter(|entry| entry.0 == operator)
-            .flat_map(|entry| entry.1);
-        for &(other, likelihood) in others {
-            let class = if compares {
-                Class::Boundary
-            } else {
-                Class::Operator
-            };
-            self.replace(at..at + 1, other, class, likelihood);
+            .filter(|entry| entry.0 == operator);
+        for &(other, likelihood) in entries.flat_map(|entry| entry.1) {
+            self.replace(whole.operator_span(), other, Prior { class, likelihood });
         }
-        let [a, b] = [&left, &right].map(|it| tokens.spell(it.clone()));
         if matches!(operator, "-" | "/") {
-            let inner = tokens
-                .outermost(left.clone())
-                .any(|at| tokens.binary(at) == Some(strength));
-            let a = if inner { format!("({a})") } else { a.clone() };
-            self.replace(
-                whole.clone(),
-                format!("{b} {operator} {a}"),
-                Class::Operator,
-                0.7,
-            );
-        }
-        let is_literal = right.len() == 1 && tokens.is_number(right.start);
-        match operator {
-            "&&" | "||" => {
-                self.replace(whole.clone(), a, Class::Operand, 0.5);
-                self.replace(whole.clone(), b, Class::Operand, 0.5);
-            }
-            "+" | "-" if is_literal && literal(&b).is_some_and(|it| it.bits() == 1) => {
-                self.replace(whole, a, Class::Boundary, 0.9)
-            }
-            "+" | "-" | "*" | "/" if is_literal => self.replace(whole, a, Class::Operand, 0.6),
-            _ => {}
-        }
-        if operator == "/" && self.may_be_integers(&left, &right) {
-            let text = tokens.spell(left.clone());
-            let real = if literal(&text).is_some() {
-                text + ".0"
-            } else {
-                format!("(double){text}")
+            let swapped = match left.precedence() == precedence {
+                true => format!("{right} {operator} ({left})"),
+                false => format!("{right} {operator} {left}"),
             };
-            self.replace(left.clone(), real, Class::Operator, 1.0);
+            self.replace(whole.span(), swapped, prior::SWAP_OPERANDS);
         }
-        if strength >= 11 {
-            self.regroup(&left, &right);
+        let is_one = literal(&right.text()).is_some_and(|it| it.bits() == 1);
+        let kept: &[_] = match (operator, right.form()) {
+            ("&&" | "||", _) => &[(left, prior::DROP_TEST), (right, prior::DROP_TEST)],
+            ("+" | "-", Form::Number) if is_one => &[(left, prior::DROP_ONE)],
+            ("+" | "-" | "*" | "/", Form::Number) => &[(left, prior::DROP_CONSTANT)],
+            _ => &[],
+        };
+        for &(side, prior) in kept {
+            self.replace(whole.span(), side.text(), prior);
         }
-    }
-
-    fn may_be_integers(&self, left: &Range<usize>, right: &Range<usize>) -> bool {
-        let is_float = |at| match self.names.variable(at) {
-            Some(variable) => {
-                self.names.is_number(variable.ty) && !self.names.is_integer(variable.ty)
+        if operator == "/" && whole.is_integer() && !whole.is_in_subscript() {
+            let real = match literal(&left.text()) {
+                Some(_) => format!("{left}.0"),
+                None => format!("(double){left}"),
+            };
+            self.replace(left.span(), real, prior::REAL_QUOTIENT);
+        }
+        if precedence >= Precedence::Additive {
+            // Parentheses that make this operator bind before its neighbour.
+            let groups = [
+                left.sides().map(|[_, inner]| [inner, right]),
+                right.sides().map(|[inner, _]| [left, inner]),
+            ];
+            for [first, last] in groups.into_iter().flatten() {
+                let text = format!("({first} {operator} {last})");
+                self.replace(reaching(first, last), text, prior::REGROUP);
             }
-            None => literal(self.tokens.at(at)).is_some_and(|it| it.sort() != Sort::Int(32)),
-        };
-        !left.clone().chain(right.clone()).any(is_float) && !self.is_in_subscript(left.start)
-    }
-
-    /// Puts in the parentheses that make an operator bind before its neighbour.
-    fn regroup(&mut self, left: &Range<usize>, right: &Range<usize>) {
-        let tokens = self.tokens;
-        let operators = |within: &Range<usize>| {
-            let inner = tokens.outermost(within.clone()).skip(1);
-            inner
-                .filter(|&at| tokens.binary(at).is_some())
-                .collect::<Vec<_>>()
-        };
-        let groups = [
-            operators(left).last().map(|&at| at + 1..right.end),
-            operators(right).first().map(|&at| left.start..at),
-        ];
-        for group in groups.into_iter().flatten() {
-            let text = format!("({})", tokens.spell(group.clone()));
-            self.replace(group, text, Class::Operator, 0.7);
         }
     }
 
-    fn negate(&mut self, tokens: Range<usize>) {
-        let before = self.tokens.before(tokens.start);
-        if !matches!(before, "+" | "-" | "&" | "++" | "--") && !self.is_in_subscript(tokens.start) {
-            let text = format!("-{}", self.tokens.spell(tokens.clone()));
-            self.replace(tokens, text, Class::Operator, 0.6);
+    fn negate(&mut self, operand: Expression) {
+        let before = &self.names.program.sources[operand.span().file].text;
+        let before = before[..operand.span().start as usize].trim_ascii_end();
+        if !matches!(before.last(), Some(b'+' | b'-')) && !operand.is_in_subscript() {
+            self.replace(operand.span(), format!("-{operand}"), prior::NEGATE);
         }
     }
 
-    fn solve_for(&mut self, span: Span, spelling: &str, likelihood: f64) {
+    fn solve_for(&mut self, span: Span, spelling: &str, prior: Prior) {
         if let Some(original) = literal(spelling) {
-            self.push(span, String::new(), Class::Operand, likelihood)
-                .unknown = Some(Unknown {
+            self.replace(span, "", prior).unknown = Some(Unknown {
                 original,
                 spelling: spelling.into(),
                 initializes: None,
@@ -187,171 +135,122 @@ impl Editor<'_> {
         }
     }
 
-    fn number(&mut self, at: usize) {
-        let Some(value) = literal(self.tokens.at(at)) else {
+    fn number(&mut self, number: Expression) {
+        let Some(value) = literal(&number.text()) else {
             return;
         };
         if value.sort() == Sort::Int(32) {
-            for next in [value.signed() + 1, value.signed() - 1]
-                .into_iter()
-                .filter(|&it| it >= 0)
-            {
-                self.replace(at..at + 1, next.to_string(), Class::Boundary, 0.9);
+            let neighbours = [value.signed() + 1, value.signed() - 1];
+            for next in neighbours.into_iter().filter(|&it| it >= 0) {
+                self.replace(number.span(), next.to_string(), prior::NEXT_INTEGER);
             }
         }
         if value.is_true() {
-            self.negate(at..at + 1);
+            self.negate(number);
         }
-        self.solve_for(self.tokens.span(at..at + 1), self.tokens.at(at), 0.8);
+        self.solve_for(number.span(), &number.text(), prior::CONSTANT);
     }
 
-    fn off_by_one(&mut self, at: usize) {
+    fn off_by_one(&mut self, operand: Expression) {
         for operator in ["+", "-"] {
-            let text = format!("{} {operator} 1", self.tokens.at(at));
-            self.substitute(at..at + 1, text, operator, Class::Boundary, 0.6);
+            let text = format!("{operand} {operator} 1");
+            self.substitute(operand, text, Precedence::Additive, prior::OFF_BY_ONE);
         }
     }
 
-    fn word(&mut self, at: usize) {
-        let (tokens, name) = (self.tokens, self.tokens.at(at));
-        let is_written = tokens.binary(at + 1) == Some(1)
-            || matches!(tokens.at(at + 1), "++" | "--")
-            || matches!(tokens.before(at), "++" | "--" | "&") && tokens.binary(at - 1).is_none();
-        if matches!(tokens.before(at), "." | "->") {
-            for field in self
-                .names
-                .sibling_fields(name)
-                .into_iter()
-                .take(MAX_SUBSTITUTES)
-            {
-                self.replace(at..at + 1, field, Class::Operand, 0.7);
+    /// A variable, an enumerator or a macro.
+    fn name(&mut self, name: Expression) {
+        let text = name.text();
+        let mut definitions = self.names.definitions.iter();
+        if let Some(&variable) = self.names.variables.get(&*text) {
+            self.variable(name, variable);
+        } else if let Some(own) = definitions.rfind(|it| it.name == text).cloned() {
+            let all = self.names.definitions.clone().into_iter();
+            let others = all.filter(|it| it.spelling != own.spelling);
+            for other in others.take(2 * MAX_SUBSTITUTES) {
+                self.replace(name.span(), other.name, prior::OTHER_MACRO);
             }
-        } else if let Some(variable) = self.names.variable(at).filter(|_| !is_written) {
-            let alike = self
-                .names
-                .variables
-                .values()
-                .filter(|it| it.ty == variable.ty && it.name != name);
-            let mut alike: Vec<_> = alike.copied().collect();
-            alike.sort_by_key(|it| it.span.start.abs_diff(variable.span.start));
-            for other in alike.into_iter().take(MAX_SUBSTITUTES) {
-                self.swap_variable(at, &other.name);
+            if !self.case.is_in_specification(&text) {
+                self.solve_for(own.span, &own.spelling, prior::MACRO_DEFINITION);
             }
-            if self.names.is_number(variable.ty) {
-                self.negate(at..at + 1);
-            }
-            if self.names.is_integer(variable.ty) {
-                self.off_by_one(at);
-            } else if self.names.is_number(variable.ty) && self.names.has_math {
-                self.replace(at..at + 1, format!("fabs({name})"), Class::Operator, 0.4);
-            }
-        } else if let Some(own) = self
-            .names
-            .definitions
-            .iter()
-            .rposition(|it| it.name == name)
-        {
-            let all = self.names.definitions.iter();
-            let all: Vec<_> = all
-                .map(|it| (it.name.clone(), it.span, it.spelling.clone()))
-                .collect();
-            for (other, ..) in all
-                .iter()
-                .filter(|it| it.2 != all[own].2)
-                .take(2 * MAX_SUBSTITUTES)
-            {
-                self.replace(at..at + 1, other, Class::Operand, 0.75);
-            }
-            if !self.case.is_in_specification(name) {
-                self.solve_for(all[own].1, &all[own].2, 0.7);
-            }
-            self.solve_for(tokens.span(at..at + 1), &all[own].2, 0.6);
-        } else if !is_written
-            && name.chars().all(|c| !c.is_lowercase())
-            && self.names.variable(at).is_none()
-        {
-            self.off_by_one(at);
+            self.solve_for(name.span(), &own.spelling, prior::MACRO_USE);
+        } else if name.is_integer() && !text.contains(['(', ' ']) {
+            self.off_by_one(name);
         }
     }
 
-    /// A variable that nothing reads was probably meant to be, and one that is read once is needed.
-    fn swap_variable(&mut self, at: usize, other: &str) {
-        let tokens = self.tokens;
-        let cancels = |operator: usize, neighbour: usize| {
-            tokens.at(neighbour) == other
-                && matches!(
-                    tokens.at(operator),
-                    "-" | "/" | "=" | "==" | "!=" | "<" | "<=" | ">" | ">="
-                )
-        };
-        let is_alone = tokens.binary(at + 1).is_none_or(|it| it < 11);
-        if cancels(at + 1, at + 2) || cancels(at - 1, at.wrapping_sub(2)) && is_alone {
-            return;
-        }
-        let function = &self.case.source.statements[self.statement].function;
-        let reads = |name: &str| {
-            let is_local =
-                self.names.variables[name].span.start >= tokens.list[function.start].start;
-            let scope = if is_local {
-                function.clone()
-            } else {
-                0..tokens.list.len()
+    fn variable(&mut self, name: Expression, variable: &Variable) {
+        let all = self.names.variables.values().copied();
+        let is_alike = |it: &&Variable| it.ty == variable.ty && it.name != variable.name;
+        let mut alike: Vec<_> = all.filter(is_alike).collect();
+        alike.sort_by_key(|it| it.span.start.abs_diff(variable.span.start));
+        alike.truncate(MAX_SUBSTITUTES);
+        for other in alike.into_iter().filter(|it| !would_cancel(name, &it.name)) {
+            // A variable that nothing reads was probably meant to be; one read once is needed.
+            let prior = match (self.names.reads(variable), self.names.reads(other)) {
+                (_, 0) => prior::UNUSED_VARIABLE,
+                (1, _) => prior::ONLY_READ,
+                _ => prior::OTHER_VARIABLE,
             };
-            scope
-                .filter(|&at| {
-                    tokens.at(at) == name
-                        && tokens.at(at + 1) != "="
-                        && !tokens.is_type_word(at.wrapping_sub(1))
-                })
-                .count()
-        };
-        let likelihood = match (reads(tokens.at(at)), reads(other)) {
-            (_, 0) => 1.0,
-            (1, _) => 0.2,
-            _ => 0.65,
-        };
-        self.replace(at..at + 1, other, Class::Operand, likelihood);
+            self.replace(name.span(), &other.name, prior);
+        }
+        if name.sort().is_some() {
+            self.negate(name);
+        }
+        if name.is_integer() {
+            self.off_by_one(name);
+        } else if name.sort().is_some() && self.names.has_math {
+            self.replace(name.span(), format!("fabs({name})"), prior::MAGNITUDE);
+        }
     }
 
-    fn call(&mut self, at: usize) {
-        let tokens = self.tokens;
-        let whole = at..tokens.after(at + 1);
-        let Some((name, arguments)) = tokens.call(whole.clone()) else {
+    fn call(&mut self, call: Expression) {
+        let Some((callee, arguments)) = call.call() else {
             return;
         };
+        let name = callee.operator();
         for suffix in ["", "f"] {
-            let base = name.strip_suffix(suffix).filter(|_| self.names.has_math);
-            let family = FUNCTIONS
-                .iter()
-                .find(|it| base.is_some_and(|base| it.contains(&base)));
-            for &other in family
-                .into_iter()
-                .copied()
-                .flatten()
-                .filter(|&&it| Some(it) != base && it != "abs")
-            {
-                self.replace(at..at + 1, format!("{other}{suffix}"), Class::Operator, 0.8);
+            let Some(base) = name.strip_suffix(suffix).filter(|_| self.names.has_math) else {
+                continue;
+            };
+            let family = FUNCTIONS.iter().filter(|it| it.contains(&base));
+            let others = family.flat_map(|it| *it);
+            for other in others.filter(|&&it| it != base && it != "abs") {
+                self.replace(
+                    callee.span(),
+                    format!("{other}{suffix}"),
+                    prior::LIBRARY_FUNCTION,
+                );
             }
         }
-        for other in self
-            .names
-            .sibling_functions(name)
-            .into_iter()
-            .take(MAX_SUBSTITUTES)
-        {
-            self.replace(at..at + 1, other, Class::Operand, 0.45);
-        }
-        let pairs = arguments.windows(2).filter(|pair| {
-            pair.iter()
-                .all(|it| !it.is_empty() && !self.names.is_address(it.clone()))
-        });
-        for pair in pairs.collect::<Vec<_>>() {
-            let text = format!(
-                "{}, {}",
-                tokens.spell(pair[1].clone()),
-                tokens.spell(pair[0].clone())
-            );
-            self.replace(pair[0].start..pair[1].end, text, Class::Operand, 0.7);
+        self.rename(
+            callee.span(),
+            self.names.sibling_functions(name),
+            prior::OWN_FUNCTION,
+        );
+        for &[first, second] in arguments.array_windows() {
+            if first.sort().is_some() && second.sort().is_some() {
+                let text = format!("{second}, {first}");
+                self.replace(reaching(first, second), text, prior::SWAP_ARGUMENTS);
+            }
         }
     }
+}
+
+/// The text from the start of one expression to the end of another.
+fn reaching(first: Expression, last: Expression) -> Span {
+    Span {
+        end: last.span().end,
+        focus: first.span().start,
+        ..first.span()
+    }
+}
+
+/// Whether writing `other` for a name would give `x - x`, `x < x`, `x = x` or the like.
+fn would_cancel(name: Expression, other: &str) -> bool {
+    let Some((parent, sides)) = name.parent().and_then(|it| Some((it, it.sides()?))) else {
+        return false;
+    };
+    let operators = ["-", "/", "=", "==", "!=", "<", "<=", ">", ">="];
+    operators.contains(&parent.operator()) && sides.iter().any(|side| side.text() == other)
 }

@@ -5,20 +5,11 @@ use super::constant::{self, Judge, Solution};
 use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
+use crate::tuning::{GUIDING_RUNS, SCREENING};
 use fpverify_cfa::Property;
 use fpverify_interpreter::{Ending, Ieee, Script};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-
-/// How many failing and passing runs an edit gets at each stage, and the merit that it needs to go on.
-const STAGES: [(usize, usize, f64); 4] = [
-    (8, 0, 0.01),
-    (8, 12, 0.2),
-    (24, 60, 0.6),
-    (usize::MAX, usize::MAX, 0.0),
-];
-/// How many failing runs, and how many passing ones, guide the search for a constant at first.
-const GUIDING_RUNS: usize = 4;
 
 /// The runs that edits are judged by.
 pub(super) struct Tests {
@@ -86,7 +77,7 @@ impl<'a> Trial<'a> {
     pub fn effect(&mut self, setting: Setting, tests: &Tests) -> Effect {
         // For the failing and for the passing runs: how many have been made, and how many passed.
         let (mut counts, mut effect) = ([(0, 0); 2], Effect::default());
-        for (failing, passing, needed) in STAGES {
+        for (failing, passing, needed) in SCREENING {
             for ((made, passed), (scripts, most)) in counts
                 .iter_mut()
                 .zip([(&tests.failing, failing), (&tests.passing, passing)])

@@ -1,23 +1,20 @@
 //! The smallest sets of operations which, done exactly, remove the failure.
 
-use super::PRECISION;
 use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, passes};
+use crate::tuning::{EXACT_INSTRUCTIONS, EXACT_PRECISION, MAX_EXACT_INPUTS, MAX_EXACT_SETS};
 use fpverify_cfa::Span;
 use fpverify_interpreter::exact::{Calculator, Exact};
 use fpverify_interpreter::{Machine, Observed, Script, Setup};
 use std::collections::BTreeSet;
 
-const MAX_SETS: usize = 3;
-const MAX_INPUTS: usize = 16;
-/// The instructions for trying one set on all the inputs.
-const INSTRUCTIONS: u64 = 100_000;
-
 /// Minimal sets, each sorted, that share no operation. There are none if exact arithmetic does not help: if the
 /// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
 pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &CpuBudget) -> Vec<Vec<Span>> {
-    let failing = &failing[..case.runs_in(INSTRUCTIONS, MAX_INPUTS).min(failing.len())];
+    let failing = &failing[..case
+        .runs_in(EXACT_INSTRUCTIONS, MAX_EXACT_INPUTS)
+        .min(failing.len())];
     let mut operations = BTreeSet::new();
     let mut note = |span| {
         operations.insert(span);
@@ -50,7 +47,7 @@ pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &CpuBudget) ->
         let set = minimize(candidates.clone(), cures, budget);
         candidates.retain(|span| set.binary_search(span).is_err());
         sets.push(set);
-        if sets.len() == MAX_SETS || candidates.is_empty() || !cures(&candidates) {
+        if sets.len() == MAX_EXACT_SETS || candidates.is_empty() || !cures(&candidates) {
             sets.sort_by_key(Vec::len);
             return sets;
         }
@@ -68,7 +65,10 @@ fn is_cured(
         Setup::default(),
         script.clone().into_oracle(),
     );
-    let mut run = Observed::new(machine, Exact::new(Calculator::new(PRECISION), is_exact));
+    let mut run = Observed::new(
+        machine,
+        Exact::new(Calculator::new(EXACT_PRECISION), is_exact),
+    );
     passes(finish(|n| run.run(n), case.step_limit(), budget).as_ref())
 }
 

@@ -3,18 +3,13 @@
 use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, finish, number, passes};
-use crate::source::StatementId;
 use crate::trace::{StepId, StepKind};
+use crate::tuning::{CONFIRMING_INSTRUCTIONS, MAX_CONFIRMING_INPUTS, MAX_SAMPLES, MIN_SAMPLES};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Op, Span};
 use fpverify_interpreter::stochastic::{Rounding, Stochastic};
 use fpverify_interpreter::{Context, Ending, Machine, Script, Setup, user_span};
 use std::cell::RefCell;
-
-const MAX_INPUTS: usize = 5;
-const MAX_SAMPLES: usize = 16;
-const MIN_SAMPLES: usize = 4;
-/// The instructions for one choice of perturbed operations.
-const INSTRUCTIONS: u64 = 400_000;
 
 /// How the asserted value of the counterexample moves when operations round at random.
 #[derive(Clone, Debug)]
@@ -76,13 +71,18 @@ impl<'a> Confirmer<'a> {
                 Some(statement) if compares_floats => case.source.statements[statement].span,
                 _ => step.span,
             });
-        let inputs = case.runs_in(INSTRUCTIONS / MAX_SAMPLES as u64, MAX_INPUTS);
+        let inputs = case.runs_in(
+            CONFIRMING_INSTRUCTIONS / MAX_SAMPLES as u64,
+            MAX_CONFIRMING_INPUTS,
+        );
         Self {
             case,
             failing: &failing[..inputs.min(failing.len())],
             comparing: comparing.unwrap_or_default(),
             compares_floats,
-            samples: case.runs_in(INSTRUCTIONS, MAX_SAMPLES).max(MIN_SAMPLES),
+            samples: case
+                .runs_in(CONFIRMING_INSTRUCTIONS, MAX_SAMPLES)
+                .max(MIN_SAMPLES),
         }
     }
 

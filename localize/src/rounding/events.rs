@@ -4,15 +4,13 @@ use super::ExactValues;
 use super::story::story;
 use crate::case::Case;
 use crate::runs::number;
-use crate::source::StatementId;
 use crate::trace::{StepId, StepKind};
+use crate::tuning::HARMFUL_BITS;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Exception, FloatOp, IdVec, Indeterminate, Op, Span, Value, eval};
 use fpverify_interpreter::exact::Real;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
-
-/// The bits of error that a subtraction must add for it to count as a cancellation.
-const HARMFUL_BITS: f64 = 4.0;
 
 /// A way in which an operation departs from what was probably meant, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

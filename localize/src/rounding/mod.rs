@@ -12,11 +12,9 @@ pub(crate) use events::{Event, Mishap, events};
 
 use crate::budget::CpuBudget;
 use crate::trace::{Operand, StepId, StepKind, Trace};
+use crate::tuning::EXACT_PRECISION;
 use fpverify_cfa::{Id, IdVec, Value};
 use fpverify_interpreter::exact::{Answer, Calculator, Real};
-
-/// The bits of an "exact" number: enough to keep what binary64 loses to cancellation.
-const PRECISION: u64 = 256;
 
 /// What each float of a trace would be, had every operation on the same path been exact.
 #[derive(Clone, Debug, Default)]
@@ -65,7 +63,7 @@ impl ExactValues {
             .iter()
             .map(|it| (it.value, real(it)))
             .unzip();
-        Calculator::new(PRECISION).apply(op, mode, &values, &reals)
+        Calculator::new(EXACT_PRECISION).apply(op, mode, &values, &reals)
     }
 
     /// Whether an operation that does not round gives something else on its exact operands.

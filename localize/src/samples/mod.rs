@@ -5,22 +5,17 @@ mod varier;
 use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, number};
-use crate::source::{Source, StatementId};
+use crate::source::Source;
+use crate::tuning::{
+    COVERAGE_INSTRUCTIONS, MAX_FAILING, MAX_PASSING, MAX_RUNS, RUNS_PER_LENGTH, SEARCH_INSTRUCTIONS,
+};
 use fastrand::Rng;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{IdVec, Operand, Span, Transfer};
 use fpverify_interpreter::{Ending, Machine, Observed, Observer, Origin, Script, Setup, Step};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use varier::Varier;
-
-const MAX_RUNS: usize = 12_000;
-/// The instructions that the search may run, and then those that may be watched for coverage.
-const SEARCH_INSTRUCTIONS: u64 = 20_000_000;
-const COVERAGE_INSTRUCTIONS: u64 = 1_000_000;
-const MAX_FAILING: usize = 48;
-const MAX_PASSING: usize = 240;
-/// How many runs of one length are kept to choose from.
-const PER_LENGTH: usize = 48;
 
 /// Runs with known outcomes. The first failing one is the counterexample.
 pub(crate) struct Samples {
@@ -87,9 +82,11 @@ impl Pool {
             return;
         }
         *seen += 1;
-        if kept.len() < PER_LENGTH {
+        if kept.len() < RUNS_PER_LENGTH {
             kept.push(script);
-        } else if let Some(replaced) = kept.get_mut(random.usize(..(*seen).min(4 * PER_LENGTH))) {
+        } else if let Some(replaced) =
+            kept.get_mut(random.usize(..(*seen).min(4 * RUNS_PER_LENGTH)))
+        {
             *replaced = script;
         }
     }
@@ -105,7 +102,7 @@ impl Pool {
             let kept = self.lengths.iter().map(|length| &self.by_length[length].1);
             kept.filter_map(move |kept| kept.get(turn).cloned())
         };
-        (0..PER_LENGTH).flat_map(turn)
+        (0..RUNS_PER_LENGTH).flat_map(turn)
     }
 }
 

@@ -7,7 +7,7 @@ mod slice;
 
 pub(crate) use slice::Slice;
 
-use crate::source::StatementId;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{FunctionId, IdVec, Indeterminate, Op, RoundingMode, Span, Value, define_id};
 use std::ops::Range;
 

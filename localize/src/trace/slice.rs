@@ -1,8 +1,9 @@
 //! The steps that a failure depends on.
 
 use super::{StepId, StepKind, Trace};
-use crate::source::{Kind, Source, StatementId};
+use crate::source::Source;
 use fpverify_cfa::IdVec;
+use fpverify_cfa::syntax::{StatementId, StatementKind};
 use std::collections::BTreeMap;
 
 /// How a failure depends on a step or a statement.
@@ -45,7 +46,8 @@ impl Slice {
             for from in trace.sources(id).chain(step.control) {
                 let earlier = &trace.steps[from];
                 let kind = earlier.statement.map(|id| source.statements[id].kind);
-                let is_loop = earlier.kind == StepKind::Branch && kind == Some(Kind::LoopCondition);
+                let is_loop =
+                    earlier.kind == StepKind::Branch && kind == Some(StatementKind::LoopCondition);
                 let through_this = Dependence {
                     distance: own.distance + u32::from(earlier.occurrence != step.occurrence),
                     is_direct: own.is_direct && !is_loop && !earlier.is_address,

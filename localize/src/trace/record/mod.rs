@@ -6,7 +6,8 @@ mod scalars;
 use super::{Call, FrameId, Operand, ScalarId, Step, StepId, StepKind, Trace};
 use crate::budget::CpuBudget;
 use crate::runs::finish;
-use crate::source::{Source, StatementId};
+use crate::source::Source;
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{
     Action, Block, BlockId, Id, Op, PointerOp, RegisterId, Sort, Span, Task, Terminator, Transfer,
     Value,

@@ -1,0 +1,234 @@
+//! Every number that steers localization, and what it does.
+//!
+//! None of them affects a verdict. They were set on the programs in `benchmarks/localization/tuning`,
+//! and are checked on those in `held_out`.
+
+// Finding more runs.
+
+/// The most runs on varied inputs.
+pub(crate) const MAX_RUNS: usize = 12_000;
+/// The instructions that those runs may take together.
+pub(crate) const SEARCH_INSTRUCTIONS: u64 = 20_000_000;
+/// The instructions that may be watched to learn which statements a run executes.
+pub(crate) const COVERAGE_INSTRUCTIONS: u64 = 1_000_000;
+/// The most failing runs that are kept.
+pub(crate) const MAX_FAILING: usize = 48;
+/// The most passing runs that are kept.
+pub(crate) const MAX_PASSING: usize = 240;
+/// How many runs of one length are kept to choose from.
+pub(crate) const RUNS_PER_LENGTH: usize = 48;
+
+// Telling the specification from the code.
+
+/// How many statements before the assertion an error can be measured.
+pub(crate) const MAX_ORACLE_DISTANCE: u32 = 2;
+/// The most statements that a bound or an expected value can take.
+pub(crate) const MAX_ORACLE_STATEMENTS: usize = 2;
+/// The most comparisons of an assertion whose expected side is looked for.
+pub(crate) const MAX_ORACLE_COMPARISONS: usize = 6;
+
+// Cores and correction sets.
+
+/// The most steps of a run that go into a formula.
+pub(crate) const MAX_PATH_STEPS: usize = 2_000;
+/// The most statements that get a selector in the formula over both arms of each branch.
+pub(crate) const MAX_RELAXED: usize = 200;
+/// The most failing inputs that share selectors.
+pub(crate) const MAX_SHARING: usize = 8;
+/// The most terms for all those inputs together.
+pub(crate) const MAX_TERMS: usize = 12_000;
+/// The gates that a formula may spend on costly operations.
+pub(crate) const GATES: u64 = 12_000;
+/// The size of the largest correction set that is looked for.
+pub(crate) const MAX_CORRECTION_SIZE: usize = 4;
+/// The most correction sets of each size above one.
+pub(crate) const MAX_LARGER_CORRECTIONS: usize = 24;
+
+// Error invariants.
+
+/// The most points of the path at which an invariant is made.
+pub(crate) const MAX_INVARIANT_POINTS: usize = 40;
+/// A point at which more values are live is passed over: nobody could read its invariant.
+pub(crate) const MAX_LIVE: usize = 16;
+
+// Rounding.
+
+/// The bits of an "exact" number: enough to keep what binary64 loses to cancellation.
+pub(crate) const EXACT_PRECISION: u64 = 256;
+/// The most sets of operations that remove the failure when they are exact.
+pub(crate) const MAX_EXACT_SETS: usize = 3;
+/// The most failing inputs that such a set is tried on.
+pub(crate) const MAX_EXACT_INPUTS: usize = 16;
+/// The instructions for trying one set on all those inputs.
+pub(crate) const EXACT_INSTRUCTIONS: u64 = 100_000;
+/// The most faults that are confirmed by random rounding.
+pub(crate) const MAX_CONFIRMED: usize = 4;
+/// The most failing inputs that each is confirmed on.
+pub(crate) const MAX_CONFIRMING_INPUTS: usize = 5;
+/// The most samples of random rounding on one input.
+pub(crate) const MAX_SAMPLES: usize = 16;
+/// The fewest, however long the run is.
+pub(crate) const MIN_SAMPLES: usize = 4;
+/// The instructions for one choice of perturbed operations.
+pub(crate) const CONFIRMING_INSTRUCTIONS: u64 = 400_000;
+/// The bits of error that a subtraction must add for it to count as a cancellation.
+pub(crate) const HARMFUL_BITS: f64 = 4.0;
+
+// Repairs.
+
+/// The most statements that are edited.
+pub(crate) const MAX_EDITED: usize = 60;
+/// The most edits.
+pub(crate) const MAX_EDITS: usize = 1_500;
+/// The most programs that are compiled to screen them.
+pub(crate) const MAX_BENCHES: usize = 14;
+/// The most other variables, members or functions that are tried in place of one.
+pub(crate) const MAX_SUBSTITUTES: usize = 10;
+/// The most variables that are tried as a missing term or factor, the last declared first.
+pub(crate) const MAX_OMITTED_VARIABLES: usize = 8;
+/// For each stage of screening: how many failing and passing runs an edit gets, and the merit that
+/// it needs to go on.
+pub(crate) const SCREENING: [(usize, usize, f64); 4] = [
+    (8, 0, 0.01),
+    (8, 12, 0.2),
+    (24, 60, 0.6),
+    (usize::MAX, usize::MAX, 0.0),
+];
+/// How many failing runs, and how many passing ones, guide the search for a constant at first.
+pub(crate) const GUIDING_RUNS: usize = 4;
+/// The most probes of one descent towards a constant.
+pub(crate) const MAX_PROBES: usize = 120;
+/// How often a constant is solved for again after a counterexample.
+pub(crate) const MAX_RESOLUTIONS: usize = 5;
+/// The most edits that are verified.
+pub(crate) const MAX_REPAIRS: usize = 3;
+/// Once one repair is proved, another must be at least this likely to be verified too.
+pub(crate) const ALTERNATIVE_LIKELIHOOD: f64 = 0.7;
+
+/// The most faults that are listed.
+pub(crate) const MAX_FAULTS: usize = 20;
+
+/// How far an edit may be from what the program was meant to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    /// It computes the same real number, or guards against leaving a function's domain.
+    Numerical,
+    /// It moves a boundary: a comparison, or a count by one.
+    Boundary,
+    /// It changes an operator or a sign.
+    Operator,
+    /// It changes or drops an operand.
+    Operand,
+}
+
+/// What is believed of a kind of edit before it is tried.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Prior {
+    pub class: Class,
+    /// How much it looks like the undoing of a common slip, up to 1.
+    pub likelihood: f64,
+}
+
+/// The prior of each kind of edit.
+#[rustfmt::skip]
+pub(crate) mod prior {
+    use super::Class::{self, Boundary, Numerical, Operand, Operator};
+    use super::Prior;
+
+    const fn of(class: Class, likelihood: f64) -> Prior { Prior { class, likelihood } }
+
+    pub const STABLE_FORM: Prior       = of(Numerical, 1.0); // `log1p(x)` for `log(1 + x)`
+    pub const GUARD: Prior             = of(Numerical, 0.9); // `sqrt(fmax(x, 0))`, `!(a >= b)`
+    pub const HALVES: Prior            = of(Numerical, 0.9); // `a / 2 + b / 2`
+    pub const ROUND_BEFORE_CAST: Prior = of(Numerical, 0.8); // `(int)round(x)`
+    pub const ROUND_INSTEAD: Prior     = of(Numerical, 0.7); // `round` for `floor`
+    pub const WIDEN_BLAMED: Prior      = of(Numerical, 0.8); // a wider type for the blamed operations
+    pub const WIDEN_ALL: Prior         = of(Numerical, 0.7); // and for their whole functions
+    pub const FUSE: Prior              = of(Numerical, 0.6); // `fma(a, b, c)`
+    pub const DROP_ONE: Prior          = of(Boundary, 0.9);  // `n` for `n - 1`
+    pub const NEXT_INTEGER: Prior      = of(Boundary, 0.9);  // `7` for `8`
+    pub const OFF_BY_ONE: Prior        = of(Boundary, 0.6);  // `n + 1` for `n`
+    pub const REAL_QUOTIENT: Prior     = of(Operator, 1.0);  // `1.0 / 3` for `1 / 3`
+    pub const DROP_SIGN: Prior         = of(Operator, 0.9);  // `x` for `-x` or `!x`
+    pub const LIBRARY_FUNCTION: Prior  = of(Operator, 0.8);  // `cos` for `sin`
+    pub const STEP: Prior              = of(Operator, 0.7);  // `--` for `++`
+    pub const SWAP_OPERANDS: Prior     = of(Operator, 0.7);  // `b - a` for `a - b`
+    pub const REGROUP: Prior           = of(Operator, 0.7);  // `(a + b) * c` for `a + b * c`
+    pub const NEGATE: Prior            = of(Operator, 0.6);  // `-x` for `x`
+    pub const NEGATE_TEST: Prior       = of(Operator, 0.4);  // `if (!(c))` for `if (c)`
+    pub const MAGNITUDE: Prior         = of(Operator, 0.4);  // `fabs(x)` for `x`
+    pub const UNUSED_VARIABLE: Prior   = of(Operand, 1.0);   // a variable that nothing reads
+    pub const CONSTANT: Prior          = of(Operand, 0.8);   // another value for a number
+    pub const OTHER_MACRO: Prior       = of(Operand, 0.75);  // another macro that is a number
+    pub const MACRO_DEFINITION: Prior  = of(Operand, 0.7);   // another value in its `#define`
+    pub const FIELD: Prior             = of(Operand, 0.7);   // another member of the same type
+    pub const SWAP_ARGUMENTS: Prior    = of(Operand, 0.7);   // `f(b, a)` for `f(a, b)`
+    pub const OTHER_VARIABLE: Prior    = of(Operand, 0.65);  // another variable of the same type
+    pub const MACRO_USE: Prior         = of(Operand, 0.6);   // a number for one use of a macro
+    pub const DROP_CONSTANT: Prior     = of(Operand, 0.6);   // `x` for `x * 2`
+    pub const DROP_TEST: Prior         = of(Operand, 0.5);   // `a` for `a && b`
+    pub const OMISSION: Prior          = of(Operand, 0.5);   // `x * dt` for `x`
+    pub const OWN_FUNCTION: Prior      = of(Operand, 0.45);  // another function of the same type
+    pub const ONLY_READ: Prior         = of(Operand, 0.2);   // replacing a variable's only read
+}
+
+/// For each operator, those that it is mistaken for, and the likelihood of that edit.
+#[rustfmt::skip]
+pub(crate) const MISTAKEN_OPERATORS: &[(&str, &[(&str, f64)])] = &[
+    ("<", &[("<=", 1.0), (">", 0.7), (">=", 0.5)]),
+    ("<=", &[("<", 1.0), (">=", 0.7), (">", 0.5), ("==", 0.4)]),
+    (">", &[(">=", 1.0), ("<", 0.7), ("<=", 0.5)]),
+    (">=", &[(">", 1.0), ("<=", 0.7), ("<", 0.5), ("==", 0.4)]),
+    ("==", &[("!=", 0.8), ("<=", 0.6), (">=", 0.6)]),
+    ("!=", &[("==", 0.8), ("<", 0.6), (">", 0.6)]),
+    ("&&", &[("||", 0.9)]), ("||", &[("&&", 0.9)]),
+    ("&", &[("|", 0.8)]), ("|", &[("&", 0.8)]), ("<<", &[(">>", 0.8)]), (">>", &[("<<", 0.8)]),
+    ("+", &[("-", 0.9), ("*", 0.7)]),
+    ("-", &[("+", 0.9), ("*", 0.4), ("/", 0.4)]),
+    ("*", &[("/", 0.8), ("+", 0.7), ("-", 0.4)]),
+    ("/", &[("*", 0.8), ("-", 0.4)]),
+    ("=", &[("+=", 0.7), ("-=", 0.5), ("*=", 0.4)]),
+    ("+=", &[("-=", 0.9), ("=", 0.5), ("*=", 0.5)]),
+    ("-=", &[("+=", 0.9), ("=", 0.4)]),
+    ("*=", &[("/=", 0.8), ("+=", 0.6), ("=", 0.4)]),
+    ("/=", &[("*=", 0.8)]),
+];
+
+/// What each piece of evidence adds to a statement's score. The scores only order the statements.
+#[rustfmt::skip]
+pub(crate) mod weight {
+    pub const PROVED_EDIT: f64        = 6.0;  // an edit here is proved to mend the program
+    pub const FITTING_EDIT: f64       = 4.5;  // an edit here passes every known run
+    pub const EDIT_LIKELIHOOD: f64    = 4.0;  // added to either, times the edit's likelihood
+    pub const PARTIAL_EDIT: f64       = 3.0;  // times the merit of an edit that passes only some
+    pub const NUMERICAL_EDIT: f64     = 0.3;  // a factor on those four where the logic is right
+    pub const EXACT_SET: f64          = 4.0;  // doing it exactly removes the failure
+    pub const SMALL_EXACT_SET: f64    = 2.0;  // over the number of lines in that set
+    pub const OUT_OF_RANGE: f64       = 4.0;  // a value leaves its type here
+    pub const HARMLESS_RANGE: f64     = 0.5;  // the same, where the cause is logic
+    pub const MAGNIFIES: f64          = 6.5;  // a cancellation or a jump exposes earlier errors
+    pub const BLAMED_MAGNIFIES: f64   = 2.0;  // a cancellation that is in an exact set as well
+    pub const CANCELLED_BIT: f64      = 1.0 / 53.0; // added to either for each bit that cancels
+    pub const FLIP: f64               = 4.0;  // an earlier error turns a comparison
+    pub const NAN_FROM_ERROR: f64     = 6.4;  // an earlier error leads to a NaN
+    pub const NAN: f64                = 2.0;  // a NaN is born, where the cause is logic
+    pub const TRUNCATION: f64         = 2.0;  // an integer quotient is used as a float
+    pub const MINOR_EVENT: f64        = 1.0;  // a pole, an absorbed term, a NaN that passes a test
+    pub const LOST_BIT: f64           = 0.1;  // for each bit lost to rounding, up to a minor event
+    pub const CONFIRMED: f64          = 1.0;  // random rounding here moves the asserted value
+    pub const FAILING_OPERATION: f64  = 2.0;  // the failing operation is here
+    pub const CORRECTION_SET: f64     = 1.5;  // for a smallest one; less by the square of the size
+    pub const CORES: f64              = 0.3;  // times the share of minimal cores that it is in
+    pub const SMALL_CORE: f64         = 0.2;  // over the size of the smallest of those
+    pub const ABSTRACT_TRACE: f64     = 0.2;  // the error invariant changes here
+    pub const COVERAGE: f64           = 3.0;  // times Ochiai's coefficient
+    pub const DEPENDENCE: f64         = 0.5;  // times the share of failing runs that depend on it
+    pub const NEARNESS: f64           = 0.2;  // over the root of its distance from the failure
+    pub const COMPLEXITY: f64         = 0.25; // times the log of its operators and numbers, up to 2
+    pub const INDIRECT: f64           = -0.5; // it only counts iterations or picks an element
+    pub const COPY: f64               = -1.0; // it only passes a value on
+    pub const ASSERTION: f64          = -1.0; // it is part of the assertion
+    pub const DRIVER: f64             = -1.5; // it is in the function that tests the others
+    pub const ORACLE: f64             = -2.0; // it says what the assertion expects
+    pub const INPUT: f64              = -4.0; // it only reads an input
+}
