@@ -23,6 +23,7 @@ mod target;
 mod task;
 mod validate;
 mod value;
+pub mod work;
 
 pub use ctype::{CType, Field, Signature, TypeId, Types};
 pub use eval::{convert, eval};

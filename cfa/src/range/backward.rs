@@ -1,5 +1,6 @@
 //! The operands from which an operation can give a wanted result.
 
+use crate::work::{Work, charge};
 use super::float::FloatRange;
 use super::forward::{Operands, copy_sign, forward, forward_repeated, padded};
 use super::int::IntRange;
@@ -12,6 +13,7 @@ use crate::{FloatOp, Op, RoundingMode};
 /// Narrows `operands`, keeping every choice of members on which `op` gives a member of `result`.
 /// If one of them comes out empty, there is no such choice.
 pub fn backward(op: Op, mode: RoundingMode, result: &Range, operands: &mut [Range]) {
+    charge(Work::nanos(80));
     if op == Op::Select {
         return select(result, operands);
     }

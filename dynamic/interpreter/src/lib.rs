@@ -12,7 +12,6 @@ mod machine;
 mod memory;
 mod observe;
 mod oracle;
-mod parallel;
 mod repeat;
 mod sprint;
 pub mod stochastic;
@@ -23,4 +22,4 @@ pub use ending::{ChoiceMade, Ending, Frame, InputRead, Obstacle, Stuck, Violatio
 pub use machine::{Machine, Setup};
 pub use observe::{Observed, Observer, Place, Step};
 pub use oracle::{Oracle, Script, Scripted};
-pub use parallel::in_parallel;
+pub use fpverify_cfa::work::in_parallel;

@@ -1,5 +1,6 @@
 //! A run that can be paused and resumed.
 
+use fpverify_cfa::work::{Work, charge};
 use crate::code::{Code, Layout, Origin};
 use crate::ending::Halt;
 use crate::memory::{Cell, Memory, Role};
@@ -13,6 +14,11 @@ use fpverify_cfa::{
     Action, Check, Consequence, FunctionId, IdVec, Operand, RoundingMode, Site, Span, Task, Value,
 };
 use rustc_hash::FxHashSet;
+
+/// The work of an instruction on the quick path, of any other, and of starting a run.
+const QUICK_INSTRUCTION: Work = Work::nanos(3);
+const SLOW_INSTRUCTION: Work = Work::nanos(40);
+const START: Work = Work::micros(1);
 
 /// How to run.
 #[derive(Clone, Copy, Debug)]
@@ -156,6 +162,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     }
 
     fn start(&mut self) {
+        charge(START);
         let span = self.task.program.functions[self.task.entry].span;
         let started = self
             .make_globals()
@@ -175,7 +182,9 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             }
             let stop = end.min(self.watch.due);
             let (steps, reached) = (&self.code.steps, &mut self.code.reached);
-            self.steps = stop - sprint(steps, reached, &mut self.state, stop - self.steps);
+            let reached = stop - sprint(steps, reached, &mut self.state, stop - self.steps);
+            charge(QUICK_INSTRUCTION * (reached - self.steps) + SLOW_INSTRUCTION);
+            self.steps = reached;
             if self.steps == stop {
                 continue;
             }

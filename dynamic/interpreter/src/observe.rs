@@ -1,5 +1,6 @@
 //! Runs that are watched step by step, with a shadow value beside every scalar.
 
+use fpverify_cfa::work::{Work, charge};
 use crate::code::Origin;
 use crate::ending::Halt;
 use crate::memory::Cell;
@@ -9,6 +10,9 @@ use fpverify_cfa::{
 };
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
+
+/// The work of showing an instruction to an observer, which charges for its own.
+const OBSERVED_INSTRUCTION: Work = Work::nanos(100);
 
 /// Sees every step of a run. Its shadows follow values through registers, memory and calls.
 pub trait Observer<'p> {
@@ -120,6 +124,7 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
     pub fn run(&mut self, steps: u64) -> Option<Ending> {
         let end = self.machine.steps.saturating_add(steps);
         while self.machine.ending.is_none() && self.machine.steps < end {
+            charge(OBSERVED_INSTRUCTION);
             let origin = self.machine.code.origins[self.machine.state.at];
             if let Err(halt) = self.take(origin) {
                 self.machine.ending = self.machine.conclude(halt, origin.span());

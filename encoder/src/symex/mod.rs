@@ -14,6 +14,7 @@ mod summary;
 
 pub use loops::{Beyond, Bounds};
 
+use fpverify_cfa::work::{Work, charge};
 use crate::guard::Guards;
 use crate::layout::{Layout, Position, Stop};
 use crate::memory::{Datum, ObjectId, Objects};
@@ -31,6 +32,8 @@ use std::rc::Rc;
 
 /// How many instructions run between two questions whether to pause.
 const STEPS_BETWEEN_PAUSES: u64 = 256;
+/// The work of an instruction, apart from its terms and ranges.
+const INSTRUCTION: Work = Work::nanos(100);
 
 /// How to encode.
 #[derive(Clone, Debug)]
@@ -160,11 +163,11 @@ impl<'a> Encoder<'a> {
     /// Executes until `should_pause` says so, or until every path has ended: then it is true.
     pub fn run(&mut self, should_pause: impl Fn() -> bool) -> bool {
         loop {
-            let next_question = self.out.steps + STEPS_BETWEEN_PAUSES;
-            let mut goes_on = true;
-            while goes_on && self.out.steps < next_question {
+            let (before, mut goes_on) = (self.out.steps, true);
+            while goes_on && self.out.steps < before + STEPS_BETWEEN_PAUSES {
                 goes_on = self.advance();
             }
+            charge(INSTRUCTION * (self.out.steps - before));
             if !goes_on {
                 self.check_cuts_are_exact();
             }

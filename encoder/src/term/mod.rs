@@ -6,11 +6,16 @@ mod simplify;
 mod tests;
 mod threshold;
 
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id, eval};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
 const RECENT_CONSTANTS: usize = 1024;
+
+/// The work of finding or making a term, and of visiting one in a pass over the graph.
+const LOOKUP: Work = Work::nanos(60);
+const VISIT: Work = Work::nanos(25);
 
 define_id!(
     /// A node of [`Terms`]. A term's operands always have smaller indices than the term.
@@ -159,6 +164,7 @@ impl Terms {
     /// An operation, exactly as given.
     pub fn apply_verbatim(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
         debug_assert_eq!(operands.len(), op.arity());
+        charge(LOOKUP);
         let sort = op.result_sort(|position| self.sort(operands[position]));
         let mode = if op.rounds() {
             mode
@@ -193,6 +199,7 @@ impl Terms {
             }
         }
         cone.sort_unstable();
+        charge(VISIT * cone.len() as u64);
         cone
     }
 
@@ -225,6 +232,7 @@ impl Terms {
 
     /// The value of every term, given that of each variable.
     pub fn evaluate(&self, mut variable: impl FnMut(VariableId) -> Value) -> IdVec<Term, Value> {
+        charge(VISIT * self.nodes.len() as u64);
         let mut values = IdVec::<Term, Value>::from(Vec::with_capacity(self.nodes.len()));
         for (node, _) in self.nodes.iter() {
             values.push(match *node {
