@@ -139,6 +139,7 @@ pub(crate) fn counterexample(
 pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> Diagnostic {
     let (message, span, help) = match why {
         Unknown::OutOfTime => return exhausted(Some(program), Limit::Time, snapshot),
+        Unknown::OutOfWork => return exhausted(Some(program), Limit::Work, snapshot),
         Unknown::Obstacle(obstacle, span) => {
             let help = match obstacle {
                 Obstacle::Unsupported(_) => {
@@ -182,6 +183,7 @@ pub(crate) fn exhausted(
 ) -> Diagnostic {
     let (resource, option) = match limit {
         Limit::Time => ("time", "--timeout"),
+        Limit::Work => ("work", "--work"),
         Limit::Memory => ("memory", "--memory"),
     };
     let (cause, span) = match (program, snapshot.costliest, snapshot.bound) {

@@ -2,7 +2,7 @@
 
 use fpverify_cfa::pass::EntryError;
 use fpverify_report::{Diagnostic, Excerpt, Place};
-use fpverify_solver::sat::{EmitError, UnsupportedEncoding};
+use fpverify_solver::sat::{EmitError, MissingSolver, UnsupportedEncoding};
 use std::path::PathBuf;
 
 /// Bad usage or bad input.
@@ -17,6 +17,9 @@ pub enum Error {
     /// The solver does not understand the encoding.
     #[error(transparent)]
     Encoding(#[from] UnsupportedEncoding),
+    /// The solver is not installed.
+    #[error(transparent)]
+    Solver(#[from] MissingSolver),
     /// The query cannot be written.
     #[error(transparent)]
     Emit(#[from] EmitError),

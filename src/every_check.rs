@@ -1,19 +1,19 @@
 //! A verdict on each check.
 //!
 //! Failures are taken out one at a time until the rest is proved at once. Only if that stalls is
-//! each remaining check verified alone.
+//! each remaining check verified alone. The two ways alternate, each time with more work.
 
 use crate::describe;
-use crate::verify::{Finding, Session, replay, script};
+use crate::verify::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{Consequence, Site, Sites};
 use fpverify_interpreter::Ending;
 use fpverify_report::{CheckResult, Verification};
-use fpverify_solver::{Budget, Verdict};
+use fpverify_solver::{Unknown, Verdict};
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 /// How long a failing run is followed in search of its next failure.
-const FOLLOWING: Duration = Duration::from_millis(100);
+const FOLLOWING: Work = Work::millis(100);
 
 /// The next failure of a run that goes on after one, as it does after an overflow.
 fn next_on_its_way(session: &Session, last: Finding, sites: Sites) -> Option<Finding> {
@@ -22,7 +22,7 @@ fn next_on_its_way(session: &Session, last: Finding, sites: Sites) -> Option<Fin
     };
     let task = session.prepared.task(last.rounding, sites);
     let goes_on = task.consequence(run.site) == Consequence::Nothing;
-    let budget = Budget::new(session.monitor.remaining().min(FOLLOWING));
+    let budget = session.monitor.budget().slice(FOLLOWING);
     let ending = (goes_on && !budget.is_spent()).then(|| replay(task, script(run), &budget).0);
     let Some(Ending::Violation(next)) = ending? else {
         return None;
@@ -49,42 +49,59 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
             first_failure = Some(finding.clone());
         }
     };
-    let mut last: Option<Finding> = None;
+    let (mut last, mut work, budget) = (None, FIRST_ATTEMPT, monitor.budget());
+    let is_stalled =
+        |it: &Finding| it.verdict == Verdict::Unknown(Unknown::OutOfWork) && !budget.is_spent();
     let rest = loop {
         let others = Sites::Except(&failed);
-        let again = last.and_then(|last| next_on_its_way(session, last, others));
-        let finding = again.unwrap_or_else(|| session.decide(others, monitor.remaining() / 2));
-        let Verdict::Unsafe(run) = &finding.verdict else {
+        let again = last
+            .take()
+            .and_then(|last| next_on_its_way(session, last, others));
+        let finding = again.unwrap_or_else(|| session.decide(others, &budget.slice(work)));
+        if let Verdict::Unsafe(run) = &finding.verdict {
+            note(&finding);
+            let known = checks
+                .iter()
+                .position(|(sites, _)| sites.contains(&run.site));
+            let at = known.unwrap_or_else(|| {
+                checks.push((vec![run.site], None));
+                checks.len() - 1
+            });
+            failed.extend(&checks[at].0);
+            checks[at].1 = Some(finding.clone());
+            last = Some(finding);
+            continue;
+        }
+        let open: Vec<_> = checks.iter_mut().filter(|(_, it)| it.is_none()).collect();
+        let share = (work / open.len().max(1) as u64).max(FOLLOWING);
+        let mut may_go_on = is_stalled(&finding);
+        for (sites, own) in open {
+            if finding.verdict == Verdict::Safe || budget.is_spent() {
+                break;
+            }
+            let alone = session.decide(
+                Sites::Only(&sites.iter().copied().collect()),
+                &budget.slice(share),
+            );
+            note(&alone);
+            if matches!(alone.verdict, Verdict::Unsafe(_)) {
+                failed.extend(&*sites);
+            }
+            may_go_on |= is_stalled(&alone);
+            *own = Some(alone).filter(|it| !is_stalled(it));
+        }
+        if !may_go_on {
             break finding;
-        };
-        note(&finding);
-        let known = checks
-            .iter()
-            .position(|(sites, _)| sites.contains(&run.site));
-        let at = known.unwrap_or_else(|| {
-            checks.push((vec![run.site], None));
-            checks.len() - 1
-        });
-        failed.extend(&checks[at].0);
-        checks[at].1 = Some(finding.clone());
-        last = Some(finding);
+        }
+        work = work * GROWTH;
     };
 
-    let mut open = checks
-        .iter()
-        .filter(|(_, finding)| finding.is_none())
-        .count() as u32;
     let (mut results, mut failures) = (Vec::new(), Vec::new());
     for (sites, finding) in checks {
-        let finding = finding.unwrap_or_else(|| {
-            open -= 1;
-            if rest.verdict == Verdict::Safe || monitor.remaining().is_zero() {
-                return rest.clone();
-            }
-            let own = sites.iter().copied().collect();
-            session.decide(Sites::Only(&own), monitor.remaining() / (open + 1))
-        });
-        note(&finding);
+        let stands = |own: &Finding| {
+            rest.verdict != Verdict::Safe || matches!(own.verdict, Verdict::Unsafe(_))
+        };
+        let finding = finding.filter(stands).unwrap_or_else(|| rest.clone());
         let Verification {
             verdict,
             counterexample,
@@ -108,12 +125,6 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
         });
     }
     // A safe verdict on the whole does not lean on the list of checks being complete.
-    let all_safe = results
-        .iter()
-        .all(|result| result.verdict == fpverify_report::Verdict::Safe);
-    let whole = first_failure.unwrap_or_else(|| match rest.verdict {
-        Verdict::Unknown(_) if all_safe => session.decide(Sites::ALL, monitor.remaining()),
-        _ => rest,
-    });
+    let whole = first_failure.unwrap_or(rest);
     (whole, results, failures)
 }

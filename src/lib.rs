@@ -65,6 +65,7 @@ use number::parse_bound;
 
 // What a request is made of, and what its answer is.
 pub use fpverify_cfa::pass::{Fusion, InputSpec};
+pub use fpverify_cfa::work::Work;
 pub use fpverify_cfa::{Property, RoundingMode, Target};
 pub use fpverify_frontend::PreprocessorFlag;
 pub use fpverify_report as report;

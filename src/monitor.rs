@@ -3,10 +3,11 @@
 use crate::describe;
 use crate::prepare::Prepared;
 use fpverify_cfa::RoundingMode;
+use fpverify_cfa::work::{self, Allowance, Budget, Work};
 use fpverify_interpreter::Violation;
 use fpverify_report::{StageTime, Verification};
 use fpverify_solver::{Progress, Stage};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 /// What ran out.
@@ -14,6 +15,8 @@ use std::time::{Duration, Instant};
 pub enum Limit {
     /// The wall time.
     Time,
+    /// The counted work.
+    Work,
     /// The memory.
     Memory,
 }
@@ -22,6 +25,9 @@ pub enum Limit {
 pub struct Monitor {
     started: Instant,
     timeout: Duration,
+    work: Work,
+    /// What the verifying thread had done before it first asked for its budget.
+    work_before: OnceLock<Work>,
     pub(crate) progress: Progress,
     state: Mutex<State>,
 }
@@ -35,6 +41,8 @@ pub(crate) struct State {
     pub failure: Option<(Box<Violation>, RoundingMode)>,
     stage: Option<&'static str>,
     times: Vec<StageTime>,
+    /// The last result of [`Monitor::work_done`], for other threads.
+    work_seen: Work,
 }
 
 impl Monitor {
@@ -43,9 +51,31 @@ impl Monitor {
         Self {
             started: Instant::now(),
             timeout,
+            work: Work::MAX,
+            work_before: OnceLock::new(),
             progress: Progress::default(),
             state: Mutex::default(),
         }
+    }
+
+    /// Also limits the counted work. Unlike the time, it ends at the same point on every run.
+    #[must_use]
+    pub fn with_work(self, work: Work) -> Self {
+        Self { work, ..self }
+    }
+
+    /// The work since the start. Only the verifying thread can tell.
+    pub fn work_done(&self) -> Work {
+        let done = work::done() - *self.work_before.get_or_init(work::done);
+        self.state().work_seen = done;
+        done
+    }
+
+    /// All that is left, for the verifying thread.
+    pub(crate) fn budget(&self) -> Budget {
+        let work = self.work - self.work_done();
+        let deadline = self.started.checked_add(self.timeout);
+        Allowance { work, deadline }.start()
     }
 
     /// The time since the start.
@@ -66,12 +96,14 @@ impl Monitor {
     pub(crate) fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         self.state().stage = Some(stage);
-        let result = work();
+        let (result, work) = work::measure(work);
+        self.work_done();
         let mut state = self.state();
         state.stage = None;
         state.times.push(StageTime {
             stage,
             seconds: started.elapsed().as_secs_f64(),
+            work: work.as_seconds(),
         });
         result
     }
@@ -83,7 +115,7 @@ impl Monitor {
             .snapshot()
             .times
             .into_iter()
-            .map(|(stage, time)| {
+            .map(|(stage, (time, work))| {
                 let stage = match stage {
                     Stage::Encoding => "encode",
                     Stage::Engine(engine) => engine.name(),
@@ -92,11 +124,13 @@ impl Monitor {
                 StageTime {
                     stage,
                     seconds: time.as_secs_f64(),
+                    work: work.as_seconds(),
                 }
             });
         let total = StageTime {
             stage: "total",
             seconds: self.elapsed().as_secs_f64(),
+            work: self.state().work_seen.as_seconds(),
         };
         self.state()
             .times
@@ -127,7 +161,9 @@ impl Monitor {
                     .map(|share| format!("{:.1}% covered", 100.0 * share)),
             );
         }
-        parts.push(format!("{} s left", self.remaining().as_secs()));
+        if self.timeout < Duration::MAX {
+            parts.push(format!("{} s left", self.remaining().as_secs()));
+        }
         parts.join(", ")
     }
 

@@ -7,14 +7,14 @@
 use crate::describe;
 use crate::verify::{Session, replay, script};
 use fpverify_cfa::pass::{Probe, insert_probes};
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{Check, Site, Sites, Task};
 use fpverify_report::Diagnostic;
-use fpverify_solver::{Budget, Progress, Verdict};
+use fpverify_solver::{Progress, Verdict};
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-/// The time allowed, beyond as much again as the proof took.
-const ALLOWANCE: Duration = Duration::from_secs(1);
+/// The work allowed, beyond as much again as the proof took.
+const ALLOWANCE: Work = Work::seconds(1.0);
 /// How many places are named that were neither reached nor proved unreachable.
 const MAX_SUSPICIONS: usize = 3;
 
@@ -24,7 +24,7 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
         prepared,
         monitor,
     } = session;
-    let budget = Budget::new(monitor.remaining().min(ALLOWANCE + monitor.elapsed()));
+    let budget = monitor.budget().slice(ALLOWANCE + monitor.work_done());
     let mut program = prepared.program.clone();
     let probes = insert_probes(&mut program, prepared.entry.function);
     let mut unreached: BTreeSet<Site> = probes.iter().map(|probe| probe.site()).collect();
@@ -41,8 +41,7 @@ pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
                 properties: plain.properties.with_check(Check::Probe),
                 ..plain
             };
-            let share = Budget::new(budget.remaining());
-            match fpverify_solver::verify(task, &options, &share, &Progress::default()).verdict {
+            match fpverify_solver::verify(task, &options, &budget, &Progress::default()).verdict {
                 Verdict::Unsafe(run) => {
                     let onward = Task {
                         sites: Sites::NONE,

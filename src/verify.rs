@@ -4,6 +4,7 @@ use crate::prepare::Prepared;
 use crate::{
     Error, Monitor, Request, describe, every_check, localization, reproduce, vacuity, witness,
 };
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
@@ -11,7 +12,10 @@ use fpverify_report::{self as report, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
-use std::time::Duration;
+
+/// The work of the first attempt at a task that has to share with others, and how it then grows.
+pub(crate) const FIRST_ATTEMPT: Work = Work::seconds(1.0);
+pub(crate) const GROWTH: u64 = 4;
 
 /// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
 /// call [`Monitor::give_up`] from another thread.
@@ -19,6 +23,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
     if let Some(path) = &request.check_witness {
         return witness::check(path, request, monitor);
     }
+    request.solver.sat.backend().check_installed()?;
     let prepared = Arc::new(Prepared::new(request, monitor)?);
     localization::check_names(request, &prepared.program)?;
     monitor.state().prepared = Some(prepared.clone());
@@ -33,11 +38,12 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
     let (finding, results, failures) = match request.every_check {
         true => every_check::decide(&session),
         false => (
-            session.decide(Sites::ALL, monitor.remaining()),
+            session.decide(Sites::ALL, &monitor.budget()),
             Vec::new(),
             Vec::new(),
         ),
     };
+    monitor.work_done();
     if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
         monitor.state().failure = Some((run.clone(), finding.rounding));
     }
@@ -90,33 +96,33 @@ pub(crate) struct Finding {
 }
 
 impl Session<'_> {
-    /// Verifies some sites in each rounding mode. The modes share the time, and one that runs out
-    /// is tried again with what the others have left.
-    pub fn decide(&self, sites: Sites, time: Duration) -> Finding {
-        let (budget, modes) = (Budget::new(time), self.request.modes());
-        let mut pending: VecDeque<_> = modes.iter().map(|&mode| (mode, modes.len() > 1)).collect();
+    /// Verifies some sites in each rounding mode. A mode that uses up its share of the work while
+    /// others wait is tried again after them, with more.
+    pub fn decide(&self, sites: Sites, budget: &Budget) -> Finding {
+        let modes = self.request.modes();
+        let mut pending: VecDeque<_> = modes.iter().map(|&mode| (mode, FIRST_ATTEMPT)).collect();
         let mut weakest = Finding {
             verdict: Verdict::Safe,
             engine: EngineKind::Execute,
             rounding: modes[0],
         };
-        while let Some((rounding, may_retry)) = pending.pop_front() {
+        while let Some((rounding, work)) = pending.pop_front() {
             let task = self.prepared.task(rounding, sites);
-            let share = Budget::new(budget.remaining() / (pending.len() as u32 + 1));
+            let share = budget.slice(if pending.is_empty() { Work::MAX } else { work });
             let Outcome { verdict, engine } =
                 fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress);
             let verdict = doubt_made_up_text(verdict);
             match verdict {
                 Verdict::Unsafe(run) => {
-                    let verdict = Verdict::Unsafe(Box::new(fuse_least(task, *run, &budget)));
+                    let verdict = Verdict::Unsafe(Box::new(fuse_least(task, *run, budget)));
                     return Finding {
                         verdict,
                         engine,
                         rounding,
                     };
                 }
-                Verdict::Unknown(Unknown::OutOfTime) if may_retry => {
-                    pending.push_back((rounding, false))
+                Verdict::Unknown(Unknown::OutOfWork) if !budget.is_spent() => {
+                    pending.push_back((rounding, work * GROWTH))
                 }
                 _ if weakest.verdict == Verdict::Safe => {
                     weakest = Finding {
@@ -200,8 +206,8 @@ pub(crate) fn follow(machine: &mut Machine<impl Oracle>, budget: &Budget) -> Opt
 
 /// The same failure with no sum fused that it does not need, so that the report blames only those.
 fn fuse_least(task: Task, mut run: Violation, budget: &Budget) -> Violation {
-    const TIME: Duration = Duration::from_millis(500);
-    let budget = budget.slice(TIME);
+    const WORK: Work = Work::millis(500);
+    let budget = budget.slice(WORK);
     let fusions = run
         .choices
         .iter()
@@ -215,7 +221,7 @@ fn fuse_least(task: Task, mut run: Violation, budget: &Budget) -> Violation {
                 *value = Value::from(false);
             }
         }
-        match replay(task, script, &budget.slice(TIME / 8)).0 {
+        match replay(task, script, &budget.slice(WORK / 8)).0 {
             Some(Ending::Violation(simpler)) if simpler.site == run.site => run = simpler,
             _ if budget.is_spent() => break,
             _ => {}

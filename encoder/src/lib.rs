@@ -15,5 +15,6 @@ mod trie;
 pub use encoding::{
     Deposit, Encoding, Failure, FailureKind, LoopSummary, LoopVariable, Pool, PoolId, Readings,
 };
+pub use facts::Ranges;
 pub use symex::{Beyond, Bounds, Encoder, Settings};
 pub use term::{Node, Term, Terms, VariableId};

@@ -37,7 +37,7 @@ impl CpuBudget {
             time,
             started: Instant::now(),
             used_before: cpu_time(),
-            deadline: deadline.clone(),
+            deadline: *deadline,
         }
     }
 
@@ -47,7 +47,7 @@ impl CpuBudget {
     }
 
     pub fn remaining(&self) -> Duration {
-        (self.time.saturating_sub(self.used())).min(self.deadline.remaining())
+        self.time.saturating_sub(self.used())
     }
 
     /// The processor's clock takes a system call, so it is read only once it can matter.
@@ -60,34 +60,10 @@ impl CpuBudget {
         Self::new(time.min(self.remaining()), &self.deadline)
     }
 
-    /// The wall time in which the process gets `time`, if it gets the share that it has had so far.
+    /// The work of about so much time.
     pub fn in_wall_time(&self, time: Duration) -> Budget {
-        const MAX_SLOWDOWN: f64 = 100.0;
-        let slowdown = self
-            .started
-            .elapsed()
-            .div_duration_f64(self.used())
-            .min(MAX_SLOWDOWN);
-        let time = time.min(self.remaining()).mul_f64(slowdown);
-        self.deadline.slice(time)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn it_ends_with_its_time_or_at_the_deadline() {
-        let (hour, never) = (
-            Duration::from_secs(3600),
-            Budget::new(Duration::from_secs(1 << 30)),
-        );
-        let whole = CpuBudget::new(hour, &never);
-        assert!(!whole.is_spent() && whole.slice(Duration::ZERO).is_spent());
-        assert!(whole.slice(2 * hour).remaining() <= hour);
-        assert!(whole.in_wall_time(hour / 2).remaining() > hour / 3);
-        never.cancel();
-        assert!(whole.is_spent() && whole.in_wall_time(hour).is_spent());
+        let seconds = time.min(self.remaining()).as_secs_f64();
+        self.deadline
+            .slice(fpverify_cfa::work::Work::seconds(seconds))
     }
 }

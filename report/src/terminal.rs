@@ -72,10 +72,13 @@ pub fn render_verification(result: &Verification) -> String {
         };
         format!("{outcome} natively: {}", plain(&native.detail))
     }));
-    let times = result
-        .stats
-        .iter()
-        .map(|time| vec![time.stage.into(), format!("{:9.3} ms", time.seconds * 1e3)]);
+    let times = result.stats.iter().map(|time| {
+        vec![
+            time.stage.into(),
+            format!("{:9.3} ms", time.seconds * 1e3),
+            format!("work {:.6}", time.work),
+        ]
+    });
     paragraphs.extend(table("time", times.collect()));
     let documents = [("report", &result.report), ("SARIF", &result.sarif)].into_iter();
     let written = documents

@@ -218,4 +218,6 @@ pub struct StageTime {
     pub stage: &'static str,
     /// The time, summed over threads.
     pub seconds: f64,
+    /// The counted work, in the units of `--work`.
+    pub work: f64,
 }

@@ -1,6 +1,6 @@
 //! The question that every engine answers, and how it is asked.
 
-use crate::Budget;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{IdVec, Value};
 use fpverify_encoder::{Term, Terms, VariableId};
 
@@ -33,7 +33,7 @@ pub enum Answer {
 /// A procedure at work on one query. Making one is cheap: the work is all in [`Engine::run`].
 pub trait Engine {
     /// Goes on from where the last call stopped, and returns soon after the budget is spent.
-    /// The first budgets are fractions of a millisecond; each call makes some progress.
+    /// It charges all that it does, and each call makes some progress.
     fn run(&mut self, budget: &Budget) -> Answer;
 
     /// The share of the whole job that is done, where the engine can tell.

@@ -1,33 +1,31 @@
 //! The verification engines and their schedule.
 //!
-//! [`verify`] decides a task. Most engines answer a [`Query`] over terms, and a [`Portfolio`]
-//! shares time among them.
+//! [`verify`] decides a task. Most engines answer a [`Query`] over terms. All take turns in one
+//! queue, by counted work.
 
 mod affine;
 mod assumptions;
-mod budget;
 mod engine;
 mod enumerate;
+mod executor;
 mod invariants;
 mod options;
 mod outcome;
-mod portfolio;
 mod progress;
 pub mod prune;
 mod reals;
 mod relations;
-mod rota;
 pub mod sat;
 mod schedule;
 mod search;
 mod simd;
+mod tuning;
 
-pub use budget::Budget;
 pub use engine::{Answer, Engine, Model, Query};
 pub use enumerate::Enumerate;
+pub use fpverify_cfa::work::Budget;
 pub use options::{EngineKind, Options};
 pub use outcome::{Outcome, Unknown, Verdict};
-pub use portfolio::Portfolio;
 pub use progress::{Cost, Progress, Snapshot, Stage};
 pub use schedule::{bounded_query, verify};
 pub use search::Search;

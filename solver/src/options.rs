@@ -72,4 +72,9 @@ impl Options {
     pub fn allows(&self, engine: EngineKind) -> bool {
         self.engine.is_none_or(|only| only == engine)
     }
+
+    /// Whether a proof may rest on the range rules. That of `sat` alone is a second opinion on them.
+    pub fn uses_ranges(&self) -> bool {
+        self.engine != Some(EngineKind::Sat)
+    }
 }

@@ -27,8 +27,10 @@ pub enum Verdict {
 /// Why there is no verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unknown {
-    /// The budget ended. [`Snapshot::costliest`](crate::Snapshot::costliest) says on what.
+    /// The deadline has passed. [`Snapshot::costliest`](crate::Snapshot::costliest) says on what.
     OutOfTime,
+    /// The work of the budget is done.
+    OutOfWork,
     /// A run reaches this place, after which nothing can be said of it.
     Obstacle(Obstacle, Span),
     /// The formula says that a run can fail here, but the interpreter does not fail on those

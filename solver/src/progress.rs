@@ -2,6 +2,7 @@
 
 use crate::EngineKind;
 use fpverify_cfa::Span;
+use fpverify_cfa::work::{Work, measure};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -37,8 +38,8 @@ pub struct Snapshot {
     pub coverage: Option<f64>,
     /// What to name if time or memory runs out.
     pub costliest: Option<Cost>,
-    /// The time spent on each stage.
-    pub times: BTreeMap<Stage, Duration>,
+    /// The wall time and the work of each stage.
+    pub times: BTreeMap<Stage, (Duration, Work)>,
 }
 
 /// A [`Snapshot`] that threads share.
@@ -55,20 +56,14 @@ impl Progress {
         change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub(crate) fn charge(&self, stage: Stage, time: Duration) {
-        self.update(|snapshot| {
-            *snapshot.times.entry(stage).or_default() += time;
-            if let Stage::Engine(engine) = stage {
-                snapshot.engine = Some(engine);
-            }
-        });
-    }
-
-    /// Does some work, and charges its time to a stage.
+    /// Does some work, and adds its wall time to a stage. That is only ever shown.
     pub(crate) fn timed<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
         let started = std::time::Instant::now();
-        let result = work();
-        self.charge(stage, started.elapsed());
+        let (result, work) = measure(work);
+        self.update(|snapshot| {
+            let total = snapshot.times.entry(stage).or_default();
+            *total = (total.0 + started.elapsed(), total.1 + work);
+        });
         result
     }
 }

@@ -62,6 +62,10 @@ pub struct Verify {
     localizing: Localizing,
     #[command(flatten)]
     pub limits: Limits,
+    /// The most counted work, in units of roughly a second. Unlike time, it ends at the same point
+    /// on every run. With it, --timeout has no default
+    #[arg(long, value_name = "N", value_parser = values::work, help_heading = "Limits")]
+    pub work: Option<fpverify::Work>,
 }
 
 #[derive(Args)]

@@ -80,7 +80,12 @@ pub fn run() -> ! {
             Other::Stochastic(command) => command.run(matches),
         }
     }
-    let monitor = Arc::new(Monitor::new(verify.limits.timeout));
+    let is_timed = matches.value_source("timeout") != Some(clap::parser::ValueSource::DefaultValue);
+    let monitor = Arc::new(match verify.work {
+        Some(work) if is_timed => Monitor::new(verify.limits.timeout).with_work(work),
+        Some(work) => Monitor::new(std::time::Duration::MAX).with_work(work),
+        None => Monitor::new(verify.limits.timeout),
+    });
     let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
     watchdog::start(
         monitor.clone(),

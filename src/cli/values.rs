@@ -69,6 +69,11 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a positive number of seconds")
 }
 
+pub fn work(text: &str) -> Result<fpverify::Work, &'static str> {
+    let units = text.parse::<f64>().ok().filter(|&units| units > 0.0);
+    (units.map(fpverify::Work::seconds)).ok_or("expected a positive number")
+}
+
 pub fn distance(text: &str) -> Result<f64, &'static str> {
     let number = text
         .parse()

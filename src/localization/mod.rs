@@ -76,7 +76,11 @@ pub(crate) fn explain(
 }
 
 fn deadline(session: &Session) -> Budget {
-    Budget::new(session.monitor.remaining().saturating_sub(RESERVE))
+    let mut allowance = session.monitor.budget().allowance();
+    allowance.deadline = allowance
+        .deadline
+        .map(|end| end.checked_sub(RESERVE).unwrap_or(end));
+    allowance.start()
 }
 
 fn explain_one(
@@ -195,9 +199,9 @@ impl Host for Session<'_> {
         let session = Session {
             request: self.request,
             prepared: &self.edited(file, &text).filter(|it| admits(&it.program))?,
-            monitor: &Monitor::new(budget.remaining()),
+            monitor: &Monitor::new(Duration::MAX),
         };
-        Some(session.decide(Sites::ALL, budget.remaining()).verdict)
+        Some(session.decide(Sites::ALL, budget).verdict)
     }
 
     fn decimal(&self, value: Value, signed: bool) -> String {

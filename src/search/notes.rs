@@ -29,7 +29,9 @@ fn out_of_time() -> Diagnostic {
 
 pub(super) fn abandoned(limit: Limit) -> Diagnostic {
     match limit {
-        Limit::Time => note("out of time", Some("raise --timeout, or lower --max-steps")),
+        Limit::Time | Limit::Work => {
+            note("out of time", Some("raise --timeout, or lower --max-steps"))
+        }
         Limit::Memory => note(
             "out of memory",
             Some("raise --memory, or lower --max-steps or --jobs"),

@@ -11,7 +11,6 @@ use fpverify_cfa::{
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
 use fpverify_report::html::count;
 use fpverify_report::{Diagnostic, Verdict, Verification};
-use fpverify_solver::Budget;
 use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
@@ -35,7 +34,7 @@ pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verifi
         warnings: changed_files(program, &witness),
         ..prepared.summary.clone()
     };
-    let budget = Budget::new(monitor.remaining());
+    let budget = monitor.budget();
     for &rounding in request.modes() {
         let setup = Setup {
             detect_repeats: true,
@@ -44,7 +43,11 @@ pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verifi
         let task = prepared.task(rounding, Sites::ALL);
         let mut machine = Machine::new(task, setup, Guide::new(program, claim));
         let Some(ending) = follow(&mut machine, &budget) else {
-            return Ok(monitor.give_up(Limit::Time));
+            return Ok(monitor.give_up(if budget.is_overdue() {
+                Limit::Time
+            } else {
+                Limit::Work
+            }));
         };
         let guide = machine.oracle_mut();
         match &ending {

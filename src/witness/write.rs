@@ -6,7 +6,7 @@ use crate::verify::{Finding, Session, follow, script};
 use crate::{Error, PropertyChoice, write_output};
 use fpverify_cfa::{CType, Check, Indeterminate, Program, Sites, Sort, SourceFile, Span, Value};
 use fpverify_interpreter::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
-use fpverify_solver::{Budget, Verdict};
+use fpverify_solver::Verdict;
 use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
 use std::time::SystemTime;
 
@@ -73,7 +73,7 @@ fn violation(session: &Session, finding: &Finding, run: &Violation) -> witness::
         let task = session.prepared.task(finding.rounding, Sites::ALL);
         let oracle = Interleaving(script(run).into_oracle(), Vec::new());
         let mut machine = Machine::new(task, Setup::default(), oracle);
-        follow(&mut machine, &Budget::new(session.monitor.remaining()));
+        follow(&mut machine, &session.monitor.budget());
         for &is_input in &machine.oracle_mut().1 {
             constraints.extend(if is_input {
                 inputs.next()

@@ -29,7 +29,7 @@ fn invariants_are_tried_on_a_hard_question_only_if_a_loop_varies() {
             for (int i = 0; i < {turns}; i++) a++;
             assert((unsigned long)a * b != 2305843009213693951); /* a prime */"
         ));
-        let result = project.json("--verdict-only --stats --jobs 1 --timeout 2");
+        let result = project.json("--verdict-only --stats --jobs 1 --work 0.2");
         let stages = result["stats"].to_string();
         assert_eq!(stages.contains("invariants"), is_tried, "{result}");
     }
@@ -47,8 +47,8 @@ fn a_median_filter_is_decided_on_ranks() {
             assert(below >= 4);"
         ))
     };
-    median(3).expect("safe", "--engine sat");
-    median(2).expect("unsafe", "--engine sat");
+    assert_eq!(median(3).expect("safe", "--work 20")["engine"], "sat");
+    median(2).expect("unsafe", "--work 20");
 }
 
 #[test]
@@ -65,15 +65,29 @@ fn each_back_end_decides() {
 }
 
 #[test]
-fn a_missing_solver_is_named() {
+fn a_missing_solver_is_an_error_even_if_it_is_not_needed() {
     let project = main_with("");
-    project.write("b.i", "void reach_error(void); float __VERIFIER_nondet_float(void); int main(void) { float x = __VERIFIER_nondet_float(); if (x * x == 9) reach_error(); }");
-    let output = command(project.folder(), "b.i --engine sat --solver cvc5")
+    project.write(
+        "b.i",
+        "void reach_error(void); int main(void) { if (0) reach_error(); }",
+    );
+    let output = command(project.folder(), "b.i --solver cvc5")
         .env("PATH", project.folder())
         .output()
         .unwrap();
-    assert_eq!(output.status.code(), Some(3));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("cannot run `cvc5`"));
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot run `cvc5`"));
+}
+
+#[test]
+fn a_second_opinion_owes_nothing_to_ranges() {
+    let squares = main_with("float x = (unsigned char)any_int(); assert(x * x <= 65025);");
+    for project in [square_at_most("4"), squares] {
+        let clauses = project.run("--emit dimacs").stdout.lines().count();
+        assert!(clauses > 500, "{clauses} clauses hold no multiplier");
+        let result = project.expect("safe", "--engine sat --stats");
+        assert!(result["stats"].to_string().contains("\"sat\""), "{result}");
+    }
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The operands from which an operation can give a wanted result.
 
-use crate::work::{Work, charge};
 use super::float::FloatRange;
 use super::forward::{Operands, copy_sign, forward, forward_repeated, padded};
 use super::int::IntRange;
@@ -8,12 +7,13 @@ use super::int_forward::{add, not, operation, subtract, xor};
 use super::interval::Interval;
 use super::order::Keyed;
 use super::{Range, float_backward};
+use crate::work::{Work, charge};
 use crate::{FloatOp, Op, RoundingMode};
 
 /// Narrows `operands`, keeping every choice of members on which `op` gives a member of `result`.
 /// If one of them comes out empty, there is no such choice.
 pub fn backward(op: Op, mode: RoundingMode, result: &Range, operands: &mut [Range]) {
-    charge(Work::nanos(80));
+    charge(Work::nanos(150));
     if op == Op::Select {
         return select(result, operands);
     }

@@ -1,10 +1,10 @@
 //! The results that an operation can give.
 
-use crate::work::{Work, charge};
 use super::float::{FloatRange, first_equal, last_equal};
 use super::int::IntRange;
 use super::order::Keyed;
 use super::{Range, float_forward, int_forward, raises};
+use crate::work::{Work, charge};
 use crate::{FloatClass, FloatOp, Op, RoundingMode, eval};
 use std::borrow::Borrow;
 
@@ -19,7 +19,7 @@ pub(super) fn padded<R: Borrow<Range>>(operands: &[R]) -> Operands<'_> {
 /// A range with every result of `op` on members of `operands`. Constants give a constant.
 #[inline]
 pub fn forward<R: Borrow<Range>>(op: Op, mode: RoundingMode, operands: &[R]) -> Range {
-    charge(Work::nanos(25));
+    charge(Work::nanos(50));
     let operands = padded(operands);
     if let (Op::Float(op), [Range::Float(a), Range::Float(b), _]) = (op, operands)
         && let Some(result) = float_forward::finite_arithmetic(op, mode, a, b)
@@ -53,9 +53,9 @@ fn any_operation(op: Op, mode: RoundingMode, operands: Operands) -> Range {
         return Range::constant(eval(op, mode, &[a, b, c][..op.arity()]));
     }
     charge(Work::nanos(match op {
-        Op::Float(FloatOp::Libm(_)) => 600,
-        Op::Float(_) | Op::Raises(..) => 150,
-        _ => 30,
+        Op::Float(FloatOp::Libm(_)) => 1500,
+        Op::Float(_) | Op::Raises(..) => 300,
+        _ => 70,
     }));
     match op {
         Op::Float(op) => float_forward::operation(op, mode, operands),

@@ -21,6 +21,11 @@ pub fn charge(work: Work) {
     METER.set(METER.get() + work);
 }
 
+/// All that this thread has been charged.
+pub fn done() -> Work {
+    METER.get()
+}
+
 /// Does something, and tells how much it charged.
 pub fn measure<T>(action: impl FnOnce() -> T) -> (T, Work) {
     let before = METER.get();

@@ -10,6 +10,6 @@ mod parallel;
 mod scheduler;
 
 pub use amount::Work;
-pub use budget::{Allowance, Budget, charge, measure};
+pub use budget::{Allowance, Budget, charge, done, measure};
 pub use parallel::{in_parallel, side_by_side};
 pub use scheduler::{Job, Scheduler};

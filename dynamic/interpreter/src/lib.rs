@@ -19,7 +19,7 @@ pub mod stochastic;
 pub use arithmetic::{Arithmetic, Context, Ieee};
 pub use code::Origin;
 pub use ending::{ChoiceMade, Ending, Frame, InputRead, Obstacle, Stuck, Violation, user_span};
+pub use fpverify_cfa::work::in_parallel;
 pub use machine::{Machine, Setup};
 pub use observe::{Observed, Observer, Place, Step};
 pub use oracle::{Oracle, Script, Scripted};
-pub use fpverify_cfa::work::in_parallel;

@@ -1,6 +1,5 @@
 //! A run that can be paused and resumed.
 
-use fpverify_cfa::work::{Work, charge};
 use crate::code::{Code, Layout, Origin};
 use crate::ending::Halt;
 use crate::memory::{Cell, Memory, Role};
@@ -10,14 +9,15 @@ use crate::{
     Arithmetic, ChoiceMade, Ending, Frame, Ieee, InputRead, Obstacle, Oracle, Stuck, Violation,
     user_span,
 };
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{
     Action, Check, Consequence, FunctionId, IdVec, Operand, RoundingMode, Site, Span, Task, Value,
 };
 use rustc_hash::FxHashSet;
 
 /// The work of an instruction on the quick path, of any other, and of starting a run.
-const QUICK_INSTRUCTION: Work = Work::nanos(3);
-const SLOW_INSTRUCTION: Work = Work::nanos(40);
+const QUICK_INSTRUCTION: Work = Work::nanos(4);
+const SLOW_INSTRUCTION: Work = Work::nanos(50);
 const START: Work = Work::micros(1);
 
 /// How to run.

@@ -1,10 +1,10 @@
 //! Runs that are watched step by step, with a shadow value beside every scalar.
 
-use fpverify_cfa::work::{Work, charge};
 use crate::code::Origin;
 use crate::ending::Halt;
 use crate::memory::Cell;
 use crate::{Ending, Frame, Machine, Oracle, user_span};
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{
     Action, Body, Id, Operand, Program, RoundingMode, Sort, Span, Transfer, Value, Variable,
 };

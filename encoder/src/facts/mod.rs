@@ -15,6 +15,18 @@ const MAX_NARROWED: usize = 256;
 /// How far below a term its range is worked out again.
 const REFRESHED_DEPTH: u8 = 3;
 
+/// How far the encoder uses ranges to decide branches and checks, and to bound indices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ranges {
+    /// Not at all: the encoding owes nothing to the range rules.
+    Unused,
+    /// Only those that hold for all inputs.
+    Forward,
+    /// Also those that follow from the conditions of each path.
+    #[default]
+    Narrowed,
+}
+
 /// A range for some terms, which holds on every run of the path that has not yet failed.
 /// Ranges are large, and each branch copies a few neighbours of those that it narrows.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +36,7 @@ pub(crate) struct Facts {
     /// depend on such an input, so for them it may as well be in its range too. That takes a
     /// range with a member: none is ever emptied, even on a path that turns out to have no run.
     inputs: Trie<Rc<Range>>,
+    usage: Ranges,
 }
 
 fn key(term: Term) -> u64 {
@@ -31,10 +44,18 @@ fn key(term: Term) -> u64 {
 }
 
 impl Facts {
+    pub(crate) fn new(usage: Ranges) -> Self {
+        Self {
+            usage,
+            ..Self::default()
+        }
+    }
+
     #[inline]
     fn known(&self, terms: &Terms, term: Term) -> Option<Range> {
         match *terms.node(term) {
             Node::Constant(value) => Some(Range::constant(value)),
+            _ if self.usage == Ranges::Unused => Some(Range::full(terms.sort(term))),
             Node::Variable(_) => Some(
                 self.inputs
                     .get(key(term))
@@ -81,6 +102,9 @@ impl Facts {
         term: Term,
         (op, mode, operands): (Op, RoundingMode, &[Term]),
     ) -> Range {
+        if self.usage == Ranges::Unused {
+            return self.range(terms, term);
+        }
         let ranges: SmallVec<[Range; 3]> = operands.iter().map(|&x| self.range(terms, x)).collect();
         let range = match operands {
             [a, b] if a == b => forward_repeated(op, mode, &ranges[0]),
@@ -149,6 +173,9 @@ impl Facts {
     /// Narrows the ranges by a true condition. Gives the terms that shrank, or nothing if the
     /// condition cannot hold.
     pub(crate) fn learn(&mut self, terms: &Terms, condition: Term) -> Option<Vec<Term>> {
+        if self.usage != Ranges::Narrowed {
+            return Some(Vec::new());
+        }
         let (mut narrowed, mut pending) = (Vec::new(), vec![(condition, Range::truth(true))]);
         while let Some((term, wanted)) = pending.pop().filter(|_| narrowed.len() < MAX_NARROWED) {
             let old = self.range(terms, term);
@@ -202,6 +229,7 @@ impl Facts {
         let mut common = Self {
             ranges: self.ranges.intersect(&other.ranges, join),
             inputs: self.inputs.union(&other.inputs, join),
+            usage: self.usage,
         };
         for (term, range) in known {
             common.restrict(term, range);

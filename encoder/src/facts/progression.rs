@@ -88,6 +88,12 @@ impl Facts {
                 x.modulus.checked_mul(y.residue)?,
                 x.residue.checked_mul(y.residue)?,
             ),
+            // Wrapping keeps only the power of two in a modulus.
+            Op::Add => (common.gcd(&size), x.residue + y.residue),
+            Op::Mul if y.modulus == 0 => (
+                x.modulus.checked_mul(y.residue)?.gcd(&size),
+                x.residue.checked_mul(y.residue)?,
+            ),
             _ => return None,
         };
         Some(Congruence {

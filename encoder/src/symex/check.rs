@@ -52,9 +52,6 @@ impl Encoder<'_> {
 
     /// Narrows a path's ranges by a condition, and gives the terms whose ranges shrank.
     fn learn(&mut self, path: &mut Path, condition: Term) -> Result<Vec<Term>, Ended> {
-        if !self.settings.narrow {
-            return Ok(Vec::new());
-        }
         path.facts.learn(&self.out.terms, condition).ok_or(Ended)
     }
 

@@ -8,6 +8,7 @@ use super::access::Target;
 use super::path::Path;
 use super::{Beyond, Encoder};
 use crate::Term;
+use crate::facts::Ranges;
 use crate::memory::{Cell, ObjectId, Offsets, in_step};
 use fpverify_cfa::Sort;
 use fpverify_cfa::range::Range;
@@ -75,7 +76,7 @@ impl Encoder<'_> {
         };
         let is_wanted = self.objects.log_length(object) > SHORT_LOG
             && matches!(self.settings.beyond, Beyond::Extend)
-            && self.settings.narrow
+            && self.settings.ranges == Ranges::Narrowed
             && !self.estimates.is_over;
         let (first, written) = is_wanted
             .then(|| *self.estimates.written.get(&object)?)

@@ -150,10 +150,10 @@ impl Encoder<'_> {
             }
             _ if within => None,
             (Beyond::Extend, _) if !self.is_cut && self.out.steps > STEPS_WORTH_KEEPING => {
-                let mut sequel = Box::new(self.clone());
-                sequel.frame.loops.push(run);
-                sequel.send(path.clone(), head);
-                self.sequel = Some(sequel);
+                let mut checkpoint = Box::new(self.clone());
+                checkpoint.frame.loops.push(run);
+                checkpoint.send(path.clone(), head);
+                self.checkpoint = Some(checkpoint);
                 return self.cut(&path);
             }
             _ => return self.cut(&path),

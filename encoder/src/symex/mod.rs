@@ -14,12 +14,13 @@ mod summary;
 
 pub use loops::{Beyond, Bounds};
 
-use fpverify_cfa::work::{Work, charge};
+use crate::facts::Ranges;
 use crate::guard::Guards;
 use crate::layout::{Layout, Position, Stop};
 use crate::memory::{Datum, ObjectId, Objects};
 use crate::{Encoding, FailureKind, Term, Terms};
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::{Budget, Work, charge};
 use fpverify_cfa::{
     Action, BlockId, Body, FunctionId, GlobalId, IdVec, Operand, RegisterId, SlotId, Span, Task,
     Terminator, Transfer,
@@ -33,7 +34,7 @@ use std::rc::Rc;
 /// How many instructions run between two questions whether to pause.
 const STEPS_BETWEEN_PAUSES: u64 = 256;
 /// The work of an instruction, apart from its terms and ranges.
-const INSTRUCTION: Work = Work::nanos(100);
+const INSTRUCTION: Work = Work::nanos(300);
 
 /// How to encode.
 #[derive(Clone, Debug)]
@@ -42,9 +43,8 @@ pub struct Settings {
     pub bounds: Bounds,
     /// What becomes of a loop that goes further.
     pub beyond: Beyond,
-    /// Whether a condition narrows the ranges of the values in it. Without this, all reasoning
-    /// about the inputs is left to the engine that gets the terms.
-    pub narrow: bool,
+    /// What is known of the values of terms.
+    pub ranges: Ranges,
 }
 
 impl Default for Settings {
@@ -52,7 +52,7 @@ impl Default for Settings {
         Self {
             bounds: Bounds::default(),
             beyond: Beyond::Cut,
-            narrow: true,
+            ranges: Ranges::Narrowed,
         }
     }
 }
@@ -77,8 +77,8 @@ pub struct Encoder<'a> {
     is_extended: bool,
     /// Whether a run has been cut at a bound.
     is_cut: bool,
-    /// This encoder as it would be had it not made its first cut.
-    sequel: Option<Box<Self>>,
+    /// A copy of this encoder from just before it first cut a loop.
+    checkpoint: Option<Box<Self>>,
 }
 
 /// One call in progress, on all its paths.
@@ -123,7 +123,7 @@ impl<'a> Encoder<'a> {
     pub fn new(task: Task<'a>, settings: Settings) -> Self {
         let mut terms = Terms::default();
         let objects = Objects::new(&mut terms, task.program.types.target.pointer_width().into());
-        let start = Path::start(&mut terms, task.rounding);
+        let start = Path::start(&mut terms, task.rounding, settings.ranges);
         let body = task.program.functions[task.entry]
             .body
             .as_ref()
@@ -156,12 +156,12 @@ impl<'a> Encoder<'a> {
             estimates: estimate::Estimates::default(),
             is_extended: false,
             is_cut: false,
-            sequel: None,
+            checkpoint: None,
         }
     }
 
-    /// Executes until `should_pause` says so, or until every path has ended: then it is true.
-    pub fn run(&mut self, should_pause: impl Fn() -> bool) -> bool {
+    /// Executes until the budget is spent, or until every path has ended: then it is true.
+    pub fn run(&mut self, budget: &Budget) -> bool {
         loop {
             let (before, mut goes_on) = (self.out.steps, true);
             while goes_on && self.out.steps < before + STEPS_BETWEEN_PAUSES {
@@ -177,7 +177,7 @@ impl<'a> Encoder<'a> {
             } else if !goes_on {
                 return true;
             }
-            if should_pause() {
+            if budget.is_spent() {
                 return false;
             }
         }
@@ -185,7 +185,7 @@ impl<'a> Encoder<'a> {
 
     /// Executes what is left, and gives the result.
     pub fn finish(mut self) -> Encoding {
-        self.run(|| false);
+        self.run(&Budget::new(Work::MAX));
         Encoding {
             pools: self.objects.pools.all,
             deposits: self.objects.pools.deposits,
@@ -193,10 +193,10 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Under [`Beyond::Extend`], an encoder that has done all that came before the first cut of
-    /// this one, if that was much. It goes on once it is [given higher bounds](Self::rebound).
-    pub fn take_sequel(&mut self) -> Option<Box<Self>> {
-        self.sequel.take()
+    /// Under [`Beyond::Extend`], a copy of this encoder from just before it first cut a loop, if it
+    /// had done much by then. [Given higher bounds](Self::rebound), it need not do that again.
+    pub fn take_checkpoint(&mut self) -> Option<Box<Self>> {
+        self.checkpoint.take()
     }
 
     /// Changes the bounds for what is still to be executed.

@@ -2,7 +2,7 @@
 
 use super::call::Calling;
 use super::{Encoder, Frame};
-use crate::facts::Facts;
+use crate::facts::{Facts, Ranges};
 use crate::guard::Guard;
 use crate::memory::{Cell, Datum, Memory, Objects};
 use crate::trie::Trie;
@@ -58,14 +58,14 @@ impl Registers {
 }
 
 impl Path {
-    pub(super) fn start(terms: &mut Terms, rounding: RoundingMode) -> Self {
+    pub(super) fn start(terms: &mut Terms, rounding: RoundingMode, ranges: Ranges) -> Self {
         let position = RoundingMode::ALL
             .iter()
             .take_while(|&&mode| mode != rounding)
             .count();
         Self {
             guard: Guard::default(),
-            facts: Facts::default(),
+            facts: Facts::new(ranges),
             registers: Registers::default(),
             memory: Memory::default(),
             rounding: terms.int(8, position as u8),

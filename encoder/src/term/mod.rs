@@ -14,8 +14,8 @@ use std::hash::BuildHasher;
 const RECENT_CONSTANTS: usize = 1024;
 
 /// The work of finding or making a term, and of visiting one in a pass over the graph.
-const LOOKUP: Work = Work::nanos(60);
-const VISIT: Work = Work::nanos(25);
+const LOOKUP: Work = Work::nanos(150);
+const VISIT: Work = Work::nanos(60);
 
 define_id!(
     /// A node of [`Terms`]. A term's operands always have smaller indices than the term.

@@ -31,10 +31,12 @@ pub(crate) fn over_both_arms(
     let settings = Settings {
         bounds: Bounds::uniform(longest_loop(case) + 1),
         beyond: Beyond::Cut,
-        narrow: false,
+        ranges: fpverify_encoder::Ranges::Forward,
     };
     let mut encoder = Encoder::new(task, settings);
-    while !encoder.run(|| true) {
+    while !encoder.run(&fpverify_solver::Budget::new(
+        fpverify_cfa::work::Work::ZERO,
+    )) {
         if encoder.size() > MAX_TERMS || budget.is_spent() {
             return None;
         }

@@ -38,7 +38,7 @@ impl Sets {
         }
         switches.extend(&more_than[1..]);
         let mut sets = Self {
-            solver: Incremental::new(&Query { terms, goal }, &switches, stop(budget))?,
+            solver: Incremental::new(&Query { terms, goal }, &switches, &stop(budget))?,
             necessary: vec![false; statements.len()],
             statements,
             budget: budget.clone(),
@@ -105,7 +105,7 @@ impl Sets {
             terms,
         };
         let mut cores = Vec::new();
-        let Some(mut map) = Incremental::new(&query, &switches, stop(&self.budget)) else {
+        let Some(mut map) = Incremental::new(&query, &switches, &stop(&self.budget)) else {
             return cores;
         };
         while cores.len() < most
@@ -166,9 +166,8 @@ impl Sets {
     }
 }
 
-fn stop(budget: &CpuBudget) -> impl Fn() -> bool + use<> {
-    let budget = budget.clone();
-    move || budget.is_spent()
+fn stop(budget: &CpuBudget) -> fpverify_solver::Budget {
+    budget.in_wall_time(budget.remaining())
 }
 
 /// The true switches of a model in which most are true.

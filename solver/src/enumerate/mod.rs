@@ -7,40 +7,25 @@
 mod tests;
 
 use crate::assumptions::{assumed_box, conjuncts};
+use crate::engine::{Answer, Engine, Model, Query};
 use crate::prune::{Checkpoint, Conflict, Propagator, simplifies_to_false};
-use crate::{Answer, Budget, Engine, Enumerator, Model, Query, Sweep};
+use crate::simd::{Enumerator, Sweep};
+use crate::tuning::enumerate::{LEAF_PER_TERM, LONGEST_SWEEP, SHORTEST_PARALLEL_TURN};
 use fpverify_cfa::range::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
-
-/// A sweep that is estimated to take longer than this on one thread is not begun.
-const LONGEST_SWEEP: Duration = Duration::from_secs(600);
-/// Threads pay only in a budget of this length.
-const SHORTEST_PARALLEL_BUDGET: Duration = Duration::from_millis(5);
-/// A box is halved while sweeping it takes longer than this for each term of the query. Narrowing
-/// takes a few hundredths of that, so little is lost where it refutes nothing.
-const NANOSECONDS_PER_TERM: f64 = 15_000.0;
+use fpverify_cfa::work::{Budget, side_by_side};
+use std::sync::Arc;
 
 /// The `enumerate` engine.
 pub struct Enumerate {
     query: Arc<Query>,
     jobs: usize,
-    /// One for each thread; none before the first run.
+    /// One for each thread; none before the first turn.
     workers: Vec<Worker>,
-    work: Mutex<Work>,
-}
-
-/// What the threads share.
-#[derive(Default)]
-struct Work {
+    /// What is left of the box, the largest parts first.
     parts: Vec<Part>,
-    /// How many parts are in the hands of threads.
-    taken: usize,
-    /// The share of the whole box that is refuted.
-    done: f64,
-    model: Option<Model>,
 }
 
+#[derive(Clone)]
 struct Part {
     ranges: Vec<Range>,
     /// Its share of the whole box.
@@ -54,6 +39,8 @@ struct Worker {
     enumerator: Enumerator,
     /// Made when first needed.
     propagator: Option<(Propagator, Checkpoint)>,
+    /// Its parts during a turn.
+    parts: Vec<Part>,
 }
 
 impl Enumerate {
@@ -63,7 +50,7 @@ impl Enumerate {
             query,
             jobs,
             workers: Vec::new(),
-            work: Mutex::default(),
+            parts: Vec::new(),
         }
     }
 
@@ -78,13 +65,13 @@ impl Enumerate {
         if enumerator
             .sweep(&ranges)
             .map(seconds)
-            .is_none_or(|time| time > LONGEST_SWEEP.as_secs_f64())
+            .is_none_or(|time| time > LONGEST_SWEEP.as_seconds())
         {
             return Some(Answer::GaveUp(
                 "there are too many inputs to try them all".into(),
             ));
         }
-        lock(&self.work).parts.push(Part {
+        self.parts.push(Part {
             ranges,
             share: 1.0,
             sweep: None,
@@ -92,6 +79,7 @@ impl Enumerate {
         self.workers.push(Worker {
             enumerator,
             propagator: None,
+            parts: Vec::new(),
         });
         None
     }
@@ -104,82 +92,48 @@ impl Engine for Enumerate {
         {
             return answer;
         }
-        let (query, work) = (&*self.query, &self.work);
-        // Small jobs end on this thread, before any other is started.
-        self.workers[0].run(query, work, &budget.slice(Duration::from_micros(500)));
-        let threads = if budget.remaining() >= SHORTEST_PARALLEL_BUDGET {
-            self.jobs.max(1)
+        let is_long = budget.remaining() >= SHORTEST_PARALLEL_TURN;
+        let threads = if is_long {
+            self.jobs.min(self.parts.len()).max(1)
         } else {
             1
         };
-        if !lock(work).is_over() && !budget.is_spent() {
-            while self.workers.len() < threads {
-                self.workers.push(self.workers[0].clone());
-            }
-            let (first, others) = self.workers[..threads].split_at_mut(1);
-            std::thread::scope(|scope| {
-                for worker in others {
-                    // If no thread can be had, this one does the work.
-                    let _ = std::thread::Builder::new()
-                        .spawn_scoped(scope, || worker.run(query, work, budget));
-                }
-                first[0].run(query, work, budget);
-            });
+        while self.workers.len() < threads {
+            self.workers.push(self.workers[0].clone());
         }
-        let work = lock(work);
-        match &work.model {
-            Some(model) => Answer::Satisfiable(model.clone()),
-            None if work.is_over() => Answer::Unsatisfiable,
+        // The parts are dealt out beforehand, so the model does not depend on the threads' pace.
+        let workers = &mut self.workers[..threads];
+        for (position, part) in self.parts.drain(..).enumerate() {
+            workers[position % threads].parts.push(part);
+        }
+        let query = &*self.query;
+        let models = side_by_side(workers, budget, |worker, budget| worker.run(query, budget));
+        (self.parts).extend(workers.iter_mut().flat_map(|it| it.parts.drain(..)));
+        self.parts.sort_by(|a, b| b.share.total_cmp(&a.share));
+        match models.into_iter().find_map(Result::err) {
+            Some(model) => Answer::Satisfiable(model),
+            None if self.parts.is_empty() => Answer::Unsatisfiable,
             None => Answer::Paused,
         }
     }
 
     fn coverage(&self) -> Option<f64> {
-        (!self.workers.is_empty()).then(|| lock(&self.work).done.min(1.0))
-    }
-}
-
-fn lock(work: &Mutex<Work>) -> MutexGuard<'_, Work> {
-    // The panic of the thread that poisoned it reaches the caller when the threads are joined.
-    work.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Work {
-    fn is_over(&self) -> bool {
-        self.model.is_some() || (self.parts.is_empty() && self.taken == 0)
+        let left: f64 = self.parts.iter().map(|part| part.share).sum();
+        (!self.workers.is_empty()).then(|| (1.0 - left).max(0.0))
     }
 }
 
 impl Worker {
-    /// Works on at least one part, if there is one, and until the budget or the work ends.
-    fn run(&mut self, query: &Query, work: &Mutex<Work>, budget: &Budget) {
-        loop {
-            let mut shared = lock(work);
-            if shared.is_over() {
-                return;
-            }
-            let part = shared.parts.pop();
-            shared.taken += usize::from(part.is_some());
-            drop(shared);
-            if let Some(part) = part {
-                let share = part.share;
-                let outcome = self.advance(query, part, budget);
-                let mut shared = lock(work);
-                shared.taken -= 1;
-                match outcome {
-                    Ok(rest) => {
-                        shared.done += share - rest.iter().map(|part| part.share).sum::<f64>();
-                        shared.parts.extend(rest);
-                    }
-                    Err(model) => shared.model = Some(model),
-                }
-            } else {
-                std::thread::sleep(Duration::from_micros(50));
-            }
+    /// Works on at least one part, and until the budget is spent, none is left, or there is a model.
+    fn run(&mut self, query: &Query, budget: &Budget) -> Result<(), Model> {
+        while let Some(part) = self.parts.pop() {
+            let rest = self.advance(query, part, budget)?;
+            self.parts.extend(rest);
             if budget.is_spent() {
-                return;
+                break;
             }
         }
+        Ok(())
     }
 
     /// Halves or sweeps a part. Gives what is left of it, or else a model.
@@ -189,7 +143,7 @@ impl Worker {
         mut part: Part,
         budget: &Budget,
     ) -> Result<Vec<Part>, Model> {
-        let leaf_points = NANOSECONDS_PER_TERM * query.terms.ids().len() as f64
+        let leaf_points = (LEAF_PER_TERM * query.terms.ids().len() as u64).as_seconds() * 1e9
             / self.enumerator.nanoseconds_per_point();
         let is_leaf = |sweep: &Sweep| sweep.remaining() as f64 <= leaf_points;
         let mut sweep = part

@@ -1,13 +1,14 @@
 //! Goals with one model or none.
 
 use super::*;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Format, Op, Sort, Value};
 use fpverify_encoder::Terms;
 
 /// Runs to the end in short slices, checking that the coverage only grows.
 fn decide(terms: Terms, goal: fpverify_encoder::Term, jobs: usize) -> Answer {
     let mut engine = Enumerate::new(Arc::new(Query { terms, goal }), jobs);
-    let (slice, mut covered) = (Duration::from_millis(10 * (jobs as u64 - 1)), 0.0);
+    let (slice, mut covered) = (Work::millis(10 * (jobs as u64 - 1)), 0.0);
     loop {
         let answer = engine.run(&Budget::new(slice));
         let coverage = engine.coverage().unwrap_or(0.0);

@@ -4,11 +4,11 @@
 //! it encloses the next one. Inner loops are solved anew under each hypothesis about the outer one.
 
 use super::cases::{Inquiry, Question, Splitting};
-use super::clock::Clock;
 use super::invariant::{Invariant, Parts, State, hull, whole};
 use super::linear::{Drift, Response, Step};
 use super::system::System;
 use super::widening::{Thresholds, Widening};
+use crate::executor::Executor;
 use fpverify_cfa::range::Range;
 use std::rc::Rc;
 
@@ -43,10 +43,10 @@ pub(super) struct Transitions {
 }
 
 impl Transitions {
-    pub(super) async fn new(system: &System, clock: &Clock) -> Self {
+    pub(super) async fn new(system: &System, executor: &Executor) -> Self {
         let (mut entries, mut steps) = (Vec::new(), Vec::new());
         for (position, summary) in system.loops.iter().enumerate() {
-            clock.tick().await;
+            executor.pause().await;
             let (initial, next): (Vec<_>, Vec<_>) = summary
                 .variables
                 .iter()
@@ -80,7 +80,7 @@ pub(super) struct Solver<'a> {
     /// For each loop, the variables whose values tell its parts apart.
     pub(super) flags: &'a [Vec<usize>],
     pub(super) method: Method,
-    pub(super) clock: &'a Clock,
+    pub(super) executor: &'a Executor,
 }
 
 /// The loop being solved.
@@ -119,7 +119,7 @@ impl Solver<'_> {
             invariants,
             elements: self.elements,
             splitting: self.method.splitting,
-            clock: self.clock,
+            executor: self.executor,
         }
     }
 

@@ -1,15 +1,15 @@
 //! Induction on terms: earlier iterations put before a failure, and assertions tried as invariants.
 
 use super::cases::{Inquiry, Question, Splitting};
-use super::clock::Clock;
 use super::invariant::{Invariant, describe_range, describe_state, hull};
 use super::system::{MAX_TERMS, System};
-use crate::{Answer, Engine, Options, Portfolio, Query};
+use crate::engine::{Answer, Query};
+use crate::executor::Executor;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::{LoopSummary, LoopVariable, Node, Term, Terms};
 use rustc_hash::FxHashMap;
-use std::time::{Duration, Instant};
 
 /// The most comparisons that are tried as invariants of one loop.
 const MAX_CANDIDATES: usize = 12;
@@ -30,10 +30,9 @@ pub(super) struct Induction<'a> {
     /// The range of each pool.
     pub(super) elements: &'a [Range],
     pub(super) splitting: Splitting,
-    /// How long the other engines may work on one question.
-    pub(super) patience: Duration,
-    pub(super) options: &'a Options,
-    pub(super) clock: &'a Clock,
+    /// How much the other engines may work on one question.
+    pub(super) patience: Work,
+    pub(super) executor: &'a Executor,
 }
 
 /// A term with some terms in it replaced, all at once.
@@ -92,7 +91,7 @@ impl Induction<'_> {
         // Stepping back in a loop brings in the terms of earlier ones, so those must come after.
         for position in (0..self.system.loops.len()).rev() {
             for _ in 0..depth {
-                self.clock.tick().await;
+                self.executor.pause().await;
                 let terms = &self.system.terms;
                 if terms.ids().len() > 8 * MAX_TERMS || terms.cone(&[goal]).len() > MAX_TERMS {
                     return Attempt::Undecided;
@@ -145,29 +144,22 @@ impl Induction<'_> {
             invariants: self.invariants,
             elements: self.elements,
             splitting: self.splitting,
-            clock: self.clock,
+            executor: self.executor,
         };
         if inquiry.refute().await == [true] {
             return Attempt::Refuted;
         }
-        if self.patience.is_zero() {
+        if self.patience == Work::ZERO {
             return Attempt::Undecided;
         }
-        let (mut portfolio, mut left) = (
-            Portfolio::new(self.query(goal), self.options),
-            self.patience,
-        );
-        while !left.is_zero() {
-            self.clock.tick().await;
-            let started = Instant::now();
-            match portfolio.run(&self.clock.budget().slice(left)) {
-                Answer::Unsatisfiable => return Attempt::Refuted,
-                Answer::Satisfiable(_) => return Attempt::Possible,
-                Answer::GaveUp(_) => break,
-                Answer::Paused => left = left.saturating_sub(started.elapsed()),
-            }
+        let question = self.executor.ask(self.query(goal));
+        let is_over = || !question.is_open() || question.spent() >= self.patience;
+        self.executor.until(is_over).await;
+        match question.answer() {
+            Some((Answer::Unsatisfiable, _)) => Attempt::Refuted,
+            Some((Answer::Satisfiable(_), _)) => Attempt::Possible,
+            _ => Attempt::Undecided,
         }
-        Attempt::Undecided
     }
 
     fn query(&mut self, goal: Term) -> Query {

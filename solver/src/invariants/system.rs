@@ -1,6 +1,6 @@
 //! A task as a tree of loops and a list of failures, without the state that no failure depends on.
 
-use super::clock::Clock;
+use crate::executor::Executor;
 use fpverify_cfa::{Id, Span, Task};
 use fpverify_encoder::{
     Beyond, Bounds, Deposit, Encoder, Encoding, LoopSummary, Pool, Settings, Term, Terms,
@@ -39,12 +39,12 @@ impl System {
     pub(super) async fn encode(
         task: Task<'_>,
         depth: Depth,
-        clock: &Clock,
+        executor: &Executor,
     ) -> Option<(Self, Vec<Term>)> {
-        let mut encoding = encode(task, depth, FxHashSet::default(), clock).await?;
+        let mut encoding = encode(task, depth, FxHashSet::default(), executor).await?;
         if !encoding.loops.is_empty() {
             let long = encoding.loops.iter().map(|summary| summary.span).collect();
-            encoding = encode(task, depth, long, clock).await?;
+            encoding = encode(task, depth, long, executor).await?;
         }
         let mut failures: Vec<_> = encoding
             .failures
@@ -163,7 +163,7 @@ async fn encode(
     task: Task<'_>,
     depth: Depth,
     early: FxHashSet<Span>,
-    clock: &Clock,
+    executor: &Executor,
 ) -> Option<Encoding> {
     let beyond = Beyond::Summarize {
         early,
@@ -177,11 +177,11 @@ async fn encode(
             ..Settings::default()
         },
     );
-    while !encoder.run(|| true) {
+    while !encoder.run(&executor.turn()) {
         if encoder.size() > MAX_TERMS {
             return None;
         }
-        clock.tick().await;
+        executor.pause().await;
     }
     Some(encoder.finish())
 }

@@ -9,10 +9,10 @@ use crate::affine::Affine;
 use crate::simd::Enumerator;
 use crate::{Answer, Budget, Model};
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{IdVec, Value};
 use fpverify_encoder::{Node, Term, VariableId};
 use std::sync::Arc;
-use std::time::Duration;
 
 /// About how long a unit of work takes.
 const NANOSECONDS_PER_UNIT: f64 = 25.0;
@@ -149,7 +149,7 @@ impl Frame {
             return None;
         }
         self.ranges.work += (time / NANOSECONDS_PER_UNIT) as u64;
-        Some(enumerator.run(&mut sweep, &Budget::new(Duration::from_secs(1))))
+        Some(enumerator.run(&mut sweep, &Budget::new(Work::seconds(1.0))))
     }
 
     /// Writes values of this problem's variables into a model of the query.

@@ -28,6 +28,7 @@ use crate::affine::Affine;
 use crate::{Answer, Budget, Engine, Model, Query};
 use cases::Cases;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::{Work, charge, measure};
 use frame::Frame;
 use problem::Problem;
 use search::{Progress, Search, Strategy};
@@ -172,7 +173,10 @@ impl Prune {
         };
         let limit = search.work + WORK_PER_LOOK;
         while search.work < limit {
-            match search.step(&mut self.affine, &mut self.model) {
+            let before = search.work;
+            let (progress, charged) = measure(|| search.step(&mut self.affine, &mut self.model));
+            charge(Work::nanos(65) * (search.work - before) - charged);
+            match progress {
                 Progress::Continued => continue,
                 Progress::Refuted => self.done += self.share.take().unwrap_or(0.0),
                 Progress::Satisfied => {}

@@ -2,10 +2,13 @@
 
 use std::io;
 
-use cadical_sys::{CaDiCal, Status, Terminator};
+use crate::tuning::sat::{CLAUSE, VARISAT_BYTE};
+use cadical_sys::Status;
 use fp2bv::gates::{Bus, Clauses, Cnf, Gates, Wire};
+use fpverify_cfa::work::charge;
 use varisat::{ExtendFormula, Lit, ProofFormat};
 
+use super::cadical::Cadical;
 use super::refinement::Solver;
 use super::worker::Turns;
 use super::{Backend, Failure};
@@ -62,36 +65,12 @@ impl<S: SatSolver> Solver<Gates> for Clausal<S> {
     }
 }
 
-pub(super) struct Cadical(pub CaDiCal);
-
-impl Terminator for Turns {
-    fn terminated(&mut self) -> bool {
-        self.proceed().is_err()
-    }
-}
-
-impl Cadical {
-    pub fn new(turns: &Turns) -> Self {
-        let mut solver = CaDiCal::new();
-        // Conjunctions are false more often than not, so try that first.
-        solver.set("phase", 0);
-        solver.connect_terminator(turns.clone());
-        Self(solver)
-    }
-}
-
-impl Clauses for Cadical {
-    fn add(&mut self, literals: &[i32]) {
-        self.0.clause6(literals);
-    }
-}
-
 impl SatSolver for Cadical {
     fn model(&mut self, count: usize) -> Result<Option<Vec<bool>>, Failure> {
-        match self.0.solve() {
+        match self.solve() {
             Status::SATISFIABLE => Ok(Some(
                 (1..=count as i32)
-                    .map(|variable| self.0.val(variable) > 0)
+                    .map(|variable| self.holds(variable))
                     .collect(),
             )),
             Status::UNSATISFIABLE => Ok(None),
@@ -107,6 +86,7 @@ struct ProofSink(Turns);
 
 impl io::Write for ProofSink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        charge(VARISAT_BYTE * bytes.len() as u64);
         self.0
             .proceed()
             .map(|()| bytes.len())
@@ -128,6 +108,7 @@ impl Varisat {
 
 impl Clauses for Varisat {
     fn add(&mut self, literals: &[i32]) {
+        charge(CLAUSE);
         let literals: Vec<Lit> = literals
             .iter()
             .map(|&literal| Lit::from_dimacs(literal as isize))

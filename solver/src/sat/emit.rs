@@ -47,7 +47,7 @@ pub fn emit(
 }
 
 fn formula<T: Theory>(query: &Query) -> Result<Formula<T>, EmitError> {
-    Formula::whole(query, || Ok(())).map_err(|_| EmitError::TooLarge)
+    Formula::whole(query, None, || Ok(())).map_err(|_| EmitError::TooLarge)
 }
 
 fn describe(query: &Query, term: Term) -> String {

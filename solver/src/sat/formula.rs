@@ -1,9 +1,11 @@
 //! A query as conditions on bits.
 
+use crate::tuning::sat::GATE;
 use fp2bv::BitVectors;
-use fpverify_cfa::range::Range;
+use fpverify_cfa::range::{Range, forward};
+use fpverify_cfa::work::charge;
 use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Sort, Value};
-use fpverify_encoder::{Node, Term};
+use fpverify_encoder::{Node, Term, Terms};
 
 use super::Failure;
 use super::abstraction::Abstraction;
@@ -80,17 +82,15 @@ impl<T: Theory> Formula<T> {
     /// Translates `query`, deferring nothing.
     pub fn whole(
         query: &Query,
+        ranges: Option<&Propagator>,
         proceed: impl Fn() -> Result<(), Failure>,
     ) -> Result<Self, Failure> {
-        Self::new(
-            query,
-            ranges_in_models(query).as_ref(),
-            &Abstraction::default(),
-            proceed,
-        )
+        Self::new(query, ranges, &Abstraction::default(), proceed)
     }
 
-    /// Translates `query` with its [`ranges_in_models`], asking `proceed` before each term.
+    /// Translates `query`, asking `proceed` before each term. With its [`ranges_in_models`] the
+    /// circuits are smaller. Without, the formula owes nothing to the range rules but the bounds
+    /// that a function of libm has for all arguments.
     pub fn new(
         query: &Query,
         ranges: Option<&Propagator>,
@@ -103,22 +103,25 @@ impl<T: Theory> Formula<T> {
             free: Vec::new(),
             conditions: Vec::new(),
         };
-        let Some(ranges) = ranges else {
-            formula.require(formula.bits().truth(false));
-            return Ok(formula);
-        };
         for term in query.terms.ids() {
             proceed()?;
-            if formula.bits().size() > MAX_SIZE {
+            let size = formula.bits().size();
+            if size > MAX_SIZE {
                 return Err(Failure::TooLarge);
             }
             let datum = match abstraction.defers(term) {
                 true => formula.leave_free(term, query.terms.sort(term)),
                 false => formula.translate(term, query.terms.node(term), query.terms.sort(term)),
             };
-            let (condition, simpler) = formula.theory.restrict(datum, ranges.range(term));
-            formula.require(condition);
-            formula.data.push(simpler);
+            let range = ranges
+                .map(|it| *it.range(term))
+                .or_else(|| codomain(&query.terms, term));
+            let restricted = range.map(|range| formula.theory.restrict(datum, &range));
+            restricted.inspect(|&(condition, _)| formula.require(condition));
+            formula
+                .data
+                .push(restricted.map_or(datum, |(_, simpler)| simpler));
+            charge(GATE * (1 + formula.bits().size() - size) as u64);
         }
         formula.require(formula.is_in(query.goal, &Range::truth(true)));
         Ok(formula)
@@ -178,6 +181,29 @@ impl<T: Theory> Formula<T> {
         self.conditions.extend(self.theory.take_definitions());
         std::mem::take(&mut self.conditions)
     }
+}
+
+/// All that a call of libm can give.
+fn codomain(terms: &Terms, term: Term) -> Option<Range> {
+    let node = terms.node(term);
+    let &Node::Apply {
+        op: op @ Op::Float(FloatOp::Libm(_)),
+        mode,
+        ..
+    } = node
+    else {
+        return None;
+    };
+    let anything = |&operand: &Term| {
+        terms
+            .value(operand)
+            .map_or(Range::full(terms.sort(operand)), Range::constant)
+    };
+    Some(forward(
+        op,
+        mode,
+        &Vec::from_iter(node.operands().iter().map(anything)),
+    ))
 }
 
 /// What each term can be where the goal is true; `None` if it never is.

@@ -1,17 +1,17 @@
 //! One query, asked again and again under different assumptions.
 
-use cadical_sys::{CaDiCal, Status, Terminator};
+use cadical_sys::Status;
 use fp2bv::BitVectors;
-use fp2bv::gates::{Cnf, Gates};
+use fp2bv::gates::{Clauses, Cnf, Gates};
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::Budget;
 use fpverify_encoder::Term;
 
 use super::Failure;
+use super::cadical::Cadical;
 use super::circuits::Circuits;
-use super::clausal::Cadical;
-use super::formula::Formula;
+use super::formula::{Formula, ranges_in_models};
 use crate::Query;
-use std::rc::Rc;
 
 /// The claim that the switch at this position has this value.
 pub type Literal = (usize, bool);
@@ -30,33 +30,22 @@ pub enum Solution {
 pub struct Incremental {
     solver: Cadical,
     switches: Vec<i32>,
-    stop: Stop,
-}
-
-#[derive(Clone)]
-struct Stop(Rc<dyn Fn() -> bool>);
-
-impl Terminator for Stop {
-    fn terminated(&mut self) -> bool {
-        self.0()
-    }
+    budget: Budget,
 }
 
 impl Incremental {
-    /// None if the query is too large or plainly false, or once `must_stop` says so. That is asked
-    /// in all later solving too.
-    pub fn new(
-        query: &Query,
-        switches: &[Term],
-        must_stop: impl Fn() -> bool + 'static,
-    ) -> Option<Self> {
-        let stop = Stop(Rc::new(must_stop));
-        let proceed = || (!stop.0()).then_some(()).ok_or(Failure::Stopped);
-        let mut formula = Formula::<Circuits<Gates>>::whole(query, proceed).ok()?;
-        let (mut cnf, mut solver) = (Cnf::default(), Cadical(CaDiCal::new()));
-        solver.0.connect_terminator(stop.clone());
+    /// None if the query is too large or plainly false, or once the budget is spent. The budget is
+    /// for all later solving too.
+    pub fn new(query: &Query, switches: &[Term], &budget: &Budget) -> Option<Self> {
+        let proceed = || (!budget.is_spent()).then_some(()).ok_or(Failure::Stopped);
+        let ranges = ranges_in_models(query)?;
+        let mut formula = Formula::<Circuits<Gates>>::whole(query, Some(&ranges), proceed).ok()?;
+        let (mut cnf, mut solver) = (
+            Cnf::default(),
+            Cadical::new(true, move || budget.is_spent()),
+        );
         for condition in formula.take_conditions() {
-            if stop.0() || formula.bits().known_bit(condition) == Some(false) {
+            if budget.is_spent() || formula.bits().known_bit(condition) == Some(false) {
                 return None;
             }
             cnf.assert(formula.bits(), condition, &mut solver);
@@ -65,12 +54,12 @@ impl Incremental {
         let wires: Vec<_> = switches.iter().map(wire).collect();
         let switches = cnf.literals(formula.bits(), &wires, &mut solver);
         for &switch in &switches {
-            solver.0.freeze(switch);
+            solver.freeze(switch);
         }
         Some(Self {
             solver,
             switches,
-            stop,
+            budget,
         })
     }
 
@@ -80,29 +69,26 @@ impl Incremental {
 
     /// Requires from now on that one of the claims is true.
     pub fn require_any(&mut self, literals: impl IntoIterator<Item = Literal>) {
-        for literal in literals {
-            let number = self.number(literal);
-            self.solver.0.add(number);
-        }
-        self.solver.0.add(0);
+        let clause: Vec<_> = literals.into_iter().map(|it| self.number(it)).collect();
+        self.solver.add(&clause);
     }
 
-    /// Decides whether the goal can be true under the assumptions. None if it must stop.
+    /// Decides whether the goal can be true under the assumptions. None if the budget ends.
     pub fn solve(&mut self, assumptions: &[Literal]) -> Option<Solution> {
-        if self.stop.terminated() {
+        if self.budget.is_spent() {
             return None;
         }
         let numbers: Vec<_> = assumptions.iter().map(|&it| self.number(it)).collect();
-        let solver = &mut self.solver.0;
+        let solver = &mut self.solver;
         numbers.iter().for_each(|&number| solver.assume(number));
         match solver.solve() {
             Status::SATISFIABLE => {
-                let value = |&switch: &i32| (solver.val(switch.abs()) > 0) == (switch > 0);
+                let value = |&switch: &i32| solver.holds(switch);
                 Some(Solution::Model(self.switches.iter().map(value).collect()))
             }
             Status::UNSATISFIABLE => {
                 let pairs = assumptions.iter().zip(numbers);
-                let failed = pairs.filter(|&(_, number)| solver.failed(number));
+                let failed = pairs.filter(|&(_, number)| solver.has_used(number));
                 Some(Solution::Core(failed.map(|(&it, _)| it).collect()))
             }
             Status::UNKNOWN => None,

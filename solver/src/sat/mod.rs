@@ -1,6 +1,7 @@
 //! The engine that hands a query to a SAT or SMT solver, and the writers of queries.
 
 mod abstraction;
+mod cadical;
 mod circuits;
 mod clausal;
 mod emit;
@@ -22,35 +23,45 @@ mod z3_library;
 
 use std::sync::Arc;
 
-use crate::{Answer, Budget, Engine, Query};
+use crate::{Answer, Budget, Engine, Options, Query};
+use cadical::Cadical;
 use circuits::Circuits;
-use clausal::{Cadical, Clausal, Varisat};
+use clausal::{Clausal, Varisat};
 pub use emit::{EmitError, emit};
 pub use incremental::{Incremental, Literal, Solution};
 use native::Native;
-pub use options::{Backend, Encoding, QueryFormat, SatOptions, UnsupportedEncoding};
+pub use options::{Backend, Encoding, MissingSolver, QueryFormat, SatOptions, UnsupportedEncoding};
 use refinement::solve;
 use smt::Smt;
 use worker::Worker;
 
-/// Bit-blasts a query, with the ranges of its terms, and solves it.
+/// Bit-blasts a query and solves it.
 pub struct SatEngine(Worker);
 
 impl SatEngine {
     /// Prepares to answer `query`.
-    pub fn new(query: Arc<Query>, options: SatOptions) -> Self {
+    pub fn new(query: Arc<Query>, options: &Options) -> Self {
+        let (uses_ranges, options) = (options.uses_ranges(), options.sat);
         let has_child = options.backend().program().is_some();
         Self(Worker::new(has_child, move |turns| {
+            let cadical = || {
+                let turns = turns.clone();
+                // Conjunctions are false more often than not, so try that first.
+                Clausal::new(Cadical::new(false, move || turns.proceed().is_err()))
+            };
             let smt = || Smt::new(options.backend(), options.encoding());
             let answer = match (options.backend(), options.encoding()) {
                 (Backend::Cadical, _) => {
-                    solve::<Circuits<_>, _>(&query, || Clausal::new(Cadical::new(turns)), turns)
+                    solve::<Circuits<_>, _>(&query, uses_ranges, cadical, turns)
                 }
-                (Backend::Varisat, _) => {
-                    solve::<Circuits<_>, _>(&query, || Clausal::new(Varisat::new(turns)), turns)
-                }
-                (_, Encoding::Fp2bv) => solve::<Circuits<_>, _>(&query, smt, turns),
-                (_, Encoding::Native) => solve::<Native, _>(&query, smt, turns),
+                (Backend::Varisat, _) => solve::<Circuits<_>, _>(
+                    &query,
+                    uses_ranges,
+                    || Clausal::new(Varisat::new(turns)),
+                    turns,
+                ),
+                (_, Encoding::Fp2bv) => solve::<Circuits<_>, _>(&query, uses_ranges, smt, turns),
+                (_, Encoding::Native) => solve::<Native, _>(&query, uses_ranges, smt, turns),
             };
             answer.unwrap_or_else(|failure| Answer::GaveUp(failure.to_string()))
         }))
@@ -72,11 +83,8 @@ enum Failure {
     TooLarge,
     #[error("the answer depends on the bits of a NaN, which this encoding does not keep")]
     Inexact,
-    #[error("cannot run `{program}`: {error}; install it, or choose another --solver")]
-    Launch {
-        program: &'static str,
-        error: std::io::Error,
-    },
+    #[error(transparent)]
+    Launch(MissingSolver),
     #[error("{solver} gave no answer: {message}")]
     Solver {
         solver: &'static str,

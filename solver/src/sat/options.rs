@@ -1,5 +1,15 @@
 //! The choice of solver and encoding.
 
+use std::process::Command;
+
+/// The program of a solver cannot be started.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot run `{program}`: {error}; install it, or choose another --solver")]
+pub struct MissingSolver {
+    pub(super) program: &'static str,
+    pub(super) error: std::io::Error,
+}
+
 /// A SAT or SMT solver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
@@ -39,6 +49,18 @@ impl Backend {
             Self::Cvc5 => "cvc5",
             Self::Yices => "yices",
         }
+    }
+
+    /// Checks that the program that it needs, if any, can be started.
+    pub fn check_installed(self) -> Result<(), MissingSolver> {
+        let is_linked = cfg!(feature = "z3") && self == Self::Z3;
+        let Some((program, _)) = self.program().filter(|_| !is_linked) else {
+            return Ok(());
+        };
+        let started = Command::new(program).arg("--version").output();
+        started
+            .map(drop)
+            .map_err(|error| MissingSolver { program, error })
     }
 
     /// The program that reads SMT-LIB from its standard input, and its arguments.

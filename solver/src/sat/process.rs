@@ -5,12 +5,10 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
-use std::time::Duration;
 
-use super::Failure;
 use super::worker::Turns;
+use super::{Failure, MissingSolver};
 
-pub(super) const POLL: Duration = Duration::from_millis(2);
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 /// A child that leads its own process group, so that a wrapper script's children end with it.
@@ -60,7 +58,7 @@ pub(super) fn run(
     input: String,
     turns: &Turns,
 ) -> Result<String, Failure> {
-    let launch = |error| Failure::Launch { program, error };
+    let launch = |error| Failure::Launch(MissingSolver { program, error });
     let (mut group, output) = spawn(program, arguments).map_err(launch)?;
     let mut stdin = group.0.stdin.take().expect("the input is piped");
     // Both threads end when the child does. If it stops reading, its output tells why.
@@ -79,7 +77,7 @@ pub(super) fn run(
     };
     thread::Builder::new().spawn(read).map_err(launch)?;
     loop {
-        match replies.recv_timeout(POLL) {
+        match turns.poll(&replies) {
             Ok(Ok(reply)) if !reply.is_empty() => {
                 return Ok(String::from_utf8_lossy(&reply).into_owned());
             }
@@ -104,8 +102,9 @@ mod tests {
     use std::path::Path;
 
     use super::*;
+    use crate::engine::Answer;
     use crate::sat::worker::Worker;
-    use crate::{Answer, Budget};
+    use fpverify_cfa::work::{Budget, Work};
 
     fn worker(program: &'static str, script: String) -> Worker {
         Worker::new(true, move |turns| {
@@ -115,7 +114,7 @@ mod tests {
     }
 
     fn reply(program: &'static str, script: &str) -> String {
-        match worker(program, script.into()).run(&Budget::new(Duration::from_secs(60))) {
+        match worker(program, script.into()).run(&Budget::new(Work::MAX)) {
             Answer::GaveUp(reply) => reply,
             answer => panic!("{answer:?}"),
         }
@@ -142,10 +141,7 @@ mod tests {
             format!("echo $$ > '{}'; exec sleep 600", file.display()),
         );
         let pid = loop {
-            assert_eq!(
-                worker.run(&Budget::new(Duration::from_millis(20))),
-                Answer::Paused
-            );
+            assert_eq!(worker.run(&Budget::new(Work::millis(20))), Answer::Paused);
             if let Some(pid) = std::fs::read_to_string(&file)
                 .ok()
                 .filter(|pid| pid.ends_with('\n'))

@@ -26,9 +26,13 @@ pub(super) trait Solver<B: BitVectors> {
 
 pub(super) fn solve<T: Theory, S: Solver<T::Bits>>(
     query: &Query,
+    uses_ranges: bool,
     new_solver: impl Fn() -> S,
     turns: &Turns,
 ) -> Result<Answer, Failure> {
+    if !uses_ranges {
+        return solve_within::<T, S>(query, None, &new_solver, turns);
+    }
     let Some(ranges) = ranges_in_models(query) else {
         return Ok(Answer::Unsatisfiable);
     };

@@ -1,8 +1,8 @@
 //! The engine against evaluation.
 
+use fpverify_cfa::work::Work;
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use fastrand::Rng;
 use fp2bv::gates::Gates;
@@ -17,7 +17,7 @@ use super::abstraction::evaluate;
 use super::circuits::Circuits;
 use super::formula::Theory;
 use super::{Backend, Encoding, QueryFormat, SatEngine, SatOptions, emit};
-use crate::{Answer, Budget, Engine, Query};
+use crate::{Answer, Budget, Engine, EngineKind, Options, Query};
 
 /// Every operation but those of libm, with the sorts of its operands.
 fn operations(format: Format, width: u8) -> Vec<(Op, Vec<Sort>)> {
@@ -214,11 +214,26 @@ fn query(terms: &Terms, goal: Term) -> Arc<Query> {
     })
 }
 
+/// Solves with ranges and without, which must agree.
+fn solve(query: &Arc<Query>, sat: SatOptions) -> Result<bool, String> {
+    let options = |engine| Options {
+        engine,
+        sat,
+        ..Options::default()
+    };
+    let with_ranges = solve_with(query, &options(None))?;
+    assert_eq!(
+        solve_with(query, &options(Some(EngineKind::Sat)))?,
+        with_ranges
+    );
+    Ok(with_ranges)
+}
+
 /// Solves in short turns, and checks any model.
-fn solve(query: &Arc<Query>, options: SatOptions) -> Result<bool, String> {
+fn solve_with(query: &Arc<Query>, options: &Options) -> Result<bool, String> {
     let mut engine = SatEngine::new(query.clone(), options);
     loop {
-        match engine.run(&Budget::new(Duration::from_millis(1))) {
+        match engine.run(&Budget::new(Work::millis(1))) {
             Answer::Paused => {}
             Answer::Unsatisfiable => return Ok(false),
             Answer::GaveUp(why) => return Err(why),

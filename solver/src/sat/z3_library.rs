@@ -3,13 +3,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
+use std::time::Duration;
 
 use z3::ast::BV;
 use z3::{Context, SatResult, Solver};
 
-use super::process::POLL;
 use super::worker::Turns;
 use super::{Backend, Failure};
+
+const POLL: Duration = Duration::from_millis(2);
 
 type Reply = Result<Option<Vec<u128>>, String>;
 
@@ -28,7 +30,7 @@ pub(super) fn solve(
     thread::scope(|scope| {
         scope.spawn(move || sender.send(interruptibly(unwanted, || check(script, &inputs))));
         loop {
-            match replies.recv_timeout(POLL) {
+            match turns.poll(&replies) {
                 Ok(reply) => return reply.map_err(failure),
                 Err(RecvTimeoutError::Disconnected) => return Err(failure("it crashed".into())),
                 Err(RecvTimeoutError::Timeout) => turns

@@ -1,153 +1,106 @@
-//! Running the program. With no inputs that decides it; with some, it finds the bugs that lie too
-//! many iterations deep to unwind.
+//! Running the program. With no inputs that decides it. With some, it is random testing, which
+//! finds the bugs that lie too many iterations deep to unwind.
 
+use super::blackboard::Blackboard;
 use super::tester::Tester;
-use super::{Shared, Step, Strand};
-use crate::{Budget, Cost, EngineKind, Outcome, Stage, Unknown, Verdict};
-use fpverify_cfa::Task;
+use crate::options::EngineKind;
+use crate::outcome::{Outcome, Unknown, Verdict};
+use crate::progress::Cost;
+use crate::tuning::execution::{LONG_RUN, SHORTEST_TRIAL, STEPS_PER_LOOK};
 use fpverify_encoder::{Encoder, Settings};
 use fpverify_interpreter::{Ending, Machine, Obstacle, Setup};
 
-/// The instructions between two looks at the clock.
-const STEPS_PER_LOOK: u64 = 20_000;
-/// A run with no inputs that has lasted this long may never end.
-const LONG_RUN: u64 = 1_000_000;
-/// The steps allowed to the shortest random runs.
-const SHORTEST_TRIAL: u64 = 20_000;
-
-pub(super) struct Execution<'a> {
-    machine: Machine<'a, Tester>,
-    seed: u64,
-    /// The number of the random run in progress, from 1; 0 until an input is asked for.
-    trial: u64,
-    /// An encoding that is to give the likely inputs, before the trials go on.
-    survey: Option<Encoder<'a>>,
+pub(super) async fn execute(board: &Blackboard<'_>) -> Result<Outcome, Unknown> {
+    let setup = Setup {
+        record: false,
+        detect_repeats: true,
+        ..Setup::default()
+    };
+    let mut machine = Machine::new(board.task, setup, Tester::default());
+    let verdict = match run_without_inputs(board, &mut machine).await {
+        Some(verdict) => verdict,
+        None => test(board, machine).await,
+    };
+    let engine = EngineKind::Execute;
+    Ok(Outcome { verdict, engine })
 }
 
-impl<'a> Execution<'a> {
-    pub(super) fn new(task: Task<'a>, seed: u64) -> Self {
-        let setup = Setup {
-            record: false,
-            detect_repeats: true,
-            ..Setup::default()
-        };
-        Self {
-            machine: Machine::new(task, setup, Tester::default()),
-            seed,
-            trial: 0,
-            survey: None,
-        }
-    }
-
-    fn run_alone(&mut self, shared: &mut Shared<'a>) -> Option<Step> {
-        let ending = self.machine.run(STEPS_PER_LOOK);
-        let verdict = match ending {
-            Some(Ending::Violation(violation)) => Verdict::Unsafe(Box::new(violation)),
-            _ if self.machine.oracle_mut().was_asked || !self.machine.is_determined() => {
-                shared.has_inputs = true;
-                shared.has_long_loop = shared.options.engine.is_some();
-                // Alone, it has no other strand to say which inputs the assumptions let through.
-                self.survey =
-                    (shared.options.engine).map(|_| Encoder::new(shared.task, Settings::default()));
-                self.next_trial(shared);
-                return Some(Step::Paused);
+/// The verdict on the only run there is, or none as soon as there turn out to be others.
+async fn run_without_inputs(
+    board: &Blackboard<'_>,
+    machine: &mut Machine<'_, Tester>,
+) -> Option<Verdict> {
+    loop {
+        match machine.run(STEPS_PER_LOOK) {
+            Some(Ending::Violation(violation)) => {
+                return Some(Verdict::Unsafe(Box::new(violation)));
             }
+            _ if machine.oracle_mut().was_asked || !machine.is_determined() => return None,
             Some(Ending::Stuck(stuck)) => {
-                Verdict::Unknown(Unknown::stuck(shared.task.program, stuck))
+                return Some(Verdict::Unknown(Unknown::stuck(board.task.program, stuck)));
             }
-            Some(Ending::Finished | Ending::Endless | Ending::AssumptionFailed(_)) => Verdict::Safe,
-            None => {
-                shared.has_long_loop |= self.machine.steps() > LONG_RUN;
-                let place = self.machine.position().map(Cost::Loop);
-                shared
-                    .progress
-                    .update(|snapshot| snapshot.costliest = place);
-                return None;
+            Some(Ending::Finished | Ending::Endless | Ending::AssumptionFailed(_)) => {
+                return Some(Verdict::Safe);
             }
-        };
-        Some(Step::Decided(Outcome {
-            verdict,
-            engine: EngineKind::Execute,
-        }))
+            None => {}
+        }
+        board.note_long_loop(machine.steps() > LONG_RUN);
+        let place = machine.position().map(Cost::Loop);
+        board.progress.update(|snapshot| snapshot.costliest = place);
+        board.executor.pause().await;
     }
+}
 
-    fn run_trial(&mut self, shared: &mut Shared) -> Option<Step> {
+/// Runs the program on random inputs until it fails.
+async fn test(board: &Blackboard<'_>, mut machine: Machine<'_, Tester>) -> Verdict {
+    let is_alone = board.options.engine.is_some();
+    board.has_inputs.set(true);
+    board.has_long_loop.set(is_alone);
+    board.executor.end_turn().await;
+    if is_alone {
+        // No other strand says which inputs the assumptions let through.
+        let mut encoder = Encoder::new(board.task, Settings::default());
+        while !encoder.run(&board.executor.turn()) {
+            board.executor.end_turn().await;
+        }
+        board.likely_inputs.replace(encoder.finish().likely_inputs);
+    }
+    let mut trial = 0u64;
+    loop {
+        trial += 1;
+        let seed = board.options.seed.wrapping_add(trial);
+        machine
+            .oracle_mut()
+            .start(seed, &board.likely_inputs.borrow());
+        machine.restart();
         // Half the runs are short, a quarter four times as long, and so on: long ones get the most.
-        let allowed = SHORTEST_TRIAL << (2 * self.trial.trailing_zeros());
-        match self.machine.run(STEPS_PER_LOOK) {
-            None if self.machine.steps() < allowed => return None,
-            Some(Ending::Violation(_)) => return Some(self.run_again_recording(shared)),
+        let allowed = SHORTEST_TRIAL << (2 * trial.trailing_zeros());
+        let mut ending = None;
+        while ending.is_none() && machine.steps() < allowed {
+            board.executor.pause().await;
+            ending = machine.run(STEPS_PER_LOOK);
+        }
+        match ending {
+            Some(Ending::Violation(_)) => return run_again_recording(board, machine),
             // The interpreter's own limits say nothing against a proof.
             Some(Ending::Stuck(stuck))
                 if !matches!(stuck.obstacle, Obstacle::CallDepth | Obstacle::Memory) =>
             {
-                shared
-                    .doubt
-                    .get_or_insert_with(|| Unknown::stuck(shared.task.program, stuck));
+                (board.doubt).get_or_init(|| Unknown::stuck(board.task.program, stuck));
             }
             _ => {}
         }
-        self.next_trial(shared);
-        None
-    }
-
-    fn next_trial(&mut self, shared: &Shared) {
-        self.trial += 1;
-        let seed = self.seed.wrapping_add(self.trial);
-        self.machine.oracle_mut().start(seed, &shared.likely_inputs);
-        self.machine.restart();
-    }
-
-    fn run_again_recording(&mut self, shared: &Shared) -> Step {
-        let (steps, mut tester) = (self.machine.steps(), self.machine.oracle_mut().clone());
-        tester.rewind();
-        let verdict =
-            match Machine::new(shared.task, Setup::default(), tester).run(steps + STEPS_PER_LOOK) {
-                Some(Ending::Violation(violation)) => Verdict::Unsafe(Box::new(violation)),
-                _ => Verdict::Unknown(Unknown::GaveUp(
-                    "a run fails, but it reads too many inputs to list".into(),
-                )),
-            };
-        Step::Decided(Outcome {
-            verdict,
-            engine: EngineKind::Execute,
-        })
+        board.executor.pause().await;
     }
 }
 
-impl<'a> Strand<'a> for Execution<'a> {
-    fn run(&mut self, shared: &mut Shared<'a>, budget: &Budget) -> Step {
-        if let Some(survey) = self
-            .survey
-            .take_if(|survey| survey.run(|| budget.is_spent()))
-        {
-            shared.likely_inputs = survey.finish().likely_inputs;
-            self.next_trial(shared);
-        }
-        if self.survey.is_some() {
-            return Step::Paused;
-        }
-        shared
-            .progress
-            .timed(Stage::Engine(EngineKind::Execute), || {
-                loop {
-                    let step = if self.trial == 0 {
-                        self.run_alone(shared)
-                    } else {
-                        self.run_trial(shared)
-                    };
-                    if let Some(step) = step.or(budget.is_spent().then_some(Step::Paused)) {
-                        return step;
-                    }
-                }
-            })
-    }
-
-    fn weight(&self, shared: &Shared) -> Option<f64> {
-        if self.trial == 0 {
-            Some(2.0)
-        } else {
-            (shared.has_long_loop && !shared.is_unwound).then_some(0.5)
-        }
+fn run_again_recording(board: &Blackboard, mut failed: Machine<Tester>) -> Verdict {
+    let (steps, mut tester) = (failed.steps(), failed.oracle_mut().clone());
+    tester.rewind();
+    match Machine::new(board.task, Setup::default(), tester).run(steps + STEPS_PER_LOOK) {
+        Some(Ending::Violation(violation)) => Verdict::Unsafe(Box::new(violation)),
+        _ => Verdict::Unknown(Unknown::GaveUp(
+            "a run fails, but it reads too many inputs to list".into(),
+        )),
     }
 }

@@ -1,119 +1,107 @@
-//! The one schedule: running the program, unwinding it and looking for invariants take turns.
+//! The ways to a verdict, and how much work each gets.
+//!
+//! Each is a strand of the [executor](crate::executor). They tell each other what they learn of the
+//! program through a [`Blackboard`], and their weights follow from that.
 
+mod blackboard;
 mod execution;
-mod proving;
 mod round;
 mod tester;
 mod unwinding;
 
 pub use unwinding::bounded_query;
 
-use crate::rota::{Account, next_turn};
-use crate::{Budget, EngineKind, Options, Outcome, Progress, Unknown, Verdict};
-use execution::Execution;
-use fpverify_cfa::range::Range;
-use fpverify_cfa::{Span, Task};
-use proving::Proving;
-use rustc_hash::FxHashMap;
-use std::time::Duration;
-use unwinding::Unwinding;
+use crate::executor::Strand;
+use crate::invariants;
+use crate::options::{EngineKind, Options};
+use crate::outcome::{Outcome, Unknown, Verdict};
+use crate::progress::Progress;
+use crate::tuning::schedule::{
+    COMPLETE_UNWINDING_WEIGHT, ONLY_RUN_WEIGHT, RANDOM_RUNS_WEIGHT, SHALLOW_BUGS_WEIGHT,
+};
+use blackboard::Blackboard;
+use fpverify_cfa::Task;
+use fpverify_cfa::work::Budget;
 
-/// A way to a verdict that can pause and go on.
-trait Strand<'a> {
-    fn run(&mut self, shared: &mut Shared<'a>, budget: &Budget) -> Step;
-
-    /// Its share of the time, given what the others have learnt; none while it is of no use.
-    fn weight(&self, shared: &Shared) -> Option<f64>;
-}
-
-/// How a strand's turn ended.
-enum Step {
-    Decided(Outcome),
-    Paused,
-    /// It can do no more, for this reason.
-    Stopped(Unknown),
-}
-
-/// What all strands know.
-struct Shared<'a> {
-    task: Task<'a>,
-    options: &'a Options,
-    progress: &'a Progress,
-    /// Whether the program has been seen to have more than one run.
-    has_inputs: bool,
-    /// Whether some loop is being run or unwound with no end in sight.
-    has_long_loop: bool,
-    /// Whether every loop has been unwound to its end.
-    is_unwound: bool,
-    /// What has been found that rules out a proof.
-    doubt: Option<Unknown>,
-    likely_inputs: FxHashMap<Span, Range>,
-}
-
-/// Decides a task, or says why it could not.
+/// Decides a task, or says why it could not. Unless the budget's deadline cuts it short, the outcome
+/// depends only on the task, the options and the budget's work.
 pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progress) -> Outcome {
-    let alone = options.engine.is_some();
-    let mut shared = Shared {
-        task,
-        options,
-        progress,
-        has_inputs: alone,
-        has_long_loop: alone,
-        is_unwound: false,
-        doubt: None,
-        likely_inputs: FxHashMap::default(),
-    };
-    let mut strands: Vec<(Box<dyn Strand>, Account)> = Vec::new();
+    let board = &Blackboard::new(task, options, progress);
+    let handover = &unwinding::Handover::default();
+    let awake = |is_awake: bool, weight: f64| if is_awake { weight } else { 0.0 };
+    let mut strands = Vec::new();
     if options.allows(EngineKind::Execute) {
-        strands.push((
-            Box::new(Execution::new(task, options.seed)),
-            Account::default(),
-        ));
+        let weight = move || match board.has_inputs.get() {
+            false => ONLY_RUN_WEIGHT,
+            true => awake(
+                board.has_long_loop.get() && !board.is_unwound.get(),
+                RANDOM_RUNS_WEIGHT,
+            ),
+        };
+        let engine = Some(EngineKind::Execute);
+        strands.push(strand(board, execution::execute(board), weight, engine));
     }
     if !matches!(
         options.engine,
         Some(EngineKind::Execute | EngineKind::Invariants)
     ) {
-        strands.push((Box::new(Unwinding::new(options)), Account::default()));
+        let weight = move || match board.is_unwound.get() {
+            true => COMPLETE_UNWINDING_WEIGHT,
+            false => awake(board.has_inputs.get(), 1.0),
+        };
+        strands.push(strand(
+            board,
+            unwinding::unwind(board, handover),
+            weight,
+            None,
+        ));
+        let shallow = unwinding::find_shallow_bugs(board, handover);
+        strands.push(strand(board, shallow, || SHALLOW_BUGS_WEIGHT, None));
     }
     if options.allows(EngineKind::Invariants) {
-        strands.push((Box::new(Proving::new(task, options)), Account::default()));
-    }
-    let mut reason = Unknown::OutOfTime;
-    let mut now = Duration::ZERO;
-    while !budget.is_spent() {
-        let mut awake = Vec::new();
-        for (position, (strand, account)) in strands.iter_mut().enumerate() {
-            // Time spent asleep is not owed.
-            account.charged = account.charged.max(now);
-            awake.extend(
-                strand
-                    .weight(&shared)
-                    .map(|weight| (position, weight, *account)),
-            );
-        }
-        let Some(turn) = next_turn(awake.iter().map(|(_, _, account)| account)) else {
-            return unknown(shared, reason);
+        let engine = EngineKind::Invariants;
+        let proof = async move {
+            (invariants::prove(task, &board.executor).await).map_err(Unknown::GaveUp)?;
+            let verdict = Verdict::Safe;
+            Ok(Outcome { verdict, engine })
         };
-        let (position, weight, _) = awake[turn];
-        let (strand, account) = &mut strands[position];
-        now = account.charged;
-        match account.run(weight, budget, |slice| strand.run(&mut shared, slice)) {
-            Step::Decided(outcome) => return outcome,
-            Step::Paused => {}
-            Step::Stopped(why) => {
-                strands.remove(position);
-                reason = why;
-            }
-        }
+        // An invariant can be easier to find than a proof of a complete but long unwinding.
+        let weight = move || {
+            awake(
+                board.has_long_loop.get() && board.doubt.get().is_none(),
+                1.0,
+            )
+        };
+        strands.push(strand(board, proof, weight, Some(engine)));
     }
-    unknown(shared, Unknown::OutOfTime)
+    let outcome = board.executor.run(strands, budget, progress);
+    outcome.unwrap_or_else(|| {
+        let excuse = board.excuse.take().filter(|_| !budget.is_spent());
+        let reason = board.doubt.get().cloned().or(excuse);
+        let limit = if budget.is_overdue() {
+            Unknown::OutOfTime
+        } else {
+            Unknown::OutOfWork
+        };
+        let engine = options.engine.or(progress.snapshot().engine);
+        Outcome {
+            verdict: Verdict::Unknown(reason.unwrap_or(limit)),
+            engine: engine.unwrap_or(EngineKind::Execute),
+        }
+    })
 }
 
-fn unknown(shared: Shared, reason: Unknown) -> Outcome {
-    let engine = shared.options.engine.or(shared.progress.snapshot().engine);
-    Outcome {
-        verdict: Verdict::Unknown(shared.doubt.unwrap_or(reason)),
-        engine: engine.unwrap_or(EngineKind::Execute),
+/// A strand that ends with an outcome, or else with the reason why it can do no more.
+fn strand<'a>(
+    board: &'a Blackboard,
+    future: impl Future<Output = Result<Outcome, Unknown>> + 'a,
+    weight: impl Fn() -> f64 + 'a,
+    engine: Option<EngineKind>,
+) -> Strand<'a, Outcome> {
+    let note = |why| board.excuse.set(Some(why));
+    Strand {
+        future: Box::pin(async move { future.await.map_err(note).ok() }),
+        weight: Box::new(weight),
+        engine,
     }
 }

@@ -1,43 +1,40 @@
 //! The questions about one unwinding: can a run fail within the bounds, and can one go beyond them?
 
-use super::Shared;
-use crate::rota::Account;
-use crate::{
-    Answer, Budget, Cost, Engine, EngineKind, Model, Outcome, Portfolio, Query, Stage, Unknown,
-    Verdict,
-};
+use super::blackboard::Blackboard;
+use crate::engine::{Answer, Query};
+use crate::executor::Question;
+use crate::options::EngineKind;
+use crate::outcome::{Outcome, Unknown, Verdict};
+use crate::progress::{Cost, Stage};
+use crate::tuning::unwinding::MAX_SETBACKS;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, Span, Value};
 use fpverify_encoder::{Encoding, Failure, FailureKind, Node, Term, VariableId};
 use fpverify_interpreter::{Ending, Machine, Obstacle, Script, Setup};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::time::Duration;
-
-/// How many counterexamples of one unwinding may fail to replay before the rest are left alone.
-const MAX_SETBACKS: usize = 8;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 pub(super) struct Round {
     encoding: Encoding,
-    pub(super) failing: Question,
-    pub(super) overrunning: Question,
+    pub(super) failing: Status,
+    pub(super) overrunning: Status,
     /// The loops that some run is known to take beyond their bounds.
     pub(super) overrun: Vec<Span>,
     /// The places of failures that did not replay as violations.
     setbacks: Vec<Span>,
+    /// The work on the questions that are closed.
+    spent: Work,
 }
 
-pub(super) enum Question {
-    Open(Box<Inquiry>),
+/// Where one of the questions stands.
+pub(super) enum Status {
+    /// With the encoding's variable for each of the query's.
+    Open(Rc<Question>, IdVec<VariableId, VariableId>),
     /// This engine has shown that no run does it.
     Refuted(EngineKind),
-    /// It is not refuted, and no longer asked.
+    /// It is not refuted, and no longer asked: a run was found, or the engines gave up thus.
     Dropped(Option<String>),
-}
-
-pub(super) struct Inquiry {
-    portfolio: Portfolio,
-    /// The encoding's variable for each of the query's.
-    origins: IdVec<VariableId, VariableId>,
-    account: Account,
 }
 
 fn is_unwound(failure: &Failure) -> bool {
@@ -60,8 +57,12 @@ pub(super) fn query(
     )
 }
 
-impl Question {
-    fn ask(encoding: &mut Encoding, shared: &Shared, selected: impl Fn(&Failure) -> bool) -> Self {
+impl Status {
+    fn ask(
+        encoding: &mut Encoding,
+        board: &Blackboard,
+        selected: impl Fn(&Failure) -> bool,
+    ) -> Self {
         let (query, origins) = query(encoding, selected);
         if query.terms.is_zero(query.goal) {
             // The encoder's own constants and ranges have settled it.
@@ -70,52 +71,37 @@ impl Question {
             } else {
                 EngineKind::Prune
             };
-            return Self::Refuted(shared.options.engine.unwrap_or(folded));
+            return Self::Refuted(board.options.engine.unwrap_or(folded));
         }
-        let portfolio = Portfolio::new(query, shared.options);
-        Self::Open(Box::new(Inquiry {
-            portfolio,
-            origins,
-            account: Account::default(),
-        }))
+        Self::Open(board.executor.ask(query), origins)
     }
 
-    /// The time that it has had, while it is open.
-    pub(super) fn spent(&self) -> Option<Duration> {
+    /// The question, until its answer is taken.
+    pub(super) fn open(&self) -> Option<&Question> {
         match self {
-            Self::Open(inquiry) => Some(inquiry.account.spent),
+            Self::Open(question, _) => Some(question),
             _ => None,
         }
     }
 
-    /// Gives it a turn. A model closes it, and comes with the engine that found it.
-    fn work(
+    /// Closes the question if it is answered. Gives the run that was found, and who found it.
+    fn take_answer(
         &mut self,
-        shared: &Shared,
-        budget: &Budget,
+        spent: &mut Work,
     ) -> Option<(FxHashMap<VariableId, Value>, EngineKind)> {
-        let Self::Open(inquiry) = self else {
+        let Self::Open(question, origins) = self else {
             return None;
         };
-        let Inquiry {
-            portfolio,
-            origins,
-            account,
-        } = &mut **inquiry;
-        let answer = account.run(1.0, budget, |slice| portfolio.run(slice));
-        for (engine, time) in portfolio.take_times() {
-            shared.progress.charge(Stage::Engine(engine), time);
-        }
-        let (engine, coverage) = (portfolio.last_engine(), portfolio.coverage());
-        shared
-            .progress
-            .update(|snapshot| (snapshot.engine, snapshot.coverage) = (Some(engine), coverage));
-        let in_encoding = |model: Model| origins.iter().copied().zip(model).collect();
+        let (answer, engine) = question.answer()?.clone();
+        *spent += question.spent();
         let (closed, model) = match answer {
-            Answer::Paused => return None,
-            Answer::Satisfiable(model) => (Self::Dropped(None), Some((in_encoding(model), engine))),
+            Answer::Satisfiable(model) => {
+                let model = origins.iter().copied().zip(model).collect();
+                (Self::Dropped(None), Some((model, engine)))
+            }
             Answer::Unsatisfiable => (Self::Refuted(engine), None),
             Answer::GaveUp(why) => (Self::Dropped(Some(why)), None),
+            Answer::Paused => unreachable!("a pause is no answer"),
         };
         *self = closed;
         model
@@ -123,36 +109,49 @@ impl Question {
 }
 
 impl Round {
-    pub(super) fn new(mut encoding: Encoding, shared: &Shared) -> Self {
-        let overrunning = Question::ask(&mut encoding, shared, is_unwound);
+    pub(super) fn new(encoding: Encoding, board: &Blackboard) -> Self {
         let mut round = Self {
             encoding,
-            failing: Question::Dropped(None),
-            overrunning,
+            failing: Status::Dropped(None),
+            overrunning: Status::Dropped(None),
             overrun: Vec::new(),
             setbacks: Vec::new(),
+            spent: Work::ZERO,
         };
-        round.ask_for_failures(shared);
+        round.ask_for_failures(board);
+        round.overrunning = Status::ask(&mut round.encoding, board, is_unwound);
         round
     }
 
     /// Once a proof is ruled out, only violations matter.
-    fn ask_for_failures(&mut self, shared: &Shared) {
-        self.failing = Question::ask(&mut self.encoding, shared, |failure| match failure.kind {
+    fn ask_for_failures(&mut self, board: &Blackboard) {
+        self.failing = Status::ask(&mut self.encoding, board, |failure| match failure.kind {
             FailureKind::Unwound => false,
             FailureKind::Violation(_) => !self.setbacks.contains(&failure.span),
-            _ => shared.doubt.is_none(),
+            _ => board.doubt.get().is_none(),
         });
     }
 
+    fn questions(&self) -> impl Iterator<Item = &Question> {
+        [&self.failing, &self.overrunning]
+            .into_iter()
+            .filter_map(Status::open)
+    }
+
+    /// The work of the engines on this round.
+    pub(super) fn spent(&self) -> Work {
+        self.spent + self.questions().map(Question::spent).sum()
+    }
+
+    /// Whether [`Self::take_answers`] has one to take.
+    pub(super) fn has_answer(&self) -> bool {
+        !self.questions().all(Question::is_open)
+    }
+
     /// The loops that have been cut.
-    pub(super) fn cut_loops(&self) -> FxHashSet<Span> {
-        self.encoding
-            .failures
-            .iter()
-            .filter(|failure| is_unwound(failure))
-            .map(|cut| cut.span)
-            .collect()
+    pub(super) fn cut_loops(&self) -> BTreeSet<Span> {
+        let cuts = self.encoding.failures.iter().filter(|it| is_unwound(it));
+        cuts.map(|cut| cut.span).collect()
     }
 
     pub(super) fn reaches_checks(&self) -> bool {
@@ -167,8 +166,9 @@ impl Round {
         self.encoding.terms.ids().len()
     }
 
-    pub(super) fn work_on_overrunning(&mut self, shared: &Shared, budget: &Budget) {
-        if let Some((model, _)) = self.overrunning.work(shared, budget) {
+    /// Acts on what the engines have found. A violation counts once the interpreter has run it.
+    pub(super) fn take_answers(&mut self, board: &Blackboard) -> Option<Outcome> {
+        if let Some((model, _)) = self.overrunning.take_answer(&mut self.spent) {
             let values = self.encoding.evaluate(&model);
             self.overrun = self
                 .happening(&values)
@@ -176,27 +176,17 @@ impl Round {
                 .map(|cut| cut.span)
                 .collect();
         }
-    }
-
-    /// Gives the search for a failure a turn. A violation counts once the interpreter has run it.
-    pub(super) fn work_on_failing(
-        &mut self,
-        shared: &mut Shared,
-        budget: &Budget,
-    ) -> Option<Outcome> {
-        let (model, engine) = self.failing.work(shared, budget)?;
+        let (model, engine) = self.failing.take_answer(&mut self.spent)?;
         let values = self.encoding.evaluate(&model);
         let readings = self.encoding.readings(&values);
         let script = Script {
             inputs: readings.inputs,
             choices: readings.choices,
         };
-        let mut machine = Machine::new(shared.task, Setup::default(), script.into_oracle());
+        let mut machine = Machine::new(board.task, Setup::default(), script.into_oracle());
         // No run that was encoded is longer than the encoding took, give or take block copies.
         let longest = self.encoding.steps.saturating_mul(16).max(1 << 24);
-        let ending = shared
-            .progress
-            .timed(Stage::Replay, || machine.run(longest));
+        let ending = board.progress.timed(Stage::Replay, || machine.run(longest));
         let failure = self
             .happening(&values)
             .find(|failure| !is_unwound(failure) && !self.setbacks.contains(&failure.span));
@@ -208,13 +198,13 @@ impl Round {
                     engine,
                 });
             }
-            (Some(Ending::Stuck(stuck)), _) => Unknown::stuck(shared.task.program, stuck),
+            (Some(Ending::Stuck(stuck)), _) => Unknown::stuck(board.task.program, stuck),
             (_, Some(FailureKind::Unsupported(construct))) => {
                 Unknown::Obstacle(Obstacle::Unsupported(construct.as_str().into()), place)
             }
             _ => Unknown::NotReplayed(place),
         };
-        if shared.doubt.is_some()
+        if board.doubt.get().is_some()
             || matches!(
                 failure,
                 Some(Failure {
@@ -225,9 +215,9 @@ impl Round {
         {
             self.setbacks.push(place);
         }
-        shared.doubt.get_or_insert(doubt);
+        board.doubt.get_or_init(|| doubt);
         if self.setbacks.len() < MAX_SETBACKS {
-            self.ask_for_failures(shared);
+            self.ask_for_failures(board);
         }
         None
     }

@@ -6,8 +6,10 @@
 use super::LANES;
 use crate::Query;
 use crate::simd::{Evaluator, Tape};
+use crate::tuning::search::DISTANCE;
 use fastrand::Rng;
 use fpverify_cfa::axis::real;
+use fpverify_cfa::work::charge;
 use fpverify_cfa::{
     Exception, FloatClass, FloatOp, IdVec, LibmFunction, Op, RoundingMode, Sort, Value,
 };
@@ -105,6 +107,7 @@ impl Distance {
 
     /// The distance in each lane of the batch, once it has run.
     pub fn measure(&mut self) -> [f64; LANES] {
+        charge(DISTANCE * self.parts.len() as u64);
         for (index, part) in self.parts.iter().enumerate() {
             let scores = &self.scores;
             self.scores[index] = match *part {

@@ -2,8 +2,10 @@
 
 use super::LANES;
 use crate::simd::Evaluator;
+use crate::tuning::search::COORDINATE;
 use fpverify_cfa::Id;
 use fpverify_cfa::axis::{Axis, Key};
+use fpverify_cfa::work::charge;
 use fpverify_encoder::VariableId;
 
 /// A key for each variable, in each lane.
@@ -46,6 +48,7 @@ impl Points {
                 );
             }
         }
+        charge(COORDINATE * (count * axes.len()) as u64);
         batch.run(count);
         batch
             .first_true(0, count)

@@ -1,9 +1,9 @@
 //! Goals with few models, each of a kind that one part of the search is there for.
 
 use super::*;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatClass, FloatOp, LibmFunction, Op, Sort, Value};
 use fpverify_encoder::{Term, Terms};
-use std::time::Duration;
 
 const ADD: Op = Op::Float(FloatOp::Add);
 const SUB: Op = Op::Float(FloatOp::Sub);
@@ -64,7 +64,7 @@ impl Goal {
     fn solve_with(&self, seed: u64, batches: usize) -> Vec<Value> {
         let query = self.query();
         let mut search = Search::new(query.clone(), seed);
-        let mut answers = (0..batches).map(|_| search.run(&Budget::new(Duration::ZERO)));
+        let mut answers = (0..batches).map(|_| search.run(&Budget::new(Work::ZERO)));
         match answers.find(|answer| *answer != Answer::Paused) {
             Some(Answer::Satisfiable(model)) => {
                 assert!(query.terms.evaluate(|id| model[id])[query.goal].is_true());
@@ -241,7 +241,7 @@ fn the_seed_decides_the_model() {
 fn contradictory_assumptions_are_no_proof() {
     let mut goal = Goal::default();
     goal.input(2.0, 1.0);
-    let answer = Search::new(goal.query(), 0).run(&Budget::new(Duration::ZERO));
+    let answer = Search::new(goal.query(), 0).run(&Budget::new(Work::ZERO));
     assert_eq!(answer, Answer::GaveUp(NOTHING_TO_FIND.into()));
 }
 
@@ -253,7 +253,7 @@ fn models_of_random_goals_are_true() {
         let (terms, goal) = crate::simd::tests::random_goal(seed);
         let query = Arc::new(Query { terms, goal });
         let mut search = Search::new(query.clone(), seed);
-        let mut answers = (0..20).map(|_| search.run(&Budget::new(Duration::ZERO)));
+        let mut answers = (0..20).map(|_| search.run(&Budget::new(Work::ZERO)));
         if let Some(Answer::Satisfiable(model)) = answers.find(|answer| *answer != Answer::Paused) {
             assert!(
                 query.terms.evaluate(|id| model[id])[goal].is_true(),

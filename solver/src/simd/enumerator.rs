@@ -3,6 +3,7 @@
 use super::{Evaluator, Tape};
 use crate::{Answer, Budget, Model};
 use fpverify_cfa::range::{FloatRange, IntRange, Range};
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{Format, Id, Sort, Value};
 use fpverify_encoder::{Term, Terms, VariableId};
 use smallvec::SmallVec;
@@ -12,8 +13,11 @@ use std::sync::Arc;
 const MOST_POINTS: u64 = 1 << 62;
 /// The registers should fit the first-level cache.
 const CACHE_BYTES: usize = 24 << 10;
-/// The work between two looks at the clock.
+/// The work between two looks at the budget.
 const NANOSECONDS_PER_LOOK: f64 = 10_000.0;
+
+/// What a product, quotient or root of a subnormal number takes in addition.
+const SUBNORMAL_PENALTY: Work = Work::nanos(4);
 
 /// A compiled goal, to try on any number of boxes. A clone shares the code, for another thread.
 #[derive(Clone)]
@@ -61,6 +65,13 @@ impl Sweep {
 }
 
 impl Axis {
+    fn is_subnormal(&self, position: u64) -> bool {
+        let sort = self.range.sort();
+        let size = self.run_from(position).0 & (sort.mask() >> 1);
+        sort.format()
+            .is_some_and(|format| size != 0 && size >> (format.precision() - 1) == 0)
+    }
+
     /// The rest of the run in which the value at this position lies.
     fn run_from(&self, position: u64) -> (u128, u128) {
         let (mut run, mut offset) = (0, u128::from(position));
@@ -143,11 +154,16 @@ impl Enumerator {
                 if count == 0 {
                     return Answer::Unsatisfiable;
                 }
-                let mut period = 1;
+                let (mut period, mut is_slow) = (1, false);
                 for axis in &sweep.axes {
                     self.fill(axis, period, sweep.points.start, count);
+                    is_slow |= axis.is_subnormal(sweep.points.start / period % axis.count);
                     period *= axis.count;
                 }
+                charge(
+                    SUBNORMAL_PENALTY
+                        * (u64::from(is_slow) * self.batch.tape().products * count as u64),
+                );
                 self.batch.run(count);
                 if let Some(first) = self.batch.first_true(0, count) {
                     for lane in (first..count).filter(|&lane| self.batch.root(0, lane).is_true()) {

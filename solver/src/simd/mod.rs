@@ -17,10 +17,14 @@ pub use enumerator::{Enumerator, Sweep};
 pub(crate) use tape::Tape;
 
 use dispatch::Simd;
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{Id, Value};
 use fpverify_encoder::VariableId;
 use lanes::Registers;
 use std::sync::Arc;
+
+/// The work of starting a step, however few lanes it has.
+const STEP: Work = Work::nanos(10);
 
 /// A tape with registers to run in.
 #[derive(Clone)]
@@ -75,6 +79,8 @@ impl Evaluator {
 
     /// Computes the roots in the first `count` lanes.
     pub fn run(&mut self, count: usize) {
+        let (steps, lanes) = (self.tape.steps.len() as u64, count as f64);
+        charge(STEP * steps + Work::nanos((self.tape.nanoseconds() * lanes) as u64));
         let mut frame = self.registers.frame(count);
         self.simd.run(
             #[inline(always)]

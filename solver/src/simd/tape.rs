@@ -4,8 +4,12 @@ use super::choice::{add_constants, arithmetic, choose};
 use super::demand::{Demand, Guard, demands};
 use super::kernel::{Fallback, Kernel, Step};
 use super::lanes::{Register, Size, Source};
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{FloatOp, Id, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms};
+
+/// The work of compiling one term.
+const COMPILING: Work = Work::nanos(250);
 
 /// The steps that compute some terms, its roots, from the variables.
 #[derive(Debug, Default)]
@@ -19,6 +23,8 @@ pub(crate) struct Tape {
     pub(super) payloads: Vec<bool>,
     pub(super) roots: Vec<(Sort, Register)>,
     nanoseconds: f64,
+    /// How many steps the processor is slow at when their operands are subnormal.
+    pub(super) products: u64,
 }
 
 impl Tape {
@@ -28,6 +34,7 @@ impl Tape {
     }
 
     pub(super) fn compile(terms: &Terms, roots: &[Term], exact_roots: bool) -> Self {
+        charge(COMPILING * terms.ids().len() as u64);
         let demands = demands(terms, roots, exact_roots);
         let mut compiler = Compiler {
             terms,
@@ -264,10 +271,10 @@ impl Compiler<'_> {
         let in_hardware = mode == RoundingMode::NearestEven
             && matches!(operands[0].sort(), Sort::F32 | Sort::F64 | Sort::Int(_));
         self.tape.nanoseconds += match op {
-            Op::Float(FloatOp::Libm(_)) if in_hardware => 5.0,
-            Op::Float(FloatOp::Libm(_)) => 200.0,
-            Op::Float(_) | Op::Raises(..) if !in_hardware => 60.0,
-            _ => 10.0,
+            Op::Float(FloatOp::Libm(_)) if in_hardware => 12.0,
+            Op::Float(FloatOp::Libm(_)) => 450.0,
+            Op::Float(_) | Op::Raises(..) if !in_hardware => 140.0,
+            _ => 23.0,
         };
         self.tape.fallbacks.push(Fallback {
             op,
@@ -280,12 +287,17 @@ impl Compiler<'_> {
 
     fn push(&mut self, step: Step) {
         let per_column = match step.kernel {
-            Kernel::UDiv | Kernel::URem | Kernel::SDiv | Kernel::SRem => 2.0,
-            Kernel::ToSigned | Kernel::MulOverflows => 1.0,
-            Kernel::FDiv | Kernel::Sqrt => 0.1,
-            _ => 0.04,
+            Kernel::UDiv | Kernel::URem | Kernel::SDiv | Kernel::SRem => 4.5,
+            Kernel::ToSigned | Kernel::MulOverflows => 2.3,
+            Kernel::FDiv | Kernel::Sqrt => 0.25,
+            _ => 0.09,
         };
         self.tape.nanoseconds += per_column * f64::from(step.width.div_ceil(32));
+        let is_product = matches!(
+            step.kernel,
+            Kernel::FMul | Kernel::MulAdd | Kernel::FDiv | Kernel::Sqrt
+        );
+        self.tape.products += u64::from(is_product);
         self.tape.steps.push(step);
     }
 

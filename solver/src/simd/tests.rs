@@ -4,11 +4,11 @@ use super::*;
 use crate::{Answer, Budget, Model};
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{
     Exception, FloatClass, FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, convert,
 };
 use fpverify_encoder::{Term, Terms};
-use std::time::Duration;
 
 const WIDTHS: [u8; 10] = [1, 5, 8, 16, 32, 32, 33, 64, 80, 128];
 const FORMATS: [Format; 7] = [
@@ -316,7 +316,7 @@ fn models(terms: &Terms, goal: Term, ranges: &[Range]) -> Vec<Model> {
     let mut enumerator = Enumerator::new(terms, goal);
     let (mut sweep, mut found) = (enumerator.sweep(ranges).unwrap(), Vec::new());
     loop {
-        match enumerator.run(&mut sweep, &Budget::new(Duration::ZERO)) {
+        match enumerator.run(&mut sweep, &Budget::new(Work::ZERO)) {
             Answer::Satisfiable(model) => found.push(model),
             Answer::Paused => {}
             _ => return found,

@@ -1,8 +1,10 @@
 //! A range for every term of a graph, kept consistent with what has been assumed.
 
 use crate::prune::Propagator;
+use crate::tuning::invariants::CASE_TERM;
 use fpverify_cfa::Op;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::charge;
 use fpverify_encoder::{Term, Terms};
 
 /// Some of the values that the variables of a graph can have.
@@ -19,6 +21,7 @@ impl Case<'_> {
 
     /// The part of this case in which a term is within a range, unless that is seen to be empty.
     pub(super) fn assuming(mut self, term: Term, range: &Range) -> Option<Self> {
+        charge(CASE_TERM * self.terms.ids().len() as u64);
         self.ranges.assume(term, range).ok()?;
         self.ranges.propagate().ok()?;
         Some(self)

@@ -8,13 +8,15 @@ mod split;
 
 pub(super) use case::Case;
 
-use super::clock::Clock;
 use super::invariant::{Invariant, Parts, State, hull};
 use super::linear::{Linearization, Response};
 use super::system::System;
+use crate::executor::Executor;
 use crate::prune::Propagator;
 use crate::prune::graph::Graph;
+use crate::tuning::invariants::LINEAR_TERM;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::charge;
 use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -141,7 +143,7 @@ pub(super) struct Inquiry<'a> {
     /// The range of each pool.
     pub(super) elements: &'a [Range],
     pub(super) splitting: Splitting,
-    pub(super) clock: &'a Clock,
+    pub(super) executor: &'a Executor,
 }
 
 impl<'a> Inquiry<'a> {
@@ -182,7 +184,7 @@ impl<'a> Inquiry<'a> {
         }
         let mut roots = Vec::new();
         for variables in combinations {
-            self.clock.tick().await;
+            self.executor.pause().await;
             let case = self
                 .question
                 .case(&FxHashMap::from_iter(variables))
@@ -204,6 +206,7 @@ impl<'a> Inquiry<'a> {
     }
 
     fn linearize<'c>(&'c self, case: &'c Case) -> Linearization<'c> {
+        charge(LINEAR_TERM * case.terms.ids().len() as u64);
         let entered = self
             .question
             .loops
@@ -237,7 +240,7 @@ impl<'a> Inquiry<'a> {
     async fn is_impossible(&self, whole: Case<'_>) -> bool {
         let (mut open, mut splits) = (vec![whole.clone()], 0);
         while let Some(case) = open.pop() {
-            self.clock.tick().await;
+            self.executor.pause().await;
             if self.linearize(&case).is_contradictory() {
                 continue;
             }
@@ -261,7 +264,7 @@ impl<'a> Inquiry<'a> {
         let (mut open, mut done) = (VecDeque::from(self.roots().await), Vec::new());
         let mut splits = (self.splitting.limit * open.len()).min(self.room());
         while let Some(case) = open.pop_front() {
-            self.clock.tick().await;
+            self.executor.pause().await;
             match (splits > 0 && !targets.is_empty())
                 .then(|| case.branch_of(targets))
                 .flatten()
@@ -338,7 +341,7 @@ impl<'a> Inquiry<'a> {
             .collect();
         let mut splits = 0;
         while let Some(farthest) = farthest(&open, splits % 2 == 0) {
-            self.clock.tick().await;
+            self.executor.pause().await;
             let (case, range) = open.remove(farthest);
             let bisection = || {
                 self.splitting

@@ -31,7 +31,7 @@ impl Step {
         );
         let mut paths = Vec::new();
         for case in inquiry.paths(targets).await {
-            inquiry.clock.tick().await;
+            inquiry.executor.pause().await;
             let mut forms = Forms::new(&case);
             let row = |(variable, &target): (usize, &Term)| {
                 let is_unchanged = state.get(variable) == Some(&case.resolve(target));

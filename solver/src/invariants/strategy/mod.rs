@@ -5,20 +5,18 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
-use super::Standing;
 use super::arrays::Writes;
 use super::cases::{Inquiry, Question, Splitting};
-use super::clock::Clock;
 use super::fixpoint::{Method, Solver, Transitions};
 use super::induction::{Attempt, Induction};
 use super::invariant::{Invariant, State, hull};
 use super::system::{Depth, System};
-use crate::Options;
+use crate::executor::Executor;
 use fpverify_cfa::Task;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::Work;
 use fpverify_encoder::Term;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 /// The numbers of values that make an integer a flag.
 const FLAG: RangeInclusive<u128> = 2..=4;
@@ -128,15 +126,13 @@ const MOVES: &[Move] = &[
 ];
 
 /// Tries each move until every failure of one encoding is refuted.
-pub(super) async fn prove(task: Task<'_>, options: Options, clock: Clock) -> Standing {
+pub(crate) async fn prove(task: Task<'_>, executor: &Executor) -> Result<(), String> {
     let mut proof = None;
     for &next in MOVES {
         match (next, &mut proof) {
             (Move::Encode(depth), _) => {
-                proof = match System::encode(task, depth, &clock).await {
-                    Some((system, failures)) => {
-                        Some(Proof::new(system, failures, &options, &clock).await)
-                    }
+                proof = match System::encode(task, depth, executor).await {
+                    Some((system, failures)) => Some(Proof::new(system, failures, executor).await),
                     None => None,
                 };
             }
@@ -147,10 +143,10 @@ pub(super) async fn prove(task: Task<'_>, options: Options, clock: Clock) -> Sta
             .as_ref()
             .is_some_and(|proof| proof.failures.is_empty())
         {
-            return Standing::Proved;
+            return Ok(());
         }
     }
-    Standing::GaveUp(match proof {
+    Err(match proof {
         Some(_) => "no invariant was found that rules out every failure".into(),
         None => "the program is too long to look for invariants".into(),
     })
@@ -166,18 +162,12 @@ struct Proof<'a> {
     elements: State,
     /// The failures that have not been refuted.
     failures: Vec<Term>,
-    options: &'a Options,
-    clock: &'a Clock,
+    executor: &'a Executor,
 }
 
 impl<'a> Proof<'a> {
-    async fn new(
-        system: System,
-        failures: Vec<Term>,
-        options: &'a Options,
-        clock: &'a Clock,
-    ) -> Self {
-        let transitions = Transitions::new(&system, clock).await;
+    async fn new(system: System, failures: Vec<Term>, executor: &'a Executor) -> Self {
+        let transitions = Transitions::new(&system, executor).await;
         let invariants = system
             .loops
             .iter()
@@ -194,8 +184,7 @@ impl<'a> Proof<'a> {
             transitions,
             invariants,
             failures,
-            options,
-            clock,
+            executor,
         }
     }
 
@@ -273,7 +262,7 @@ impl<'a> Proof<'a> {
         let Self {
             system,
             transitions,
-            clock,
+            executor,
             ..
         } = &*self;
         (self.invariants, self.elements) = Solver {
@@ -283,7 +272,7 @@ impl<'a> Proof<'a> {
             elements: &self.elements,
             flags,
             method,
-            clock,
+            executor,
         }
         .solve_with_arrays(&self.writes)
         .await;
@@ -302,7 +291,7 @@ impl<'a> Proof<'a> {
             invariants: &self.invariants,
             elements: &self.elements,
             splitting,
-            clock: self.clock,
+            executor: self.executor,
         };
         let mut refuted = inquiry.refute().await.into_iter();
         self.failures.retain(|_| refuted.next() != Some(true));
@@ -317,9 +306,8 @@ impl<'a> Proof<'a> {
                 limit: 64,
                 bisects: false,
             },
-            patience: Duration::from_millis(patience),
-            options: self.options,
-            clock: self.clock,
+            patience: Work::millis(patience),
+            executor: self.executor,
         }
     }
 

@@ -2,17 +2,8 @@
 
 use super::sample::Sample;
 use super::*;
-use crate::Budget;
+use crate::options::Options;
 use fastrand::Rng;
-use std::task::{Context, Poll, Waker};
-
-fn finish<T>(clock: &Clock, work: impl Future<Output = T>) -> T {
-    clock.wind(&Budget::new(Duration::from_secs(3600)));
-    match std::pin::pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(result) => result,
-        Poll::Pending => panic!("an hour has passed"),
-    }
-}
 
 /// Checks the moves on one loop, and gives the number of exact bounds that they prove.
 fn check(seed: u64) -> usize {
@@ -32,8 +23,8 @@ fn check(seed: u64) -> usize {
         Default::default(),
         &failures,
     );
-    let (options, clock) = (Options::default(), Clock::default());
-    let mut proof = finish(&clock, Proof::new(system, failures, &options, &clock));
+    let executor = Executor::new(&Options::default());
+    let mut proof = executor.finish(Proof::new(system, failures, &executor));
     let curves = Method {
         splitting: Splitting {
             limit: 6,
@@ -51,7 +42,7 @@ fn check(seed: u64) -> usize {
         Move::SolveByAllFlags(curves),
     ];
     for next in moves {
-        finish(&clock, proof.make(next));
+        executor.finish(proof.make(next));
         assert!(
             real.iter().all(|failure| proof.failures.contains(failure)),
             "seed {seed}: {next:?} refutes a real failure"
@@ -82,10 +73,7 @@ fn check(seed: u64) -> usize {
         }
     }
     for &failure in &real {
-        let attempt = finish(
-            &clock,
-            proof.induction(seed % 2).refute(failure, seed as usize % 3),
-        );
+        let attempt = executor.finish(proof.induction(seed % 2).refute(failure, seed as usize % 3));
         assert_ne!(
             attempt,
             Attempt::Refuted,

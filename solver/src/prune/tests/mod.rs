@@ -3,17 +3,17 @@
 mod generator;
 
 use super::*;
+use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_encoder::{Term, Terms};
 use generator::Generator;
-use std::time::Duration;
 
 fn solve(terms: &Terms, goal: Term) -> Answer {
     let answer = Prune::new(Arc::new(Query {
         terms: terms.clone(),
         goal,
     }))
-    .run(&Budget::new(Duration::from_secs(30)));
+    .run(&Budget::new(Work::seconds(30.0)));
     if let Answer::Satisfiable(model) = &answer {
         assert!(terms.evaluate(|variable| model[variable])[goal].is_true());
     }

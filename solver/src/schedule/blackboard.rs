@@ -1,0 +1,52 @@
+//! What all strands know.
+
+use crate::executor::Executor;
+use crate::options::Options;
+use crate::outcome::Unknown;
+use crate::progress::Progress;
+use fpverify_cfa::range::Range;
+use fpverify_cfa::{Span, Task};
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, OnceCell, RefCell};
+
+pub(super) struct Blackboard<'a> {
+    pub task: Task<'a>,
+    pub options: &'a Options,
+    pub progress: &'a Progress,
+    pub executor: Executor,
+    /// Whether the program has been seen to have more than one run.
+    pub has_inputs: Cell<bool>,
+    /// Whether some loop is being run or unwound with no end in sight.
+    pub has_long_loop: Cell<bool>,
+    /// Whether every loop has been unwound to its end.
+    pub is_unwound: Cell<bool>,
+    /// The first thing found that rules out a proof.
+    pub doubt: OnceCell<Unknown>,
+    /// Why the last strand to give up did so.
+    pub excuse: Cell<Option<Unknown>>,
+    /// For each place that reads an input, the values that get past the assumptions after it.
+    pub likely_inputs: RefCell<FxHashMap<Span, Range>>,
+}
+
+impl<'a> Blackboard<'a> {
+    pub fn new(task: Task<'a>, options: &'a Options, progress: &'a Progress) -> Self {
+        // An engine that runs alone has no other to wake it.
+        let is_alone = options.engine.is_some();
+        Self {
+            task,
+            options,
+            progress,
+            executor: Executor::new(options),
+            has_inputs: Cell::new(is_alone),
+            has_long_loop: Cell::new(is_alone),
+            is_unwound: Cell::new(false),
+            doubt: OnceCell::new(),
+            excuse: Cell::new(None),
+            likely_inputs: RefCell::default(),
+        }
+    }
+
+    pub fn note_long_loop(&self, is_long: bool) {
+        self.has_long_loop.update(|was_long| was_long || is_long);
+    }
+}
