@@ -48,6 +48,9 @@ pub enum Error {
     /// The program has no check of these properties.
     #[error("the program contains nothing to check for {0}")]
     NothingToCheck(String),
+    /// No run gets past an assumption.
+    #[error("{}", .0.message)]
+    Contradiction(Box<Diagnostic>),
     /// What is to be trusted is not part of the program.
     #[error("--trust {0}: the program has no such file or function")]
     NothingToTrust(String),
@@ -76,10 +79,14 @@ impl Error {
                     help: None,
                 }
             }
+            Self::Contradiction(diagnostic) => (**diagnostic).clone(),
             Self::NothingToCheck(_) => Diagnostic {
                 message: self.to_string(),
                 place: None,
-                help: Some("add an `assert`, or choose another --property, such as `nan`".into()),
+                help: Some(
+                    "add an `assert`, or name a --property of operations, such as `overflow`"
+                        .into(),
+                ),
             },
             _ => Diagnostic {
                 message: self.to_string(),

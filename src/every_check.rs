@@ -6,7 +6,7 @@
 use crate::describe;
 use crate::verify::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
 use fpverify_cfa::work::Work;
-use fpverify_cfa::{Consequence, Site, Sites};
+use fpverify_cfa::{Check, Consequence, Site, Sites};
 use fpverify_interpreter::Ending;
 use fpverify_report::{CheckResult, Verification};
 use fpverify_solver::{Unknown, Verdict};
@@ -101,7 +101,13 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
         let stands = |own: &Finding| {
             rest.verdict != Verdict::Safe || matches!(own.verdict, Verdict::Unsafe(_))
         };
-        let finding = finding.filter(stands).unwrap_or_else(|| rest.clone());
+        let mut finding = finding.filter(stands).unwrap_or_else(|| rest.clone());
+        if sites[0].check == Check::Termination
+            && finding.verdict == Verdict::Safe
+            && finding.assumes_termination
+        {
+            finding.verdict = Verdict::Unknown(Unknown::Unbounded(sites[0].span));
+        }
         let Verification {
             verdict,
             counterexample,

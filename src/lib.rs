@@ -31,6 +31,7 @@
 //! [`search`] finds the input on which a function is least accurate, and `stochastic` runs a
 //! program with perturbed rounding. [`report`] renders any result as text, JSON or HTML.
 
+mod acsl;
 mod automata;
 mod backdrop;
 mod describe;
@@ -49,6 +50,7 @@ mod request;
 pub mod search;
 #[cfg(target_arch = "x86_64")]
 pub mod stochastic;
+mod termination;
 mod vacuity;
 mod verify;
 mod witness;

@@ -5,7 +5,13 @@ use crate::{Error, PropertyChoice};
 use fpverify_cfa::{Check, Properties, Property};
 use std::path::Path;
 
-const DEFAULT: [Property; 3] = [Property::Reach, Property::Cast, Property::Undefined];
+const DEFAULT: [Property; 5] = [
+    Property::Reach,
+    Property::Cast,
+    Property::Undefined,
+    Property::Nan,
+    Property::Abort,
+];
 
 /// What is to be checked.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +20,12 @@ pub(crate) struct Selection {
     pub names: Vec<String>,
     /// The label that a file forbids.
     pub error_label: Option<String>,
-    pub from_file: bool,
+    /// Whether the user named no property. Loops are then watched, but need not be shown to end.
+    pub is_default: bool,
+    /// Whether a program with no check is safe, rather than bad input.
+    pub allows_no_checks: bool,
+    /// Whether a program is safe if its assumptions contradict each other, as in SV-COMP.
+    pub allows_contradictions: bool,
 }
 
 impl Selection {
@@ -40,13 +51,22 @@ impl Selection {
                 selection.names.push(name);
             }
         }
+        selection.is_default = choices.is_empty();
+        if selection.is_default {
+            selection.properties = selection.properties.with(Property::Termination);
+        }
+        selection.properties = selection.properties.assuming_termination(true);
+        let is_reach = |choice: &PropertyChoice| *choice == PropertyChoice::Named(Property::Reach);
+        let is_file = |choice: &PropertyChoice| matches!(choice, PropertyChoice::File(_));
+        selection.allows_no_checks = !choices.iter().all(is_reach);
+        selection.allows_contradictions =
+            choices.iter().any(is_file) || !choices.is_empty() && choices.iter().all(is_reach);
         Ok(selection)
     }
 
     fn read(&mut self, path: &Path) -> Result<(), Error> {
         let text = read_text(path)?;
         let text = text.trim();
-        self.from_file = true;
         // An empty file has one empty line, which is no property.
         for line in text
             .split('\n')

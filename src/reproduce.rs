@@ -28,7 +28,6 @@ pub(crate) fn reproduce(
         preparation: &prepared.preparation,
         program: &prepared.program,
         entry: &prepared.entry,
-        volatile: &prepared.volatile,
         undefined: &prepared.undefined,
         run,
         rounding,

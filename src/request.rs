@@ -20,13 +20,14 @@ pub struct Request {
     pub files: Vec<PathBuf>,
     /// How to compile them.
     pub compile: fpverify_frontend::Options,
-    /// What to check; if empty, `reach`, `cast` and `undefined`.
+    /// What to check; if empty, `reach`, `cast`, `undefined`, `nan` and `abort`; and a run that
+    /// is found never to end fails too.
     pub properties: Vec<PropertyChoice>,
     /// The function to start in with inputs for parameters, instead of `main`.
     pub function: Option<String>,
     /// The ranges and lengths of those inputs.
     pub inputs: InputSpec,
-    /// The functions that do nothing but return any value.
+    /// The functions that only return any value, and write any through their arguments.
     pub stubs: Vec<String>,
     /// The rounding modes that a run may start in; if empty, to nearest.
     pub rounding: Vec<RoundingMode>,

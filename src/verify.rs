@@ -2,9 +2,10 @@
 
 use crate::prepare::Prepared;
 use crate::{
-    Error, Monitor, Request, describe, every_check, localization, reproduce, vacuity, witness,
+    Error, Monitor, Request, describe, every_check, localization, reproduce, termination, vacuity,
+    witness,
 };
-use fpverify_cfa::work::Work;
+use fpverify_cfa::work::{self, Work};
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
@@ -51,6 +52,13 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         results,
         ..session.summarize(&finding)
     };
+    if finding.verdict == Verdict::Safe
+        && !prepared.selection.allows_contradictions
+        && let Some(reason) = monitor.timed("vacuity", || vacuity::check_assumptions(&session))?
+    {
+        (result.verdict, result.reason) = (report::Verdict::Unknown, Some(reason));
+        return Ok(result);
+    }
     if !request.witnesses.is_empty() {
         monitor.state().settled = Some(result.clone());
         let failure = witness::write(&session, &finding).err();
@@ -93,6 +101,8 @@ pub(crate) struct Finding {
     pub engine: EngineKind,
     /// The mode of a failing run.
     pub rounding: RoundingMode,
+    /// Whether a safe verdict has not shown that the loops end.
+    pub assumes_termination: bool,
 }
 
 impl Session<'_> {
@@ -105,32 +115,32 @@ impl Session<'_> {
             verdict: Verdict::Safe,
             engine: EngineKind::Execute,
             rounding: modes[0],
+            assumes_termination: false,
         };
         while let Some((rounding, work)) = pending.pop_front() {
             let task = self.prepared.task(rounding, sites);
             let share = budget.slice(if pending.is_empty() { Work::MAX } else { work });
-            let Outcome { verdict, engine } =
-                fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress);
-            let verdict = doubt_made_up_text(verdict);
-            match verdict {
+            let (Outcome { verdict, engine }, spent) = work::measure(|| {
+                fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress)
+            });
+            let finding = Finding {
+                verdict,
+                engine,
+                rounding,
+                assumes_termination: false,
+            };
+            let mut finding = termination::settle(self, task, finding, spent, &share);
+            finding.assumes_termination |= weakest.assumes_termination;
+            finding.verdict = doubt_made_up_text(finding.verdict);
+            match finding.verdict {
                 Verdict::Unsafe(run) => {
                     let verdict = Verdict::Unsafe(Box::new(fuse_least(task, *run, budget)));
-                    return Finding {
-                        verdict,
-                        engine,
-                        rounding,
-                    };
+                    return Finding { verdict, ..finding };
                 }
                 Verdict::Unknown(Unknown::OutOfWork) if !budget.is_spent() => {
                     pending.push_back((rounding, work * GROWTH))
                 }
-                _ if weakest.verdict == Verdict::Safe => {
-                    weakest = Finding {
-                        verdict,
-                        engine,
-                        rounding,
-                    }
-                }
+                _ if weakest.verdict == Verdict::Safe => weakest = finding,
                 _ => {}
             }
         }
@@ -143,7 +153,14 @@ impl Session<'_> {
             ..self.prepared.summary.clone()
         };
         match &finding.verdict {
-            Verdict::Safe => result.verdict = report::Verdict::Safe,
+            Verdict::Safe => {
+                result.verdict = report::Verdict::Safe;
+                result.assumptions.extend(
+                    finding
+                        .assumes_termination
+                        .then(|| termination::ASSUMPTION.into()),
+                );
+            }
             Verdict::Unsafe(run) => {
                 result.verdict = report::Verdict::Unsafe;
                 result.counterexample = Some(describe::counterexample(

@@ -89,6 +89,8 @@ pub struct Signature {
     pub result: TypeId,
     /// The named parameters, with arrays and functions adjusted to pointers.
     pub parameters: Vec<TypeId>,
+    /// The positions of those that point to something `const`.
+    pub reads_only: Vec<usize>,
     /// Whether `...` follows them.
     pub variadic: bool,
 }

@@ -84,6 +84,22 @@ pub struct Block {
 /// name of a parameter, or else none.
 pub type Dimensions = Vec<Option<String>>;
 
+/// A read through a `volatile` lvalue, named by a temporary that only its instruction has.
+#[derive(Clone, Copy, Debug)]
+pub enum VolatileRead {
+    /// The [`Action::Load`] that writes this register.
+    Load(RegisterId),
+    /// A part of what the [`Action::Copy`] from this register copies.
+    Copy {
+        /// The source.
+        from: RegisterId,
+        /// The part's distance from it, in bits.
+        bit_offset: u64,
+        /// The part's type.
+        ty: TypeId,
+    },
+}
+
 /// The code of a function. It starts at the first block.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -93,6 +109,8 @@ pub struct Body {
     pub declared_parameters: Vec<Variable>,
     /// The parameters that are written with a variable length, by name.
     pub shaped_parameters: Vec<(String, Dimensions)>,
+    /// The reads through `volatile` lvalues.
+    pub volatile_reads: Vec<VolatileRead>,
     /// The registers.
     pub registers: IdVec<RegisterId, Register>,
     /// The local objects.

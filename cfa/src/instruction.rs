@@ -85,6 +85,23 @@ pub enum Storage {
     Stack,
 }
 
+/// Where an object lies that only has the alignment of its type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// That alignment, in bytes.
+    pub align: u64,
+    /// The bytes by which its address exceeds a multiple of [`Self::period`]. They are a multiple
+    /// of `align`, and as wide as a pointer.
+    pub skew: Operand,
+}
+
+impl Placement {
+    /// The greatest alignment that a run can tell from others: that of the widest vectors.
+    pub fn period(align: u64) -> u64 {
+        align.max(64)
+    }
+}
+
 /// A call.
 ///
 /// A record or complex argument is passed as a pointer to a copy that the caller made. Such a
@@ -157,11 +174,13 @@ pub enum Action {
     Expire(SlotId),
     /// Forbids or allows writing to a `const` local, around its initialization.
     Protect { object: Operand, read_only: bool },
-    /// Makes an uninitialized object of `size` bytes. It never fails.
+    /// Makes an uninitialized object of `size` bytes. It never fails. With no `placement`, it is
+    /// aligned as by `malloc`.
     Allocate {
         dest: RegisterId,
         size: Operand,
         storage: Storage,
+        placement: Option<Box<Placement>>,
     },
     /// Ends the life of an allocation of that storage; does nothing to the null pointer.
     Free { pointer: Operand, storage: Storage },
@@ -229,7 +248,6 @@ macro_rules! visit_operands {
         match $action {
             Action::Assign { value: operand, .. }
             | Action::Load { from: Access { address: operand, .. }, .. }
-            | Action::Allocate { size: operand, .. }
             | Action::Free { pointer: operand, .. }
             | Action::Protect { object: operand, .. }
             | Action::Choose { when: operand, .. }
@@ -244,6 +262,10 @@ macro_rules! visit_operands {
             }
             Action::Copy { to, from: source, size } | Action::Fill { to, byte: source, size } => {
                 [to, source, size].into_iter().for_each($visit)
+            }
+            Action::Allocate { size, placement, .. } => {
+                $visit(size);
+                placement.$iter().for_each(|placement| $visit(&$($mutable)? placement.skew))
             }
             Action::Call(call) => {
                 $visit(&$($mutable)? call.callee);

@@ -30,10 +30,11 @@ pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};
 pub use function::{
     Block, BlockId, Body, Dimensions, Function, Register, RegisterId, Slot, SlotId, Variable,
+    VolatileRead,
 };
 pub use id::{Id, IdVec};
 pub use instruction::{
-    Access, Action, Call, Instruction, Operand, PointerOp, Storage, Terminator, Transfer,
+    Access, Action, Call, Instruction, Operand, Placement, PointerOp, Storage, Terminator, Transfer,
 };
 pub use libm_function::LibmFunction;
 pub use op::{FloatClass, FloatOp, Op};

@@ -86,6 +86,8 @@ pub struct Global {
     pub align: u64,
     /// Whether writing to it is undefined.
     pub read_only: bool,
+    /// Whether another file could name it.
+    pub is_external: bool,
     /// How much of it is `volatile`.
     pub volatility: Volatility,
     /// What is not zero at the start, in order and without overlap. None if it is only declared:

@@ -17,11 +17,15 @@ pub enum Property {
     DivByZero,
     /// No floating-point result is both tiny and inexact.
     Underflow,
+    /// Neither `abort` nor a trap is reached.
+    Abort,
+    /// Every loop that has an exit, and reads no input, ends.
+    Termination,
 }
 
 impl Property {
     /// Every property.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Reach,
         Self::Cast,
         Self::Undefined,
@@ -29,6 +33,8 @@ impl Property {
         Self::Overflow,
         Self::DivByZero,
         Self::Underflow,
+        Self::Abort,
+        Self::Termination,
     ];
 
     /// Its name on the command line and in JSON.
@@ -41,6 +47,8 @@ impl Property {
             Self::Overflow => "overflow",
             Self::DivByZero => "div-by-zero",
             Self::Underflow => "underflow",
+            Self::Abort => "abort",
+            Self::Termination => "termination",
         }
     }
 }
@@ -98,6 +106,14 @@ pub enum Check {
     DivByZero,
     /// A float underflows.
     Underflow,
+    /// `abort` is called.
+    Abort,
+    /// `__builtin_trap` is reached.
+    Trap,
+    /// A loop comes back to a state that it was in, and so never ends.
+    Termination,
+    /// A loop is entered. This never fails: it tells the interpreter that the loop had been left.
+    LoopEntry,
     /// A point is reached. This is put in only to ask whether it can be.
     Probe,
 }
@@ -112,6 +128,8 @@ impl Check {
             Self::Overflow => Property::Overflow,
             Self::DivByZero => Property::DivByZero,
             Self::Underflow => Property::Underflow,
+            Self::Abort | Self::Trap => Property::Abort,
+            Self::Termination | Self::LoopEntry => Property::Termination,
             _ => Property::Undefined,
         }
     }
@@ -144,6 +162,9 @@ impl Check {
             Self::Overflow => "a floating-point result overflows",
             Self::DivByZero => "a float is divided by zero, or a function meets a pole",
             Self::Underflow => "a floating-point result underflows",
+            Self::Abort => "the program aborts",
+            Self::Trap => "a trap is reached",
+            Self::Termination | Self::LoopEntry => "this loop never ends",
             Self::Probe => "a point of interest is reached",
         }
     }
@@ -166,15 +187,21 @@ impl Check {
 
     /// Whether a run cannot go on after this fails.
     pub fn ends_run(self) -> bool {
-        self.loses_track() || self.property() == Property::Reach
+        self.loses_track() || self.is_assertion() || self == Self::Termination
+    }
+
+    /// Whether the program itself states this check, rather than an operation implying it.
+    pub fn is_assertion(self) -> bool {
+        matches!(self.property(), Property::Reach | Property::Abort)
     }
 }
 
 /// The checks that a verdict is about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Properties {
-    properties: u8,
-    checks: u32,
+    properties: u16,
+    checks: u64,
+    assumes_termination: bool,
 }
 
 impl Properties {
@@ -194,6 +221,22 @@ impl Properties {
             checks: self.checks | 1 << check as u8,
             ..self
         }
+    }
+
+    /// These checks, where a proof may take for granted that loops end. A run that is seen never
+    /// to end still fails.
+    #[must_use]
+    pub fn assuming_termination(self, assumes_termination: bool) -> Self {
+        Self {
+            assumes_termination,
+            ..self
+        }
+    }
+
+    /// Whether a proof may pass over this check, although runs are watched for it.
+    #[inline]
+    pub fn is_assumed(self, check: Check) -> bool {
+        self.assumes_termination && check == Check::Termination
     }
 
     /// Whether failing this check violates the verdict.

@@ -127,7 +127,10 @@ impl<'a> Validator<'a> {
                 self.sort(&Operand::Slot(slot)).map(drop)
             }
             Action::Protect { .. } | Action::Free { .. } => takes(&[Pointer]),
-            Action::Allocate { .. } => takes(&[word]).and(gives(Pointer)),
+            Action::Allocate {
+                placement: None, ..
+            } => takes(&[word]).and(gives(Pointer)),
+            Action::Allocate { .. } => takes(&[word, word]).and(gives(Pointer)),
             Action::Input { .. } => require(dest != Some(Pointer), "reads a pointer"),
             Action::Choose { .. } | Action::Assume(_) | Action::Check { .. } => {
                 takes(&[Sort::BOOL])

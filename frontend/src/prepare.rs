@@ -1,7 +1,9 @@
 //! Takes a compiled program to the one that the engines see. This is the one place that orders
 //! the passes.
 
-use crate::library::{EXCEPTIONS_GLOBAL, check_output, link_models, output_may_write};
+use crate::library::{
+    EXCEPTIONS_GLOBAL, check_output, library_state, link_models, output_may_write,
+};
 use fpverify_cfa::pass::{self, Entry, EntryError, Fusion, InputSpec, Instrumentation};
 use fpverify_cfa::{Check, Global, GlobalId, Id, Program};
 
@@ -12,7 +14,7 @@ pub struct Preparation {
     pub function: Option<String>,
     /// The ranges and lengths of those inputs.
     pub inputs: InputSpec,
-    /// The functions that do nothing but return any value.
+    /// The functions that only return any value, and write any through their arguments.
     pub stubs: Vec<String>,
     /// Which products the compiler fuses into sums.
     pub fusion: Option<Fusion>,
@@ -27,8 +29,6 @@ pub struct Prepared {
     pub program: Program,
     /// Where a run starts.
     pub entry: Entry,
-    /// The volatile globals that are inputs.
-    pub volatile: Vec<GlobalId>,
     /// The globals that no file defines.
     pub undefined: Vec<GlobalId>,
     /// How many of the checks that were asked for the passes have proved, and so left out.
@@ -53,11 +53,6 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     let exceptions = globals().find(|&id| program.globals[id].variable.name == EXCEPTIONS_GLOBAL);
 
     let initialized = pass::simplify(&mut program);
-    let main = program
-        .functions_named("main")
-        .next()
-        .filter(|_| wanted.function.is_none());
-    let volatile = pass::read_volatile_inputs(&mut program, main);
     if let Some(fusion) = wanted.fusion {
         pass::contract(&mut program, fusion);
     }
@@ -76,20 +71,23 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     inputs
         .not_inputs
         .extend(program.globals.ids().filter(is_library));
+    inputs.library_state = library_state(&program);
     let entry = match &wanted.function {
         Some(name) => pass::start_in_function(&mut program, name, &inputs)?,
-        None => pass::start_in_main(&mut program)?,
+        None => pass::start_in_main(&mut program, &inputs)?,
     };
     for (name, is_function) in wanted.stubs.iter().zip(stubbed) {
         if !pass::stub_callback(&mut program, &entry, name)? && !is_function {
             return Err(EntryError::NothingToStub(name.clone()));
         }
     }
+    if properties.covers(Check::Termination) {
+        pass::watch_loops(&mut program, entry.function, properties);
+    }
     debug_assert_eq!(program.validate(), Ok(()));
     Ok(Prepared {
         program,
         entry,
-        volatile,
         undefined,
         settled,
     })

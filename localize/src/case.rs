@@ -6,7 +6,7 @@ use crate::source::Source;
 use crate::trace::{Slice, StepId, Trace};
 use crate::{Options, Subject};
 use fpverify_cfa::syntax::StatementId;
-use fpverify_cfa::{Action, Check, FunctionId, IdVec, Property, Sort, Value};
+use fpverify_cfa::{Action, Check, FunctionId, IdVec, Sort, Value};
 use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -75,7 +75,7 @@ impl<'a> Case<'a> {
 
     /// Whether the failure is of the program's own assertion, rather than of one operation.
     pub fn is_asserted(&self) -> bool {
-        self.subject.violation.site.check.property() == Property::Reach
+        self.subject.violation.site.check.is_assertion()
     }
 
     /// The statement whose outcome is the failure.
@@ -144,9 +144,7 @@ impl<'a> Case<'a> {
                     match action {
                         Some(Action::Input { .. }) if *role == Role::Code => *role = Role::Input,
                         Some(Action::Assume(_)) => *role = Role::Specification,
-                        Some(Action::Check { check, .. })
-                            if check.property() == Property::Reach =>
-                        {
+                        Some(Action::Check { check, .. }) if check.is_assertion() => {
                             *role = Role::Specification;
                         }
                         _ if specifies(&function.name) => *role = Role::Specification,

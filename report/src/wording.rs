@@ -18,6 +18,8 @@ pub(crate) fn promise(property: &str) -> &'static str {
         "reach" => "No assertion fails, and no error function or label is reached",
         "cast" => "Every float fits the integer type that it is converted to",
         "undefined" => "No access, free, shift or integer operation is undefined",
+        "abort" => "The program never aborts",
+        "termination" => "Every loop that has an exit, and reads no input, ends",
         "nan" => "No operation makes a NaN",
         "overflow" => "No floating-point result is too large for its format",
         "div-by-zero" => "No float is divided by zero, and no function meets a pole",

@@ -16,8 +16,9 @@ use std::time::Duration;
 #[derive(Args)]
 pub struct Verify {
     /// What must not happen: reach (a failed assertion), cast (a float that does not fit its
-    /// integer), undefined (behaviour), nan, overflow, div-by-zero, underflow, or what an SV-COMP
-    /// .prp file says; repeatable [default: reach, cast, undefined]
+    /// integer), undefined (behaviour), nan, overflow, div-by-zero, underflow, abort, termination
+    /// (a loop that never ends), or what an SV-COMP .prp file says; repeatable [default: reach,
+    /// cast, undefined, nan, abort, and a loop that is found never to end]
     #[arg(long, value_name = "P", value_parser = values::property)]
     property: Vec<PropertyChoice>,
     /// Count reaching this label as a failure of `reach`
@@ -101,18 +102,19 @@ pub struct Inputs {
     /// Start in this function, with its parameters as inputs
     #[arg(long, value_name = "F")]
     function: Option<String>,
-    /// The values of an input, an element or a field, both ends included; repeatable
-    #[arg(long, value_name = "NAME=LO..HI", requires = "function", value_parser = parse_range)]
+    /// The values of an input, an element or a field, both ends included; or one value; or `any`,
+    /// which includes NaN; repeatable
+    #[arg(long, value_name = "NAME=LO..HI", value_parser = parse_range)]
     range: Vec<Range>,
     /// How many elements a pointer points to: a number, an input such as n or v->size, or a
     /// product such as n*m; repeatable [default: 1]
     #[arg(long, value_name = "NAME=N", requires = "function", value_parser = parse_length)]
     length: Vec<(InputPath, Length)>,
-    /// Start globals at their initial values, instead of as inputs
+    /// Start the globals that have no range at their initial values, instead of as inputs
     #[arg(long, requires = "function")]
     initial_state: bool,
-    /// Let this function, or this input that points to one, return any value and do nothing else;
-    /// repeatable
+    /// Let this function, or this input that points to one, return any value and write any through
+    /// its arguments; repeatable
     #[arg(long, value_name = "F")]
     stub: Vec<String>,
 }

@@ -22,6 +22,9 @@ impl Prepared {
                 self.callback_advice(what)
             }
             Obstacle::Unsupported(_) | Obstacle::LostTrack(Check::NullPointer) => {
+                if self.entry.has_arguments {
+                    return Some("the program's arguments can be any text: rule them out with --range argc=1, or verify what uses them with --function".into());
+                }
                 let names = self.suspects(&self.entry.dead_ends, *span);
                 Some(format!(
                     "nothing was put behind `{}`: give it a --length, or call this from a `main`",

@@ -3,8 +3,8 @@
 use super::{Prepared, does};
 use crate::number::show;
 use crate::{Request, rounding_name};
-use fpverify_cfa::pass::{self, Fusion, Length};
-use fpverify_cfa::{Action, Check, FloatOp, Op, Storage, Volatility};
+use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
+use fpverify_cfa::{Action, Check, FloatOp, Op, Storage};
 
 impl Prepared {
     pub(super) fn assumptions(&self, request: &Request) -> Vec<String> {
@@ -72,33 +72,25 @@ impl Prepared {
         }) {
             all.push("allocation never fails".into());
         }
-        if user_uses(|action| matches!(action, Action::Assume(_))) {
+        if pass::has_assumptions(program, &self.entry) {
             all.push("the program's own assumptions hold".into());
         }
-        let volatile = self
-            .volatile
+        let callbacks = self
+            .entry
+            .callbacks
             .iter()
-            .map(|&id| &program.globals[id].variable.name);
-        all.extend(
-            volatile.map(|name| format!("the volatile `{name}` has any value at each read")),
-        );
-        let plain = program.globals.entries().filter(|(id, global)| {
-            global.volatility != Volatility::None && !self.volatile.contains(id)
-        });
-        all.extend(plain.map(|(_, global)| {
-            let name = &global.variable.name;
-            format!("what is volatile in `{name}` changes only when the program writes it")
+            .map(|&id| &program.functions[id]);
+        let is_called = |name: &&String| {
+            functions()
+                .chain(callbacks.clone())
+                .any(|function| function.name == **name)
+        };
+        all.extend(request.stubs.iter().filter(is_called).map(|name| {
+            format!(
+                "`{name}` returns any value, and changes nothing but what its arguments point to"
+            )
         }));
-        all.extend(
-            request
-                .stubs
-                .iter()
-                .map(|name| format!("`{name}` returns any value and changes nothing")),
-        );
-        all.extend(request.inputs.ranges.iter().map(|range| {
-            let [low, high] = [range.low, range.high].map(|end| show(end, true).decimal);
-            format!("`{}` is from {low} to {high}", range.path)
-        }));
+        all.extend(request.inputs.ranges.iter().map(range));
         all.extend(
             request
                 .inputs
@@ -111,5 +103,17 @@ impl Prepared {
         );
         all.extend(self.entry.assumptions.iter().cloned());
         all
+    }
+}
+
+fn range(range: &Range) -> String {
+    let [mut low, high] = [range.low, range.high].map(|end| show(end, true).decimal);
+    if range.sign == Some(Sign::Positive) && low == "0" {
+        low.insert(0, '+');
+    }
+    match (&range.path, range.is_any) {
+        (path, true) => format!("`{path}` is any value, NaN too"),
+        (path, false) if range.low == range.high => format!("`{path}` is {low}"),
+        (path, false) => format!("`{path}` is from {low} to {high}"),
     }
 }

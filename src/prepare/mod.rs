@@ -19,8 +19,6 @@ pub(crate) struct Prepared {
     pub selection: Selection,
     pub fusion: Option<Fusion>,
     pub preparation: Preparation,
-    /// The volatile globals that are inputs.
-    pub volatile: Vec<GlobalId>,
     /// The globals that no file defines.
     pub undefined: Vec<GlobalId>,
     /// Where a run might fail, in order.
@@ -37,7 +35,7 @@ impl Prepared {
     }
 
     fn with_checks(self) -> Result<Self, Error> {
-        match self.has_checks || self.selection.from_file {
+        match self.has_checks || self.selection.allows_no_checks {
             true => Ok(self),
             false => Err(Error::NothingToCheck(self.selection.names.join(", "))),
         }
@@ -97,11 +95,11 @@ impl Prepared {
         let frontend::Prepared {
             program,
             entry,
-            volatile,
             undefined,
             settled,
         } = frontend::prepare(program, &preparation)?;
         let summary = Verification {
+            warnings: crate::acsl::warning(&program).into_iter().collect(),
             engine: "none",
             properties: selection.names.clone(),
             ..Verification::default()
@@ -112,7 +110,6 @@ impl Prepared {
             selection,
             fusion,
             preparation,
-            volatile,
             undefined,
             sites: Vec::new(),
             has_checks: false,

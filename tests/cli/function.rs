@@ -2,7 +2,7 @@
 
 use crate::support::Project;
 
-fn names(result: &serde_json::Value) -> Vec<&str> {
+pub fn names(result: &serde_json::Value) -> Vec<&str> {
     result["inputs"]
         .as_array()
         .unwrap()
@@ -93,14 +93,14 @@ fn lengths_are_numbers_or_parameters() {
 #[test]
 fn state_that_can_change_is_an_input() {
     let project = Project::new(
-        "int limit = 3, level; void raise_level(void) { level++; }
+        "static int limit = 3, level; void raise_level(void) { level++; }
          void f(void) { static int calls; assert(level <= limit && calls < 9); calls = 1; }",
     );
     let result = project.expect("unsafe", "--function f");
     assert_eq!(names(&result).len(), 2);
     project.expect("safe", "--function f --initial-state");
     project.expect("safe", "--function f --range level=0..3 --range calls=0..1");
-    let table = "float taps[2] = {1, 2}; float last(float *p) { return *++p; } void f(void) { assert(last(taps) == 2); }";
+    let table = "static float taps[2] = {1, 2}; float last(float *p) { return *++p; } void f(void) { assert(last(taps) == 2); }";
     Project::new(table).expect("safe", "--function f");
     Project::new(&table.replace("*++p", "(*++p)++")).expect("unsafe", "--function f");
     let aliased = "int level; int *alias = &level; void g(void) { *alias = 9; } void f(void) { assert(level == 0); }";
@@ -136,7 +136,7 @@ fn options_that_do_not_fit_are_refused() {
             "past 100000 numbers",
         ),
         ("--function f --stub g", "no such function"),
-        ("--range x=0..1", "--function"),
+        ("--length p=1", "--function"),
     ] {
         let refusal = project.refusal(options);
         assert!(refusal.contains(message), "{options}: {refusal}");
@@ -161,27 +161,26 @@ fn a_stub_returns_anything() {
 
 #[test]
 fn a_volatile_that_is_never_written_is_read_afresh() {
-    let program = |rest| {
-        Project::new(&format!(
-            "volatile int port; int get(volatile int *p) {{ return *p; }} int main(void) {{ {rest} }}"
-        ))
-    };
+    let program = |rest| Project::new(&format!("volatile int port; int main(void) {{ {rest} }}"));
     assert_eq!(
         names(&program("assert(port == port);").expect("unsafe", "")),
         ["port", "port"]
     );
     program("port = 1; assert(port == 1);").expect("safe", "");
-    program("assert(get(&port) == 0);").expect("unknown", "");
 }
 
 #[test]
 fn main_has_arguments() {
     Project::new("int main(int argc, char **argv) { assert(argc > 0); }").expect("safe", "");
     Project::new("int main(int argc, char **argv) { assert(argc < 3); }").expect("unsafe", "");
-    let result =
-        Project::new("int main(int argc, char **argv) { assert(*argv[0] && !argv[argc]); }")
-            .expect("safe", "");
-    assert!(result["assumptions"].to_string().contains("no arguments"));
+    let project =
+        Project::new("int main(int argc, char **argv) { assert(*argv[0] && !argv[argc]); }");
+    project.expect("safe", "--range argc=1");
+    assert!(
+        project.expect("unknown", "")["reason"]["help"]
+            .to_string()
+            .contains("argc=1")
+    );
 }
 
 #[test]
@@ -200,13 +199,11 @@ fn a_global_that_no_file_defines_is_an_input() {
 }
 
 #[test]
-fn only_the_library_keeps_its_initial_state() {
-    let project = Project::new(
-        "int __mode; void set(void) { __mode = 1; }
-         void f(void) { assert(!__mode); } void g(void) { assert(!fetestexcept(0x3d)); }",
-    );
-    project.expect("unsafe", "--function f");
-    project.expect("safe", "--function g");
+fn a_reserved_name_does_not_make_a_global_the_librarys() {
+    Project::new(
+        "static int __mode; void set(void) { __mode = 1; } void f(void) { assert(!__mode); }",
+    )
+    .expect("unsafe", "--function f");
 }
 
 #[test]
@@ -252,22 +249,6 @@ fn pointers_to_nothing_known_differ() {
 }
 
 #[test]
-fn volatile_members_are_inputs_or_else_an_assumption() {
-    let with = |members| {
-        Project::new(&format!(
-            "struct {{ {members} }} r; int main(void) {{ assert(!r.a); }}"
-        ))
-    };
-    with("volatile int a, b;").expect("unsafe", "");
-    let result = with("volatile int a; int b;").expect("safe", "");
-    assert!(
-        result["assumptions"]
-            .to_string()
-            .contains("volatile in `r`")
-    );
-}
-
-#[test]
 fn a_volatile_that_only_a_handler_writes_is_an_input() {
     let with = |first| {
         Project::new(&format!(
@@ -286,7 +267,8 @@ fn what_an_unsupported_construct_may_write_is_an_input() {
         ("unsafe", "int *p = &k; __atomic_store_n(p, 1, 0);"),
         ("safe", r#"__asm__("nop");"#),
     ] {
-        let source = format!("int k; void g(void) {{ {write} }} void f(void) {{ assert(!k); }}");
+        let source =
+            format!("static int k; void g(void) {{ {write} }} void f(void) {{ assert(!k); }}");
         Project::new(&source).expect(verdict, "--function f");
     }
 }

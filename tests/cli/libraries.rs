@@ -61,7 +61,7 @@ fn a_callback_can_be_a_stub() {
         "struct call { double (*at)(double, void *); void *data; };
          void f(struct call *c) { double y = c->at(1, c->data); assert(y != 2); }
          void (*handler)(int); void install(void (*h)(int)) { handler = h; }
-         void g(int n) { if (n < 0) { if (handler) handler(n); abort(); } assert(n >= 0); }",
+         void g(int n) { if (n < 0) { if (handler) handler(n); return; } assert(n >= 0); }",
     );
     let help = |options| project.expect("unknown", options)["reason"]["help"].to_string();
     assert!(help("--function f").contains("--stub 'c->at'"));

@@ -279,7 +279,7 @@ int main(void) {
   assert(limit(share) <= 1.0);
 }",
     );
-    let stories = localize(&project, "")["faults"].to_string();
+    let stories = localize(&project, "--property reach")["faults"].to_string();
     assert!(
         stories.contains("a NaN is born in `a / b`, from 0 and 0"),
         "{stories}"

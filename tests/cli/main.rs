@@ -3,10 +3,12 @@
 mod batch;
 mod browser;
 mod corpus;
+mod defaults;
 mod doc_commands;
 mod documents;
 mod examples;
 mod function;
+mod inputs;
 mod large;
 mod libraries;
 mod limits;

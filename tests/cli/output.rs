@@ -75,7 +75,7 @@ fn every_check_tells_the_unknown_from_the_rest() {
 #[test]
 fn a_safe_verdict_says_what_it_left_untested() {
     let warnings = |body: &str| {
-        let result = main_with(&format!("float x = any_float();\n{body}")).json("");
+        let result = main_with(&format!("float x = any_float();\n{body}")).json("--property reach");
         assert_eq!(result["verdict"], "safe");
         let warnings = result["warnings"].as_array().unwrap().iter();
         warnings

@@ -197,7 +197,7 @@ fn a_proof_says_what_it_rests_on() {
     assert_shows(
         &mut page,
         ".summary",
-        &["SAFE", "2 checks proved", "1 warning"],
+        &["SAFE", "3 checks proved", "1 warning"],
     );
     assert_shows(
         &mut page,
@@ -235,7 +235,7 @@ fn a_long_run_of_a_large_program_makes_a_small_page() {
         "double weights[] = {{0.1, 0.2, 0.3, 0.4}}, rate = 0.7, sum = 0;
         for (int turn = 0; turn < 21; turn++) {{\n{body}}}\nassert(sum < 0);"
     ));
-    let page = open(&project, "a.c", 1);
+    let page = open(&project, "a.c --property reach", 1);
     let size = project.read("r.html").len();
     assert!(size < 5_000_000, "{size} bytes");
     let Some(mut page) = page else { return };

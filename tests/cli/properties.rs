@@ -357,11 +357,6 @@ fn property_files_mean_what_they_say() {
 #[test]
 fn nothing_to_check_is_an_error() {
     assert!(main_with("").refusal("").contains("nothing to check"));
-    assert!(
-        main_with("assert(any_int());")
-            .refusal("--property nan")
-            .contains("nothing to check")
-    );
     Project::new("void unused(int x) { assert(x); } int main(void) { return 0; }")
         .expect("safe", "");
 }

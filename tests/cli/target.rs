@@ -127,7 +127,7 @@ fn operations_raise_flags() {
         ("x = log(x - 1); feclearexcept(0x30);", 0x04),
     ] {
         let body = format!("double x = 1; {statement} assert(fetestexcept(0x3d) == {flags});");
-        main_with(&body).expect("safe", "");
+        main_with(&body).expect("safe", "--property reach");
     }
     main_with("float x = any_float(); x *= 2; assert(!fetestexcept(0x08));").expect("unsafe", "");
 }

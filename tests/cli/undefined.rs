@@ -268,7 +268,7 @@ fn another_library_agrees_with_itself() {
     let options = "--function f --range x=0..1 --libm-ulps 2";
     with("expf(x) == (expf(2), e(x))").expect("safe", options);
     with("e(x) <= e(x + 0x1p-23f)").expect("unsafe", options);
-    assert_eq!(with("e(x) < 3").expect("safe", options)["checks"], 1);
+    assert_eq!(with("e(x) < 3").expect("safe", options)["checks"], 2);
     with("e(0) >= 1").expect("unsafe", options);
 }
 

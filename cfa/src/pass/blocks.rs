@@ -2,7 +2,7 @@
 //!
 //! Code that cannot be reached is kept, so that its assertions can be reported as never reached.
 
-use crate::{BlockId, Body, Id, IdVec, Transfer};
+use crate::{Block, BlockId, Body, Id, IdVec, Terminator, Transfer};
 
 pub(super) fn merge(body: &mut Body) {
     let shortcuts = shortcuts(body);
@@ -65,6 +65,23 @@ fn shortcuts(body: &Body) -> IdVec<BlockId, BlockId> {
         path.drain(..).for_each(|passed| shortcuts[passed] = end);
     }
     shortcuts
+}
+
+/// Moves the first block's content to a new one, so that no edge leads to the first.
+pub(super) fn free_entry(body: &mut Body) {
+    let (entry, moved) = (body.entry(), BlockId::new(body.blocks.len()));
+    let mut new: IdVec<BlockId, _> = body.blocks.ids().collect();
+    new[entry] = moved;
+    retarget(body, &new);
+    let jump = Block {
+        instructions: Vec::new(),
+        terminator: Terminator {
+            transfer: Transfer::Jump(moved),
+            span: body.blocks[entry].terminator.span,
+        },
+    };
+    let first = std::mem::replace(&mut body.blocks[entry], jump);
+    body.blocks.push(first);
 }
 
 pub(super) fn retarget(body: &mut Body, new: &IdVec<BlockId, BlockId>) {

@@ -66,6 +66,7 @@ pub(super) fn hidden_global(program: &mut Program, size: u64, byte: u8) -> Globa
         size,
         align: 16,
         read_only: false,
+        is_external: false,
         volatility: Volatility::None,
         initializers: Some(initializers.collect()),
     })

@@ -36,7 +36,7 @@ pub(super) fn stop_at_unknown_sizes(program: &mut Program) {
 
 /// Ends each block as unsupported before its first action, or its result, in which a global is
 /// found. The rest stays as a block that nothing leads to, so that its checks still count.
-pub(super) fn stop_at(
+fn stop_at(
     body: &mut Body,
     in_action: impl Fn(&Body, &Action) -> Option<GlobalId>,
     in_result: impl Fn(&Operand) -> Option<GlobalId>,

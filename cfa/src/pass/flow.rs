@@ -4,11 +4,15 @@
 //! what is put straight into locals. Once it is stored elsewhere, returned or given to an unknown
 //! function, it has escaped.
 
+use super::parts::around;
 use crate::{
-    Access, Action, Body, FunctionId, GlobalId, Operand, PointerOp, Program, RegisterId, SlotId,
-    Sort,
+    Access, Action, Body, CType, FunctionId, GlobalId, Operand, PointerOp, Program, RegisterId,
+    SlotId, Sort,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The most pointers in a row that are told apart.
+const MAX_DEPTH: u8 = 4;
 
 /// An address, or something that can hold one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,6 +29,8 @@ enum Edge {
     Argument,
     /// It is read from where the source points.
     Load,
+    /// It is a number that is read from there, and may be a piece of a pointer.
+    Piece,
     /// It is a number that is computed from the source.
     Arithmetic,
 }
@@ -36,6 +42,8 @@ enum Use {
     Write,
     /// The pointers that lie where it points are put to any use.
     Expose,
+    /// The same, of those that lie behind this many more pointers.
+    ExposeBehind(u8),
     /// It is a number that a pointer is made of.
     Forge,
 }
@@ -74,6 +82,28 @@ impl Cursors {
     }
 }
 
+/// Whether a load is of a member that is a number. Any other may be of a piece of a pointer.
+fn is_number(program: &Program, body: &Body, dest: RegisterId, from: &Access) -> bool {
+    let types = &program.types;
+    let object = match from.address {
+        Operand::Global(global) => Some(program.globals[global].variable.ty),
+        Operand::Slot(slot) => body.slots[slot].variable.as_ref().map(|it| it.ty),
+        Operand::Register(pointer) => match body.registers[pointer]
+            .variable
+            .as_ref()
+            .map(|it| &types[it.ty])
+        {
+            Some(&CType::Pointer(to)) if matches!(types[to], CType::Record { .. }) => Some(to),
+            _ => None,
+        },
+        _ => None,
+    };
+    let sort = body.registers[dest].sort;
+    let member = object.and_then(|ty| around(types, ty, from.bit_offset).last());
+    sort != Sort::Pointer
+        && member.is_some_and(|(ty, offset)| offset == 0 && types.sort(ty) == Some(sort))
+}
+
 /// The flow of pointers in a whole program, from their uses back to their sources.
 #[derive(Default)]
 pub(super) struct Flow {
@@ -107,17 +137,10 @@ impl Flow {
 
     fn add(&mut self, program: &Program, id: FunctionId, body: &Body) {
         let is_pointer = |register: RegisterId| body.registers[register].sort == Sort::Pointer;
-        // A pointer can also be copied as a word, or byte by byte.
-        let sorts = [
-            Sort::Pointer,
-            Sort::Int(8),
-            Sort::Int(program.types.target.pointer_width()),
-        ];
-        let can_carry = |register: RegisterId| sorts.contains(&body.registers[register].sort);
         let holder = |operand: &Operand| match *operand {
             Operand::Global(global) => Some(Holder::Global(global)),
             Operand::Slot(slot) => Some(Holder::Slot(id, slot)),
-            Operand::Register(own) if can_carry(own) => Some(Holder::Register(id, own)),
+            Operand::Register(own) => Some(Holder::Register(id, own)),
             _ => None,
         };
         let mut connect = |to: Holder, from: &Operand, edge: Edge| {
@@ -138,13 +161,18 @@ impl Flow {
                     PointerOp::ToInt => self.escaped.extend(holder(&operands[0])),
                     _ => {}
                 },
-                Action::Compute { dest, operands, .. } if can_carry(*dest) => {
+                Action::Compute { dest, operands, .. } => {
                     for operand in operands {
                         connect(own(dest), operand, Edge::Arithmetic);
                     }
                 }
-                Action::Load { dest, from } if can_carry(*dest) => {
-                    connect(own(dest), &from.address, Edge::Load);
+                Action::Load { dest, from } if !is_number(program, body, *dest, from) => {
+                    let edge = if is_pointer(*dest) {
+                        Edge::Load
+                    } else {
+                        Edge::Piece
+                    };
+                    connect(own(dest), &from.address, edge);
                 }
                 Action::Store { to, value } => {
                     put_to(Use::Write, &to.address);
@@ -192,11 +220,22 @@ impl Flow {
         self.sources.get(&holder).into_iter().flatten().copied()
     }
 
-    /// The globals that the program can change.
-    pub fn changeable(&self) -> FxHashSet<GlobalId> {
+    /// The globals that the program can change, together with other files if it `is_open`.
+    pub fn changeable(&self, program: &Program, is_open: bool) -> FxHashSet<GlobalId> {
         let any_use = |holder| [(holder, Use::Write), (holder, Use::Expose)];
         let mut pending = self.used.clone();
-        pending.extend(self.escaped.iter().copied().flat_map(any_use));
+        let external = program
+            .globals
+            .entries()
+            .filter(|(_, global)| is_open && global.is_external);
+        let external = external.map(|(id, _)| Holder::Global(id));
+        pending.extend(
+            self.escaped
+                .iter()
+                .copied()
+                .chain(external)
+                .flat_map(any_use),
+        );
         let (mut seen, mut globals) = (FxHashSet::default(), FxHashSet::default());
         while let Some((holder, usage)) = pending.pop() {
             match (holder, usage) {
@@ -206,10 +245,23 @@ impl Flow {
                     let content = self.contents.get(&holder).into_iter().flatten();
                     pending.extend(content.copied().flat_map(any_use));
                 }
+                (Holder::Global(_) | Holder::Slot(..), Use::ExposeBehind(depth)) => {
+                    let content = self.contents.get(&holder).into_iter().flatten();
+                    pending.extend(content.flat_map(|&pointer| match depth.checked_sub(1) {
+                        Some(depth) => vec![(pointer, Use::ExposeBehind(depth))],
+                        None => any_use(pointer).into(),
+                    }));
+                }
                 _ => pending.extend(
                     self.sources(holder)
                         .filter_map(|(source, edge)| match edge {
-                            Edge::Load => Some((source, Use::Expose)),
+                            Edge::Load => Some(match usage {
+                                Use::ExposeBehind(depth @ ..MAX_DEPTH) => {
+                                    (source, Use::ExposeBehind(depth + 1))
+                                }
+                                _ => (source, Use::Expose),
+                            }),
+                            Edge::Piece => Some((source, Use::ExposeBehind(0))),
                             Edge::Copy | Edge::Argument => Some((source, usage)),
                             Edge::Arithmetic => (usage == Use::Forge).then_some((source, usage)),
                         }),

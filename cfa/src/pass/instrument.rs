@@ -47,6 +47,16 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
     if settings.properties.covers(Check::MissingReturn) {
         missing_result::check(program);
     }
+    let is_error = |action: &Action| {
+        matches!(
+            action,
+            Action::Check {
+                check: Check::ErrorCall,
+                ..
+            }
+        )
+    };
+    let abort_discards = program.actions().any(is_error);
     let memos = match settings.libm_ulps {
         Some(_) => Memos::new(program),
         None => Memos::default(),
@@ -61,6 +71,7 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
             memos: &memos,
             target: program.types.target,
             is_users: !function.is_model || ABSOLUTE_VALUES.contains(&&*function.name),
+            abort_discards,
             settled: 0,
         };
         rewrite(body, |out, action| pass.action(out, action));
@@ -74,6 +85,8 @@ struct Pass<'a> {
     target: Target,
     settings: Instrumentation,
     is_users: bool,
+    /// Whether the program follows SV-COMP, whose tasks state assumptions with `abort`.
+    abort_discards: bool,
     settled: usize,
 }
 
@@ -98,6 +111,15 @@ impl Pass<'_> {
             } if !self.is_users => {}
             Action::Check { check, .. }
                 if !check.ends_run() && !self.settings.properties.covers(check) => {}
+            Action::Check {
+                check: Check::Abort,
+                holds,
+            } if self.abort_discards => out.push(Action::Assume(holds)),
+            // The run ends after these anyway.
+            Action::Check {
+                check: check @ (Check::Abort | Check::Trap),
+                ..
+            } if !self.settings.properties.covers(check) => {}
             Action::Pointer {
                 op: PointerOp::Lt | PointerOp::Difference,
                 ref operands,

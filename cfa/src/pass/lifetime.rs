@@ -6,7 +6,7 @@
 use super::emit::{Emitter, constant};
 use super::flow::Flow;
 use crate::{
-    Action, Block, BlockId, Body, Id, Instruction, Operand, PointerOp, Program, RegisterId, SlotId,
+    Action, Block, BlockId, Body, Instruction, Operand, PointerOp, Program, RegisterId, SlotId,
     Sort, Span, Storage, Target, Terminator, Transfer,
 };
 use rustc_hash::FxHashSet;
@@ -56,14 +56,12 @@ fn vacate(dest: RegisterId) -> Action {
 
 /// Sets the homes to null in a new first block, since the old one may be the head of a loop.
 fn start_with_none(body: &mut Body, homes: &Homes) {
-    let (entry, moved) = (body.entry(), BlockId::new(body.blocks.len()));
-    let mut new = body.blocks.ids().collect::<crate::IdVec<BlockId, _>>();
-    new[entry] = moved;
-    super::blocks::retarget(body, &new);
-    let span = body.blocks[entry].terminator.span;
-    let vacated = homes.values().map(|&home| vacate(home)).collect::<Vec<_>>();
-    let first = std::mem::replace(&mut body.blocks[entry], jump(vacated, moved, span));
-    body.blocks.push(first);
+    super::blocks::free_entry(body);
+    let entry = body.entry();
+    let first = &mut body.blocks[entry];
+    let span = first.terminator.span;
+    let vacated = homes.values().map(|&home| vacate(home));
+    first.instructions = vacated.map(|action| Instruction { action, span }).collect();
 }
 
 fn jump(actions: Vec<Action>, target: BlockId, span: Span) -> Block {
@@ -147,6 +145,7 @@ fn make(
             dest,
             size,
             storage,
+            placement: None,
         }],
         rest,
         span,

@@ -4,6 +4,7 @@
 
 mod blocks;
 mod contract;
+mod definitions;
 mod emit;
 mod entry;
 mod external;
@@ -12,22 +13,23 @@ mod flow;
 mod instrument;
 mod lifetime;
 mod missing_result;
+mod parts;
 mod probe;
 mod promote;
 mod sites;
 mod target;
-mod volatile;
+mod termination;
 
 pub use contract::{Fusion, contract};
 pub use entry::{
-    Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Write, defined,
+    Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Sign, Write, defined,
     start_in_function, start_in_main, stub, stub_callback,
 };
 pub use instrument::{Instrumentation, instrument};
 pub use lifetime::end_lifetimes;
-pub use probe::{Probe, insert_probes};
+pub use probe::{Probe, has_assumptions, probe_assertions, probe_assumptions};
 pub use sites::{in_use, reachable_functions, sites};
-pub use volatile::read_volatile_inputs;
+pub use termination::{count_iterations, watch_loops};
 
 use crate::Program;
 

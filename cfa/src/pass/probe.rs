@@ -1,7 +1,9 @@
 //! Checks that always fail, put in to ask whether assertions and assumptions are reached at all.
 
-use super::emit::{Emitter, rewrite, truth};
+use super::emit::{rewrite, truth};
+use super::entry::Entry;
 use super::sites::{hidden_checks, reachable_functions};
+use super::termination::{ends_badly, open_ended_iterations};
 use crate::{
     Action, Block, BlockId, Body, Check, FunctionId, IdVec, Instruction, Operand, Program,
     Property, Site, Span, Transfer,
@@ -12,10 +14,13 @@ use crate::{
 pub enum Probe {
     /// The assertion at this place.
     Assertion(Span),
-    /// The assumption at this place.
-    BeforeAssumption(Span),
-    /// What follows the assumption at this place.
-    AfterAssumption(Span),
+    /// The assumption at this place, which has this number: each part of `a && b` is one.
+    BeforeAssumption(Span, u32),
+    /// What follows that assumption.
+    AfterAssumption(Span, u32),
+    /// The end of a run from the function at this place, or of an iteration of a loop that may
+    /// have none.
+    End(Span),
 }
 
 impl Probe {
@@ -30,63 +35,121 @@ impl Probe {
         }
     }
 
+    /// The place that it is about.
+    pub fn span(self) -> Span {
+        match self {
+            Self::Assertion(span)
+            | Self::BeforeAssumption(span, _)
+            | Self::AfterAssumption(span, _)
+            | Self::End(span) => span,
+        }
+    }
+
     /// The site of the check that fails when a run comes to the point.
     pub fn site(self) -> Site {
-        match self {
-            Self::Assertion(span) | Self::BeforeAssumption(span) => Site {
-                span,
-                check: Check::Probe,
-            },
-            Self::AfterAssumption(span) => Site {
-                span: Span {
-                    start: span.end,
-                    ..span
-                },
-                check: Check::Probe,
-            },
+        // Nobody is shown these sites, so an end beyond every file can tell them apart.
+        let end = match self {
+            Self::Assertion(span) => span.end,
+            Self::End(_) => u32::MAX,
+            Self::BeforeAssumption(_, number) => u32::MAX - 1 - 2 * number,
+            Self::AfterAssumption(_, number) => u32::MAX - 2 - 2 * number,
+        };
+        Site {
+            span: Span { end, ..self.span() },
+            check: Check::Probe,
         }
     }
 }
 
-/// Puts a failing [`Check::Probe`] at each assertion and around each assumption of the functions
-/// that a run from `entry` might call.
-pub fn insert_probes(program: &mut Program, entry: FunctionId) -> Vec<Probe> {
+/// The functions that a run from `entry` might call and that the user sees into, `entry` aside.
+fn visible(program: &Program, entry: FunctionId) -> Vec<FunctionId> {
+    let mut functions = reachable_functions(program, entry);
+    functions.retain(|&id| id != entry && !program.functions[id].is_opaque());
+    functions
+}
+
+/// Whether the user has stated an assumption here, other than the range of a volatile.
+fn is_stated(action: &Action, span: Span, entry: &Entry) -> bool {
+    matches!(action, Action::Assume(_)) && !entry.volatile_places.contains(&span)
+}
+
+/// Whether a run can come to an assumption that the program states.
+pub fn has_assumptions(program: &Program, entry: &Entry) -> bool {
+    let functions = visible(program, entry.function);
+    let bodies = functions.iter().flat_map(|&id| &program.functions[id].body);
+    let blocks = bodies.flat_map(|body| body.blocks.iter());
+    let is_live = |it: &&Instruction| !matches!(it.action, Action::Check { check, holds } if check.ends_run() && holds == truth(false));
+    let mut instructions = blocks.flat_map(|block| block.instructions.iter().take_while(is_live));
+    instructions.any(|it| is_stated(&it.action, it.span, entry))
+}
+
+/// Puts a probe before and after each assumption, and wherever a run has not been discarded.
+pub fn probe_assumptions(program: &mut Program, entry: &Entry) -> Vec<Probe> {
+    let end = Probe::End(program.functions[entry.function].span);
+    let mut probes = vec![end];
+    for id in visible(program, entry.function)
+        .into_iter()
+        .chain([entry.function])
+    {
+        let Some(body) = &mut program.functions[id].body else {
+            continue;
+        };
+        let is_last = |block: &Block| match block.terminator.transfer {
+            Transfer::Exit => !ends_badly(block),
+            Transfer::Return(_) => id == entry.function,
+            _ => false,
+        };
+        let mut ends = open_ended_iterations(body);
+        ends.extend(
+            body.blocks
+                .ids()
+                .filter(|&block| is_last(&body.blocks[block])),
+        );
+        ends.into_iter()
+            .for_each(|block| body.blocks[block].instructions.push(end.instruction()));
+        rewrite(body, |out, action| {
+            // An assumption of zero is meant to cut off a branch.
+            if id == entry.function
+                || !is_stated(&action, out.span, entry)
+                || action == Action::Assume(truth(false))
+            {
+                return out.push(action);
+            }
+            let pair = [Probe::BeforeAssumption, Probe::AfterAssumption]
+                .map(|probe| probe(out.span, probes.len() as u32));
+            out.instructions.push(pair[0].instruction());
+            out.push(action);
+            out.instructions.push(pair[1].instruction());
+            probes.extend(pair);
+        });
+    }
+    probes
+}
+
+/// Puts a probe at each assertion of the functions that a run from `entry` might call.
+pub fn probe_assertions(program: &mut Program, entry: FunctionId) -> Vec<Probe> {
     let asserts = |id| hidden_checks(program, Some(id)).into_iter().any(is_reach);
     let asserting: IdVec<FunctionId, bool> = program.functions.ids().map(asserts).collect();
     let mut probes = Vec::new();
-    for id in reachable_functions(program, entry) {
-        let function = &mut program.functions[id];
-        let is_opaque = function.is_opaque();
-        let Some(body) = function.body.as_mut().filter(|_| !is_opaque) else {
+    for id in visible(program, entry) {
+        let Some(body) = &mut program.functions[id].body else {
             continue;
         };
         probe_guards(body, &mut probes);
         rewrite(body, |out, action| {
-            let span = out.span;
-            let (before, after) = match &action {
-                Action::Check { check, holds } if is_reach(*check) && *holds != truth(false) => {
-                    (Some(Probe::Assertion(span)), None)
-                }
+            let is_assertion = match &action {
+                Action::Check { check, holds } => is_reach(*check) && *holds != truth(false),
                 // An assertion of zero marks a place that is meant to be unreachable.
-                Action::Call(call)
-                    if matches!(call.callee, Operand::Function(callee) if asserting[callee])
-                        && !matches!(call.arguments[..], [Operand::Constant(value)] if !value.is_true()) =>
-                {
-                    (Some(Probe::Assertion(span)), None)
+                Action::Call(call) => {
+                    matches!(call.callee, Operand::Function(callee) if asserting[callee])
+                        && !matches!(call.arguments[..], [Operand::Constant(value)] if !value.is_true())
                 }
-                Action::Assume(_) => (
-                    Some(Probe::BeforeAssumption(span)),
-                    Some(Probe::AfterAssumption(span)),
-                ),
-                _ => (None, None),
+                _ => false,
             };
-            let mut place = |out: &mut Emitter, probe: Option<Probe>| {
-                out.instructions.extend(probe.map(Probe::instruction));
-                probes.extend(probe);
-            };
-            place(out, before);
+            let probe = is_assertion.then_some(Probe::Assertion(out.span));
+            out.instructions.extend(probe.map(Probe::instruction));
+            probes.extend(probe);
             out.push(action);
-            place(out, after);
         });
     }
     probes.sort_by_key(|probe| probe.site());

@@ -12,7 +12,7 @@ pub fn in_use(program: &Program) -> FxHashSet<Operand> {
     let parts = match &program.entry {
         Some(name) => program
             .functions_named(name)
-            .map(|id| reachable(program, id))
+            .map(|id| reachable_from(program, &[id]))
             .collect(),
         None => vec![(
             program.functions.ids().collect(),
@@ -26,9 +26,12 @@ pub fn in_use(program: &Program) -> FxHashSet<Operand> {
     parts.into_iter().flat_map(addresses).collect()
 }
 
-/// The functions and the globals that code can come to name, starting from `entry`.
-pub(super) fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId>, Vec<GlobalId>) {
-    let mut pending = vec![Operand::Function(entry)];
+/// The functions and the globals that code can come to name, starting from these functions.
+pub(super) fn reachable_from(
+    program: &Program,
+    entries: &[FunctionId],
+) -> (Vec<FunctionId>, Vec<GlobalId>) {
+    let mut pending: Vec<_> = entries.iter().copied().map(Operand::Function).collect();
     let mut seen = FxHashSet::from_iter(pending.clone());
     let (mut functions, mut globals) = (Vec::new(), Vec::new());
     while let Some(next) = pending.pop() {
@@ -64,7 +67,7 @@ pub(super) fn reachable(program: &Program, entry: FunctionId) -> (Vec<FunctionId
 
 /// The functions that a run from `entry` might call, itself included.
 pub fn reachable_functions(program: &Program, entry: FunctionId) -> Vec<FunctionId> {
-    reachable(program, entry).0
+    reachable_from(program, &[entry]).0
 }
 
 /// Every site in these functions at which a check that the task covers might fail, in order.
@@ -176,6 +179,9 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
         _ => None,
     };
     match action {
+        Action::Check {
+            check: LoopEntry, ..
+        } => Vec::new(),
         Action::Check { check, .. } => vec![*check],
         Action::Load { dest, from } => {
             let sort = body.registers[*dest].sort;

@@ -19,30 +19,20 @@ struct Writer<'a> {
 /// The declarations and the function that start the run. `setup` runs just before the program.
 pub(super) fn start(failure: &Failure, setup: Vec<String>) -> String {
     let Failure { program, run, .. } = failure;
-    let inputs = run
-        .inputs
-        .iter()
-        .rev()
-        .map(|input| (&*input.name, input))
-        .collect();
+    // A volatile object is filled once, with what is first read from it.
+    let inputs = run.inputs.iter().rev();
+    let inputs = inputs
+        .clone()
+        .chain(inputs.filter(|input| failure.is_volatile(input)));
+    let inputs = inputs.map(|input| (&*input.name, input)).collect();
     let mut writer = Writer {
         failure,
         inputs,
         declarations: String::new(),
         statements: Vec::new(),
     };
-    for &id in failure.volatile {
-        let name = &program.globals[id].variable.name;
-        if let Some(width) = writer
-            .inputs
-            .get(&**name)
-            .map(|input| input.value.sort().width())
-        {
-            let object = writer.global(id);
-            writer.store(&object, 0, width, &Content::Input(name.clone()));
-        }
-    }
     writer.objects();
+    writer.library();
     let call = failure
         .preparation
         .function
@@ -123,6 +113,7 @@ impl Writer<'_> {
                 Object::Fresh {
                     element_size,
                     factors,
+                    skew,
                 } => {
                     let value = |factor: &Length| match factor {
                         Length::Fixed(count) => *count,
@@ -135,7 +126,11 @@ impl Writer<'_> {
                         .iter()
                         .map(value)
                         .fold(*element_size, u64::saturating_mul);
-                    (format!("__builtin_calloc({size}, 1)"), size)
+                    let address = match skew.as_deref().and_then(|name| self.inputs.get(name)) {
+                        Some(skew) => format!("fpverify_place({size}, {})", skew.value.bits()),
+                        None => format!("__builtin_calloc({size}, 1)"),
+                    };
+                    (address, size)
                 }
             };
             self.statements
@@ -160,6 +155,26 @@ impl Writer<'_> {
                 write.width,
                 &write.content,
             );
+        }
+    }
+
+    /// Sets what earlier calls have left in the C library.
+    fn library(&mut self) {
+        let entry = self.failure.entry.function;
+        let setters = [
+            ("errno", "*fpverify_errno() = "),
+            ("signgam", "fpverify_signgam = "),
+            ("FE_ALL_EXCEPT", "fpverify_feraiseexcept"),
+        ];
+        for (name, setter) in setters {
+            if let Some(input) = self
+                .inputs
+                .get(name)
+                .filter(|input| input.function == entry)
+            {
+                self.statements
+                    .push(format!("{setter}({});", input.value.signed()));
+            }
         }
     }
 

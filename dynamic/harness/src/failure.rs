@@ -18,8 +18,6 @@ pub struct Failure<'a> {
     pub program: &'a Program,
     /// Where its runs start.
     pub entry: &'a Entry,
-    /// The volatile globals that are inputs.
-    pub volatile: &'a [GlobalId],
     /// The globals that no file defines.
     pub undefined: &'a [GlobalId],
     /// The run.
@@ -44,9 +42,8 @@ impl Failure<'_> {
         function.is_model && !self.gives_inputs(function)
     }
 
-    /// Whether an input is a read of a volatile global.
+    /// Whether an input is a read of a volatile object.
     pub(crate) fn is_volatile(&self, input: &InputRead) -> bool {
-        let mut globals = self.volatile.iter().map(|&id| &self.program.globals[id]);
-        globals.any(|global| *global.variable.name == *input.name)
+        self.entry.volatile_places.contains(&input.span)
     }
 }

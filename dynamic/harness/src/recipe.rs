@@ -4,6 +4,7 @@ use crate::failure::Failure;
 use fpverify_cfa::pass::{Fusion, Object};
 use fpverify_cfa::{Architecture, Check, Function, Indeterminate, Program, RoundingMode, Span};
 use fpverify_frontend::PreprocessorFlag;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,9 @@ use std::path::{Path, PathBuf};
 pub(super) const ERROR_REACHED: &str = "fpverify: the error is reached";
 /// What it prints on an arithmetic trap.
 pub(super) const TRAPPED: &str = "fpverify: an arithmetic exception is raised";
+
+/// What is said of a program that had to be stopped.
+pub(super) const ENDLESS: &str = "the program did not end in time";
 
 /// How to build a program so that its failure shows.
 pub struct Recipe {
@@ -79,7 +83,8 @@ impl Recipe {
         flags.push("-UNDEBUG".into());
 
         let home = &program.sources[program.functions[failure.entry.callee].span.file].path;
-        let needs_names = failure.preparation.function.is_some() || !failure.volatile.is_empty();
+        let needs_names =
+            failure.preparation.function.is_some() || !failure.entry.volatile_places.is_empty();
         let included = failure
             .files
             .iter()
@@ -93,6 +98,10 @@ impl Recipe {
             .cloned()
             .collect();
 
+        let mut first_values = HashMap::new();
+        let mut volatile = run.inputs.iter().filter(|input| failure.is_volatile(input));
+        let changes_volatile = volatile
+            .any(|input| *first_values.entry(&input.name).or_insert(input.value) != input.value);
         let is_hidden = |object: &Object| match object {
             Object::Global(id) if !failure.undefined.contains(id) => {
                 is_out_of_reach(program, program.globals[*id].variable.span, included)
@@ -117,7 +126,7 @@ impl Recipe {
                 run.inputs
                     .iter()
                     .any(|input| failure.is_from_library(input)),
-                "it cannot steer what the C library reads or draws",
+                "it cannot steer what the C library reads or draws, or what a stub writes",
             ),
             (is_fused, "the compiler decides what to fuse"),
             (
@@ -125,11 +134,7 @@ impl Recipe {
                 "the processor cannot round ties away from zero",
             ),
             (
-                run.inputs
-                    .iter()
-                    .filter(|input| failure.is_volatile(input))
-                    .count()
-                    > failure.volatile.len(),
+                changes_volatile,
                 "a volatile input keeps the first value read",
             ),
             (
@@ -233,7 +238,11 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
             &["runtime error:", "ERROR: AddressSanitizer"],
         ),
         Check::Nan | Check::Overflow | Check::DivByZero | Check::Underflow => (None, &[TRAPPED]),
+        Check::Abort => (None, &["SIGABRT"]),
+        Check::Trap => (None, &["SIGILL"]),
+        Check::Termination => (None, &[ENDLESS]),
         Check::ErrorLabel
+        | Check::LoopEntry
         | Check::Format
         | Check::MissingReturn
         | Check::Uninitialized

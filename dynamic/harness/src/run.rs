@@ -1,6 +1,6 @@
 //! Compiles a program with its harness, and runs it.
 
-use crate::recipe::Recipe;
+use crate::recipe::{ENDLESS, Recipe};
 use fpverify_report::Native;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -81,7 +81,8 @@ fn build_and_run(
             None => {
                 child.kill()?;
                 child.wait()?;
-                return Ok(Err("the program did not end in time".into()));
+                let is_sign = recipe.signs.contains(&ENDLESS);
+                return Ok(if is_sign { Ok } else { Err }(ENDLESS.into()));
             }
         }
     };
@@ -90,7 +91,10 @@ fn build_and_run(
         log.metadata()?.len().saturating_sub(TAIL_BYTES),
     ))?;
     log.read_to_end(&mut tail)?;
-    let tail = String::from_utf8_lossy(&tail);
+    let tail = format!(
+        "{}\nthe program ended with {status}",
+        String::from_utf8_lossy(&tail)
+    );
     let shown = tail
         .lines()
         .find(|line| !status.success() && recipe.signs.iter().any(|sign| line.contains(sign)));

@@ -4,6 +4,17 @@ extern void fpverify_exit(int) __asm__("exit");
 extern void *fpverify_signal(int, void (*)(int)) __asm__("signal");
 extern int fpverify_fesetround(int) __asm__("fesetround");
 extern int fpverify_feenableexcept(int) __asm__("feenableexcept");
+extern int fpverify_feraiseexcept(int) __asm__("feraiseexcept");
+extern int *fpverify_errno(void) __asm__("__errno_location");
+extern int fpverify_signgam __asm__("signgam");
+extern int fpverify_memalign(void **, __SIZE_TYPE__, __SIZE_TYPE__) __asm__("posix_memalign");
+
+/* An object that starts `skew` bytes into a page, and ends where its allocation does. */
+__attribute__((unused)) static void *fpverify_place(__SIZE_TYPE__ size, __SIZE_TYPE__ skew) {
+  void *page = 0;
+  fpverify_memalign(&page, 4096, skew + size);
+  return (char *)__builtin_memset(page, 0, skew + size) + skew;
+}
 
 __attribute__((unused)) static void fpverify_fail(const char *message) {
   fpverify_write(2, message, __builtin_strlen(message));

@@ -7,7 +7,7 @@ use crate::memory::{ABSOLUTE, Cell, Memory, NULL, Role, UNINITIALIZED};
 use crate::{Arithmetic, ChoiceMade, Context, Frame, Machine, Obstacle, Oracle, user_span};
 use fpverify_cfa::{
     Access, Action, Check, Consequence, FunctionId, Id, Indeterminate, Instruction, Operand,
-    PointerOp, RoundingMode, Sort, Span, Transfer, Value,
+    Placement, PointerOp, RoundingMode, Sort, Span, Transfer, Value,
 };
 use smallvec::SmallVec;
 
@@ -85,9 +85,19 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                 memory.forget(self.state.registers[layout.first_slot() + slot.index()]);
                 self.steps += body.slots[*slot].size / BYTES_PER_STEP;
             }
-            Action::Allocate { storage, .. } => {
-                let size = operands[0].low;
-                result = Some(memory.allocate(size, 1, Role::Allocation(*storage), false)?);
+            Action::Allocate {
+                storage, placement, ..
+            } => {
+                let (size, role) = (operands[0].low, Role::Allocation(*storage));
+                result = Some(match placement {
+                    Some(placement) => memory.allocate_skewed(
+                        size,
+                        Placement::period(placement.align),
+                        operands[1].low,
+                        role,
+                    )?,
+                    None => memory.allocate(size, 1, role, false)?,
+                });
                 self.steps += size / BYTES_PER_STEP;
             }
             Action::Free { storage, .. } => memory.free(operands[0], *storage)?,

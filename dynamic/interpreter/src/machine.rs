@@ -11,7 +11,8 @@ use crate::{
 };
 use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{
-    Action, Check, Consequence, FunctionId, IdVec, Operand, RoundingMode, Site, Span, Task, Value,
+    Action, Check, Consequence, FunctionId, IdVec, Instruction, Operand, RoundingMode, Site, Span,
+    Task, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -120,6 +121,10 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     /// A run that has not started.
     pub fn with_arithmetic(task: Task<'p>, setup: Setup, oracle: O, arithmetic: A) -> Self {
         let functions = task.program.functions.len();
+        let setup = Setup {
+            detect_repeats: setup.detect_repeats || task.properties.covers(Check::Termination),
+            ..setup
+        };
         let mut machine = Self {
             task,
             setup,
@@ -192,7 +197,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                 .watch
                 .recognizes(&self.state, &mut self.code, self.steps, answers)
             {
-                self.ending = Some(Ending::Endless);
+                self.ending = self.blame_repetition();
                 break;
             }
             let origin = self.code.origins[self.state.at];
@@ -203,6 +208,45 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             self.steps += 1;
         }
         self.ending.clone()
+    }
+
+    /// Goes round once more in a run that repeats itself. A loop whose termination is checked on
+    /// the way, and that is not entered anew, never ends.
+    fn blame_repetition(&mut self) -> Option<Ending> {
+        if !self.task.properties.covers(Check::Termination) {
+            return Some(Ending::Endless);
+        }
+        let period = self.watch.age(self.steps);
+        self.watch.forget(&mut self.code);
+        let (mut entered, mut repeated) = (FxHashSet::default(), FxHashSet::default());
+        let end = self.steps + period;
+        // The first round finds the loop, and the second stops in it.
+        while self.steps < end + period {
+            let origin = self.code.origins[self.state.at];
+            let span = origin.span();
+            if let Origin::Instruction(Instruction {
+                action: Action::Check { check, .. },
+                ..
+            }) = origin
+            {
+                match check {
+                    Check::LoopEntry => _ = entered.insert(span),
+                    Check::Termination if self.steps >= end && !entered.contains(&span) => {
+                        return self.conclude(Halt::Failed(Check::Termination), span);
+                    }
+                    Check::Termination => _ = repeated.insert(span),
+                    _ => {}
+                }
+            }
+            if self.steps >= end && repeated.is_subset(&entered) {
+                break;
+            }
+            if let Err(halt) = self.execute(origin) {
+                return self.conclude(halt, span);
+            }
+            self.steps += 1;
+        }
+        Some(Ending::Endless)
     }
 
     /// The instructions run so far; a long copy counts as several.

@@ -69,6 +69,11 @@ impl Watch {
         }
     }
 
+    /// The steps since the state was remembered.
+    pub fn age(&self, steps: u64) -> u64 {
+        self.memo.as_ref().map_or(0, |memo| steps - memo.steps)
+    }
+
     /// Whether the run has been in this state before, and has asked for nothing since.
     #[inline]
     pub fn recognizes(&mut self, state: &State, code: &mut Code, steps: u64, answers: u64) -> bool {

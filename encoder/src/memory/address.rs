@@ -3,7 +3,7 @@
 
 use super::{Datum, Memory, ObjectId, Objects, Role};
 use crate::{Node, Term, Terms};
-use fpverify_cfa::{Id, Op};
+use fpverify_cfa::{Id, Op, Placement};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -50,12 +50,14 @@ impl Objects {
         if let Some(base) = self[object].base {
             return base;
         }
-        let align = self[object].align.max(1);
+        let (align, skew) = (self[object].align.max(1), self[object].skew);
+        let align = skew.map_or(align, |_| Placement::period(align));
         let [mask, lowest] = [align.wrapping_neg(), PAGE.max(align)].map(|n| terms.int(width, n));
         let anywhere = terms.variable(terms.sort(mask));
         let aligned = terms.and(anywhere, mask);
         let too_low = terms.apply(Op::ULt, &[aligned, lowest]);
         let base = terms.select(too_low, lowest, aligned);
+        let base = skew.map_or(base, |skew| terms.apply(Op::Or, &[base, skew]));
         self[object].base = Some(base);
         self.bases.insert(base, object);
         base

@@ -146,6 +146,8 @@ pub(crate) struct Object {
     /// Its bytes.
     pub(crate) size: Term,
     align: u64,
+    /// The low bits of its address, if a [`Placement`](fpverify_cfa::Placement) gives them.
+    pub(crate) skew: Option<Term>,
     /// Its content on a path that has not written to it.
     pub(crate) initial: Content,
     /// Its address, once the program has looked at it.
@@ -208,6 +210,7 @@ impl Objects {
             is_sealed: false,
             size,
             align,
+            skew: None,
             initial,
             base: None,
             log: Vec::new(),

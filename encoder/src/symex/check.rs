@@ -63,7 +63,7 @@ impl Encoder<'_> {
         holds: Term,
     ) -> Result<(), Ended> {
         let decided = self.decided(path, holds);
-        if decided == Some(true) {
+        if decided == Some(true) || self.task.properties.is_assumed(check) {
             return Ok(());
         }
         let site = Site {

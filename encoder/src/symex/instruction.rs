@@ -30,7 +30,11 @@ impl Encoder<'_> {
                 dest,
                 size,
                 storage,
-            } => (dest, self.allocate(path, size, *storage)),
+                placement,
+            } => (
+                dest,
+                self.allocate(path, size, *storage, placement.as_deref()),
+            ),
             Action::Input { dest, .. } => {
                 let input = self.arbitrary(self.sort(*dest));
                 path.facts.read_input(&self.out.terms, input.bits);

@@ -3,7 +3,7 @@
 use super::path::Path;
 use super::{Encoder, Ended};
 use crate::memory::{Cell, Content, Datum, ObjectId, Role, targets};
-use fpverify_cfa::{Check, GlobalId, Op, Operand, SlotId, Storage};
+use fpverify_cfa::{Check, GlobalId, Op, Operand, Placement, SlotId, Storage};
 
 /// The alignment that `malloc` and `alloca` give.
 const ALLOCATION_ALIGN: u64 = 16;
@@ -112,14 +112,21 @@ impl Encoder<'_> {
             .insert(object.key(), Content { alive, ..content });
     }
 
-    pub(super) fn allocate(&mut self, path: &mut Path, size: &Operand, storage: Storage) -> Datum {
+    pub(super) fn allocate(
+        &mut self,
+        path: &mut Path,
+        size: &Operand,
+        storage: Storage,
+        placement: Option<&Placement>,
+    ) -> Datum {
         let (size, start) = (self.scalar(path, size), self.offset(0));
         let object = self.objects.add(
             &self.out.terms,
             Role::Allocation(storage),
             size,
-            ALLOCATION_ALIGN,
+            placement.map_or(ALLOCATION_ALIGN, |placement| placement.align),
         );
+        self.objects[object].skew = placement.map(|placement| self.scalar(path, &placement.skew));
         path.memory
             .insert(object.key(), self.objects[object].initial.clone());
         if storage == Storage::Stack {

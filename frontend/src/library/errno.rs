@@ -124,6 +124,7 @@ fn declare(program: &mut Program, model: &str, format: Format, span: Span) -> (F
     let signature = types.push(CType::Function(Signature {
         result,
         parameters,
+        reads_only: Vec::new(),
         variadic: false,
     }));
     let name = format!("{model}{}", floating.suffix());

@@ -144,9 +144,9 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         }
         _ if is_error_function(name) => (Intrinsic::Fail(Check::ErrorCall), ANY),
         "__builtin_unreachable" => (Intrinsic::Fail(Check::Unreachable), ANY),
-        "abort" | "exit" | "_Exit" | "_exit" | "quick_exit" | "__builtin_trap" => {
-            (Intrinsic::Exit, ANY)
-        }
+        "abort" => (Intrinsic::Fail(Check::Abort), ANY),
+        "__builtin_trap" => (Intrinsic::Fail(Check::Trap), ANY),
+        "exit" | "_Exit" | "_exit" | "quick_exit" => (Intrinsic::Exit, ANY),
         "pthread_create" | "thrd_create" | "fork" | "vfork" => (THREADS, "int f()"),
         "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "_longjmp"
         | "siglongjmp" => (Intrinsic::Unsupported("a non-local jump"), "int f()"),

@@ -41,6 +41,19 @@ pub fn link_models(program: &mut Program) {
     }
 }
 
+/// The globals of the linked models that the program reads and that any earlier call may have
+/// set, each with the name that a user knows it by.
+pub(crate) fn library_state(program: &Program) -> Vec<(GlobalId, &'static str)> {
+    let is_used = |id| pass::in_use(program).contains(&Operand::Function(id));
+    let known = |(id, global): (GlobalId, &Global)| match &*global.variable.name {
+        ERRNO_GLOBAL if program.functions_named(ERRNO_FUNCTION).any(is_used) => Some((id, "errno")),
+        EXCEPTIONS_GLOBAL => Some((id, "FE_ALL_EXCEPT")),
+        "signgam" => Some((id, "signgam")),
+        _ => None,
+    };
+    program.globals.entries().filter_map(known).collect()
+}
+
 /// Gives a body to what a compiler supplies itself, and no library has.
 pub(crate) fn link_compiler_models(program: &mut Program) {
     link_missing(program, |name| {
@@ -55,7 +68,7 @@ pub(crate) fn leave_to_real_library(tree: &mut Tree) {
     for symbol in tree.symbols.iter_mut() {
         let is_real = match super::intrinsic(&symbol.name) {
             Some(Exit | Nan { .. } | Unsupported(_)) => !symbol.name.starts_with("__builtin_"),
-            Some(Fail(_)) => symbol.name.starts_with("__assert"),
+            Some(Fail(_)) => symbol.name.starts_with("__assert") || symbol.name == "abort",
             _ => false,
         };
         if is_real {

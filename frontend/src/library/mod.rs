@@ -14,7 +14,7 @@ mod output;
 pub(crate) use format::conversions;
 pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
 pub use link::link_models;
-pub(crate) use link::{leave_to_real_library, link_compiler_models};
+pub(crate) use link::{leave_to_real_library, library_state, link_compiler_models};
 pub(crate) use output::{check_output, output_may_write};
 
 use crate::types::Floating;

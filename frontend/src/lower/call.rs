@@ -216,6 +216,7 @@ impl Builder<'_, '_> {
                 .iter()
                 .map(|&ty| self.linker.export(ty))
                 .collect(),
+            reads_only: self.types.reads_only(prototype),
             variadic: prototype.variadic,
         });
         let signature = self

@@ -209,6 +209,7 @@ impl Builder<'_, '_> {
                     dest,
                     size,
                     storage,
+                    placement: None,
                 })
             }
             (Intrinsic::ObjectSize, _) => self.pointer(PointerOp::ObjectSize, operands, span),

@@ -12,6 +12,7 @@ mod intrinsic;
 mod place;
 mod refusal;
 mod statement;
+mod volatile;
 mod weak;
 
 pub(crate) use constant::constant;
@@ -170,7 +171,11 @@ impl<'a> Linker<'a> {
             };
             Operand::Function(self.program.functions.push(function))
         } else {
-            Operand::Global(self.global(&symbol.name, symbol.ty, symbol.align, symbol.span))
+            let global = self.global(&symbol.name, symbol.ty, symbol.align, symbol.span);
+            let external = self.tree.externals.get(&symbol.name);
+            self.program.globals[global].is_external =
+                external.is_some_and(|&external| self.original(external) == id);
+            Operand::Global(global)
         };
         self.addresses.insert(id, address);
         self.queue.push(id);
@@ -183,6 +188,7 @@ impl<'a> Linker<'a> {
             size: self.tree.types.size(ty).unwrap_or(0),
             align: self.tree.types.align(ty).max(align),
             read_only: ty.is_const,
+            is_external: false,
             volatility: self.tree.types.volatility(ty),
             initializers: None,
         };

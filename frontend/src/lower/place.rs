@@ -229,6 +229,7 @@ impl Builder<'_, '_> {
             (Some(sort), _) => {
                 let stored =
                     self.load_scalar(place.access, place.bit_width.map_or(sort, Sort::Int), span);
+                self.note_load(stored, place);
                 self.widen(stored, place, ty, span)
             }
             (_, Kind::Complex(part)) => {
@@ -236,12 +237,13 @@ impl Builder<'_, '_> {
                     Sort::Float(part.format(self.types.target)),
                     8 * part.size(self.types.target),
                 );
-                Yield::Complex(
-                    [0, bits].map(|bits| self.load_scalar(moved(place.access, bits), sort, span)),
-                )
+                let parts =
+                    [0, bits].map(|bits| self.load_scalar(moved(place.access, bits), sort, span));
+                parts.iter().for_each(|&part| self.note_load(part, place));
+                Yield::Complex(parts)
             }
             (_, Kind::Void) => Yield::Nothing,
-            _ => Yield::Memory(place.access),
+            _ => Yield::Memory(self.note_copy(place, span)),
         }
     }
 

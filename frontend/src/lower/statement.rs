@@ -188,6 +188,7 @@ impl Builder<'_, '_> {
                         dest,
                         size,
                         storage,
+                        placement: None,
                     },
                     span,
                 );

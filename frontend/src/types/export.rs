@@ -1,6 +1,6 @@
 //! Translates the checker's types into those of the program.
 
-use super::{Kind, Length, RecordId, Type, TypeTable};
+use super::{Kind, Length, Prototype, RecordId, Type, TypeTable};
 use fpverify_cfa::{CType, Field, Signature, TypeId, Types};
 use rustc_hash::FxHashMap;
 
@@ -10,6 +10,22 @@ pub(crate) struct Exporter {
     shared: FxHashMap<CType, TypeId>,
     /// Records whose fields are still missing. They wait here because they can refer to themselves.
     unfilled: Vec<(RecordId, TypeId)>,
+}
+
+impl TypeTable {
+    /// The positions of the parameters that point to something `const`.
+    pub fn reads_only(&self, prototype: &Prototype) -> Vec<usize> {
+        let is_const = |mut ty: Type| {
+            while let Some((element, _)) = self.array(ty).filter(|_| !ty.is_const) {
+                ty = element;
+            }
+            ty.is_const
+        };
+        let parameters = &prototype.parameters;
+        (0..parameters.len())
+            .filter(|&at| self.pointee(parameters[at]).is_some_and(is_const))
+            .collect()
+    }
 }
 
 impl Exporter {
@@ -76,6 +92,7 @@ impl Exporter {
                 parameters: (prototype.parameters.iter())
                     .map(|&parameter| self.outline(table, parameter, types))
                     .collect(),
+                reads_only: table.reads_only(prototype),
                 variadic: prototype.variadic,
             }),
             Kind::Opaque { name, size } => record(name, false, *size),

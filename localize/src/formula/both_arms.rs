@@ -142,6 +142,7 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
         size: statements.len() as u64,
         align: 1,
         read_only: false,
+        is_external: false,
         volatility: Volatility::None,
         initializers: Some(Vec::new()),
     });

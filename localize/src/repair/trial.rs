@@ -6,7 +6,6 @@ use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use crate::tuning::{GUIDING_RUNS, SCREENING};
-use fpverify_cfa::Property;
 use fpverify_interpreter::{Ending, Ieee, Script};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -109,7 +108,7 @@ impl<'a> Trial<'a> {
         let sites = runner
             .machine
             .checks_reached()
-            .filter(|it| it.check.property() == Property::Reach);
+            .filter(|it| it.check.is_assertion());
         (comparisons, sites.collect::<BTreeSet<_>>().len())
     }
 

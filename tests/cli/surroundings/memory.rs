@@ -89,7 +89,7 @@ fn a_failed_allocation_is_unknown() {
 
 #[test]
 fn a_failed_allocation_in_a_sat_solver_is_unknown() {
-    starve(CIRCUIT, "--engine sat", 100 * MEGABYTE);
+    starve(CIRCUIT, "--engine sat --property reach", 100 * MEGABYTE);
 }
 
 #[test]

@@ -1,9 +1,13 @@
 //! What the user says about the inputs of a function.
 
-use super::EntryError;
-use crate::{FloatOp, Format, GlobalId, Op, RoundingMode, Value, eval};
-use std::fmt;
-use std::str::FromStr;
+use super::error::EntryError;
+use super::path::InputPath;
+use crate::pass::emit::{Emitter, constant, truth};
+use crate::pass::parts::Part;
+use crate::{
+    Action, CType, FloatClass, FloatOp, Format, GlobalId, Op, Operand, RoundingMode, Sort, Value,
+    eval,
+};
 
 /// The ranges and lengths of a function's inputs.
 #[derive(Clone, Debug, Default)]
@@ -12,10 +16,12 @@ pub struct InputSpec {
     pub ranges: Vec<Range>,
     /// How many elements pointers point to, likewise.
     pub lengths: Vec<(InputPath, Length)>,
-    /// Whether globals start at their initial values instead of being inputs.
+    /// Whether globals that have no range start at their initial values instead of being inputs.
     pub initial_state: bool,
     /// The globals that do so in any case: those of the C library.
     pub not_inputs: Vec<GlobalId>,
+    /// The integers of the C library that an earlier call may have changed, and what to call them.
+    pub library_state: Vec<(GlobalId, &'static str)>,
 }
 
 /// The values of the numbers at or under a path, both ends included.
@@ -27,6 +33,19 @@ pub struct Range {
     pub low: Value,
     /// The greatest, likewise.
     pub high: Value,
+    /// The sign of all its floats, which keeps out the other zero.
+    pub sign: Option<Sign>,
+    /// Whether it is every value of the type, NaN too.
+    pub is_any: bool,
+}
+
+/// The sign of a float, which a zero has too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    /// That of +0.
+    Positive,
+    /// That of -0.
+    Negative,
 }
 
 /// A number of elements.
@@ -51,84 +70,6 @@ impl Length {
             Self::Fixed(_) => vec![self.clone()],
             Self::Parameter(text) => text.split('*').map(|factor| factor.trim().into()).collect(),
         }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Step {
-    Name(String),
-    Index(u64),
-}
-
-/// A variable or a part of one, as C names it: `gain`, `state->x`, `m[1][2]`. An index that is
-/// left out, or written `[]` or `[*]`, stands for all.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InputPath {
-    text: String,
-    /// `None` is any index.
-    steps: Vec<Option<Step>>,
-}
-
-impl FromStr for InputPath {
-    type Err = EntryError;
-
-    fn from_str(text: &str) -> Result<Self, EntryError> {
-        let malformed = || EntryError::MalformedPath(text.into());
-        let mut steps = Vec::new();
-        for part in text
-            .trim()
-            .trim_start_matches('*')
-            .replace("->", ".")
-            .split('.')
-        {
-            let mut pieces = part.split('[');
-            let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-            let name = pieces
-                .next()
-                .filter(|name| !name.is_empty() && name.chars().all(is_letter));
-            steps.push(Some(Step::Name(name.ok_or_else(malformed)?.into())));
-            for index in pieces {
-                steps.push(match index.strip_suffix(']').ok_or_else(malformed)? {
-                    "" | "*" => None,
-                    index => Some(Step::Index(index.parse().map_err(|_| malformed())?)),
-                });
-            }
-        }
-        Ok(Self {
-            text: text.trim().into(),
-            steps,
-        })
-    }
-}
-
-impl fmt::Display for InputPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-impl InputPath {
-    /// If this names `place` or something that contains it, the steps that remain.
-    pub(super) fn strip<'a>(&self, mut place: &'a [Step]) -> Option<&'a [Step]> {
-        for wanted in &self.steps {
-            while let (Some(Step::Name(_)), [Step::Index(_), rest @ ..]) = (wanted, place) {
-                place = rest;
-            }
-            let (step, rest) = place.split_first()?;
-            if !wanted
-                .as_ref()
-                .map_or(matches!(step, Step::Index(_)), |wanted| wanted == step)
-            {
-                return None;
-            }
-            place = rest;
-        }
-        Some(place)
-    }
-
-    /// Greater for a path that names less.
-    pub(super) fn specificity(&self) -> usize {
-        self.steps.iter().flatten().count()
     }
 }
 
@@ -171,5 +112,167 @@ impl Range {
             && is_true(Op::FLe, &[least, self.high])
             && is_true(Op::FLe, &[least, greatest]))
         .then_some(integers)
+    }
+}
+
+/// The values that one number can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Values {
+    Any,
+    Finite,
+    Floats([Value; 2], Option<Sign>),
+    Integers { ends: [Value; 2], signed: bool },
+}
+
+impl Values {
+    /// Those in a range, for the input of this name.
+    pub fn of(range: &Range, ty: &CType, sort: Sort, name: &str) -> Result<Self, EntryError> {
+        let signed = matches!(ty, CType::Int { signed: true, .. });
+        let values = match sort {
+            Sort::Float(_) if range.is_any => Some(Self::Any),
+            Sort::Float(format) => range
+                .floats(format)
+                .map(|ends| Self::Floats(ends, range.sign)),
+            _ => {
+                let width = if *ty == CType::Bool {
+                    1
+                } else {
+                    sort.width() as u8
+                };
+                range
+                    .integers(signed, width)
+                    .map(|ends| Self::Integers { ends, signed })
+            }
+        };
+        values.ok_or_else(|| EntryError::EmptyRange(name.into()))
+    }
+
+    /// Discards the runs in which a number is none of these.
+    pub fn assume(self, out: &mut Emitter, value: Operand) {
+        let holds = match (self, out.sort(value)) {
+            (Self::Finite, Sort::Float(format)) => out.is_finite(value, format),
+            (Self::Any | Self::Finite, _) => truth(true),
+            (Self::Floats(ends, sign), _) => {
+                let [low, high] = ends.map(Operand::Constant);
+                let [above, below] =
+                    [[low, value], [value, high]].map(|pair| out.compute(Op::FLe, &pair));
+                let between = out.and(above, below);
+                let has_zero = ends
+                    .iter()
+                    .any(|&end| is_true(Op::Is(FloatClass::Zero), &[end]));
+                match sign
+                    .filter(|_| has_zero)
+                    .map(|sign| (sign, out.is(FloatClass::SignBit, value)))
+                {
+                    Some((Sign::Positive, is_negative)) => out.and_not(between, is_negative),
+                    Some((Sign::Negative, is_negative)) => out.and(between, is_negative),
+                    None => between,
+                }
+            }
+            (Self::Integers { ends, signed }, sort) => {
+                let [low, high] = ends.map(|end| constant(sort, end.bits()));
+                let less = if signed { Op::SLt } else { Op::ULt };
+                let [below, above] =
+                    [[value, low], [high, value]].map(|pair| out.compute(less, &pair));
+                let outside = out.or(below, above);
+                out.not(outside)
+            }
+        };
+        if holds != truth(true) {
+            out.push(Action::Assume(holds));
+        }
+    }
+}
+
+/// Finds the range and the length of each input, and notices those that apply to none.
+pub(super) struct Lookup<'a> {
+    pub spec: &'a InputSpec,
+    used_ranges: Vec<bool>,
+    used_lengths: Vec<bool>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(spec: &'a InputSpec) -> Self {
+        Self {
+            spec,
+            used_ranges: vec![false; spec.ranges.len()],
+            used_lengths: vec![false; spec.lengths.len()],
+        }
+    }
+
+    /// Every path that has a range or a length.
+    pub fn paths(&self) -> impl Iterator<Item = &'a InputPath> + use<'a> {
+        let ranges = self.spec.ranges.iter().map(|range| &range.path);
+        ranges.chain(self.spec.lengths.iter().map(|(path, _)| path))
+    }
+
+    /// The range of a number, which in a union has several names.
+    pub fn range(&mut self, names: &[&[Part]]) -> Result<Option<&'a Range>, EntryError> {
+        let ranges = &self.spec.ranges;
+        let meanings = ranges
+            .iter()
+            .map(|it| (&it.path, (it.low, it.high, it.sign, it.is_any)));
+        let applies = |path: &InputPath| names.iter().any(|name| path.strip(name).is_some());
+        let found = most_specific("--range", meanings, &mut self.used_ranges, applies)?;
+        Ok(found.map(|at| &ranges[at]))
+    }
+
+    /// The length of a pointer.
+    pub fn length(&mut self, name: &[Part]) -> Result<Option<&'a Length>, EntryError> {
+        let lengths = &self.spec.lengths;
+        let meanings = lengths.iter().map(|(path, length)| (path, length));
+        let applies = |path: &InputPath| path.strip(name) == Some(&[]);
+        let found = most_specific("--length", meanings, &mut self.used_lengths, applies)?;
+        Ok(found.map(|at| &lengths[at].1))
+    }
+
+    /// Refuses an option that named nothing.
+    pub fn check_all_used(&self, inputs: &[String]) -> Result<(), EntryError> {
+        let unused = |used: &[bool]| used.iter().position(|used| !used);
+        if let Some(at) = unused(&self.used_ranges) {
+            let inputs = if inputs.is_empty() {
+                "none".into()
+            } else {
+                inputs.join(", ")
+            };
+            return Err(EntryError::UnusedRange(
+                self.spec.ranges[at].path.to_string(),
+                inputs,
+            ));
+        }
+        unused(&self.used_lengths).map_or(Ok(()), |at| {
+            Err(EntryError::UnusedLength(
+                self.spec.lengths[at].0.to_string(),
+            ))
+        })
+    }
+}
+
+/// The position of the most specific of the options that apply; all of them count as used.
+fn most_specific<'p, T: PartialEq>(
+    option: &'static str,
+    options: impl Iterator<Item = (&'p InputPath, T)>,
+    used: &mut [bool],
+    applies: impl Fn(&InputPath) -> bool,
+) -> Result<Option<usize>, EntryError> {
+    let mut applying: Vec<_> = options
+        .enumerate()
+        .filter(|(_, (path, _))| applies(path))
+        .collect();
+    applying.iter().for_each(|&(at, _)| used[at] = true);
+    applying.sort_by_key(|(_, (path, _))| std::cmp::Reverse(path.specificity()));
+    let Some(((at, (best, meaning)), others)) = applying.split_first() else {
+        return Ok(None);
+    };
+    let is_rival = |(path, other): &&(&InputPath, T)| {
+        path.specificity() == best.specificity() && other != meaning
+    };
+    match others.iter().map(|(_, other)| other).find(is_rival) {
+        Some((rival, _)) => Err(EntryError::Twice(
+            option,
+            best.to_string(),
+            rival.to_string(),
+        )),
+        None => Ok(Some(*at)),
     }
 }

@@ -185,6 +185,21 @@ impl Memory {
         })
     }
 
+    /// Makes an uninitialized object on the heap, `skew` bytes past a multiple of `period`.
+    pub fn allocate_skewed(
+        &mut self,
+        size: u64,
+        period: u64,
+        skew: u64,
+        role: Role,
+    ) -> Result<Cell, Halt> {
+        let mut pointer = self.allocate(size, period, role, false)?;
+        pointer.low += skew;
+        self.heap_top += skew;
+        self.object_mut(pointer.high).expect("it is new").base = pointer.low;
+        Ok(pointer)
+    }
+
     #[inline]
     pub fn object(&self, tag: Tag) -> Option<&Object> {
         self.objects

@@ -1,15 +1,10 @@
 //! The lengths of arrays of inputs, which other inputs can give.
 
-use super::{Builder, EntryError, InputPath, Length, Step};
+use super::state::{Builder, Count};
+use crate::pass::entry::error::EntryError;
+use crate::pass::entry::path::InputPath;
+use crate::pass::entry::spec::Length;
 use crate::{Op, Operand};
-
-/// An integer input whose range has no negative number.
-pub(super) struct Count {
-    pub path: Vec<Step>,
-    pub name: String,
-    pub value: Operand,
-    pub most: u64,
-}
 
 /// A number of elements.
 pub(super) struct Extent {

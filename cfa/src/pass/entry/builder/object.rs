@@ -1,24 +1,13 @@
 //! Objects as inputs, part by part.
 
-use super::{Builder, EntryError, MAX_DEPTH, MAX_INPUTS, Object, Step, Write};
-use crate::{Access, Action, CType, Operand, TypeId};
-
-/// A place in one of the entry's objects.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub object: usize,
-    pub access: Access,
-}
-
-impl Place {
-    fn after(mut self, bits: u64) -> Self {
-        self.access.bit_offset += bits;
-        self
-    }
-}
+use super::state::{Builder, Place};
+use crate::pass::entry::error::{EntryError, MAX_DEPTH, MAX_INPUTS};
+use crate::pass::entry::supply::{Content, Object, Write};
+use crate::pass::parts::{Part, elements};
+use crate::{Action, CType, Operand, Sort, TypeId};
 
 impl Builder<'_> {
-    pub(super) fn object(&mut self, object: Object, address: Operand) -> Place {
+    pub fn object(&mut self, object: Object, address: Operand) -> Place {
         self.entry.objects.push(object);
         Place {
             object: self.entry.objects.len() - 1,
@@ -26,33 +15,45 @@ impl Builder<'_> {
         }
     }
 
-    /// Fills a part of the current variable.
-    pub(super) fn part(
+    pub(super) fn too_many(&self) -> EntryError {
+        EntryError::TooManyInputs(self.roots.last().cloned().unwrap_or_default())
+    }
+
+    /// Fills a part of the current variable, which C calls `name`.
+    fn part(
         &mut self,
-        step: Step,
-        text: &str,
+        (part, name): (Part, String),
         place: Place,
         ty: TypeId,
         bits: Option<u8>,
     ) -> Result<(), EntryError> {
-        let outer = self.name.clone();
-        self.name = match (outer.strip_suffix("[0]"), text.strip_prefix('.')) {
-            (Some(pointer), Some(field))
-                if self
-                    .entry
-                    .single_elements
-                    .iter()
-                    .any(|name| name == pointer) =>
-            {
-                format!("{pointer}->{field}")
-            }
-            _ => format!("{outer}{text}"),
-        };
-        self.path.push(step);
+        let outer = std::mem::replace(&mut self.name, name);
+        self.path.push(part);
         let filled = self.fill(place, ty, bits);
         self.path.pop();
         self.name = outer;
         filled
+    }
+
+    pub(super) fn member(
+        &mut self,
+        member: &str,
+        place: Place,
+        ty: TypeId,
+        bits: Option<u8>,
+    ) -> Result<(), EntryError> {
+        let is_single = |pointer: &&str| {
+            self.entry
+                .single_elements
+                .iter()
+                .rev()
+                .any(|name| name == pointer)
+        };
+        let name = match self.name.strip_suffix("[0]").filter(is_single) {
+            Some(pointer) => format!("{pointer}->{member}"),
+            None => format!("{}.{member}", self.name),
+        };
+        self.part((Part::Name(member.into()), name), place, ty, bits)
     }
 
     pub(super) fn element(
@@ -62,7 +63,12 @@ impl Builder<'_> {
         index: u64,
     ) -> Result<(), EntryError> {
         let place = array.after(8 * index * self.program.types.size(ty));
-        self.part(Step::Index(index), &format!("[{index}]"), place, ty, None)
+        self.part(
+            (Part::Index(index), format!("{}[{index}]", self.name)),
+            place,
+            ty,
+            None,
+        )
     }
 
     pub(super) fn fill(
@@ -71,67 +77,87 @@ impl Builder<'_> {
         ty: TypeId,
         bits: Option<u8>,
     ) -> Result<(), EntryError> {
-        let root = || self.roots.last().cloned().unwrap_or_default();
         if self.depth == MAX_DEPTH {
-            return Err(EntryError::TooDeep(root()));
+            return Err(EntryError::TooDeep(
+                self.roots.last().cloned().unwrap_or_default(),
+            ));
         }
         if self.work == 2 * MAX_INPUTS || self.entry.writes.len() >= MAX_INPUTS {
-            return Err(EntryError::TooManyInputs(root()));
+            return Err(self.too_many());
+        }
+        let only_ranged = self.only_ranged;
+        if only_ranged {
+            let is_covered = self
+                .lookup
+                .paths()
+                .any(|path| path.strip(&self.path).is_some());
+            if !is_covered && !self.lookup.paths().any(|path| path.is_within(&self.path)) {
+                return Ok(());
+            }
+            // What lies behind a new pointer, or shares a union, has no value to keep.
+            self.only_ranged = !is_covered
+                && !matches!(
+                    self.program.types[ty],
+                    CType::Pointer(_) | CType::Record { is_union: true, .. }
+                );
         }
         (self.work, self.depth) = (self.work + 1, self.depth + 1);
         let filled = self.fill_parts(place, ty, bits);
-        self.depth -= 1;
+        (self.depth, self.only_ranged) = (self.depth - 1, only_ranged);
         filled
     }
 
     fn fill_parts(&mut self, place: Place, ty: TypeId, bits: Option<u8>) -> Result<(), EntryError> {
-        let (element, length) = match self.program.types[ty].clone() {
-            CType::Array { element, length } => (element, length.unwrap_or(0)),
-            CType::Complex(part) => (part, 2),
-            CType::Record {
-                is_union: true,
-                size,
-                ..
-            } => (self.program.types.table.push(CType::BYTE), size),
-            CType::Record { mut fields, .. } => {
+        let types = &self.program.types;
+        if let Some((element, length)) = elements(types, ty) {
+            return (0..length).try_for_each(|index| self.element(place, element, index));
+        }
+        match (&types[ty], bits.map(Sort::Int).or(types.sort(ty))) {
+            (CType::Record { is_union: true, .. }, _) => self.union(place, ty),
+            (CType::Record { fields, .. }, _) => {
+                let mut fields = fields.clone();
+                fields.retain(|field| !field.name.is_empty() || field.bit_width.is_none());
                 // Pointers come last, as another field may be their length.
-                fields
-                    .sort_by_key(|field| matches!(self.program.types[field.ty], CType::Pointer(_)));
-                for field in fields
-                    .into_iter()
-                    .filter(|field| !field.name.is_empty() || field.bit_width.is_none())
-                {
-                    let place = place.after(field.bit_offset);
-                    match field.name.as_str() {
-                        "" => self.fill(place, field.ty, None)?,
-                        name => self.part(
-                            Step::Name(name.into()),
-                            &format!(".{name}"),
-                            place,
-                            field.ty,
-                            field.bit_width,
-                        )?,
+                fields.sort_by_key(|field| matches!(types[field.ty], CType::Pointer(_)));
+                fields.iter().try_for_each(|field| {
+                    match (&*field.name, place.after(field.bit_offset)) {
+                        ("", place) => self.fill(place, field.ty, None),
+                        (name, place) => self.member(name, place, field.ty, field.bit_width),
                     }
+                })
+            }
+            (&CType::Pointer(pointee), _) if self.may_be_initial(place) => {
+                self.replace_or_keep(place, pointee)
+            }
+            (&CType::Pointer(pointee), _) => {
+                let pointer = self.pointer(pointee, &[])?;
+                self.store(place, pointer, None);
+                Ok(())
+            }
+            (_, Some(sort)) => {
+                let (object, bit_offset) = (place.object, place.access.bit_offset);
+                let aliases = self.aliases.get(&(object, bit_offset, ty)).cloned();
+                let reading = self.reading(ty, sort, &aliases.unwrap_or_default())?;
+                let number = self.number(&reading);
+                self.store(place, number, None);
+                if let Some(readings) = &mut self.readings {
+                    readings
+                        .entry(object)
+                        .or_default()
+                        .push((bit_offset, reading));
                 }
-                return Ok(());
+                Ok(())
             }
-            CType::Void | CType::Function(_) => return Ok(()),
-            CType::Pointer(_) if self.may_be_initial(place) => {
-                return self.replace_or_keep(place, ty);
-            }
-            _ => return self.write(place, ty, bits, None),
-        };
-        (0..length).try_for_each(|index| self.element(place, element, index))
+            (_, None) => Ok(()),
+        }
     }
 
-    pub(super) fn write(
+    pub(super) fn store(
         &mut self,
         place: Place,
-        ty: TypeId,
-        bits: Option<u8>,
+        (value, content): (Operand, Content),
         unless: Option<String>,
-    ) -> Result<(), EntryError> {
-        let (value, content) = self.scalar(ty, bits)?;
+    ) {
         self.out.push(Action::Store {
             to: place.access,
             value,
@@ -143,6 +169,5 @@ impl Builder<'_> {
             content,
             unless,
         });
-        Ok(())
     }
 }

@@ -1,22 +1,17 @@
 //! Pointers as inputs, and the arrays behind them.
 
 use super::length::Extent;
-use super::{Builder, Content, EntryError, Length, Object, Place, read_input};
-use crate::{
-    Action, BlockId, CType, Function, Id, Op, Operand, PointerOp, Sort, Storage, Transfer, TypeId,
-    Value,
-};
+use super::state::{Builder, Place};
+use crate::pass::emit::hidden_global;
+use crate::pass::entry::error::EntryError;
+use crate::pass::entry::reading::Reading;
+use crate::pass::entry::spec::Length;
+use crate::pass::entry::supply::{Content, Object};
+use crate::{Action, CType, Function, Op, Operand, Placement, PointerOp, Sort, Storage, TypeId};
 
 impl Builder<'_> {
-    pub(super) fn word(&self, number: u64) -> Operand {
-        Operand::Constant(Value::int(
-            self.program.types.target.pointer_width(),
-            number.into(),
-        ))
-    }
-
     /// An address at which no object lies, so that following it leaves the verdict unknown.
-    pub(super) fn opaque(&mut self) -> Operand {
+    pub fn opaque(&mut self) -> Operand {
         self.opaque_pointers += 1;
         self.pointer_at(self.word(16 * self.opaque_pointers))
     }
@@ -26,41 +21,59 @@ impl Builder<'_> {
             .pointer(PointerOp::FromInt, &[address], self.program.types.target)
     }
 
-    /// A pointer with any address, null included.
-    fn any_pointer(&mut self) -> (Operand, Content) {
+    /// Reads any integer that is as wide as a pointer.
+    fn any_word(&mut self, name: String) -> Operand {
         let width = self.program.types.target.pointer_width();
         let ty = self.program.types.table.push(CType::Int {
             width,
             signed: false,
             name: "uintptr_t",
         });
-        let address = read_input(
-            &mut self.out,
-            &self.program.types,
-            &self.name,
-            ty,
-            Sort::Int(width),
-        );
-        (self.pointer_at(address), Content::Input(self.name.clone()))
+        Reading::any(name, ty, Sort::Int(width)).read(&mut self.out, &self.program.types)
+    }
+
+    /// Where an array of this type lies, and the input that says so if the program can tell.
+    fn placement(&mut self, element: TypeId) -> (Placement, Option<String>) {
+        let align = self.program.types.align(element).max(1);
+        let name = self
+            .shows_addresses
+            .then(|| format!("{} % {}", self.name, Placement::period(align)));
+        let mut skew = self.word(0);
+        if let Some(name) = name.clone() {
+            skew = self.any_word(name);
+            let stray = self.out.compute(
+                Op::And,
+                &[skew, self.word(!(Placement::period(align) - align))],
+            );
+            let is_aligned = self.out.compute(Op::Eq, &[stray, self.word(0)]);
+            self.out.push(Action::Assume(is_aligned));
+        }
+        (Placement { align, skew }, name)
     }
 
     /// Whether the pointer here is part of a defined global, and has been given no length.
     pub(super) fn may_be_initial(&self, place: Place) -> bool {
-        let mut paths = self.spec.lengths.iter().map(|(path, _)| path);
+        let mut paths = self.lookup.spec.lengths.iter().map(|(path, _)| path);
         matches!(place.access.address, Operand::Global(id) if self.program.globals[id].initializers.is_some())
             && !paths.any(|path| path.strip(&self.path) == Some(&[]))
     }
 
     /// Lets an input choose whether a pointer is made up. The program's first run has the initial
     /// value, which may be null or an alias, and so is unlike any that is made up.
-    pub(super) fn replace_or_keep(&mut self, place: Place, ty: TypeId) -> Result<(), EntryError> {
+    pub(super) fn replace_or_keep(
+        &mut self,
+        place: Place,
+        pointee: TypeId,
+    ) -> Result<(), EntryError> {
         let name = format!("{} is as initialized", self.name);
         let truth = self.program.types.table.push(CType::Bool);
-        let keeps = read_input(&mut self.out, &self.program.types, &name, truth, Sort::BOOL);
+        let keeps =
+            Reading::any(name.clone(), truth, Sort::BOOL).read(&mut self.out, &self.program.types);
         let condition = self.out.not(keeps);
-        let test = self.end_block(Transfer::Exit);
-        self.write(place, ty, None, Some(name))?;
-        self.skip_to_here(vec![(test, condition)]);
+        let test = self.test(condition);
+        let pointer = self.pointer(pointee, &[])?;
+        self.store(place, pointer, Some(name));
+        self.skip_to_here(vec![test]);
         Ok(())
     }
 
@@ -70,8 +83,9 @@ impl Builder<'_> {
         mut pointee: TypeId,
         dimensions: &[Option<String>],
     ) -> Result<(Operand, Content), EntryError> {
-        if self.is_stub {
-            return Ok(self.any_pointer());
+        if self.is_outside {
+            let address = self.any_word(self.name.clone());
+            return Ok((self.pointer_at(address), Content::Input(self.name.clone())));
         }
         self.has_pointer = true;
         let name = self.name.clone();
@@ -87,17 +101,14 @@ impl Builder<'_> {
             self.entry.callbacks.push(id);
             return Ok((Operand::Function(id), Content::Callback(id)));
         }
-        let paths = self.spec.lengths.iter().map(|(path, _)| path);
-        let given = Self::most_specific(paths, &mut self.used_lengths, |path| {
-            path.strip(&self.path) == Some(&[])
-        });
+        let given = self.lookup.length(&self.path)?;
         let mut lengths: Vec<_> = dimensions
             .iter()
             .map(|own| own.as_deref().map(Length::from))
             .collect();
         lengths.resize(lengths.len().max(1), None);
-        if let Some(at) = given {
-            lengths[0] = Some(self.spec.lengths[at].1.clone());
+        if let Some(length) = given {
+            lengths[0] = Some(length.clone());
         }
         let is_single = lengths[0].is_none();
         lengths[0].get_or_insert(Length::Fixed(1));
@@ -129,18 +140,32 @@ impl Builder<'_> {
             factors,
         } = self.extent(&lengths)?;
         let size = self.out.compute(Op::Mul, &[count, self.word(element_size)]);
+        let (placement, skew) = self.placement(pointee);
+        let (storage, placement) = (Storage::Heap, Some(Box::new(placement)));
         let address = self.out.define(Sort::Pointer, |dest| Action::Allocate {
             dest,
             size,
-            storage: Storage::Heap,
+            storage,
+            placement,
         });
         let place = self.object(
             Object::Fresh {
                 element_size,
                 factors,
+                skew,
             },
             address,
         );
+        if self.readings.is_some() {
+            let cell = hidden_global(
+                self.program,
+                (self.program.types.target.pointer_width() / 8).into(),
+                0,
+            );
+            let to = Operand::Global(cell).into();
+            self.out.push(Action::Store { to, value: address });
+            self.allocations.push((place.object, cell, name.clone()));
+        }
         self.pointees.push(pointee);
         if is_single {
             self.entry.single_elements.push(name);
@@ -162,7 +187,7 @@ impl Builder<'_> {
         for index in 0..most {
             if let Operand::Register(_) = count {
                 let condition = self.out.compute(Op::ULt, &[self.word(index), count]);
-                tests.push((self.end_block(Transfer::Exit), condition));
+                tests.push(self.test(condition));
             }
             self.element(array, ty, index)?;
         }
@@ -172,21 +197,5 @@ impl Builder<'_> {
         }
         self.skip_to_here(tests);
         Ok(())
-    }
-
-    /// Makes each block go on to the next if its condition is true, and else to what is written next.
-    fn skip_to_here(&mut self, tests: Vec<(BlockId, Operand)>) {
-        if !tests.is_empty() {
-            let otherwise = BlockId::new(self.body.blocks.len() + 1);
-            self.end_block(Transfer::Jump(otherwise));
-            for (block, condition) in tests {
-                let then = BlockId::new(block.index() + 1);
-                self.body.blocks[block].terminator.transfer = Transfer::Branch {
-                    condition,
-                    then,
-                    otherwise,
-                };
-            }
-        }
     }
 }

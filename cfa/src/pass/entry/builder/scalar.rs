@@ -1,85 +1,84 @@
 //! Numbers as inputs, within their ranges.
 
-use super::{Builder, Content, Count, EntryError, InputPath, read_input};
-use crate::pass::emit::{constant, truth};
-use crate::{Action, CType, Op, Operand, Sort, TypeId};
+use super::state::{Builder, Count};
+use crate::pass::entry::error::EntryError;
+use crate::pass::entry::reading::Reading;
+use crate::pass::entry::spec::Values;
+use crate::pass::entry::supply::Content;
+use crate::pass::parts::Part;
+use crate::{CType, Operand, Sort, TypeId, Value};
 
 impl Builder<'_> {
-    /// The position of the most specific of the paths that apply here; all of them count as used.
-    pub(super) fn most_specific<'p>(
-        paths: impl Iterator<Item = &'p InputPath>,
-        used: &mut [bool],
-        applies: impl Fn(&InputPath) -> bool,
-    ) -> Option<usize> {
-        let applying = paths.enumerate().filter(|(_, path)| applies(path));
-        let best = applying
-            .inspect(|&(at, _)| used[at] = true)
-            .max_by_key(|(_, path)| path.specificity());
-        best.map(|(at, _)| at)
-    }
-
-    pub(super) fn scalar(
+    /// How to read the current number, which may have other names too.
+    pub(super) fn reading(
         &mut self,
         ty: TypeId,
-        bits: Option<u8>,
-    ) -> Result<(Operand, Content), EntryError> {
-        let types = &self.program.types;
-        let sort = match (&types[ty], bits.map(Sort::Int).or(types.sort(ty))) {
-            (&CType::Pointer(pointee), _) => return self.pointer(pointee, &[]),
-            (_, Some(sort)) => sort,
-            _ => return Ok((self.opaque(), Content::Opaque)),
+        sort: Sort,
+        aliases: &[Vec<Part>],
+    ) -> Result<Reading, EntryError> {
+        let names: Vec<_> = aliases
+            .iter()
+            .chain([&self.path])
+            .map(Vec::as_slice)
+            .collect();
+        let range = self.lookup.range(&names)?;
+        let values = match (range, sort) {
+            (Some(range), _) => Values::of(range, &self.program.types[ty], sort, &self.name)?,
+            (None, Sort::Float(_)) if !self.is_outside => Values::Finite,
+            (None, _) => Values::Any,
         };
-        let name = self.name.clone();
-        let value = read_input(&mut self.out, types, &name, ty, sort);
-        let paths = self.spec.ranges.iter().map(|range| &range.path);
-        let range = Self::most_specific(paths, &mut self.used_ranges, |path| {
-            path.strip(&self.path).is_some()
-        });
-        let empty = || EntryError::EmptyRange(name.clone());
-        let holds = match (range.map(|at| &self.spec.ranges[at]), sort) {
-            (Some(range), Sort::Float(format)) => {
-                let ends = range.floats(format).ok_or_else(empty)?;
-                self.entry.bounds.push((name.clone(), ends));
-                let [low, high] = ends.map(Operand::Constant);
-                let [above, below] =
-                    [[low, value], [value, high]].map(|pair| self.out.compute(Op::FLe, &pair));
-                self.out.and(above, below)
+        Ok(Reading {
+            name: self.name.clone(),
+            ty,
+            sort,
+            values,
+            has_range: range.is_some(),
+        })
+    }
+
+    pub(super) fn number(&mut self, reading: &Reading) -> (Operand, Content) {
+        let (value, name) = (
+            reading.read(&mut self.out, &self.program.types),
+            &reading.name,
+        );
+        let ends = match (reading.values, reading.sort) {
+            (Values::Floats(ends, _) | Values::Integers { ends, .. }, _) => Some(ends),
+            (Values::Any, Sort::Float(format)) => {
+                let infinity = Value::infinity(format);
+                Some([
+                    crate::eval(crate::Op::FNeg, Default::default(), &[infinity]),
+                    infinity,
+                ])
             }
-            (Some(range), _) => {
-                let signed = matches!(types[ty], CType::Int { signed: true, .. });
-                let width = if types[ty] == CType::Bool {
-                    1
-                } else {
-                    sort.width() as u8
-                };
-                let ends = range.integers(signed, width).ok_or_else(empty)?;
-                self.entry.bounds.push((name.clone(), ends));
-                if !(signed && ends[0].signed() < 0) {
-                    let most = u64::try_from(ends[1].bits()).unwrap_or(u64::MAX);
-                    let (path, name) = (self.path.clone(), name.clone());
-                    self.counts.push(Count {
-                        path,
-                        name,
-                        value,
-                        most,
-                    });
-                }
-                let [low, high] = ends.map(|end| constant(sort, end.bits()));
-                let less = if signed { Op::SLt } else { Op::ULt };
-                let [below, above] =
-                    [[value, low], [high, value]].map(|pair| self.out.compute(less, &pair));
-                let outside = self.out.or(below, above);
-                self.out.not(outside)
-            }
-            (None, Sort::Float(format)) if !self.is_stub => {
-                self.has_unranged_float = true;
-                self.out.is_finite(value, format)
-            }
-            (None, _) => truth(true),
+            _ => None,
         };
-        if holds != truth(true) {
-            self.out.push(Action::Assume(holds));
+        self.entry
+            .bounds
+            .extend(ends.map(|ends| (name.clone(), ends)));
+        self.has_unranged_float |= reading.values == Values::Finite;
+        if let Values::Integers { ends, signed } = reading.values
+            && !(signed && ends[0].signed() < 0)
+        {
+            let most = u64::try_from(ends[1].bits()).unwrap_or(u64::MAX);
+            let (path, name) = (self.path.clone(), name.clone());
+            self.counts.push(Count {
+                path,
+                name,
+                value,
+                most,
+            });
         }
-        Ok((value, Content::Input(name)))
+        (value, Content::Input(name.clone()))
+    }
+
+    /// A value for the current variable, which lies in no object.
+    pub fn scalar(&mut self, ty: TypeId) -> Result<(Operand, Content), EntryError> {
+        match (&self.program.types[ty], self.program.types.sort(ty)) {
+            (&CType::Pointer(pointee), _) => self.pointer(pointee, &[]),
+            (_, Some(sort)) => self
+                .reading(ty, sort, &[])
+                .map(|reading| self.number(&reading)),
+            _ => Ok((self.opaque(), Content::Opaque)),
+        }
     }
 }

@@ -1,0 +1,159 @@
+//! Parameters and globals as inputs.
+
+use super::state::{Builder, Place};
+use crate::pass::entry::error::EntryError;
+use crate::pass::entry::reading::Reading;
+use crate::pass::entry::supply::{Content, Object};
+use crate::pass::parts::{Part, Piece, spell};
+use crate::{Action, CType, Dimensions, GlobalId, Operand, Sort, TypeId, Variable};
+
+impl Builder<'_> {
+    /// Starts on a variable, and gives the name that its inputs have.
+    pub fn begin(&mut self, variable: &Variable) -> String {
+        self.out.span = variable.span;
+        self.path = vec![Part::Name(variable.name.clone())];
+        self.name = variable.name.clone();
+        // A static local can share its name with another input.
+        while !self.taken.insert(self.name.clone()) {
+            self.name.push('\'');
+        }
+        self.roots.push(self.name.clone());
+        self.name.clone()
+    }
+
+    /// An argument for each parameter. Numbers are read first, as they may be lengths.
+    pub fn parameters(
+        &mut self,
+        parameters: &[Variable],
+        shapes: &[(String, Dimensions)],
+    ) -> Result<Vec<Operand>, EntryError> {
+        let is_number = |ty| {
+            self.program
+                .types
+                .sort(ty)
+                .is_some_and(|sort| sort != Sort::Pointer)
+        };
+        let mut order: Vec<_> = (0..parameters.len()).collect();
+        order.sort_by_key(|&at| !is_number(parameters[at].ty));
+        let mut arguments = vec![(Operand::Null, Content::Opaque); parameters.len()];
+        for at in order {
+            let shape = shapes.iter().find(|(name, _)| *name == parameters[at].name);
+            self.begin(&parameters[at]);
+            arguments[at] =
+                self.argument(parameters[at].ty, shape.map_or(&[], |(_, shape)| shape))?;
+        }
+        let (operands, contents) = arguments.into_iter().unzip();
+        self.entry.arguments = contents;
+        Ok(operands)
+    }
+
+    fn argument(
+        &mut self,
+        ty: TypeId,
+        shape: &[Option<String>],
+    ) -> Result<(Operand, Content), EntryError> {
+        match self.program.types[ty] {
+            CType::Array { element, length } => {
+                self.pointer(element, &[length.map(|length| length.to_string())])
+            }
+            CType::Pointer(element) => self.pointer(element, shape),
+            CType::Function(_) => self.pointer(ty, &[]),
+            CType::Record { .. } | CType::Complex(_) => {
+                let element_size = self.program.types.size(ty);
+                let (address, factors) = (self.slot(element_size), Vec::new());
+                let place = self.object(
+                    Object::Fresh {
+                        element_size,
+                        factors,
+                        skew: None,
+                    },
+                    address,
+                );
+                self.fill(place, ty, None)?;
+                Ok((address, Content::Address(place.object)))
+            }
+            _ => self.scalar(ty),
+        }
+    }
+
+    /// Fills a global, and gives the name that its inputs have.
+    pub fn global(&mut self, global: GlobalId) -> Result<String, EntryError> {
+        let variable = self.program.globals[global].variable.clone();
+        let name = self.begin(&variable);
+        let place = self.object(Object::Global(global), Operand::Global(global));
+        self.fill(place, variable.ty, None).map(|()| name)
+    }
+
+    /// Fills a scalar of the C library, which the program knows by another name.
+    pub fn library_global(&mut self, global: GlobalId, name: &str) -> Result<(), EntryError> {
+        let (ty, span) = (
+            self.program.globals[global].variable.ty,
+            self.program.functions[self.entry.callee].span,
+        );
+        self.begin(&Variable {
+            name: name.into(),
+            ty,
+            span,
+        });
+        let (to, (value, _)) = (Operand::Global(global).into(), self.scalar(ty)?);
+        self.out.push(Action::Store { to, value });
+        Ok(())
+    }
+
+    /// Fills whatever of this type lies at an address.
+    pub fn fill_at(&mut self, address: Operand, ty: TypeId) -> Result<(), EntryError> {
+        self.fill(
+            Place {
+                object: 0,
+                access: address.into(),
+            },
+            ty,
+            None,
+        )
+    }
+
+    /// How each number in a volatile global is read, with its offset in bits. Writes no code.
+    pub fn volatile_readings(
+        &mut self,
+        global: GlobalId,
+    ) -> Result<Vec<(u64, Reading)>, EntryError> {
+        let Variable { name, ty, .. } = self.program.globals[global].variable.clone();
+        if self.taken.insert(name.clone()) {
+            self.roots.push(name.clone());
+        }
+        let scalars = Piece::whole(vec![Part::Name(name)], ty).scalars(&self.program.types);
+        let was_outside = std::mem::replace(&mut self.is_outside, true);
+        let mut readings = Vec::new();
+        for scalar in scalars.unwrap_or_default() {
+            if let Some(sort) = scalar
+                .sort(&self.program.types)
+                .filter(|&sort| sort != Sort::Pointer)
+            {
+                (self.name, self.path) = (spell(&scalar.path), scalar.path);
+                readings.push((scalar.bit_offset, self.reading(scalar.ty, sort, &[])?));
+            }
+        }
+        self.is_outside = was_outside;
+        Ok(readings)
+    }
+
+    /// Refuses options that named nothing, and lists what was taken for granted of the inputs.
+    pub fn account(&mut self) -> Result<(), EntryError> {
+        self.lookup.check_all_used(&self.roots)?;
+        let entry = &mut self.entry;
+        entry.assume_if(
+            self.has_unranged_float,
+            "a float input with no range is any finite value",
+        );
+        entry.assume_if(
+            self.has_pointer,
+            "input pointers are not null and do not alias",
+        );
+        entry.assume_if(
+            entry.writes.iter().any(|write| write.unless.is_some()),
+            "a pointer in a global may instead have its initial value, unless it has a length",
+        );
+        entry.assume_of("one element lies behind", &entry.single_elements.clone());
+        Ok(())
+    }
+}

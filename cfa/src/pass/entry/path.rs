@@ -1,0 +1,93 @@
+//! The names of inputs, as options write them.
+
+use super::error::EntryError;
+use crate::pass::parts::Part;
+use std::fmt;
+use std::str::FromStr;
+
+/// A variable or a part of one, as C names it: `gain`, `state->x`, `m[1][2]`. An index that is
+/// left out, or written `[]` or `[*]`, stands for all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputPath {
+    text: String,
+    /// `None` is any index.
+    parts: Vec<Option<Part>>,
+}
+
+impl FromStr for InputPath {
+    type Err = EntryError;
+
+    fn from_str(text: &str) -> Result<Self, EntryError> {
+        let malformed = || EntryError::MalformedPath(text.into());
+        let mut parts = Vec::new();
+        for part in text
+            .trim()
+            .trim_start_matches('*')
+            .replace("->", ".")
+            .split('.')
+        {
+            let mut pieces = part.split('[');
+            let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+            let name = pieces
+                .next()
+                .filter(|name| !name.is_empty() && name.chars().all(is_letter));
+            parts.push(Some(Part::Name(name.ok_or_else(malformed)?.into())));
+            for index in pieces {
+                parts.push(match index.strip_suffix(']').ok_or_else(malformed)? {
+                    "" | "*" => None,
+                    index => Some(Part::Index(index.parse().map_err(|_| malformed())?)),
+                });
+            }
+        }
+        Ok(Self {
+            text: text.trim().into(),
+            parts,
+        })
+    }
+}
+
+impl fmt::Display for InputPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl InputPath {
+    /// If this names `place` or something that contains it, the parts that remain.
+    pub(super) fn strip<'a>(&self, place: &'a [Part]) -> Option<&'a [Part]> {
+        self.follow(place)
+            .filter(|&(left, _)| left == 0)
+            .map(|(_, rest)| rest)
+    }
+
+    /// Whether this names something inside `place`, or behind it.
+    pub(super) fn is_within(&self, place: &[Part]) -> bool {
+        self.follow(place).is_some_and(|(left, _)| left > 0)
+    }
+
+    /// Goes along `place` until one of the two ends, unless they part. Gives how many of its own
+    /// parts are left, and which of the other's.
+    fn follow<'a>(&self, mut place: &'a [Part]) -> Option<(usize, &'a [Part])> {
+        for (done, wanted) in self.parts.iter().enumerate() {
+            while let (Some(Part::Name(_)), [Part::Index(_), rest @ ..]) = (wanted, place) {
+                place = rest;
+            }
+            let Some((part, rest)) = place.split_first() else {
+                return Some((self.parts.len() - done, place));
+            };
+            if !wanted
+                .as_ref()
+                .map_or(matches!(part, Part::Index(_)), |wanted| wanted == part)
+            {
+                return None;
+            }
+            place = rest;
+        }
+        Some((0, place))
+    }
+
+    /// Greater for a path that names less.
+    pub(super) fn specificity(&self) -> usize {
+        self.parts.iter().flatten().count()
+    }
+}

@@ -1,0 +1,154 @@
+//! What a call can do, besides giving a result.
+
+use crate::pass::definitions::Definitions;
+use crate::{Action, Body, FunctionId, Id, IdVec, Operand, Program, Transfer};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Effects {
+    pub reads_input: bool,
+    /// Whether it looks at memory other than its own locals.
+    pub reads: bool,
+    /// Whether it changes such memory, or the rounding mode.
+    pub writes: bool,
+    /// Whether it can end the run.
+    pub stops: bool,
+}
+
+impl Effects {
+    fn join(self, other: Self) -> Self {
+        Self {
+            reads_input: self.reads_input || other.reads_input,
+            reads: self.reads || other.reads,
+            writes: self.writes || other.writes,
+            stops: self.stops || other.stops,
+        }
+    }
+}
+
+/// The effects of every function, with those of what it calls.
+pub(super) struct Summaries {
+    functions: IdVec<FunctionId, Effects>,
+    /// Those of a call through a pointer.
+    indirect: Effects,
+}
+
+impl Summaries {
+    /// `reachable` are the functions that can be called.
+    pub fn new(program: &Program, reachable: &[FunctionId]) -> Self {
+        let mut summaries = Self {
+            functions: vec![Effects::default(); program.functions.len()].into(),
+            indirect: Effects {
+                reads_input: false,
+                reads: true,
+                writes: true,
+                stops: true,
+            },
+        };
+        let bodies = reachable
+            .iter()
+            .filter_map(|&id| Some((id, program.functions[id].body.as_ref()?)));
+        let mut callers = vec![Vec::new(); program.functions.len()];
+        let (mut through_pointer, mut is_pointed_to) = (Vec::new(), vec![false; callers.len()]);
+        let mut note = |operand: &Operand| {
+            if let Operand::Function(id) = operand {
+                is_pointed_to[id.index()] = true;
+            }
+        };
+        let initializers = program
+            .globals
+            .iter()
+            .flat_map(|it| it.initializers.iter().flatten());
+        initializers.for_each(|initializer| note(&initializer.value));
+        for (id, body) in bodies {
+            summaries.functions[id] = own_effects(body);
+            body.last_operands().for_each(&mut note);
+            for action in body.actions() {
+                let Action::Call(call) = action else {
+                    action.for_each_operand(&mut note);
+                    continue;
+                };
+                call.arguments.iter().for_each(&mut note);
+                match call.callee {
+                    Operand::Function(callee) => callers[callee.index()].push(id),
+                    _ => through_pointer.push(id),
+                }
+            }
+        }
+        for &id in &through_pointer {
+            summaries.functions[id] = summaries.functions[id].join(summaries.indirect);
+        }
+        let mut pending = reachable.to_vec();
+        while let Some(callee) = pending.pop() {
+            let effects = summaries.functions[callee];
+            let mut indirect: &[_] = &[];
+            if is_pointed_to[callee.index()] {
+                (summaries.indirect, indirect) =
+                    (summaries.indirect.join(effects), &through_pointer);
+            }
+            for &caller in callers[callee.index()].iter().chain(indirect) {
+                let joined = summaries.functions[caller].join(effects);
+                if std::mem::replace(&mut summaries.functions[caller], joined) != joined {
+                    pending.push(caller);
+                }
+            }
+        }
+        summaries
+    }
+
+    pub fn of(&self, action: &Action) -> Effects {
+        match action {
+            Action::Call(call) => match call.callee {
+                Operand::Function(callee) => self.functions[callee],
+                _ => self.indirect,
+            },
+            _ => direct_effects(action, |_| true),
+        }
+    }
+}
+
+fn own_effects(body: &Body) -> Effects {
+    let definitions = Definitions::new(body);
+    let is_shared = |address| !matches!(definitions.root(address), Operand::Slot(_));
+    let stops = body.blocks.iter().any(|block| {
+        matches!(
+            block.terminator.transfer,
+            Transfer::Exit | Transfer::Unsupported(_)
+        )
+    });
+    let effects = body
+        .actions()
+        .map(|action| direct_effects(action, is_shared));
+    effects.fold(
+        Effects {
+            stops,
+            ..Effects::default()
+        },
+        Effects::join,
+    )
+}
+
+fn direct_effects(action: &Action, is_shared: impl Fn(Operand) -> bool) -> Effects {
+    let mut effects = Effects::default();
+    match *action {
+        Action::Input { .. } => effects.reads_input = true,
+        Action::Load { from, .. } => effects.reads = is_shared(from.address),
+        Action::Store { to, .. } => effects.writes = is_shared(to.address),
+        Action::Fill { to, .. } => effects.writes = is_shared(to),
+        Action::Copy { to, from, .. } => {
+            (effects.writes, effects.reads) = (is_shared(to), is_shared(from))
+        }
+        // These change what any later operation can do, as a write and a read of it would.
+        Action::Allocate { .. } | Action::Free { .. } | Action::SetRounding(_) => {
+            effects = Effects {
+                reads_input: false,
+                reads: true,
+                writes: true,
+                stops: true,
+            };
+        }
+        Action::Assume(_) => effects.stops = true,
+        Action::Check { check, .. } => effects.stops = check.ends_run(),
+        _ => {}
+    }
+    effects
+}
