@@ -1,6 +1,6 @@
 //! What a report needs beside the result. It can be had at any time, like the result itself.
 
-use crate::describe::{place, source};
+use crate::describe::place;
 use crate::{Monitor, Request, automata};
 use fpverify_report::{Backdrop, Verification};
 use std::path::PathBuf;
@@ -27,14 +27,15 @@ impl Monitor {
         if let Some(prepared) = &state.prepared {
             let program = &prepared.program;
             let checks = prepared.checks().map(|sites| sites[0]);
-            backdrop.sources = program.sources.iter().map(source).collect();
+            backdrop.sources = program.sources.iter().map(Into::into).collect();
             backdrop.checks = checks
                 .take(Backdrop::MOST_CHECKS)
                 .map(|site| (site.check.property().name(), place(program, site.span)))
                 .collect();
-            if let Some((run, rounding)) = &state.failure {
-                let faults = result.localization.iter().flat_map(|found| &found.faults);
-                let suspect = faults.flat_map(|fault| &fault.extents).next();
+            if let (Some((run, rounding)), Some(found)) =
+                (&state.failure, result.verdict.localization())
+            {
+                let suspect = found.faults.iter().flat_map(|fault| &fault.extents).next();
                 backdrop.automata = automata::along(prepared, run, *rounding, suspect);
             }
         }

@@ -1,48 +1,19 @@
 //! Puts what the engines found into the terms of a report.
 
-use crate::number::show;
+use crate::Limit;
 use crate::prepare::Prepared;
-use crate::{Limit, rounding_name};
-use fpverify_cfa::{
-    CType, Check, Indeterminate, Program, RoundingMode, SourceFile, Span, TypeId, Value,
-};
+use fpverify_cfa::{CType, Check, Indeterminate, Program, RoundingMode, Span, TypeId, Value};
 use fpverify_interpreter::{Obstacle, Violation};
+use fpverify_report::number::show;
 use fpverify_report::{
-    self as report, Call, Choice, Counterexample, Diagnostic, Excerpt, Input, Place, SourceText,
+    self as report, Call, Choice, Conclusion, Counterexample, Diagnostic, Input, Place, Reason,
+    ReasonKind, Verification, rounding_name,
 };
 use fpverify_solver::{Cost, Snapshot, Unknown};
 use std::collections::BTreeSet;
 
-/// A span's line and column, without its text.
-fn position(program: &Program, span: Span) -> Place {
-    let file = &program.sources[span.file];
-    let location = file.locate(span.focus);
-    Place {
-        file: file.path.display().to_string(),
-        line: location.line,
-        column: location.column,
-        excerpt: Excerpt::default(),
-    }
-}
-
 pub(crate) fn place(program: &Program, span: Span) -> Place {
-    let (place, file) = (position(program, span), &program.sources[span.file]);
-    let text = file.line(place.line);
-    let offset = |byte: u32| file.line_before(place.line, byte).len();
-    let (from, to) = (offset(span.start), offset(span.end));
-    let indent = text.len() - text.trim_start().len();
-    let marked = from.max(indent).min(to)..to;
-    Place {
-        excerpt: Excerpt { text, marked },
-        ..place
-    }
-}
-
-pub(crate) fn source(file: &SourceFile) -> SourceText {
-    SourceText {
-        path: file.path.display().to_string(),
-        text: file.text.clone(),
-    }
+    Place::new(program, span)
 }
 
 pub(crate) fn input(program: &Program, name: &str, ty: TypeId, value: Value) -> Input {
@@ -54,7 +25,7 @@ pub(crate) fn input(program: &Program, name: &str, ty: TypeId, value: Value) -> 
     };
     Input {
         name: name.into(),
-        ty,
+        ty: ty.into(),
         value: show(value, signed),
     }
 }
@@ -76,7 +47,7 @@ pub(crate) fn counterexample(
     let calls = frames.skip_while(|(function, _)| function.is_opaque());
     let calls = calls.map(|(function, call)| Call {
         function: function.name.clone(),
-        place: position(program, call),
+        place: Place::bare(program, call),
     });
     let inputs = run.inputs.iter();
     let inputs = inputs.map(|read| input(program, &read.name, read.ty, read.value));
@@ -94,8 +65,9 @@ pub(crate) fn counterexample(
             Indeterminate::MissingReturn => "missing return value",
             Indeterminate::Library | Indeterminate::Text => "library result",
             Indeterminate::Contraction => "fused product",
-        },
-        place: position(program, choice.user_span),
+        }
+        .into(),
+        place: Place::bare(program, choice.user_span),
         value: show(choice.value, !is_fusion(choice.reason)),
     });
 
@@ -108,7 +80,7 @@ pub(crate) fn counterexample(
     }
     let fused = made()
         .filter(|choice| is_fusion(choice.reason))
-        .map(|choice| position(program, choice.span));
+        .map(|choice| Place::bare(program, choice.span));
     let lines: BTreeSet<_> = fused.map(|place| (place.file, place.line)).collect();
     notes.extend(lines.iter().map(|(file, line)| {
         format!("these inputs fail once the compiler fuses line {line} of {file}")
@@ -124,68 +96,69 @@ pub(crate) fn counterexample(
     }
     Counterexample {
         violation: report::Violation {
-            property: check.property().name(),
-            message: check.failure(),
+            property: check.property(),
+            message: check.failure().into(),
             place: place(program, run.site.span),
             calls: calls.collect(),
         },
         inputs: inputs.collect(),
         choices: choices.collect(),
-        rounding: rounding_name(rounding),
+        rounding,
         notes,
     }
 }
 
-pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> Diagnostic {
-    let (message, span, help) = match why {
+pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> Reason {
+    let (kind, message, span, help) = match why {
         Unknown::OutOfTime => return exhausted(Some(program), Limit::Time, snapshot),
         Unknown::OutOfWork => return exhausted(Some(program), Limit::Work, snapshot),
         Unknown::Obstacle(obstacle, span) => {
-            let help = match obstacle {
-                Obstacle::Unsupported(_) => {
-                    "give every file of the program, rewrite this, or replace a function with --stub"
-                }
-                Obstacle::LostTrack(_) => {
-                    "add --property undefined to get the inputs that lead here"
-                }
-                Obstacle::CallDepth | Obstacle::Memory => "narrow the inputs that decide this size",
+            let (kind, help) = match obstacle {
+                Obstacle::Unsupported(_) => (
+                    ReasonKind::Unsupported,
+                    "give every file of the program, rewrite this, or replace a function with --stub",
+                ),
+                Obstacle::LostTrack(_) => (
+                    ReasonKind::LostTrack,
+                    "add --property undefined to get the inputs that lead here",
+                ),
+                Obstacle::CallDepth | Obstacle::Memory => (
+                    ReasonKind::TooLarge,
+                    "narrow the inputs that decide this size",
+                ),
             };
-            (obstacle.to_string(), Some(span), help)
+            (kind, obstacle.to_string(), Some(span), help)
         }
         Unknown::NotReplayed(span) => (
+            ReasonKind::NotReplayed,
             "a failure here seems possible, but running the program did not reproduce it".into(),
             Some(span),
             "it may depend on addresses or on uninitialized memory: try --property undefined",
         ),
         Unknown::Unbounded(span) => (
+            ReasonKind::Unbounded,
             "this loop or recursion can go on for longer than can be unwound".into(),
             Some(span),
             "bound its length with an assumption or a --range",
         ),
         Unknown::GaveUp(reason) => (
+            ReasonKind::GaveUp,
             reason.clone(),
             None,
             "try another --engine or --solver, or none",
         ),
     };
-    Diagnostic {
+    let diagnostic = Diagnostic {
         message,
         place: span.map(|&span| place(program, span)),
         help: Some(help.into()),
-    }
+    };
+    Reason { kind, diagnostic }
 }
 
 /// Says what ran out and on what. There is no program while it is being compiled.
-pub(crate) fn exhausted(
-    program: Option<&Program>,
-    limit: Limit,
-    snapshot: &Snapshot,
-) -> Diagnostic {
-    let (resource, option) = match limit {
-        Limit::Time => ("time", "--timeout"),
-        Limit::Work => ("work", "--work"),
-        Limit::Memory => ("memory", "--memory"),
-    };
+pub(crate) fn exhausted(program: Option<&Program>, limit: Limit, snapshot: &Snapshot) -> Reason {
+    let (resource, option) = names(limit);
     let (cause, span) = match (program, snapshot.costliest, snapshot.bound) {
         (None, ..) => (" while compiling the program".into(), None),
         (_, Some(Cost::Loop(span)), Some(bound)) => (
@@ -198,7 +171,12 @@ pub(crate) fn exhausted(
         }
         (_, None, _) => (String::new(), None),
     };
-    Diagnostic {
+    let kind = match limit {
+        Limit::Time => ReasonKind::OutOfTime,
+        Limit::Work => ReasonKind::OutOfWork,
+        Limit::Memory => ReasonKind::OutOfMemory,
+    };
+    let diagnostic = Diagnostic {
         message: format!("out of {resource}{cause}"),
         place: program
             .zip(span)
@@ -206,5 +184,37 @@ pub(crate) fn exhausted(
         help: Some(format!(
             "raise {option}, narrow the inputs, or verify a part with --function"
         )),
+    };
+    Reason { kind, diagnostic }
+}
+
+/// A verdict that stands, with a word on the work after it that a limit has ended.
+pub(crate) fn cut_short(
+    mut result: Verification,
+    limit: Limit,
+    is_localizing: bool,
+) -> Verification {
+    let (resource, option) = names(limit);
+    let work = match is_localizing {
+        true => "localizing",
+        false => "the work after the verdict",
+    };
+    if let (Conclusion::Unsafe { localization, .. }, true) = (&mut result.verdict, is_localizing) {
+        localization.get_or_insert_default().out_of_time = true;
+    }
+    result.warnings.push(Diagnostic {
+        message: format!("{work} was cut short: out of {resource}"),
+        place: None,
+        help: Some(format!("raise {option}")),
+    });
+    result
+}
+
+/// What has run out, and the option that gives more of it.
+fn names(limit: Limit) -> (&'static str, &'static str) {
+    match limit {
+        Limit::Time => ("time", "--timeout"),
+        Limit::Work => ("work", "--work"),
+        Limit::Memory => ("memory", "--memory"),
     }
 }

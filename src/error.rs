@@ -36,9 +36,9 @@ pub enum Error {
     /// There is no room for temporary files.
     #[error(transparent)]
     Scratch(std::io::Error),
-    /// An output would replace an input.
-    #[error("{0} is an input, and will not be overwritten")]
-    Overwrite(PathBuf),
+    /// An output is not written.
+    #[error(transparent)]
+    Output(#[from] fpverify_system::output::Error),
     /// A property file asks for something that cannot be checked.
     #[error("{0}: `{1}` is not a property that can be checked")]
     PropertyFile(PathBuf, String),

@@ -8,7 +8,7 @@ use crate::verify::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{Check, Consequence, Site, Sites};
 use fpverify_interpreter::Ending;
-use fpverify_report::{CheckResult, Verification};
+use fpverify_report::CheckResult;
 use fpverify_solver::{Unknown, Verdict};
 use std::collections::BTreeSet;
 
@@ -45,7 +45,7 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
     let mut first_failure = None;
     let mut note = |finding: &Finding| {
         if matches!(finding.verdict, Verdict::Unsafe(_)) && first_failure.is_none() {
-            monitor.state().settled = Some(session.summarize(finding));
+            monitor.settle(&session.summarize(finding), finding.failure());
             first_failure = Some(finding.clone());
         }
     };
@@ -108,26 +108,18 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
         {
             finding.verdict = Verdict::Unknown(Unknown::Unbounded(sites[0].span));
         }
-        let Verification {
-            verdict,
-            counterexample,
-            reason,
-            ..
-        } = session.summarize(&finding);
+        let verdict = session.summarize(&finding).verdict;
         let (property, place) = (
-            sites[0].check.property().name(),
+            sites[0].check.property(),
             describe::place(&session.prepared.program, sites[0].span),
         );
-        if counterexample.is_some() {
+        if verdict.counterexample().is_some() {
             failures.push((results.len(), finding));
         }
         results.push(CheckResult {
             property,
             place,
             verdict,
-            counterexample,
-            localization: None,
-            reason,
         });
     }
     // A safe verdict on the whole does not lean on the list of checks being complete.

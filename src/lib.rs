@@ -41,7 +41,6 @@ mod every_check;
 mod files;
 mod localization;
 mod monitor;
-mod number;
 mod prepare;
 mod property_file;
 mod ranges;
@@ -57,19 +56,23 @@ mod witness;
 
 pub use emit::{Emission, emit};
 pub use error::Error;
-pub use files::{refuse_to_overwrite, write_output};
 pub use monitor::{Limit, Monitor};
 pub use ranges::{RangeError, parse_length, parse_range};
-pub use request::{PropertyChoice, Request, rounding_name};
-pub use verify::verify;
+pub use reproduce::{Harness, harness};
+pub use request::{PropertyChoice, Request};
+pub use verify::{digest, verify};
+pub use witness::{check_witness, witness};
 
-use number::parse_bound;
+use fpverify_report::number::{self, parse_bound};
 
 // What a request is made of, and what its answer is.
-pub use fpverify_cfa::pass::{Fusion, InputSpec};
+pub use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
 pub use fpverify_cfa::work::Work;
 pub use fpverify_cfa::{Property, RoundingMode, Target};
-pub use fpverify_frontend::PreprocessorFlag;
+pub use fpverify_frontend::{Options as CompileOptions, PreprocessorFlag};
+pub use fpverify_localize::{Granularity, Localizer, Options as LocalizeOptions};
 pub use fpverify_report as report;
-pub use fpverify_report::{Verdict, Verification};
-pub use fpverify_solver::EngineKind;
+pub use fpverify_report::{Conclusion, ReasonKind, Verdict, Verification, rounding_name};
+pub use fpverify_solver::sat::{Backend, Encoding, QueryFormat, SatOptions};
+pub use fpverify_solver::{EngineKind, Options as SolverOptions};
+pub use fpverify_svcomp::witness::{Format as WitnessFormat, Witness};

@@ -5,7 +5,7 @@ use crate::prepare::Prepared;
 use fpverify_cfa::RoundingMode;
 use fpverify_cfa::work::{self, Allowance, Budget, Work};
 use fpverify_interpreter::Violation;
-use fpverify_report::{StageTime, Verification};
+use fpverify_report::{Conclusion, Engine, StageTime, Verification};
 use fpverify_solver::{Progress, Stage};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -28,6 +28,7 @@ pub struct Monitor {
     work: Work,
     /// What the verifying thread had done before it first asked for its budget.
     work_before: OnceLock<Work>,
+    cpu_limit: Duration,
     pub(crate) progress: Progress,
     state: Mutex<State>,
 }
@@ -53,6 +54,7 @@ impl Monitor {
             timeout,
             work: Work::MAX,
             work_before: OnceLock::new(),
+            cpu_limit: Duration::MAX,
             progress: Progress::default(),
             state: Mutex::default(),
         }
@@ -78,6 +80,31 @@ impl Monitor {
         Allowance { work, deadline }.start()
     }
 
+    /// Counts a verdict only if this process has used no more CPU time when it is found.
+    pub fn with_cpu_limit(self, cpu_limit: Duration) -> Self {
+        Self { cpu_limit, ..self }
+    }
+
+    /// See [`Self::with_cpu_limit`].
+    pub fn cpu_limit(&self) -> Duration {
+        self.cpu_limit
+    }
+
+    /// Makes a verdict stand, whatever becomes of the work after it, unless it has come too late.
+    pub(crate) fn settle(
+        &self,
+        result: &Verification,
+        failure: Option<(&Violation, RoundingMode)>,
+    ) -> bool {
+        let mut state = self.state();
+        let is_in_time = state.settled.is_some() || fpverify_system::cpu_time() <= self.cpu_limit;
+        if is_in_time {
+            state.settled = Some(result.clone());
+            state.failure = failure.map(|(run, rounding)| (Box::new(run.clone()), rounding));
+        }
+        is_in_time
+    }
+
     /// The time since the start.
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
@@ -101,7 +128,7 @@ impl Monitor {
         let mut state = self.state();
         state.stage = None;
         state.times.push(StageTime {
-            stage,
+            stage: stage.into(),
             seconds: started.elapsed().as_secs_f64(),
             work: work.as_seconds(),
         });
@@ -122,13 +149,13 @@ impl Monitor {
                     Stage::Replay => "replay",
                 };
                 StageTime {
-                    stage,
+                    stage: stage.into(),
                     seconds: time.as_secs_f64(),
                     work: work.as_seconds(),
                 }
             });
         let total = StageTime {
-            stage: "total",
+            stage: "total".into(),
             seconds: self.elapsed().as_secs_f64(),
             work: self.state().work_seen.as_seconds(),
         };
@@ -171,16 +198,19 @@ impl Monitor {
     pub fn give_up(&self, limit: Limit) -> Verification {
         let (state, snapshot) = (self.state(), self.progress.snapshot());
         if let Some(settled) = &state.settled {
-            return settled.clone();
+            let is_localizing = state.stage == Some(crate::localization::STAGE);
+            return describe::cut_short(settled.clone(), limit, is_localizing);
         }
         let prepared = state.prepared.as_deref();
         Verification {
-            engine: snapshot.engine.map_or("none", |engine| engine.name()),
-            reason: Some(describe::exhausted(
-                prepared.map(|prepared| &prepared.program),
-                limit,
-                &snapshot,
-            )),
+            engine: snapshot.engine.map_or(Engine::None, Engine::Solver),
+            verdict: Conclusion::Unknown {
+                reason: describe::exhausted(
+                    prepared.map(|prepared| &prepared.program),
+                    limit,
+                    &snapshot,
+                ),
+            },
             ..prepared
                 .map(|prepared| prepared.summary.clone())
                 .unwrap_or_default()

@@ -41,16 +41,12 @@ pub struct Request {
     pub every_check: bool,
     /// Whether to do nothing beyond finding the verdict.
     pub verdict_only: bool,
+    /// Whether to look for no faults, though for the warnings that a verdict may need.
+    pub skip_localization: bool,
     /// How to localize a failure.
     pub localization: fpverify_localize::Options,
-    /// Where to write a C file that reproduces a failure.
-    pub harness: Option<PathBuf>,
     /// Whether to compile and run the program on a counterexample.
     pub confirm_native: bool,
-    /// Where to write SV-COMP witnesses of the verdict.
-    pub witnesses: Vec<PathBuf>,
-    /// A violation witness to replay, instead of running the engines.
-    pub check_witness: Option<PathBuf>,
     /// The settings of the engines.
     pub solver: fpverify_solver::Options,
 }
@@ -63,8 +59,7 @@ impl Request {
             PropertyChoice::Named(_) => None,
         });
         let commands = &self.compile.compile_commands;
-        let others = commands.iter().chain(&self.check_witness);
-        self.files.iter().chain(others).chain(property_files)
+        self.files.iter().chain(commands).chain(property_files)
     }
 
     pub(crate) fn modes(&self) -> &[RoundingMode] {
@@ -73,16 +68,5 @@ impl Request {
         } else {
             &self.rounding
         }
-    }
-}
-
-/// The name of a rounding mode on the command line and in JSON.
-pub fn rounding_name(mode: RoundingMode) -> &'static str {
-    match mode {
-        RoundingMode::NearestEven => "nearest",
-        RoundingMode::NearestAway => "nearest_away",
-        RoundingMode::Upward => "upward",
-        RoundingMode::Downward => "downward",
-        RoundingMode::TowardZero => "toward_zero",
     }
 }

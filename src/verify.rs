@@ -2,14 +2,14 @@
 
 use crate::prepare::Prepared;
 use crate::{
-    Error, Monitor, Request, describe, every_check, localization, reproduce, termination, vacuity,
-    witness,
+    Error, Limit, Monitor, Request, describe, every_check, localization, reproduce, termination,
+    vacuity,
 };
 use fpverify_cfa::work::{self, Work};
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
-use fpverify_report::{self as report, Verification};
+use fpverify_report::{Conclusion, Engine, ReasonKind, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -21,16 +21,12 @@ pub(crate) const GROWTH: u64 = 4;
 /// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
 /// call [`Monitor::give_up`] from another thread.
 pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
-    if let Some(path) = &request.check_witness {
-        return witness::check(path, request, monitor);
-    }
     request.solver.sat.backend().check_installed()?;
-    let prepared = Arc::new(Prepared::new(request, monitor)?);
+    let mut prepared = Prepared::new(request, monitor)?;
+    prepared.summary.digest = fpverify_system::digest::finish();
+    let prepared = Arc::new(prepared);
     localization::check_names(request, &prepared.program)?;
     monitor.state().prepared = Some(prepared.clone());
-    for path in request.harness.iter().chain(&request.witnesses) {
-        crate::refuse_to_overwrite(path, &monitor.inputs(request))?;
-    }
     let session = Session {
         request,
         prepared: &prepared,
@@ -45,9 +41,6 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         ),
     };
     monitor.work_done();
-    if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
-        monitor.state().failure = Some((run.clone(), finding.rounding));
-    }
     let mut result = Verification {
         results,
         ..session.summarize(&finding)
@@ -56,35 +49,37 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         && !prepared.selection.allows_contradictions
         && let Some(reason) = monitor.timed("vacuity", || vacuity::check_assumptions(&session))?
     {
-        (result.verdict, result.reason) = (report::Verdict::Unknown, Some(reason));
+        result.verdict = Conclusion::unknown(ReasonKind::MayBeVacuous, reason);
         return Ok(result);
     }
-    if !request.witnesses.is_empty() {
-        monitor.state().settled = Some(result.clone());
-        let failure = witness::write(&session, &finding).err();
-        result
-            .warnings
-            .extend(failure.map(|error| error.diagnostic()));
+    if !monitor.settle(&result, finding.failure()) {
+        return Ok(monitor.give_up(Limit::Time));
     }
-    if request.verdict_only && request.harness.is_none() && !request.confirm_native {
-        return Ok(result);
-    }
-    monitor.state().settled = Some(result.clone());
     match &finding.verdict {
         Verdict::Safe if !request.verdict_only => {
             let warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
             result.warnings.extend(warnings);
         }
-        Verdict::Unsafe(run) => reproduce::reproduce(&session, run, finding.rounding, &mut result),
+        Verdict::Unsafe(run) if request.confirm_native => {
+            result.native = Some(reproduce::confirm(&session, run, finding.rounding));
+        }
         _ => {}
     }
-    if let (Verdict::Unsafe(run), false) = (&finding.verdict, request.verdict_only) {
+    let is_wanted = !request.verdict_only && !request.skip_localization;
+    if let (Verdict::Unsafe(run), true) = (&finding.verdict, is_wanted) {
         monitor.state().settled = Some(result.clone());
         let explain =
             || localization::explain(&session, run, finding.rounding, &failures, &mut result);
         monitor.timed(localization::STAGE, explain);
     }
     Ok(result)
+}
+
+/// Compiles the program, and gives only the [digest](Verification::digest) that verifying it would.
+#[doc(hidden)]
+pub fn digest(request: &Request, monitor: &Monitor) -> Result<Option<String>, Error> {
+    request.solver.sat.backend().check_installed()?;
+    Prepared::new(request, monitor).map(|_| fpverify_system::digest::finish())
 }
 
 /// A verification whose program is ready.
@@ -103,6 +98,16 @@ pub(crate) struct Finding {
     pub rounding: RoundingMode,
     /// Whether a safe verdict has not shown that the loops end.
     pub assumes_termination: bool,
+}
+
+impl Finding {
+    /// The failing run, and the mode that it starts in.
+    pub fn failure(&self) -> Option<(&Violation, RoundingMode)> {
+        match &self.verdict {
+            Verdict::Unsafe(run) => Some((run, self.rounding)),
+            _ => None,
+        }
+    }
 }
 
 impl Session<'_> {
@@ -148,33 +153,27 @@ impl Session<'_> {
     }
 
     pub fn summarize(&self, finding: &Finding) -> Verification {
-        let mut result = Verification {
-            engine: finding.engine.name(),
-            ..self.prepared.summary.clone()
-        };
-        match &finding.verdict {
-            Verdict::Safe => {
-                result.verdict = report::Verdict::Safe;
-                result.assumptions.extend(
-                    finding
-                        .assumes_termination
-                        .then(|| termination::ASSUMPTION.into()),
-                );
-            }
-            Verdict::Unsafe(run) => {
-                result.verdict = report::Verdict::Unsafe;
-                result.counterexample = Some(describe::counterexample(
-                    self.prepared,
-                    run,
-                    finding.rounding,
-                ));
-            }
+        let verdict = match &finding.verdict {
+            Verdict::Safe => Conclusion::Safe,
+            Verdict::Unsafe(run) => Conclusion::failure(describe::counterexample(
+                self.prepared,
+                run,
+                finding.rounding,
+            )),
             Verdict::Unknown(why) => {
                 let snapshot = self.monitor.progress.snapshot();
                 let mut reason = describe::unknown(&self.prepared.program, why, &snapshot);
-                reason.help = self.prepared.advice(why).or(reason.help);
-                result.reason = Some(reason);
+                reason.diagnostic.help = self.prepared.advice(why).or(reason.diagnostic.help);
+                Conclusion::Unknown { reason }
             }
+        };
+        let mut result = Verification {
+            verdict,
+            engine: Engine::Solver(finding.engine),
+            ..self.prepared.summary.clone()
+        };
+        if finding.verdict == Verdict::Safe && finding.assumes_termination {
+            result.assumptions.push(termination::ASSUMPTION.into());
         }
         result
     }

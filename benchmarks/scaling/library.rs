@@ -57,28 +57,32 @@ fn print(text: impl AsRef<[u8]>) -> Result<()> {
     Ok(anstream::stdout().write_all(text.as_ref())?)
 }
 
-fn verify(mut request: Request, output: Output) -> Result<u8> {
+fn verify(request: Request, output: Output) -> Result<u8> {
     let monitor = Monitor::new(TIMEOUT);
     let file = output.file().map(|(_, file)| PathBuf::from(file));
-    match output {
-        Output::Witness(_) => request.witnesses.extend(file.clone()),
-        Output::Harness => request.harness.clone_from(&file),
-        Output::Query(format) => {
-            let emission = Emission {
-                format,
-                encoding: Default::default(),
-                unwind: 100,
-            };
-            print(fpverify::emit(&request, emission, &monitor)?.0)?;
-            return Ok(0);
-        }
-        _ => {}
+    if let Output::Query(format) = output {
+        let emission = Emission {
+            format,
+            encoding: Default::default(),
+            unwind: 100,
+        };
+        print(fpverify::emit(&request, emission, &monitor)?.0)?;
+        return Ok(0);
     }
     let result = fpverify::verify(&request, &monitor)?;
     match (output, file) {
         (Output::Html, Some(file)) => {
             let page = report::html::verification_page(&result, &monitor.backdrop(&result));
             std::fs::write(file, page)?;
+        }
+        (Output::Witness(_), Some(file)) => {
+            let witness = fpverify::witness(&request, &monitor)?.ok_or("no verdict")?;
+            let format = fpverify::WitnessFormat::of(&file).ok_or("no such format")?;
+            std::fs::write(file, witness.write(format, std::time::SystemTime::now()))?;
+        }
+        (Output::Harness, Some(file)) => {
+            let harness = fpverify::harness(&request, &monitor, &file).ok_or("no failure")?;
+            std::fs::write(file, harness.text)?;
         }
         (Output::Sarif, Some(file)) => std::fs::write(file, report::to_sarif(&result))?,
         _ => {}
@@ -87,7 +91,7 @@ fn verify(mut request: Request, output: Output) -> Result<u8> {
         Output::Json => report::to_json(&result),
         _ => report::render_verification(&result),
     })?;
-    Ok(match result.verdict {
+    Ok(match result.verdict.kind() {
         Verdict::Safe => 0,
         Verdict::Unsafe => 1,
         Verdict::Unknown => 3,

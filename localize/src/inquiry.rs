@@ -10,12 +10,10 @@ use crate::rounding::{Confirmer, Mishap, events, exact_sets};
 use crate::samples::Samples;
 use crate::trace::{Slice, Trace};
 use crate::tuning::{GATES, MAX_CONFIRMED, MAX_EDITED, MAX_FAULTS, MAX_RELAXED, MAX_SHARING};
-use crate::{
-    Cause, ExactValues, Fault, Granularity, Localization, Localizer, Options, Run, Stretch,
-    invariants,
-};
+use crate::{ExactValues, Granularity, Localizer, Options, invariants};
 use fpverify_cfa::Span;
 use fpverify_cfa::syntax::StatementId;
+use fpverify_report::{Cause, Extent, Fault, Localization, Place, Stretch};
 
 pub(crate) struct Inquiry<'a> {
     case: &'a Case<'a>,
@@ -41,23 +39,24 @@ pub(crate) fn conduct(case: Case, options: &Options, budget: &CpuBudget) -> Loca
     let abstract_trace = inquiry.abstract_trace(&path);
     inquiry.confirm();
     inquiry.repair();
-    let spans = |sets: &[Vec<StatementId>]| sets.iter().map(|set| inquiry.spans(set)).collect();
+    let places = |set: &Vec<StatementId>| inquiry.places(&inquiry.spans(set));
     Localization {
         faults: inquiry.faults(),
-        cause: inquiry.evidence.cause,
         abstract_trace,
-        cores: spans(&inquiry.evidence.cores),
-        correction_sets: spans(&inquiry.evidence.correction_sets),
+        cores: inquiry.evidence.cores.iter().map(places).collect(),
+        correction_sets: inquiry
+            .evidence
+            .correction_sets
+            .iter()
+            .map(places)
+            .collect(),
         failing_runs: inquiry.samples.failing.len(),
         passing_runs: inquiry.samples.passing.len(),
-        exact_sets: inquiry.evidence.exact_sets,
+        exact_sets: (inquiry.evidence.exact_sets.iter())
+            .map(|set| inquiry.places(set))
+            .collect(),
         out_of_time: budget.is_spent(),
-        run: Run {
-            exact,
-            is_relevant: case.slice.steps.iter().map(Option::is_some).collect(),
-            statements: case.source.statements.iter().map(|it| it.span).collect(),
-            trace: case.trace,
-        },
+        trace: crate::describe::describe(&case, &exact),
     }
 }
 
@@ -89,6 +88,14 @@ impl Inquiry<'_> {
         statements
             .iter()
             .map(|&id| self.case.source.statements[id].span)
+            .collect()
+    }
+
+    fn places(&self, spans: &[Span]) -> Vec<Place> {
+        let program = self.case.subject.task.program;
+        spans
+            .iter()
+            .map(|&span| Place::new(program, span))
             .collect()
     }
 
@@ -204,7 +211,7 @@ impl Inquiry<'_> {
             .abstract_trace
             .extend(stretches.iter().flat_map(|it| &it.statements));
         let placed = |stretch: invariants::Stretch| Stretch {
-            statements: self.spans(&stretch.statements),
+            statements: self.places(&self.spans(&stretch.statements)),
             steps: stretch.steps,
             invariant: stretch.invariant,
             irrelevant_steps: stretch.irrelevant_steps,
@@ -304,30 +311,33 @@ impl Inquiry<'_> {
         let (mut faults, mut lines) = (Vec::<Fault>::new(), Vec::new());
         for scored in ranked {
             let statement = source.statements[scored.statement].span;
-            let mut fault = self.fault(&ranker, scored);
+            let (span, mut fault) = self.fault(&ranker, scored);
             // An edit of a macro's definition is a fault of its own, ahead of the macro's use.
-            let mut parts = Vec::new();
-            if source.at(fault.places[0]).is_none() {
-                parts.push(fault.clone());
-                (fault.places, fault.repair) = (vec![statement], None);
+            let mut parts = vec![(span, fault.clone())];
+            if source.at(span).is_none() {
+                fault.repair = None;
                 fault.reasons[0] = "it uses a macro whose value may be wrong".into();
+                parts.push((statement, fault));
             }
-            for fault in parts.into_iter().chain([fault]) {
-                let own = line(fault.places[0]);
-                match lines.iter().position(|&it| it == own) {
-                    Some(earlier) => faults[earlier].places.extend(fault.places),
-                    None if faults.len() < MAX_FAULTS => {
-                        lines.push(own);
-                        faults.push(fault);
-                    }
-                    None => {}
+            for (span, fault) in parts {
+                let rank = faults.len() + 1;
+                let earlier = lines.iter().position(|&it| it == line(span));
+                if earlier.is_none() && rank <= MAX_FAULTS {
+                    lines.push(line(span));
+                    faults.push(Fault { rank, ..fault });
+                }
+                if let Some(fault) = faults.get_mut(earlier.unwrap_or(rank - 1)) {
+                    let program = self.case.subject.task.program;
+                    fault.locations.push(Place::new(program, span));
+                    fault.extents.push(Extent::new(program, span));
                 }
             }
         }
         faults
     }
 
-    fn fault(&self, ranker: &Ranker, scored: Scored) -> Fault {
+    /// The expression to blame, and its fault, which has neither rank nor place yet.
+    fn fault(&self, ranker: &Ranker, scored: Scored) -> (Span, Fault) {
         let id = scored.statement;
         let finding = self.evidence.edits.get(&id);
         let perturbations = self.evidence.perturbations.get(&id).cloned();
@@ -339,13 +349,13 @@ impl Inquiry<'_> {
             Cause::Logic => edited.or(event),
             _ => event.or(edited),
         };
-        Fault {
-            score: scored.score,
-            places: vec![
-                place
-                    .or(failing)
-                    .unwrap_or(self.case.source.statements[id].span),
-            ],
+        let span = (place.or(failing)).unwrap_or(self.case.source.statements[id].span);
+        let fault = Fault {
+            rank: 0,
+            score: (scored.score * 100.0).round() / 100.0,
+            cause: self.evidence.cause,
+            locations: Vec::new(),
+            extents: Vec::new(),
             story: ranker
                 .events(id)
                 .take(2)
@@ -358,8 +368,9 @@ impl Inquiry<'_> {
                     .as_ref()
                     .map(|it| it.is_sensitive && cause == Cause::Rounding),
             },
-            perturbations,
+            stochastic: perturbations,
             repair: finding.and_then(|it| it.repair.clone()),
-        }
+        };
+        (span, fault)
     }
 }

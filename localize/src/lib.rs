@@ -6,6 +6,7 @@
 
 mod budget;
 mod case;
+mod describe;
 mod expression;
 mod formula;
 mod inquiry;
@@ -15,7 +16,6 @@ mod oracle;
 mod path;
 mod rank;
 mod repair;
-mod result;
 mod rounding;
 mod runs;
 mod samples;
@@ -25,9 +25,9 @@ mod tuning;
 
 pub use case::names_file;
 pub use options::{Granularity, Localizer, Options};
-pub use repair::Repair;
-pub use result::{Cause, Fault, Localization, Run, Stretch};
-pub use rounding::{ExactValues, Perturbations, Spread};
+
+use fpverify_report::{Cause, Localization};
+use rounding::ExactValues;
 pub use runs::script;
 
 use fpverify_cfa::{FileId, FunctionId, Program, Task, Value};

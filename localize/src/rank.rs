@@ -6,12 +6,13 @@
 
 use crate::case::{Case, Role};
 use crate::repair::Finding;
-use crate::rounding::{Event, Mishap, Perturbations};
+use crate::rounding::{Event, Mishap};
 use crate::samples::Samples;
 use crate::tuning::weight;
 use crate::{Cause, Localizer};
 use fpverify_cfa::Span;
 use fpverify_cfa::syntax::{Form, StatementId, StatementKind};
+use fpverify_report::Perturbations;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many other operations of an exact set are looked at, and how many of their lines are named.

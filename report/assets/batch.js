@@ -5,6 +5,9 @@ const PAGE = 500;
 const TONES = { wrong: "bad", error: "bad", unknown: "warn", unlabelled: "accent", correct: "good", unsupported: "muted" };
 const GRADES = Object.keys(TONES);
 const runs = readData("rows");
+for (const run of runs) {
+  run.detail = [run.detail, ...(run.warnings ?? []).map((text) => `warning: ${text}`)].filter(Boolean).join("; ");
+}
 const [search, grade, shown, more, table] = ["search", "grade", "shown", "more", "runs"].map((id) => document.getElementById(id));
 
 function link(path, text) {

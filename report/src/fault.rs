@@ -1,10 +1,12 @@
 //! Where a failure comes from, and why.
 
 use crate::{Place, Trace};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// What is known of a failure beyond its inputs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Localization {
     /// The suspects, the likeliest first.
     pub faults: Vec<Fault>,
@@ -27,15 +29,34 @@ pub struct Localization {
     pub trace: Trace,
 }
 
+/// What kind of fault leads to a failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    /// The program is right in exact arithmetic.
+    Rounding,
+    /// A value overflows, underflows or does not fit.
+    Range,
+    /// The program is wrong in exact arithmetic too.
+    #[default]
+    Logic,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// A statement that may be to blame.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     /// Its place in the ranking, from 1.
     pub rank: usize,
     /// What the ranking sorts by; the higher, the likelier.
     pub score: f64,
-    /// `rounding`, `range` or `logic`.
-    pub cause: &'static str,
+    /// What kind of fault it is.
+    pub cause: Cause,
     /// Whether stochastic rounding bears the fault out; none where it has nothing to say.
     pub confirmed: Option<bool>,
     /// The expressions, the most telling first.
@@ -56,7 +77,7 @@ pub struct Fault {
 }
 
 /// How the asserted value moves when operations round at random.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Perturbations {
     /// How far the value is from its bound in the failing run; none if that is no finite number.
     pub distance: Option<f64>,
@@ -64,10 +85,14 @@ pub struct Perturbations {
     pub suspects: Spread,
     /// With all but the suspects perturbed.
     pub others: Spread,
+    /// Whether the suspects alone move it by at least half the distance, or change the outcome, on
+    /// most of the failing inputs that were tried.
+    #[serde(skip)]
+    pub is_sensitive: bool,
 }
 
 /// The effect of one choice of perturbed operations.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Spread {
     /// The farthest that the asserted value moved; none if that is no finite number.
     pub spread: Option<f64>,
@@ -80,7 +105,7 @@ pub struct Spread {
 }
 
 /// A small edit that has been tried.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Repair {
     /// What it does.
     pub description: String,
@@ -92,7 +117,7 @@ pub struct Repair {
 }
 
 /// Some statements of the failing run, and what holds after them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Stretch {
     /// The statements, each once.
     pub statements: Vec<Place>,

@@ -1,12 +1,14 @@
 //! Places in source files.
 
-use serde::Serialize;
+use fpverify_cfa::{Program, Span};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A place in a source file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     /// The path, as it was given.
     pub file: String,
@@ -26,6 +28,34 @@ pub struct Excerpt {
     pub text: Arc<str>,
     /// The bytes of it to underline.
     pub marked: Range<usize>,
+}
+
+impl Place {
+    /// A span's place, with its line to show.
+    pub fn new(program: &Program, span: Span) -> Self {
+        let (place, file) = (Self::bare(program, span), &program.sources[span.file]);
+        let text = file.line(place.line);
+        let offset = |byte: u32| file.line_before(place.line, byte).len();
+        let (from, to) = (offset(span.start), offset(span.end));
+        let indent = text.len() - text.trim_start().len();
+        let marked = from.max(indent).min(to)..to;
+        Self {
+            excerpt: Excerpt { text, marked },
+            ..place
+        }
+    }
+
+    /// A span's line and column, without its text.
+    pub fn bare(program: &Program, span: Span) -> Self {
+        let file = &program.sources[span.file];
+        let location = file.locate(span.focus);
+        Self {
+            file: file.path.display().to_string(),
+            line: location.line,
+            column: location.column,
+            excerpt: Excerpt::default(),
+        }
+    }
 }
 
 impl Excerpt {

@@ -30,13 +30,13 @@ pub fn to_sarif(result: &Verification) -> String {
     let open = result
         .results
         .iter()
-        .filter_map(|check| Some(undecided(check.reason.as_ref()?, Some(&check.place))));
+        .filter_map(|check| Some(undecided(check.verdict.reason()?, Some(&check.place))));
     results.extend(open);
     if results.is_empty() {
         results.extend(
             result
-                .reason
-                .iter()
+                .verdict
+                .reason()
                 .map(|why| undecided(why, why.place.as_ref())),
         );
     }
@@ -68,7 +68,7 @@ pub fn to_sarif(result: &Verification) -> String {
         "columnKind": "unicodeCodePoints",
         "results": results,
         "properties": {
-            "verdict": result.verdict,
+            "verdict": result.verdict.kind(),
             "engine": result.engine,
             "assumptions": result.assumptions,
         },
@@ -136,10 +136,10 @@ fn failure(run: &Counterexample, found: Option<&Localization>) -> Value {
         Some(found) if !found.trace.steps.is_empty() => steps(&found.trace),
         _ => calls.collect(),
     };
-    flow.push(flow_step(location(&violation.place), violation.message));
+    flow.push(flow_step(location(&violation.place), &violation.message));
     let repairs = faults.iter().flat_map(|fault| &fault.repair);
     json!({
-        "ruleId": violation.property,
+        "ruleId": violation.property.name(),
         "level": "error",
         "message": message(&text),
         "locations": [location(&violation.place)],

@@ -1,8 +1,18 @@
 //! The lines of a source file.
 
 use crate::SourceText;
+use fpverify_cfa::SourceFile;
 use std::borrow::Cow;
 use std::ops::Range;
+
+impl From<&SourceFile> for SourceText {
+    fn from(file: &SourceFile) -> Self {
+        Self {
+            path: file.path.display().to_string(),
+            text: file.text.clone(),
+        }
+    }
+}
 
 impl SourceText {
     /// The bytes of each line, without its end. There is at least one.

@@ -30,8 +30,8 @@ pub fn render_verification(result: &Verification) -> String {
     }
     paragraphs.extend(
         result
-            .reason
-            .iter()
+            .verdict
+            .reason()
             .map(|reason| diagnostic(Level::NOTE, reason)),
     );
     paragraphs.extend(
@@ -41,10 +41,10 @@ pub fn render_verification(result: &Verification) -> String {
             .map(|warning| diagnostic(Level::WARNING, warning)),
     );
     let checks = result.results.iter().map(|check| {
-        let reason = check.reason.as_ref().map_or("", |reason| &reason.message);
+        let reason = check.verdict.reason().map_or("", |reason| &reason.message);
         vec![
-            check.verdict.word().into(),
-            check.property.into(),
+            check.verdict.kind().word().into(),
+            check.property.name().into(),
             check.place.to_string(),
             reason.into(),
         ]
@@ -74,7 +74,7 @@ pub fn render_verification(result: &Verification) -> String {
     }));
     let times = result.stats.iter().map(|time| {
         vec![
-            time.stage.into(),
+            time.stage.clone(),
             format!("{:9.3} ms", time.seconds * 1e3),
             format!("work {:.6}", time.work),
         ]
@@ -95,7 +95,7 @@ pub(crate) fn plain(text: &str) -> String {
 fn headline(result: &Verification) -> String {
     let Verification { engine, checks, .. } = result;
     let properties = plain(&result.properties.join(", "));
-    let (colour, summary) = match result.verdict {
+    let (colour, summary) = match result.verdict.kind() {
         Verdict::Safe => {
             let checks = if *checks == 1 {
                 "1 check".into()
@@ -114,7 +114,7 @@ fn headline(result: &Verification) -> String {
         Verdict::Unknown => (AnsiColor::Yellow, String::new()),
     };
     let style = colour.on_default().bold();
-    format!("{style}{}{style:#}{summary}", result.verdict.word())
+    format!("{style}{}{style:#}{summary}", result.verdict.kind().word())
 }
 
 pub(crate) fn group<'a>(
@@ -177,8 +177,8 @@ fn counterexample(run: &Counterexample) -> Vec<String> {
         .chain(run.notes.iter().cloned());
     let failure = group(
         Level::ERROR,
-        violation.message,
-        Some(violation.property),
+        &violation.message,
+        Some(violation.property.name()),
         Some(&violation.place),
     )
     .elements(notes.map(|note| Level::NOTE.message(plain(&note))));

@@ -62,6 +62,7 @@ fn last(places: &[Place]) -> String {
 }
 
 fn in_full(fault: &Fault) -> String {
+    let cause = fault.cause.to_string();
     let headline = fault.story.first().or(fault.reasons.first());
     let name = format!("fault {}", fault.rank);
     let level = Level::WARNING.with_name(name.as_str());
@@ -78,13 +79,9 @@ fn in_full(fault: &Fault) -> String {
     let evidence = evidence.map(|all| perturbations(all, fault.confirmed));
     let notes = fault.story.iter().skip(1).chain(reasons).chain(&evidence);
     let notes = notes.map(|note| Level::NOTE.message(plain(note)));
-    let text = Renderer::styled().render(&[group(
-        level,
-        title,
-        Some(fault.cause),
-        fault.locations.first(),
-    )
-    .elements(notes)]);
+    let text =
+        Renderer::styled()
+            .render(&[group(level, title, Some(&cause), fault.locations.first()).elements(notes)]);
     fault
         .repair
         .iter()

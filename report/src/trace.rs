@@ -1,6 +1,7 @@
 //! A failing run, for stepping through. Its parts refer to each other by position in their lists.
 
 use crate::Number;
+use fpverify_cfa::{Id, Program, Span};
 use serde::Serialize;
 
 /// A failing run. Of a long one it keeps the start, the end, and short stretches in between.
@@ -38,6 +39,18 @@ pub struct Extent {
     pub end: u32,
     /// The line to name it by, from 1.
     pub line: u32,
+}
+
+impl Extent {
+    /// The bytes of a span.
+    pub fn new(program: &Program, span: Span) -> Self {
+        Self {
+            file: span.file.index(),
+            start: span.start,
+            end: span.end,
+            line: program.sources[span.file].locate(span.focus).line,
+        }
+    }
 }
 
 /// One call of a function.

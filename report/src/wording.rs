@@ -1,7 +1,7 @@
 //! The sentences that pages and SARIF logs share.
 
 use crate::html::count;
-use crate::{Counterexample, Fault, Input};
+use crate::{Cause, Counterexample, Fault, Input};
 
 /// The characters that a sentence has for inputs.
 const ROOM_FOR_INPUTS: usize = 72;
@@ -44,7 +44,7 @@ impl Counterexample {
             .enumerate()
             .take_while(fits);
         let named: Vec<_> = named.map(|(_, text)| text).collect();
-        let (message, all) = (self.violation.message, named.join(", "));
+        let (message, all) = (&self.violation.message, named.join(", "));
         match (self.inputs.len() - named.len(), &named[..]) {
             (0, []) => message.into(),
             (0, [_]) => format!("{message} when {all}"),
@@ -68,17 +68,17 @@ impl Fault {
     /// What to try where no repair is proved.
     pub(crate) fn hint(&self) -> &'static str {
         match self.cause {
-            "rounding" => {
+            Cause::Rounding => {
                 "Exact arithmetic would not fail. Rearrange the expression so that close values \
                  are not subtracted and small terms are added first, use a wider type, or give \
                  the check a tolerance."
             }
-            "range" => {
+            Cause::Range => {
                 "A value leaves the range or domain that its use allows. Scale or clamp the \
                  operands, test them first, use a wider type, or rule these inputs out with an \
                  assumption."
             }
-            _ => {
+            Cause::Logic => {
                 "More precision is unlikely to help. Check the operator, the constants and the \
                  condition here, or whether these inputs should be ruled out."
             }

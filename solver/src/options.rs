@@ -1,47 +1,8 @@
 //! How to verify.
 
+pub use fpverify_report::EngineKind;
+
 use crate::sat::SatOptions;
-
-/// An engine, as the user names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum EngineKind {
-    /// Runs the program: once if it has no inputs, otherwise on random ones.
-    Execute,
-    /// Looks for failing inputs, and proves nothing.
-    Search,
-    /// Tries every input.
-    Enumerate,
-    /// Splits the inputs into boxes, and refutes each by ranges.
-    Prune,
-    /// Proves loops that cannot be unwound.
-    Invariants,
-    /// Hands the formula to a SAT or SMT solver.
-    Sat,
-}
-
-impl EngineKind {
-    /// Every engine, cheapest first.
-    pub const ALL: [Self; 6] = [
-        Self::Execute,
-        Self::Search,
-        Self::Enumerate,
-        Self::Prune,
-        Self::Invariants,
-        Self::Sat,
-    ];
-
-    /// Its name on the command line and in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Execute => "execute",
-            Self::Search => "search",
-            Self::Enumerate => "enumerate",
-            Self::Prune => "prune",
-            Self::Invariants => "invariants",
-            Self::Sat => "sat",
-        }
-    }
-}
 
 /// The settings of a verification.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The options of a verification. Those that other commands share are in groups of their own.
 
-use super::documents::Documents;
+use super::documents::DocumentOptions;
 use super::localizing::Localizing;
 use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
@@ -10,6 +10,7 @@ use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
 use fpverify_frontend::PreprocessorFlag;
 use fpverify_solver::EngineKind;
 use fpverify_solver::sat::{Backend, Encoding, QueryFormat, SatOptions};
+use fpverify_svcomp::witness::Format;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -36,21 +37,24 @@ pub struct Verify {
     /// Show where the time went
     #[arg(long)]
     pub stats: bool,
-    /// Write a C file that reproduces the failure when compiled with the program
-    #[arg(long, value_name = "FILE.c")]
-    harness: Option<PathBuf>,
     /// Compile the program and RUN it on the failing inputs
     #[arg(long, conflicts_with = "compile_commands")]
     confirm_native: bool,
-    /// Write an SV-COMP witness of the verdict, as FILE.yml or FILE.graphml; repeatable
-    #[arg(long, value_name = "FILE", value_parser = values::witness, conflicts_with = "emit")]
-    witness: Vec<PathBuf>,
     /// Replay a violation witness, instead of verifying
     #[arg(long, value_name = "FILE", value_parser = values::witness,
           conflicts_with_all = ["witness", "emit", "all", "harness", "confirm_native"])]
-    check_witness: Option<PathBuf>,
+    pub check_witness: Option<(PathBuf, Format)>,
+    /// Be a task of a batch, with this much CPU time
+    #[arg(long, hide = true, value_parser = values::seconds)]
+    pub task_time: Option<Duration>,
+    /// As a task, look for no faults
+    #[arg(long, hide = true, requires = "task_time")]
+    task_skip_localization: bool,
+    /// As a task, print only the digest of what is compiled
+    #[arg(long, hide = true, requires = "task_time")]
+    pub task_digest: bool,
     #[command(flatten)]
-    pub documents: Documents,
+    pub documents: DocumentOptions,
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -152,7 +156,7 @@ struct Engines {
           value_parser = one_of(Encoding::ALL.map(|encoding| (encoding.name(), encoding))))]
     encoding: Encoding,
     /// Print the query instead of deciding it
-    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "all", "harness", "confirm_native", "report", "sarif"],
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "all", "harness", "confirm_native", "report", "sarif", "witness"],
           value_parser = one_of(QueryFormat::ALL.map(|format| (format.name(), format))))]
     emit: Option<QueryFormat>,
     /// How often --emit unwinds a loop at most [default: 100]
@@ -278,11 +282,9 @@ impl Verify {
             libm_ulps: target.libm_ulps,
             every_check: self.all,
             verdict_only: self.verdict_only,
+            skip_localization: self.task_skip_localization,
             localization: self.localizing.into(),
-            harness: self.harness,
             confirm_native: self.confirm_native,
-            witnesses: self.witness,
-            check_witness: self.check_witness,
             solver: fpverify_solver::Options {
                 engine: engines.engine,
                 sat,

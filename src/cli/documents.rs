@@ -1,51 +1,101 @@
-//! The files that a verification leaves: its page and its SARIF log.
+//! The files that a verification leaves: its page, its SARIF log, a harness, and witnesses.
 
-use super::report::{ReportOptions, output_path};
+use super::files::Files;
+use super::report::{Page, ReportOptions, output_path};
+use super::values;
 use clap::Args;
-use fpverify::{Error, Monitor, Request, refuse_to_overwrite, write_output};
+use fpverify::{Error, Monitor, Request};
 use fpverify_report::html::verification_page;
 use fpverify_report::{Backdrop, Verdict, Verification, to_sarif};
+use fpverify_svcomp::witness::Format;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 #[derive(Args, Clone)]
-pub struct Documents {
+pub struct DocumentOptions {
     #[command(flatten)]
     page: ReportOptions,
     /// Write the failures, their paths and their repairs as SARIF 2.1.0
     #[arg(long, value_name = "FILE", value_parser = output_path, help_heading = "Report")]
     sarif: Option<PathBuf>,
+    /// Write a C file that reproduces the failure when compiled with the program
+    #[arg(long, value_name = "FILE.c", help_heading = "Report")]
+    harness: Option<PathBuf>,
+    /// Write an SV-COMP witness of the verdict, as FILE.yml or FILE.graphml; repeatable
+    #[arg(long, value_name = "FILE", value_parser = values::witness, help_heading = "Report")]
+    witness: Vec<(PathBuf, Format)>,
+}
+
+/// What is written when a verification ends.
+pub struct Documents {
+    options: DocumentOptions,
+    page: Page,
+    request: Request,
+}
+
+impl DocumentOptions {
+    /// Refuses protected paths before any work. A task of a batch has no default page.
+    pub fn prepare(
+        self,
+        request: &Request,
+        is_task: bool,
+        files: &mut Files,
+    ) -> Result<Documents, Error> {
+        files.add_inputs(request.named_files().cloned());
+        let subject = request.named_files().next().filter(|_| !is_task);
+        let page = self.page.prepare(subject.map(AsRef::as_ref), files)?;
+        for path in (self.sarif.iter()).chain(self.witness.iter().map(|(path, _)| path)) {
+            files.request(path)?;
+            files.outdate(path);
+        }
+        // An earlier harness stays: it is a test of the mended program.
+        self.harness
+            .iter()
+            .try_for_each(|path| files.request(path))?;
+        Ok(Documents {
+            options: self,
+            page,
+            request: request.clone(),
+        })
+    }
 }
 
 impl Documents {
-    /// Refuses, before any work, to write over a file that the command names.
-    pub fn check(&self, request: &Request) -> Result<(), Error> {
-        if self.sarif.is_some() && self.sarif == self.page.report {
-            return Err(Error::Conflict("--report and --sarif name the same file"));
-        }
-        let inputs: Vec<_> = request.named_files().cloned().collect();
-        let mut outputs = self.page.report.iter().chain(&self.sarif);
-        outputs.try_for_each(|path| refuse_to_overwrite(path, &inputs))
-    }
-
     /// Writes the files, and names them in the result. One that cannot be written is a warning.
-    pub fn write(&self, request: &Request, monitor: &Monitor, result: &mut Verification) {
-        let inputs = monitor.inputs(request);
+    pub fn write(&self, monitor: &Monitor, files: &mut Files, result: &mut Verification) {
+        let (options, request) = (&self.options, &self.request);
+        files.add_inputs(monitor.inputs(request));
+        if let Some((first, _)) = options.witness.first() {
+            match fpverify::witness(request, monitor) {
+                Ok(None) => {}
+                Ok(Some(witness)) => {
+                    for (path, format) in &options.witness {
+                        let text = witness.write(*format, SystemTime::now());
+                        files.write(path, &text, &mut result.warnings);
+                    }
+                }
+                Err(error) => files.fail(first, error, &mut result.warnings),
+            }
+        }
+        if let Some(path) = &options.harness
+            && let Some(harness) = fpverify::harness(request, monitor, path)
+        {
+            result.harness = files.write(path, &harness.text, &mut result.warnings);
+            result.warnings.extend(harness.warnings);
+        }
         let failed = result.verdict == Verdict::Unsafe && !request.verdict_only;
-        let page = self.page.write(failed, &inputs, || {
+        let (page, warnings) = self.page.write(failed, files, || {
             let backdrop = Backdrop {
                 command: command_line(),
                 ..monitor.backdrop(result)
             };
             verification_page(result, &backdrop)
         });
-        let log = self.sarif.as_ref().map(|path| {
-            write_output(path, to_sarif(result).as_bytes(), &inputs).map(|()| path.clone())
-        });
-        let mut name = |written: Result<Option<PathBuf>, Error>| {
-            let written = written.map_err(|error| result.warnings.push(error.diagnostic()));
-            Some(written.ok()??.display().to_string())
-        };
-        (result.report, result.sarif) = (name(page), name(log.transpose()));
+        result.warnings.extend(warnings);
+        result.report = page;
+        if let Some(path) = &options.sarif {
+            result.sarif = files.write(path, &to_sarif(result), &mut result.warnings);
+        }
     }
 }
 

@@ -21,8 +21,8 @@ Examples:
   fpverify batch ReachSafety-Floats.set --timeout 20
   fpverify batch tasks/ --resume -- -I include
 
-Exit codes: 1 a wrong verdict; else 2 bad usage, a malformed task or a crash; else 0. A task with \
-no expected verdict adds 1 if unsafe, 3 if unknown.";
+Exit codes: 1 a wrong verdict; else 2 bad usage, a malformed task or a crash; else 3 a run with no \
+verdict; else 0. A task with no expected verdict adds 1 if it is unsafe.";
 
 pub const COMPLETIONS: &str = "\
 Examples:

@@ -2,19 +2,17 @@
 
 mod arguments;
 mod batch;
-mod cgroup;
-mod crash;
 mod documents;
+mod files;
+mod limits;
 mod localizing;
 mod manual;
 mod output;
-mod process;
 mod report;
 mod search;
 #[cfg(target_arch = "x86_64")]
 mod stochastic;
 mod values;
-mod watchdog;
 
 use arguments::Verify;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -22,6 +20,7 @@ use fpverify::{Error, Monitor};
 use output::Output;
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Proves floating-point C programs safe, or finds failing inputs, bit-precisely
 #[derive(Parser)]
@@ -66,10 +65,14 @@ enum Other {
 }
 
 pub fn run() -> ! {
-    crash::catch();
+    fpverify_system::crash::catch();
     let matches = Command::command().get_matches();
     let Command { verify, other } =
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match verify.task_time {
+        Some(_) => fpverify_system::digest::start(),
+        None => fpverify_system::clear_abandoned(),
+    }
     if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
         match other {
             Other::Batch(command) => command.run(),
@@ -81,13 +84,14 @@ pub fn run() -> ! {
         }
     }
     let is_timed = matches.value_source("timeout") != Some(clap::parser::ValueSource::DefaultValue);
-    let monitor = Arc::new(match verify.work {
+    let monitor = match verify.work {
         Some(work) if is_timed => Monitor::new(verify.limits.timeout).with_work(work),
-        Some(work) => Monitor::new(std::time::Duration::MAX).with_work(work),
+        Some(work) => Monitor::new(Duration::MAX).with_work(work),
         None => Monitor::new(verify.limits.timeout),
-    });
+    };
+    let monitor = Arc::new(monitor.with_cpu_limit(verify.task_time.unwrap_or(Duration::MAX)));
     let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
-    watchdog::start(
+    limits::enforce(
         monitor.clone(),
         output.clone(),
         verify.limits.memory,
@@ -109,14 +113,21 @@ fn answer(
     output: &Output,
 ) -> Result<Infallible, Error> {
     let emission = verify.emission();
-    let documents = verify.documents.clone();
+    let (documents, witness) = (verify.documents.clone(), verify.check_witness.clone());
+    let (is_task, wants_digest) = (verify.task_time.is_some(), verify.task_digest);
     let request = verify.into_request(matches)?;
-    output.expect_documents(documents, &request)?;
-    match emission {
-        Some(emission) => {
-            let (query, warning) = fpverify::emit(&request, emission, monitor)?;
-            output.write_file(&query, warning)
-        }
-        None => output.conclude(fpverify::verify(&request, monitor)?),
+    if let Some(emission) = emission {
+        let (query, warning) = fpverify::emit(&request, emission, monitor)?;
+        output.write_file(&query, warning)
+    } else if wants_digest {
+        let digest = fpverify::digest(&request, monitor)?.unwrap_or_default();
+        output.write_file(digest.as_bytes(), None)
     }
+    (output.files()).add_inputs(witness.iter().map(|(path, _)| path.clone()));
+    let documents = documents.prepare(&request, is_task, &mut output.files())?;
+    output.expect_documents(documents);
+    output.conclude(match witness {
+        Some((path, _)) => fpverify::check_witness(&path, &request, monitor)?,
+        None => fpverify::verify(&request, monitor)?,
+    })
 }

@@ -1,13 +1,14 @@
 //! Writes the one result of the command, and ends the process with its exit code.
 
-use super::crash::{self, Cause};
 use super::documents::Documents;
-use super::process;
-use fpverify::{Error, Monitor, Request};
+use super::files::Files;
+use fpverify::Monitor;
 use fpverify_report::{
     Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, render_warning,
     to_json,
 };
+use fpverify_system::crash::{self, Cause};
+use fpverify_system::signals;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -19,7 +20,8 @@ pub struct Output {
     json: bool,
     stats: bool,
     monitor: Arc<Monitor>,
-    documents: OnceLock<(Documents, Request)>,
+    documents: OnceLock<Documents>,
+    files: Mutex<Files>,
     /// Whether a progress line is on the terminal. Whoever ends the process keeps the lock.
     shows_progress: Mutex<bool>,
 }
@@ -31,6 +33,7 @@ impl Output {
             stats,
             monitor,
             documents: OnceLock::new(),
+            files: Mutex::default(),
             shows_progress: Mutex::new(false),
         }
     }
@@ -52,10 +55,13 @@ impl Output {
     }
 
     /// Has these files written along with the result, whichever thread concludes.
-    pub fn expect_documents(&self, documents: Documents, request: &Request) -> Result<(), Error> {
-        documents.check(request)?;
-        self.documents.get_or_init(|| (documents, request.clone()));
-        Ok(())
+    pub fn expect_documents(&self, documents: Documents) {
+        self.documents.get_or_init(|| documents);
+    }
+
+    /// The files of the command. However it concludes, those that are outdated are removed.
+    pub fn files(&self) -> MutexGuard<'_, Files> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Rewrites the progress line, if there is a terminal to show it on.
@@ -85,15 +91,15 @@ impl Output {
         if *shown {
             let _ = write!(std::io::stderr(), "{ERASE_LINE}");
         }
-        // Ctrl-C reaches the children too, and what came of their deaths is no result.
-        process::obey_signal();
+        // A signal may have reached the children too, and what came of their deaths is no result.
+        signals::obey_signal();
         shown
     }
 
     pub fn conclude(&self, mut result: Verification) -> ! {
         let _claim = self.claim();
-        if let Some((documents, request)) = self.documents.get() {
-            documents.write(request, &self.monitor, &mut result);
+        if let Some(documents) = self.documents.get() {
+            documents.write(&self.monitor, &mut self.files(), &mut result);
         }
         if self.stats {
             result.stats = self.monitor.times();
@@ -103,7 +109,7 @@ impl Output {
         } else {
             render_verification(&result)
         };
-        let code = match result.verdict {
+        let code = match result.verdict.kind() {
             Verdict::Safe => 0,
             Verdict::Unsafe => 1,
             Verdict::Unknown => 3,
@@ -148,13 +154,24 @@ impl Output {
 
     /// A reader that has stopped reading changes nothing; any other failure to write is an error.
     fn finish_on(&self, mut stdout: impl Write, text: &[u8], mut code: i32) -> ! {
+        // A thread that has crashed while it wrote a page still holds the lock.
+        if let Ok(files) = self.files.try_lock() {
+            for warning in files.remove_outdated() {
+                let _ = write!(anstream::stderr(), "{}", render_warning(&warning));
+            }
+            // A batch reads the verdict from the JSON.
+            let is_task = self.monitor.cpu_limit() < Duration::MAX;
+            if files.is_incomplete && (code == 0 || is_task) {
+                code = BAD_INPUT;
+            }
+        }
         if let Err(error) = stdout.write_all(text).and_then(|()| stdout.flush())
             && error.kind() != ErrorKind::BrokenPipe
         {
             let _ = writeln!(std::io::stderr(), "error: cannot write the result: {error}");
             code = BAD_INPUT;
         }
-        process::leave_nothing();
-        process::exit(crash::exit_code(code))
+        signals::leave_nothing();
+        signals::exit(crash::exit_code(code))
     }
 }

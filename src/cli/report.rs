@@ -1,7 +1,9 @@
 //! Whether and where a command writes its HTML page.
 
+use super::files::Files;
 use clap::Args;
-use fpverify::{Error, write_output};
+use fpverify::Error;
+use fpverify_report::Diagnostic;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_FOLDER: &str = "fpverify-out";
@@ -12,35 +14,53 @@ pub struct ReportOptions {
     /// Write the HTML report here, whatever the result [default: fpverify-out/NAME.html, on a
     /// failure]
     #[arg(long, value_name = "FILE.html", value_parser = output_path)]
-    pub report: Option<PathBuf>,
+    report: Option<PathBuf>,
     /// Write no HTML report
     #[arg(long, conflicts_with = "report")]
-    pub no_report: bool,
+    no_report: bool,
+}
+
+/// Where the page of one run goes.
+pub struct Page {
+    requested: Option<PathBuf>,
+    on_failure: Option<PathBuf>,
 }
 
 impl ReportOptions {
-    /// Writes the page if it was asked for, or if the command `failed`, and returns its path. The
-    /// first input gives it its default name.
+    /// Refuses a protected path before any work, and outdates the pages of earlier runs. `subject`
+    /// gives the page its default name; with none, there is no default page.
+    pub fn prepare(&self, subject: Option<&Path>, files: &mut Files) -> Result<Page, Error> {
+        let usual = subject.map(|subject| {
+            let mut name = subject.file_stem().unwrap_or("report".as_ref()).to_owned();
+            name.push(".html");
+            Path::new(DEFAULT_FOLDER).join(name)
+        });
+        self.report
+            .iter()
+            .try_for_each(|path| files.request(path))?;
+        (self.report.iter().chain(&usual)).for_each(|path| files.outdate(path));
+        Ok(Page {
+            requested: self.report.clone(),
+            on_failure: usual.filter(|_| !self.no_report),
+        })
+    }
+}
+
+impl Page {
+    /// Writes the page if it was asked for, or if the command `failed`. Returns its path, or why
+    /// it could not be written.
     pub fn write(
         &self,
         failed: bool,
-        inputs: &[PathBuf],
-        page: impl FnOnce() -> String,
-    ) -> Result<Option<PathBuf>, Error> {
-        let path = match &self.report {
-            Some(path) => path.clone(),
-            None if failed && !self.no_report => {
-                let stem = inputs.first().and_then(|input| input.file_stem());
-                let mut name = stem.unwrap_or("report".as_ref()).to_owned();
-                name.push(".html");
-                Path::new(DEFAULT_FOLDER).join(name)
-            }
-            None => return Ok(None),
-        };
+        files: &mut Files,
+        render: impl FnOnce() -> String,
+    ) -> (Option<String>, Vec<Diagnostic>) {
         // Ctrl-C makes runs fail, and a page of those must not replace an earlier one.
-        super::process::obey_signal();
-        write_output(&path, page().as_bytes(), inputs)?;
-        Ok(Some(path))
+        fpverify_system::signals::obey_signal();
+        let path = (self.requested.as_ref()).or(self.on_failure.as_ref().filter(|_| failed));
+        let mut warnings = Vec::new();
+        let written = path.and_then(|path| files.write(path, &render(), &mut warnings));
+        (written, warnings)
     }
 }
 

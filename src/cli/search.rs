@@ -1,14 +1,14 @@
 //! `fpverify search`.
 
 use super::arguments::{Inputs, Limits, Source};
+use super::limits;
 use super::output::Output;
 use super::report::ReportOptions;
 use super::values::{self, one_of};
-use super::watchdog;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::search::{Goal, Metric, abandoned, search};
-use fpverify::{Error, Monitor, Request, refuse_to_overwrite};
+use fpverify::{Error, Monitor, Request};
 use fpverify_cfa::pass::Fusion;
 use fpverify_report::search::{Search as Found, Status, render_search, search_page};
 use fpverify_report::to_json;
@@ -99,7 +99,7 @@ impl Search {
             .get_one::<String>("function")
             .cloned()
             .unwrap_or_default();
-        watchdog::start(
+        limits::enforce(
             monitor.clone(),
             output.clone(),
             self.limits.memory,
@@ -139,12 +139,6 @@ impl Search {
     ) -> Result<Infallible, Error> {
         let goal = self.goal();
         let (files, compile) = self.source.into_options(matches);
-        let mut inputs = files.clone();
-        inputs.extend(compile.compile_commands.clone());
-        self.page
-            .report
-            .iter()
-            .try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
         let request = Request {
             files,
             compile,
@@ -153,22 +147,15 @@ impl Search {
             solver: self.limits.solver_options(),
             ..self.inputs.into_request()
         };
+        let subject = request.named_files().next().map(AsRef::as_ref);
+        output.files().add_inputs(request.named_files().cloned());
+        let page = self.page.prepare(subject, &mut output.files())?;
 
         let mut result = search(&request, &goal, monitor)?;
-        inputs.extend(
-            result
-                .sources
-                .iter()
-                .map(|source| source.path.clone().into()),
-        );
-        match self
-            .page
-            .write(result.status == Status::Beyond, &inputs, || {
-                search_page(&result)
-            }) {
-            Ok(path) => result.report = path.map(|path| path.display().to_string()),
-            Err(error) => result.notes.push(error.diagnostic()),
-        }
+        let failed = result.status == Status::Beyond;
+        let (path, warnings) = page.write(failed, &mut output.files(), || search_page(&result));
+        result.report = path;
+        result.notes.extend(warnings);
         conclude(&result, self.json, output)
     }
 }

@@ -4,15 +4,15 @@ use super::arguments::Source;
 use super::output::Output;
 use super::report::ReportOptions;
 use super::values::{self, one_of};
-use super::{process, watchdog};
 use clap::{ArgMatches, Args, value_parser};
+use fpverify::Error;
 use fpverify::stochastic::{HEADER, Request, Selector, Space, Test, sample, samples_for};
-use fpverify::{Error, refuse_to_overwrite};
 use fpverify_interpreter::stochastic::Rounding;
 use fpverify_report::stochastic::{
     Sampling, render_sampling, render_sampling_summary, sampling_page,
 };
 use fpverify_report::to_json;
+use fpverify_system::{Limits, signals, watchdog};
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::Write;
@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 const USUAL_SAMPLES: usize = 20;
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_SAMPLES: u32 = 100_000;
 const USUAL_CERTAINTY: f64 = 0.95;
 const SPACES: [(&str, Space); 6] = [
@@ -182,15 +183,21 @@ impl Stochastic {
         let mut inputs = request.files.clone();
         inputs.extend(request.compile.compile_commands.clone());
         inputs.extend(request.arguments.iter().map(PathBuf::from));
-        page.report
-            .iter()
-            .try_for_each(|path| refuse_to_overwrite(path, &inputs))?;
+        let subject = inputs.first().cloned();
+        output.files().add_inputs(inputs);
+        let page = page.prepare(subject.as_deref(), &mut output.files())?;
 
+        // The preprocessor, the linker and --compare each get what a run gets.
+        fpverify_system::set_default_limits(Limits {
+            wall: request.timeout.unwrap_or(USUAL_TIMEOUT),
+            memory: request.memory,
+            ..Limits::NONE
+        });
         watchdog::answer_signals();
         let scratch = fpverify_system::Scratch::folder().map_err(Error::Scratch)?;
         let before_each_run = |status: &str| {
             // No run may start while the folder is being removed.
-            while process::pending_signal().is_some() {
+            while signals::pending_signal().is_some() {
                 std::thread::park();
             }
             output.show_status(status);
@@ -199,16 +206,9 @@ impl Stochastic {
         drop(scratch);
 
         let failed = result.failed_samples.is_some_and(|failed| failed > 0);
-        inputs.extend(
-            result
-                .sources
-                .iter()
-                .map(|source| source.path.clone().into()),
-        );
-        match page.write(failed, &inputs, || sampling_page(&result)) {
-            Ok(path) => result.report = path.map(|path| path.display().to_string()),
-            Err(error) => result.warnings.push(error.diagnostic()),
-        }
+        let (path, warnings) = page.write(failed, &mut output.files(), || sampling_page(&result));
+        result.report = path;
+        result.warnings.extend(warnings);
         let code = if result.sample_count == 0 {
             3
         } else {
@@ -251,7 +251,7 @@ impl Stochastic {
             localize: testing.localize,
             watched: testing.watch,
             timeout: running.timeout,
-            memory: process::memory_limit(running.memory),
+            memory: fpverify_system::memory_limit(running.memory),
             jobs: running.jobs.map_or_else(cores, usize::from),
             confined: !running.unconfined,
             keep: running.keep,

@@ -3,6 +3,7 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use fpverify::{PropertyChoice, rounding_name};
 use fpverify_cfa::{Property, RoundingMode};
+use fpverify_svcomp::witness::Format;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -53,10 +54,9 @@ pub fn property(text: &str) -> Result<PropertyChoice, String> {
     }
 }
 
-pub fn witness(text: &str) -> Result<PathBuf, &'static str> {
-    let format = fpverify_svcomp::witness::Format::of(text.as_ref());
-    format
-        .map(|_| text.into())
+pub fn witness(text: &str) -> Result<(PathBuf, Format), &'static str> {
+    Format::of(text.as_ref())
+        .map(|format| (text.into(), format))
         .ok_or("expected a name that ends in .yml or .graphml")
 }
 

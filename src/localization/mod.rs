@@ -1,16 +1,13 @@
 //! Localizes a failure, and puts the findings into the terms of a report.
 
-mod trace;
-
-use crate::describe::place;
 use crate::number::show;
 use crate::prepare::Prepared;
 use crate::verify::{Finding, Session, replay, script};
 use crate::{Error, Monitor, Request};
-use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Span, Value};
+use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Value};
 use fpverify_interpreter::{Ending, Violation};
 use fpverify_localize::{self as localize, Build, Host, Subject, names_file};
-use fpverify_report::{self as report, Place};
+use fpverify_report as report;
 use fpverify_solver::{Budget, Verdict};
 use std::time::Duration;
 
@@ -49,8 +46,12 @@ pub(crate) fn explain(
     failures: &[(usize, Finding)],
     result: &mut report::Verification,
 ) {
-    let time = session.request.localization.time;
-    result.localization = Some(explain_one(session, run, rounding, time));
+    // Within a limit on CPU time, a ranking that is finished is better than one that is cut off.
+    let left = (session.monitor.cpu_limit()).saturating_sub(fpverify_system::cpu_time());
+    let time = session.request.localization.time.min(left / 2);
+    result
+        .verdict
+        .localize(explain_one(session, run, rounding, time));
     let others = failures.iter().filter_map(|(at, it)| match &it.verdict {
         Verdict::Unsafe(other) if other.site != run.site => Some((*at, other, it.rounding)),
         _ => None,
@@ -67,7 +68,7 @@ pub(crate) fn explain(
             && first.site == other.site
         {
             let found = explain_one(session, other, rounding, time / others.len() as u32);
-            result.results[at].localization = Some(report::Localization {
+            result.results[at].verdict.localize(report::Localization {
                 trace: Default::default(),
                 ..found
             });
@@ -99,65 +100,7 @@ fn explain_one(
         time,
         ..session.request.localization.clone()
     };
-    let found = localize::localize(subject, &options, &deadline(session));
-    let program = subject.task.program;
-    let places =
-        |spans: &[Span]| -> Vec<Place> { spans.iter().map(|&span| place(program, span)).collect() };
-    let sets = |sets: &[Vec<Span>]| sets.iter().map(|set| places(set)).collect();
-    let fault = |(fault, rank): (localize::Fault, usize)| report::Fault {
-        rank,
-        score: (fault.score * 100.0).round() / 100.0,
-        cause: found.cause.name(),
-        confirmed: fault.confirmed,
-        locations: places(&fault.places),
-        extents: fault
-            .places
-            .iter()
-            .map(|&span| trace::extent(program, span))
-            .collect(),
-        story: fault.story,
-        reasons: fault.reasons,
-        stochastic: fault.perturbations.map(|all| report::Perturbations {
-            distance: finite(all.distance),
-            suspects: spread(&all.suspects),
-            others: spread(&all.others),
-        }),
-        repair: fault.repair.map(|repair| report::Repair {
-            description: repair.description,
-            diff: repair.diff,
-            verified: repair.verified,
-        }),
-    };
-    let stretch = |stretch: localize::Stretch| report::Stretch {
-        statements: places(&stretch.statements),
-        steps: stretch.steps,
-        invariant: stretch.invariant,
-        irrelevant_steps: stretch.irrelevant_steps,
-    };
-    report::Localization {
-        faults: found.faults.into_iter().zip(1..).map(fault).collect(),
-        abstract_trace: found.abstract_trace.into_iter().map(stretch).collect(),
-        cores: sets(&found.cores),
-        correction_sets: sets(&found.correction_sets),
-        exact_sets: sets(&found.exact_sets),
-        failing_runs: found.failing_runs,
-        passing_runs: found.passing_runs,
-        out_of_time: found.out_of_time,
-        trace: trace::describe(program, &found.run),
-    }
-}
-
-fn finite(number: f64) -> Option<f64> {
-    number.is_finite().then_some(number)
-}
-
-fn spread(effect: &localize::Spread) -> report::Spread {
-    report::Spread {
-        spread: finite(effect.spread),
-        significant_digits: (effect.significant_digits * 10.0).round() / 10.0,
-        outcomes_changed: effect.outcomes_changed,
-        runs: effect.runs,
-    }
+    localize::localize(subject, &options, &deadline(session))
 }
 
 impl Session<'_> {

@@ -100,7 +100,6 @@ impl Prepared {
         } = frontend::prepare(program, &preparation)?;
         let summary = Verification {
             warnings: crate::acsl::warning(&program).into_iter().collect(),
-            engine: "none",
             properties: selection.names.clone(),
             ..Verification::default()
         };

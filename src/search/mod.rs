@@ -6,7 +6,7 @@ mod worst;
 pub use fpverify_accuracy::Metric;
 
 use crate::prepare::Prepared;
-use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
+use crate::{Error, Limit, Monitor, PropertyChoice, Request};
 use fpverify_accuracy::{MAX_EXHAUSTIVE, Outcome, Reference, Settings, Study, Subject, explain};
 use fpverify_cfa::Property;
 use fpverify_cfa::pass::{self, Fusion};
@@ -167,12 +167,7 @@ fn study(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<(Subject, 
     let result = Search {
         function,
         assumptions,
-        sources: subject
-            .program
-            .sources
-            .iter()
-            .map(describe::source)
-            .collect(),
+        sources: subject.program.sources.iter().map(Into::into).collect(),
         ..Search::default()
     };
     if goal.exhaustive && subject.size() > MAX_EXHAUSTIVE {

@@ -10,14 +10,18 @@ use fpverify_cfa::{
 };
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
 use fpverify_report::html::count;
-use fpverify_report::{Diagnostic, Verdict, Verification};
+use fpverify_report::{Conclusion, Diagnostic, Engine, ReasonKind, Verification};
 use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
 /// UNSAFE if the witness leads to its violation, and else UNKNOWN.
-pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
+pub fn check_witness(
+    path: &Path,
+    request: &Request,
+    monitor: &Monitor,
+) -> Result<Verification, Error> {
     let refuse = |why: String| Error::Witness(path.into(), why);
     let text = read_text(path)?;
     let witness =
@@ -30,7 +34,7 @@ pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verifi
     monitor.state().prepared = Some(prepared.clone());
     let program = &prepared.program;
     let mut result = Verification {
-        engine: "witness",
+        engine: Engine::Witness,
         warnings: changed_files(program, &witness),
         ..prepared.summary.clone()
     };
@@ -54,12 +58,10 @@ pub fn check(path: &Path, request: &Request, monitor: &Monitor) -> Result<Verifi
             Ending::Violation(run) if is_claimed(program, &witness, run) => {
                 let mut failure = describe::counterexample(&prepared, run, rounding);
                 failure.notes.push(guide.confirmation(claim));
-                result.verdict = Verdict::Unsafe;
-                result.counterexample = Some(failure);
-                result.reason = None;
+                result.verdict = Conclusion::failure(failure);
                 break;
             }
-            _ => result.reason = Some(guide.rejection(&ending)),
+            _ => result.verdict = guide.rejection(&ending),
         }
     }
     Ok(result)
@@ -190,7 +192,7 @@ impl<'a> Guide<'a> {
         }
     }
 
-    fn rejection(&self, ending: &Ending) -> Diagnostic {
+    fn rejection(&self, ending: &Ending) -> Conclusion {
         let (what, span) = match ending {
             Ending::Finished => ("ends without a failure".into(), None),
             Ending::Endless => ("never ends".into(), None),
@@ -199,19 +201,19 @@ impl<'a> Guide<'a> {
             Ending::Stuck(stuck) => (format!("stops: {}", stuck.obstacle), Some(stuck.span)),
         };
         let is_decided = self.guesses == 0 && !matches!(ending, Ending::Stuck(_));
-        let status = if is_decided {
-            "rejected"
-        } else {
-            "not confirmed"
+        let (kind, status) = match is_decided {
+            true => (ReasonKind::WitnessRejected, "rejected"),
+            false => (ReasonKind::WitnessNotConfirmed, "not confirmed"),
         };
         let guesses = count(self.guesses, "value");
-        Diagnostic {
+        let diagnostic = Diagnostic {
             message: format!("the witness is {status}: its run {what}"),
             place: span.map(|span| describe::place(self.program, span)),
             help: (self.guesses > 0).then(|| {
                 format!("it leaves {guesses} open, taken as zero; verify the program without it")
             }),
-        }
+        };
+        Conclusion::unknown(kind, diagnostic)
     }
 }
 

@@ -4,8 +4,8 @@ mod check;
 mod constraint;
 mod write;
 
-pub(crate) use check::check;
-pub(crate) use write::write;
+pub use check::check_witness;
+pub use write::witness;
 
 use crate::Error;
 use fpverify_cfa::{Program, Span};

@@ -1,23 +1,35 @@
 //! Describes a verdict as a witness.
 
-use super::{constraint, format, text};
+use super::{constraint, text};
 use crate::files::read_text;
-use crate::verify::{Finding, Session, follow, script};
-use crate::{Error, PropertyChoice, write_output};
-use fpverify_cfa::{CType, Check, Indeterminate, Program, Sites, Sort, SourceFile, Span, Value};
+use crate::verify::{Session, follow, script};
+use crate::{Error, Monitor, PropertyChoice, Request};
+use fpverify_cfa::work::{Budget, Work};
+use fpverify_cfa::{
+    CType, Check, Indeterminate, Program, RoundingMode, Sites, Sort, SourceFile, Span, Value,
+};
 use fpverify_interpreter::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
-use fpverify_solver::Verdict;
+use fpverify_report::Verdict;
 use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
-use std::time::SystemTime;
 
-/// Writes the witnesses that the request asks for. An unknown verdict has none.
-pub fn write(session: &Session, finding: &Finding) -> Result<(), Error> {
-    let (request, program) = (session.request, &session.prepared.program);
-    let run = match &finding.verdict {
-        Verdict::Unknown(_) => return Ok(()),
-        Verdict::Safe => None,
-        Verdict::Unsafe(run) => Some(&**run),
+/// The work of running a failure again, to learn the order of its inputs and choices.
+const ORDERING: Work = Work::millis(1000);
+
+/// The witness of the monitor's verification. An unknown verdict has none.
+pub fn witness(request: &Request, monitor: &Monitor) -> Result<Option<Witness>, Error> {
+    let state = monitor.state();
+    let is_decided = (state.settled.as_ref()).is_some_and(|it| it.verdict != Verdict::Unknown);
+    let (Some(prepared), true) = (state.prepared.clone(), is_decided) else {
+        return Ok(None);
     };
+    let failure = state.failure.clone();
+    drop(state);
+    let session = &Session {
+        request,
+        prepared: &prepared,
+        monitor,
+    };
+    let (program, run) = (&prepared.program, failure.as_ref().map(|(run, _)| &**run));
     let is_compiled = |source: &&SourceFile| match &request.files[..] {
         // The compile commands have named them.
         [] => (source.path.extension()).is_some_and(|ending| ending == "c" || ending == "i"),
@@ -25,16 +37,12 @@ pub fn write(session: &Session, finding: &Finding) -> Result<(), Error> {
     };
     let files = program.sources.iter().filter(is_compiled);
     let files = files.map(|source| InputFile::new(&source.path, &source.text));
-    let witness = Witness {
+    Ok(Some(Witness {
         files: files.collect(),
         specification: specification(session, run)?,
         is_32_bit: program.target().pointer_width() == 32,
-        violation: run.map(|run| violation(session, finding, run)),
-    };
-    request.witnesses.iter().try_for_each(|path| {
-        let text = witness.write(format(path)?, SystemTime::now());
-        write_output(path, text.as_bytes(), &session.monitor.inputs(request))
-    })
+        violation: (failure.as_ref()).map(|(run, rounding)| violation(session, *rounding, run)),
+    }))
 }
 
 /// The property in SV-COMP's terms, or by our names where it has no such terms.
@@ -64,16 +72,16 @@ impl Oracle for Interleaving {
     }
 }
 
-fn violation(session: &Session, finding: &Finding, run: &Violation) -> witness::Violation {
+fn violation(session: &Session, rounding: RoundingMode, run: &Violation) -> witness::Violation {
     let program = &session.prepared.program;
     let mut inputs = run.inputs.iter().map(|read| of_input(program, read));
     let mut choices = run.choices.iter().map(|made| of_choice(program, made));
     let mut constraints = Vec::new();
     if !run.inputs.is_empty() && !run.choices.is_empty() {
-        let task = session.prepared.task(finding.rounding, Sites::ALL);
+        let task = session.prepared.task(rounding, Sites::ALL);
         let oracle = Interleaving(script(run).into_oracle(), Vec::new());
         let mut machine = Machine::new(task, Setup::default(), oracle);
-        follow(&mut machine, &session.monitor.budget());
+        follow(&mut machine, &Budget::new(ORDERING));
         for &is_input in &machine.oracle_mut().1 {
             constraints.extend(if is_input {
                 inputs.next()

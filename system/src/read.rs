@@ -18,6 +18,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
         bytes.reserve(stated as usize + 1);
         // A pipe or a device states no length.
         if file.take(most + 1).read_to_end(&mut bytes)? <= MAX_FILE_BYTES {
+            crate::digest::note(path.as_os_str().as_encoded_bytes(), &bytes);
             return Ok(bytes);
         }
     }

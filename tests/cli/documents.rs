@@ -47,16 +47,10 @@ fn no_input_is_overwritten_under_any_name() {
     symlink("a.c", project.folder().join("link.html")).unwrap();
     let before = ["a.c", "prelude.h", "body.inc"].map(|name| project.read(name));
     for option in ["--report", "--sarif"] {
-        for name in ["a.c", "prelude.h", "link.html"] {
+        for name in ["a.c", "prelude.h", "link.html", "body.inc"] {
             let message = project.refusal(&format!("{option} {name}"));
             assert!(message.contains("will not be overwritten"), "{message}");
         }
-        let run = project.run(&format!("{option} body.inc --verdict-only"));
-        assert!(
-            run.stdout.contains("body.inc is an input"),
-            "{}",
-            run.stdout
-        );
     }
     assert_eq!(
         before,
@@ -94,10 +88,23 @@ fn a_missing_folder_is_made() {
 }
 
 #[test]
-fn a_link_is_written_through() {
+fn a_safe_verdict_without_its_files_is_no_success() {
+    let project = main_with("int x = any_int(); assert(x == x);");
+    for output in ["--report a.c/r", "--sarif a.c/s", "--witness a.c/w.yml"] {
+        let run = project.run(output);
+        assert!(
+            run.code == 2 && run.stdout.contains("cannot write a.c/"),
+            "{output}"
+        );
+    }
+    let message = project.refusal("--sarif w.yml --witness ./w.yml");
+    assert!(message.contains("name the same file"), "{message}");
+}
+
+#[test]
+fn a_descriptor_or_an_empty_file_takes_an_output() {
     let project = main_with(FAILS);
-    project.write("old.html", "old");
-    symlink("old.html", project.folder().join("link.html")).unwrap();
-    project.run("--verdict-only --report link.html");
-    assert!(project.read("old.html").starts_with("<!doctype html>"));
+    project.write("made-by-mktemp", "");
+    let run = project.run("--verdict-only --sarif /dev/stderr --report made-by-mktemp");
+    assert!(run.stderr.contains("2.1.0") && project.read("made-by-mktemp").ends_with("</html>"));
 }

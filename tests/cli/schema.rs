@@ -1,6 +1,8 @@
 //! `--json` keeps to docs/schema.json.
 
 use crate::support::{Project, main_with, skip};
+use fpverify_report::batch::Batch;
+use fpverify_report::{Verdict, Verification, from_json, to_json};
 use serde_json::{Value, json};
 use std::io::ErrorKind;
 use std::path::Path;
@@ -46,6 +48,16 @@ pub fn check(values: &[Value]) {
     check_against(SCHEMA.as_ref(), values);
 }
 
+/// `serde_json` may read the last digit of a number otherwise than it wrote it.
+fn rounded(value: &Value) -> Value {
+    match value {
+        Value::Number(number) => json!(number.as_f64().unwrap() as f32),
+        Value::Array(all) => all.iter().map(rounded).collect(),
+        Value::Object(all) => all.iter().map(|(name, it)| (name, rounded(it))).collect(),
+        _ => value.clone(),
+    }
+}
+
 /// Fails by rounding alone, and `double` mends it.
 pub const DRIFT: &str = "static float total(int count) {
   float sum = 0;
@@ -83,6 +95,12 @@ fn every_kind_of_result_keeps_to_the_schema() {
         );
     }
     check(&results);
+    for result in results.iter().filter(|it| it["error"].is_null()) {
+        let read: Verification = from_json(&result.to_string()).unwrap();
+        let again: Value = serde_json::from_str(&to_json(&read)).unwrap();
+        assert_eq!(rounded(&again), rounded(result));
+    }
+    assert_eq!(results[3]["reason"]["kind"], "unsupported");
 }
 
 #[test]
@@ -97,4 +115,29 @@ fn the_schema_refuses_a_missing_or_unknown_member() {
             assert!(text.contains(complaint), "{text}");
         }
     }
+}
+
+#[test]
+fn the_schema_is_that_of_the_types() {
+    let derived = fpverify_report::json_schema();
+    if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        std::fs::write(SCHEMA, &derived).unwrap();
+    }
+    let is_current = std::fs::read_to_string(SCHEMA).unwrap() == derived;
+    assert!(is_current, "run this test with UPDATE_SCHEMA=1");
+}
+
+#[test]
+fn the_results_of_the_first_release_keep_to_the_schema_and_are_read() {
+    let [batch, unknown] = [
+        include_str!("released/out/results.json"),
+        include_str!("released/unknown.json"),
+    ];
+    check(&[batch, unknown].map(|json| serde_json::from_str(json).unwrap()));
+    assert_eq!(from_json::<Batch>(batch).unwrap().total.correct, 2);
+    assert_eq!(
+        from_json::<Verification>(unknown).unwrap().verdict,
+        Verdict::Unknown
+    );
+    assert!(from_json::<Batch>(&batch.replace("\"schema\":1", "\"schema\":2")).is_err());
 }

@@ -147,10 +147,8 @@ pub fn sets() -> Target {
 }
 
 fn is_replayed(file: &Path) -> bool {
-    is_verified(Request {
-        check_witness: Some(file.into()),
-        ..beside(file, PROGRAM)
-    })
+    let monitor = fpverify::Monitor::new(std::time::Duration::from_millis(8));
+    fpverify::check_witness(file, &beside(file, PROGRAM), &monitor).is_ok()
 }
 
 pub fn yaml_witnesses() -> Target {
@@ -205,7 +203,9 @@ pub fn journals() -> Target {
     let folder = tempfile::tempdir().unwrap();
     let mut journal = Journal::open(folder.path(), false).unwrap();
     for (key, status) in [("a", Status::Safe), ("b", Status::Timeout)] {
-        journal.record(key, Outcome::new(status, "why")).unwrap();
+        journal
+            .record(key, Outcome::new(status, "why"), Some("digest".into()))
+            .unwrap();
     }
     let valid = std::fs::read_to_string(folder.path().join("journal.jsonl")).unwrap();
     let read = |file: &Path| {
@@ -221,7 +221,7 @@ pub fn journals() -> Target {
         };
         let mut expected: Vec<_> = journal.results.keys().cloned().collect();
         journal
-            .record("new", Outcome::new(Status::Safe, ""))
+            .record("new", Outcome::new(Status::Safe, ""), None)
             .unwrap();
         drop(journal);
         expected.push("new".into());

@@ -2,15 +2,13 @@
 
 use crate::recipe::{ENDLESS, Recipe};
 use fpverify_report::Native;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::process::{Command, Stdio};
+use fpverify_system::{Limits, Runner};
+use std::io;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// How long the compiled program may run.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-/// How much of the end of its standard error is read.
-const TAIL_BYTES: u64 = 1 << 16;
 
 /// Builds the program with its harness, and runs it until the `deadline` at most.
 pub fn confirm(recipe: &Recipe, harness: &str, deadline: Instant) -> Native {
@@ -43,7 +41,7 @@ fn build_and_run(
 ) -> io::Result<Result<String, String>> {
     let folder = fpverify_system::Scratch::folder()?;
     let root = folder.path();
-    let [source, binary, log] = ["harness.c", "program", "stderr"].map(|name| root.join(name));
+    let [source, binary] = ["harness.c", "program"].map(|name| root.join(name));
     std::fs::write(&source, harness)?;
     let mut compiler = Command::new("cc");
     compiler
@@ -52,8 +50,8 @@ fn build_and_run(
         .arg(&binary)
         .env("LC_ALL", "C")
         .env("TMPDIR", root);
-    let built = compiler.stdin(Stdio::null()).output()?;
-    if !built.status.success() {
+    let built = Runner::new(&compiler).run()?;
+    if !built.succeeded() {
         let messages = String::from_utf8_lossy(&built.stderr);
         let first = messages
             .lines()
@@ -62,39 +60,22 @@ fn build_and_run(
         return Ok(Err(format!("cc failed: {}", first.unwrap_or_default())));
     }
 
-    let mut child = Command::new(&binary)
-        .current_dir(root)
-        .env("LC_ALL", "C")
-        .env(
-            "ASAN_OPTIONS",
-            "detect_leaks=0:detect_stack_use_after_return=1:detect_invalid_pointer_pairs=2",
-        )
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(File::create(&log)?)
-        .spawn()?;
-    let deadline = deadline.min(Instant::now() + TIME_LIMIT);
-    let status = loop {
-        match child.try_wait()? {
-            Some(status) => break status,
-            None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(1)),
-            None => {
-                child.kill()?;
-                child.wait()?;
-                let is_sign = recipe.signs.contains(&ENDLESS);
-                return Ok(if is_sign { Ok } else { Err }(ENDLESS.into()));
-            }
-        }
-    };
-    let (mut log, mut tail) = (File::open(log)?, Vec::new());
-    log.seek(SeekFrom::Start(
-        log.metadata()?.len().saturating_sub(TAIL_BYTES),
-    ))?;
-    log.read_to_end(&mut tail)?;
-    let tail = format!(
-        "{}\nthe program ended with {status}",
-        String::from_utf8_lossy(&tail)
+    let mut program = Command::new(&binary);
+    program.current_dir(root).env("LC_ALL", "C").env(
+        "ASAN_OPTIONS",
+        "detect_leaks=0:detect_stack_use_after_return=1:detect_invalid_pointer_pairs=2",
     );
+    let limits = Limits {
+        wall: TIME_LIMIT.min(deadline.saturating_duration_since(Instant::now())),
+        ..Limits::NONE
+    };
+    let finished = Runner::new(&program).limits(limits).run()?;
+    if finished.exceeded.is_some() {
+        let is_sign = recipe.signs.contains(&ENDLESS);
+        return Ok(if is_sign { Ok } else { Err }(ENDLESS.into()));
+    }
+    let (status, tail) = (finished.status, String::from_utf8_lossy(&finished.stderr));
+    let tail = format!("{tail}\nthe program ended with {status}");
     let shown = tail
         .lines()
         .find(|line| !status.success() && recipe.signs.iter().any(|sign| line.contains(sign)));

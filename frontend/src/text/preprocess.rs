@@ -4,11 +4,11 @@ use super::{Token, TokenKind, read_header};
 use crate::commands::Flags;
 use crate::error::Error;
 use fpverify_cfa::{Architecture, SourceFile, Target};
-use fpverify_system::{MAX_FILE_BYTES, Scratch};
-use std::fs::{self, File};
-use std::io::{self, Read};
+use fpverify_system::{Exceeded, MAX_FILE_BYTES, Runner, Scratch};
+use std::fs;
+use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 /// Keeps `assert` a call, so that it is checked under `NDEBUG` too and its operand keeps its place.
 const ASSERT_HEADER: &str = "#include_next <assert.h>\n#undef assert\n#define assert assert\n";
@@ -89,32 +89,26 @@ pub(super) fn run(
     }
     command.args(&flags.preprocessor);
 
-    let messages = scratch.path().join("messages");
-    command.stderr(File::create(&messages).map_err(unwritten)?);
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .spawn()
+    let finished = Runner::new(&command)
+        .capture(MAX_FILE_BYTES)
+        .run()
         .map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => failed(io::Error::other(
                 "there is no `cc` on the PATH; install gcc, or give a preprocessed .i file",
             )),
             _ => failed(error),
         })?;
-    let mut text = Vec::with_capacity(1 << 17);
-    let pipe = child.stdout.take().expect("the output is piped");
-    // Dropping the pipe at the limit ends the preprocessor.
-    let read = pipe.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut text);
-    let status = child.wait().map_err(failed)?;
-    if read.map_err(failed)? > MAX_FILE_BYTES {
-        let limit = MAX_FILE_BYTES >> 20;
-        return Err(failed(io::Error::other(format!(
-            "it expands past the limit of {limit} MiB"
-        ))));
+    if let Some(limit) = finished.exceeded {
+        return Err(failed(io::Error::other(match limit {
+            Exceeded::Output => {
+                format!("it expands past the limit of {} MiB", MAX_FILE_BYTES >> 20)
+            }
+            _ => limit.to_string(),
+        })));
     }
+    let (status, text) = (finished.status, finished.stdout);
     if !status.success() {
-        let messages = fs::read(messages).map_err(failed)?;
-        let messages = String::from_utf8_lossy(&messages);
+        let messages = String::from_utf8_lossy(&finished.stderr);
         return Err(first_error(&messages, file)
             .unwrap_or_else(|| failed(io::Error::other(format!("{status} {}", messages.trim())))));
     }

@@ -30,6 +30,7 @@ use edit::{Change, Edit};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Sort, Span, Value, convert};
 use fpverify_interpreter::{Ending, Ieee, Machine, Script, Setup};
+use fpverify_report::Repair;
 use fpverify_solver::Verdict;
 use lint::Lint;
 use plan::Round;
@@ -40,18 +41,6 @@ use trial::{Tests, Trial};
 
 /// Once one repair is proved, others are looked for until verifying has taken this long.
 const ALTERNATIVES_TIME: Duration = Duration::from_millis(500);
-
-/// An edit that removes the failure.
-#[derive(Clone, Debug)]
-pub struct Repair {
-    /// What it does.
-    pub description: String,
-    /// The edit, for `patch -p0`.
-    pub diff: String,
-    /// Whether the edited program is proved safe. If not, it passes all known runs, and verifying
-    /// it found no failure in the time that there was.
-    pub verified: bool,
-}
 
 /// What editing has shown about one statement.
 #[derive(Clone, Debug, Default)]

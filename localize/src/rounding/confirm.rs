@@ -9,34 +9,8 @@ use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{Op, Span};
 use fpverify_interpreter::stochastic::{Rounding, Stochastic};
 use fpverify_interpreter::{Context, Ending, Machine, Script, Setup, user_span};
+use fpverify_report::{Perturbations, Spread};
 use std::cell::RefCell;
-
-/// How the asserted value of the counterexample moves when operations round at random.
-#[derive(Clone, Debug)]
-pub struct Perturbations {
-    /// How far the value is from its bound when nothing is perturbed.
-    pub distance: f64,
-    /// With only the suspects perturbed.
-    pub suspects: Spread,
-    /// With all but the suspects perturbed.
-    pub others: Spread,
-    /// Whether the suspects alone move it by at least half the distance, or change the outcome, on
-    /// most of the failing inputs that were tried.
-    pub is_sensitive: bool,
-}
-
-/// The effect of one choice of perturbed operations.
-#[derive(Clone, Debug)]
-pub struct Spread {
-    /// The farthest that the asserted value moved.
-    pub spread: f64,
-    /// The decimal digits of it that did not move.
-    pub significant_digits: f64,
-    /// The share of runs that no longer failed.
-    pub outcomes_changed: f64,
-    /// The number of runs.
-    pub runs: usize,
-}
 
 pub(crate) struct Confirmer<'a> {
     case: &'a Case<'a>,
@@ -104,13 +78,14 @@ impl<'a> Confirmer<'a> {
             measured.push(self.measure(script, is_suspect, budget)?);
         }
         let moves = |(distance, moved): &&(f64, Spread)| {
-            moved.outcomes_changed > 0.0 || moved.spread > 0.0 && moved.spread >= distance / 2.0
+            let spread = moved.spread.unwrap_or(f64::INFINITY);
+            moved.outcomes_changed > 0.0 || spread > 0.0 && spread >= distance / 2.0
         };
         let is_sensitive = 2 * measured.iter().filter(moves).count() > measured.len();
         let (distance, suspects) = measured.swap_remove(0);
         let (_, others) = self.measure(&self.failing[0], |span| !is_suspect(span), budget)?;
         Some(Perturbations {
-            distance,
+            distance: distance.is_finite().then_some(distance),
             suspects,
             others,
             is_sensitive,
@@ -146,13 +121,13 @@ impl<'a> Confirmer<'a> {
         let digits = format.map_or(0.0, |it| {
             f64::from(it.precision()) * std::f64::consts::LOG10_2
         });
+        let digits = match spread {
+            0.0 => digits,
+            _ => (size / spread).log10().max(0.0).min(digits),
+        };
         let effect = Spread {
-            spread,
-            significant_digits: if spread == 0.0 {
-                digits
-            } else {
-                (size / spread).log10().max(0.0).min(digits)
-            },
+            spread: spread.is_finite().then_some(spread),
+            significant_digits: (digits * 10.0).round() / 10.0,
             outcomes_changed: changed as f64 / self.samples as f64,
             runs: self.samples,
         };

@@ -7,7 +7,6 @@ mod story;
 
 pub(crate) use blame::exact_sets;
 pub(crate) use confirm::Confirmer;
-pub use confirm::{Perturbations, Spread};
 pub(crate) use events::{Event, Mishap, events};
 
 use crate::budget::CpuBudget;

@@ -1,6 +1,7 @@
 //! What changed between two batches.
 
-use super::{Outcome, Run, Status};
+use super::run::{Outcome, Run, Status};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,23 +10,8 @@ use std::path::Path;
 const TIME_FACTOR: f64 = 2.0;
 const NOISE_SECONDS: f64 = 0.2;
 
-/// What is read of an earlier batch's JSON.
-#[derive(Debug, Deserialize)]
-pub struct Earlier {
-    root: String,
-    runs: Vec<EarlierRun>,
-}
-
-#[derive(Debug, Deserialize)]
-struct EarlierRun {
-    task: String,
-    property: String,
-    #[serde(flatten)]
-    outcome: Outcome,
-}
-
 /// A batch against an earlier one.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Comparison {
     /// The runs with another verdict or a much different time.
     pub changes: Vec<Change>,
@@ -39,7 +25,7 @@ pub struct Comparison {
 }
 
 /// A run that changed.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     /// The task.
     pub task: String,
@@ -51,18 +37,18 @@ pub struct Change {
     pub after: Outcome,
 }
 
-impl Earlier {
-    pub(super) fn compare(&self, root: &str, runs: &[Run]) -> Comparison {
+impl Comparison {
+    pub(super) fn new((earlier_root, earlier): (&str, &[Run]), root: &str, runs: &[Run]) -> Self {
         // Tasks are matched by their whole paths, or by their names if all of them have moved.
-        let is_moved =
-            !Path::new(root).starts_with(&self.root) && !Path::new(&self.root).starts_with(root);
+        let is_moved = !Path::new(root).starts_with(earlier_root)
+            && !Path::new(earlier_root).starts_with(root);
         let key = |root: &str, task: &str, property: &str| {
             let root = Path::new(if is_moved { "" } else { root });
             (root.join(task), property.to_string())
         };
-        let earlier = self.runs.iter();
         let mut earlier: HashMap<_, _> = earlier
-            .map(|run| (key(&self.root, &run.task, &run.property), &run.outcome))
+            .iter()
+            .map(|run| (key(earlier_root, &run.task, &run.property), &run.outcome))
             .collect();
         let mut comparison = Comparison::default();
         for run in runs {
@@ -86,15 +72,7 @@ impl Earlier {
         comparison.removed = earlier.len();
         comparison
     }
-}
 
-impl Change {
-    pub(super) fn sides(&self) -> [&Outcome; 2] {
-        [&self.before, &self.after]
-    }
-}
-
-impl Comparison {
     pub(super) fn headline(&self) -> String {
         format!(
             "{} changed, {} added, {} removed",
@@ -102,5 +80,11 @@ impl Comparison {
             self.added,
             self.removed
         )
+    }
+}
+
+impl Change {
+    pub(super) fn sides(&self) -> [&Outcome; 2] {
+        [&self.before, &self.after]
     }
 }

@@ -1,6 +1,7 @@
 //! A batch as a page.
 
-use super::{Batch, Grade, Status};
+use super::run::{Grade, Status};
+use super::score::Batch;
 use crate::html::{Axis, Plot, Series, Tone, count};
 use askama::Template;
 use askama::filters::Safe;
@@ -27,6 +28,9 @@ impl Page<'_> {
             _ if total.wrong > 0 => (Tone::Bad, format!("{} WRONG", total.wrong)),
             failures @ 1.. => (Tone::Bad, format!("{failures} UNSAFE")),
             _ if total.errors > 0 => (Tone::Warn, count(total.errors, "error").to_uppercase()),
+            _ if self.batch.undecided() > 0 => {
+                (Tone::Warn, format!("{} UNDECIDED", self.batch.undecided()))
+            }
             _ => (Tone::Good, "NONE WRONG".into()),
         }
     }

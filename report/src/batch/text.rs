@@ -1,12 +1,13 @@
 //! A batch as a table for the terminal, and as CSV.
 
-use super::{Batch, Grade, Outcome, Run, Status, Tally};
+use super::run::{Grade, Outcome, Run, Status};
+use super::score::{Batch, Tally};
 use annotate_snippets::renderer::{AnsiColor, Style};
 
 /// The runs that need attention, the counts by folder, and the changes. Only the changes show
 /// times, so equal verdicts give equal tables.
 pub fn summary(batch: &Batch) -> String {
-    let notices: String = batch.runs.iter().filter_map(notice).collect();
+    let notices: String = batch.runs.iter().flat_map(notices).collect();
     let changes = batch.comparison.iter().map(|comparison| {
         let side =
             |outcome: &Outcome| format!("{} in {:.2} s", outcome.verdict, outcome.cpu_seconds);
@@ -34,6 +35,12 @@ fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
+fn notices(run: &Run) -> impl Iterator<Item = String> {
+    let warnings = run.outcome.warnings.iter();
+    let warnings = warnings.map(|text| line(run, "warning", AnsiColor::Yellow, &plain(text)));
+    notice(run).into_iter().chain(warnings)
+}
+
 fn notice(run: &Run) -> Option<String> {
     let Outcome {
         verdict, detail, ..
@@ -47,18 +54,20 @@ fn notice(run: &Run) -> Option<String> {
             (verdict.to_string(), AnsiColor::Red, plain(detail))
         }
         (Grade::Error, _) => (verdict.to_string(), AnsiColor::Red, plain(detail)),
-        (Grade::Unknown, None) => (verdict.to_string(), AnsiColor::Yellow, plain(detail)),
+        (Grade::Unknown, _) => (verdict.to_string(), AnsiColor::Yellow, plain(detail)),
         _ => return None,
     };
+    Some(line(run, &word, colour, &text))
+}
+
+fn line(run: &Run, word: &str, colour: AnsiColor, text: &str) -> String {
     let style = colour.on_default().bold();
     let property = match run.property.as_str() {
         "" => String::new(),
         name => format!(" ({})", plain(name)),
     };
     let task = plain(&run.task);
-    Some(format!(
-        "{style}{word}{style:#}: {task}{property}: {text}\n"
-    ))
+    format!("{style}{word}{style:#}: {task}{property}: {text}\n")
 }
 
 fn table(batch: &Batch) -> String {
@@ -90,8 +99,7 @@ fn cell(text: &str) -> String {
 
 /// A row for each run.
 pub fn csv(batch: &Batch) -> Vec<u8> {
-    const TITLES: &str =
-        "task,property,expected,verdict,grade,engine,cpu_seconds,wall_seconds,memory_mb,detail\n";
+    const TITLES: &str = "task,property,expected,verdict,grade,engine,cpu_seconds,wall_seconds,memory_mb,detail,warnings\n";
     let mut writer = csv::Writer::from_writer(Vec::from(TITLES));
     for Run {
         task,
@@ -109,6 +117,7 @@ pub fn csv(batch: &Batch) -> Vec<u8> {
             format!("{:.3}", outcome.wall_seconds),
             outcome.memory_mb,
             cell(&outcome.detail),
+            cell(&outcome.warnings.join("; ")),
         );
         writer.serialize(row).expect("the rows are flat");
     }

@@ -7,11 +7,12 @@ pub use page::search_page;
 pub use terminal::render_search;
 
 use crate::{Diagnostic, Input, Number, Place, SourceText};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::fmt;
 
 /// All that a search found.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Search {
     /// The function.
     pub function: String,
@@ -45,7 +46,7 @@ pub struct Search {
 }
 
 /// What a search comes to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// An error was measured, and there is no limit.
@@ -60,7 +61,8 @@ pub enum Status {
 }
 
 /// The size of an error. In JSON an infinite one is the string `inf`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
+#[schemars(extend("type" = ["number", "string"], "pattern" = "^-?inf$"))]
 pub struct Magnitude(pub f64);
 
 impl Serialize for Magnitude {
@@ -84,7 +86,7 @@ impl fmt::Display for Magnitude {
 }
 
 /// A confirmed error, and its causes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Worst {
     /// Where it is.
     pub inputs: Vec<Input>,
@@ -116,7 +118,7 @@ pub struct Worst {
 }
 
 /// What the roundings at one place add to an error.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Share {
     /// The place.
     #[serde(flatten)]
@@ -130,7 +132,7 @@ pub struct Share {
 }
 
 /// A sum that loses leading bits.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Cancellation {
     /// The place.
     #[serde(flatten)]
@@ -142,7 +144,7 @@ pub struct Cancellation {
 }
 
 /// A limit on the error in one metric.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ErrorLimit {
     /// The metric.
     pub metric: &'static str,

@@ -8,11 +8,12 @@ pub use terminal::{render_sampling, render_sampling_summary};
 
 use crate::html::count;
 use crate::{Diagnostic, Place, SourceText};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::ops::Range;
 
 /// The result of `fpverify stochastic`.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Sampling {
     /// The name of the way of rounding.
     pub rounding: String,
@@ -48,7 +49,7 @@ pub struct Sampling {
 }
 
 /// The run with nothing perturbed.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Reference {
     /// How it ended, as a phrase.
     pub ending: String,
@@ -64,7 +65,7 @@ pub struct Reference {
 }
 
 /// A number in the output.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct PrintedNumber {
     /// Its line in the output, from 1.
     pub line: usize,
@@ -77,8 +78,10 @@ pub struct PrintedNumber {
     pub significant_digits: f64,
     /// The greatest distance of a sample from it, over its magnitude.
     #[serde(serialize_with = "finite_or_text")]
+    #[schemars(with = "crate::search::Magnitude")]
     pub relative_error: f64,
     /// Its text in each sample that printed it.
+    #[schemars(with = "Vec<String>")]
     pub samples: Words,
 }
 
@@ -87,7 +90,7 @@ pub struct PrintedNumber {
 pub struct Words(String);
 
 /// A way in which samples did something else than the reference run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Difference {
     /// What they did, as a phrase.
     pub what: String,
@@ -96,7 +99,7 @@ pub struct Difference {
 }
 
 /// How often one kind of operation was done.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct OperationCount {
     /// The kind, such as `add`.
     pub operation: &'static str,
@@ -107,7 +110,7 @@ pub struct OperationCount {
 }
 
 /// The first operation with some kind of exceptional result.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Origin {
     /// `nan`, `infinity`, `subnormal` or `cancellation`.
     pub kind: &'static str,
@@ -119,7 +122,7 @@ pub struct Origin {
 }
 
 /// A comparison of floats, or a conversion to an integer, whose results changed.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct UnstableBranch {
     /// The expression.
     #[serde(flatten)]
@@ -129,7 +132,7 @@ pub struct UnstableBranch {
 }
 
 /// A minimal set of things whose perturbation fails the test.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Culprit {
     /// Its position, from 1.
     pub rank: usize,

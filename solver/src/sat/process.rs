@@ -1,55 +1,13 @@
 //! A solver in another process, which runs only during our turns and never outlives them.
 
-use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::thread;
+use std::process::Command;
+
+use fpverify_system::Runner;
 
 use super::worker::Turns;
 use super::{Failure, MissingSolver};
 
-const MAX_REPLY_BYTES: u64 = 64 << 20;
-
-/// A child that leads its own process group, so that a wrapper script's children end with it.
-struct Group(Child);
-
-impl Group {
-    fn signal(&self, signal: libc::c_int) {
-        // SAFETY: `kill` touches no memory, and the group's number is ours until the child is reaped.
-        unsafe { libc::kill(-(self.0.id() as libc::pid_t), signal) };
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.signal(libc::SIGKILL);
-        // The child is gone either way.
-        let _ = self.0.wait();
-    }
-}
-
-fn spawn(program: &str, arguments: &[&str]) -> io::Result<(Group, io::PipeReader)> {
-    let (output, writer) = io::pipe()?;
-    let mut command = Command::new(program);
-    command
-        .args(arguments)
-        .stdin(Stdio::piped())
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .process_group(0);
-    #[cfg(target_os = "linux")]
-    // SAFETY: `prctl` is safe between fork and exec. It ends the child even if we are killed.
-    unsafe {
-        command.pre_exec(
-            || match libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) {
-                0 => Ok(()),
-                _ => Err(io::Error::last_os_error()),
-            },
-        )
-    };
-    Ok((Group(command.spawn()?), output))
-}
+const MAX_REPLY_BYTES: usize = 64 << 20;
 
 /// All that `program` prints when it is given `input`, which is never nothing.
 pub(super) fn run(
@@ -59,42 +17,29 @@ pub(super) fn run(
     turns: &Turns,
 ) -> Result<String, Failure> {
     let launch = |error| Failure::Launch(MissingSolver { program, error });
-    let (mut group, output) = spawn(program, arguments).map_err(launch)?;
-    let mut stdin = group.0.stdin.take().expect("the input is piped");
-    // Both threads end when the child does. If it stops reading, its output tells why.
-    thread::Builder::new()
-        .spawn(move || stdin.write_all(input.as_bytes()))
-        .map_err(launch)?;
-    let (sender, replies) = channel();
-    let read = move || {
-        let mut reply = Vec::new();
-        sender.send(
-            output
-                .take(MAX_REPLY_BYTES)
-                .read_to_end(&mut reply)
-                .map(|_| reply),
-        )
-    };
-    thread::Builder::new().spawn(read).map_err(launch)?;
-    loop {
-        match turns.poll(&replies) {
-            Ok(Ok(reply)) if !reply.is_empty() => {
-                return Ok(String::from_utf8_lossy(&reply).into_owned());
-            }
-            Err(RecvTimeoutError::Timeout) if turns.is_over() => {
-                group.signal(libc::SIGSTOP);
+    let runner = Runner::new(Command::new(program).args(arguments)).input(input);
+    let mut child = runner.capture(MAX_REPLY_BYTES).start().map_err(launch)?;
+    let finished = loop {
+        match turns.poll(|time| child.wait(time)).map_err(launch)? {
+            Some(finished) => break finished,
+            None if turns.is_over() => {
+                child.pause();
                 turns.proceed()?;
-                group.signal(libc::SIGCONT);
+                child.resume();
             }
-            Err(RecvTimeoutError::Timeout) => {}
-            _ => {
-                return Err(Failure::Solver {
-                    solver: program,
-                    message: "it ended without a word".into(),
-                });
-            }
+            None => {}
         }
-    }
+    };
+    let reply = [finished.stdout, finished.stderr].concat();
+    let message = match finished.exceeded {
+        Some(limit) => limit.to_string(),
+        None if reply.is_empty() => "it ended without a word".into(),
+        None => return Ok(String::from_utf8_lossy(&reply).into_owned()),
+    };
+    Err(Failure::Solver {
+        solver: program,
+        message,
+    })
 }
 
 #[cfg(test)]

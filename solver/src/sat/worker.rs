@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -117,9 +117,9 @@ impl Turns {
     }
 
     /// Waits a moment for a solver whose work cannot be counted, and charges the time instead.
-    pub fn poll<T>(&self, replies: &Receiver<T>) -> Result<T, RecvTimeoutError> {
+    pub fn poll<T>(&self, wait: impl FnOnce(Duration) -> T) -> T {
         const MILLISECONDS: u64 = 2;
         charge(Work::millis(MILLISECONDS));
-        replies.recv_timeout(Duration::from_millis(MILLISECONDS))
+        wait(Duration::from_millis(MILLISECONDS))
     }
 }

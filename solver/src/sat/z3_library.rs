@@ -30,7 +30,7 @@ pub(super) fn solve(
     thread::scope(|scope| {
         scope.spawn(move || sender.send(interruptibly(unwanted, || check(script, &inputs))));
         loop {
-            match turns.poll(&replies) {
+            match turns.poll(|time| replies.recv_timeout(time)) {
                 Ok(reply) => return reply.map_err(failure),
                 Err(RecvTimeoutError::Disconnected) => return Err(failure("it crashed".into())),
                 Err(RecvTimeoutError::Timeout) => turns

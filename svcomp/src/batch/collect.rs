@@ -1,7 +1,8 @@
 //! Finds the tasks of sets, folders, definitions and C files.
 
-use crate::batch::definition::{self, Program, Task, expand, identify};
-use crate::batch::{Error, at};
+use super::definition::{self, Program, Task, expand, identify};
+use super::error::{Error, at};
+use fpverify_system::output::is_ours;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -64,6 +65,12 @@ pub fn collect(paths: &[PathBuf], selection: &Selection) -> Result<Collection, E
     let tasks = collector.tasks;
     let holds_all = |folder: &&Path| tasks.iter().all(|task| task.path.starts_with(folder));
     let first = tasks.first().ok_or(Error::NoTask)?;
+    let is_unused = |name: &String| tasks.iter().all(|task| task.property != *name);
+    let is_all_read = tasks.iter().all(|task| !task.property.is_empty());
+    let mut names = collector.properties.into_iter().map(|(name, _)| name);
+    if let Some(name) = names.find(is_unused).filter(|_| is_all_read) {
+        return Err(Error::NoSuchProperty(name));
+    }
     let root = first.path.ancestors().skip(1).find(holds_all);
     let root = root.unwrap_or("".as_ref()).into();
     Ok(Collection { root, tasks })
@@ -109,16 +116,19 @@ impl Collector<'_> {
     fn folder(&mut self, path: &Path) {
         let is_wanted = |entry: &DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let is_output =
-                entry.file_type().is_dir() && crate::batch::journal::is_in(entry.path());
-            entry.depth() == 0 || !is_hidden && !is_output
+            entry.depth() == 0 || !is_hidden
         };
         let mut programs = Vec::new();
         let entries = WalkDir::new(path).sort_by_file_name().into_iter();
         for entry in entries.filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if entry.path().is_dir() => self.linked_folder(entry.path()),
                 Ok(entry) => match extension(entry.path()).as_str() {
+                    // A witness that an earlier batch left is no task.
+                    "yml"
+                        if entry.file_type().is_file()
+                            && is_ours(entry.path()).unwrap_or(false) => {}
                     "yml" | "yaml" => self.file(entry.path()),
                     "c" | "i" => programs.push(entry.into_path()),
                     _ => {}
@@ -135,6 +145,15 @@ impl Collector<'_> {
             if !forms.iter().any(|form| self.defined.contains(form)) {
                 self.file(&program);
             }
+        }
+    }
+
+    /// Takes the folder behind a link, once.
+    fn linked_folder(&mut self, link: &Path) {
+        match link.canonicalize() {
+            Ok(folder) if self.seen.insert(folder.clone()) => self.folder(&folder),
+            Ok(_) => {}
+            Err(error) => self.tasks.push(Task::malformed(link, error)),
         }
     }
 

@@ -1,11 +1,13 @@
 //! The command line that runs a task.
 
-use crate::batch::fingerprint::Fingerprint;
-use crate::batch::{Error, Program, at};
+use super::definition::Program;
+use super::error::{Error, at};
+use fpverify_system::THIS_PROGRAM;
+use fpverify_system::digest::hash;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 /// What each task may use.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -26,8 +28,6 @@ pub struct Settings {
     pub limits: Limits,
     /// More options for each verification.
     pub options: Vec<String>,
-    /// The folders that those options search for headers.
-    pub include: Vec<PathBuf>,
     /// The hash of the verifier, from [`Settings::hash_binary`].
     pub binary: String,
 }
@@ -38,17 +38,18 @@ pub struct Job {
     /// The verifier's arguments.
     pub arguments: Vec<OsString>,
     /// The files that it may write.
-    pub outputs: Vec<OsString>,
-    /// The same for two jobs only if one's result stands for the other's.
+    outputs: Vec<OsString>,
+    /// A hash of the verifier and its arguments. What the files hold is not in it: a result has
+    /// the digest of what its run really compiled.
     pub fingerprint: String,
 }
 
 impl Settings {
     /// The hash of the running program.
     pub fn hash_binary() -> Result<String, Error> {
-        let path = Path::new("/proc/self/exe");
+        let path = Path::new(THIS_PROGRAM);
         let content = std::fs::read(path).map_err(at(path))?;
-        Ok(Fingerprint::default().add(content).finish())
+        Ok(hash([content]))
     }
 
     /// The job that verifies a program, and gives each option of `outputs` its file.
@@ -58,6 +59,7 @@ impl Settings {
             "--json".into(),
             format!("--data-model={}", program.data_model),
             format!("--timeout={}", limits.wall.as_secs_f64()),
+            format!("--task-time={}", limits.cpu.as_secs_f64()),
             format!("--memory={}", limits.megabytes),
             format!("--jobs={}", limits.threads),
         ];
@@ -68,22 +70,23 @@ impl Settings {
         {
             arguments.extend([option.into(), value.into()]);
         }
-
-        let mut fingerprint = Fingerprint::default();
-        fingerprint
-            .add(&self.binary)
-            .add(limits.cpu.as_nanos().to_le_bytes());
-        for argument in &arguments {
-            fingerprint.add(argument.as_encoded_bytes());
-        }
-        fingerprint.add_sources(program.property.as_slice(), &[]);
-        if !fingerprint.add_sources(&program.files, &self.include) {
-            fingerprint.add(format!("{:?}", SystemTime::now()));
-        }
+        let words = arguments.iter().map(|word| word.as_encoded_bytes());
         Job {
-            arguments,
+            fingerprint: hash([self.binary.as_bytes()].into_iter().chain(words)),
             outputs: outputs.iter().map(|(_, file)| file.into()).collect(),
-            fingerprint: fingerprint.finish(),
+            arguments,
         }
+    }
+}
+
+impl Job {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &Path> {
+        self.outputs.iter().map(Path::new)
+    }
+
+    /// Removes what an earlier batch wrote, where this job has left no result to replace it.
+    pub(super) fn remove_outputs(&self) {
+        self.outputs()
+            .for_each(|path| drop(fpverify_system::output::remove(path, &[])));
     }
 }

@@ -1,7 +1,9 @@
 //! Results, stored as they come: a header, and then one line of JSON for each.
 
-use crate::batch::{Error, at};
+use super::error::{Error, at};
+use super::job::Job;
 use fpverify_report::batch::{Outcome, Status};
+use fpverify_system::output;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
@@ -12,14 +14,27 @@ const HEADER: &str = "{\"fpverify_journal\":1}\n";
 const NAME: &str = "journal.jsonl";
 const PREVIOUS: &str = "journal.previous.jsonl";
 
-/// Outcomes by the fingerprints of their jobs.
-pub type Results = HashMap<String, Outcome>;
+/// Records by the fingerprints of their jobs.
+pub type Results = HashMap<String, Record>;
 
+/// The result of one job.
 #[derive(Serialize, Deserialize)]
-struct Record {
+pub struct Record {
     fingerprint: String,
     #[serde(flatten)]
-    outcome: Outcome,
+    pub(super) outcome: Outcome,
+    /// The digest of what was compiled. An error or a crash has none, and so is never kept: its
+    /// cause may have been a missing compiler or a full disk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) digest: Option<String>,
+}
+
+impl Record {
+    /// Whether the job reached a verdict, but a file that goes with that is not there.
+    pub(super) fn lacks_files(&self, job: &Job) -> bool {
+        matches!(self.outcome.verdict, Status::Safe | Status::Unsafe)
+            && (self.digest.is_none() || job.outputs().any(|path| !path.is_file()))
+    }
 }
 
 /// A file of results, open for more.
@@ -28,11 +43,6 @@ pub struct Journal {
     file: File,
     /// The results that stand.
     pub results: Results,
-}
-
-/// Whether a folder is a batch's output.
-pub(crate) fn is_in(folder: &Path) -> bool {
-    folder.join(NAME).exists()
 }
 
 /// The results in a file. A line that a kill cut short is no result.
@@ -44,14 +54,14 @@ pub(crate) fn read(path: &Path) -> Result<Results, Error> {
     let lines = content.split(|&byte| byte == b'\n');
     let records = lines.filter_map(|line| serde_json::from_slice::<Record>(line).ok());
     Ok(records
-        .map(|record| (record.fingerprint, record.outcome))
+        .map(|record| (record.fingerprint.clone(), record))
         .collect())
 }
 
 impl Journal {
     /// Takes a folder for one batch. Unless it resumes, what the journal held is set aside.
     pub fn open(folder: &Path, resume: bool) -> Result<Self, Error> {
-        std::fs::create_dir_all(folder).map_err(at(folder))?;
+        output::check(&folder.join(PREVIOUS), &[])?;
         let mut journal = Self::append_to(folder.join(NAME))?;
         match journal.file.try_lock() {
             Err(TryLockError::WouldBlock) => return Err(Error::Busy(folder.into())),
@@ -60,13 +70,9 @@ impl Journal {
         }
         if resume {
             journal.results = read(&journal.path)?;
-            // The cause may have been outside the task: a missing compiler, or a full disk.
-            let is_error = |verdict| matches!(verdict, Status::Crashed | Status::Malformed);
-            journal.results.retain(|_, it| !is_error(it.verdict));
         } else if journal.length()? > HEADER.len() as u64 {
-            let (old, aside) = (std::fs::read(&journal.path), folder.join(PREVIOUS));
-            old.and_then(|old| fpverify_system::write_whole(&aside, &old))
-                .map_err(at(&aside))?;
+            let old = std::fs::read(&journal.path).map_err(at(&journal.path))?;
+            output::write(&folder.join(PREVIOUS), &old, &[])?;
         }
         if resume && journal.length()? >= HEADER.len() as u64 {
             // Ends a line that was cut short.
@@ -82,6 +88,7 @@ impl Journal {
     }
 
     fn append_to(path: PathBuf) -> Result<Self, Error> {
+        output::check(&path, &[])?;
         let file = File::options().append(true).create(true).open(&path);
         Ok(Self {
             file: file.map_err(at(&path))?,
@@ -105,13 +112,25 @@ impl Journal {
     }
 
     /// Stores a result.
-    pub fn record(&mut self, fingerprint: &str, outcome: Outcome) -> Result<(), Error> {
+    pub fn record(
+        &mut self,
+        fingerprint: &str,
+        outcome: Outcome,
+        digest: Option<String>,
+    ) -> Result<(), Error> {
         let record = Record {
             fingerprint: fingerprint.into(),
             outcome,
+            digest,
         };
         self.write(&(serde_json::to_string(&record).expect("a record is JSON") + "\n"))?;
-        self.results.insert(record.fingerprint, record.outcome);
+        self.results.insert(fingerprint.into(), record);
         Ok(())
+    }
+
+    /// Those of the jobs that have no result.
+    pub(super) fn pending<'a>(&self, jobs: &[&'a Job]) -> Vec<&'a Job> {
+        let is_pending = |job: &&Job| !self.results.contains_key(&job.fingerprint);
+        jobs.iter().copied().filter(is_pending).collect()
     }
 }

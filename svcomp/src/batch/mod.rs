@@ -1,45 +1,26 @@
-//! Sets of verification tasks: reading them, recording their results, running them under Slurm.
+//! Sets of verification tasks: reading them, running them here or under Slurm, and recording their
+//! results.
 //!
-//! A [`Task`] is one program and one property. [`Settings`] turn it into a [`Job`], a command line
-//! with a fingerprint of all that its result depends on, and the [`Journal`] keeps the results by
-//! fingerprint. The caller starts the processes.
+//! A [`Task`] is one program and one property. [`Settings`] turn it into a [`Job`], which is a
+//! command line of the running program, and the [`Journal`] keeps each job's result. [`run`] does
+//! all of that.
 
 mod collect;
 mod definition;
-mod fingerprint;
+mod error;
+mod folder;
 mod job;
 mod journal;
-pub mod slurm;
+mod local;
+mod run;
+mod slurm;
+mod task;
 
 pub use collect::{Collection, Selection, collect};
 pub use definition::{Program, Task};
+pub use error::Error;
 pub use job::{Job, Limits, Settings};
-pub use journal::{Journal, Results};
-
-use std::io;
-use std::path::{Path, PathBuf};
-
-/// Why a batch cannot go on.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// A file cannot be used.
-    #[error("cannot use {0}: {1}")]
-    File(PathBuf, io::Error),
-    /// Nothing is left to run.
-    #[error("found no task to run")]
-    NoTask,
-    /// Another batch has the folder.
-    #[error("another batch is writing to {0}: choose another --output")]
-    Busy(PathBuf),
-    /// A journal or a plan is of another version, or is none.
-    #[error("{0} was not written by this version of fpverify")]
-    Version(PathBuf),
-    /// A command of Slurm failed.
-    #[error("{0} failed: {1}")]
-    Slurm(&'static str, String),
-}
-
-/// Names the file of a failure.
-fn at(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::File(path.into(), error)
-}
+pub use journal::{Journal, Record, Results};
+pub use local::Watcher;
+pub use run::{Request, run};
+pub use slurm::{SlurmOptions, run_element};

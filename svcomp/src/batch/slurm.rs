@@ -3,12 +3,16 @@
 //! The nodes share the output folder. Each element of the array takes its jobs from a plan there,
 //! and writes a journal of its own, which is merged into the batch's.
 
-use crate::batch::fingerprint::Fingerprint;
-use crate::batch::{Error, Job, Journal, Limits, Results, Settings, at, journal};
+use super::error::{Error, at};
+use super::job::{Job, Limits, Settings};
+use super::journal::{self, Journal, Results};
+use super::local::{self, Watcher};
+use super::task::SPARE_MEGABYTES;
 use fpverify_report::batch::{Outcome, Status};
+use fpverify_system::{MAX_FILE_BYTES, Runner, digest, output, signals};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// The most elements that Slurm allows an array by default.
@@ -17,8 +21,8 @@ const MOST_ELEMENTS: usize = 1000;
 const ATTEMPTS: u32 = 3;
 /// How long the controller may be out of reach.
 const PATIENCE: Duration = Duration::from_secs(120);
-/// The memory of an element beside its task's.
-const SPARE_MEGABYTES: u64 = 128;
+/// How often a wait looks for Ctrl-C.
+const TICK: Duration = Duration::from_millis(50);
 /// The batch script. The paths come as its arguments, so no shell reads them.
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
 
@@ -32,117 +36,122 @@ struct Plan {
 }
 
 /// How to submit.
-pub struct Options<'a> {
+pub struct SlurmOptions<'a> {
     /// More options for `sbatch`.
     pub sbatch: &'a [String],
     /// How many jobs an element runs, one after another.
     pub chunk: usize,
-    /// The most elements that run at once.
-    pub at_once: Option<usize>,
-    /// The command that runs an element, given the path of a plan as one more argument.
-    pub worker: &'a [PathBuf],
-}
-
-/// The caller's view of an array while it is followed.
-pub trait Watcher {
-    /// Shows the results so far, and waits. Returns false to cancel the array.
-    fn pause(&mut self, results: &Results, time: Duration) -> bool;
-    /// Tells the user what is going on.
-    fn tell(&mut self, message: String);
+    /// The command that calls [`run_element`], given the path of a plan as one more argument.
+    pub worker: Vec<PathBuf>,
 }
 
 /// The arrays of one output folder.
-pub struct Cluster<'a> {
+pub(super) struct Cluster<'a> {
     folder: PathBuf,
     /// The arrays' job name, by which a resumed batch finds them again.
     name: String,
     settings: &'a Settings,
-    options: Options<'a>,
+    options: &'a SlurmOptions<'a>,
+    /// The most elements that run at once.
+    at_once: Option<usize>,
 }
 
 fn call(
     program: &'static str,
     prepare: impl FnOnce(&mut Command) -> &mut Command,
 ) -> Result<String, Error> {
-    let output = prepare(Command::new(program).stdin(Stdio::null())).output();
-    let output = output.map_err(|error| Error::Slurm(program, error.to_string()))?;
+    let limits = fpverify_system::Limits {
+        wall: PATIENCE,
+        ..fpverify_system::Limits::NONE
+    };
+    let runner = Runner::new(prepare(&mut Command::new(program))).limits(limits);
+    let finished = runner.capture(MAX_FILE_BYTES).run();
+    let finished = finished.map_err(|error| Error::Slurm(program, error.to_string()))?;
     let text = |bytes| String::from_utf8_lossy(bytes).trim().to_string();
-    match output.status.success() {
-        true => Ok(text(&output.stdout)),
-        false => Err(Error::Slurm(program, text(&output.stderr))),
+    match finished.exceeded {
+        Some(limit) => Err(Error::Slurm(program, limit.to_string())),
+        None if finished.succeeded() => Ok(text(&finished.stdout)),
+        None => Err(Error::Slurm(program, text(&finished.stderr))),
     }
 }
 
 impl<'a> Cluster<'a> {
     /// The cluster as the batch in `output`, an absolute path, uses it.
-    pub fn new(output: &Path, settings: &'a Settings, options: Options<'a>) -> Self {
-        let mut hash = Fingerprint::default();
-        let hash = hash.add(output.as_os_str().as_encoded_bytes()).finish();
-        Self {
-            folder: output.join("slurm"),
+    pub fn new(
+        output: &Path,
+        settings: &'a Settings,
+        options: &'a SlurmOptions<'a>,
+        at_once: Option<usize>,
+    ) -> Result<Self, Error> {
+        let hash = digest::hash([output.as_os_str().as_encoded_bytes()]);
+        let folder = output.join("slurm");
+        std::fs::create_dir_all(&folder).map_err(at(&folder))?;
+        Ok(Self {
+            folder,
             name: format!("fpverify-{}", &hash[..12]),
             settings,
             options,
-        }
+            at_once,
+        })
     }
 
-    /// Gets every job a result in the journal, unless the watcher cancels. A batch that resumes
-    /// first follows the array that it had left running.
+    /// Waits for the array that a killed batch has left, and takes its results for the `wanted`
+    /// jobs. If none is wanted, the array is cancelled. Tells whether it was followed.
+    pub fn settle_earlier_array(
+        &self,
+        wanted: &[&Job],
+        journal: &mut Journal,
+        watcher: &mut impl Watcher,
+    ) -> Result<bool, Error> {
+        if !self.is_queued()? {
+            return self.merge(wanted, journal).map(|()| false);
+        } else if wanted.is_empty() {
+            watcher.tell("cancelling the array of an earlier batch");
+            self.cancel()?;
+        } else {
+            watcher.tell("following the array that is still in the queue");
+        }
+        self.follow(wanted, journal, watcher)?;
+        Ok(!wanted.is_empty())
+    }
+
+    /// Gets every job a result in the journal. They may have been submitted before.
     pub fn run(
         &self,
         jobs: &[&Job],
+        were_submitted: bool,
         journal: &mut Journal,
-        resume: bool,
         watcher: &mut impl Watcher,
     ) -> Result<(), Error> {
-        std::fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
-        let (mut left, mut fruitless) = (None, 0);
-        if self.is_queued()? {
-            if resume {
-                watcher.tell("following the array that is still in the queue".into());
-                left = Some(jobs.len());
-            } else {
-                watcher.tell("cancelling the array of an earlier batch".into());
-                self.cancel()?;
-            }
-            if !self.follow(if resume { jobs } else { &[] }, journal, watcher)? {
-                return Ok(());
-            }
-        }
-        if resume {
-            self.merge(jobs, journal)?;
-        }
+        let (mut left, mut fruitless) = (were_submitted.then_some(jobs.len()), 0);
         loop {
-            self.journals()?
-                .iter()
-                .try_for_each(|file| std::fs::remove_file(file).map_err(at(file)))?;
-            let is_pending = |job: &&Job| !journal.results.contains_key(&job.fingerprint);
-            let pending: Vec<_> = jobs.iter().copied().filter(is_pending).collect();
+            for file in self.journals()? {
+                output::remove(&file, &[]).map_err(at(&file))?;
+            }
+            let pending = journal.pending(jobs);
             fruitless = if left == Some(pending.len()) {
                 fruitless + 1
             } else {
                 0
             };
             if pending.is_empty() || fruitless == ATTEMPTS {
-                let why = format!(
-                    "Slurm lost it {ATTEMPTS} times: see {}",
-                    self.folder.display()
-                );
+                let folder = self.folder.display();
+                let why = format!("Slurm lost it {ATTEMPTS} times: see {folder}");
                 let lost = Outcome::new(Status::Crashed, why);
-                return pending
-                    .iter()
-                    .try_for_each(|job| journal.record(&job.fingerprint, lost.clone()));
+                for job in pending {
+                    job.remove_outputs();
+                    journal.record(&job.fingerprint, lost.clone(), None)?;
+                }
+                return Ok(());
             }
             // Sent again alone, a job that brings its node down takes no other with it.
             let (chunk, verb) =
                 left.map_or((self.options.chunk, "submitted"), |_| (1, "resubmitted"));
             let id = self.submit(&pending, chunk)?;
             let runs = fpverify_report::html::count(pending.len(), "run");
-            watcher.tell(format!("{verb} {runs} as Slurm job {id}"));
+            watcher.tell(&format!("{verb} {runs} as Slurm job {id}"));
             left = Some(pending.len());
-            if !self.follow(jobs, journal, watcher)? {
-                return Ok(());
-            }
+            self.follow(jobs, journal, watcher)?;
         }
     }
 
@@ -161,16 +170,16 @@ impl<'a> Cluster<'a> {
             self.folder.join("element.sh"),
         );
         let plan = serde_json::to_vec(&plan).expect("a plan is JSON");
-        std::fs::write(&plan_file, plan).map_err(at(&plan_file))?;
-        std::fs::write(&script, SCRIPT).map_err(at(&script))?;
-        let minutes = jobs.len().div_ceil(elements) as u64 * (limits.wall.as_secs() + 3) / 60 + 2;
-        let throttle = self.options.at_once.map(|most| format!("%{most}"));
+        output::write(&plan_file, &plan, &[])?;
+        output::write(&script, SCRIPT.as_bytes(), &[])?;
+        let minutes = jobs.len().div_ceil(elements) as u64 * (limits.wall.as_secs() + 6) / 60 + 2;
+        let throttle = self.at_once.map(|most| format!("%{most}"));
         let logs = self.folder.to_string_lossy().replace('%', "%%");
         let defaults = [
             format!("--time={minutes}"),
             format!(
                 "--mem={}M",
-                limits.megabytes.saturating_add(SPARE_MEGABYTES)
+                limits.megabytes.saturating_add(2 * SPARE_MEGABYTES)
             ),
             format!("--cpus-per-task={}", limits.threads),
             format!("--output={logs}/%A_%a.log"),
@@ -186,7 +195,7 @@ impl<'a> Cluster<'a> {
             sbatch
                 .args(options)
                 .arg(script)
-                .args(self.options.worker)
+                .args(&self.options.worker)
                 .arg(plan_file)
         })
     }
@@ -207,25 +216,30 @@ impl<'a> Cluster<'a> {
         call("scancel", |scancel| scancel.args(["--name", &self.name])).map(drop)
     }
 
-    /// Merges the jobs' results until the array has left the queue. Returns false if cancelled.
+    /// Merges the jobs' results until the array has left the queue. Ctrl-C cancels it.
     fn follow(
         &self,
         jobs: &[&Job],
         journal: &mut Journal,
         watcher: &mut impl Watcher,
-    ) -> Result<bool, Error> {
+    ) -> Result<(), Error> {
         let (started, mut answered) = (Instant::now(), Instant::now());
         loop {
             let interval =
                 (started.elapsed() / 20).clamp(Duration::from_millis(250), Duration::from_secs(15));
-            if !watcher.pause(&journal.results, interval) {
-                self.merge(jobs, journal)?;
-                return self.cancel().map(|()| false);
+            watcher.show(jobs.len() - journal.pending(jobs).len(), jobs.len());
+            let end = Instant::now() + interval;
+            while Instant::now() < end {
+                std::thread::sleep(TICK);
+                if signals::pending_signal().is_some() {
+                    self.merge(jobs, journal)?;
+                    return self.cancel().and(Err(Error::Interrupted));
+                }
             }
             let is_queued = self.is_queued();
             self.merge(jobs, journal)?;
             match is_queued {
-                Ok(false) => return Ok(true),
+                Ok(false) => return Ok(()),
                 Ok(true) => answered = Instant::now(),
                 Err(error) if answered.elapsed() > PATIENCE => return Err(error),
                 Err(_) => {}
@@ -250,17 +264,17 @@ impl<'a> Cluster<'a> {
         let mut found: Results = parts.flatten().collect();
         for Job { fingerprint, .. } in jobs {
             if !journal.results.contains_key(fingerprint)
-                && let Some(outcome) = found.remove(fingerprint)
+                && let Some(record) = found.remove(fingerprint)
             {
-                journal.record(fingerprint, outcome)?;
+                journal.record(fingerprint, record.outcome, record.digest)?;
             }
         }
         Ok(())
     }
 }
 
-/// The work of this process, which is an element of an array: its jobs, limits and journal.
-pub fn element(plan_file: &Path) -> Result<(Vec<Job>, Limits, Journal), Error> {
+/// Runs the jobs of this process, which is an element of an array.
+pub fn run_element(plan_file: &Path) -> Result<(), Error> {
     const INDEX: &str = "SLURM_ARRAY_TASK_ID";
     let index = std::env::var(INDEX)
         .ok()
@@ -272,7 +286,8 @@ pub fn element(plan_file: &Path) -> Result<(Vec<Job>, Limits, Journal), Error> {
     let plan = serde_json::from_slice::<Plan>(&plan).ok();
     let plan = plan.filter(|plan| plan.binary == binary && plan.elements > 0);
     let plan = plan.ok_or_else(|| Error::Version(plan_file.into()))?;
-    let journal = Journal::create(plan_file.with_file_name(format!("{index}.jsonl")))?;
-    let jobs = plan.jobs.into_iter().skip(index).step_by(plan.elements);
-    Ok((jobs.collect(), plan.limits, journal))
+    let mut journal = Journal::create(plan_file.with_file_name(format!("{index}.jsonl")))?;
+    let jobs = Vec::from_iter(plan.jobs.iter().skip(index).step_by(plan.elements));
+    signals::catch_signals();
+    local::run(&jobs, plan.limits, 1, &mut journal, |_| {})
 }

@@ -173,3 +173,93 @@ fn limits_stop_a_task() {
             .contains("--harness cannot follow")
     );
 }
+
+#[test]
+fn only_a_batch_that_decides_every_task_succeeds() {
+    let project = suite(&[
+        ("a", HOLDS, true),
+        ("b", "void f(void); f(); reach_error();", true),
+    ]);
+    let run = batch(&project, "");
+    assert!(
+        run.code == 3 && run.stdout.contains("unknown: b.yml"),
+        "{}",
+        run.stdout
+    );
+    assert!(project.read("out/index.html").contains("1 UNDECIDED"));
+    write_body(&project, "b", HOLDS);
+    for (options, code) in [
+        ("", 0),
+        ("--timeout 0.00001", 3),
+        ("--property end.prp", 3),
+        ("--property unreach-call --property no-overflw", 2),
+    ] {
+        assert_eq!(batch(&project, options).code, code, "{options}");
+    }
+}
+
+#[test]
+fn the_warnings_of_a_run_are_in_every_form_of_the_results() {
+    let project = suite(&[("a", "assume(any_float() > 1 / 0.0); reach_error();", true)]);
+    let shown = batch(&project, "").stdout;
+    assert!(
+        shown.starts_with("warning: a.yml (unreach-call): "),
+        "{shown}"
+    );
+    let resumed = batch(&project, "--resume --json").json();
+    let warning = resumed["runs"][0]["warnings"][0].as_str().unwrap();
+    for file in ["out/results.csv", "out/index.html"] {
+        assert!(project.read(file).contains(warning), "{file}");
+    }
+}
+
+#[test]
+fn a_folder_gives_the_tasks_behind_a_link_and_beside_earlier_results() {
+    let project = suite(&[("a", HOLDS, false)]);
+    std::fs::create_dir(project.folder().join("links")).unwrap();
+    std::os::unix::fs::symlink("../t", project.folder().join("links/t")).unwrap();
+    for _ in 0..2 {
+        let run = run_in(
+            project.folder(),
+            "batch links --output t --witnesses --json",
+        );
+        let total = &run.json()["total"];
+        assert!(total["wrong"] == 1 && total["errors"] == 0, "{total}");
+    }
+}
+
+#[test]
+fn no_file_of_an_earlier_batch_stays_beside_newer_results() {
+    let project = suite(&[("a", FAILS, false), ("b", FAILS, false)]);
+    assert_eq!(batch(&project, "--witnesses").code, 0);
+    let files = || {
+        project
+            .folder()
+            .join("out/tasks")
+            .read_dir()
+            .unwrap()
+            .count()
+    };
+    assert_eq!(files(), 6);
+    project.write("out/tasks/notes.html", "mine");
+    let fewer = run_in(project.folder(), "batch t/a.yml --output out --no-report");
+    assert_eq!((fewer.code, files()), (0, 1));
+}
+
+#[test]
+fn a_page_that_is_missing_is_an_error_or_is_written_again() {
+    let project = suite(&[("a", HOLDS, true)]);
+    let page = project.folder().join("out/tasks/a.yml.unreach-call.html");
+    std::fs::create_dir_all(&page).unwrap();
+    let run = batch(&project, "--json");
+    assert!(
+        run.code == 2 && run.json()["total"]["correct"] == 1,
+        "{}",
+        run.stderr
+    );
+    std::fs::remove_dir(&page).unwrap();
+    for _ in 0..2 {
+        assert_eq!(batch(&project, "--resume").code, 0);
+        std::fs::remove_file(&page).unwrap();
+    }
+}

@@ -56,13 +56,13 @@ fn a_reader_that_has_gone_changes_no_exit_code() {
 }
 
 #[test]
-fn a_full_disk_keeps_the_earlier_report() {
+fn a_full_disk_leaves_no_earlier_report_and_no_half_of_one() {
     for (arguments, page) in commands() {
         let site = Site::new(PROGRAM);
         let mut command = limited(site.command(arguments), libc::RLIMIT_FSIZE, 4000);
         let why = format!("{page}: File too large");
         site.expect(&mut command, code_without_files(arguments), &why);
-        assert_eq!(site.0.read(page), EARLIER);
+        assert!(!site.path(page).exists());
     }
 }
 
@@ -72,7 +72,7 @@ fn a_batch_that_filled_the_disk_resumes() {
     site.0.write("b.c", &site.0.read("a.c"));
     let arguments = "batch a.c b.c --no-report --jobs 1 --resume";
     // The journal has room for one result and a half.
-    let mut command = limited(site.command(arguments), libc::RLIMIT_FSIZE, 380);
+    let mut command = limited(site.command(arguments), libc::RLIMIT_FSIZE, 480);
     site.expect(&mut command, 2, "journal.jsonl: File too large");
     site.expect(&mut site.command(arguments), 1, "resuming with 1 of 2");
 }

@@ -1,7 +1,9 @@
 //! Every command where things go wrong around it. It says why, and leaves nothing behind.
 
 mod disk;
+mod files;
 mod memory;
+mod resuming;
 mod signals;
 
 use crate::support::{Project, command};
@@ -29,7 +31,12 @@ const VERIFY: &str = "a.c --localize-time 1";
 const SEARCH: &str = "search a.c --function lose --range x=0..1e9 --max-ulps 1 --effort 0.01";
 const STOCHASTIC: &str = "stochastic a.c --tolerance 1e-3 --samples 8";
 const BATCH: &str = "batch a.c";
-const EARLIER: &str = "an earlier report";
+const EARLIER: &str = include_str!("../released/out/index.html");
+/// For a script in place of a tool: says that a stage is reached, and stays in it.
+const STAY: &str = ": > \"$SITE/reached\"; sleep 600";
+const COMPILE: &str = "PATH=$USUAL_PATH exec cc \"$@\"";
+const SPIN: &str = "while :; do :; done";
+const SWELL: &str = "x=x; while :; do x=$x$x; done";
 
 /// Each command, and the page that it writes. All exit with 1.
 fn commands() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -67,6 +74,16 @@ impl Site {
             .current_dir(self.path(""));
         assert!(shell.status().unwrap().success());
         self.permit(&format!("bin/{name}"), 0o755);
+    }
+
+    /// Adds the files that version 0.1.0 wrote for `examples/batch`.
+    fn add_released(&self) {
+        let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/released/.");
+        let copied = Command::new("cp")
+            .args(["-r", released])
+            .arg(self.path(""))
+            .status();
+        assert!(copied.unwrap().success());
     }
 
     fn permit(&self, name: &str, mode: u32) {

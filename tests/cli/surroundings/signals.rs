@@ -1,12 +1,10 @@
 //! Ctrl-C and `kill` at each stage.
 
-use super::{EARLIER, PROGRAM, Site, VERIFY, commands, eventually, said};
+use super::{
+    COMPILE, EARLIER, PROGRAM, SPIN, STAY, SWELL, Site, VERIFY, commands, eventually, said,
+};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
-
-/// Says that the stage is reached, and stays in it.
-const STAY: &str = ": > \"$SITE/reached\"; sleep 600";
-const COMPILE: &str = "PATH=$USUAL_PATH exec cc \"$@\"";
 
 fn is_reached(site: &Site) -> bool {
     site.path("reached").exists()
@@ -56,19 +54,35 @@ fn while_another_solver_works() {
 
 #[test]
 fn while_localizing() {
+    interrupt("a.c", || with_repairs_held_up(STAY), is_reached);
+}
+
+/// A failure that is found at once, and whose repairs are compiled by this script.
+fn with_repairs_held_up(script: &str) -> Site {
+    let site = Site::new(
+        "int main(void) {\nfloat x = any_float();\nassume(x >= 0 && x <= 9);\n\
+         float y = x - 1;\nassert(y > x); }",
+    );
     // Only a repair is compiled from a copy.
-    let script = format!("case \"$*\" in *copy.c*) {STAY};; esac; {COMPILE}");
-    let set_up = || {
-        let body =
-            "float x = any_float(); assume(x >= 0 && x <= 9); float y = x - 1; assert(y > x);";
-        let site = Site::new(&format!(
-            "int main(void) {{ {} }}",
-            body.replace("; ", ";\n")
-        ));
-        site.install("cc", &script);
-        site
-    };
-    interrupt("a.c", set_up, is_reached);
+    site.install(
+        "cc",
+        &format!("case \"$*\" in *copy.c*) {script};; esac; {COMPILE}"),
+    );
+    site
+}
+
+#[test]
+fn a_limit_that_is_passed_while_localizing_keeps_the_verdict() {
+    let site = with_repairs_held_up(SWELL);
+    let why = "localizing was cut short: out of memory";
+    site.expect(&mut site.command("a.c --memory 150"), 1, why);
+    let site = with_repairs_held_up(SPIN);
+    let why = "warning: a.c: localizing was cut short: out of time";
+    site.expect(
+        &mut site.command("batch a.c --localize --timeout 1.5"),
+        1,
+        why,
+    );
 }
 
 #[test]
@@ -145,8 +159,7 @@ fn a_batch_resumes_and_keeps_its_earlier_pages() {
 fn a_limit_leaves_as_little_as_a_signal() {
     let site = with_tool("cc", STAY);
     site.expect(&mut site.command("a.c --timeout 0.2"), 3, "out of time");
-    let script = "while :; do :; done";
-    site.install("cc", script);
+    site.install("cc", SPIN);
     let mut batch = site.command("batch a.c --timeout 0.1");
     site.expect(&mut batch, 3, "out of CPU time");
 }
@@ -157,4 +170,53 @@ fn a_crashed_task_is_an_error_and_is_run_again() {
     site.expect(&mut site.command("batch a.c"), 2, "crashed: a.c");
     site.install("cc", COMPILE);
     site.expect(&mut site.command("batch a.c --resume"), 1, "with 0 of 1");
+}
+
+#[test]
+fn the_limits_of_every_command_cover_its_preprocessor() {
+    for (arguments, _) in commands().filter(|(it, _)| !it.starts_with("batch")) {
+        let code = if arguments.starts_with("stochastic") {
+            2
+        } else {
+            3
+        };
+        for (script, limit, why) in [
+            (STAY, "--timeout 0.1", "time"),
+            (SWELL, "--memory 60", "memory"),
+        ] {
+            let site = with_tool("cc", script);
+            site.expect(
+                &mut site.command(&format!("{arguments} {limit}")),
+                code,
+                why,
+            );
+        }
+    }
+}
+
+#[test]
+fn no_process_outlives_a_kill_and_the_next_run_clears_up() {
+    for (arguments, _) in commands() {
+        let site = with_tool("cc", &format!("({STAY}); :"));
+        site.0.write(
+            "plain.i",
+            "void reach_error(void); int main(void) { reach_error(); }",
+        );
+        std::fs::create_dir(site.path("tmp/fpverify-mine")).unwrap();
+        let temporaries = || {
+            let next = site.command("plain.i --verdict-only").output().unwrap();
+            assert_eq!(next.status.code(), Some(1));
+            site.path("tmp").read_dir().unwrap().count() - 1
+        };
+        let mut child = site.command(arguments).spawn().unwrap();
+        assert!(
+            eventually(|| is_reached(&site)) && temporaries() > 0,
+            "{arguments}"
+        );
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(eventually(|| site.processes().is_empty()), "{arguments}");
+        assert_eq!(temporaries(), 0, "{arguments}");
+        assert!(site.path("tmp/fpverify-mine").is_dir());
+    }
 }

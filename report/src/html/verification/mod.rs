@@ -9,8 +9,8 @@ use super::{Tone, code, count, prose};
 use crate::diff::Diff;
 use crate::wording::{promise, sentence};
 use crate::{
-    Backdrop, Counterexample, Diagnostic, Fault, Localization, Perturbations, Place, Spread,
-    Verdict, Verification,
+    Backdrop, Cause, Counterexample, Diagnostic, Engine, EngineKind, Fault, Localization,
+    Perturbations, Place, Spread, Verdict, Verification,
 };
 use askama::Template;
 use askama::filters::Safe;
@@ -58,7 +58,7 @@ struct Check<'a> {
 /// A verification as one self-contained HTML file.
 pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
     let nothing = Localization::default();
-    let found = result.localization.as_ref().unwrap_or(&nothing);
+    let found = result.verdict.localization().unwrap_or(&nothing);
     let checks = checks(result, backdrop);
     let page = Page {
         result,
@@ -75,12 +75,12 @@ pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
 /// The checks that there is something to say about, the worst first.
 fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Vec<Check<'a>> {
     let decided = result.results.iter().map(|check| Check {
-        property: check.property,
+        property: check.property.name(),
         place: &check.place,
-        verdict: Some(check.verdict),
-        run: check.counterexample.as_ref(),
-        fault: (check.localization.as_ref()).and_then(|found| found.faults.first()),
-        reason: check.reason.as_ref(),
+        verdict: Some(check.verdict.kind()),
+        run: check.verdict.counterexample(),
+        fault: (check.verdict.localization()).and_then(|found| found.faults.first()),
+        reason: check.verdict.reason(),
     });
     let mut checks: Vec<_> = decided.collect();
     checks.sort_by_key(|check| (check.run.is_none(), check.reason.is_none()));
@@ -88,7 +88,7 @@ fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Vec<Check<'a>
         checks.extend(backdrop.checks.iter().map(|(property, place)| Check {
             property,
             place,
-            verdict: Some(result.verdict).filter(|&verdict| verdict == Verdict::Safe),
+            verdict: Some(result.verdict.kind()).filter(|&verdict| verdict == Verdict::Safe),
             run: None,
             fault: None,
             reason: None,
@@ -126,7 +126,7 @@ impl Page<'_> {
     fn loop_of(&self, fault: &Fault) -> Option<&Loop> {
         let extent = fault.extents.first().filter(|_| fault.rank == 1)?;
         let shows = |it: &&Loop| it.lines.contains(&(extent.file, extent.line));
-        let is_about_numbers = fault.cause != "logic";
+        let is_about_numbers = fault.cause != Cause::Logic;
         self.loops.iter().rfind(shows).filter(|_| is_about_numbers)
     }
 
@@ -138,18 +138,23 @@ impl Page<'_> {
     }
 
     fn method(&self) -> &'static str {
-        match self.result.engine {
-            "execute" => "Running the program settled it, with no search over its inputs.",
-            "prune" => {
+        let Engine::Solver(engine) = self.result.engine else {
+            return "Every run was covered.";
+        };
+        match engine {
+            EngineKind::Execute => {
+                "Running the program settled it, with no search over its inputs."
+            }
+            EngineKind::Prune => {
                 "The inputs were split into cases, and bounds or algebra rule out a failure in \
                  each. They allow for every rounding error."
             }
-            "enumerate" => "Every input that ranges could not rule out was tried.",
-            "invariants" => {
+            EngineKind::Enumerate => "Every input that ranges could not rule out was tried.",
+            EngineKind::Invariants => {
                 "Facts that hold at every turn of each loop rule out a failure, however long \
                  the loops run."
             }
-            "sat" => {
+            EngineKind::Sat => {
                 "Every operation was encoded bit for bit, and a solver showed that no inputs \
                  lead to a failure. Every loop was shown to end within its unwinding."
             }

@@ -39,13 +39,13 @@ impl<'a> Sources<'a> {
             listings: BTreeMap::new(),
         };
         let runs = checks.iter().filter_map(|check| check.run);
-        let others = runs.filter(|&run| Some(run) != result.counterexample.as_ref());
-        for run in result.counterexample.iter().chain(others) {
-            sources.note(&run.violation.place, Tone::Bad, run.violation.message);
+        let others = runs.filter(|&run| Some(run) != result.verdict.counterexample());
+        for run in result.verdict.counterexample().into_iter().chain(others) {
+            sources.note(&run.violation.place, Tone::Bad, &run.violation.message);
             let calls = run.violation.calls.iter().map(|call| &call.place);
             calls.for_each(|place| sources.keep(place));
         }
-        for remark in result.reason.iter().chain(&result.warnings) {
+        for remark in result.verdict.reason().into_iter().chain(&result.warnings) {
             if let Some(place) = &remark.place {
                 sources.note(place, Tone::Warn, &remark.message);
             }
@@ -62,7 +62,7 @@ impl<'a> Sources<'a> {
                 _ => sources.keep(check.place),
             }
         }
-        if let Some(found) = &result.localization {
+        if let Some(found) = result.verdict.localization() {
             let suspects = found.faults.iter().flat_map(|fault| &fault.extents);
             for extent in found.trace.extents.iter().chain(suspects) {
                 sources.listing(extent.file).keep(extent.line as usize);

@@ -1,10 +1,23 @@
 //! Numbers to text and back.
 
 use fpverify_cfa::{FloatClass, Format, Op, RoundingMode, Sort, Value, eval};
-use fpverify_report::Number;
 use num_bigint::BigUint;
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::Quad;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// An integer or a float, as text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Number {
+    /// The shortest decimal that reads back as this value.
+    pub decimal: String,
+    /// A float in C's `%a` form, or an integer's bits.
+    pub hex: String,
+    /// The bits of a NaN, which the other two do not show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bits: Option<String>,
+}
 
 /// Reads an end of a range, in decimal or C's hexadecimal form, as a binary128 float.
 pub fn parse_bound(text: &str) -> Option<Value> {
@@ -30,7 +43,7 @@ pub fn parse_bound(text: &str) -> Option<Value> {
 }
 
 /// A value as text. `signed` matters only to an integer.
-pub(crate) fn show(value: Value, signed: bool) -> Number {
+pub fn show(value: Value, signed: bool) -> Number {
     let raw = format!("{:#x}", value.bits());
     let Sort::Float(format) = value.sort() else {
         let decimal = if signed {
@@ -98,7 +111,7 @@ fn decimal(bits: u128, format: Format) -> String {
 }
 
 /// A number in scientific form, with its exponent kept only if it is very large or small.
-pub(crate) fn readable(scientific: &str) -> String {
+pub fn readable(scientific: &str) -> String {
     if let Some(magnitude) = scientific.strip_prefix('-') {
         return format!("-{}", readable(magnitude));
     }

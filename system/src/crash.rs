@@ -3,7 +3,7 @@
 //! Rust and C++ both abort when an allocation fails, and a thread whose stack cannot be mapped
 //! is a panic. What tells these from bugs is the `errno` that the failed call has left.
 
-use super::process;
+use crate::signals;
 use std::cell::Cell;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +11,8 @@ use std::sync::{Mutex, OnceLock};
 
 /// The exit code of a bug, which is no verdict's.
 const INTERNAL_ERROR: i32 = 101;
+/// The exit code when the machine lacks something.
+const OUT_OF_MEMORY: i32 = 2;
 /// The memory that is set aside for the last word. It is never touched, and so costs none.
 const RESERVE_BYTES: usize = 32 << 20;
 /// How long the last word may wait for a lock that a stopped thread holds.
@@ -19,7 +21,9 @@ const PATIENCE_SECONDS: u32 = 20;
 /// Why a thread cannot go on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
+    /// A fault of this program.
     Bug,
+    /// An allocation has failed.
     Memory,
 }
 
@@ -47,13 +51,13 @@ pub fn catch() {
         // A forked child has the hook too, but neither the files nor the result are its own.
         match std::process::id() == owner {
             true => end(cause),
-            false => process::exit(INTERNAL_ERROR),
+            false => signals::exit(INTERNAL_ERROR),
         }
     }));
-    process::on_signal(libc::SIGABRT, aborted);
+    signals::on_signal(libc::SIGABRT, aborted);
     // A write past `ulimit -f` then fails as one to a full disk does.
     extern "C" fn ignore(_: i32) {}
-    process::on_signal(libc::SIGXFSZ, ignore);
+    signals::on_signal(libc::SIGXFSZ, ignore);
     if let Ok(mut reserve) = RESERVE.lock() {
         let _ = reserve.try_reserve_exact(RESERVE_BYTES);
     }
@@ -88,13 +92,13 @@ fn end(cause: Cause) -> ! {
             std::thread::sleep(std::time::Duration::from_secs(1));
         }
         drop(RESERVE.try_lock().map(|mut it| std::mem::take(&mut *it)));
-        process::on_signal(libc::SIGALRM, leave);
+        signals::on_signal(libc::SIGALRM, leave);
         // SAFETY: setting a timer touches no memory.
         unsafe { libc::alarm(PATIENCE_SECONDS) };
         LAST_WORD.get().inspect(|say| say(cause));
     }
     if earlier <= 1 {
-        process::leave_nothing();
+        signals::leave_nothing();
     }
     leave(0);
     unreachable!("the process has ended")
@@ -106,5 +110,5 @@ extern "C" fn leave(_: i32) {
         false => "error: out of memory\n",
     };
     let _ = std::io::stderr().write_all(message.as_bytes());
-    process::exit(exit_code(super::output::BAD_INPUT))
+    signals::exit(exit_code(OUT_OF_MEMORY))
 }

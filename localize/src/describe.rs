@@ -1,9 +1,10 @@
 //! A recorded run as the steps that a reader goes through.
 
-use crate::number::{readable, show};
-use fpverify_cfa::{Id, Program, Sort, Span};
-use fpverify_localize::Run;
-use fpverify_localize::trace::{FrameId, ScalarId, Step, StepId, StepKind};
+use crate::case::Case;
+use crate::rounding::ExactValues;
+use crate::trace::{FrameId, ScalarId, Step, StepId, StepKind};
+use fpverify_cfa::{Program, Sort, Span};
+use fpverify_report::number::{readable, show};
 use fpverify_report::{
     Extent, FloatDetail, SourceText, Trace, TraceFrame, TraceStep, TraceValue, TraceVariable,
 };
@@ -17,34 +18,27 @@ const STRETCH_LENGTH: usize = 12;
 /// The most variables that are brought up to date after a gap, and the most values of one step.
 const MAX_VALUES: usize = 64;
 
-pub(super) fn extent(program: &Program, span: Span) -> Extent {
-    Extent {
-        file: span.file.index(),
-        start: span.start,
-        end: span.end,
-        line: program.sources[span.file].locate(span.focus).line,
-    }
-}
-
 fn is_kept(number: usize, count: usize) -> bool {
     let period = (count / STRETCHES).max(1);
     number < STEPS_AT_ENDS || number + STEPS_AT_ENDS >= count || number % period < STRETCH_LENGTH
 }
 
-pub(super) fn describe(program: &Program, run: &Run) -> Trace {
-    let shown = run
+pub(crate) fn describe(case: &Case, exact: &ExactValues) -> Trace {
+    let program = case.subject.task.program;
+    let shown = case
         .trace
         .steps
         .entries()
         .filter(|(_, step)| step.kind != StepKind::Initial);
     let ids: Vec<_> = shown.map(|(id, _)| id).collect();
-    let occurrence = |id: &StepId| run.trace.steps[*id].occurrence;
+    let occurrence = |id: &StepId| case.trace.steps[*id].occurrence;
     let groups: Vec<_> = ids
         .chunk_by(|a, b| occurrence(a) == occurrence(b))
         .collect();
     let mut writer = Writer {
         program,
-        run,
+        case,
+        exact,
         trace: Trace::default(),
         extents: BTreeMap::new(),
         frames: BTreeMap::new(),
@@ -52,8 +46,8 @@ pub(super) fn describe(program: &Program, run: &Run) -> Trace {
     };
     // The last write of each variable since the last step that was kept.
     let mut unseen = BTreeMap::<ScalarId, StepId>::new();
-    let scalar = |&id: &StepId| Some((run.trace.steps[id].scalar?, id));
-    let initial = run
+    let scalar = |&id: &StepId| Some((case.trace.steps[id].scalar?, id));
+    let initial = case
         .trace
         .steps
         .entries()
@@ -61,7 +55,8 @@ pub(super) fn describe(program: &Program, run: &Run) -> Trace {
     unseen.extend(initial.filter_map(|(id, _)| scalar(&id)));
     let mut number = 0;
     for group in &groups {
-        let statement = run.statement(&run.trace.steps[group[0]]);
+        let statement = case.trace.steps[group[0]].statement;
+        let statement = statement.map(|id| case.source.statements[id].span);
         match statement.filter(|_| is_kept(number, groups.len())) {
             Some(statement) => {
                 let earlier = std::mem::take(&mut unseen)
@@ -93,7 +88,8 @@ pub(super) fn describe(program: &Program, run: &Run) -> Trace {
 /// Lists each extent, frame and variable when it is first needed.
 struct Writer<'a> {
     program: &'a Program,
-    run: &'a Run,
+    case: &'a Case<'a>,
+    exact: &'a ExactValues,
     trace: Trace,
     extents: BTreeMap<Span, usize>,
     frames: BTreeMap<FrameId, usize>,
@@ -103,14 +99,14 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn extent(&mut self, span: Span) -> usize {
         *self.extents.entry(span).or_insert_with(|| {
-            self.trace.extents.push(extent(self.program, span));
+            self.trace.extents.push(Extent::new(self.program, span));
             self.trace.extents.len() - 1
         })
     }
 
     /// The generated entry has no frame of its own.
     fn frame(&mut self, id: FrameId) -> usize {
-        let calls = &self.run.trace.frames;
+        let calls = &self.case.trace.frames;
         let caller = |id| {
             calls[id]
                 .caller
@@ -138,7 +134,7 @@ impl Writer<'_> {
         };
         let sets_parameter =
             |&(_, call): &(FrameId, Span)| is_inside(call) && !is_inside(step.span);
-        let caller = self.run.trace.frames[step.frame].caller;
+        let caller = self.case.trace.frames[step.frame].caller;
         caller
             .filter(sets_parameter)
             .map_or(step.frame, |(frame, _)| frame)
@@ -146,7 +142,7 @@ impl Writer<'_> {
 
     fn variable(&mut self, id: ScalarId) -> usize {
         if !self.variables.contains_key(&id) {
-            let scalar = &self.run.trace.scalars[id];
+            let scalar = &self.case.trace.scalars[id];
             let frame = scalar.frame.map(|frame| self.frame(frame));
             self.variables.insert(id, self.trace.variables.len());
             self.trace.variables.push(TraceVariable {
@@ -158,7 +154,7 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, number: usize, statement: Span, earlier: &[StepId], own: &[StepId]) {
-        let steps = &self.run.trace.steps;
+        let steps = &self.case.trace.steps;
         let is_shown = |step: &Step| match step.kind {
             StepKind::Branch | StepKind::Failure => false,
             _ => !step.is_address || step.scalar.is_some(),
@@ -183,7 +179,7 @@ impl Writer<'_> {
             number,
             statement: self.extent(statement),
             frame: self.frame(self.frame_of(&steps[own[0]], statement)),
-            relevant: own.iter().any(|&id| self.run.is_relevant[id]),
+            relevant: own.iter().any(|&id| self.case.slice.steps[id].is_some()),
             taken: decision.map(|&id| steps[id].value.is_true()),
             values: earlier
                 .iter()
@@ -195,18 +191,18 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, id: StepId) -> TraceValue {
-        let (run, step) = (self.run, &self.run.trace.steps[id]);
+        let (case, step) = (self.case, &self.case.trace.steps[id]);
         let detail = |format: fpverify_cfa::Format| FloatDetail {
             bits: format!("{:x}", step.value.bits()),
             width: format.width(),
             exponent_bits: format.exponent_bits(),
-            exact: run
+            exact: self
                 .exact
                 .get(id)
                 .map(|exact| readable(&exact.to_decimal(format.precision() / 3 + 3))),
-            bits_lost: (run.exact.bits_lost(id, step.value) * 10.0).round() / 10.0,
+            bits_lost: (self.exact.bits_lost(id, step.value) * 10.0).round() / 10.0,
         };
-        let mut value = show(step.value, !run.trace.is_unsigned(step));
+        let mut value = show(step.value, !case.trace.is_unsigned(step));
         if step.is_address {
             value.decimal.clone_from(&value.hex);
         }
