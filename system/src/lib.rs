@@ -5,6 +5,7 @@
 
 mod cgroup;
 pub mod crash;
+mod ddmin;
 pub mod digest;
 mod lifeline;
 mod limits;
@@ -16,6 +17,7 @@ pub mod signals;
 mod usage;
 pub mod watchdog;
 
+pub use ddmin::ddmin;
 pub use lifeline::Lifeline;
 pub use limits::{Exceeded, Limits, memory_limit};
 pub use read::{MAX_FILE_BYTES, decode, is_utf16, read, read_text, with_slashes};
