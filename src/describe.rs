@@ -65,6 +65,7 @@ pub(crate) fn counterexample(
             Indeterminate::MissingReturn => "missing return value",
             Indeterminate::Library | Indeterminate::Text => "library result",
             Indeterminate::Contraction => "fused product",
+            Indeterminate::Nan => "bits of a NaN",
         }
         .into(),
         place: Place::bare(program, choice.user_span),

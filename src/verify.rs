@@ -7,6 +7,7 @@ use crate::{
 };
 use fpverify_cfa::work::{self, Work};
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
+use fpverify_frontend::Cache;
 use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
 use fpverify_report::{Conclusion, Engine, ReasonKind, Verification};
@@ -21,9 +22,59 @@ pub(crate) const GROWTH: u64 = 4;
 /// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
 /// call [`Monitor::give_up`] from another thread.
 pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
+    verify_with(request, monitor, &Cache::default())
+}
+
+/// Verifies each way in which the files are built, until one is not safe.
+pub(crate) fn verify_with(
+    request: &Request,
+    monitor: &Monitor,
+    cache: &Cache,
+) -> Result<Verification, Error> {
     request.solver.sat.backend().check_installed()?;
-    let mut prepared = Prepared::new(request, monitor)?;
-    prepared.summary.digest = fpverify_system::digest::finish();
+    let mut request = request.clone();
+    request.compile.way = 0;
+    let mut prepared = Prepared::with_cache(&request, monitor, cache)?.with_checks()?;
+    let digest = fpverify_system::digest::finish();
+    let mut assumptions = Vec::new();
+    loop {
+        prepared.summary.digest = digest.clone();
+        let count = prepared.program.way.count;
+        let result = verify_way(&request, prepared, &assumptions, monitor)?;
+        request.compile.way += 1;
+        if result.verdict != fpverify_report::Verdict::Safe || request.compile.way >= count {
+            return Ok(result);
+        }
+        assumptions = result.assumptions;
+        prepared = Prepared::with_cache(&request, monitor, cache)?;
+    }
+}
+
+/// Makes the proof of one way stand for those before it too, which have the `earlier` assumptions.
+fn join_proofs(result: &mut Verification, prepared: &Prepared, earlier: &[String]) {
+    let (Some(own), way) = (prepared.way_assumption(), &prepared.program.way) else {
+        return;
+    };
+    result.assumptions.retain(|text| *text != own);
+    for text in earlier {
+        if !result.assumptions.contains(text) {
+            result.assumptions.push(text.clone());
+        }
+    }
+    if way.number + 1 == way.count {
+        let count = way.count;
+        result
+            .assumptions
+            .insert(1, format!("each of the {count} ways to build it"));
+    }
+}
+
+fn verify_way(
+    request: &Request,
+    prepared: Prepared,
+    earlier: &[String],
+    monitor: &Monitor,
+) -> Result<Verification, Error> {
     let prepared = Arc::new(prepared);
     localization::check_names(request, &prepared.program)?;
     monitor.state().prepared = Some(prepared.clone());
@@ -52,7 +103,14 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
         result.verdict = Conclusion::unknown(ReasonKind::MayBeVacuous, reason);
         return Ok(result);
     }
-    if !monitor.settle(&result, finding.failure()) {
+    let (is_safe, way) = (finding.verdict == Verdict::Safe, &prepared.program.way);
+    if is_safe {
+        join_proofs(&mut result, &prepared, earlier);
+    }
+    if is_safe && way.number + 1 < way.count {
+        // It must not stand yet: the time may run out on another way.
+        return Ok(result);
+    } else if !monitor.settle(&result, finding.failure()) {
         return Ok(monitor.give_up(Limit::Time));
     }
     match &finding.verdict {

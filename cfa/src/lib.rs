@@ -42,7 +42,7 @@ pub use program::{FunctionId, Global, GlobalId, Initializer, Program, Volatility
 pub use property::{Check, Indeterminate, Properties, Property};
 pub use source::{FileId, Location, SourceFile, Sources, Span};
 pub use target::{
-    Architecture, Build, Compiler, Contraction, FenvBits, Formats, Library, NanRule, Target,
+    Architecture, Build, Compiler, Contraction, FenvBits, Formats, Library, NanRule, Target, Way,
 };
 pub use task::{Consequence, Site, Sites, Task};
 pub use validate::Malformed;

@@ -2,7 +2,7 @@
 
 use crate::syntax::Syntax;
 use crate::{
-    Action, Body, Function, IdVec, Operand, Sources, Span, Target, Types, Variable, define_id,
+    Action, Body, Function, IdVec, Operand, Sources, Span, Target, Types, Variable, Way, define_id,
 };
 use std::sync::Arc;
 
@@ -24,6 +24,8 @@ pub struct Program {
     pub syntax: Arc<Syntax>,
     /// The types, and the target.
     pub types: Types,
+    /// Which build of its files it is.
+    pub way: Way,
     /// The functions.
     pub functions: IdVec<FunctionId, Function>,
     /// The global variables, static locals and string literals.

@@ -267,6 +267,8 @@ pub enum Indeterminate {
     Library,
     /// It is part of a text that `sprintf` makes. No real run need have this value.
     Text,
+    /// The processor or the compiler decides it: the sign or payload of a NaN.
+    Nan,
     /// The compiler decides it: whether to fuse a product into a sum.
     Contraction,
 }

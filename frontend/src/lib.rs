@@ -3,7 +3,9 @@
 mod clash;
 mod commands;
 mod error;
+mod headers;
 mod library;
+mod load;
 mod lower;
 mod options;
 mod parse;
@@ -15,6 +17,7 @@ mod types;
 
 pub use error::{Error, Place};
 pub use library::link_models;
+pub use load::Cache;
 pub use options::{Options, PreprocessorFlag};
 pub use prepare::{Preparation, Prepared, prepare};
 pub use text::{Token, TokenKind, lex};
@@ -25,9 +28,10 @@ use std::path::PathBuf;
 /// Enough for the deepest nesting that the parser accepts. Only what is used is ever mapped.
 const STACK_BYTES: usize = 512 << 20;
 
-/// Compiles and links files. With none, it takes those of [`Options::compile_commands`].
+/// Compiles and links files, and those of [`Options::compile_commands`] that they need. With no
+/// files, it starts from the one that defines [`Options::entry`], or else `main`.
 pub fn compile(files: &[PathBuf], options: &Options) -> Result<Program, Error> {
-    translate(files, Vec::new(), options)
+    compile_with(files, &[], options, &Cache::default())
 }
 
 /// Compiles and links texts, each as if it were stored at its path.
@@ -41,34 +45,31 @@ pub fn compile(files: &[PathBuf], options: &Options) -> Result<Program, Error> {
 /// ```
 pub fn compile_texts(texts: Vec<SourceFile>, options: &Options) -> Result<Program, Error> {
     let files: Vec<PathBuf> = texts.iter().map(|text| text.path.clone()).collect();
-    translate(&files, texts, options)
+    compile_with(&files, &texts, options, &Cache::default())
 }
 
-/// `texts` stand for the first of `files`.
-fn translate(
+/// As [`compile`], with what earlier compilations have found. Each of `texts` stands for the file
+/// at its path.
+pub fn compile_with(
     files: &[PathBuf],
-    texts: Vec<SourceFile>,
+    texts: &[SourceFile],
     options: &Options,
+    cache: &Cache,
 ) -> Result<Program, Error> {
-    let mut plan = commands::plan(files, options)?;
-    let target = commands::target(&mut plan, options)?;
     on_large_stack(move || {
-        let mut tree = tree::Tree::new(target);
-        tree.real_library = options.real_library;
-        let mut program = Program::default();
-        (program.types.target, program.entry) = (target, options.entry.clone());
-        let mut texts = texts.into_iter();
-        let files = plan
-            .into_iter()
-            .map(|(path, flags)| (path, texts.next(), flags));
-        let expand = |(path, given, flags): (_, _, commands::Flags)| {
-            Ok((text::expand(path, given, &flags, target)?, flags.dialect))
+        let (
+            load::Loaded {
+                mut tree, sources, ..
+            },
+            way,
+        ) = load::load(files, texts, options, cache)?;
+        let mut program = Program {
+            sources,
+            way,
+            entry: options.entry.clone(),
+            ..Program::default()
         };
-        pipeline::run(files, options.jobs, expand, |(expanded, dialect)| {
-            text::with_tokens(expanded, &mut program.sources, |unit| {
-                parse::parse(unit, dialect, options.error_label.as_deref(), &mut tree)
-            })
-        })?;
+        program.types.target = tree.types.target;
         if options.real_library {
             library::leave_to_real_library(&mut tree);
         }

@@ -6,8 +6,13 @@ use std::path::PathBuf;
 /// What a compiler's command line would say.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The target, unless the compile commands say.
-    pub target: Target,
+    /// A target to build for, which needs no compiler of its own. With neither this, [`Self::cc`] nor
+    /// compile commands, the build is this machine's `cc` at any of `-O0` to `-O3`.
+    pub target: Option<Target>,
+    /// A compiler and its flags. It replaces that of the compile commands, and its flags follow theirs.
+    pub cc: Vec<String>,
+    /// Whether to take a build with `-ffast-math` or its parts as it is written, instead of refusing it.
+    pub ignore_fast_math: bool,
     /// `-I`, `-D` and `-U`, in order.
     pub preprocessor: Vec<PreprocessorFlag>,
     /// The language standard as gcc spells it, such as `c11` or `gnu17`.
@@ -19,6 +24,10 @@ pub struct Options {
     /// The only function that will be called from outside, if it is known. A name that two files
     /// define is then an error only if that function can come to use it.
     pub entry: Option<String>,
+    /// The other names that will be used from outside, whose files are needed too.
+    pub also_needed: Vec<String>,
+    /// Which of the [ways](fpverify_cfa::Way) in which the files are built, from 0.
+    pub way: usize,
     /// How many files may be preprocessed at a time; 0 counts as 1.
     pub jobs: usize,
     /// Whether the program will be run with the real C library. Then `exit`, `assert`, `setjmp`

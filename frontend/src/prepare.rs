@@ -53,6 +53,7 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     let exceptions = globals().find(|&id| program.globals[id].variable.name == EXCEPTIONS_GLOBAL);
 
     let initialized = pass::simplify(&mut program);
+    let nans = pass::TargetNans::of(&program);
     if let Some(fusion) = wanted.fusion {
         pass::contract(&mut program, fusion);
     }
@@ -62,6 +63,12 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
         ..wanted.instrumentation
     };
     let mut settled = pass::instrument(&mut program, settings);
+    if let Some(nans) = nans {
+        nans.apply(
+            &mut program,
+            properties.covers(Check::Nan) && !settings.past_failures,
+        );
+    }
     if properties.covers(Check::Uninitialized) {
         settled += initialized;
     }

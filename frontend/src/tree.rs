@@ -322,7 +322,7 @@ impl ExprKind {
 }
 
 impl Statement {
-    fn for_each_operand(&self, visit: &mut dyn FnMut(ExprId)) {
+    pub fn for_each_operand(&self, visit: &mut dyn FnMut(ExprId)) {
         match self {
             Self::Evaluate(value)
             | Self::Branch {

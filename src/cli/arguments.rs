@@ -94,10 +94,20 @@ pub struct Source {
     /// Take each file's flags from a compile_commands.json
     #[arg(long, value_name = "FILE")]
     compile_commands: Option<PathBuf>,
-    /// The sizes of `long` and of pointers
-    #[arg(long, value_name = "MODEL", default_value = "LP64",
+    /// Build with this gcc or clang and these flags, as in 'clang -O2' [default: cc, at any of -O0
+    /// to -O3]
+    #[arg(long, value_name = "COMMAND", value_parser = values::command)]
+    cc: Option<values::Words>,
+    /// Build for this processor as gcc does; no cross compiler is needed
+    #[arg(long, value_name = "NAME", value_parser = one_of(Target::NAMED))]
+    target: Option<Target>,
+    /// SV-COMP's names for the targets x86_64 and i386
+    #[arg(long, value_name = "MODEL", conflicts_with = "target",
           value_parser = one_of([("LP64", Target::X86_64), ("ILP32", Target::I386)]))]
-    data_model: Target,
+    data_model: Option<Target>,
+    /// Verify a build with -ffast-math as it is written, though its compiler may change the results
+    #[arg(long)]
+    ignore_fast_math: bool,
 }
 
 #[derive(Args)]
@@ -129,7 +139,8 @@ struct Arithmetic {
     /// The rounding mode at the start; also rne, rna, rtp, rtn, rtz
     #[arg(long, value_name = "MODE", default_value = "nearest", value_parser = values::rounding())]
     rounding: Modes,
-    /// Fuse products into sums: never, within each expression, or in any way [default: off]
+    /// Fuse products into sums: never, within each expression, or in any way [default: as the
+    /// build may]
     #[arg(long, value_name = "WHEN",
           value_parser = one_of([("off", None), ("on", Some(Fusion::WithinExpressions)), ("any", Some(Fusion::Any))]))]
     fp_contract: Option<std::option::Option<Fusion>>,
@@ -186,7 +197,9 @@ impl Source {
     pub fn into_options(self, matches: &ArgMatches) -> (Vec<PathBuf>, fpverify_frontend::Options) {
         let options = fpverify_frontend::Options {
             preprocessor: self.preprocessor(matches),
-            target: self.data_model,
+            target: self.target.or(self.data_model),
+            cc: self.cc.map(|words| words.0).unwrap_or_default(),
+            ignore_fast_math: self.ignore_fast_math,
             std: self.std,
             compile_commands: self.compile_commands,
             ..Default::default()

@@ -54,6 +54,18 @@ pub fn property(text: &str) -> Result<PropertyChoice, String> {
     }
 }
 
+/// A command, split as a shell splits it.
+#[derive(Clone)]
+pub struct Words(pub Vec<String>);
+
+pub fn command(text: &str) -> Result<Words, &'static str> {
+    match shlex::split(text) {
+        None => Err("a quote is never closed"),
+        Some(words) if words.is_empty() => Err("expected a compiler, and perhaps its flags"),
+        Some(words) => Ok(Words(words)),
+    }
+}
+
 pub fn witness(text: &str) -> Result<(PathBuf, Format), &'static str> {
     Format::of(text.as_ref())
         .map(|format| (text.into(), format))

@@ -4,9 +4,20 @@ use super::{Prepared, does};
 use crate::number::show;
 use crate::{Request, rounding_name};
 use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
-use fpverify_cfa::{Action, Check, FloatOp, Op, Storage};
+use fpverify_cfa::{Action, Check, FloatOp, Op, Storage, Way};
+
+const FAST_MATH: &str = "the code computes as it is written, though the build's fast-math flags let \
+                         the compiler change it";
 
 impl Prepared {
+    /// Which build is meant, if the files have several.
+    pub fn way_assumption(&self) -> Option<String> {
+        let Way {
+            count, distinction, ..
+        } = &self.program.way;
+        (*count > 1).then(|| format!("one of {count} ways to build it: {distinction}"))
+    }
+
     pub(super) fn assumptions(&self, request: &Request) -> Vec<String> {
         let program = &self.program;
         let reachable = pass::reachable_functions(program, self.entry.callee);
@@ -15,15 +26,12 @@ impl Prepared {
         let user_uses = |test: fn(&Action) -> bool| {
             functions().any(|function| !function.is_model && does(function, test))
         };
-        let machine = match program.target().pointer_width() {
-            64 => "x86-64 Linux (LP64)",
-            _ => "i386 Linux with SSE (ILP32)",
-        };
+        let machine = program.target();
         let rounding = match request.modes() {
             [mode] => rounding_name(*mode),
             _ => "any",
         };
-        let subnormals = if request.flush_subnormals {
+        let subnormals = if machine.flushes_subnormals {
             "flushed to zero"
         } else {
             "kept"
@@ -36,6 +44,10 @@ impl Prepared {
         let mut all = vec![format!(
             "{machine}, rounding {rounding}, subnormals {subnormals}, {fusion}"
         )];
+        all.extend(self.way_assumption());
+        if machine.build.ignores_fast_math {
+            all.push(FAST_MATH.into());
+        }
         if uses(|action| {
             matches!(
                 action,

@@ -9,7 +9,7 @@ use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
     Action, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites, SourceFile, Task,
 };
-use fpverify_frontend::{self as frontend, Preparation};
+use fpverify_frontend::{self as frontend, Cache, Preparation};
 use fpverify_report::Verification;
 
 /// An instrumented program with its entry.
@@ -34,7 +34,7 @@ impl Prepared {
         Self::even_without_checks(request, monitor)?.with_checks()
     }
 
-    fn with_checks(self) -> Result<Self, Error> {
+    pub fn with_checks(self) -> Result<Self, Error> {
         match self.has_checks || self.selection.allows_no_checks {
             true => Ok(self),
             false => Err(Error::NothingToCheck(self.selection.names.join(", "))),
@@ -42,6 +42,11 @@ impl Prepared {
     }
 
     pub fn even_without_checks(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
+        Self::with_cache(request, monitor, &Cache::default())
+    }
+
+    /// As [`Self::even_without_checks`], with what earlier compilations of the files have found.
+    pub fn with_cache(request: &Request, monitor: &Monitor, cache: &Cache) -> Result<Self, Error> {
         let selection = Selection::new(&request.properties)?;
         let mut options = compile_options(request);
         if let Some(label) = &selection.error_label
@@ -51,7 +56,8 @@ impl Prepared {
                 "--error-label and the property file name different labels",
             ));
         }
-        let program = monitor.timed("compile", || frontend::compile(&request.files, &options))?;
+        let compile = || frontend::compile_with(&request.files, &[], &options, cache);
+        let program = monitor.timed("compile", compile)?;
         let fusion = match (request.fusion, program.target().build.fusing()) {
             (Some(fusion), _) => fusion,
             (None, Contraction::Off) => None,
@@ -66,7 +72,7 @@ impl Prepared {
     pub fn with_texts(&self, request: &Request, texts: Vec<SourceFile>) -> Result<Self, Error> {
         let mut options = compile_options(request);
         options.error_label = options.error_label.or(self.selection.error_label.clone());
-        let program = frontend::compile_texts(texts, &options)?;
+        let program = frontend::compile_with(&request.files, &texts, &options, &Cache::default())?;
         Self::from_program(program, request, self.selection.clone(), self.fusion)?.with_checks()
     }
 

@@ -2,7 +2,7 @@
 
 use super::{HEADER, Request, refusal};
 use crate::Error;
-use fpverify_cfa::{Contraction, Program};
+use fpverify_cfa::{Architecture, Contraction, Program};
 use fpverify_frontend::{self as frontend, PreprocessorFlag};
 use fpverify_stochastic::Image;
 use std::ffi::CString;
@@ -34,9 +34,13 @@ pub(super) fn program(request: &Request, scratch: &Path) -> Result<Program, Erro
     let sources = request.files.iter().filter(|file| !is_compiled(file));
     let sources: Vec<_> = sources.cloned().collect();
     let mut program = frontend::compile(&sources, &options)?;
-    if program.target().build.fusing() != Contraction::Off {
+    if program.target().architecture != Architecture::X86_64 {
         return Err(Error::Conflict(
-            "the compile commands let products fuse into sums, which `stochastic` does not do; \
+            "`stochastic` runs the program here, so it must be built for x86-64",
+        ));
+    } else if program.target().build.fusing() != Contraction::Off {
+        return Err(Error::Conflict(
+            "the build's flags let products fuse into sums, which `stochastic` does not do; \
              add -ffp-contract=off to them",
         ));
     }

@@ -70,10 +70,16 @@ pub fn check_witness(
 /// The request with the witness's data model, and with its property if the request names none.
 fn adapt(request: &Request, witness: &Witness) -> Request {
     let mut request = request.clone();
-    request.compile.target = match witness.is_32_bit {
-        true => Target::I386,
-        false => Target::X86_64,
-    };
+    let compile = &mut request.compile;
+    let is_x86 = compile
+        .target
+        .is_none_or(|named| named.architecture.is_x86());
+    if is_x86 && compile.cc.is_empty() && compile.compile_commands.is_none() {
+        compile.target = Some(match witness.is_32_bit {
+            true => Target::I386,
+            false => Target::X86_64,
+        });
+    }
     if request.properties.is_empty() {
         let names = witness.specification.split(", ");
         let names = names.map(|name| {

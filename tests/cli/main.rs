@@ -2,6 +2,7 @@
 
 mod batch;
 mod browser;
+mod builds;
 mod corpus;
 mod defaults;
 mod doc_commands;

@@ -144,7 +144,10 @@ fn compile_commands() {
 fn commands_that_cannot_be_honoured_are_refused() {
     let project = Project::new("");
     for (command, why) in [
-        (&b"C:\\\\VC\\\\cl.exe /fp:fast a.c"[..], "`Windows`"),
+        (
+            &b"C:\\\\VC\\\\cl.exe /fp:fast a.c"[..],
+            "cl.exe` is not gcc or clang",
+        ),
         (b"cc -DNAME=Ren\xe9e a.c", "is not UTF-8"),
     ] {
         let start = br#"[{"directory": ".", "file": "a.c", "command": ""#;

@@ -31,7 +31,12 @@ pub fn compile(source: &Path, target: Target, flags: &[&str], binary: &Path) -> 
     ]);
     gcc.arg("-Wno-packed-bitfield-compat");
     if target == Target::I386 {
-        gcc.args(["-m32", "-msse2", "-mfpmath=sse"]);
+        gcc.args([
+            "-m32",
+            "-msse2",
+            "-mfpmath=sse",
+            "-idirafter/usr/include/x86_64-linux-gnu",
+        ]);
     }
     let output = gcc
         .args(flags)

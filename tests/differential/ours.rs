@@ -78,7 +78,7 @@ impl Subject {
         let files = [("harness.i", harness.as_str()), ("program.c", text)];
         let files = files.map(|(path, text)| SourceFile::new(path.into(), text.into()));
         let options = Options {
-            target,
+            target: Some(target),
             ..Options::default()
         };
         let program = fpverify_frontend::compile_texts(files.into(), &options)

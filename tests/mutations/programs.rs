@@ -88,7 +88,7 @@ fn request(file: &Path) -> Request {
         request.properties.truncate(1);
     }
     if chosen(5) && file.extension() == Some("i".as_ref()) {
-        request.compile.target = fpverify_cfa::Target::I386;
+        request.compile.target = Some(fpverify_cfa::Target::I386);
     }
     request
 }

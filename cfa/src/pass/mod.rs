@@ -13,6 +13,7 @@ mod flow;
 mod instrument;
 mod lifetime;
 mod missing_result;
+mod nan;
 mod parts;
 mod probe;
 mod promote;
@@ -27,6 +28,7 @@ pub use entry::{
 };
 pub use instrument::{Instrumentation, instrument};
 pub use lifetime::end_lifetimes;
+pub use nan::TargetNans;
 pub use probe::{Probe, has_assumptions, probe_assertions, probe_assumptions};
 pub use sites::{in_use, reachable_functions, sites};
 pub use termination::{count_iterations, watch_loops};

@@ -92,3 +92,25 @@ impl Build {
         }
     }
 }
+
+/// One of the ways in which the same files are built, such as with and without a macro. A verdict
+/// on the files needs one on each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Way {
+    /// Which it is, from 0.
+    pub number: usize,
+    /// How many there are.
+    pub count: usize,
+    /// What tells it from the others, if there are any.
+    pub distinction: String,
+}
+
+impl Default for Way {
+    fn default() -> Self {
+        Self {
+            number: 0,
+            count: 1,
+            distinction: String::new(),
+        }
+    }
+}

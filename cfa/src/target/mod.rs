@@ -3,7 +3,7 @@
 mod build;
 mod processor;
 
-pub use build::{Build, Compiler, Contraction};
+pub use build::{Build, Compiler, Contraction, Way};
 pub use processor::{Architecture, FenvBits, Formats, NanRule};
 
 use crate::{Format, Sort};
@@ -65,6 +65,26 @@ pub struct Target {
     pub library: Library,
     /// What the compiler may do, in any of the files.
     pub build: Build,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let compiler = match self.build.compiler {
+            Compiler::Gcc => "gcc",
+            Compiler::Clang => "clang",
+        };
+        let level = match (self.build.is_stated, self.build.may_optimize) {
+            (false, _) => "at -O0 to -O3",
+            (true, true) => "optimizing",
+            (true, false) => "at -O0",
+        };
+        write!(
+            f,
+            "{}, {}, {compiler} {level}",
+            self.processor(),
+            self.library
+        )
+    }
 }
 
 impl Default for Target {
@@ -176,6 +196,42 @@ impl Target {
             (Architecture::I386, 8 | 12) => 4,
             _ => size,
         }
+    }
+
+    /// What `aligned` means with no number.
+    pub fn biggest_alignment(self) -> u64 {
+        if self.architecture == Architecture::Arm {
+            8
+        } else {
+            16
+        }
+    }
+
+    /// Whether files that are built for the two can be verified as one program.
+    pub fn links_with(self, other: Self) -> bool {
+        let key = |own: Self| (own.architecture, own.hardware, own.build.compiler);
+        key(self) == key(other)
+    }
+
+    /// The processor, in words.
+    pub fn processor(self) -> String {
+        let name = match self.architecture {
+            Architecture::X86_64 => "x86-64",
+            Architecture::I386 => "i386 with SSE",
+            Architecture::Aarch64 => "AArch64",
+            Architecture::Arm => "32-bit Arm",
+            Architecture::Riscv32 => "32-bit RISC-V",
+            Architecture::Riscv64 => "64-bit RISC-V",
+        };
+        let unit = match self.hardware {
+            Formats::NONE => " with no FPU",
+            Formats::SINGLE => " with a single-precision FPU",
+            _ if self.pointer_width() == 32 && !self.architecture.is_x86() => {
+                " with a double-precision FPU"
+            }
+            _ => "",
+        };
+        format!("{name}{unit}")
     }
 
     /// Whether arithmetic in a format follows the rounding mode and raises the exception flags.

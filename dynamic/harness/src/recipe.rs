@@ -57,7 +57,13 @@ impl Recipe {
             .then_some("-fwrapv"),
         );
         if program.target().architecture == Architecture::I386 {
-            flags.extend(["-m32", "-msse2", "-mfpmath=sse"]);
+            // Debian has the kernel's headers for i386 only in the folder of x86-64.
+            flags.extend([
+                "-m32",
+                "-msse2",
+                "-mfpmath=sse",
+                "-idirafter/usr/include/x86_64-linux-gnu",
+            ]);
         }
         flags.extend(detector);
         flags.extend(
@@ -140,6 +146,14 @@ impl Recipe {
             (
                 failure.compile.compile_commands.is_some(),
                 "it needs the flags of the compile commands",
+            ),
+            (
+                !failure.compile.cc.is_empty(),
+                "it needs the compiler and the flags of --cc",
+            ),
+            (
+                !program.target().architecture.is_x86(),
+                "it is built for this machine, not for the target",
             ),
         ];
         let trap = match check {

@@ -139,7 +139,7 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
     Some(match name {
         "assert" | "__VERIFIER_assert" => (Intrinsic::Assert, ANY),
         "__VERIFIER_assume" => (Intrinsic::Assume, ANY),
-        "__assert_fail" | "__assert_perror_fail" | "__assert" => {
+        "__assert_fail" | "__assert_perror_fail" | "__assert" | "__assert_func" => {
             (Intrinsic::Fail(Check::Assertion), ANY)
         }
         _ if is_error_function(name) => (Intrinsic::Fail(Check::ErrorCall), ANY),

@@ -178,4 +178,5 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
         None,
         tree,
     )
+    .map(drop)
 }

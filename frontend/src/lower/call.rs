@@ -248,7 +248,12 @@ impl Builder<'_, '_> {
     /// The alignment and the bytes of an argument on the stack.
     fn stack_layout(&self, ty: Type) -> (u64, u64) {
         let word = self.types.word_bytes();
-        let align = if word == 8 && self.types.align(ty) >= 16 {
+        // RISC-V's `va_list` is one pointer, which cannot tell how far it is from the start.
+        let is_padded = matches!(
+            self.types.target.architecture,
+            Architecture::X86_64 | Architecture::Aarch64
+        );
+        let align = if is_padded && self.types.align(ty) >= 16 {
             16
         } else {
             word
@@ -291,6 +296,12 @@ impl Builder<'_, '_> {
                 (NEXT_ARGUMENT, area),
                 (FIRST_ARGUMENT, area),
             ][..],
+            Architecture::Aarch64 => &[
+                (0, area),
+                (64, area),
+                (FIRST_ARGUMENT, area),
+                (192, number(Sort::Int(64), 0)),
+            ],
             _ => &[(0, area)],
         };
         for &(bit_offset, value) in fields {

@@ -4,7 +4,7 @@ use super::Yield;
 use super::builder::{Builder, number, truth};
 use crate::library::{Relation, Test};
 use fp2bv::Format;
-use fpverify_cfa::{Architecture, FloatClass, Op, Operand, Sort, Span};
+use fpverify_cfa::{Architecture, Compiler, FloatClass, Op, Operand, Sort, Span};
 
 /// glibc's numbers for NaN, infinite, normal, subnormal and zero.
 const GLIBC_CLASSES: [i128; 5] = [0, 1, 4, 3, 2];
@@ -17,7 +17,8 @@ impl Builder<'_, '_> {
     /// The results are those of gcc's inline code and of glibc, which are not always 1.
     pub fn test(&mut self, test: Test, x: Operand, classes: &[Operand], span: Span) -> Operand {
         let format = self.body.sort(&x).format().expect("it is a float");
-        let is_i386 = self.types.target.architecture == Architecture::I386;
+        let target = self.types.target;
+        let is_i386 = target.architecture == Architecture::I386;
         let mut is = |class| self.compute(Op::Is(class), &[x], span);
         let (holds, result) = match test {
             Test::Nan { in_library } => (
@@ -38,6 +39,16 @@ impl Builder<'_, '_> {
             Test::SignBit { in_library } => {
                 let result = match (in_library, format) {
                     (false, _) if matches!(x, Operand::Constant(_)) => 1,
+                    (false, _) if target.build.compiler == Compiler::Clang => 1,
+                    (_, Format::BINARY32) if !target.architecture.is_x86() => i32::MIN.into(),
+                    // gcc masks the word that holds the sign, if that is as wide as an `int`.
+                    _ if !target.architecture.is_x86() => {
+                        if target.pointer_width() == 32 {
+                            i32::MIN.into()
+                        } else {
+                            1
+                        }
+                    }
                     (_, Format::X87) => 512,
                     (true, Format::BINARY32 | Format::BINARY64) if is_i386 => 512,
                     (true, Format::BINARY128) if is_i386 => i32::MIN.into(),

@@ -83,7 +83,7 @@ impl Builder<'_, '_> {
         {
             let span = self.linker.tree.symbols[hook].span;
             self.unsupported(
-                "a `constructor` or `destructor` function",
+                "code that runs outside `main`, as a `constructor`, a `destructor` or `.init_array` has it",
                 self.types.void,
                 span,
             );

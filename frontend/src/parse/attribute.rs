@@ -1,11 +1,48 @@
-//! GNU and C23 attributes. Those that change meaning are kept, and the rest are skipped.
+//! GNU and C23 attributes. Each is honoured, known to be harmless, or refused.
 
 use super::{Parsed, Parser, fail};
-use crate::commands::loosens_arithmetic;
 use crate::text::{Token, TokenKind};
 use crate::types::{Floating, Kind, Type};
+use fpverify_cfa::Library;
 
 const MAX_ALIGNMENT: i128 = 1 << 28;
+
+/// The attributes that steer only diagnostics, linking, calling or the speed of code, or that
+/// promise something of a function whose body is verified anyway.
+const HARMLESS: &str = "nothrow leaf nonnull const pure malloc noreturn _Noreturn access format \
+    format_arg warn_unused_result alloc_size alloc_align deprecated unavailable unused used retain \
+    maybe_unused nodiscard fallthrough always_inline gnu_inline artificial flatten noinline noipa \
+    noclone no_icf hot cold visibility returns_nonnull returns_twice sentinel nonstring warning error \
+    may_alias simd externally_visible no_reorder common nocommon tls_model noplt designated_init \
+    warn_if_not_aligned gcc_struct assume_aligned interrupt isr naked long_call short_call pcs \
+    cmse_nonsecure_entry cmse_nonsecure_call regparm cdecl stdcall fastcall sysv_abi ms_abi \
+    force_align_arg_pointer no_caller_saved_registers nocf_check indirect_return no_split_stack \
+    no_instrument_function no_profile_instrument_function no_stack_protector stack_protect \
+    no_sanitize no_sanitize_address no_sanitize_thread no_sanitize_undefined no_sanitize_coverage \
+    no_address_safety_analysis patchable_function_entry zero_call_used_regs uninitialized fd_arg \
+    fd_arg_read fd_arg_write null_terminated_string_arg counted_by strict_flex_array tainted_args \
+    unsequenced reproducible optnone minsize nodebug noescape annotate diagnose_if flag_enum \
+    enum_extensibility min_vector_width analyzer_noreturn no_builtin musttail";
+
+/// Whether what is put in this section is called before or after `main`.
+pub(crate) fn runs_outside_main(section: &str) -> bool {
+    let hooks = [
+        ".init",
+        ".fini",
+        ".init_array",
+        ".fini_array",
+        ".preinit_array",
+        ".ctors",
+        ".dtors",
+    ];
+    hooks.iter().any(|hook| is_within(section, hook))
+}
+
+fn is_within(section: &str, outer: &str) -> bool {
+    section
+        .strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Attributes<'a> {
@@ -13,9 +50,11 @@ pub(super) struct Attributes<'a> {
     pub packed: bool,
     pub weak: bool,
     pub transparent: bool,
-    /// `constructor` or `destructor`.
+    /// `constructor`, `destructor`, or a section of such.
     pub runs_outside_main: bool,
     pub cleanup: bool,
+    /// Whether a variable lies where only the linker script says what it holds at the start.
+    pub may_start_unset: bool,
     /// The string that names the original.
     pub alias: Option<&'a Token<'a>>,
     /// The string of `asm("name")`.
@@ -45,7 +84,11 @@ impl<'a> Parser<'a> {
             self.expect(open)?;
             self.expect(open)?;
             while !self.eat(close) {
-                if !self.eat(",") && !self.eat(":") {
+                if self.ahead(1).text == b":"
+                    && (self.at("gnu") || self.at("__gnu__") || self.at("clang"))
+                {
+                    self.advance();
+                } else if !self.eat(",") && !self.eat(":") {
                     self.attribute(found)?;
                 }
             }
@@ -73,7 +116,11 @@ impl<'a> Parser<'a> {
                 }
                 return self.expect(")");
             }
-            b"aligned" => found.align = found.align.max(Some(16)),
+            b"aligned" => {
+                found.align = found
+                    .align
+                    .max(Some(self.types().target.biggest_alignment()))
+            }
             b"packed" => found.packed = true,
             b"weak" => found.weak = true,
             b"transparent_union" => found.transparent = true,
@@ -81,29 +128,48 @@ impl<'a> Parser<'a> {
             b"cleanup" => found.cleanup = true,
             b"alias" => found.alias = Some(self.ahead(1)),
             b"mode" => found.mode = Some(self.ahead(1)),
-            b"scalar_storage_order" | b"ms_struct" => {
-                return fail(
-                    name.span(),
-                    format!("`{}` is not supported", name.spelling()),
-                );
+            b"noinit" | b"persistent" => found.may_start_unset = true,
+            b"section" | b"optimize" | b"target" | b"target_clones" => {}
+            word if HARMLESS
+                .split_ascii_whitespace()
+                .any(|own| own.as_bytes() == word) => {}
+            _ => {
+                let message = format!("the attribute `{}` is not supported", name.spelling());
+                return fail(name.span(), message);
             }
-            _ => {}
         }
         if self.at("(") {
             self.skip_group()?;
         }
         let arguments = &self.tokens[first..self.position];
-        if without_underscores(name.text) == b"optimize"
-            && arguments
-                .iter()
-                .any(|token| loosens_arithmetic(&token.spelling()))
-        {
-            return fail(
-                name.span(),
-                "this lets the compiler change floating-point results",
-            );
+        let arguments = arguments
+            .iter()
+            .filter(|token| token.kind != TokenKind::Punctuator);
+        let mut arguments = arguments.map(Token::spelling);
+        match without_underscores(name.text) {
+            b"section" => {
+                self.place_in(&arguments.collect::<String>().replace('"', ""), found);
+                Ok(())
+            }
+            b"optimize" => arguments.try_for_each(|own| self.dialect.optimize(&own).map(drop)),
+            // The headers of the intrinsics use it for functions on vectors alone.
+            b"target" | b"target_clones" if !name.in_system_header => {
+                arguments.try_for_each(|own| self.dialect.retarget(&own))
+            }
+            _ => Ok(()),
         }
-        Ok(())
+        .or_else(|why| fail(name.span(), why))
+    }
+
+    /// An operating system loads every section. A board's startup code sets only those that it knows.
+    fn place_in(&self, section: &str, found: &mut Attributes) {
+        let library = self.types().target.library;
+        let is_loaded = library.is_glibc() || library == Library::Musl;
+        let is_usual = [".data", ".sdata", ".bss", ".sbss"]
+            .iter()
+            .any(|usual| is_within(section, usual));
+        found.runs_outside_main |= runs_outside_main(section);
+        found.may_start_unset |= is_within(section, ".noinit") || !is_loaded && !is_usual;
     }
 
     /// A constant power of two, or zero for none.
@@ -121,6 +187,8 @@ impl<'a> Parser<'a> {
     /// Applies `mode` and `vector_size`, and takes them out of `attributes`.
     pub(super) fn retype(&mut self, ty: Type, attributes: &mut Attributes) -> Parsed<Type> {
         if let Some(size) = attributes.vector_size.take() {
+            // A mode beside it is that of the elements.
+            attributes.mode = None;
             return Ok(self.intern(Kind::Opaque {
                 name: "a vector type",
                 size,
@@ -148,7 +216,7 @@ impl<'a> Parser<'a> {
                     b'H' => Floating::Float16,
                     b'S' => Floating::Float,
                     b'D' => Floating::Double,
-                    b'X' => Floating::LongDouble,
+                    b'X' if types.target.architecture.is_x86() => Floating::LongDouble,
                     _ => Floating::Float128,
                 };
                 types.floating_type(floating, *class == b'C')

@@ -232,7 +232,15 @@ impl<'a> Parser<'a> {
             self.adjusted(va_list).is(self.ty(list)) || self.types().array(va_list).is_none();
         match self.expr(list).kind {
             _ if has_type && self.types().array(va_list).is_some() => Ok(list),
-            ExprKind::Read(object) if has_type && self.types().pointee(self.ty(list)).is_some() => {
+            ExprKind::Read(object)
+                if has_type
+                    && (self.ty(list).is(va_list)
+                        || self
+                            .types()
+                            .pointee(va_list)
+                            .and(self.types().pointee(self.ty(list)))
+                            .is_some()) =>
+            {
                 self.address(object, span)
             }
             _ => fail(span, "this is not a `va_list`"),

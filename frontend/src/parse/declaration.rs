@@ -124,6 +124,9 @@ impl<'a> Parser<'a> {
                 let symbol = if self.function.is_some() && storage == StorageClass::Static {
                     self.require_new(name)?;
                     let symbol = self.new_symbol(name, declarator.ty);
+                    self.tree
+                        .hooks
+                        .extend(declarator.attributes.runs_outside_main.then_some(symbol));
                     self.names
                         .declare(name.text, Meaning::Symbol(symbol, declarator.ty));
                     symbol
@@ -251,6 +254,7 @@ impl<'a> Parser<'a> {
         let is_unsupported =
             |item: &Item| matches!(self.expr(item.value).kind, ExprKind::Unsupported(_));
         let definition = match items {
+            _ if declarator.attributes.may_start_unset && !ty.is_const => Definition::None,
             Some(items) if items.iter().any(is_unsupported) => Definition::None,
             Some(items) => Definition::Object(items),
             None => Definition::Tentative,

@@ -65,6 +65,13 @@ impl<'a> Parser<'a> {
             return self.skip_operands();
         }
         let id = self.link(name, specifiers.storage, &declarator)?;
+        // A library's header may offer a faster body of a function that has a model.
+        let is_offer = name.in_system_header
+            && specifiers.is_inline
+            && specifiers.storage != StorageClass::Static;
+        if is_offer && crate::library::declaration(&name.spelling()).is_some() {
+            return self.skip_group();
+        }
         if let Some(Meaning::Symbol(_, composite)) = self.names.find(name.text) {
             declarator.ty = composite;
         }

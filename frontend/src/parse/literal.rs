@@ -4,7 +4,7 @@ use super::{Parsed, Parser, fail};
 use crate::text::{Token, TokenKind};
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Integer, Kind, Length};
-use fpverify_cfa::{Architecture, Span};
+use fpverify_cfa::{Architecture, Library, Span};
 
 fn prefix<'a>(token: &Token<'a>) -> &'a [u8] {
     token
@@ -87,7 +87,13 @@ impl Parser<'_> {
         let target = self.types().target;
         match prefix {
             b"L" if target.architecture == Architecture::I386 => Integer::long(target),
+            b"L" if target.architecture.is_arm() => Integer::INT.unsigned(),
             b"L" => Integer::INT,
+            b"U" if target.pointer_width() == 32
+                && matches!(target.library, Library::Newlib | Library::Picolibc) =>
+            {
+                Integer::long(target).unsigned()
+            }
             b"u" => Integer::of_width(16, false, target),
             b"U" => Integer::INT.unsigned(),
             _ => self.plain_char(),

@@ -28,6 +28,8 @@ mod tagged;
 pub(crate) use literal::unescape;
 pub(crate) use number::encode;
 
+pub(crate) use attribute::runs_outside_main;
+
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::text::{Packing, Token, TokenKind, Unit};
@@ -87,13 +89,13 @@ struct Parser<'a> {
     too_deep: Option<Span>,
 }
 
-/// Adds a translation unit to `tree`.
+/// Adds a translation unit to `tree`. Returns what its build allows, with what its attributes add.
 pub(crate) fn parse(
     unit: Unit,
     dialect: Dialect,
     error_label: Option<&str>,
     tree: &mut Tree,
-) -> Parsed<()> {
+) -> Parsed<fpverify_cfa::Build> {
     let mut parser = Parser::new(&unit, dialect, tree);
     parser.error_label = error_label;
     while parser.peek().kind != TokenKind::End {
@@ -106,7 +108,7 @@ pub(crate) fn parse(
             );
         }
     }
-    Ok(())
+    Ok(parser.dialect.build)
 }
 
 fn fail<T>(span: Span, message: impl Into<String>) -> Parsed<T> {

@@ -140,6 +140,10 @@ impl Parser<'_> {
             }
             _ => Floating::all().find(|own| own.suffix().eq_ignore_ascii_case(suffix))?,
         };
+        if floating == Floating::Float16 && !self.dialect.widens_halves {
+            let ty = self.intern(Kind::Float(floating));
+            return Some(self.unsupported("`_Float16` in this build", ty, span));
+        }
         let wide = floating.max(Floating::Float);
         let value = match (radix, wide.format(self.types().target)) {
             (10, Format::BINARY32) => bare.parse::<f32>().ok()?.into(),

@@ -131,6 +131,10 @@ fn predeclared(word: &[u8], wide: Integer) -> Option<Kind> {
         b"__int128_t" => Kind::Int(wide),
         b"__uint128_t" => Kind::Int(wide.unsigned()),
         b"__float80" => Kind::Float(Floating::LongDouble),
+        b"__fp16" => Kind::Opaque {
+            name: "`__fp16`",
+            size: 2,
+        },
         b"_Decimal32" => decimal(4),
         b"_Decimal64" => decimal(8),
         b"_Decimal128" => decimal(16),
@@ -259,6 +263,12 @@ impl<'a> Parser<'a> {
         match self.names.find(word) {
             Some(Meaning::Typedef(ty)) => Some(ty),
             Some(_) => None,
+            None if word == b"_Float16" && !self.dialect.widens_halves => {
+                Some(self.intern(Kind::Opaque {
+                    name: "`_Float16` in this build",
+                    size: 2,
+                }))
+            }
             None if word == b"__builtin_va_list" => Some(self.types().va_list),
             None => predeclared(word, self.wide_integer()).map(|kind| self.intern(kind)),
         }

@@ -2,7 +2,9 @@
 //! punctuator its one spelling.
 
 use super::{Token, TokenKind, Unit};
+use crate::commands::Dialect;
 use crate::error::Fault;
+use fpverify_cfa::{Compiler, Contraction};
 
 /// Where `#pragma pack` limits the alignment of members.
 #[derive(Default)]
@@ -38,57 +40,147 @@ impl Packing {
     }
 }
 
-pub(super) fn apply(mut tokens: Vec<Token>) -> Result<Unit, Fault> {
-    let mut packing = Packing::default();
-    let mut kept = 0;
+/// The pragmas, by their first words, that change no result. Those of other compilers and of
+/// OpenMP mean nothing to a build whose flags are allowed.
+const HARMLESS: &str = "once message push_macro pop_macro mark region endregion warning comment \
+    diag_suppress diag_default diag_warning diag_error diag_remark omp acc unroll nounroll \
+    GCC.diagnostic GCC.visibility GCC.system_header GCC.poison GCC.warning GCC.dependency GCC.unroll \
+    GCC.novector GCC.push_options clang.diagnostic clang.system_header clang.optimize \
+    clang.assume_nonnull clang.deprecated clang.final clang.loop.unroll clang.loop.unroll_count \
+    STDC.FENV_ACCESS STDC.CX_LIMITED_RANGE.OFF STDC.CX_LIMITED_RANGE.DEFAULT \
+    STDC.FLOAT_CONST_DECIMAL64.OFF STDC.FLOAT_CONST_DECIMAL64.DEFAULT";
+
+/// The state of the pragmas so far.
+struct Pragmas {
+    packing: Packing,
+    dialect: Dialect,
+    /// Whether the text came preprocessed, so that no pragma can change its macros any more.
+    is_final: bool,
+    /// Whether a function of the user's has begun.
+    has_code: bool,
+    /// Whether a pragma has forbidden fusing before any function, and none has taken that back.
+    forbids_fusing: bool,
+}
+
+/// The unit, and its dialect as the pragmas leave it.
+pub(super) fn apply(
+    mut tokens: Vec<Token>,
+    dialect: Dialect,
+    is_final: bool,
+) -> Result<(Unit, Dialect), Fault> {
+    let mut pragmas = Pragmas {
+        packing: Packing::default(),
+        dialect,
+        is_final,
+        has_code: false,
+        forbids_fusing: false,
+    };
+    let mut kept = 0usize;
     for position in 0..tokens.len() {
         let mut token = tokens[position];
         match token.kind {
             TokenKind::Directive => {
-                obey(&token, kept, &mut packing)?;
+                pragmas
+                    .obey(&token, kept)
+                    .map_err(|why| Fault::new(token.span(), why))?;
                 continue;
             }
             TokenKind::Stray => return Err(Fault::new(token.span(), describe_stray(&token))),
             _ if token.text == b"__extension__" => continue,
             _ => token.text = standard_spelling(token.text),
         }
+        let is_body =
+            token.text == b"{" && kept > 0 && matches!(tokens[kept - 1].text, b")" | b";");
+        pragmas.has_code |= is_body && !token.in_system_header;
         tokens[kept] = token;
         kept += 1;
     }
     tokens.truncate(kept);
-    Ok(Unit { tokens, packing })
+    let Pragmas {
+        packing,
+        mut dialect,
+        forbids_fusing,
+        ..
+    } = pragmas;
+    if forbids_fusing {
+        dialect.build.contraction = Contraction::Off;
+    }
+    Ok((Unit { tokens, packing }, dialect))
 }
 
-fn obey(directive: &Token, position: usize, packing: &mut Packing) -> Result<(), Fault> {
-    let words = directive.directive_words();
-    let texts: Vec<&[u8]> = words.iter().map(|word| word.text).collect();
-    let refuse = |message: String| Err(Fault::new(directive.span(), message));
-    match texts[..] {
-        [b"pragma", b"pack", ..] => packing.change(position, &words[2..]),
-        [b"pragma", b"GCC", b"optimize", ..] => {
-            if words
-                .iter()
-                .any(|word| crate::commands::loosens_arithmetic(&word.spelling()))
-            {
-                return refuse(
-                    "this pragma lets the compiler change floating-point results".into(),
-                );
+impl Pragmas {
+    fn obey(&mut self, directive: &Token, position: usize) -> Result<(), String> {
+        let words = directive.directive_words();
+        match words.first().map(|word| word.text) {
+            Some(b"pragma") => self.pragma(&words[1..], position, directive.in_system_header),
+            None | Some(b"line" | b"ident" | b"define" | b"undef" | [b'0'..=b'9', ..]) => Ok(()),
+            _ => Err("a preprocessed file cannot hold this directive; name it `.c`".into()),
+        }
+    }
+
+    fn pragma(
+        &mut self,
+        tokens: &[Token],
+        position: usize,
+        in_system_header: bool,
+    ) -> Result<(), String> {
+        let words: Vec<_> = tokens
+            .iter()
+            .filter(|token| token.kind != TokenKind::Punctuator)
+            .map(Token::spelling)
+            .collect();
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        let is_harmless = |count| {
+            HARMLESS
+                .split_whitespace()
+                .any(|name| name == words[..count].join("."))
+        };
+        let is_clang = self.dialect.build.compiler == Compiler::Clang;
+        match words[..] {
+            ["pack", ..] => self.packing.change(position, &tokens[1..]),
+            ["GCC", "optimize", ref arguments @ ..] => {
+                for argument in arguments {
+                    let asked = self.dialect.optimize(argument)?;
+                    self.forbids_fusing &= !self.dialect.optimize_forgets_flags;
+                    asked.into_iter().for_each(|asked| self.contract(asked));
+                }
+            }
+            ["GCC", "pop_options" | "reset_options"] => self.forbids_fusing &= is_clang,
+            // The headers of the intrinsics use it for functions on vectors alone.
+            ["GCC", "target", ..] if in_system_header => {}
+            // Elsewhere it also changes macros, but not when gcc only preprocesses.
+            ["GCC", "target", ref arguments @ ..] if self.is_final => {
+                arguments
+                    .iter()
+                    .try_for_each(|argument| self.dialect.retarget(argument))?;
+            }
+            // gcc has never obeyed these.
+            ["STDC", "FP_CONTRACT", _] | ["clang", "fp", "contract", _] if !is_clang => {}
+            ["STDC", "FP_CONTRACT", "OFF"] | ["clang", "fp", "contract", "off"] => {
+                // With `fast`, clang's back end fuses whatever the pragmas say.
+                if self.dialect.build.contraction != Contraction::Fast {
+                    self.contract(Contraction::Off);
+                }
+            }
+            ["STDC", "FP_CONTRACT", _] | ["clang", "fp", "contract", "on"] => {
+                self.contract(Contraction::On)
+            }
+            ["clang", "fp", "contract", "fast"] => self.contract(Contraction::Fast),
+            _ if words.is_empty() || (1..=words.len().min(3)).any(is_harmless) => {}
+            _ => {
+                let is_scoped = matches!(words[0], "GCC" | "clang" | "STDC");
+                let name = words[..words.len().min(1 + usize::from(is_scoped))].join(" ");
+                return Err(format!("`#pragma {name}` is not supported"));
             }
         }
-        [b"pragma", b"scalar_storage_order" | b"redefine_extname", ..] => {
-            return refuse(format!(
-                "`#pragma {}` is not supported",
-                words[1].spelling()
-            ));
-        }
-        []
-        | [
-            b"pragma" | b"line" | b"ident" | b"define" | b"undef" | [b'0'..=b'9', ..],
-            ..,
-        ] => {}
-        _ => return refuse("a preprocessed file cannot hold this directive; name it `.c`".into()),
+        Ok(())
     }
-    Ok(())
+
+    fn contract(&mut self, asked: Contraction) {
+        let build = &mut self.dialect.build;
+        build.contraction = build.contraction.max(asked);
+        self.forbids_fusing = asked == Contraction::Off && (self.forbids_fusing || !self.has_code);
+    }
 }
 
 fn describe_stray(token: &Token) -> String {

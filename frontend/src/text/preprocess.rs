@@ -1,29 +1,20 @@
-//! Runs the system's C preprocessor.
+//! Runs a compiler's preprocessor.
 
 use super::{Token, TokenKind, read_header};
-use crate::commands::Flags;
+use crate::commands::Recipe;
 use crate::error::Error;
-use fpverify_cfa::{Architecture, SourceFile, Target};
+use crate::headers::Shelf;
+use fpverify_cfa::SourceFile;
 use fpverify_system::{Exceeded, MAX_FILE_BYTES, Runner, Scratch};
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::process::Command;
-
-/// Keeps `assert` a call, so that it is checked under `NDEBUG` too and its operand keeps its place.
-const ASSERT_HEADER: &str = "#include_next <assert.h>\n#undef assert\n#define assert assert\n";
-
-pub(super) struct Output {
-    pub text: Vec<u8>,
-    _headers: Scratch,
-}
+use std::{fs, io};
 
 /// Whether the preprocessor could change any token of this text.
-pub(super) fn is_needed(text: &[u8], tokens: &[Token], flags: &Flags) -> bool {
+pub(super) fn is_needed(text: &[u8], tokens: &[Token]) -> bool {
     let joins_lines_or_is_trigraph =
         |pair: &[u8]| matches!(pair, [b'\\', b'\r' | b'\n' | b' ' | b'\t'] | b"??");
-    !flags.preprocessor.is_empty()
-        || text.windows(2).any(joins_lines_or_is_trigraph)
+    text.windows(2).any(joins_lines_or_is_trigraph)
         || tokens.iter().any(|token| match token.kind {
             TokenKind::Directive => true,
             TokenKind::Word => may_be_predefined(token.text),
@@ -35,6 +26,7 @@ fn may_be_predefined(word: &[u8]) -> bool {
     match word {
         b"linux" | b"unix" | b"i386" | b"_Pragma" => true,
         b"__linux" | b"__unix" | b"__amd64" | b"__x86_64" | b"__k8" => true,
+        b"__riscv" | b"__riscv_xlen" | b"__riscv_flen" => true,
         b"__i386" | b"__i586" | b"__i686" | b"__pentium" | b"__pentiumpro" => true,
         b"__attribute__" | b"__extension__" | b"__nothrow__" | b"__leaf__" | b"__noreturn__" => {
             false
@@ -50,16 +42,16 @@ pub(super) fn run(
     file: &SourceFile,
     tokens: &[Token],
     is_stored: bool,
-    flags: &Flags,
-    target: Target,
-) -> Result<Output, Error> {
-    let failed = |error: io::Error| {
+    recipe: &Recipe,
+    shelf: &Shelf,
+) -> Result<Vec<u8>, Error> {
+    let compiler = recipe.program.file_name().unwrap_or_default().display();
+    let failed = |why: String| {
+        let path = file.path.display();
         Error::new(format!(
-            "cannot preprocess {} with `cc -E`: {error}",
-            file.path.display()
+            "cannot preprocess {path} with `{compiler} -E`: {why}"
         ))
     };
-    let scratch = Scratch::folder().map_err(|error| Error::new(error.to_string()))?;
     let unwritten = |error: io::Error| {
         let folder = std::env::temp_dir();
         Error::new(format!(
@@ -67,15 +59,37 @@ pub(super) fn run(
             folder.display()
         ))
     };
-    let mut command = command(scratch.path(), flags, target).map_err(unwritten)?;
+    let mut command = Command::new(&recipe.program);
+    command.env("LC_ALL", "C").args(["-E", "-xc", "-w"]);
+    command.args(
+        shelf
+            .arguments(recipe.headers)
+            .map_err(|error| Error::new(error.to_string()))?,
+    );
     let renumberings: Vec<_> = tokens
         .iter()
         .filter(|token| renumbers_lines(token))
         .collect();
-    if is_stored && renumberings.is_empty() {
-        let looks_like_flag = file.path.as_os_str().as_encoded_bytes().starts_with(b"-");
-        command.arg(Path::new(if looks_like_flag { "." } else { "" }).join(&file.path));
+    let starts_with =
+        |path: &Path, mark| path.as_os_str().as_encoded_bytes().first() == Some(&mark);
+    let as_operand = |path: &Path| {
+        Path::new(if starts_with(path, b'-') || starts_with(path, b'@') {
+            "."
+        } else {
+            ""
+        })
+        .join(path)
+    };
+    // gcc passes the file's own name on, and would read flags from what follows an `@` in it.
+    let names_flags = file
+        .path
+        .file_name()
+        .is_some_and(|name| starts_with(name.as_ref(), b'@'));
+    let scratch;
+    if is_stored && renumberings.is_empty() && !names_flags {
+        command.arg(as_operand(&file.path));
     } else {
+        scratch = Scratch::folder().map_err(|error| Error::new(error.to_string()))?;
         let copy = scratch.path().join("copy.c");
         fs::write(&copy, with_true_lines(file, &renumberings)).map_err(unwritten)?;
         let folder = file
@@ -84,71 +98,31 @@ pub(super) fn run(
             .filter(|folder| !folder.as_os_str().is_empty());
         command
             .arg("-iquote")
-            .arg(folder.unwrap_or(Path::new(".")))
+            .arg(as_operand(folder.unwrap_or(Path::new("."))))
             .arg(copy);
     }
-    command.args(&flags.preprocessor);
+    command.args(&recipe.arguments);
 
     let finished = Runner::new(&command)
         .capture(MAX_FILE_BYTES)
         .run()
         .map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => failed(io::Error::other(
-                "there is no `cc` on the PATH; install gcc, or give a preprocessed .i file",
+            io::ErrorKind::NotFound => failed(format!(
+                "there is no `{compiler}` on the PATH; install gcc, or give a preprocessed .i file"
             )),
-            _ => failed(error),
+            _ => failed(error.to_string()),
         })?;
-    if let Some(limit) = finished.exceeded {
-        return Err(failed(io::Error::other(match limit {
-            Exceeded::Output => {
-                format!("it expands past the limit of {} MiB", MAX_FILE_BYTES >> 20)
-            }
-            _ => limit.to_string(),
-        })));
-    }
-    let (status, text) = (finished.status, finished.stdout);
-    if !status.success() {
+    if finished.exceeded == Some(Exceeded::Output) {
+        return Err(failed(format!(
+            "it expands past the limit of {} MiB",
+            MAX_FILE_BYTES >> 20
+        )));
+    } else if !finished.succeeded() {
         let messages = String::from_utf8_lossy(&finished.stderr);
         return Err(first_error(&messages, file)
-            .unwrap_or_else(|| failed(io::Error::other(format!("{status} {}", messages.trim())))));
+            .unwrap_or_else(|| failed(format!("{} {}", finished.status, messages.trim()))));
     }
-    Ok(Output {
-        text,
-        _headers: scratch,
-    })
-}
-
-fn command(scratch: &Path, flags: &Flags, target: Target) -> io::Result<Command> {
-    let headers = scratch.join("include");
-    fs::create_dir(&headers)?;
-    fs::write(headers.join("assert.h"), ASSERT_HEADER)?;
-    let mut command = Command::new("cc");
-    command.env("LC_ALL", "C");
-    command.args([
-        "-E",
-        "-xc",
-        "-w",
-        "-frounding-math",
-        "-ftrack-macro-expansion=0",
-    ]);
-    command.args([
-        "-fmax-errors=1",
-        "-fdiagnostics-color=never",
-        "-fno-diagnostics-show-caret",
-    ]);
-    command
-        .args(["-fdiagnostics-column-unit=byte", "-isystem"])
-        .arg(&headers);
-    if target.architecture == Architecture::I386 {
-        // glibc's x86-64 headers serve i386 too, but for this list of missing functions.
-        fs::create_dir(headers.join("gnu"))?;
-        fs::write(headers.join("gnu/stubs-32.h"), "")?;
-        command.args(["-m32", "-msse2", "-mfpmath=sse"]);
-        command.args(["-idirafter", "/usr/include/x86_64-linux-gnu"]);
-    }
-    command.args(flags.std.iter().map(|std| format!("-std={std}")));
-    command.args(flags.dialect.unsigned_char.then_some("-funsigned-char"));
-    Ok(command)
+    Ok(finished.stdout)
 }
 
 fn renumbers_lines(token: &Token) -> bool {

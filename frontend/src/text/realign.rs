@@ -108,9 +108,7 @@ fn follow_markers(output: &[u8], main: FileId) -> (Vec<Token<'_>>, Vec<Inclusion
             let has = |flag: &[u8]| flags.iter().any(|token| token.text == flag);
             shift = line.wrapping_sub(token.line + 1);
             if has(b"1") {
-                let bytes = unescape(name.text, 8).unwrap_or_default();
-                let bytes = bytes.into_iter().map(|unit| unit as u8).collect();
-                let path = OsString::from_vec(bytes).into();
+                let path = unquote(name.text);
                 open.push(inclusions.len());
                 inclusions.push(Inclusion {
                     path,
@@ -128,6 +126,20 @@ fn follow_markers(output: &[u8], main: FileId) -> (Vec<Token<'_>>, Vec<Inclusion
         true
     });
     (tokens, inclusions)
+}
+
+fn unquote(name: &[u8]) -> PathBuf {
+    let units = unescape(name, 8).unwrap_or_default();
+    OsString::from_vec(units.into_iter().map(|unit| unit as u8).collect()).into()
+}
+
+/// The headers that the output has entered, except for the system's.
+pub(super) fn users_headers(output: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let entered = memchr::memmem::find_iter(output, b"\" 1\n").filter_map(|end| {
+        let start = memchr::memrchr(b'\n', &output[..end])?;
+        output[start..=end].strip_prefix(b"\n# 1 ")
+    });
+    entered.map(unquote)
 }
 
 fn align(output: &mut [Token], written: &[Token]) {

@@ -1,4 +1,4 @@
-//! Structures and unions, laid out as the System V ABI and gcc lay them out.
+//! Structures and unions, laid out as each ABI and gcc lay them out.
 
 use super::{Integer, Kind, Length, MAX_OBJECT_BYTES, Type, TypeTable};
 use fpverify_cfa::{Architecture, Volatility, define_id};
@@ -91,6 +91,10 @@ impl TypeTable {
                 return Err(format!("`{}` is too large", self.records[id].name));
             }
             if bit_width.is_some() && name.is_empty() {
+                // Only on Arm does a bit-field with no name align its record.
+                if self.target.architecture.is_arm() {
+                    align = align.max(if bit_width == Some(0) { natural } else { own });
+                }
                 continue;
             }
             align = align.max(own);
@@ -132,16 +136,24 @@ impl TypeTable {
     pub(super) fn make_va_list(&mut self) -> Type {
         let byte = self.intern(Kind::Int(Integer::plain_char(true)));
         let pointer = self.pointer_to(byte);
-        if self.target.architecture != Architecture::X86_64 {
-            return pointer;
-        }
-        let members = [
-            ("gp_offset", self.int),
-            ("fp_offset", self.int),
-            ("overflow_arg_area", pointer),
-            ("reg_save_area", pointer),
-        ];
-        let declare = |(name, ty): (&str, Type)| MemberDeclaration {
+        // Arm's is a structure of one pointer, which nothing but its spelling tells from a pointer.
+        let members = match self.target.architecture {
+            Architecture::X86_64 => &[
+                ("gp_offset", self.int),
+                ("fp_offset", self.int),
+                ("overflow_arg_area", pointer),
+                ("reg_save_area", pointer),
+            ][..],
+            Architecture::Aarch64 => &[
+                ("__stack", pointer),
+                ("__gr_top", pointer),
+                ("__vr_top", pointer),
+                ("__gr_offs", self.int),
+                ("__vr_offs", self.int),
+            ],
+            _ => return pointer,
+        };
+        let declare = |&(name, ty): &(&str, Type)| MemberDeclaration {
             name: name.into(),
             ty,
             bit_width: None,
@@ -152,9 +164,12 @@ impl TypeTable {
             name: "va_list".into(),
             ..Record::default()
         });
-        self.lay_out(id, members.map(declare).into(), 1, None)
+        self.lay_out(id, members.iter().map(declare).collect(), 1, None)
             .expect("the members are distinct");
         let record = self.intern(Kind::Record(id));
-        self.array_of(record, Length::Fixed(1))
+        match self.target.architecture {
+            Architecture::X86_64 => self.array_of(record, Length::Fixed(1)),
+            _ => record,
+        }
     }
 }

@@ -30,7 +30,7 @@ fn standard_and_posix_headers_compile() {
     for target in [Target::X86_64, Target::I386] {
         for (std, preprocessor) in [("c11", vec![]), ("gnu2x", gnu.clone())] {
             let options = Options {
-                target,
+                target: Some(target),
                 preprocessor,
                 std: Some(std.into()),
                 ..Options::default()

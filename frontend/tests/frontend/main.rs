@@ -9,6 +9,7 @@ mod lowering;
 mod places;
 mod prepared;
 mod syntax;
+mod targets;
 
 use fpverify_cfa::{Action, Instruction, Program, SourceFile, Span};
 use fpverify_frontend::{Error, Options, compile_texts};
@@ -20,6 +21,21 @@ fn compile_with(files: &[(&str, &[u8])], options: &Options) -> Result<Program, E
 
 fn compile(text: impl AsRef<[u8]>) -> Result<Program, Error> {
     compile_with(&[("a.c", text.as_ref())], &Options::default())
+}
+
+/// The first value of each global that the text defines as an integer.
+fn constants(program: &Program) -> Vec<i128> {
+    let first = |all: &[fpverify_cfa::Initializer]| match all.first().map(|own| own.value) {
+        Some(fpverify_cfa::Operand::Constant(value)) => value.signed(),
+        _ => 0,
+    };
+    let named = program
+        .globals
+        .iter()
+        .filter(|global| !global.variable.name.is_empty());
+    named
+        .filter_map(|global| global.initializers.as_deref().map(first))
+        .collect()
 }
 
 fn instructions(program: &Program) -> impl Iterator<Item = &Instruction> {

@@ -10,9 +10,9 @@ int printf(const char *format, ...) { return __fpverify_choose(); }
 
 int fprintf(void *stream, const char *format, ...) { return __fpverify_choose(); }
 
-int vprintf(const char *format, void *arguments) { return __fpverify_choose(); }
+int vprintf(const char *format, __builtin_va_list arguments) { return __fpverify_choose(); }
 
-int vfprintf(void *stream, const char *format, void *arguments) { return __fpverify_choose(); }
+int vfprintf(void *stream, const char *format, __builtin_va_list arguments) { return __fpverify_choose(); }
 
 int puts(const char *text) { return __fpverify_choose(); }
 
