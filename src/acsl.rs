@@ -1,8 +1,7 @@
 //! Names the ACSL annotations of a program, which are comments and so are not checked.
 
-use crate::describe::place;
 use fpverify_cfa::{Program, Span};
-use fpverify_report::Diagnostic;
+use fpverify_report::{Diagnostic, Place};
 
 /// The words with which an annotation that states a property starts.
 const KEYWORDS: [&str; 14] = [
@@ -46,7 +45,7 @@ pub(crate) fn warning(program: &Program) -> Option<Diagnostic> {
     };
     Some(Diagnostic {
         message,
-        place: Some(place(program, first)),
+        place: Some(Place::new(program, first)),
         help: Some("state it with `assert`".into()),
     })
 }

@@ -39,6 +39,7 @@ mod emit;
 mod error;
 mod every_check;
 mod files;
+mod limit;
 mod localization;
 mod monitor;
 mod prepare;
@@ -49,14 +50,14 @@ mod request;
 pub mod search;
 #[cfg(target_arch = "x86_64")]
 pub mod stochastic;
-mod termination;
 mod vacuity;
 mod verify;
 mod witness;
 
 pub use emit::{Emission, emit};
 pub use error::Error;
-pub use monitor::{Limit, Monitor};
+pub use limit::Limit;
+pub use monitor::Monitor;
 pub use ranges::{RangeError, parse_length, parse_range};
 pub use reproduce::{Harness, harness};
 pub use request::{PropertyChoice, Request};
@@ -65,10 +66,12 @@ pub use witness::{check_witness, witness};
 
 use fpverify_report::number::{self, parse_bound};
 
-// What a request is made of, and what its answer is.
+// What a request is made of, and what its answer is. The rest of what it names is in these crates.
+pub use fpverify_cfa as cfa;
 pub use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
 pub use fpverify_cfa::work::Work;
 pub use fpverify_cfa::{Property, RoundingMode, Target};
+pub use fpverify_frontend as frontend;
 pub use fpverify_frontend::{Options as CompileOptions, PreprocessorFlag};
 pub use fpverify_localize::{Granularity, Localizer, Options as LocalizeOptions};
 pub use fpverify_report as report;

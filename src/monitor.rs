@@ -1,7 +1,7 @@
 //! What another thread can know of a verification, so that it can show progress or give it up.
 
-use crate::describe;
-use crate::prepare::Prepared;
+use crate::limit::{self, Limit};
+use crate::prepare::{Prepared, Stopwatch};
 use fpverify_cfa::RoundingMode;
 use fpverify_cfa::work::{self, Allowance, Budget, Work};
 use fpverify_interpreter::Violation;
@@ -10,16 +10,8 @@ use fpverify_solver::{Progress, Stage};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-/// What ran out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
-    /// The wall time.
-    Time,
-    /// The counted work.
-    Work,
-    /// The memory.
-    Memory,
-}
+/// The name of the stage in which faults are looked for.
+pub(crate) const LOCALIZING: &str = "localize";
 
 /// The deadline of a verification, and how far it has come.
 pub struct Monitor {
@@ -198,14 +190,14 @@ impl Monitor {
     pub fn give_up(&self, limit: Limit) -> Verification {
         let (state, snapshot) = (self.state(), self.progress.snapshot());
         if let Some(settled) = &state.settled {
-            let is_localizing = state.stage == Some(crate::localization::STAGE);
-            return describe::cut_short(settled.clone(), limit, is_localizing);
+            let is_localizing = state.stage == Some(LOCALIZING);
+            return limit::cut_short(settled.clone(), limit, is_localizing);
         }
         let prepared = state.prepared.as_deref();
         Verification {
             engine: snapshot.engine.map_or(Engine::None, Engine::Solver),
             verdict: Conclusion::Unknown {
-                reason: describe::exhausted(
+                reason: limit::exhausted(
                     prepared.map(|prepared| &prepared.program),
                     limit,
                     &snapshot,
@@ -223,6 +215,12 @@ impl Monitor {
         state
             .settled
             .clone()
-            .filter(|_| state.stage == Some(crate::localization::STAGE))
+            .filter(|_| state.stage == Some(LOCALIZING))
+    }
+}
+
+impl Stopwatch for Monitor {
+    fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
+        Self::timed(self, stage, work)
     }
 }

@@ -3,6 +3,7 @@
 use crate::files::read_text;
 use crate::{Error, PropertyChoice};
 use fpverify_cfa::{Check, Properties, Property};
+use fpverify_svcomp::property::{Formula, formulas};
 use std::path::Path;
 
 const DEFAULT: [Property; 5] = [
@@ -65,42 +66,30 @@ impl Selection {
     }
 
     fn read(&mut self, path: &Path) -> Result<(), Error> {
-        let text = read_text(path)?;
-        let text = text.trim();
-        // An empty file has one empty line, which is no property.
-        for line in text
-            .split('\n')
-            .filter(|line| text.is_empty() || !line.trim().is_empty())
-        {
-            self.add(line)
-                .ok_or_else(|| Error::PropertyFile(path.into(), line.trim().into()))?;
+        for (line, formula) in formulas(&read_text(path)?) {
+            (formula.and_then(|formula| self.add(formula)))
+                .ok_or_else(|| Error::PropertyFile(path.into(), line.into()))?;
         }
         Ok(())
     }
 
-    fn add(&mut self, line: &str) -> Option<()> {
+    fn add(&mut self, formula: Formula) -> Option<()> {
         use Check::*;
-        let line: String = line.split_whitespace().collect();
-        let checks: &[Check] = match line
-            .strip_prefix("CHECK(init(main()),LTL(G")?
-            .strip_suffix("))")?
-        {
-            "!call(reach_error())" | "!call(__VERIFIER_error())" => &[ErrorCall],
-            "!overflow" => &[SignedOverflow, DivisionOverflow],
-            "valid-free" => &[InvalidFree],
-            "valid-deref" => &[Bounds, NullPointer, DanglingPointer, ReadOnly],
-            "def-behavior" => {
+        let checks: &[Check] = match formula {
+            Formula::ErrorCall => &[ErrorCall],
+            Formula::Overflow => &[SignedOverflow, DivisionOverflow],
+            Formula::InvalidFree => &[InvalidFree],
+            Formula::InvalidDereference => &[Bounds, NullPointer, DanglingPointer, ReadOnly],
+            Formula::UndefinedBehaviour => {
                 self.properties = self
                     .properties
                     .with(Property::Cast)
                     .with(Property::Undefined);
                 &[]
             }
-            other => {
-                let label = other.strip_prefix("!label(")?.strip_suffix(')')?;
-                (self.error_label.get_or_insert_with(|| label.into()) == label)
-                    .then_some(&[ErrorLabel])?
-            }
+            Formula::Label(label) => (*self.error_label.get_or_insert_with(|| label.clone())
+                == label)
+                .then_some(&[ErrorLabel])?,
         };
         self.properties = checks
             .iter()

@@ -1,12 +1,12 @@
 //! Reproduces a counterexample with the real compiler.
 
-use crate::number::show;
 use crate::prepare::Prepared;
 use crate::verify::Session;
 use crate::{Monitor, Request};
 use fpverify_cfa::RoundingMode;
 use fpverify_harness::{self as harness, Failure, Recipe};
 use fpverify_interpreter::Violation;
+use fpverify_report::number::show;
 use fpverify_report::{Diagnostic, Native};
 use std::path::Path;
 use std::time::Instant;

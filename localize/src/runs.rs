@@ -27,11 +27,7 @@ pub(crate) fn passes(ending: Option<&Ending>) -> bool {
 
 /// The answers that a failing run was given.
 pub fn script(run: &Violation) -> Script {
-    let choices = run.choices.iter();
-    Script {
-        inputs: run.inputs.iter().map(|input| input.value).collect(),
-        choices: choices.map(|choice| (choice.span, choice.value)).collect(),
-    }
+    run.script()
 }
 
 /// A comparison of two numbers that a run made.

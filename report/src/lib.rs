@@ -20,7 +20,6 @@ pub mod search;
 mod source;
 pub mod stochastic;
 mod terminal;
-mod terminal_faults;
 mod trace;
 mod verdict;
 mod verification;

@@ -76,8 +76,8 @@ pub fn run() -> ! {
     if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
         match other {
             Other::Batch(command) => command.run(),
-            Other::Completions { shell } => print(&manual::completions(shell)),
-            Other::Man { command } => print(&manual::page(command.as_deref())),
+            Other::Completions { shell } => print(&manual::completions(Command::command(), shell)),
+            Other::Man { command } => print(&manual::page(Command::command(), command.as_deref())),
             Other::Search(command) => command.run(matches),
             #[cfg(target_arch = "x86_64")]
             Other::Stochastic(command) => command.run(matches),

@@ -1,6 +1,5 @@
 //! Localizes a failure, and puts the findings into the terms of a report.
 
-use crate::number::show;
 use crate::prepare::Prepared;
 use crate::verify::{Finding, Session, replay, script};
 use crate::{Error, Monitor, Request};
@@ -8,10 +7,10 @@ use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Value};
 use fpverify_interpreter::{Ending, Violation};
 use fpverify_localize::{self as localize, Build, Host, Subject, names_file};
 use fpverify_report as report;
+use fpverify_report::number::show;
 use fpverify_solver::{Budget, Verdict};
 use std::time::Duration;
 
-pub(crate) const STAGE: &str = "localize";
 /// The time that is left for describing the findings before the verification's deadline.
 const RESERVE: Duration = Duration::from_millis(300);
 /// How many failures besides the first are localized, when every check gets a verdict.

@@ -1,10 +1,10 @@
 //! What to try when a verdict may come from how the inputs were made up.
 
 use super::Prepared;
-use crate::describe::place;
 use fpverify_cfa::pass::Object;
 use fpverify_cfa::{Check, Span};
 use fpverify_interpreter::Obstacle;
+use fpverify_report::Place;
 use fpverify_solver::Unknown;
 
 /// The most pointers that are named.
@@ -65,7 +65,7 @@ impl Prepared {
     /// The pointers most likely to be used at a place: those that its line names, or else those
     /// that lead to no further one.
     fn suspects<'a>(&self, pointers: &'a [String], span: Span) -> Vec<&'a String> {
-        let line = place(&self.program, span).excerpt;
+        let line = Place::new(&self.program, span).excerpt;
         let text = line.text.get(line.marked).unwrap_or_default();
         let is_break = |character: char| !character.is_alphanumeric() && character != '_';
         let is_named = |name: &&String| {

@@ -1,10 +1,11 @@
 //! What a verdict takes for granted, as sentences.
 
 use super::{Prepared, does};
-use crate::number::show;
-use crate::{Request, rounding_name};
+use crate::Request;
 use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
 use fpverify_cfa::{Action, Check, FloatOp, Op, Storage, Way};
+use fpverify_report::number::show;
+use fpverify_report::rounding_name;
 
 const FAST_MATH: &str = "the code computes as it is written, though the build's fast-math flags let \
                          the compiler change it";

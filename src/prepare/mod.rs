@@ -4,13 +4,18 @@ mod advice;
 mod assumptions;
 
 use crate::property_file::Selection;
-use crate::{Error, Monitor, Request};
+use crate::{Error, Request};
 use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
     Action, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites, SourceFile, Task,
 };
 use fpverify_frontend::{self as frontend, Cache, Preparation};
 use fpverify_report::Verification;
+
+/// Notes how long each stage takes.
+pub(crate) trait Stopwatch {
+    fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T;
+}
 
 /// An instrumented program with its entry.
 pub(crate) struct Prepared {
@@ -30,7 +35,7 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
+    pub fn new(request: &Request, monitor: &impl Stopwatch) -> Result<Self, Error> {
         Self::even_without_checks(request, monitor)?.with_checks()
     }
 
@@ -41,12 +46,12 @@ impl Prepared {
         }
     }
 
-    pub fn even_without_checks(request: &Request, monitor: &Monitor) -> Result<Self, Error> {
+    pub fn even_without_checks(request: &Request, monitor: &impl Stopwatch) -> Result<Self, Error> {
         Self::with_cache(request, monitor, &Cache::default())
     }
 
     /// As [`Self::even_without_checks`], with what earlier compilations of the files have found.
-    pub fn with_cache(request: &Request, monitor: &Monitor, cache: &Cache) -> Result<Self, Error> {
+    pub fn with_cache(request: &Request, monitor: &impl Stopwatch, cache: &Cache) -> Result<Self, Error> {
         let selection = Selection::new(&request.properties)?;
         let mut options = compile_options(request);
         if let Some(label) = &selection.error_label

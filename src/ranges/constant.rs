@@ -1,8 +1,8 @@
 //! The ends of a range, as C writes constants: literals, the names of `float.h`, `limits.h`,
 //! `stdint.h` and `math.h` that are the same on every target, and arithmetic on them.
 
-use crate::number::parse_bound;
 use fpverify_cfa::{FloatClass, FloatOp, Format, Op, RoundingMode, Value, eval};
+use fpverify_report::number::parse_bound;
 use std::f64::consts;
 
 /// The most levels of signs and parentheses.

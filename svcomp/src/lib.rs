@@ -1,4 +1,5 @@
-//! What SV-COMP asks of a verifier beyond the verdict: sets of tasks, and witnesses.
+//! What SV-COMP asks of a verifier beyond the verdict: sets of tasks, property files, and witnesses.
 
 pub mod batch;
+pub mod property;
 pub mod witness;

@@ -8,7 +8,7 @@
  <graph edgedefault="directed">
   <data key="witness-type">{% if witness.violation.is_some() %}violation{% else %}correctness{% endif %}_witness</data>
   <data key="sourcecodelang">C</data>
-  <data key="producer">{{ super::PRODUCER }} {{ super::VERSION }}</data>
+  <data key="producer">{{ self::PRODUCER }} {{ self::VERSION }}</data>
   <data key="specification">{{ witness.specification }}</data>
   {%- if let Some(file) = witness.files.first() %}
   <data key="programfile">{{ file.name }}</data>

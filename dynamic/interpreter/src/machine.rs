@@ -9,7 +9,7 @@ use crate::{
     Arithmetic, ChoiceMade, Ending, Frame, Ieee, InputRead, Obstacle, Oracle, Stuck, Violation,
     user_span,
 };
-use fpverify_cfa::work::{Work, charge};
+use fpverify_cfa::work::{Budget, Work, charge};
 use fpverify_cfa::{
     Action, Check, Consequence, FunctionId, IdVec, Instruction, Operand, RoundingMode, Site, Span,
     Task, Value,
@@ -208,6 +208,16 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             self.steps += 1;
         }
         self.ending.clone()
+    }
+
+    /// Goes on until the run ends or the budget does.
+    pub fn run_within(&mut self, budget: &Budget) -> Option<Ending> {
+        const SLICE: u64 = 1 << 16;
+        let mut ending = self.run(SLICE);
+        while ending.is_none() && !budget.is_spent() {
+            ending = self.run(SLICE);
+        }
+        ending
     }
 
     /// Goes round once more in a run that repeats itself. A loop whose termination is checked on

@@ -1,5 +1,6 @@
 //! Where a run gets the values that the program does not fix.
 
+use crate::Violation;
 use fpverify_cfa::{Indeterminate, Sort, Span, Value};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -29,6 +30,17 @@ pub struct Script {
 pub struct Scripted {
     inputs: std::vec::IntoIter<Value>,
     choices: FxHashMap<Span, VecDeque<Value>>,
+}
+
+impl Violation {
+    /// The answers that this run was given.
+    pub fn script(&self) -> Script {
+        let choices = self.choices.iter();
+        Script {
+            inputs: self.inputs.iter().map(|input| input.value).collect(),
+            choices: choices.map(|choice| (choice.span, choice.value)).collect(),
+        }
+    }
 }
 
 impl Script {

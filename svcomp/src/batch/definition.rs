@@ -1,22 +1,10 @@
 //! Task definitions, in format 2.0.
 
+use crate::property::{Formula, formulas};
 use fpverify_report::batch::{Outcome, Status};
 use fpverify_system::{read_text, with_slashes};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-
-/// The properties that are checked: a name, and a formula without its spaces.
-const KNOWN: [(&str, &str); 3] = [
-    (
-        "unreach-call",
-        "CHECK(init(main()),LTL(G!call(reach_error())))",
-    ),
-    (
-        "unreach-call",
-        "CHECK(init(main()),LTL(G!call(__VERIFIER_error())))",
-    ),
-    ("no-overflow", "CHECK(init(main()),LTL(G!overflow))"),
-];
 
 /// One program and one property.
 #[derive(Clone, Debug)]
@@ -108,10 +96,12 @@ pub(crate) fn expand(origin: &Path, pattern: &str) -> Result<Vec<PathBuf>, Strin
 
 /// The name of a property file, and whether it is checked. Its formula decides, not its name.
 pub(crate) fn identify(path: &Path) -> std::io::Result<(String, bool)> {
-    let formula: String = read_text(path)?.split_whitespace().collect();
-    Ok(match KNOWN.iter().find(|&&(_, known)| known == formula) {
-        Some(&(name, _)) => (name.into(), true),
-        None => (stem(path), false),
+    let text = read_text(path)?;
+    let all: Vec<_> = formulas(&text).map(|(_, formula)| formula).collect();
+    Ok(match all[..] {
+        [Some(Formula::ErrorCall)] => ("unreach-call".into(), true),
+        [Some(Formula::Overflow)] => ("no-overflow".into(), true),
+        _ => (stem(path), false),
     })
 }
 

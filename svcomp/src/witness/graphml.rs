@@ -1,6 +1,6 @@
 //! Format 1.0: an automaton.
 
-use crate::witness::{Constraint, Error, InputFile, Location, Violation, Witness};
+use super::model::{Constraint, Error, InputFile, Location, PRODUCER, VERSION, Violation, Witness};
 use askama::Template;
 use roxmltree::{Document, Node};
 use std::collections::{HashMap, VecDeque};

@@ -1,6 +1,6 @@
 //! Format 2.0: a sequence of waypoints.
 
-use crate::witness::{
+use super::model::{
     Constraint, Error, InputFile, Location, PRODUCER, RESULT, VERSION, Violation, Witness,
 };
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,7 @@
 //! The page of a verification: the source on one side, and what was found on the other.
 
 mod automaton;
+mod checks;
 mod loops;
 mod sources;
 mod steps;
@@ -9,12 +10,13 @@ use super::{Tone, code, count, prose};
 use crate::diff::Diff;
 use crate::wording::{promise, sentence};
 use crate::{
-    Backdrop, Cause, Counterexample, Diagnostic, Engine, EngineKind, Fault, Localization,
-    Perturbations, Place, Spread, Verdict, Verification,
+    Backdrop, Cause, Engine, EngineKind, Fault, Localization, Perturbations, Spread, Verdict,
+    Verification,
 };
 use askama::Template;
 use askama::filters::Safe;
 use automaton::Drawing;
+use checks::{Check, checks};
 use loops::Loop;
 use sources::Sources;
 use steps::Steps;
@@ -44,17 +46,6 @@ struct Page<'a> {
     sources: Sources<'a>,
 }
 
-/// A check, with its own verdict if that is known.
-struct Check<'a> {
-    property: &'a str,
-    place: &'a Place,
-    verdict: Option<Verdict>,
-    run: Option<&'a Counterexample>,
-    /// The likeliest fault of that run, unless the page is about it anyway.
-    fault: Option<&'a Fault>,
-    reason: Option<&'a Diagnostic>,
-}
-
 /// A verification as one self-contained HTML file.
 pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
     let nothing = Localization::default();
@@ -70,31 +61,6 @@ pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
         checks,
     };
     page.to_string()
-}
-
-/// The checks that there is something to say about, the worst first.
-fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Vec<Check<'a>> {
-    let decided = result.results.iter().map(|check| Check {
-        property: check.property.name(),
-        place: &check.place,
-        verdict: Some(check.verdict.kind()),
-        run: check.verdict.counterexample(),
-        fault: (check.verdict.localization()).and_then(|found| found.faults.first()),
-        reason: check.verdict.reason(),
-    });
-    let mut checks: Vec<_> = decided.collect();
-    checks.sort_by_key(|check| (check.run.is_none(), check.reason.is_none()));
-    if checks.is_empty() && result.verdict != Verdict::Unsafe {
-        checks.extend(backdrop.checks.iter().map(|(property, place)| Check {
-            property,
-            place,
-            verdict: Some(result.verdict.kind()).filter(|&verdict| verdict == Verdict::Safe),
-            run: None,
-            fault: None,
-            reason: None,
-        }));
-    }
-    checks
 }
 
 impl Verdict {

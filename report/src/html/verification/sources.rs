@@ -1,6 +1,6 @@
 //! The files that a page shows, and links into them.
 
-use super::{Check, MAX_ROWS};
+use super::checks::Check;
 use crate::html::{Listing, Tone};
 use crate::{Backdrop, Extent, Place, SourceText, Verdict, Verification};
 use askama::Template;
@@ -50,7 +50,7 @@ impl<'a> Sources<'a> {
                 sources.note(place, Tone::Warn, &remark.message);
             }
         }
-        for check in checks.iter().take(MAX_ROWS) {
+        for check in checks.iter().take(Backdrop::MOST_CHECKS) {
             check
                 .fault
                 .iter()

@@ -1,7 +1,22 @@
 //! Constraints that give something one value.
 
-use crate::number::{parse_bound, show};
-use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{FloatOp, Format, Op, Program, RoundingMode, Sort, Span, Value, eval};
+use fpverify_report::number::{parse_bound, show};
+
+/// The source of a span, on one line.
+pub fn text(program: &Program, span: Span) -> String {
+    let bytes = program.sources[span.file]
+        .text
+        .get(span.start as usize..span.end as usize);
+    let text = String::from_utf8_lossy(bytes.unwrap_or_default());
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// How a constraint names the arbitrary value that is used at a span.
+pub fn subject(program: &Program, span: Span) -> String {
+    // GraphML ends an assumption at a semicolon.
+    format!("({})", text(program, span).replace(';', ""))
+}
 
 /// A C expression that says `subject` has this value.
 pub fn write(subject: &str, value: Value, signed: bool) -> String {

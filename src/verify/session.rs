@@ -1,144 +1,21 @@
-//! The pipeline of a verification.
+//! A prepared program, and the verdicts on its checks.
 
 use crate::prepare::Prepared;
-use crate::{
-    Error, Limit, Monitor, Request, describe, every_check, localization, reproduce, termination,
-    vacuity,
-};
+use crate::{Monitor, Request, describe};
 use fpverify_cfa::work::{self, Work};
 use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
-use fpverify_frontend::Cache;
-use fpverify_interpreter::{Ending, Machine, Obstacle, Oracle, Script, Setup, Violation};
+use fpverify_interpreter::{Ending, Machine, Obstacle, Script, Setup, Violation};
 pub(crate) use fpverify_localize::script;
-use fpverify_report::{Conclusion, Engine, ReasonKind, Verification};
+use fpverify_report::{Conclusion, Engine, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::Arc;
 
 /// The work of the first attempt at a task that has to share with others, and how it then grows.
 pub(crate) const FIRST_ATTEMPT: Work = Work::seconds(1.0);
 pub(crate) const GROWTH: u64 = 4;
 
-/// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
-/// call [`Monitor::give_up`] from another thread.
-pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
-    verify_with(request, monitor, &Cache::default())
-}
-
-/// Verifies each way in which the files are built, until one is not safe.
-pub(crate) fn verify_with(
-    request: &Request,
-    monitor: &Monitor,
-    cache: &Cache,
-) -> Result<Verification, Error> {
-    request.solver.sat.backend().check_installed()?;
-    let mut request = request.clone();
-    request.compile.way = 0;
-    let mut prepared = Prepared::with_cache(&request, monitor, cache)?.with_checks()?;
-    let digest = fpverify_system::digest::finish();
-    let mut assumptions = Vec::new();
-    loop {
-        prepared.summary.digest = digest.clone();
-        let count = prepared.program.way.count;
-        let result = verify_way(&request, prepared, &assumptions, monitor)?;
-        request.compile.way += 1;
-        if result.verdict != fpverify_report::Verdict::Safe || request.compile.way >= count {
-            return Ok(result);
-        }
-        assumptions = result.assumptions;
-        prepared = Prepared::with_cache(&request, monitor, cache)?;
-    }
-}
-
-/// Makes the proof of one way stand for those before it too, which have the `earlier` assumptions.
-fn join_proofs(result: &mut Verification, prepared: &Prepared, earlier: &[String]) {
-    let (Some(own), way) = (prepared.way_assumption(), &prepared.program.way) else {
-        return;
-    };
-    result.assumptions.retain(|text| *text != own);
-    for text in earlier {
-        if !result.assumptions.contains(text) {
-            result.assumptions.push(text.clone());
-        }
-    }
-    if way.number + 1 == way.count {
-        let count = way.count;
-        result
-            .assumptions
-            .insert(1, format!("each of the {count} ways to build it"));
-    }
-}
-
-fn verify_way(
-    request: &Request,
-    prepared: Prepared,
-    earlier: &[String],
-    monitor: &Monitor,
-) -> Result<Verification, Error> {
-    let prepared = Arc::new(prepared);
-    localization::check_names(request, &prepared.program)?;
-    monitor.state().prepared = Some(prepared.clone());
-    let session = Session {
-        request,
-        prepared: &prepared,
-        monitor,
-    };
-    let (finding, results, failures) = match request.every_check {
-        true => every_check::decide(&session),
-        false => (
-            session.decide(Sites::ALL, &monitor.budget()),
-            Vec::new(),
-            Vec::new(),
-        ),
-    };
-    monitor.work_done();
-    let mut result = Verification {
-        results,
-        ..session.summarize(&finding)
-    };
-    if finding.verdict == Verdict::Safe
-        && !prepared.selection.allows_contradictions
-        && let Some(reason) = monitor.timed("vacuity", || vacuity::check_assumptions(&session))?
-    {
-        result.verdict = Conclusion::unknown(ReasonKind::MayBeVacuous, reason);
-        return Ok(result);
-    }
-    let (is_safe, way) = (finding.verdict == Verdict::Safe, &prepared.program.way);
-    if is_safe {
-        join_proofs(&mut result, &prepared, earlier);
-    }
-    if is_safe && way.number + 1 < way.count {
-        // It must not stand yet: the time may run out on another way.
-        return Ok(result);
-    } else if !monitor.settle(&result, finding.failure()) {
-        return Ok(monitor.give_up(Limit::Time));
-    }
-    match &finding.verdict {
-        Verdict::Safe if !request.verdict_only => {
-            let warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
-            result.warnings.extend(warnings);
-        }
-        Verdict::Unsafe(run) if request.confirm_native => {
-            result.native = Some(reproduce::confirm(&session, run, finding.rounding));
-        }
-        _ => {}
-    }
-    let is_wanted = !request.verdict_only && !request.skip_localization;
-    if let (Verdict::Unsafe(run), true) = (&finding.verdict, is_wanted) {
-        monitor.state().settled = Some(result.clone());
-        let explain =
-            || localization::explain(&session, run, finding.rounding, &failures, &mut result);
-        monitor.timed(localization::STAGE, explain);
-    }
-    Ok(result)
-}
-
-/// Compiles the program, and gives only the [digest](Verification::digest) that verifying it would.
-#[doc(hidden)]
-pub fn digest(request: &Request, monitor: &Monitor) -> Result<Option<String>, Error> {
-    request.solver.sat.backend().check_installed()?;
-    Prepared::new(request, monitor).map(|_| fpverify_system::digest::finish())
-}
+/// What a verdict lists if it was not shown that the loops end.
+const LOOPS_END: &str = "the loops that have an exit, and read no input, end: this was not shown";
 
 /// A verification whose program is ready.
 pub(crate) struct Session<'a> {
@@ -192,7 +69,7 @@ impl Session<'_> {
                 rounding,
                 assumes_termination: false,
             };
-            let mut finding = termination::settle(self, task, finding, spent, &share);
+            let mut finding = self.settle_termination(task, finding, spent, &share);
             finding.assumes_termination |= weakest.assumes_termination;
             finding.verdict = doubt_made_up_text(finding.verdict);
             match finding.verdict {
@@ -231,7 +108,7 @@ impl Session<'_> {
             ..self.prepared.summary.clone()
         };
         if finding.verdict == Verdict::Safe && finding.assumes_termination {
-            result.assumptions.push(termination::ASSUMPTION.into());
+            result.assumptions.push(LOOPS_END.into());
         }
         result
     }
@@ -264,18 +141,8 @@ pub(crate) fn replay(task: Task, script: Script, budget: &Budget) -> (Option<End
         ..Setup::default()
     };
     let mut machine = Machine::new(task, setup, script.into_oracle());
-    let ending = follow(&mut machine, budget);
+    let ending = machine.run_within(budget);
     (ending, machine.checks_reached().collect())
-}
-
-/// Runs a machine until it ends or the budget does.
-pub(crate) fn follow(machine: &mut Machine<impl Oracle>, budget: &Budget) -> Option<Ending> {
-    const SLICE: u64 = 1 << 16;
-    let mut ending = machine.run(SLICE);
-    while ending.is_none() && !budget.is_spent() {
-        ending = machine.run(SLICE);
-    }
-    ending
 }
 
 /// The same failure with no sum fused that it does not need, so that the report blames only those.

@@ -1,105 +1,51 @@
 //! Runs a program on the values of a violation witness.
 
-use super::{constraint, format, subject};
-use crate::files::read_text;
-use crate::prepare::Prepared;
-use crate::verify::follow;
-use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
-use fpverify_cfa::{
-    Action, Check, Indeterminate, Program, Property, Sites, Sort, Span, Target, Value,
-};
+use super::constraint::{self, subject};
+use super::model::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
+use fpverify_cfa::work::Budget;
+use fpverify_cfa::{Action, Check, Indeterminate, Program, Sort, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
 use fpverify_report::html::count;
-use fpverify_report::{Conclusion, Diagnostic, Engine, ReasonKind, Verification};
-use fpverify_svcomp::witness::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
+use fpverify_report::{Diagnostic, Place, Reason, ReasonKind};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
-use std::sync::Arc;
 
-/// UNSAFE if the witness leads to its violation, and else UNKNOWN.
-pub fn check_witness(
-    path: &Path,
-    request: &Request,
-    monitor: &Monitor,
-) -> Result<Verification, Error> {
-    let refuse = |why: String| Error::Witness(path.into(), why);
-    let text = read_text(path)?;
-    let witness =
-        Witness::parse(&text, format(path)?).map_err(|error| refuse(error.to_string()))?;
-    let Some(claim) = &witness.violation else {
-        return Err(refuse("only a violation witness can be replayed".into()));
-    };
-    let request = adapt(request, &witness);
-    let prepared = Arc::new(Prepared::new(&request, monitor)?);
-    monitor.state().prepared = Some(prepared.clone());
-    let program = &prepared.program;
-    let mut result = Verification {
-        engine: Engine::Witness,
-        warnings: changed_files(program, &witness),
-        ..prepared.summary.clone()
-    };
-    let budget = monitor.budget();
-    for &rounding in request.modes() {
-        let setup = Setup {
-            detect_repeats: true,
-            ..Setup::default()
-        };
-        let task = prepared.task(rounding, Sites::ALL);
-        let mut machine = Machine::new(task, setup, Guide::new(program, claim));
-        let Some(ending) = follow(&mut machine, &budget) else {
-            return Ok(monitor.give_up(if budget.is_overdue() {
-                Limit::Time
-            } else {
-                Limit::Work
-            }));
-        };
-        let guide = machine.oracle_mut();
-        match &ending {
-            Ending::Violation(run) if is_claimed(program, &witness, run) => {
-                let mut failure = describe::counterexample(&prepared, run, rounding);
-                failure.notes.push(guide.confirmation(claim));
-                result.verdict = Conclusion::failure(failure);
-                break;
-            }
-            _ => result.verdict = guide.rejection(&ending),
-        }
-    }
-    Ok(result)
+/// What comes of following a witness.
+pub enum Replay {
+    /// The run fails as the witness says. The note tells how much of the witness was checked.
+    Confirmed(Box<Violation>, String),
+    /// It does not.
+    Unconfirmed(Reason),
 }
 
-/// The request with the witness's data model, and with its property if the request names none.
-fn adapt(request: &Request, witness: &Witness) -> Request {
-    let mut request = request.clone();
-    let compile = &mut request.compile;
-    let is_x86 = compile
-        .target
-        .is_none_or(|named| named.architecture.is_x86());
-    if is_x86 && compile.cc.is_empty() && compile.compile_commands.is_none() {
-        compile.target = Some(match witness.is_32_bit {
-            true => Target::I386,
-            false => Target::X86_64,
-        });
-    }
-    if request.properties.is_empty() {
-        let names = witness.specification.split(", ");
-        let names = names.map(|name| {
-            if name.contains("call(") {
-                "reach"
-            } else {
-                name
-            }
-        });
-        let named = |name| Property::ALL.into_iter().find(|known| known.name() == name);
-        request.properties = names.filter_map(named).map(PropertyChoice::Named).collect();
-    }
-    request
+/// Runs a task on the values of a violation witness, unless the budget ends first.
+pub fn replay(
+    task: Task,
+    witness: &Witness,
+    claim: &witness::Violation,
+    budget: &Budget,
+) -> Option<Replay> {
+    let setup = Setup {
+        detect_repeats: true,
+        ..Setup::default()
+    };
+    let mut machine = Machine::new(task, setup, Guide::new(task.program, claim));
+    let ending = machine.run_within(budget)?;
+    let guide = machine.oracle_mut();
+    Some(match ending {
+        Ending::Violation(run) if is_claimed(task.program, witness, &run) => {
+            Replay::Confirmed(Box::new(run), guide.confirmation(claim))
+        }
+        _ => Replay::Unconfirmed(guide.rejection(&ending)),
+    })
 }
 
 fn is_named(path: &Path, name: &str) -> bool {
     path.file_name() == Path::new(&fpverify_system::with_slashes(name)).file_name()
 }
 
-fn changed_files(program: &Program, witness: &Witness) -> Vec<Diagnostic> {
+/// A warning for each file of the witness whose text the program does not have.
+pub fn changed_files(program: &Program, witness: &Witness) -> Vec<Diagnostic> {
     let is_changed = |file: &&InputFile| {
         let mut sources = program.sources.iter();
         file.hash.is_some()
@@ -198,7 +144,7 @@ impl<'a> Guide<'a> {
         }
     }
 
-    fn rejection(&self, ending: &Ending) -> Conclusion {
+    fn rejection(&self, ending: &Ending) -> Reason {
         let (what, span) = match ending {
             Ending::Finished => ("ends without a failure".into(), None),
             Ending::Endless => ("never ends".into(), None),
@@ -214,12 +160,12 @@ impl<'a> Guide<'a> {
         let guesses = count(self.guesses, "value");
         let diagnostic = Diagnostic {
             message: format!("the witness is {status}: its run {what}"),
-            place: span.map(|span| describe::place(self.program, span)),
+            place: span.map(|span| Place::new(self.program, span)),
             help: (self.guesses > 0).then(|| {
                 format!("it leaves {guesses} open, taken as zero; verify the program without it")
             }),
         };
-        Conclusion::unknown(kind, diagnostic)
+        Reason { kind, diagnostic }
     }
 }
 

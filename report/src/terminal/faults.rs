@@ -1,6 +1,6 @@
 //! The faults of a failure, as a compiler would print them.
 
-use crate::terminal::{group, plain, table};
+use super::parts::{group, plain, table};
 use crate::{Fault, Localization, Perturbations, Place, Repair, Spread};
 use annotate_snippets::renderer::AnsiColor;
 use annotate_snippets::{Level, Renderer};

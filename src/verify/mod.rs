@@ -1,0 +1,136 @@
+//! The pipeline of a verification.
+
+mod session;
+mod termination;
+
+pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
+
+use crate::monitor::LOCALIZING;
+use crate::prepare::Prepared;
+use crate::{Error, Limit, Monitor, Request, every_check, localization, reproduce, vacuity};
+use fpverify_cfa::Sites;
+use fpverify_frontend::Cache;
+use fpverify_report::{Conclusion, ReasonKind, Verification};
+use fpverify_solver::Verdict;
+use std::sync::Arc;
+
+/// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
+/// call [`Monitor::give_up`] from another thread.
+pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
+    verify_with(request, monitor, &Cache::default())
+}
+
+/// Verifies each way in which the files are built, until one is not safe.
+pub(crate) fn verify_with(
+    request: &Request,
+    monitor: &Monitor,
+    cache: &Cache,
+) -> Result<Verification, Error> {
+    request.solver.sat.backend().check_installed()?;
+    let mut request = request.clone();
+    request.compile.way = 0;
+    let mut prepared = Prepared::with_cache(&request, monitor, cache)?.with_checks()?;
+    let digest = fpverify_system::digest::finish();
+    let mut assumptions = Vec::new();
+    loop {
+        prepared.summary.digest = digest.clone();
+        let count = prepared.program.way.count;
+        let result = verify_way(&request, prepared, &assumptions, monitor)?;
+        request.compile.way += 1;
+        if result.verdict != fpverify_report::Verdict::Safe || request.compile.way >= count {
+            return Ok(result);
+        }
+        assumptions = result.assumptions;
+        prepared = Prepared::with_cache(&request, monitor, cache)?;
+    }
+}
+
+/// Makes the proof of one way stand for those before it too, which have the `earlier` assumptions.
+fn join_proofs(result: &mut Verification, prepared: &Prepared, earlier: &[String]) {
+    let (Some(own), way) = (prepared.way_assumption(), &prepared.program.way) else {
+        return;
+    };
+    result.assumptions.retain(|text| *text != own);
+    for text in earlier {
+        if !result.assumptions.contains(text) {
+            result.assumptions.push(text.clone());
+        }
+    }
+    if way.number + 1 == way.count {
+        let count = way.count;
+        result
+            .assumptions
+            .insert(1, format!("each of the {count} ways to build it"));
+    }
+}
+
+fn verify_way(
+    request: &Request,
+    prepared: Prepared,
+    earlier: &[String],
+    monitor: &Monitor,
+) -> Result<Verification, Error> {
+    let prepared = Arc::new(prepared);
+    localization::check_names(request, &prepared.program)?;
+    monitor.state().prepared = Some(prepared.clone());
+    let session = Session {
+        request,
+        prepared: &prepared,
+        monitor,
+    };
+    let (finding, results, failures) = match request.every_check {
+        true => every_check::decide(&session),
+        false => (
+            session.decide(Sites::ALL, &monitor.budget()),
+            Vec::new(),
+            Vec::new(),
+        ),
+    };
+    monitor.work_done();
+    let mut result = Verification {
+        results,
+        ..session.summarize(&finding)
+    };
+    if finding.verdict == Verdict::Safe
+        && !prepared.selection.allows_contradictions
+        && let Some(reason) = monitor.timed("vacuity", || vacuity::check_assumptions(&session))?
+    {
+        result.verdict = Conclusion::unknown(ReasonKind::MayBeVacuous, reason);
+        return Ok(result);
+    }
+    let (is_safe, way) = (finding.verdict == Verdict::Safe, &prepared.program.way);
+    if is_safe {
+        join_proofs(&mut result, &prepared, earlier);
+    }
+    if is_safe && way.number + 1 < way.count {
+        // It must not stand yet: the time may run out on another way.
+        return Ok(result);
+    } else if !monitor.settle(&result, finding.failure()) {
+        return Ok(monitor.give_up(Limit::Time));
+    }
+    match &finding.verdict {
+        Verdict::Safe if !request.verdict_only => {
+            let warnings = monitor.timed("vacuity", || vacuity::warnings(&session));
+            result.warnings.extend(warnings);
+        }
+        Verdict::Unsafe(run) if request.confirm_native => {
+            result.native = Some(reproduce::confirm(&session, run, finding.rounding));
+        }
+        _ => {}
+    }
+    let is_wanted = !request.verdict_only && !request.skip_localization;
+    if let (Verdict::Unsafe(run), true) = (&finding.verdict, is_wanted) {
+        monitor.state().settled = Some(result.clone());
+        let explain =
+            || localization::explain(&session, run, finding.rounding, &failures, &mut result);
+        monitor.timed(LOCALIZING, explain);
+    }
+    Ok(result)
+}
+
+/// Compiles the program, and gives only the [digest](Verification::digest) that verifying it would.
+#[doc(hidden)]
+pub fn digest(request: &Request, monitor: &Monitor) -> Result<Option<String>, Error> {
+    request.solver.sat.backend().check_installed()?;
+    Prepared::new(request, monitor).map(|_| fpverify_system::digest::finish())
+}
