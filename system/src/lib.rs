@@ -14,6 +14,8 @@ mod read;
 mod runner;
 mod scratch;
 pub mod signals;
+#[doc(hidden)]
+pub mod testing;
 mod usage;
 pub mod watchdog;
 

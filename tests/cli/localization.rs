@@ -58,7 +58,7 @@ fn assert_mended(
         .output()
     {
         Ok(_) => drop(project.expect("safe", options)),
-        Err(_) => eprintln!("skipped applying the repair: `patch` is missing"),
+        Err(_) => crate::support::skip("`patch` is missing"),
     }
     fault.clone()
 }

@@ -8,7 +8,7 @@ fn confirms(project: &Project, options: &str) {
     let native = &project.expect("unsafe", &format!("{options} --confirm-native"))["native"];
     let detail = native["detail"].as_str().unwrap();
     if detail.starts_with("cc failed") && (detail.contains("asan") || detail.contains("ubsan")) {
-        return eprintln!("skipped: cc has no sanitizers");
+        return crate::support::skip("cc has no sanitizers");
     }
     assert_eq!(native["confirmed"], true, "{options}: {detail}");
 }

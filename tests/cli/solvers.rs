@@ -16,7 +16,7 @@ fn has_z3() -> bool {
         .output()
         .is_ok_and(|output| output.status.success());
     if !found {
-        eprintln!("skipped: z3 is not installed");
+        crate::support::skip("z3 is not installed");
     }
     found
 }

@@ -1,11 +1,11 @@
 //! Runs the command on programs in a temporary folder.
 
+pub use fpverify_system::testing::{corpus, skip};
 use serde_json::Value;
 use std::fs::File;
-use std::io::Write;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -141,23 +141,4 @@ pub fn pseudo_terminal() -> [File; 2] {
         File::from_raw_fd(libc::ioctl(screen.as_raw_fd(), libc::TIOCGPTPEER, flags))
     };
     [screen, terminal]
-}
-
-/// Says why this test checks less than it could, even if it passes.
-#[expect(clippy::explicit_write, reason = "`eprintln!` is captured")]
-pub fn skip(reason: &str) {
-    let thread = std::thread::current();
-    let test = thread.name().unwrap_or_default();
-    writeln!(std::io::stderr(), "skipped in {test}: {reason}").unwrap();
-}
-
-/// A folder of `../shared/corpus`, which is not part of the project.
-pub fn corpus(name: &str) -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../shared/corpus")
-        .join(name);
-    if !folder.is_dir() {
-        eprintln!("skipped: {} is missing", folder.display());
-    }
-    folder.is_dir().then_some(folder)
 }

@@ -11,7 +11,7 @@ const HEADER: &str = "/usr/include/csmith/csmith.h";
 
 fn compare(seeds: Range<u64>) {
     if !std::path::Path::new(HEADER).exists() {
-        return eprintln!("skipped: csmith and libcsmith-dev are not installed");
+        return fpverify_system::testing::skip("csmith and libcsmith-dev are not installed");
     }
     let folder = TempDir::new().unwrap();
     let (source, binary) = (folder.path().join("a.c"), folder.path().join("a"));
@@ -32,8 +32,8 @@ fn compare(seeds: Range<u64>) {
         std::fs::write(&source, &text).unwrap();
         assert!(native::compile(&source, target, &[], &binary));
         // Some of the programs never end.
-        let output = Command::new("timeout")
-            .arg("1")
+        let output = Command::new("sh")
+            .args(["-c", "ulimit -t 1; exec \"$0\""])
             .arg(&binary)
             .output()
             .unwrap();

@@ -57,7 +57,7 @@ pub fn targets() -> Vec<Target> {
     if compile(&source, Target::I386, &[], &folder.path().join("a")) {
         return vec![Target::X86_64, Target::I386];
     }
-    eprintln!("skipped ILP32: gcc-multilib is missing");
+    fpverify_system::testing::skip("gcc cannot link for ILP32");
     vec![Target::X86_64]
 }
 

@@ -30,12 +30,6 @@ pub struct Target {
     pub read: fn(&Path) -> bool,
 }
 
-#[derive(Clone, Copy)]
-pub enum Extent {
-    Cases(u64),
-    Time(Duration),
-}
-
 /// Writes past the test harness, which would swallow what precedes an abort.
 fn say(text: &str) {
     let _ = std::io::stderr().write_all(format!("{text}\n").as_bytes());
@@ -62,7 +56,7 @@ fn tell_cases_on_abort() {
 }
 
 impl Target {
-    pub fn run(self, extent: Extent) {
+    pub fn run(self, cases: u64) {
         tell_cases_on_abort();
         let mut folder = TempDir::new().unwrap();
         // The inputs that fail are left in it.
@@ -78,14 +72,9 @@ impl Target {
         }
 
         let first = std::env::var("FPVERIFY_SEED").map_or(0, |seed| seed.parse().unwrap());
-        let started = Instant::now();
-        let goes_on = |seed: &u64| match extent {
-            Extent::Cases(count) => seed - first < count,
-            Extent::Time(time) => started.elapsed() < time,
-        };
         let (mut accepted, mut refused, mut slowest) = (0, 0, (Duration::ZERO, 0));
         let mut panics = BTreeMap::new();
-        for seed in (first..).take_while(goes_on) {
+        for seed in first..first + cases {
             std::fs::write(&file, self.material.case(seed)).unwrap();
             let start = Instant::now();
             match read(seed) {

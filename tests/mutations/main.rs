@@ -1,29 +1,32 @@
 //! Seeded mutations of valid input: no reader may panic, hang or overflow its stack.
 //!
-//! A failure prints the seed and the input. `FPVERIFY_SEED=N` starts at that seed.
+//! A failure prints the seed and the input. `FPVERIFY_SEED=N` starts at that seed, and
+//! `FPVERIFY_FACTOR=N` makes each long test N times as long as its quick one.
 
 mod campaign;
 mod formats;
 mod mutate;
 mod programs;
 
-use campaign::{Extent, Target};
-use std::time::Duration;
+use campaign::Target;
 
-const TEN_MINUTES: Extent = Extent::Time(Duration::from_secs(600));
+/// How many times as many cases a long test has as a quick one.
+fn long_factor() -> u64 {
+    std::env::var("FPVERIFY_FACTOR").map_or(50, |factor| factor.parse().unwrap())
+}
 
 /// A quick and a long test of each target.
 macro_rules! tests {
     ($($quick:ident, $long:ident: $target:expr, $cases:expr;)*) => {$(
         #[test]
         fn $quick() {
-            Target::run($target, Extent::Cases($cases));
+            Target::run($target, $cases);
         }
 
         #[test]
         #[ignore = "long"]
         fn $long() {
-            Target::run($target, TEN_MINUTES);
+            Target::run($target, long_factor() * $cases);
         }
     )*};
 }

@@ -217,7 +217,7 @@ fn ask(script: &str) -> Option<String> {
         .spawn()
     {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            eprintln!("skipped: z3 is not installed");
+            fpverify_system::testing::skip("z3 is not installed");
             return None;
         }
         child => child.unwrap(),

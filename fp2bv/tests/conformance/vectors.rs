@@ -92,13 +92,10 @@ fn parse_case(fields: &[&str]) -> (Case, Answer) {
 
 #[test]
 fn testfloat_vectors_hold_on_numbers_and_gates() {
-    let Ok(files) = fs::read_dir(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../shared/corpus/ieee754"
-    )) else {
-        eprintln!("skipped: ../shared/corpus/ieee754 is missing");
+    let Some(folder) = fpverify_system::testing::corpus("ieee754") else {
         return;
     };
+    let files = fs::read_dir(folder).unwrap();
     let mut groups: BTreeMap<(Format, Operation), (Vec<Case>, Vec<Answer>)> = BTreeMap::new();
     for file in files {
         for line in fs::read_to_string(file.unwrap().path()).unwrap().lines() {

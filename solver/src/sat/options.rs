@@ -57,7 +57,7 @@ impl Backend {
         let Some((program, _)) = self.program().filter(|_| !is_linked) else {
             return Ok(());
         };
-        let started = Command::new(program).arg("--version").output();
+        let started = fpverify_system::Runner::new(Command::new(program).arg("--version")).run();
         started
             .map(drop)
             .map_err(|error| MissingSolver { program, error })

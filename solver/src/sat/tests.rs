@@ -1,7 +1,6 @@
 //! The engine against evaluation.
 
 use fpverify_cfa::work::Work;
-use std::process::Command;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -320,11 +319,8 @@ fn is_satisfiable_by_enumeration(query: &Query) -> bool {
 }
 
 fn check_against_enumeration(backend: Backend, encoding: Encoding, format: Format, count: usize) {
-    if backend
-        .program()
-        .is_some_and(|(program, _)| Command::new(program).arg("--version").output().is_err())
-    {
-        return eprintln!("skipped: {} is not installed", backend.name());
+    if let Err(missing) = backend.check_installed() {
+        return fpverify_system::testing::skip(&missing.to_string());
     }
     let mut random = Rng::with_seed(2);
     let mut answers = [0; 2];

@@ -165,7 +165,7 @@ fn limits_stop_a_task() {
     let result = batch(&project, "--json --wall-timeout 0.2").json();
     assert_eq!(result["runs"][0]["verdict"], "timeout");
     write_body(&project, "a", HOLDS);
-    let result = batch(&project, "--json --timeout 0.00001").json();
+    let result = batch(&project, "--json --timeout 0.00001 --wall-timeout 900").json();
     assert_eq!(result["runs"][0]["detail"], "out of CPU time");
     assert!(
         batch(&project, "-- --harness h.c")

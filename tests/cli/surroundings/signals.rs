@@ -46,9 +46,10 @@ fn while_preprocessing() {
 
 #[test]
 fn while_another_solver_works() {
+    let solve = format!("[ $1 = --version ] && exit; {STAY}");
     let options = "--engine sat --solver z3";
     for arguments in [format!("a.c {options}"), format!("batch a.c -- {options}")] {
-        interrupt(&arguments, || with_tool("z3", STAY), is_reached);
+        interrupt(&arguments, || with_tool("z3", &solve), is_reached);
     }
 }
 
@@ -79,7 +80,7 @@ fn a_limit_that_is_passed_while_localizing_keeps_the_verdict() {
     let site = with_repairs_held_up(SPIN);
     let why = "warning: a.c: localizing was cut short: out of time";
     site.expect(
-        &mut site.command("batch a.c --localize --timeout 1.5"),
+        &mut site.command("batch a.c --localize --timeout 1.5 --wall-timeout 900"),
         1,
         why,
     );
@@ -158,9 +159,13 @@ fn a_batch_resumes_and_keeps_its_earlier_pages() {
 #[test]
 fn a_limit_leaves_as_little_as_a_signal() {
     let site = with_tool("cc", STAY);
-    site.expect(&mut site.command("a.c --timeout 0.2"), 3, "out of time");
+    site.expect(
+        &mut site.command("a.c --timeout 0.2"),
+        3,
+        "out of time while compiling",
+    );
     site.install("cc", SPIN);
-    let mut batch = site.command("batch a.c --timeout 0.1");
+    let mut batch = site.command("batch a.c --timeout 0.1 --wall-timeout 900");
     site.expect(&mut batch, 3, "out of CPU time");
 }
 
