@@ -1,12 +1,16 @@
 //! What a page shows of the program, beside the result.
 
-use crate::{Place, SourceText, StageTime};
+use crate::{Place, SourceText, StageTime, Verdict};
 
 /// The program that was verified, and how far the work came.
 #[derive(Clone, Debug, Default)]
 pub struct Backdrop {
     /// The command, as a shell would take it.
     pub command: String,
+    /// The page of the batch that this is a task of, relative to this one.
+    pub batch_page: Option<String>,
+    /// The verdict that the task's definition expects.
+    pub expected: Option<Verdict>,
     /// The files, as [`Extent`](crate::Extent)s number them.
     pub sources: Vec<SourceText>,
     /// The first [`Self::MOST_CHECKS`] checks, each with its property.

@@ -16,28 +16,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The options of a verification that may follow `--`.
-const PASSED_ON: &[&str] = &[
-    "include",
-    "define",
-    "undefine",
-    "std",
-    "error_label",
-    "function",
-    "range",
-    "length",
-    "initial_state",
-    "stub",
-    "rounding",
-    "fp_contract",
-    "flush_subnormals",
-    "libm_ulps",
-    "engine",
-    "solver",
-    "encoding",
-    "seed",
-    "work",
-];
+/// The groups of a verification's options that may follow `--`, and the other options that may.
+const PASSED_GROUPS: &[&str] = &["Compiling", "Inputs", "Target", "Engines"];
+const PASSED_ON: &[&str] = &["error_label", "seed", "work"];
+/// Those in the groups that a task has from its definition, or that would leave it with no verdict.
+const KEPT_BACK: &[&str] = &["compile_commands", "data_model", "emit", "unwind"];
 
 #[derive(Args)]
 pub struct Batch {
@@ -173,7 +156,27 @@ impl Batch {
             true => to_json(&batch) + "\n",
             false => report::summary(&batch),
         };
-        Ok((text, exit_code(&batch, is_all_written)))
+        Ok((text, self.exit_code(&batch, is_all_written)))
+    }
+
+    fn exit_code(&self, batch: &report::Batch, is_all_written: bool) -> i32 {
+        let fails = |run: &report::Run| {
+            let ending = (run.grade, run.outcome.verdict);
+            matches!(
+                ending,
+                (Grade::Wrong, _) | (Grade::Unlabelled, Status::Unsafe)
+            )
+        };
+        let is_request_unmet = !self.property.is_empty() && batch.total.unsupported > 0;
+        if batch.runs.iter().any(fails) {
+            1
+        } else if batch.total.errors > 0 || !is_all_written {
+            2
+        } else if batch.undecided() > 0 || is_request_unmet {
+            3
+        } else {
+            0
+        }
     }
 
     /// An option after `--` that a task cannot be given. One that is no option ends the process.
@@ -188,7 +191,9 @@ impl Batch {
                 .get_many::<PathBuf>("files")
                 .is_some_and(|files| files.len() > 1),
             id => {
-                !PASSED_ON.contains(&id)
+                let group = option.get_help_heading().unwrap_or_default();
+                let is_in_group = PASSED_GROUPS.contains(&group) && !KEPT_BACK.contains(&id);
+                !(is_in_group || PASSED_ON.contains(&id))
                     && matches.value_source(id) == Some(ValueSource::CommandLine)
             }
         };
@@ -211,25 +216,6 @@ impl Batch {
             options: options.collect(),
             binary: Settings::hash_binary()?,
         })
-    }
-}
-
-fn exit_code(batch: &report::Batch, is_all_written: bool) -> i32 {
-    let fails = |run: &report::Run| {
-        let ending = (run.grade, run.outcome.verdict);
-        matches!(
-            ending,
-            (Grade::Wrong, _) | (Grade::Unlabelled, Status::Unsafe)
-        )
-    };
-    if batch.runs.iter().any(fails) {
-        1
-    } else if batch.total.errors > 0 || !is_all_written {
-        2
-    } else if batch.undecided() > 0 {
-        3
-    } else {
-        0
     }
 }
 

@@ -24,6 +24,13 @@ pub struct DocumentOptions {
     /// Write an SV-COMP witness of the verdict, as FILE.yml or FILE.graphml; repeatable
     #[arg(long, value_name = "FILE", value_parser = values::witness, help_heading = "Report")]
     witness: Vec<(PathBuf, Format)>,
+    /// As a task, link the page to this page of the batch
+    #[arg(long, hide = true, requires = "task_time")]
+    task_index: Option<String>,
+    /// As a task, name this verdict on the page as the expected one
+    #[arg(long, hide = true, requires = "task_time",
+          value_parser = values::one_of([("safe", Verdict::Safe), ("unsafe", Verdict::Unsafe)]))]
+    task_expected: Option<Verdict>,
 }
 
 /// What is written when a verification ends.
@@ -87,6 +94,8 @@ impl Documents {
         let (page, warnings) = self.page.write(failed, files, || {
             let backdrop = Backdrop {
                 command: command_line(),
+                batch_page: options.task_index.clone(),
+                expected: options.task_expected,
                 ..monitor.backdrop(result)
             };
             verification_page(result, &backdrop)

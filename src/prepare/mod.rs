@@ -51,7 +51,11 @@ impl Prepared {
     }
 
     /// As [`Self::even_without_checks`], with what earlier compilations of the files have found.
-    pub fn with_cache(request: &Request, monitor: &impl Stopwatch, cache: &Cache) -> Result<Self, Error> {
+    pub fn with_cache(
+        request: &Request,
+        monitor: &impl Stopwatch,
+        cache: &Cache,
+    ) -> Result<Self, Error> {
         let selection = Selection::new(&request.properties)?;
         let mut options = compile_options(request);
         if let Some(label) = &selection.error_label

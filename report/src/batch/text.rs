@@ -9,17 +9,14 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 pub fn summary(batch: &Batch) -> String {
     let notices: String = batch.runs.iter().flat_map(notices).collect();
     let changes = batch.comparison.iter().map(|comparison| {
-        let side =
-            |outcome: &Outcome| format!("{} in {:.2} s", outcome.verdict, outcome.cpu_seconds);
-        let lines = comparison.changes.iter().map(|change| {
-            let (before, after) = (side(&change.before), side(&change.after));
-            let task = plain(&change.task);
-            format!(
-                "  {task} ({}): {before} -> {after}\n",
-                plain(&change.property)
-            )
-        });
-        let lines: String = lines.collect();
+        let line = |task: &str, property: &str, text: &str| {
+            format!("  {}: {text}\n", name(task, property))
+        };
+        let changed = comparison.changes.iter();
+        let changed = changed.map(|it| line(&it.task, &it.property, &it.sides().join(" -> ")));
+        let removed = comparison.removed_runs.iter();
+        let removed = removed.map(|(task, property)| line(task, property, "removed"));
+        let lines: String = changed.chain(removed).collect();
         format!(
             "since the earlier batch: {}\n{lines}",
             comparison.headline()
@@ -62,12 +59,15 @@ fn notice(run: &Run) -> Option<String> {
 
 fn line(run: &Run, word: &str, colour: AnsiColor, text: &str) -> String {
     let style = colour.on_default().bold();
-    let property = match run.property.as_str() {
-        "" => String::new(),
-        name => format!(" ({})", plain(name)),
-    };
-    let task = plain(&run.task);
-    format!("{style}{word}{style:#}: {task}{property}: {text}\n")
+    let name = name(&run.task, &run.property);
+    format!("{style}{word}{style:#}: {name}: {text}\n")
+}
+
+fn name(task: &str, property: &str) -> String {
+    plain(&match property {
+        "" => task.into(),
+        _ => format!("{task} ({property})"),
+    })
 }
 
 fn table(batch: &Batch) -> String {

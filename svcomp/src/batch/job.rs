@@ -52,8 +52,9 @@ impl Settings {
         Ok(hash([content]))
     }
 
-    /// The job that verifies a program, and gives each option of `outputs` its file.
-    pub fn job(&self, program: &Program, outputs: &[(&str, PathBuf)]) -> Job {
+    /// The job that verifies a program, and gives each option of `outputs` its file. `own` are
+    /// options that only this job has.
+    pub fn job(&self, program: &Program, outputs: &[(&str, PathBuf)], own: &[String]) -> Job {
         let limits = self.limits;
         let fixed = [
             "--json".into(),
@@ -64,7 +65,7 @@ impl Settings {
             format!("--jobs={}", limits.threads),
         ];
         let mut arguments: Vec<OsString> = program.files.iter().map(Into::into).collect();
-        arguments.extend(fixed.iter().chain(&self.options).map(Into::into));
+        arguments.extend(fixed.iter().chain(&self.options).chain(own).map(Into::into));
         let property = program.property.iter().map(|value| ("--property", value));
         for (option, value) in property.chain(outputs.iter().map(|(option, file)| (*option, file)))
         {

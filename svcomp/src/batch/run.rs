@@ -102,7 +102,13 @@ impl Request<'_> {
         let outputs: Vec<_> = outputs
             .map(|(option, end, _)| (option, folder.join(file_of(&name, &task.property, end))))
             .collect();
-        let job = (task.program.clone()).map(|program| self.settings.job(&program, &outputs));
+        let way_up = "../".repeat(file_of(&name, &task.property, PAGE).matches('/').count());
+        let expected = task.expected.map(|it| format!("--task-expected={it}"));
+        let for_page = expected
+            .into_iter()
+            .chain([format!("--task-index={way_up}{INDEX}")]);
+        let own: Vec<_> = for_page.filter(|_| self.task_pages).collect();
+        let job = (task.program.clone()).map(|it| self.settings.job(&it, &outputs, &own));
         Entry { task, name, job }
     }
 

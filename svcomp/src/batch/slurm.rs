@@ -45,6 +45,26 @@ pub struct SlurmOptions<'a> {
     pub worker: Vec<PathBuf>,
 }
 
+impl SlurmOptions<'_> {
+    /// Whether the user has asked for memory in a way that `sbatch` refuses beside `--mem`.
+    fn sets_memory(&self) -> bool {
+        let variables = ["SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_GPU"];
+        self.sbatch.iter().any(|it| it.starts_with("--mem-per-"))
+            || variables.iter().any(|it| std::env::var_os(it).is_some())
+    }
+
+    /// The clusters that `sbatch` is told to use instead of the local one.
+    fn clusters(&self) -> Option<String> {
+        let value = |(at, option): (usize, &String)| match option.as_str() {
+            "-M" | "--cluster" | "--clusters" => self.sbatch.get(at + 1).cloned(),
+            _ => (["-M", "--cluster=", "--clusters="].iter())
+                .find_map(|name| Some(option.strip_prefix(name)?.into())),
+        };
+        let given = self.sbatch.iter().enumerate().rev().find_map(value);
+        given.or_else(|| std::env::var("SBATCH_CLUSTERS").ok())
+    }
+}
+
 /// The arrays of one output folder.
 pub(super) struct Cluster<'a> {
     folder: PathBuf,
@@ -177,10 +197,6 @@ impl<'a> Cluster<'a> {
         let logs = self.folder.to_string_lossy().replace('%', "%%");
         let defaults = [
             format!("--time={minutes}"),
-            format!(
-                "--mem={}M",
-                limits.megabytes.saturating_add(2 * SPARE_MEGABYTES)
-            ),
             format!("--cpus-per-task={}", limits.threads),
             format!("--output={logs}/%A_%a.log"),
         ];
@@ -190,7 +206,13 @@ impl<'a> Cluster<'a> {
             "--no-requeue".into(),
             "--parsable".into(),
         ];
-        let options = defaults.iter().chain(self.options.sbatch).chain(&needed);
+        let megabytes = limits.megabytes.saturating_add(2 * SPARE_MEGABYTES);
+        let memory = (!self.options.sets_memory()).then(|| format!("--mem={megabytes}M"));
+        let options = defaults
+            .iter()
+            .chain(&memory)
+            .chain(self.options.sbatch)
+            .chain(&needed);
         call("sbatch", |sbatch| {
             sbatch
                 .args(options)
@@ -200,20 +222,31 @@ impl<'a> Cluster<'a> {
         })
     }
 
+    /// Runs `squeue` or `scancel` on the whole of this folder's array, wherever it was submitted.
+    fn call_on_array(&self, program: &'static str, arguments: &[&str]) -> Result<String, Error> {
+        let own_prefix = format!("{}_", program.to_uppercase());
+        call(program, |command| {
+            // Defaults such as SQUEUE_STATES would hide some of its elements.
+            for (name, _) in std::env::vars_os() {
+                if name.as_encoded_bytes().starts_with(own_prefix.as_bytes()) {
+                    command.env_remove(name);
+                }
+            }
+            let clusters = self.options.clusters();
+            command.args(clusters.map(|names| format!("--clusters={names}")));
+            command.args(arguments).args(["--name", &self.name])
+        })
+    }
+
     fn is_queued(&self) -> Result<bool, Error> {
-        let arguments = [
-            "--noheader",
-            "--all",
-            "--me",
-            "--format=%i",
-            "--name",
-            &self.name,
-        ];
-        Ok(!call("squeue", |squeue| squeue.args(arguments))?.is_empty())
+        let ids = self.call_on_array("squeue", &["--noheader", "--all", "--me", "--format=%i"])?;
+        // With --clusters, each of them has a heading.
+        let is_job = |line: &str| !line.trim().is_empty() && !line.starts_with("CLUSTER:");
+        Ok(ids.lines().any(is_job))
     }
 
     fn cancel(&self) -> Result<(), Error> {
-        call("scancel", |scancel| scancel.args(["--name", &self.name])).map(drop)
+        self.call_on_array("scancel", &[]).map(drop)
     }
 
     /// Merges the jobs' results until the array has left the queue. Ctrl-C cancels it.

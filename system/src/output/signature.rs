@@ -21,17 +21,18 @@ const SIGNATURES: &[(&str, &str)] = &[
         "\n    producer:\n      name: 'fpverify'\n",
     ),
     ("<?xml version=", "\n  <data key=\"producer\">fpverify "),
-    // A batch: its results, its journal, and its plan and script for Slurm.
+    // A batch: its results, its journal, and its plan for Slurm.
     ("{\"schema\":1,\"root\":\"", "\",\"total\":{\"correct\":"),
     (
         "task,property,expected,verdict,grade,engine,cpu_seconds,wall_seconds,memory_mb,detail",
         "",
     ),
     ("{\"fpverify_journal\":", ""),
-    ("#!/bin/sh\nexec \"$@\"\n", ""),
     ("{\"binary\":\"", "\",\"limits\":{\"cpu\":{"),
 ];
 
+/// The whole of the script that Slurm is given. A user's may well start in the same way.
+const SLURM_SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
 const SARIF: &str = "{\n  \"$schema\": \"https://docs.oasis-open.org/sarif/";
 const SARIF_TOOL: &str = "\n        \"driver\": {\n          \"name\": \"";
 const HARNESS: &str = "/* Reproduces this at ";
@@ -60,7 +61,7 @@ pub fn is_ours(path: &Path) -> io::Result<bool> {
         }
     } else {
         let fits = |&(start, part): &(&str, &str)| head.starts_with(start) && head.contains(part);
-        SIGNATURES.iter().any(fits)
+        head == SLURM_SCRIPT || SIGNATURES.iter().any(fits)
     })
 }
 

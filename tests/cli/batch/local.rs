@@ -192,6 +192,7 @@ fn only_a_batch_that_decides_every_task_succeeds() {
         ("", 0),
         ("--timeout 0.00001", 3),
         ("--property end.prp", 3),
+        ("--property end.prp --property call.prp", 3),
         ("--property unreach-call --property no-overflw", 2),
     ] {
         assert_eq!(batch(&project, options).code, code, "{options}");
@@ -261,5 +262,42 @@ fn a_page_that_is_missing_is_an_error_or_is_written_again() {
     for _ in 0..2 {
         assert_eq!(batch(&project, "--resume").code, 0);
         std::fs::remove_file(&page).unwrap();
+    }
+}
+
+#[test]
+fn a_comparison_names_the_runs_that_became_wrong_or_are_gone() {
+    let project = suite(&[("a", HOLDS, true), ("b", HOLDS, true)]);
+    assert_eq!(batch(&project, "--property reach").code, 0);
+    project.write("t/a.yml", &project.read("t/a.yml").replace("true", "false"));
+    std::fs::remove_file(project.folder().join("t/b.yml")).unwrap();
+    let shown = batch(&project, "--property reach --compare out").stdout;
+    for part in [
+        "s (correct) -> safe in",
+        "s (wrong)",
+        "b.yml (unreach-call): removed",
+    ] {
+        assert!(shown.contains(part), "{shown}");
+    }
+    schema::check(&[batch(&project, "--compare out --json").json()]);
+}
+
+#[test]
+fn options_of_the_program_and_the_engines_are_passed_on_and_no_others() {
+    let project = suite(&[("a", "if (any_float() * 0 == LIMIT) reach_error();", true)]);
+    let options = "-- -DLIMIT=1 --rounding rtz --engine sat --seed 3";
+    assert_eq!(batch(&project, options).code, 0);
+    for option in [
+        "--emit dimacs",
+        "--data-model ILP32",
+        "--verdict-only",
+        "--timeout 1",
+    ] {
+        let run = batch(&project, &format!("-- {option}"));
+        assert!(
+            run.code == 2 && run.stderr.contains("cannot follow"),
+            "{option}: {}",
+            run.stderr
+        );
     }
 }

@@ -35,6 +35,19 @@ fn no_output_replaces_a_users_file_or_follows_a_link() {
 }
 
 #[test]
+fn a_file_that_only_starts_like_one_of_ours_is_not_replaced() {
+    let site = Site::new(PROGRAM);
+    for text in [
+        "#!/bin/sh\nexec \"$@\"\n# My wrapper.\n",
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<title>fpverify</title>",
+        "<?xml version=\"1.0\"?>\n  <data key=\"producer\">CPAchecker</data>",
+    ] {
+        site.0.write("mine", text);
+        site.expect(&mut site.command("a.c --report mine"), 2, "not as fpverify");
+    }
+}
+
+#[test]
 fn what_is_at_the_default_path_costs_only_the_page() {
     let site = Site::new(PROGRAM);
     site.0.write("notes", MINE);

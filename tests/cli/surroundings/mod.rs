@@ -5,6 +5,7 @@ mod files;
 mod memory;
 mod resuming;
 mod signals;
+mod slurm;
 
 use crate::support::{Project, command};
 use std::fs::Permissions;
