@@ -64,6 +64,7 @@ pub(crate) fn counterexample(
             Indeterminate::BadShift => "shift by too much",
             Indeterminate::MissingReturn => "missing return value",
             Indeterminate::Library | Indeterminate::Text => "library result",
+            Indeterminate::Order => "order of evaluation",
             Indeterminate::Contraction => "fused product",
             Indeterminate::Nan => "bits of a NaN",
         }

@@ -111,6 +111,11 @@ pub struct Body {
     pub shaped_parameters: Vec<(String, Dimensions)>,
     /// The reads through `volatile` lvalues.
     pub volatile_reads: Vec<VolatileRead>,
+    /// The parameters that are `restrict`.
+    pub restricted: Vec<RegisterId>,
+    /// The temporaries whose pointer changes its type, each with a type that it points to before
+    /// or after. Arithmetic on bytes counts as a change to `char`.
+    pub casts: Vec<(RegisterId, TypeId)>,
     /// The registers.
     pub registers: IdVec<RegisterId, Register>,
     /// The local objects.

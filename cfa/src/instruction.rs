@@ -31,14 +31,34 @@ pub struct Access {
     pub address: Operand,
     /// The distance from it in bits: a member's offset.
     pub bit_offset: u64,
+    /// The type that the source accesses it as. None for a variable that no pointer can reach, and
+    /// where any type is allowed: through a union, with `may_alias`, and in generated code.
+    pub view: Option<View>,
+}
+
+/// What the source takes the memory of an [`Access`] for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct View {
+    /// A scalar type.
+    pub ty: TypeId,
+    /// The innermost structure that the source names it as a part of, and the member's position.
+    pub member: Option<(TypeId, u32)>,
+}
+
+impl Access {
+    /// The place some bits after an address, of any type.
+    pub fn at(address: Operand, bit_offset: u64) -> Self {
+        Self {
+            address,
+            bit_offset,
+            view: None,
+        }
+    }
 }
 
 impl From<Operand> for Access {
     fn from(address: Operand) -> Self {
-        Self {
-            address,
-            bit_offset: 0,
-        }
+        Self::at(address, 0)
     }
 }
 
@@ -63,14 +83,24 @@ pub enum PointerOp {
     Position,
     /// Whether two pointers are tied to the same object, or both to none.
     SameObject,
+    /// The same position in one of the object's shadows, which the second operand numbers with a
+    /// constant below [`PointerOp::SHADOWS`]. A shadow is an object of the same size and lifetime
+    /// that starts as zeros, in which a pass keeps notes on what the object holds. The program
+    /// cannot see it. A pointer to no live object stays as it is.
+    Shadow,
+    /// Whether the address is a multiple of the second operand, a constant power of two.
+    IsAligned,
 }
 
 impl PointerOp {
+    /// How many shadows an object has.
+    pub const SHADOWS: usize = 12;
+
     /// The sort of the result.
     pub fn result_sort(self, target: Target) -> Sort {
         match self {
-            Self::Offset | Self::FromInt => Sort::Pointer,
-            Self::Eq | Self::Lt | Self::SameObject => Sort::BOOL,
+            Self::Offset | Self::FromInt | Self::Shadow => Sort::Pointer,
+            Self::Eq | Self::Lt | Self::SameObject | Self::IsAligned => Sort::BOOL,
             _ => Sort::Int(target.pointer_width()),
         }
     }

@@ -34,7 +34,8 @@ pub use function::{
 };
 pub use id::{Id, IdVec};
 pub use instruction::{
-    Access, Action, Call, Instruction, Operand, Placement, PointerOp, Storage, Terminator, Transfer,
+    Access, Action, Call, Instruction, Operand, Placement, PointerOp, Storage, Terminator,
+    Transfer, View,
 };
 pub use libm_function::LibmFunction;
 pub use op::{FloatClass, FloatOp, Op};

@@ -2,7 +2,8 @@
 
 use crate::syntax::Syntax;
 use crate::{
-    Action, Body, Function, IdVec, Operand, Sources, Span, Target, Types, Variable, Way, define_id,
+    Action, Body, Function, IdVec, Operand, Sources, Span, Target, TypeId, Types, Variable, Way,
+    define_id,
 };
 use std::sync::Arc;
 
@@ -36,6 +37,10 @@ pub struct Program {
     pub aliases: Vec<(String, FunctionId)>,
     /// Where the initializer of a global converts a float to an integer that cannot hold it.
     pub misfits: Vec<(GlobalId, Span)>,
+    /// The globals whose address an initializer converts, as in [`Body::casts`].
+    pub casts: Vec<(GlobalId, TypeId)>,
+    /// The assertions that `NDEBUG` takes out of the build and that cannot be checked, by function.
+    pub unchecked_assertions: Vec<(FunctionId, Span)>,
 }
 
 impl Program {
@@ -51,6 +56,12 @@ impl Program {
             .iter()
             .filter_map(|function| function.body.as_ref());
         bodies.flat_map(Body::actions)
+    }
+
+    /// Whether any pointer changes its type: see [`Body::casts`].
+    pub fn has_casts(&self) -> bool {
+        let mut bodies = self.functions.iter().flat_map(|function| &function.body);
+        !self.casts.is_empty() || bodies.any(|body| !body.casts.is_empty())
     }
 
     /// The functions of this name: static ones in different files can share it.

@@ -58,6 +58,8 @@ impl Property {
 pub enum Check {
     /// `assert` or `__VERIFIER_assert` fails.
     Assertion,
+    /// An `assert` that `NDEBUG` takes out of the build would fail. The run goes on, as the build's does.
+    DisabledAssertion,
     /// `reach_error` or `__VERIFIER_error` is called.
     ErrorCall,
     /// The error label is reached.
@@ -98,6 +100,24 @@ pub enum Check {
     ZerosOfZero,
     /// The arguments of `printf` or one of its kin do not fit its format.
     Format,
+    /// `va_arg` takes an argument as another type than it has.
+    ArgumentType,
+    /// A function of the library that takes no null pointer is given one, even for no bytes.
+    NullArgument,
+    /// The comparison that `qsort` is given is no consistent order.
+    Comparison,
+    /// An object is accessed through a type that may not alias it.
+    Aliasing,
+    /// Memory that is written is accessed both through a `restrict` parameter and otherwise.
+    Restrict,
+    /// An address is not a multiple of the alignment of what is accessed there.
+    Misaligned,
+    /// One expression writes an object and also uses it, in no defined order.
+    Unsequenced,
+    /// A `_Bool` holds neither 0 nor 1.
+    InvalidBool,
+    /// A `_Noreturn` function returns.
+    NoReturn,
     /// A NaN is born.
     Nan,
     /// A float overflows.
@@ -122,7 +142,9 @@ impl Check {
     /// The property that this check belongs to.
     pub fn property(self) -> Property {
         match self {
-            Self::Assertion | Self::ErrorCall | Self::ErrorLabel => Property::Reach,
+            Self::Assertion | Self::DisabledAssertion | Self::ErrorCall | Self::ErrorLabel => {
+                Property::Reach
+            }
             Self::Cast => Property::Cast,
             Self::Nan => Property::Nan,
             Self::Overflow => Property::Overflow,
@@ -138,6 +160,7 @@ impl Check {
     pub fn failure(self) -> &'static str {
         match self {
             Self::Assertion => "an assertion fails",
+            Self::DisabledAssertion => "an assertion fails, which NDEBUG hides",
             Self::ErrorCall => "the error function is called",
             Self::ErrorLabel => "the error label is reached",
             Self::Cast => "a float does not fit the integer type that it is converted to",
@@ -158,6 +181,21 @@ impl Check {
             Self::Overlap => "the source and the destination of a copy overlap",
             Self::ZerosOfZero => "the leading or trailing zeros of zero are counted",
             Self::Format => "an argument is missing or has another type than the format says",
+            Self::ArgumentType => "`va_arg` takes an argument as another type than it has",
+            Self::NullArgument => "a null pointer is passed to a function that takes none",
+            Self::Comparison => "the comparison given to `qsort` is no consistent order",
+            Self::Aliasing => {
+                "an object is accessed as another type, which breaks strict aliasing (copy its bytes with `memcpy` instead)"
+            }
+            Self::Restrict => {
+                "memory that is written is accessed both through a `restrict` pointer and otherwise"
+            }
+            Self::Misaligned => "an access is misaligned (copy the bytes with `memcpy` instead)",
+            Self::Unsequenced => {
+                "an expression writes an object and also uses it, in no defined order"
+            }
+            Self::InvalidBool => "a `_Bool` is neither 0 nor 1",
+            Self::NoReturn => "a function returns that is declared never to",
             Self::Nan => "a NaN is born",
             Self::Overflow => "a floating-point result overflows",
             Self::DivByZero => "a float is divided by zero, or a function meets a pole",
@@ -182,12 +220,18 @@ impl Check {
                 | Self::ReadOnly
                 | Self::InvalidFree
                 | Self::Unreachable
+                | Self::ArgumentType
+                | Self::Comparison
+                | Self::Unsequenced
+                | Self::NoReturn
         )
     }
 
     /// Whether a run cannot go on after this fails.
     pub fn ends_run(self) -> bool {
-        self.loses_track() || self.is_assertion() || self == Self::Termination
+        self.loses_track()
+            || self.is_assertion() && self != Self::DisabledAssertion
+            || self == Self::Termination
     }
 
     /// Whether the program itself states this check, rather than an operation implying it.
@@ -271,4 +315,6 @@ pub enum Indeterminate {
     Nan,
     /// The compiler decides it: whether to fuse a product into a sum.
     Contraction,
+    /// The compiler decides it: in which order to evaluate operands. Zero is the usual one.
+    Order,
 }

@@ -108,7 +108,8 @@ impl<'a> Validator<'a> {
             }
             Action::Pointer { op, .. } => {
                 match op {
-                    PointerOp::Offset => takes(&[Pointer, word]),
+                    PointerOp::Offset | PointerOp::IsAligned => takes(&[Pointer, word]),
+                    PointerOp::Shadow => require(sorts[0] == Pointer, "shadows what is no pointer"),
                     PointerOp::FromInt => takes(&[word]),
                     PointerOp::Difference
                     | PointerOp::Eq

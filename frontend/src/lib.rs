@@ -8,15 +8,18 @@ mod library;
 mod load;
 mod lower;
 mod options;
+mod order;
 mod parse;
 mod pipeline;
 mod prepare;
+mod purity;
 mod text;
 mod tree;
 mod types;
 
 pub use error::{Error, Place};
 pub use library::link_models;
+pub use library::{NONDET_MEMORY, input_kind};
 pub use load::Cache;
 pub use options::{Options, PreprocessorFlag};
 pub use prepare::{Preparation, Prepared, prepare};
@@ -73,7 +76,7 @@ pub fn compile_with(
         if options.real_library {
             library::leave_to_real_library(&mut tree);
         }
-        let addresses = lower::lower(&tree, &mut program, Default::default())
+        let addresses = order::lower_in_every_order(&mut tree, &mut program)
             .map_err(|fault| fault.locate(&program.sources))?;
         clash::refuse(&tree, &program, &addresses)?;
         if options.real_library {

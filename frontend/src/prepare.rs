@@ -91,6 +91,7 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     if properties.covers(Check::Termination) {
         pass::watch_loops(&mut program, entry.function, properties);
     }
+    pass::check_accesses(&mut program, entry.function, properties);
     debug_assert_eq!(program.validate(), Ok(()));
     Ok(Prepared {
         program,

@@ -58,6 +58,39 @@ impl Tree {
             real_library: false,
         }
     }
+
+    /// The symbol that another may be an alias of.
+    pub fn original(&self, mut id: SymbolId) -> SymbolId {
+        while let Definition::Alias(original) = self.symbols[id].definition {
+            id = original;
+        }
+        id
+    }
+
+    /// The function that a callee names, unless it is computed.
+    pub fn named_function(&self, mut id: ExprId) -> Option<SymbolId> {
+        loop {
+            let Expr { ref kind, ty, .. } = self.exprs[id];
+            match *kind {
+                ExprKind::Symbol(symbol) if self.types.is_function(ty) => {
+                    return Some(self.original(symbol));
+                }
+                ExprKind::Address(inner) | ExprKind::Dereference(inner) => id = inner,
+                ExprKind::Convert(inner) if self.types.pointee(ty).is_some() => id = inner,
+                _ => return None,
+            }
+        }
+    }
+
+    /// The expression for the whole object of which this one designates a member or an element.
+    pub fn whole(&self, mut id: ExprId) -> &ExprKind {
+        while let ExprKind::Member { base, .. } | ExprKind::Element { array: base, .. } =
+            self.exprs[id].kind
+        {
+            id = base;
+        }
+        &self.exprs[id].kind
+    }
 }
 
 /// A named object.
@@ -86,6 +119,8 @@ pub(crate) struct Symbol {
     pub is_weak: bool,
     /// Whether it belongs to the program even if nothing uses it.
     pub is_root: bool,
+    /// Whether it is a function that is declared `_Noreturn`.
+    pub never_returns: bool,
     /// Once it has been used: the type of the library's function of this name, if there is one.
     pub library_type: Option<Option<Type>>,
 }
@@ -179,7 +214,8 @@ pub(crate) enum ExprKind {
         base: ExprId,
         bit_offset: u64,
         bit_width: Option<u8>,
-        is_last: bool,
+        /// Its position among the members.
+        position: u32,
     },
 
     Constant(Value),
@@ -211,6 +247,10 @@ pub(crate) enum ExprKind {
     Conditional(ExprId, ExprId, ExprId),
     /// Evaluates the first, then the second, in which [`ExprKind::Bound`] can name the first.
     Sequence(ExprId, ExprId),
+    /// The same, where C does not say that the first comes first.
+    Let(ExprId, ExprId),
+    /// An expression whose operands may interfere.
+    Unordered(Box<Interference>, ExprId),
     /// The value that an enclosing expression has computed for this one.
     Bound(ExprId),
     Assign(ExprId, ExprId),
@@ -226,6 +266,19 @@ pub(crate) enum ExprKind {
     SizeOf(Type),
     Statements(Box<[Statement]>, Option<ExprId>),
     Unsupported(Box<str>),
+}
+
+/// The parts of one expression that may use the same memory, in an order that C leaves open.
+#[derive(Default)]
+pub(crate) struct Interference {
+    /// The parts that are evaluated first. [`ExprKind::Bound`] stands for each in the expression.
+    pub operands: Vec<ExprId>,
+    /// The orders to evaluate them in, by position. The first is the usual one.
+    pub orders: Vec<Vec<usize>>,
+    /// Whether there are other orders that could make a difference.
+    pub is_incomplete: bool,
+    /// The objects that must not overlap, since one is written and nothing orders the accesses.
+    pub apart: Vec<[ExprId; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -304,12 +357,21 @@ impl ExprKind {
                 left: a, right: b, ..
             }
             | Self::Sequence(a, b)
+            | Self::Let(a, b)
             | Self::Assign(a, b)
             | Self::Update {
                 target: a,
                 value: b,
                 ..
             } => [a, b].into_iter().for_each(visit),
+            Self::Unordered(ref interference, whole) => {
+                interference
+                    .operands
+                    .iter()
+                    .copied()
+                    .chain([whole])
+                    .for_each(visit);
+            }
             Self::Conditional(a, b, c) => [a, b, c].into_iter().for_each(visit),
             Self::Call(callee, ref arguments) => {
                 arguments.iter().copied().chain([callee]).for_each(visit);
@@ -346,6 +408,7 @@ impl Symbol {
             definition,
             is_weak: false,
             is_root: false,
+            never_returns: false,
             library_type: None,
         }
     }

@@ -3,7 +3,7 @@
 use super::{Prepared, does};
 use crate::Request;
 use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
-use fpverify_cfa::{Action, Check, FloatOp, Op, Storage, Way};
+use fpverify_cfa::{Action, Check, FloatOp, Function, Op, Storage, Way};
 use fpverify_report::number::show;
 use fpverify_report::rounding_name;
 
@@ -73,6 +73,23 @@ impl Prepared {
             && user_uses(|action| matches!(action, Action::Compute { signed: true, .. }))
         {
             all.push("signed integer arithmetic wraps".into());
+        }
+        let casts = |function: &Function| function.body.iter().any(|body| !body.casts.is_empty());
+        if !self.selection.properties.covers(Check::Aliasing) && functions().any(casts) {
+            all.push("memory may be accessed as any type, and at any alignment".into());
+        }
+        let unchecked = program.unchecked_assertions.iter();
+        let unchecked: Vec<_> = unchecked.filter(|(id, _)| reachable.contains(id)).collect();
+        if let Some(&&(_, span)) = unchecked
+            .first()
+            .filter(|_| self.selection.properties.covers(Check::DisabledAssertion))
+        {
+            let file = &program.sources[span.file];
+            let place = format!("{}:{}", file.path.display(), file.locate(span.focus).line);
+            all.push(match unchecked.len() - 1 {
+                0 => format!("the assertion at {place} is not checked: NDEBUG removes it, and it has effects or needs a debug build"),
+                more => format!("the assertion at {place} and {more} more are not checked: NDEBUG removes them, and they have effects or need a debug build"),
+            });
         }
         if uses(|action| {
             matches!(

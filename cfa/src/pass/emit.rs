@@ -147,6 +147,15 @@ impl Emitter<'_> {
         })
     }
 
+    /// The same position in the shadow with this number.
+    pub fn shadow(&mut self, pointer: Operand, number: u128, target: Target) -> Operand {
+        self.pointer(
+            PointerOp::Shadow,
+            &[pointer, constant(Sort::Int(8), number)],
+            target,
+        )
+    }
+
     pub fn float(&mut self, op: FloatOp, operands: &[Operand]) -> Operand {
         self.compute(Op::Float(op), operands)
     }

@@ -2,6 +2,8 @@
 //!
 //! The frontend's `prepare` runs them in their order.
 
+mod accesses;
+mod aliasing;
 mod blocks;
 mod contract;
 mod definitions;
@@ -10,22 +12,28 @@ mod entry;
 mod external;
 mod float;
 mod flow;
+mod footprint;
 mod instrument;
 mod lifetime;
 mod missing_result;
 mod nan;
 mod parts;
+mod points_to;
 mod probe;
 mod promote;
+mod restrict;
 mod sites;
 mod target;
 mod termination;
+mod type_key;
 
+pub use accesses::check_accesses;
 pub use contract::{Fusion, contract};
 pub use entry::{
     Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Sign, Write, defined,
     start_in_function, start_in_main, stub, stub_callback,
 };
+pub use footprint::{Footprint, Footprints};
 pub use instrument::{Instrumentation, instrument};
 pub use lifetime::end_lifetimes;
 pub use nan::TargetNans;

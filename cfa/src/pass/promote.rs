@@ -82,6 +82,7 @@ fn event(action: &Action) -> Option<(SlotId, Event)> {
         Access {
             address: Operand::Slot(slot),
             bit_offset: 0,
+            ..
         } => Some(slot),
         _ => None,
     };

@@ -205,7 +205,13 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
             through(&call.callee, None, false).collect()
         }
         Action::Pointer {
-            op: PointerOp::Offset | PointerOp::FromInt | PointerOp::Position | PointerOp::SameObject,
+            op:
+                PointerOp::Offset
+                | PointerOp::FromInt
+                | PointerOp::Position
+                | PointerOp::SameObject
+                | PointerOp::IsAligned
+                | PointerOp::Shadow,
             ..
         } => Vec::new(),
         Action::Pointer { .. } => vec![DanglingPointer],

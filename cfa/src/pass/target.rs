@@ -78,10 +78,7 @@ impl Memos {
             .chain([sort])
             .collect();
         let cells = sorts.len() as u64;
-        let cell = |call, at| Access {
-            address,
-            bit_offset: (call * cells + at) * CELL_BITS,
-        };
+        let cell = |call, at| Access::at(address, (call * cells + at) * CELL_BITS);
         let remember = |out: &mut Emitter, call, values: &[Operand]| {
             for (&value, at) in values.iter().zip(0..) {
                 out.push(Action::Store {

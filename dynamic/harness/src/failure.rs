@@ -2,7 +2,7 @@
 
 use fpverify_cfa::pass::Entry;
 use fpverify_cfa::{Function, GlobalId, Program, RoundingMode, Value};
-use fpverify_frontend::{Options, Preparation};
+use fpverify_frontend::{Options, Preparation, input_kind};
 use fpverify_interpreter::{InputRead, Violation};
 use std::path::PathBuf;
 
@@ -32,7 +32,7 @@ impl Failure<'_> {
     /// Whether a function is one that the harness defines to hand out inputs.
     pub(crate) fn gives_inputs(&self, function: &Function) -> bool {
         (function.body.is_none() || function.is_model)
-            && (function.name.starts_with("__VERIFIER_nondet_")
+            && (input_kind(&function.name).is_some()
                 || self.preparation.stubs.contains(&function.name))
     }
 

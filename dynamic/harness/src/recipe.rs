@@ -86,7 +86,7 @@ impl Recipe {
                 PreprocessorFlag::Undefine(name) => ["-U".into(), name.into()],
             });
         }
-        flags.push("-UNDEBUG".into());
+        flags.extend((check == Check::DisabledAssertion).then(|| "-UNDEBUG".into()));
 
         let home = &program.sources[program.functions[failure.entry.callee].span.file].path;
         let needs_names =
@@ -226,7 +226,7 @@ fn is_out_of_reach(program: &Program, declaration: Span, included: Option<&PathB
 fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
     const UNDEFINED: &[&str] = &["runtime error:"];
     match check {
-        Check::Assertion | Check::ErrorCall => (
+        Check::Assertion | Check::DisabledAssertion | Check::ErrorCall => (
             Some("-finstrument-functions"),
             &[ERROR_REACHED, ": Assertion `"],
         ),
@@ -236,6 +236,9 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         }
         Check::IntegerDivisionByZero => (Some("-fsanitize=integer-divide-by-zero"), UNDEFINED),
         Check::Unreachable => (Some("-fsanitize=unreachable"), UNDEFINED),
+        Check::Misaligned => (Some("-fsanitize=alignment"), UNDEFINED),
+        Check::InvalidBool => (Some("-fsanitize=bool"), UNDEFINED),
+        Check::NullArgument => (Some("-fsanitize=nonnull-attribute"), UNDEFINED),
         Check::ZerosOfZero => (Some("-fsanitize=builtin"), UNDEFINED),
         Check::UnrelatedPointers => (
             Some("-fsanitize=address,pointer-compare,pointer-subtract"),
@@ -258,6 +261,12 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         Check::ErrorLabel
         | Check::LoopEntry
         | Check::Format
+        | Check::ArgumentType
+        | Check::Comparison
+        | Check::Aliasing
+        | Check::Restrict
+        | Check::Unsequenced
+        | Check::NoReturn
         | Check::MissingReturn
         | Check::Uninitialized
         | Check::Probe => (None, &[]),

@@ -8,6 +8,7 @@ use crate::failure::Failure;
 use crate::recipe::{ERROR_REACHED, Recipe, TRAPPED};
 use crate::spelling::{bits, comment, label, remark, spelling};
 use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode};
+use fpverify_frontend::NONDET_MEMORY;
 use std::path::Path;
 
 const RUNTIME: &str = include_str!("runtime.c");
@@ -45,20 +46,22 @@ pub fn write(failure: &Failure, recipe: &Recipe, path: &Path) -> String {
         .iter()
         .filter(|input| input.function != failure.entry.function && !failure.is_volatile(input))
         .filter(|input| !failure.is_from_library(input));
-    text += "\n/* The bits of each input, in the order of reading. */\n";
-    text += "static const unsigned long long fpverify_inputs[][2] = {\n";
+    text += "\n/* The bits and the bytes of each input, in the order of reading. */\n";
+    text += "static const unsigned long long fpverify_inputs[][3] = {\n";
     for input in queued {
-        text += &format!("  {{{}}}, {}\n", bits(input.value), remark(failure, input));
+        let (bits, size) = (bits(input.value), program.types.size(input.ty));
+        text += &format!("  {{{bits}, {size}}}, {}\n", remark(failure, input));
     }
-    text += "  {0, 0}\n};\n\n";
-    text += "static void fpverify_read(void *value, __SIZE_TYPE__ size) {\n  static __SIZE_TYPE__ next;\n";
-    text += "  __builtin_memcpy(value, fpverify_inputs[next], size);\n";
-    text += "  next += next + 1 < sizeof fpverify_inputs / sizeof *fpverify_inputs;\n}\n";
+    text += "  {0, 0, 1}\n};\n\n";
+    text += "static __SIZE_TYPE__ fpverify_next;\n\nstatic void fpverify_read(void *value, __SIZE_TYPE__ size) {\n";
+    text += "  __builtin_memcpy(value, fpverify_inputs[fpverify_next], size);\n";
+    text += "  fpverify_next += fpverify_next + 1 < sizeof fpverify_inputs / sizeof *fpverify_inputs;\n}\n";
 
     let mut defined = Vec::new();
     for (id, function) in program.functions.entries() {
         let is_callback = failure.entry.callbacks.contains(&id);
-        if failure.gives_inputs(function) && (is_callback || !defined.contains(&&function.name)) {
+        let is_generated = failure.gives_inputs(function) && function.name != NONDET_MEMORY;
+        if is_generated && (is_callback || !defined.contains(&&function.name)) {
             text += &input_function(program, id, is_callback);
             defined.push(&function.name);
         }
@@ -113,19 +116,20 @@ fn input_function(program: &Program, id: FunctionId, is_callback: bool) -> Strin
 /// The verification functions that the program leaves to the tool. A C99 `inline` definition is
 /// none for the linker, so each is weak and given unless the same file might define it.
 fn conventions(program: &Program, shares_file: bool) -> String {
+    const FAIL: &str = "fpverify_fail(FPVERIFY_ERROR);";
+    const ASSERT: &str = "if (!holds) fpverify_fail(FPVERIFY_ERROR);";
+    const ASSUME: &str = "if (!holds) fpverify_exit(0);";
+    const FILL: &str = "for (char *end = at + size; at < end; at += size) fpverify_read(at, size = fpverify_inputs[fpverify_next][2]);";
     let functions = [
-        ("reach_error", "void", "fpverify_fail(FPVERIFY_ERROR);"),
-        ("__VERIFIER_error", "void", "fpverify_fail(FPVERIFY_ERROR);"),
-        (
-            "__VERIFIER_assert",
-            "int holds",
-            "if (!holds) fpverify_fail(FPVERIFY_ERROR);",
-        ),
-        (
-            "__VERIFIER_assume",
-            "int holds",
-            "if (!holds) fpverify_exit(0);",
-        ),
+        ("reach_error", "void", FAIL),
+        ("__VERIFIER_error", "void", FAIL),
+        ("__VERIFIER_assert", "int holds", ASSERT),
+        ("__VERIFIER_assume", "int holds", ASSUME),
+        ("__CPROVER_assert", "int holds", ASSERT),
+        ("__CPROVER_assume", "int holds", ASSUME),
+        ("__ESBMC_assert", "int holds", ASSERT),
+        ("__ESBMC_assume", "int holds", ASSUME),
+        (NONDET_MEMORY, "char *at, __SIZE_TYPE__ size", FILL),
     ];
     let mut text = String::new();
     for (number, (name, parameter, body)) in functions.into_iter().enumerate() {

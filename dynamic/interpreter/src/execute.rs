@@ -3,7 +3,7 @@
 use crate::code::{Layout, Origin};
 use crate::ending::Halt;
 use crate::machine::Activation;
-use crate::memory::{ABSOLUTE, Cell, Memory, NULL, Role, UNINITIALIZED};
+use crate::memory::{ABSOLUTE, ALIGNMENT, Cell, Memory, NULL, Role, UNINITIALIZED};
 use crate::{Arithmetic, ChoiceMade, Context, Frame, Machine, Obstacle, Oracle, user_span};
 use fpverify_cfa::{
     Access, Action, Check, Consequence, FunctionId, Id, Indeterminate, Instruction, Operand,
@@ -96,7 +96,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                         operands[1].low,
                         role,
                     )?,
-                    None => memory.allocate(size, 1, role, false)?,
+                    None => memory.allocate(size, ALIGNMENT, role, false)?,
                 });
                 self.steps += size / BYTES_PER_STEP;
             }
@@ -345,6 +345,10 @@ fn on_pointers(memory: &mut Memory, op: PointerOp, operands: &[Cell]) -> Result<
         PointerOp::Offset | PointerOp::ObjectSize | PointerOp::Position | PointerOp::SameObject => {
             false
         }
+        PointerOp::Shadow => false,
+        PointerOp::IsAligned => memory
+            .object(a.high)
+            .is_some_and(|object| object.align < b.low),
         PointerOp::FromInt => is_made_up(memory.pointer_at(a.low)),
         PointerOp::ToInt => is_made_up(a),
         PointerOp::Eq if is_null || memory.is_distinct(a) && memory.is_distinct(b) => false,
@@ -359,8 +363,13 @@ fn on_pointers(memory: &mut Memory, op: PointerOp, operands: &[Cell]) -> Result<
                 ..a
             });
         }
+        PointerOp::Shadow => return memory.shadow(a, b.low as usize),
         PointerOp::FromInt => return Ok(memory.pointer_at(a.low)),
         PointerOp::SameObject => (a.high == b.high || !is_made_up(a) && !is_made_up(b)).into(),
+        PointerOp::IsAligned => a.low.is_multiple_of(b.low).into(),
+        PointerOp::ObjectSize => memory
+            .object(a.high)
+            .map_or(0, |object| object.bytes.len() as u64),
         PointerOp::Position => {
             let base = memory.object(a.high).map_or(0, |object| object.base);
             a.low.wrapping_sub(base) & memory.address_mask
@@ -372,11 +381,6 @@ fn on_pointers(memory: &mut Memory, op: PointerOp, operands: &[Cell]) -> Result<
         PointerOp::Eq => (a.low == b.low).into(),
         PointerOp::Lt => (a.low < b.low).into(),
         PointerOp::ToInt => a.low,
-        PointerOp::ObjectSize => memory
-            .object(a.high)
-            .ok_or_else(|| Memory::misuse(a))?
-            .bytes
-            .len() as u64,
     };
     Ok(Cell { low, high: 0 })
 }

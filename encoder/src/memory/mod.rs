@@ -17,7 +17,7 @@ pub(crate) use members::Kept;
 
 use crate::trie::Trie;
 use crate::{Term, Terms};
-use fpverify_cfa::{FunctionId, Id, IdVec, Storage, define_id};
+use fpverify_cfa::{FunctionId, Id, IdVec, PointerOp, Storage, define_id};
 use rustc_hash::FxHashMap;
 
 define_id!(
@@ -145,7 +145,7 @@ pub(crate) struct Object {
     pub(crate) is_sealed: bool,
     /// Its bytes.
     pub(crate) size: Term,
-    align: u64,
+    pub(crate) align: u64,
     /// The low bits of its address, if a [`Placement`](fpverify_cfa::Placement) gives them.
     pub(crate) skew: Option<Term>,
     /// Its content on a path that has not written to it.
@@ -153,6 +153,10 @@ pub(crate) struct Object {
     /// Its address, once the program has looked at it.
     base: Option<Term>,
     log: Vec<log::Write>,
+    /// The shadows that have been asked for: see [`PointerOp::Shadow`].
+    pub(crate) shadows: [Option<ObjectId>; PointerOp::SHADOWS],
+    /// The object that it is a shadow of.
+    owner: Option<ObjectId>,
 }
 
 /// The content of the objects that one path has written or allocated.
@@ -214,6 +218,22 @@ impl Objects {
             initial,
             base: None,
             log: Vec::new(),
+            shadows: Default::default(),
+            owner: None,
+        })
+    }
+
+    /// A shadow of an object.
+    pub(crate) fn shadow(&mut self, terms: &Terms, object: ObjectId, which: usize) -> ObjectId {
+        let owner = &self[object];
+        if matches!(owner.role, Role::Nothing | Role::Gone | Role::Function(_)) {
+            return object;
+        }
+        owner.shadows[which].unwrap_or_else(|| {
+            let shadow = self.add(terms, Role::Variable, self[object].size, 1);
+            self[shadow].initial = Content::zeros(terms);
+            self[shadow].owner = Some(object);
+            *self[object].shadows[which].insert(shadow)
         })
     }
 
@@ -237,8 +257,10 @@ impl Objects {
         let mut found = Vec::new();
         a.for_each_difference(b, |key, ours, theirs| {
             let object = ObjectId::new(key as usize);
-            let absent = match self[object].role {
-                Role::Allocation(_) => ours.or(theirs),
+            let owner = self[object].owner.unwrap_or(object);
+            let is_made_once = || a.get(owner.key()).and(b.get(owner.key())).is_none();
+            let absent = match self[owner].role {
+                Role::Allocation(_) if is_made_once() => ours.or(theirs),
                 _ => None,
             };
             let absent = absent.unwrap_or(&self[object].initial);

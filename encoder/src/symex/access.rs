@@ -138,6 +138,24 @@ impl Encoder<'_> {
         self.objects.log_write(to.place, condition, cell, repeat);
     }
 
+    /// When an address is a multiple of a constant. The offset tells, if the object is that aligned.
+    pub(super) fn is_aligned(&mut self, path: &mut Path, pointer: Datum, align: Term) -> Term {
+        let terms = &mut self.out.terms;
+        let align = terms.value(align).expect("it is a constant").bits() as u64;
+        let is_enough = |id: ObjectId| id <= ObjectId::unknown() || self.objects[id].align >= align;
+        let address = match targets(terms, pointer).into_iter().all(is_enough) {
+            true => pointer.bits,
+            false => self.objects.number(terms, pointer),
+        };
+        let (first, last, stride) = path.facts.progression(terms, address);
+        if first.is_multiple_of(align) && (first == last || stride.is_multiple_of(align)) {
+            return terms.truth(true);
+        }
+        let (mask, zero) = (self.offset(align - 1), self.offset(0));
+        let excess = self.compute(path, Op::And, &[address, mask]);
+        self.compute(path, Op::Eq, &[excess, zero])
+    }
+
     fn resolve_access(
         &mut self,
         path: &mut Path,

@@ -199,10 +199,13 @@ impl<'a> Encoder<'a> {
             return false;
         };
         for object in std::mem::replace(&mut self.frame, caller).owned {
-            self.objects[object].role = Role::Gone;
-            returned
-                .iter_mut()
-                .for_each(|path| path.memory.remove(object.key()));
+            let shadows = self.objects[object].shadows;
+            for object in shadows.into_iter().flatten().chain([object]) {
+                self.objects[object].role = Role::Gone;
+                returned
+                    .iter_mut()
+                    .for_each(|path| path.memory.remove(object.key()));
+            }
         }
         let mut calling = self
             .frame

@@ -220,6 +220,17 @@ impl Encoder<'_> {
             PointerOp::SameObject => a.shares_object(terms, b).into(),
             PointerOp::ToInt => objects.number(terms, a).into(),
             PointerOp::FromInt => objects.pointer_at(terms, a.bits),
+            PointerOp::Shadow => {
+                let which = terms.value(b.bits).expect("a constant numbers a shadow");
+                let shadow = objects.by_object(terms, a, |objects, terms, id| {
+                    objects.shadow(terms, id, which.bits() as usize).term(terms)
+                });
+                Datum {
+                    object: Some(shadow),
+                    ..a
+                }
+            }
+            PointerOp::IsAligned => self.is_aligned(path, a, b.bits).into(),
             PointerOp::ObjectSize => objects
                 .by_object(terms, a, |objects, _, id| objects[id].size)
                 .into(),

@@ -4,7 +4,11 @@
 // `assert` stays a call, so that it is checked under NDEBUG too and its operand keeps its place.
 #include_next <assert.h>
 #undef assert
+#ifdef NDEBUG
+#define assert __fpverify_disabled_assert
+#else
 #define assert assert
+#endif
 
 //// ctype.h
 // The macros read tables of the library's own. The functions have models.

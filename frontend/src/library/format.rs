@@ -25,6 +25,20 @@ pub(crate) fn conversions(format: impl Iterator<Item = u32>) -> impl Iterator<It
 }
 
 impl Conversion {
+    /// The sort of what `scanf` stores through its next argument; an inner none if it takes none.
+    pub fn scanned(&self, target: Target) -> Option<Option<Sort>> {
+        let count = |letter| self.modifiers.matches(letter).count();
+        let is_float = "aAeEfFgG".contains(self.letter);
+        Some(Some(match self.letter {
+            _ if count('*') > 0 || self.letter == '%' => return Some(None),
+            's' | 'c' | '[' if count('l') == 0 => Sort::Int(8),
+            's' | 'c' | '[' | 'n' | 'm' => return None,
+            _ if is_float && count('l') + count('L') + count('q') == 0 => Sort::F32,
+            _ if count('h') > 0 => Sort::Int(32 >> count('h').min(2)),
+            _ => *self.arguments(target)?.last()?,
+        }))
+    }
+
     /// The sorts of the next arguments that it takes, if they are known.
     pub fn arguments(&self, target: Target) -> Option<Vec<Sort>> {
         let has = |letters: &str| self.modifiers.contains(|own| letters.contains(own));

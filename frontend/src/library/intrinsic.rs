@@ -5,10 +5,15 @@ use crate::tree::Operator;
 use crate::types::Floating;
 use fpverify_cfa::{Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage};
 
+/// SV-COMP's function that fills memory with inputs.
+pub const NONDET_MEMORY: &str = "__VERIFIER_nondet_memory";
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Intrinsic {
     Input,
     Assert,
+    /// An `assert` under `NDEBUG`, with its condition if that compiles.
+    DisabledAssert,
     Assume,
     Fail(Check),
     Exit,
@@ -24,6 +29,8 @@ pub(crate) enum Intrinsic {
     Relation(Relation),
     /// `__builtin_add_overflow` and its kin.
     Checked(Operator),
+    /// `__builtin_assume_aligned`.
+    AssumeAligned(u64),
     VaStart,
     VaArg,
     Copy {
@@ -79,6 +86,25 @@ pub(crate) fn is_error_function(name: &str) -> bool {
     matches!(name, "reach_error" | "__VERIFIER_error")
 }
 
+/// Whether a C library's `assert` calls this function to fail. Firmware often defines it itself.
+pub(crate) fn reports_assertion(name: &str) -> bool {
+    matches!(
+        name,
+        "__assert_fail"
+            | "__assert_perror_fail"
+            | "__assert"
+            | "__assert_func"
+            | "__assert_no_args"
+            | "__aeabi_assert"
+    )
+}
+
+/// What follows the prefix of a function that reads inputs, as SV-COMP, CBMC and ESBMC name them.
+pub fn input_kind(name: &str) -> Option<&str> {
+    let mut prefixes = ["__VERIFIER_nondet_", "nondet_"].into_iter();
+    prefixes.find_map(|prefix| name.strip_prefix(prefix))
+}
+
 /// The type-generic `__builtin_` function of this name.
 pub(crate) fn float_test(name: &str) -> Option<Intrinsic> {
     let ordered = |operator| Intrinsic::Relation(Relation::Ordered(operator));
@@ -102,7 +128,7 @@ pub(crate) fn float_test(name: &str) -> Option<Intrinsic> {
 
 /// An intrinsic, and a declaration of its type.
 pub(super) fn find(name: &str) -> Option<(Intrinsic, String)> {
-    if let Some(kind) = name.strip_prefix("__VERIFIER_nondet_") {
+    if let Some(kind) = input_kind(name).filter(|_| name != NONDET_MEMORY) {
         return Some((Intrinsic::Input, format!("{} f()", input_type(kind))));
     }
     let plain = name.strip_prefix("__builtin_").unwrap_or(name);
@@ -123,6 +149,7 @@ fn input_type(kind: &str) -> String {
         "uchar" | "u8" => "unsigned char",
         "ushort" | "u16" => "unsigned short",
         "uint" | "u32" | "unsigned" => "unsigned",
+        "schar" => "signed char",
         "ulong" | "size_t" => "unsigned long",
         "longlong" => "long long",
         "ulonglong" | "u64" => "unsigned long long",
@@ -137,11 +164,11 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
     const ANY: &str = "void f()";
     const THREADS: Intrinsic = Intrinsic::Unsupported("threads");
     Some(match name {
-        "assert" | "__VERIFIER_assert" => (Intrinsic::Assert, ANY),
-        "__VERIFIER_assume" => (Intrinsic::Assume, ANY),
-        "__assert_fail" | "__assert_perror_fail" | "__assert" | "__assert_func" => {
-            (Intrinsic::Fail(Check::Assertion), ANY)
+        "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__ESBMC_assert" => {
+            (Intrinsic::Assert, ANY)
         }
+        "__VERIFIER_assume" | "__CPROVER_assume" | "__ESBMC_assume" => (Intrinsic::Assume, ANY),
+        _ if reports_assertion(name) => (Intrinsic::Fail(Check::Assertion), ANY),
         _ if is_error_function(name) => (Intrinsic::Fail(Check::ErrorCall), ANY),
         "__builtin_unreachable" => (Intrinsic::Fail(Check::Unreachable), ANY),
         "abort" => (Intrinsic::Fail(Check::Abort), ANY),
@@ -172,6 +199,11 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_choose_text" => (Intrinsic::Choose(Indeterminate::Text), "int f(void)"),
         "__fpverify_require_fit" => (Intrinsic::Require(Check::Cast), "void f(_Bool)"),
         "__fpverify_require_bits" => (Intrinsic::Require(Check::ZerosOfZero), "void f(_Bool)"),
+        "__fpverify_require_pointer" => (
+            Intrinsic::Require(Check::NullArgument),
+            "void f(const void *)",
+        ),
+        "__fpverify_require_order" => (Intrinsic::Require(Check::Comparison), "void f(_Bool)"),
         "__fpverify_require_apart" => (
             Intrinsic::Apart,
             "void f(const void *, unsigned long, const void *, unsigned long)",

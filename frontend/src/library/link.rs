@@ -8,7 +8,8 @@ use crate::error::Fault;
 use crate::tree::{Definition, Tree};
 use crate::{lower, parse, text};
 use fpverify_cfa::{
-    Action, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources, pass,
+    Action, CType, Field, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources,
+    Types, pass,
 };
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,8 @@ struct Shows {
     flags: bool,
     addresses: bool,
     errno: bool,
+    /// Whether `qsort` may be given elements with padding.
+    padding: bool,
 }
 
 /// Gives a body to each function of the C library that the program uses and does not define.
@@ -111,6 +114,11 @@ fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault
     let shows = Shows {
         flags: wanted.iter().any(|(name, _)| uses_flags(name)),
         errno: wanted.iter().any(|(name, _)| name == ERRNO_FUNCTION),
+        padding: program
+            .types
+            .table
+            .iter()
+            .any(|ty| has_padding(&program.types, ty)),
         addresses: program.actions().any(|action| {
             matches!(
                 action,
@@ -134,7 +142,20 @@ fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault
         }
         next += 1;
     }
-    lower::lower(&tree, program, declared).map(drop)
+    lower::lower(&tree, program, declared, &mut lower::Journal::default()).map(drop)
+}
+
+/// Whether some bits of a type's objects may belong to no scalar.
+fn has_padding(types: &Types, ty: &CType) -> bool {
+    match ty {
+        CType::Record { is_union: true, .. } => true,
+        CType::Record { fields, size, .. } => {
+            let bits = |field: &Field| field.bit_width.map_or(8 * types.size(field.ty), u64::from);
+            fields.iter().map(bits).sum::<u64>() < 8 * size
+        }
+        CType::Float { format, .. } => !format.width().is_power_of_two(),
+        _ => false,
+    }
 }
 
 /// Adds the model of this name to the tree, if there is one.
@@ -154,6 +175,7 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
         ("PRECISION", format.precision() as i32),
         ("MAX_EXPONENT", format.max_exponent()),
         ("SHOWS_ADDRESSES", shows.addresses.into()),
+        ("SORTS_NUMBERS", (!shows.padding).into()),
         ("SHOWS_ERRNO", shows.errno.into()),
         ("FE_INVALID", 0x01),
         ("FE_ALL_EXCEPT", 0x3d),

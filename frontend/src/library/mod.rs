@@ -12,7 +12,10 @@ mod link;
 mod output;
 
 pub(crate) use format::conversions;
-pub(crate) use intrinsic::{Intrinsic, Relation, Test, float_test, is_error_function};
+pub(crate) use intrinsic::{
+    Intrinsic, Relation, Test, float_test, is_error_function, reports_assertion,
+};
+pub use intrinsic::{NONDET_MEMORY, input_kind};
 pub use link::link_models;
 pub(crate) use link::{leave_to_real_library, library_state, link_compiler_models};
 pub(crate) use output::{check_output, output_may_write};
@@ -25,13 +28,16 @@ use std::sync::LazyLock;
 pub(crate) const EXCEPTIONS_GLOBAL: &str = "__fpverify_exceptions";
 
 const OUTPUT: &str = include_str!("models/stdio.c");
-const FILES: [&str; 8] = [
+/// The models that keep no state.
+const COMPUTATIONS: [&str; 4] = [
     include_str!("models/math.c"),
     include_str!("models/complex.c"),
-    include_str!("models/fenv.c"),
     include_str!("models/string.c"),
-    include_str!("models/stdlib.c"),
     include_str!("models/ctype.c"),
+];
+const OTHERS: [&str; 4] = [
+    include_str!("models/fenv.c"),
+    include_str!("models/stdlib.c"),
     include_str!("models/format.c"),
     OUTPUT,
 ];
@@ -44,7 +50,10 @@ struct Model {
 }
 
 static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| {
-    let paragraphs = FILES.iter().flat_map(|file| file.split("\n\n"));
+    let paragraphs = COMPUTATIONS
+        .iter()
+        .chain(&OTHERS)
+        .flat_map(|file| file.split("\n\n"));
     let models = paragraphs.filter_map(|text| {
         let line = text.lines().find(|line| !line.starts_with("//"))?;
         let head = line
@@ -103,6 +112,28 @@ fn is_output(name: &str) -> bool {
     MODELS
         .get(name)
         .is_some_and(|model| OUTPUT.contains(model.text))
+}
+
+/// Whether the library's function of this name changes nothing that the program can read.
+pub(crate) fn is_pure(name: &str) -> bool {
+    use Intrinsic::{Assert, Fail, Infinity, Input, Nan, Op, Relation, Test};
+    let only_reads = |model: Model| {
+        let parameters = model.head.split_once('(').map_or("", |(_, list)| list);
+        let mut pointers = parameters.split(',').filter(|own| own.contains('*'));
+        pointers.all(|own| own.trim_start().starts_with("const"))
+    };
+    let computes = |model: Model| {
+        COMPUTATIONS.iter().any(|file| file.contains(model.text))
+            || name.ends_with("abs")
+            || name.starts_with("__builtin_")
+    };
+    match intrinsic(name) {
+        Some(own) => matches!(
+            own,
+            Op(_) | Infinity | Nan { .. } | Test(_) | Relation(_) | Input | Assert | Fail(_)
+        ),
+        None => find_model(name).is_some_and(|(model, _)| only_reads(model) && computes(model)),
+    }
 }
 
 /// A declaration, without its `;`, of what the library has under this name.

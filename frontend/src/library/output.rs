@@ -3,7 +3,8 @@
 use super::format::{Conversion, conversions};
 use super::is_output;
 use fpverify_cfa::{
-    Action, Call, Check, Function, FunctionId, Global, IdVec, Instruction, Operand, Program,
+    Action, CType, Call, Check, Function, FunctionId, Global, IdVec, Instruction, Operand, Program,
+    Sort,
 };
 use rustc_hash::FxHashMap;
 
@@ -15,6 +16,8 @@ enum Takes {
     /// A string, which may be a format whose arguments are in a `va_list`.
     Text,
     Bytes,
+    /// It scans instead: a format, with pointers after it.
+    Pointers,
 }
 
 /// A function of the library that prints.
@@ -35,6 +38,8 @@ impl Printer {
             "fprintf" => (1, Takes::Arguments, Some(("__fpverify_read", 2))),
             "sprintf" => (1, Takes::Arguments, None),
             "snprintf" => (2, Takes::Arguments, None),
+            "scanf" => (0, Takes::Pointers, None),
+            "fscanf" | "sscanf" => (1, Takes::Pointers, None),
             "vprintf" => (0, Takes::Text, Some(("__fpverify_vread", 2))),
             "vfprintf" => (1, Takes::Text, Some(("__fpverify_vread", 2))),
             "puts" | "fputs" => (0, Takes::Text, Some(("__fpverify_read_text", 1))),
@@ -86,6 +91,20 @@ fn fits(program: &Program, call: &Call, format: &[Conversion]) -> bool {
         .all(|sort| passed.next() == Some(Some(sort)))
 }
 
+/// Whether a call of `scanf` passes pointers to what its format stores, as far as that is known.
+fn fits_scan(program: &Program, call: &Call, format: &[Conversion]) -> bool {
+    let (types, mut passed) = (&program.types, call.packed.iter());
+    let stored = format.iter().map_while(|own| own.scanned(types.target));
+    stored
+        .flatten()
+        .all(|sort| match passed.next().map(|&(ty, _)| &types[ty]) {
+            Some(&CType::Pointer(target)) => types
+                .sort(target)
+                .is_none_or(|own| own == sort || sort == Sort::Int(8)),
+            _ => false,
+        })
+}
+
 /// Checks the arguments of output against its format, and makes it read the strings that it prints.
 /// This comes before [`link_models`](crate::link_models).
 pub fn check_output(program: &mut Program) {
@@ -124,7 +143,10 @@ fn check_call(
     let arguments = call.arguments.get(printer.text..)?;
     match literal_format(program, arguments.first()?) {
         _ if printer.takes == Takes::Bytes => {}
-        Some(format) if printer.takes == Takes::Arguments && !fits(program, call, &format) => {
+        Some(format)
+            if printer.takes == Takes::Arguments && !fits(program, call, &format)
+                || printer.takes == Takes::Pointers && !fits_scan(program, call, &format) =>
+        {
             let (check, holds) = (Check::Format, Operand::Constant(false.into()));
             return Some(Action::Check { check, holds });
         }

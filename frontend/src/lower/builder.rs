@@ -4,8 +4,8 @@ use super::{Linker, Yield};
 use crate::tree::{ExprId, LabelId, LocalId};
 use crate::types::{Type, TypeTable};
 use fpverify_cfa::{
-    Action, Block, BlockId, Body, Check, Indeterminate, Instruction, Op, Operand, PointerOp,
-    RegisterId, Slot, Sort, Span, Terminator, Transfer, Value,
+    Action, Block, BlockId, Body, Check, FunctionId, Indeterminate, Instruction, Op, Operand,
+    PointerOp, RegisterId, Slot, Sort, Span, Terminator, Transfer, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -14,11 +14,13 @@ pub(super) struct Builder<'l, 'a> {
     pub types: &'a TypeTable,
     pub body: Body,
     /// None after a jump: what follows is dead unless it has a label.
-    current: Option<BlockId>,
+    pub current: Option<BlockId>,
     pub labels: FxHashMap<LabelId, BlockId>,
     /// The address of each local.
     pub locals: FxHashMap<LocalId, Operand>,
     pub bindings: FxHashMap<ExprId, Yield>,
+    /// For an object that must not overlap another: registers for its address and size, and the other's.
+    pub watches: FxHashMap<ExprId, Vec<[[RegisterId; 2]; 2]>>,
     pub frame: Frame,
     /// Present while a constant expression is evaluated.
     pub folding: Option<Folding>,
@@ -29,6 +31,8 @@ pub(super) struct Builder<'l, 'a> {
 /// What the function that is being lowered was given.
 #[derive(Default)]
 pub(super) struct Frame {
+    pub function: FunctionId,
+    pub never_returns: bool,
     pub result: Type,
     pub result_address: Option<Operand>,
     pub packed_arguments: Option<Operand>,
@@ -68,6 +72,7 @@ impl<'l, 'a> Builder<'l, 'a> {
             labels: FxHashMap::default(),
             locals: FxHashMap::default(),
             bindings: FxHashMap::default(),
+            watches: FxHashMap::default(),
             frame: Frame::default(),
             folding: None,
             receiver: None,

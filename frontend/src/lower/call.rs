@@ -1,37 +1,14 @@
-//! Calls, and the passing of variable arguments.
+//! Calls.
 
-use super::builder::{Builder, number, truth};
+use super::builder::{Builder, truth};
 use super::place::Place;
 use super::{Yield, intrinsic_of};
-use crate::library::{Intrinsic, conversions};
-use crate::tree::{Definition, Expr, ExprId, ExprKind, SymbolId};
+use crate::library::{Intrinsic, NONDET_MEMORY, conversions};
+use crate::tree::{Definition, Expr, ExprId, ExprKind};
 use crate::types::{Prototype, Type};
-use fpverify_cfa::{
-    Access, Action, Architecture, CType, Call, Check, Indeterminate, Op, Operand, PointerOp,
-    Signature, Sort, Span, TypeId,
-};
-
-/// Where an x86-64 `va_list` keeps the next argument, and the start of them all, in bits.
-const NEXT_ARGUMENT: u64 = 64;
-const FIRST_ARGUMENT: u64 = 128;
-/// Its offsets into the saved registers when none is left.
-const EXHAUSTED_REGISTERS: [i128; 2] = [48, 176];
+use fpverify_cfa::{Action, CType, Call, Check, Indeterminate, Operand, Signature, Span};
 
 impl Builder<'_, '_> {
-    fn named_function(&self, mut id: ExprId) -> Option<SymbolId> {
-        loop {
-            let Expr { ref kind, ty, .. } = *self.expr(id);
-            match *kind {
-                ExprKind::Symbol(symbol) if self.types.is_function(ty) => {
-                    return Some(self.linker.original(symbol));
-                }
-                ExprKind::Address(inner) | ExprKind::Dereference(inner) => id = inner,
-                ExprKind::Convert(inner) if self.types.pointee(ty).is_some() => id = inner,
-                _ => return None,
-            }
-        }
-    }
-
     /// The code units of a string literal, without the final zero.
     pub fn literal(&self, mut id: ExprId) -> Option<&[u32]> {
         loop {
@@ -66,6 +43,8 @@ impl Builder<'_, '_> {
         let Expr { ty, span, .. } = *self.expr(id);
         let ty = if is_wanted { ty } else { self.types.void };
         let symbol = self
+            .linker
+            .tree
             .named_function(callee)
             .map(|id| &self.linker.tree.symbols[id]);
         let name = symbol.map_or("", |symbol| &symbol.name);
@@ -74,6 +53,9 @@ impl Builder<'_, '_> {
             return self.control(intrinsic, name, id, arguments);
         }
         let is_library = symbol.is_some_and(|symbol| matches!(symbol.definition, Definition::None));
+        if is_library && name == NONDET_MEMORY && self.input_memory(arguments, span) {
+            return self.placeholder(ty);
+        }
         if is_library
             && !self.linker.tree.real_library
             && name.ends_with("printf")
@@ -122,7 +104,7 @@ impl Builder<'_, '_> {
                 self.apply(intrinsic, &operands, prototype.result, span)
             }
             None => {
-                let callee = match self.named_function(callee) {
+                let callee = match self.linker.tree.named_function(callee) {
                     Some(symbol) => self.linker.address(symbol),
                     None => self.scalar(callee),
                 };
@@ -130,6 +112,12 @@ impl Builder<'_, '_> {
                 self.transfer(callee, &prototype, &values, is_wanted, span)
             }
         };
+        if matches!(
+            intrinsic,
+            None | Some(Intrinsic::Copy { .. } | Intrinsic::Fill)
+        ) {
+            self.note_call(id);
+        }
         self.received(result, prototype.result, ty, span)
     }
 
@@ -243,101 +231,5 @@ impl Builder<'_, '_> {
             (_, Some(address)) if is_wanted => self.load(Place::at(address, 0, ty), ty, span),
             _ => Yield::Nothing,
         }
-    }
-
-    /// The alignment and the bytes of an argument on the stack.
-    fn stack_layout(&self, ty: Type) -> (u64, u64) {
-        let word = self.types.word_bytes();
-        // RISC-V's `va_list` is one pointer, which cannot tell how far it is from the start.
-        let is_padded = matches!(
-            self.types.target.architecture,
-            Architecture::X86_64 | Architecture::Aarch64
-        );
-        let align = if is_padded && self.types.align(ty) >= 16 {
-            16
-        } else {
-            word
-        };
-        (
-            align,
-            self.types.size(ty).unwrap_or(0).next_multiple_of(word),
-        )
-    }
-
-    fn pack(
-        &mut self,
-        values: &[(Yield, Type)],
-        packed: &mut Vec<(TypeId, u64)>,
-        span: Span,
-    ) -> Operand {
-        let mut end = 0u64;
-        for &(_, ty) in values {
-            let (align, size) = self.stack_layout(ty);
-            let offset = end.next_multiple_of(align);
-            packed.push((self.linker.export(ty), offset));
-            end = offset + size;
-        }
-        let area = self.temporary_slot(end, 16, span);
-        for (&(value, ty), &(_, offset)) in values.iter().zip(&*packed) {
-            self.store(Place::at(area, 8 * offset, ty), value, span);
-        }
-        area
-    }
-
-    pub fn va_start(&mut self, state: Operand, span: Span) {
-        let Some(area) = self.frame.packed_arguments else {
-            return self.obstruct(span);
-        };
-        let [general, floating] = EXHAUSTED_REGISTERS.map(|offset| number(Sort::Int(32), offset));
-        let fields = match self.types.target.architecture {
-            Architecture::X86_64 => &[
-                (0, general),
-                (32, floating),
-                (NEXT_ARGUMENT, area),
-                (FIRST_ARGUMENT, area),
-            ][..],
-            Architecture::Aarch64 => &[
-                (0, area),
-                (64, area),
-                (FIRST_ARGUMENT, area),
-                (192, number(Sort::Int(64), 0)),
-            ],
-            _ => &[(0, area)],
-        };
-        for &(bit_offset, value) in fields {
-            self.emit(
-                Action::Store {
-                    to: Access {
-                        address: state,
-                        bit_offset,
-                    },
-                    value,
-                },
-                span,
-            );
-        }
-    }
-
-    pub fn va_arg(&mut self, state: Operand, ty: Type, span: Span) -> Yield {
-        let field = |bit_offset| Access {
-            address: state,
-            bit_offset,
-        };
-        let cursor = field(if self.types.target.architecture == Architecture::X86_64 {
-            NEXT_ARGUMENT
-        } else {
-            0
-        });
-        let (align, size) = self.stack_layout(ty);
-        let mut argument = self.load_scalar(cursor, Sort::Pointer, span);
-        if align > self.types.word_bytes() {
-            let first = self.load_scalar(field(FIRST_ARGUMENT), Sort::Pointer, span);
-            let offset = self.pointer(PointerOp::Difference, &[argument, first], span);
-            let padding = self.compute(Op::And, &[offset, self.word(8)], span);
-            argument = self.pointer(PointerOp::Offset, &[argument, padding], span);
-        }
-        let value = self.pointer(PointerOp::Offset, &[argument, self.word(size)], span);
-        self.emit(Action::Store { to: cursor, value }, span);
-        self.load(Place::at(argument, 0, ty), ty, span)
     }
 }

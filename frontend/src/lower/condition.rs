@@ -4,7 +4,7 @@ use super::Yield;
 use super::builder::{Builder, number, truth};
 use super::place::Place;
 use crate::tree::{Expr, ExprId, ExprKind, Operator};
-use crate::types::Kind;
+use crate::types::{Kind, Type};
 use fpverify_cfa::{Action, BlockId, Op, Operand, Sort, Span};
 
 impl Builder<'_, '_> {
@@ -30,39 +30,40 @@ impl Builder<'_, '_> {
             Some(holds) => self.branch(holds, blocks[0], blocks[1], self.expr(condition).span),
             None => self.branch_on(condition, blocks[0], blocks[1]),
         }
-        let shape = self.placeholder(ty);
-        let mut register =
-            |like: Operand| Operand::Register(self.body.temporary(self.body.sort(&like)));
-        let result = match shape {
-            Yield::Nothing => Yield::Nothing,
-            Yield::Scalar(zero) => Yield::Scalar(register(zero)),
-            Yield::Complex(zeros) => Yield::Complex(zeros.map(register)),
-            Yield::Memory(_) => Yield::Memory(self.temporary_object(ty, span).into()),
-        };
+        let result = self.room_for(ty, span);
         for (arm, block) in arms.into_iter().zip(blocks) {
             self.enter(block, span);
-            let (value, own_span) = (self.value(arm), self.expr(arm).span);
-            if let Yield::Memory(access) = result {
-                self.store(
-                    Place {
-                        access,
-                        ty,
-                        bit_width: None,
-                    },
-                    value,
-                    own_span,
-                );
-            }
-            for (&dest, &value) in result.scalars().iter().zip(value.scalars()) {
-                let Operand::Register(dest) = dest else {
-                    unreachable!("the result is in registers")
-                };
-                self.emit(Action::Assign { dest, value }, own_span);
-            }
+            self.evaluate_into(arm, result);
             self.jump(end, span);
         }
         self.enter(end, span);
         result
+    }
+
+    /// New registers, or a new object, for a value that more than one path computes.
+    pub fn room_for(&mut self, ty: Type, span: Span) -> Yield {
+        let shape = self.placeholder(ty);
+        let mut register =
+            |like: Operand| Operand::Register(self.body.temporary(self.body.sort(&like)));
+        match shape {
+            Yield::Nothing => Yield::Nothing,
+            Yield::Scalar(zero) => Yield::Scalar(register(zero)),
+            Yield::Complex(zeros) => Yield::Complex(zeros.map(register)),
+            Yield::Memory(_) => Yield::Memory(self.temporary_object(ty, span).into()),
+        }
+    }
+
+    pub fn evaluate_into(&mut self, id: ExprId, room: Yield) {
+        let (value, &Expr { ty, span, .. }) = (self.value(id), self.expr(id));
+        if let Yield::Memory(access) = room {
+            self.store(Place::at(access.address, 0, ty), value, span);
+        }
+        for (&dest, &value) in room.scalars().iter().zip(value.scalars()) {
+            let Operand::Register(dest) = dest else {
+                unreachable!("the room is in registers")
+            };
+            self.emit(Action::Assign { dest, value }, span);
+        }
     }
 
     /// The same expression without the conversions that cannot change its truth.

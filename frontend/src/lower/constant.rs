@@ -2,7 +2,7 @@
 //! constant if that leaves no instruction.
 
 use super::builder::{Builder, Folding, number, truth};
-use super::{Linker, Yield};
+use super::{Journal, Linker, Yield};
 use crate::error::Fault;
 use crate::tree::{ExprId, ExprKind, Item, Object, Tree};
 use fpverify_cfa::{
@@ -17,7 +17,8 @@ pub(crate) fn constant(tree: &Tree, id: ExprId) -> Option<Value> {
         return Some(value);
     }
     let mut scratch = Program::default();
-    let mut linker = Linker::new(tree, &mut scratch);
+    let mut journal = Journal::default();
+    let mut linker = Linker::new(tree, &mut scratch, &mut journal);
     let mut builder = Builder::new(&mut linker);
     builder.folding = Some(Folding::default());
     match (builder.value(id), builder.folding?.obstacle) {
@@ -151,7 +152,7 @@ impl Builder<'_, '_> {
     }
 
     /// An operand as a static address or null, plus some bytes.
-    fn address_of(&self, operand: Operand) -> Option<(Operand, i64)> {
+    pub fn address_of(&self, operand: Operand) -> Option<(Operand, i64)> {
         match operand {
             Operand::Register(id) => self.folding.as_ref()?.addresses.get(&id).copied(),
             Operand::Constant(value) => Some((Operand::Null, value.signed() as i64)),

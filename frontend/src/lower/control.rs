@@ -4,8 +4,8 @@ use super::Yield;
 use super::builder::{Builder, truth};
 use crate::library::Intrinsic;
 use crate::tree::{Expr, ExprId, ExprKind};
-use crate::types::{Kind, Type};
-use fpverify_cfa::{Action, Check, Operand, Sort, Span, Transfer};
+use crate::types::Type;
+use fpverify_cfa::{Action, Check, Operand, Span, Transfer};
 
 impl Builder<'_, '_> {
     /// A call of an intrinsic that takes any type.
@@ -99,24 +99,20 @@ impl Builder<'_, '_> {
         self.placeholder(ty)
     }
 
-    fn input(&mut self, name: &str, ty: Type, span: Span) -> Yield {
-        let (shown, sort) = match (&self.types[ty], self.types.sort(ty)) {
-            (Kind::Pointer(_), _) => (self.types.size_t, self.word_sort()),
-            (Kind::Bool, _) => (ty, Sort::BOOL),
-            (_, Some(sort)) => (ty, sort),
-            (_, None) => return self.unsupported("an input that is no scalar", ty, span),
-        };
-        let exported = self.linker.export(shown);
-        let value = self.define(sort, span, |dest| Action::Input {
-            dest,
-            name: name.into(),
-            ty: exported,
-        });
-        let value = if sort == Sort::BOOL {
-            self.resize(value, false, 8, span)
-        } else {
-            value
-        };
-        self.convert(Yield::Scalar(value), shown, ty, span)
+    /// An assertion that is not in the build. It is checked if evaluating it changes nothing.
+    pub fn disabled_assertion(&mut self, condition: Option<ExprId>, span: Span) {
+        let tree = self.linker.tree;
+        match condition.filter(|&id| self.linker.purity.of_expression(tree, id)) {
+            _ if tree.real_library => {}
+            Some(condition) => {
+                let holds = self.condition(condition);
+                self.check(Check::DisabledAssertion, holds, span);
+            }
+            None => self
+                .linker
+                .program
+                .unchecked_assertions
+                .push((self.frame.function, span)),
+        }
     }
 }

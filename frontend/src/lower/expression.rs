@@ -27,7 +27,8 @@ impl<'a> Builder<'_, 'a> {
             }
             ExprKind::Address(object) => {
                 let place = self.place(object, false);
-                Yield::Scalar(self.address(place.access, span))
+                let address = self.address(place.access, span);
+                Yield::Scalar(self.retyped(id, address))
             }
             ExprKind::Convert(operand) if self.types.is_void(ty) => {
                 self.discard(operand);
@@ -35,7 +36,10 @@ impl<'a> Builder<'_, 'a> {
             }
             ExprKind::Convert(operand) | ExprKind::Excess(operand) => {
                 let value = self.value(operand);
-                self.convert(value, self.expr(operand).ty, ty, span)
+                match self.convert(value, self.expr(operand).ty, ty, span) {
+                    Yield::Scalar(scalar) => Yield::Scalar(self.retyped(id, scalar)),
+                    other => other,
+                }
             }
             ExprKind::Complex(real, imaginary) => {
                 Yield::Complex([self.scalar(real), self.scalar(imaginary)])
@@ -61,7 +65,11 @@ impl<'a> Builder<'_, 'a> {
             ExprKind::Conditional(condition, then, otherwise) => {
                 self.conditional(condition, [then, otherwise], expr)
             }
-            ExprKind::Sequence(first, second) => {
+            ExprKind::Unordered(ref interference, whole) => {
+                self.interfere(interference, span);
+                self.value(whole)
+            }
+            ExprKind::Sequence(first, second) | ExprKind::Let(first, second) => {
                 self.bind(first);
                 self.value(second)
             }
@@ -74,7 +82,7 @@ impl<'a> Builder<'_, 'a> {
             } => self.update(target, value, yields_former, expr),
             ExprKind::Call(callee, ref arguments) => self.call(id, callee, arguments, true),
             ExprKind::Intrinsic(intrinsic, ref arguments) => {
-                self.generic_intrinsic(intrinsic, arguments, expr)
+                self.generic_intrinsic(intrinsic, arguments, id)
             }
             ExprKind::SizeOf(measured) => Yield::Scalar(self.size_of(measured, span)),
             ExprKind::Statements(ref statements, last) => {
@@ -90,6 +98,10 @@ impl<'a> Builder<'_, 'a> {
     pub fn discard(&mut self, id: ExprId) {
         match self.expr(id).kind {
             ExprKind::Call(callee, ref arguments) => drop(self.call(id, callee, arguments, false)),
+            ExprKind::Unordered(ref interference, whole) => {
+                self.interfere(interference, self.expr(id).span);
+                self.discard(whole);
+            }
             _ if self.reads_variable(id) => {}
             _ => drop(self.value(id)),
         }
@@ -118,8 +130,12 @@ impl<'a> Builder<'_, 'a> {
             }
             _ => {}
         }
-        let place = self.place(object, true);
-        self.load(place, ty, span)
+        let place = self.accessed(object);
+        let value = self.load(place, ty, span);
+        if place.ty.is(self.types.bool) && place.bit_width.is_none() {
+            self.check_bool(object, value.scalar(), span);
+        }
+        value
     }
 
     fn reads_variable(&self, id: ExprId) -> bool {
@@ -177,7 +193,8 @@ impl<'a> Builder<'_, 'a> {
         if backwards {
             bytes = self.compute(Op::Sub, &[self.word(0), bytes], span);
         }
-        Yield::Scalar(self.pointer(PointerOp::Offset, &[pointer, bytes], span))
+        let moved = self.pointer(PointerOp::Offset, &[pointer, bytes], span);
+        Yield::Scalar(self.moved_by_bytes(element, moved, span))
     }
 
     #[inline(never)]
@@ -200,9 +217,9 @@ impl<'a> Builder<'_, 'a> {
     #[inline(never)]
     fn assignment(&mut self, target: ExprId, value: ExprId, whole: &Expr) -> Yield {
         let is_call = matches!(self.expr(value).kind, ExprKind::Call(..));
-        let early = is_call.then(|| self.place(target, true));
+        let early = is_call.then(|| self.accessed(target));
         self.name_input(value, |builder| builder.written_name(target));
-        let locate = |builder: &mut Self| early.unwrap_or_else(|| builder.place(target, true));
+        let locate = |builder: &mut Self| early.unwrap_or_else(|| builder.accessed(target));
         let (value, place) = self.value_for(value, locate);
         self.assign(place, value, whole.ty, whole.span)
     }
@@ -240,7 +257,7 @@ impl<'a> Builder<'_, 'a> {
         )
     }
 
-    fn written_name(&self, id: ExprId) -> Option<String> {
+    pub fn written_name(&self, id: ExprId) -> Option<String> {
         let (tree, Expr { kind, span, .. }) = (self.linker.tree, self.expr(id));
         Some(match *kind {
             ExprKind::Local(local) => tree.locals[local].name.clone(),
@@ -279,7 +296,7 @@ impl<'a> Builder<'_, 'a> {
         yields_former: bool,
         whole: &Expr,
     ) -> Yield {
-        let place = self.place(target, true);
+        let place = self.accessed(target);
         let former = self.load(place, whole.ty, self.expr(target).span);
         self.bindings.insert(target, former);
         let (value, _) = self.value_for(value, |_| place);

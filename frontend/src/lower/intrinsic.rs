@@ -88,13 +88,21 @@ impl Builder<'_, '_> {
         &mut self,
         intrinsic: Intrinsic,
         arguments: &[ExprId],
-        whole: &Expr,
+        whole: ExprId,
     ) -> Yield {
-        let Expr { ty, span, .. } = *whole;
+        let Expr { ty, span, .. } = *self.expr(whole);
+        if let Intrinsic::DisabledAssert = intrinsic {
+            self.disabled_assertion(arguments.first().copied(), span);
+            return Yield::Nothing;
+        }
         let mut operands: Vec<_> = arguments.iter().rev().map(|&id| self.scalar(id)).collect();
         operands.reverse();
         let Intrinsic::Checked(operator) = intrinsic else {
-            return self.apply(intrinsic, &operands, ty, span);
+            let result = self.apply(intrinsic, &operands, ty, span);
+            if let Intrinsic::VaArg = intrinsic {
+                self.note_call(whole);
+            }
+            return result;
         };
         // No sum or product of two 64-bit integers that wraps in 128 bits then fits in 64.
         let wide = [0, 1].map(|at| {
@@ -184,7 +192,7 @@ impl Builder<'_, '_> {
                 self.resize(field, false, 32, span)
             }
             (Intrinsic::Apart, &[to, to_size, from, from_size]) => {
-                self.check_apart([(to, to_size), (from, from_size)], span);
+                self.check_apart(Check::Overlap, [(to, to_size), (from, from_size)], span);
                 return Yield::Nothing;
             }
             (Intrinsic::Require(check), &[value]) => {
@@ -193,13 +201,15 @@ impl Builder<'_, '_> {
                 return Yield::Nothing;
             }
             (Intrinsic::Copy { may_overlap }, &[to, from, size]) => {
+                self.require_pointers(&[to, from], span);
                 if !may_overlap {
-                    self.check_apart([(to, size), (from, size)], span);
+                    self.check_apart(Check::Overlap, [(to, size), (from, size)], span);
                 }
                 self.emit(Action::Copy { to, from, size }, span);
                 to
             }
             (Intrinsic::Fill, &[to, byte, size]) => {
+                self.require_pointers(&[to], span);
                 let byte = self.resize(byte, false, 8, span);
                 self.emit(Action::Fill { to, byte, size }, span);
                 to
@@ -211,6 +221,11 @@ impl Builder<'_, '_> {
                     storage,
                     placement: None,
                 })
+            }
+            (Intrinsic::AssumeAligned(align), &[pointer]) => {
+                let pointer = self.note_cast(pointer, [self.types.void, self.types.int], span);
+                self.check_aligned(pointer, align, span);
+                pointer
             }
             (Intrinsic::ObjectSize, _) => self.pointer(PointerOp::ObjectSize, operands, span),
             (Intrinsic::Choose(reason), _) => self.choose(Sort::Int(32), reason, span),
@@ -236,8 +251,18 @@ impl Builder<'_, '_> {
         })
     }
 
+    /// A compiler takes what is passed to `memcpy` and its kin not to be null, even for no bytes.
+    fn require_pointers(&mut self, pointers: &[Operand], span: Span) {
+        for &pointer in pointers {
+            if !matches!(pointer, Operand::Slot(_) | Operand::Global(_)) && !self.linker.is_model {
+                let holds = self.is_nonzero(Yield::Scalar(pointer), span);
+                self.check(Check::NullArgument, holds, span);
+            }
+        }
+    }
+
     /// Checks that two runs of bytes, each a pointer and a size, share none.
-    fn check_apart(&mut self, runs: [(Operand, Operand); 2], span: Span) {
+    pub fn check_apart(&mut self, check: Check, runs: [(Operand, Operand); 2], span: Span) {
         let [(to, to_size), (from, from_size)] = runs;
         let is_object = |pointer| matches!(pointer, Operand::Slot(_) | Operand::Global(_));
         if is_object(to) && is_object(from) && to != from {
@@ -253,6 +278,6 @@ impl Builder<'_, '_> {
         let near = self.compute(Op::Or, &starts_within, span);
         let overlap = self.compute(Op::And, &[same, near], span);
         let holds = self.compute(Op::Not, &[overlap], span);
-        self.check(Check::Overlap, holds, span);
+        self.check(check, holds, span);
     }
 }

@@ -8,17 +8,25 @@ mod condition;
 mod constant;
 mod control;
 mod expression;
+mod initialize;
+mod input;
 mod intrinsic;
+mod journal;
 mod place;
 mod refusal;
 mod statement;
+mod unordered;
+mod variadic;
+mod view;
 mod volatile;
 mod weak;
 
 pub(crate) use constant::constant;
+pub(crate) use journal::{Deed, Journal};
 
 use crate::error::Fault;
 use crate::library::{self, Intrinsic};
+use crate::purity::Purity;
 use crate::tree::{Definition, Expr, ExprKind, Symbol, SymbolId, Tree};
 use crate::types::{Exporter, Type};
 use builder::Builder;
@@ -27,6 +35,7 @@ use fpverify_cfa::{
     Variable,
 };
 use rustc_hash::FxHashMap;
+use view::Puns;
 
 /// What an expression yields.
 #[derive(Clone, Copy)]
@@ -51,6 +60,11 @@ struct Linker<'a> {
     presences: FxHashMap<SymbolId, GlobalId>,
     /// Whether the program can see the exception flags.
     shows_flags: bool,
+    /// Whether the tree holds models of the library.
+    is_model: bool,
+    puns: Puns,
+    purity: Purity,
+    journal: &'a mut Journal,
 }
 
 /// Adds `tree` to `program`, and gives the address of each symbol that it took. A tree of models
@@ -59,9 +73,14 @@ pub(crate) fn lower(
     tree: &Tree,
     program: &mut Program,
     declared: FxHashMap<SymbolId, Operand>,
+    journal: &mut Journal,
 ) -> Result<FxHashMap<SymbolId, Operand>, Fault> {
     let is_model = !declared.is_empty();
-    let mut linker = Linker::new(tree, program);
+    let mut linker = Linker::new(tree, program, journal);
+    linker.is_model = is_model;
+    if !is_model && !tree.real_library {
+        linker.puns = Puns::new(tree);
+    }
     linker.queue = declared.keys().copied().collect();
     linker.queue.sort_unstable();
     linker.addresses = declared;
@@ -88,7 +107,7 @@ pub(crate) fn lower(
     }
     for (id, symbol) in tree.symbols.entries() {
         if let Definition::Alias(_) = symbol.definition
-            && let Some(&Operand::Function(original)) = linker.addresses.get(&linker.original(id))
+            && let Some(&Operand::Function(original)) = linker.addresses.get(&tree.original(id))
         {
             linker.program.aliases.push((symbol.name.clone(), original));
         }
@@ -105,12 +124,15 @@ fn intrinsic_of(symbol: &Symbol) -> Option<Intrinsic> {
         Definition::Function(_) if library::is_error_function(&symbol.name) => {
             Some(Intrinsic::Fail(fpverify_cfa::Check::ErrorCall))
         }
+        Definition::Function(_) if library::reports_assertion(&symbol.name) => {
+            Some(Intrinsic::Fail(fpverify_cfa::Check::Assertion))
+        }
         _ => None,
     }
 }
 
 impl<'a> Linker<'a> {
-    fn new(tree: &'a Tree, program: &'a mut Program) -> Self {
+    fn new(tree: &'a Tree, program: &'a mut Program, journal: &'a mut Journal) -> Self {
         let (addresses, strings) = Default::default();
         Self {
             tree,
@@ -121,6 +143,10 @@ impl<'a> Linker<'a> {
             strings,
             presences: FxHashMap::default(),
             shows_flags: false,
+            is_model: false,
+            puns: Puns::default(),
+            purity: Purity::default(),
+            journal,
         }
     }
 
@@ -137,13 +163,6 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn original(&self, mut id: SymbolId) -> SymbolId {
-        while let Definition::Alias(original) = self.tree.symbols[id].definition {
-            id = original;
-        }
-        id
-    }
-
     /// The type that a function really has, if more is known than its declaration.
     fn true_type(&self, symbol: &Symbol) -> Option<Type> {
         match &symbol.definition {
@@ -154,7 +173,7 @@ impl<'a> Linker<'a> {
     }
 
     fn address(&mut self, id: SymbolId) -> Operand {
-        let id = self.original(id);
+        let id = self.tree.original(id);
         if let Some(&address) = self.addresses.get(&id) {
             return address;
         }
@@ -174,7 +193,7 @@ impl<'a> Linker<'a> {
             let global = self.global(&symbol.name, symbol.ty, symbol.align, symbol.span);
             let external = self.tree.externals.get(&symbol.name);
             self.program.globals[global].is_external =
-                external.is_some_and(|&external| self.original(external) == id);
+                external.is_some_and(|&external| self.tree.original(external) == id);
             Operand::Global(global)
         };
         self.addresses.insert(id, address);
@@ -240,7 +259,7 @@ impl<'a> Linker<'a> {
                 (function.body, function.is_model) = (Some(body), true);
             }
             (Operand::Function(function), Definition::Function(definition)) => {
-                let body = Builder::new(self).function_body(symbol, definition);
+                let body = Builder::new(self).function_body(function, symbol, definition);
                 let function = &mut self.program.functions[function];
                 (function.body, function.is_model) = (Some(body), is_model);
             }

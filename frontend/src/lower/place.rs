@@ -2,7 +2,7 @@
 
 use super::Yield;
 use super::builder::Builder;
-use crate::tree::{Definition, Expr, ExprId, ExprKind, Item, LocalId, Symbol};
+use crate::tree::{Definition, Expr, ExprId, ExprKind, LocalId, Symbol};
 use crate::types::{Kind, Length, MAX_OBJECT_BYTES, Type};
 use fpverify_cfa::{
     Access, Action, BlockId, Check, Id, Instruction, Op, Operand, PointerOp, Slot, Sort, Span,
@@ -18,10 +18,7 @@ pub(super) struct Place {
 impl Place {
     pub fn at(address: Operand, bit_offset: u64, ty: Type) -> Self {
         Self {
-            access: Access {
-                address,
-                bit_offset,
-            },
+            access: Access::at(address, bit_offset),
             ty,
             bit_width: None,
         }
@@ -127,6 +124,14 @@ impl Builder<'_, '_> {
         Place::at(address, 0, ty)
     }
 
+    /// Where an object is that is about to be read or written.
+    pub fn accessed(&mut self, id: ExprId) -> Place {
+        let mut place = self.place(id, true);
+        place.access = self.viewed(id, place.access, place.bit_width.is_some());
+        self.note_access(id, place);
+        place
+    }
+
     /// The address of a fresh copy.
     pub fn spill(&mut self, value: Yield, ty: Type, span: Span) -> Operand {
         let address = self.temporary_object(ty, span);
@@ -146,7 +151,8 @@ impl Builder<'_, '_> {
         let index = self.scalar(index);
         let kind = &self.expr(array).kind;
         // Programs allocate more than a last member of one element states.
-        let is_last = matches!(kind, ExprKind::Member { is_last: true, .. });
+        let is_last = matches!(*kind, ExprKind::Member { base, position, .. }
+            if self.types.record(self.expr(base).ty).is_some_and(|own| !own.is_union && position as usize + 1 == own.members.len()));
         // No access through the address of a member's element could tell that it is outside.
         let is_checked =
             is_accessed || matches!(kind, ExprKind::Member { .. }) && self.folding.is_none();
@@ -297,6 +303,7 @@ impl Builder<'_, '_> {
                     },
                     span,
                 );
+                self.lose_padding(place, span);
             }
         }
     }
@@ -313,76 +320,6 @@ impl Builder<'_, '_> {
             Yield::Memory(place.access)
         } else {
             value
-        }
-    }
-
-    /// Sets an automatic object. What the items leave out is zero.
-    pub fn initialize(&mut self, address: Operand, ty: Type, items: &[Item], span: Span) {
-        let size = self.types.size(ty).unwrap_or(0);
-        let bits = |item: &Item| {
-            let ty = self.expr(item.value).ty;
-            item.bit_width
-                .map_or(8 * self.types.size(ty).unwrap_or(0), u64::from)
-        };
-        if items.iter().map(bits).sum::<u64>() < 8 * size {
-            if self.types.is_scalar(ty) {
-                return self.store(Place::at(address, 0, ty), self.placeholder(ty), span);
-            }
-            let byte = super::builder::number(Sort::Int(8), 0);
-            self.emit(
-                Action::Fill {
-                    to: address,
-                    byte,
-                    size: self.word(size),
-                },
-                span,
-            );
-        }
-        for &Item {
-            bit_offset,
-            bit_width,
-            value,
-        } in items
-        {
-            let expr = self.expr(value);
-            self.name_input(value, |builder| builder.part_name(address, ty, bit_offset));
-            let place = Place {
-                bit_width,
-                ..Place::at(address, bit_offset, expr.ty)
-            };
-            let (value, _) = self.value_for(value, |_| place);
-            let span = if self.types.is_scalar(ty) {
-                span
-            } else {
-                expr.span
-            };
-            self.store(place, value, span);
-        }
-    }
-
-    /// How C names the scalar at an offset within a local.
-    fn part_name(&self, address: Operand, mut ty: Type, mut bit_offset: u64) -> Option<String> {
-        let Operand::Slot(slot) = address else {
-            return None;
-        };
-        let mut name = self.body.slots[slot].variable.as_ref()?.name.clone();
-        loop {
-            if let Some((element, _)) = self.types.array(ty) {
-                let stride = 8 * self.types.size(element)?;
-                name += &format!("[{}]", bit_offset.checked_div(stride)?);
-                (ty, bit_offset) = (element, bit_offset % stride);
-            } else if let Some(record) = self.types.record(ty).filter(|record| !record.is_union) {
-                let member = record
-                    .members
-                    .iter()
-                    .rfind(|member| member.bit_offset <= bit_offset)?;
-                if !member.name.is_empty() {
-                    name += &format!(".{}", member.name);
-                }
-                (ty, bit_offset) = (member.ty, bit_offset - member.bit_offset);
-            } else {
-                return Some(name);
-            }
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::tree::{
 };
 use crate::types::{Prototype, Type};
 use fpverify_cfa::{
-    Action, BlockId, Body, Check, Indeterminate, Operand, Sort, Span, Storage, Transfer,
+    Action, BlockId, Body, Check, FunctionId, Indeterminate, Operand, Sort, Span, Storage, Transfer,
 };
 
 /// The most cases that a `switch` tests one after another.
@@ -49,11 +49,17 @@ impl Builder<'_, '_> {
         self.types.sort(ty).is_none() && !self.types.is_void(ty)
     }
 
-    pub fn function_body(mut self, symbol: &Symbol, definition: &FunctionDefinition) -> Body {
+    pub fn function_body(
+        mut self,
+        id: FunctionId,
+        symbol: &Symbol,
+        definition: &FunctionDefinition,
+    ) -> Body {
         let prototype = self
             .types
             .prototype(definition.ty)
             .expect("it is a function");
+        (self.frame.function, self.frame.never_returns) = (id, symbol.never_returns);
         self.frame.is_main = symbol.name == "main";
         self.frame.wrapping = definition.wrapping;
         let arguments = self.receive(&prototype, symbol.span);
@@ -68,6 +74,11 @@ impl Builder<'_, '_> {
                 .linker
                 .variable(&local.name, array.unwrap_or(passed), local.span);
             self.body.declared_parameters.push(variable);
+            if let (true, Yield::Scalar(Operand::Register(register))) =
+                (local.ty.is_restrict, argument)
+            {
+                self.body.restricted.push(register);
+            }
             let value = self.convert(argument, passed, local.ty, local.span);
             let address = self.local(id);
             self.store(Place::at(address, 0, local.ty), value, local.span);
@@ -96,6 +107,9 @@ impl Builder<'_, '_> {
     }
 
     pub fn leave(&mut self, value: Option<Yield>, span: Span) {
+        if self.frame.never_returns && !self.linker.tree.real_library {
+            self.check(Check::NoReturn, truth(false), span);
+        }
         let ty = self.frame.result;
         let result = match (value, self.types.sort(ty), self.frame.result_address) {
             (Some(value), _, Some(address)) => {

@@ -92,7 +92,7 @@ impl Parser<'_> {
                 base,
                 bit_offset: member.bit_offset,
                 bit_width: member.bit_width,
-                is_last: !record.is_union && position + 1 == record.members.len(),
+                position: position as u32,
             };
             base = self.make(kind, member.ty.qualified_as(ty), span);
             if is_found {
@@ -114,7 +114,7 @@ impl Parser<'_> {
                 base,
                 bit_offset,
                 bit_width: None,
-                is_last: false,
+                position: is_imaginary.into(),
             };
             let part = self.intern(Kind::Float(part));
             return Ok(self.make(kind, part.qualified_as(ty), span));

@@ -9,11 +9,11 @@ const MAX_ALIGNMENT: i128 = 1 << 28;
 
 /// The attributes that steer only diagnostics, linking, calling or the speed of code, or that
 /// promise something of a function whose body is verified anyway.
-const HARMLESS: &str = "nothrow leaf nonnull const pure malloc noreturn _Noreturn access format \
+const HARMLESS: &str = "nothrow leaf nonnull const pure malloc access format \
     format_arg warn_unused_result alloc_size alloc_align deprecated unavailable unused used retain \
     maybe_unused nodiscard fallthrough always_inline gnu_inline artificial flatten noinline noipa \
     noclone no_icf hot cold visibility returns_nonnull returns_twice sentinel nonstring warning error \
-    may_alias simd externally_visible no_reorder common nocommon tls_model noplt designated_init \
+    simd externally_visible no_reorder common nocommon tls_model noplt designated_init \
     warn_if_not_aligned gcc_struct assume_aligned interrupt isr naked long_call short_call pcs \
     cmse_nonsecure_entry cmse_nonsecure_call regparm cdecl stdcall fastcall sysv_abi ms_abi \
     force_align_arg_pointer no_caller_saved_registers nocf_check indirect_return no_split_stack \
@@ -55,6 +55,8 @@ pub(super) struct Attributes<'a> {
     pub cleanup: bool,
     /// Whether a variable lies where only the linker script says what it holds at the start.
     pub may_start_unset: bool,
+    pub may_alias: bool,
+    pub never_returns: bool,
     /// The string that names the original.
     pub alias: Option<&'a Token<'a>>,
     /// The string of `asm("name")`.
@@ -125,6 +127,8 @@ impl<'a> Parser<'a> {
             b"weak" => found.weak = true,
             b"transparent_union" => found.transparent = true,
             b"constructor" | b"destructor" => found.runs_outside_main = true,
+            b"may_alias" => found.may_alias = true,
+            b"noreturn" | b"_Noreturn" => found.never_returns = true,
             b"cleanup" => found.cleanup = true,
             b"alias" => found.alias = Some(self.ahead(1)),
             b"mode" => found.mode = Some(self.ahead(1)),

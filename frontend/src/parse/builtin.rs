@@ -16,6 +16,7 @@ impl<'a> Parser<'a> {
             "true" | "false" => {
                 return Ok(self.integer((name == "true").into(), self.types().bool, span));
             }
+            "__fpverify_disabled_assert" if self.at("(") => return self.disabled_assertion(first),
             "nullptr" => {
                 let zero = self.integer(0, self.types().int, span);
                 let pointer = self.tree.types.pointer_to(self.tree.types.void);
@@ -123,7 +124,21 @@ impl<'a> Parser<'a> {
             }
             "assume_aligned" => {
                 let pointer = self.tree.types.pointer_to(self.tree.types.void);
-                self.assigned(first, pointer)
+                let pointer = self.assigned(first, pointer)?;
+                let promised = arguments.get(1).and_then(|&id| self.integer_value(id));
+                Ok(
+                    match promised.filter(|align| align.count_ones() == 1 && arguments.len() == 2) {
+                        Some(align) => {
+                            let promise = Intrinsic::AssumeAligned(align as u64);
+                            self.make(
+                                ExprKind::Intrinsic(promise, [pointer].into()),
+                                self.ty(pointer),
+                                span,
+                            )
+                        }
+                        None => pointer,
+                    },
+                )
             }
             "prefetch" | "va_end" => self.cast(first, self.types().void, span),
             "va_start" | "va_copy" => self.va_start_or_copy(name, &arguments, span),

@@ -56,6 +56,7 @@ impl<'a> Parser<'a> {
 
         let span = name.map_or(span, Token::span);
         let mut ty = self.retype(specifiers.ty, &mut attributes)?;
+        ty.may_alias |= attributes.may_alias;
         let mut parameters = None;
         for derivation in derivations.into_iter().rev() {
             ty = self.derive(ty, &derivation, span)?;
@@ -128,7 +129,8 @@ impl<'a> Parser<'a> {
             match self.peek().text {
                 b"const" => qualifiers.is_const = true,
                 b"volatile" => qualifiers.is_volatile = true,
-                b"restrict" | b"_Atomic" | b"static" => {}
+                b"restrict" => qualifiers.is_restrict = true,
+                b"_Atomic" | b"static" => {}
                 _ => return Ok(qualifiers),
             }
             self.advance();
@@ -196,6 +198,7 @@ impl<'a> Parser<'a> {
                 return self.expected("a parameter");
             }
             let specifiers = self.specifiers()?;
+            let first = self.position;
             let Declarator { name, ty, .. } = self.declarator(&specifiers)?;
             if self.types().is_void(ty) {
                 if name.is_none() && parameters.list.is_empty() && self.at(")") {
@@ -209,7 +212,15 @@ impl<'a> Parser<'a> {
                 .and(self.types().size(ty))
                 .map(|_| ty);
             let dimensions = self.dimensions(ty);
-            let ty = self.adjusted(ty);
+            // `a[restrict]` qualifies the pointer that the array stands for.
+            let written = self.tokens[first..self.position]
+                .iter()
+                .map(|token| token.text);
+            let mut bracket = written
+                .skip_while(|&text| text != b"[")
+                .take_while(|&text| text != b"]");
+            let mut ty = self.adjusted(ty);
+            ty.is_restrict |= bracket.any(|text| text == b"restrict");
             let local = self.tree.locals.push(Local {
                 name: name.map_or_else(String::new, Token::spelling),
                 ty,

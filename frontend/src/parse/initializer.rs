@@ -35,6 +35,8 @@ struct Items {
     /// Each item with its end, by its start. Later ones have replaced those that they overlap.
     placed: BTreeMap<u64, (Item, u64)>,
     end: u64,
+    /// The values for parts of no size, which are still evaluated.
+    empty: Vec<Item>,
     /// The member that each union holds, by the union's offset and type.
     active: FxHashMap<(u64, Type), u64>,
 }
@@ -55,6 +57,8 @@ impl Items {
             self.clear(item.bit_offset, end);
             self.placed.insert(item.bit_offset, (item, end));
             self.end = self.end.max(end);
+        } else {
+            self.empty.push(item);
         }
     }
 }
@@ -94,7 +98,11 @@ impl Parser<'_> {
         if let Some((element, _)) = open_array {
             *ty = self.array_type(element, Length::Fixed(length), span)?;
         }
-        Ok(items.placed.into_values().map(|(item, _)| item).collect())
+        let mut all = items.empty;
+        all.retain(|item| self.expr(item.value).has_effects);
+        all.extend(items.placed.into_values().map(|(item, _)| item));
+        all.sort_by_key(|item| item.bit_offset);
+        Ok(all)
     }
 
     pub(super) fn bits(&self, part: Part) -> u64 {

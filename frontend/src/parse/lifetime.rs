@@ -36,13 +36,8 @@ impl Lifetimes {
 
 impl Parser<'_> {
     pub(super) fn take_address(&mut self, object: ExprId, pointer: Type, span: Span) -> ExprId {
-        let mut whole = object;
-        while let ExprKind::Member { base, .. } | ExprKind::Element { array: base, .. } =
-            self.expr(whole).kind
-        {
-            whole = base;
-        }
-        if let ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) = self.expr(whole).kind
+        if let ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) =
+            *self.tree.whole(object)
         {
             self.tree.addressed.insert(local);
         }

@@ -147,6 +147,10 @@ impl<'a> Parser<'a> {
             symbol.ty = types.composite(symbol.ty, ty);
             symbol.is_weak |= declarator.attributes.weak;
         }
+        if types.is_function(ty) {
+            symbol.never_returns |= declarator.attributes.never_returns;
+            symbol.align = symbol.align.max(declarator.attributes.align.unwrap_or(1));
+        }
         if declarator.attributes.runs_outside_main {
             self.tree.hooks.push(id);
         }

@@ -150,8 +150,8 @@ impl Parser<'_> {
         let name = format!("__{verb}{}c3", crate::library::mode_letter(format));
         let call = self.call_library(name, parts, span)?;
         let call = self.convert(call, ty);
-        let rest = self.make(ExprKind::Sequence(operands[1], call), ty, span);
-        Ok(self.make(ExprKind::Sequence(operands[0], rest), ty, span))
+        let rest = self.make(ExprKind::Let(operands[1], call), ty, span);
+        Ok(self.make(ExprKind::Let(operands[0], rest), ty, span))
     }
 
     fn require_stride(&self, pointer: ExprId, span: Span) -> Parsed<()> {
@@ -312,7 +312,7 @@ impl Parser<'_> {
             span,
         );
         Ok(early.map_or(update, |early| {
-            self.make(ExprKind::Sequence(early, update), ty, span)
+            self.make(ExprKind::Let(early, update), ty, span)
         }))
     }
 

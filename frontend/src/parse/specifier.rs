@@ -217,7 +217,9 @@ impl<'a> Parser<'a> {
             b"const" => found.ty.is_const = true,
             b"volatile" => found.ty.is_volatile = true,
             b"_Atomic" if self.at("(") => named = Some(self.type_of()?),
-            b"auto" | b"register" | b"restrict" | b"_Atomic" | b"_Thread_local" | b"_Noreturn" => {}
+            b"restrict" => found.ty.is_restrict = true,
+            b"_Noreturn" => found.attributes.never_returns = true,
+            b"auto" | b"register" | b"_Atomic" | b"_Thread_local" => {}
             b"_Alignas" => {
                 let align = if self.at_parenthesized_type() {
                     let ty = self.type_of()?;

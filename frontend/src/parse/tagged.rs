@@ -6,6 +6,9 @@ use super::{Meaning, Parsed, Parser, Tag, fail};
 use crate::text::Token;
 use crate::types::{Integer, Kind, Length, MemberDeclaration, Type};
 use fpverify_cfa::{Span, Value};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::num::NonZeroU32;
 
 impl<'a> Parser<'a> {
     /// The optional tag, and the type that it already names.
@@ -80,6 +83,7 @@ impl<'a> Parser<'a> {
             .for_each(|member| member.packed |= attributes.packed);
         let types = &mut self.tree.types;
         types.records[id].is_transparent = attributes.transparent;
+        types.records[id].may_alias = attributes.may_alias;
         let align = attributes.align.unwrap_or(1);
         types
             .lay_out(id, members, align, limit)
@@ -173,7 +177,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// An enumeration is its underlying integer type.
+    /// An enumeration is its underlying integer type, but is not compatible with another.
     pub(super) fn enumeration(&mut self, keyword: &'a Token<'a>) -> Parsed<Type> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
@@ -190,7 +194,9 @@ impl<'a> Parser<'a> {
             let enumerators = self.enumerators(fixed)?;
             self.attributes(&mut attributes)?;
             let narrow = attributes.packed || self.dialect.short_enums;
-            let ty = fixed.unwrap_or_else(|| self.fitting_type(&enumerators, narrow));
+            let mut ty = fixed.unwrap_or_else(|| self.fitting_type(&enumerators, narrow));
+            ty.enumeration =
+                NonZeroU32::new(FxBuildHasher.hash_one(enumerators[0].0.text) as u32 | 1);
             for (name, number) in enumerators
                 .into_iter()
                 .filter(|&(_, n)| !Integer::INT.holds(n))

@@ -154,13 +154,21 @@ fn align(output: &mut [Token], written: &[Token]) {
         if line[0].kind == TokenKind::Directive {
             continue;
         }
-        next = next.max(written.partition_point(|token| token.line < line[0].line));
+        // A wrong guess about an earlier line must not take the tokens of this one with it.
+        if written[next].line != line[0].line {
+            next = written
+                .partition_point(|token| token.line < line[0].line)
+                .min(written.len() - 1);
+        }
         while !line.is_empty() && written[next].kind != TokenKind::End {
             let (made, used) = if line[0].text == written[next].text {
                 (1, 1)
             } else {
                 expansion(line, &written[next..], |open| {
-                    closers[next + open].map(|at| at - next)
+                    // The output has a whole expansion on one line. So a parenthesis that stays
+                    // open there follows a macro without parameters, and is no part of its use.
+                    let is_own = |&at: &usize| written[at].line == line[0].line || is_closed(line);
+                    closers[next + open].filter(is_own).map(|at| at - next)
                 })
             };
             let (expanded, rest) = line.split_at_mut(made);
@@ -168,6 +176,11 @@ fn align(output: &mut [Token], written: &[Token]) {
             (line, next) = (rest, next + used);
         }
     }
+}
+
+fn is_closed(line: &[Token]) -> bool {
+    let count = |text: &[u8]| line.iter().filter(|token| token.text == text).count();
+    count(b"(") <= count(b")")
 }
 
 /// For each opening parenthesis, the position of its partner.

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod export;
+mod parts;
 mod record;
 
 pub(crate) use arithmetic::{Floating, Integer};
@@ -12,6 +13,7 @@ use crate::tree::LocalId;
 use fpverify_cfa::{IdVec, Sort, Target, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
+use std::num::NonZeroU32;
 use std::ops::Index;
 use std::rc::Rc;
 
@@ -28,6 +30,11 @@ pub(crate) struct Type {
     pub is_volatile: bool,
     /// The logarithm of the alignment that a `typedef` asks for.
     pub align_log: Option<u8>,
+    pub is_restrict: bool,
+    /// Whether it may alias any other type, as the characters do.
+    pub may_alias: bool,
+    /// For an enumeration, a hash of its first constant's name, which is the same in every file.
+    pub enumeration: Option<NonZeroU32>,
 }
 
 impl Type {
@@ -35,6 +42,7 @@ impl Type {
         Self {
             is_const: false,
             is_volatile: false,
+            is_restrict: false,
             ..self
         }
     }
@@ -44,6 +52,7 @@ impl Type {
         Self {
             is_const,
             is_volatile: self.is_volatile || other.is_volatile,
+            is_restrict: self.is_restrict || other.is_restrict,
             ..self
         }
     }
@@ -319,6 +328,7 @@ impl TypeTable {
         let alike = |a: Type, b: Type| self.compatible(a.unqualified(), b.unqualified());
         let pair = (a.kind, b.kind);
         (a.is_const, a.is_volatile) == (b.is_const, b.is_volatile)
+            && a.enumeration.zip(b.enumeration).is_none_or(|(a, b)| a == b)
             && match (&self[a], &self[b]) {
                 _ if a.is(b) => true,
                 (&Kind::Pointer(a), &Kind::Pointer(b)) => self.compatible(a, b),

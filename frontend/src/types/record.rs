@@ -12,6 +12,8 @@ pub(crate) struct Record {
     pub is_union: bool,
     /// Whether an argument may be any of the union's members.
     pub is_transparent: bool,
+    /// Whether it may alias any other type.
+    pub may_alias: bool,
     /// Without the unnamed bit-fields.
     pub members: Vec<Member>,
     /// For each name, the member that has it or that holds it anonymously.

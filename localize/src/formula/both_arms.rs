@@ -224,10 +224,7 @@ impl Relaxer<'_> {
     }
 
     fn entry(&self, position: u64) -> Access {
-        Access {
-            address: Operand::Global(self.table),
-            bit_offset: 8 * position,
-        }
+        Access::at(Operand::Global(self.table), 8 * position)
     }
 
     fn read_selector(&mut self, position: u64) {

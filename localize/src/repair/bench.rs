@@ -271,10 +271,7 @@ impl Prelude<'_> {
     }
 
     fn store(&mut self, global: GlobalId, bit_offset: u64, value: Operand) {
-        let to = Access {
-            address: Operand::Global(global),
-            bit_offset,
-        };
+        let to = Access::at(Operand::Global(global), bit_offset);
         self.actions.push(Action::Store { to, value });
     }
 }

@@ -110,10 +110,7 @@ fn argument_vector(builder: &mut Builder, count: Operand) -> Operand {
         (value, 0, name),
         (value, pointer_bits, Operand::Null),
     ] {
-        let to = Access {
-            address,
-            bit_offset,
-        };
+        let to = Access::at(address, bit_offset);
         builder.out.push(Action::Store { to, value });
     }
     builder.out.push(Action::Assign { dest, value });
@@ -179,18 +176,15 @@ fn look_ahead(builder: &mut Builder, scope: &Scope) {
         .functions
         .iter()
         .map(|&id| &builder.program.functions[id]);
-    let mut actions = functions
-        .flat_map(|function| &function.body)
-        .flat_map(Body::actions);
-    builder.shows_addresses = actions.any(|action| {
-        matches!(
-            action,
-            Action::Pointer {
-                op: PointerOp::ToInt,
-                ..
+    let bodies = functions.flat_map(|function| &function.body);
+    for action in bodies.flat_map(Body::actions) {
+        if let Action::Pointer { op, operands, .. } = action {
+            builder.shows_addresses |= *op == PointerOp::ToInt;
+            if let (PointerOp::IsAligned, [_, Operand::Constant(align)]) = (op, &operands[..]) {
+                builder.needed_alignment = builder.needed_alignment.max(align.bits() as u64);
             }
-        )
-    });
+        }
+    }
     builder.readings = scope.sharing.reads_through_pointers.then(Default::default);
 }
 

@@ -183,6 +183,7 @@ impl<'a> Stubber<'a> {
                         Access {
                             address,
                             bit_offset,
+                            ..
                         },
                     value,
                 } => _ = packed.insert((*address, *bit_offset), *value),

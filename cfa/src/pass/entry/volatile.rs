@@ -188,10 +188,7 @@ impl<'s> Renewal<'s> {
                 });
                 let scalars = pieces.flat_map(|piece| piece.scalars(types).unwrap_or_default());
                 let read = |scalar: Piece| {
-                    let at = |address| Access {
-                        address,
-                        bit_offset: scalar.bit_offset,
-                    };
+                    let at = |address| Access::at(address, scalar.bit_offset);
                     let (root, sort) = (definitions.root(from), scalar.sort(types)?);
                     Some(Read {
                         from: at(from),

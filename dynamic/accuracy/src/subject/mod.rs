@@ -295,7 +295,7 @@ impl Oracle for Feed {
     }
 
     fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {
-        let is_legitimate = reason == Indeterminate::Library;
+        let is_legitimate = matches!(reason, Indeterminate::Library | Indeterminate::Order);
         self.refusal = (!is_legitimate).then_some(Skip::Arbitrary(span));
         is_legitimate.then(|| Value::new(sort, 0))
     }

@@ -74,10 +74,7 @@ impl Subject {
                 let value = Operand::Register(*call.dest.insert(body.temporary(sort)));
                 Action::Assign { dest, value }
             } else {
-                let from = Access {
-                    address: call.arguments[0],
-                    bit_offset,
-                };
+                let from = Access::at(call.arguments[0], bit_offset);
                 Action::Load { dest, from }
             };
             let span = *span;

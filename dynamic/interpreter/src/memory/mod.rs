@@ -4,7 +4,7 @@ mod access;
 
 use crate::Obstacle;
 use crate::ending::Halt;
-use fpverify_cfa::{Check, FunctionId, Id, Storage, Target};
+use fpverify_cfa::{Check, FunctionId, Id, PointerOp, Storage, Target};
 use std::ops::Range;
 
 /// The content of a register: the bits of a number, or an address below a [`Tag`].
@@ -53,7 +53,8 @@ const RESERVED_TAGS: usize = 4;
 const NEXT_GENERATION: Tag = 1 << 32;
 
 const FUNCTION_BASE: u64 = 0x1_0000;
-const ALIGNMENT: u64 = 16;
+/// That of a function, and of an allocation.
+pub(crate) const ALIGNMENT: u64 = 16;
 
 /// What an object is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,6 +64,8 @@ pub(crate) enum Role {
     Global,
     Slot,
     Allocation(Storage),
+    /// See [`PointerOp::Shadow`]. It has the address of its object.
+    Shadow,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,11 +75,15 @@ pub(crate) struct Object {
     pub role: Role,
     pub read_only: bool,
     pub base: u64,
+    /// The alignment that it has in every real run.
+    pub align: u64,
     pub bytes: Vec<u8>,
     /// A set bit marks the same bit of `bytes` as uninitialized.
     pub unset: Vec<u8>,
     /// For each byte, the tag of the pointer that it is part of. Empty until one is stored.
     pub tags: Vec<Tag>,
+    /// Each shadow that has been asked for, and else [`NULL`].
+    shadows: [Tag; PointerOp::SHADOWS],
 }
 
 #[derive(Clone, Debug)]
@@ -155,12 +162,22 @@ impl Memory {
             true => (&mut self.stack_top, self.address_mask),
             false => (&mut self.heap_top, self.stack_base),
         };
-        let base = top.next_multiple_of(align.max(ALIGNMENT));
+        // It gets no more alignment than it is promised, so that relying on more shows.
+        let base = top.next_multiple_of(align.max(ALIGNMENT)) + align % ALIGNMENT;
         // The gap keeps a pointer just past one object apart from the next.
         *top = base.saturating_add(size).saturating_add(1);
         if *top >= end {
             return Err(Halt::Stuck(Obstacle::Memory));
         }
+        let pointer = self.place(base, size, role, zeroed);
+        self.objects[pointer.high as u32 as usize].align = align;
+        if is_local {
+            self.locals.push(pointer.high);
+        }
+        Ok(pointer)
+    }
+
+    fn place(&mut self, base: u64, size: u64, role: Role, zeroed: bool) -> Cell {
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.objects.push(Object {
                 tag: self.objects.len() as Tag,
@@ -176,13 +193,28 @@ impl Memory {
             object.bytes.resize(size as usize, 0);
             object.unset.resize(size as usize, u8::MAX);
         }
-        if is_local {
-            self.locals.push(object.tag);
-        }
-        Ok(Cell {
+        Cell {
             low: base,
             high: object.tag,
-        })
+        }
+    }
+
+    /// The same position in a shadow of the pointer's object.
+    pub fn shadow(&mut self, pointer: Cell, which: usize) -> Result<Cell, Halt> {
+        let Some(object) = self.object(pointer.high) else {
+            return Ok(pointer);
+        };
+        let (base, size, mut high) = (
+            object.base,
+            object.bytes.len() as u64,
+            object.shadows[which],
+        );
+        if high == NULL {
+            self.charge(2 * size + size_of::<Object>() as u64)?;
+            high = self.place(base, size, Role::Shadow, true).high;
+            self.objects[pointer.high as u32 as usize].shadows[which] = high;
+        }
+        Ok(Cell { high, ..pointer })
     }
 
     /// Makes an uninitialized object on the heap, `skew` bytes past a multiple of `period`.
@@ -227,11 +259,15 @@ impl Memory {
         }
         object.tags = Vec::new();
         object.role = Role::Dead;
+        let shadows = std::mem::take(&mut object.shadows);
         object.tag = tag.checked_add(NEXT_GENERATION).unwrap_or(Tag::MAX);
         if object.tag != Tag::MAX {
             self.vacant.push(tag as u32 as usize);
         }
         self.used -= freed as u64;
+        for shadow in shadows.into_iter().filter(|&shadow| shadow != NULL) {
+            self.release(shadow);
+        }
     }
 
     /// Ends the life of all but the first `count` locals.
@@ -279,7 +315,7 @@ impl Memory {
             return Cell::function(FunctionId::new(function as usize));
         }
         let contains = |object: &&Object| {
-            object.role != Role::Dead
+            !matches!(object.role, Role::Dead | Role::Shadow)
                 && address.wrapping_sub(object.base) <= object.bytes.len() as u64
         };
         let high = match address {

@@ -331,6 +331,9 @@ impl Translator<'_, '_, '_> {
             // Natively, all memory is one object.
             PointerOp::ToInt | PointerOp::FromInt | PointerOp::Position => a,
             PointerOp::SameObject => self.out.ins().icmp(IntCC::Equal, a, a),
+            PointerOp::Shadow | PointerOp::IsAligned => {
+                unreachable!("only a verified program has these")
+            }
             PointerOp::ObjectSize => {
                 self.out.give_up("the size of an object", span);
                 return None;

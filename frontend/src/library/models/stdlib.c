@@ -136,21 +136,46 @@ long clock(void) {
   return last = clock;
 }
 
-// Stable, as glibc's merge sort is.
+// Equal elements end in any order. A comparison that is no consistent order shows in the result.
 void qsort(char *base, unsigned long count, unsigned long size, int (*compare)(void *, void *)) {
   char held[size];
+  __fpverify_require_bytes(base, count * size);
   for (unsigned long sorted = 1; sorted < count; sorted++)
     for (unsigned long i = sorted; i > 0; i--) {
       char *later = base + i * size, *earlier = later - size;
-      if (compare(earlier, later) <= 0)
+      int order = compare(earlier, later);
+      if (order < 0 || order == 0 && (__fpverify_same_bytes(earlier, later, size) || !__fpverify_choose()))
         break;
       memcpy(held, later, size);
       memcpy(later, earlier, size);
       memcpy(earlier, held, size);
     }
+  for (unsigned long first = 0; first < count; first++) {
+    _Bool rises = 0;
+    for (unsigned long i = first + 1; i < count; i++) {
+      char *low = base + first * size, *high = base + i * size;
+      int up = compare(low, high), down = compare(high, low);
+      rises |= compare(high - size, high) < 0;
+      __fpverify_require_order(up <= 0 & down >= 0 & (up < 0) == rises & (down > 0) == rises);
+    }
+  }
+}
+
+// The bytes of numbers can be compared. Those of a structure may be padding, which has no value.
+_Bool __fpverify_same_bytes(const char *a, const char *b, unsigned long size) {
+  return SORTS_NUMBERS && !memcmp(a, b, size);
+}
+
+// Each input takes its name from the variable.
+void __VERIFIER_nondet_memory(unsigned char *bytes, unsigned long size) {
+  for (unsigned long i = 0; i < size; i++) {
+    unsigned char byte = __VERIFIER_nondet_uchar();
+    bytes[i] = byte;
+  }
 }
 
 void *bsearch(void *key, char *base, unsigned long count, unsigned long size, int (*compare)(void *, void *)) {
+  __fpverify_require_pointer(key), __fpverify_require_pointer(base);
   for (unsigned long low = 0, high = count; low < high;) {
     unsigned long middle = (low + high) / 2;
     int order = compare(key, base + middle * size);

@@ -1,6 +1,15 @@
 // string.h. memcpy, memmove and memset are instructions.
 
+// Checks that bytes are there, although the call may not come to read them.
+void __fpverify_require_bytes(const char *bytes, unsigned long size) {
+  char last;
+  __fpverify_require_pointer(bytes);
+  if (size)
+    memmove(&last, bytes + (size > -1UL / 2 ? -1UL / 2 : size - 1), 1);
+}
+
 int memcmp(const unsigned char *a, const unsigned char *b, unsigned long size) {
+  __fpverify_require_bytes(a, size), __fpverify_require_bytes(b, size);
   for (unsigned long i = 0; i < size; i++)
     if (a[i] != b[i])
       return a[i] - b[i];
@@ -8,6 +17,7 @@ int memcmp(const unsigned char *a, const unsigned char *b, unsigned long size) {
 }
 
 void *memchr(const unsigned char *bytes, int wanted, unsigned long size) {
+  __fpverify_require_pointer(bytes);
   for (unsigned long i = 0; i < size; i++)
     if (bytes[i] == (unsigned char)wanted)
       return (void *)(bytes + i);
@@ -17,6 +27,7 @@ void *memchr(const unsigned char *bytes, int wanted, unsigned long size) {
 void bzero(void *bytes, unsigned long size) { memset(bytes, 0, size); }
 
 unsigned long strnlen(const char *text, unsigned long most) {
+  __fpverify_require_pointer(text);
   unsigned long length = 0;
   while (length < most && text[length])
     length++;
@@ -26,13 +37,18 @@ unsigned long strnlen(const char *text, unsigned long most) {
 unsigned long strlen(const char *text) { return strnlen(text, -1); }
 
 int strncmp(const unsigned char *a, const unsigned char *b, unsigned long most) {
+  __fpverify_require_pointer(a), __fpverify_require_pointer(b);
   for (unsigned long i = 0; i < most; i++)
     if (a[i] != b[i] || !a[i])
       return a[i] - b[i];
   return 0;
 }
 
-int strcmp(const char *a, const char *b) { return strncmp(a, b, -1); }
+// A string must end within its array, even if the result is known before.
+int strcmp(const char *a, const char *b) {
+  strlen(a), strlen(b);
+  return strncmp(a, b, -1);
+}
 
 int strcoll(const char *a, const char *b) { return strcmp(a, b); }
 
@@ -51,6 +67,7 @@ char *strcpy(char *to, const char *from) {
 }
 
 char *strncpy(char *to, const char *from, unsigned long size) {
+  __fpverify_require_pointer(to), __fpverify_require_pointer(from);
   unsigned long length = 0;
   for (unsigned long i = 0; i < size; i++) {
     __fpverify_require_apart(to, size, from, length + 1);
@@ -60,6 +77,7 @@ char *strncpy(char *to, const char *from, unsigned long size) {
 }
 
 char *strncat(char *to, const char *from, unsigned long most) {
+  __fpverify_require_pointer(from);
   char *end = to + strlen(to);
   for (unsigned long i = 0; i < most; i++) {
     __fpverify_require_apart(to, end - to + 1, from, i + 1);
@@ -81,6 +99,7 @@ unsigned long strxfrm(char *to, const char *from, unsigned long size) {
 }
 
 char *strchr(const char *text, int wanted) {
+  strlen(text);
   for (; *text != (char)wanted; text++)
     if (!*text)
       return 0;
@@ -97,6 +116,7 @@ char *strrchr(const char *text, int wanted) {
 }
 
 unsigned long strspn(const char *text, const char *accepted) {
+  strlen(text), strlen(accepted);
   unsigned long length = 0;
   while (text[length] && strchr(accepted, text[length]))
     length++;
@@ -104,6 +124,7 @@ unsigned long strspn(const char *text, const char *accepted) {
 }
 
 unsigned long strcspn(const char *text, const char *rejected) {
+  strlen(text);
   unsigned long length = 0;
   while (!strchr(rejected, text[length]))
     length++;
@@ -116,6 +137,7 @@ char *strpbrk(const char *text, const char *wanted) {
 }
 
 char *strstr(const char *text, const char *wanted) {
+  strlen(text);
   for (unsigned long length = strlen(wanted); strncmp(text, wanted, length); text++)
     if (!*text)
       return 0;

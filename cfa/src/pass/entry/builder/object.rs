@@ -4,7 +4,7 @@ use super::state::{Builder, Place};
 use crate::pass::entry::error::{EntryError, MAX_DEPTH, MAX_INPUTS};
 use crate::pass::entry::supply::{Content, Object, Write};
 use crate::pass::parts::{Part, elements};
-use crate::{Action, CType, Operand, Sort, TypeId};
+use crate::{Action, CType, Operand, Sort, TypeId, View};
 
 impl Builder<'_> {
     pub fn object(&mut self, object: Object, address: Operand) -> Place {
@@ -107,7 +107,12 @@ impl Builder<'_> {
         filled
     }
 
-    fn fill_parts(&mut self, place: Place, ty: TypeId, bits: Option<u8>) -> Result<(), EntryError> {
+    fn fill_parts(
+        &mut self,
+        mut place: Place,
+        ty: TypeId,
+        bits: Option<u8>,
+    ) -> Result<(), EntryError> {
         let types = &self.program.types;
         if let Some((element, length)) = elements(types, ty) {
             return (0..length).try_for_each(|index| self.element(place, element, index));
@@ -137,6 +142,9 @@ impl Builder<'_> {
             (_, Some(sort)) => {
                 let (object, bit_offset) = (place.object, place.access.bit_offset);
                 let aliases = self.aliases.get(&(object, bit_offset, ty)).cloned();
+                if aliases.is_none() && bits.is_none() && !self.is_outside {
+                    place.access.view = Some(View { ty, member: None });
+                }
                 let reading = self.reading(ty, sort, &aliases.unwrap_or_default())?;
                 let number = self.number(&reading);
                 self.store(place, number, None);

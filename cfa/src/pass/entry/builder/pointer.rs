@@ -35,8 +35,7 @@ impl Builder<'_> {
     /// Where an array of this type lies, and the input that says so if the program can tell.
     fn placement(&mut self, element: TypeId) -> (Placement, Option<String>) {
         let align = self.program.types.align(element).max(1);
-        let name = self
-            .shows_addresses
+        let name = (self.shows_addresses || align < self.needed_alignment)
             .then(|| format!("{} % {}", self.name, Placement::period(align)));
         let mut skew = self.word(0);
         if let Some(name) = name.clone() {

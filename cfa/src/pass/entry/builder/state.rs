@@ -51,6 +51,8 @@ pub(in crate::pass::entry) struct Builder<'a> {
     pub allocations: Vec<(usize, GlobalId, String)>,
     /// Whether the program can tell how an object is aligned.
     pub shows_addresses: bool,
+    /// The greatest alignment that an access after a cast needs.
+    pub needed_alignment: u64,
     /// What is being filled, as parts and as C.
     pub(super) path: Vec<Part>,
     pub(super) name: String,
@@ -95,6 +97,7 @@ impl<'a> Builder<'a> {
             readings: None,
             allocations: Vec::new(),
             shows_addresses: false,
+            needed_alignment: 1,
             path: Vec::new(),
             name: String::new(),
             aliases: FxHashMap::default(),
