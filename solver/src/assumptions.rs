@@ -1,7 +1,7 @@
 //! What a goal plainly demands of its variables.
 
 use crate::Query;
-use crate::prune::{Literal, Propagator, Shape};
+use fpverify_domains::{Literal, Propagator, Shape};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Id, IdVec};
 use fpverify_encoder::Term;

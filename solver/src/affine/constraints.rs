@@ -3,9 +3,9 @@
 use super::Affine;
 use super::form::Form;
 use super::lanes::{add_scaled, sum_over, vectorized};
-use crate::prune::graph::Step;
-use crate::prune::{Conflict, Propagator};
-use crate::reals::between;
+use fpverify_domains::propagation::Rule;
+use fpverify_domains::{Conflict, Propagator};
+use fpverify_domains::reals::between;
 use fpverify_encoder::Term;
 
 /// A real that is at most zero wherever all assumptions hold.
@@ -137,7 +137,7 @@ impl Affine {
             .enumerate()
         {
             if slack < 1.9 * weight.abs()
-                && matches!(ranges.graph.steps[term], Step::Variable)
+                && matches!(ranges.graph.rules[term], Rule::Variable)
                 && let Some(input) = self.forms[term]
             {
                 // The symbol can leave its best end by only so much before the slack is used up.
@@ -185,7 +185,7 @@ impl Affine {
 
     fn of_inputs(&self, ranges: &Propagator, scores: Vec<f64>) -> Vec<(Term, f64)> {
         let counts = |&(term, score): &(Term, f64)| {
-            score > 0.0 && matches!(ranges.graph.steps[term], Step::Variable)
+            score > 0.0 && matches!(ranges.graph.rules[term], Rule::Variable)
         };
         self.symbols
             .iter()
@@ -211,7 +211,7 @@ impl Affine {
         open.iter()
             .filter(|form| form.radius > 0.0)
             .for_each(|form| share_out(&mut blame, form, 1.0 / form.radius));
-        let is_input = |term: Term| matches!(ranges.graph.steps[term], Step::Variable);
+        let is_input = |term: Term| matches!(ranges.graph.rules[term], Rule::Variable);
         for (blame, _) in blame
             .iter_mut()
             .zip(&self.symbols)
@@ -223,7 +223,7 @@ impl Affine {
             let amount = blame[symbol];
             if amount > 0.0 {
                 let causes = || {
-                    ranges.graph.steps[term]
+                    ranges.graph.rules[term]
                         .operands()
                         .iter()
                         .filter_map(|&operand| self.forms[operand])

@@ -1,7 +1,7 @@
 //! Affine forms over symbols that range from -1 to 1, with this module's own rounding allowed for.
 
 use super::lanes::{Block, LANES, total, vectorized};
-use crate::reals::middle_and_radius;
+use fpverify_domains::reals::middle_and_radius;
 
 /// More than all underflows in one combination can lose.
 const TINY: f64 = 1e-300;

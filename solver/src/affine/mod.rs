@@ -13,9 +13,9 @@ mod simplex;
 #[cfg(test)]
 mod witness;
 
-use crate::prune::graph::Step;
-use crate::prune::{Conflict, Propagator, is_comparison};
-use crate::reals::between;
+use fpverify_domains::propagation::Rule;
+use fpverify_domains::propagation::{Conflict, Propagator, is_comparison};
+use fpverify_domains::reals::between;
 use constraints::Constraint;
 use form::{Form, Store};
 use fpverify_cfa::range::Range;
@@ -77,13 +77,13 @@ impl Affine {
         self.confined.clear();
         self.closest = None;
         self.max_symbols = (MAX_WEIGHTS / 4 / live.len().max(1)).clamp(8, MAX_SYMBOLS);
-        if self.forms.len() < ranges.graph.steps.len() {
-            self.forms = vec![None; ranges.graph.steps.len()].into();
+        if self.forms.len() < ranges.graph.rules.len() {
+            self.forms = vec![None; ranges.graph.rules.len()].into();
         }
         // Inputs have the first symbols, which keeps early forms short.
         let (inputs, others): (Vec<Term>, Vec<Term>) = live
             .iter()
-            .partition(|&&term| matches!(ranges.graph.steps[term], Step::Variable));
+            .partition(|&&term| matches!(ranges.graph.rules[term], Rule::Variable));
         ranges
             .graph
             .order
@@ -166,11 +166,11 @@ impl Affine {
             }
             (_, None) => return Ok(()),
         };
-        let (step, users) = (&ranges.graph.steps[term], ranges.graph.users(term).len());
+        let (step, users) = (&ranges.graph.rules[term], ranges.graph.users(term).len());
         let matters = match step {
-            Step::Variable => true,
+            Rule::Variable => true,
             _ if extremum.is_some() => true,
-            _ if self.inputs < FEW && users < 2 * FEW && !matches!(step, Step::Sum(_)) => users > 1,
+            _ if self.inputs < FEW && users < 2 * FEW && !matches!(step, Rule::Sum(_)) => users > 1,
             _ => users > 1 && form.error > NEGLIGIBLE * form.radius,
         };
         let named = matters && form.error > 0.0 && self.symbols.len() < self.max_symbols;
@@ -195,11 +195,11 @@ impl Affine {
 
     /// Decides a comparison by the difference of its sides, or else notes what it demands.
     fn compare(&mut self, ranges: &mut Propagator, term: Term) -> Result<(), Conflict> {
-        let Step::Apply {
+        let Rule::Apply {
             op,
             operands: [a, b, _],
             ..
-        } = ranges.graph.steps[term]
+        } = ranges.graph.rules[term]
         else {
             return Ok(());
         };

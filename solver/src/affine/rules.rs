@@ -5,9 +5,9 @@
 
 use super::Affine;
 use super::form::{Form, above};
-use crate::prune::graph::Step;
-use crate::prune::{Guarded, Propagator};
-use crate::reals::{middle_and_radius, move_to_whole, power_of_two, rounding_error};
+use fpverify_domains::propagation::Rule;
+use fpverify_domains::propagation::{Guarded, Propagator};
+use fpverify_domains::reals::{middle_and_radius, move_to_whole, power_of_two, rounding_error};
 use fpverify_cfa::{FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, libm};
 use fpverify_encoder::{Node, Term};
 
@@ -72,9 +72,9 @@ impl Affine {
 
     pub(super) fn derive(&mut self, ranges: &Propagator, term: Term) -> Option<Derived> {
         let sort = ranges.range(term).sort();
-        match &ranges.graph.steps[term] {
-            Step::Fixed | Step::Variable => None,
-            Step::Sum(sum) => {
+        match &ranges.graph.rules[term] {
+            Rule::Fixed | Rule::Variable => None,
+            Rule::Sum(sum) => {
                 let error = sum.extent(&ranges.reals)?.error;
                 let unknown = Form::around(0.0, f64::INFINITY);
                 let parts = sum
@@ -82,13 +82,13 @@ impl Affine {
                     .map(|(weight, term)| (weight, self.forms[term].unwrap_or(unknown)));
                 Some(self.store.combine(parts).widened(error).into())
             }
-            Step::Guarded(guarded) => self.guarded(ranges, guarded),
-            &Step::Apply {
+            Rule::Guarded(guarded) => self.guarded(ranges, guarded),
+            &Rule::Apply {
                 op: Op::Select,
                 operands,
                 ..
             } => self.select(ranges, operands),
-            &Step::Apply { op, mode, operands } => {
+            &Rule::Apply { op, mode, operands } => {
                 let operand = |at: usize| self.real(ranges, operands[at.min(op.arity() - 1)]);
                 let reals = [operand(0)?, operand(1)?, operand(2)?];
                 let same = operands[0] == operands[1];

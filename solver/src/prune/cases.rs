@@ -3,7 +3,7 @@
 //! A program with many checks has one case for each, and one refuted part refutes the case, so
 //! that the cost of a check is that of its own cone.
 
-use super::logic::{Literal, Shape, is_connective};
+use fpverify_domains::{Literal, Shape, is_connective};
 use fpverify_cfa::{Id, IdVec};
 use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashMap;

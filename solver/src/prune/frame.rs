@@ -1,10 +1,8 @@
 //! One problem under search, and what can be done to a box of it without splitting.
 
-use super::graph::Graph;
-use super::logic::Literal;
 use super::problem::Problem;
 use super::survey::Survey;
-use super::{Conflict, Propagator};
+use fpverify_domains::{Conflict, Graph, Literal, Propagator};
 use crate::affine::Affine;
 use crate::simd::Enumerator;
 use crate::{Answer, Budget, Model};

@@ -8,27 +8,20 @@ mod cases;
 mod cut;
 mod effort;
 mod frame;
-pub(crate) mod graph;
-mod guarded;
-mod logic;
 mod problem;
-mod propagator;
 mod search;
-mod sum;
 mod survey;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use guarded::{Guarded, is_comparison};
-pub(crate) use logic::{Literal, Shape};
 pub(crate) use problem::simplifies_to_false;
-pub use propagator::{Checkpoint, Conflict, Propagator};
 
 use crate::affine::Affine;
 use crate::{Answer, Budget, Engine, Model, Query};
 use cases::Cases;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Work, charge, measure};
+use fpverify_domains::Conflict;
 use frame::Frame;
 use problem::Problem;
 use search::{Progress, Search, Strategy};

@@ -1,7 +1,7 @@
 //! A goal over a box, and what is left of it once some of its conditions are decided.
 
-use super::logic::{Literal, Shape};
-use super::propagator::image_of;
+use fpverify_domains::{Literal, Shape};
+use fpverify_domains::propagation::image_of;
 use crate::Query;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};

@@ -1,7 +1,6 @@
 //! The part of a goal that is still open in a box.
 
-use super::Propagator;
-use super::graph::{Step, TermSet};
+use fpverify_domains::propagation::{Propagator, Rule, TermSet};
 use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::Term;
 
@@ -16,7 +15,7 @@ pub(super) struct Survey {
 
 impl Survey {
     pub fn of(ranges: &mut Propagator, roots: &[Term]) -> Self {
-        let (mut survey, mut pending) = (Self::default(), TermSet::new(ranges.graph.steps.len()));
+        let (mut survey, mut pending) = (Self::default(), TermSet::new(ranges.graph.rules.len()));
         roots.iter().for_each(|&root| pending.insert(root));
         let mut term = roots.iter().copied().max().unwrap_or_default();
         while let Some(next) = pending.pop_last(term) {
@@ -24,16 +23,16 @@ impl Survey {
             let truth = |term| {
                 (ranges.range(term).sort() == Sort::BOOL).then(|| ranges.range(term).as_truth())?
             };
-            let step = &ranges.graph.steps[term];
+            let step = &ranges.graph.rules[term];
             let operands = step.operands();
             survey.live.push(term);
             survey.weight += operands.len() as u64;
             let chosen = match step {
                 _ if ranges.is_settled(term) => continue,
-                Step::Guarded(_) | Step::Apply { op: Op::Select, .. } => {
+                Rule::Guarded(_) | Rule::Apply { op: Op::Select, .. } => {
                     truth(operands[0]).map(|truth| [operands[0], operands[2 - usize::from(truth)]])
                 }
-                &Step::Apply {
+                &Rule::Apply {
                     op: op @ (Op::And | Op::Or),
                     ..
                 } => operands
@@ -56,7 +55,7 @@ impl Survey {
     /// The variables that have more than one value left.
     pub fn inputs<'a>(&'a self, ranges: &'a Propagator) -> impl Iterator<Item = Term> + 'a {
         let is_open = |&term: &Term| {
-            matches!(ranges.graph.steps[term], Step::Variable)
+            matches!(ranges.graph.rules[term], Rule::Variable)
                 && ranges.range(term).as_constant().is_none()
         };
         self.live.iter().copied().filter(is_open)
@@ -66,8 +65,8 @@ impl Survey {
     pub fn conditions<'a>(&'a self, ranges: &'a Propagator) -> impl Iterator<Item = Term> + 'a {
         let is_open = |&term: &Term| {
             !matches!(
-                ranges.graph.steps[term],
-                Step::Apply {
+                ranges.graph.rules[term],
+                Rule::Apply {
                     op: Op::And | Op::Or | Op::Not,
                     ..
                 }

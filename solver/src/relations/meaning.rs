@@ -70,7 +70,7 @@ impl Meaning {
 
 /// Whether a selection is the greater or the lesser of its arms, by comparing them.
 fn extreme(scene: &Scene, condition: Term, arms: [Signed; 2]) -> Option<Sign> {
-    let literal = crate::prune::Literal::new(scene.terms, condition, true);
+    let literal = fpverify_domains::Literal::new(scene.terms, condition, true);
     let Node::Apply {
         op: Op::FLt | Op::FLe | Op::SLt,
         operands: [less, greater, _],

@@ -21,7 +21,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-use crate::prune::{Conflict, Propagator};
+use fpverify_domains::{Conflict, Propagator};
 use claim::Claim;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Exception, FloatOp, Op, Value};

@@ -8,7 +8,7 @@ use super::polynomial::{Atom, Monomial};
 use super::rounding::{Grid, Rounding, largest, mirrored};
 use super::scene::{Scene, Signed, is_within};
 use super::step::Step;
-use crate::reals::is_nearest;
+use fpverify_domains::reals::is_nearest;
 use fpverify_cfa::{FloatOp, Op, RoundingMode, Sort};
 use fpverify_encoder::{Node, Term};
 use std::collections::BTreeSet;

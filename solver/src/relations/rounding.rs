@@ -2,7 +2,7 @@
 
 use super::interval::{Interval, Sign};
 use super::scene::ends;
-use crate::reals::{is_nearest, move_to_whole};
+use fpverify_domains::reals::{is_nearest, move_to_whole};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Format, RoundingMode, Value};
 

@@ -3,7 +3,7 @@
 use super::interval::{Interval, Sign};
 use super::meaning::Meaning;
 use super::polynomial::{Atom, Polynomial};
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Format, Op, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms};

@@ -66,7 +66,7 @@ pub(super) fn completed(scene: &Scene, polynomial: &Polynomial) -> Option<Polyno
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::prune::Propagator;
+    use fpverify_domains::Propagator;
     use crate::relations::polynomial::Atom;
     use fpverify_cfa::Sort;
     use fpverify_cfa::range::Range;

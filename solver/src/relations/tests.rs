@@ -2,7 +2,7 @@
 //! between terms takes its rarest outcome, or a term its extreme value, as a false lemma's are.
 
 use super::{Attempt, refute};
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{

@@ -10,7 +10,7 @@ use fpverify_encoder::{Node, Term, Terms};
 use super::Failure;
 use super::abstraction::Abstraction;
 use crate::Query;
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 
 /// Past this many gates or terms, a solver would need gigabytes.
 const MAX_SIZE: usize = 3_000_000;

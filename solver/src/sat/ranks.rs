@@ -2,7 +2,7 @@
 //! other. That takes a few bits instead of 32 or 64, and keeps every model.
 
 use crate::Query;
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
 use fpverify_encoder::{Node, Term, Terms};
 

@@ -9,7 +9,7 @@ use super::formula::{Formula, Theory, ranges_in_models};
 use super::libm::Lemmas;
 use super::ranks::ranked;
 use super::worker::Turns;
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 use crate::{Answer, Model, Query};
 
 /// A solver for conjunctions of bits of `B`.

@@ -1,7 +1,7 @@
 //! The ways in which descent changes a point.
 
 use super::sample::{Space, Style, negated};
-use crate::reals::power_of_two;
+use fpverify_domains::reals::power_of_two;
 use fastrand::Rng;
 use fpverify_cfa::axis::Key;
 

@@ -1,6 +1,6 @@
 //! Drawing inputs that are likely to be interesting.
 
-use crate::reals::power_of_two;
+use fpverify_domains::reals::power_of_two;
 use fastrand::Rng;
 use fpverify_cfa::axis::{Axis, Key, real};
 use fpverify_cfa::{Op, Sort, Value};

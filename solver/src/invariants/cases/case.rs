@@ -1,6 +1,6 @@
 //! A range for every term of a graph, kept consistent with what has been assumed.
 
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 use crate::tuning::invariants::CASE_TERM;
 use fpverify_cfa::Op;
 use fpverify_cfa::range::Range;

@@ -8,7 +8,7 @@
 use super::form::{Form, Span, Summand};
 use super::step::{Row, Step};
 use crate::invariants::invariant::State;
-use crate::reals::between;
+use fpverify_domains::reals::between;
 use fpverify_cfa::range::Range;
 
 /// How often a guess is pushed through the step, so that values follow those that they copy.

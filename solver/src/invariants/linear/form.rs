@@ -1,6 +1,6 @@
 //! Linear forms over bounded real numbers, which account for their own rounding.
 
-use crate::reals::middle_and_radius;
+use fpverify_domains::reals::middle_and_radius;
 use fpverify_encoder::Term;
 use smallvec::SmallVec;
 

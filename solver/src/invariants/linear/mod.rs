@@ -13,7 +13,7 @@ pub(super) use response::Response;
 pub(super) use step::Step;
 
 use super::cases::Case;
-use crate::reals::between;
+use fpverify_domains::reals::between;
 use form::Form;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Op, Sort};

@@ -2,7 +2,7 @@
 
 use super::form::{Form, HUGE, Span, magnitude};
 use crate::invariants::cases::Case;
-use crate::reals::{middle_and_radius, rounding_error};
+use fpverify_domains::reals::{middle_and_radius, rounding_error};
 use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_encoder::{Node, Term};
 use rustc_hash::FxHashMap;

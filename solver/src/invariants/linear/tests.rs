@@ -2,7 +2,7 @@
 
 use super::rules::Forms;
 use crate::invariants::cases::Case;
-use crate::prune::Propagator;
+use fpverify_domains::Propagator;
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Format, IdVec, Op, RoundingMode, Sort, Value};

@@ -6,6 +6,7 @@ use super::*;
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_encoder::{Term, Terms};
+use fpverify_domains::Propagator;
 use generator::Generator;
 
 fn solve(terms: &Terms, goal: Term) -> Answer {

@@ -5,15 +5,20 @@ use fpverify_encoder::{Node, Term, Terms};
 
 /// The claim that a term has a truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Literal {
+pub struct Literal {
+    /// A term of the Boolean sort.
     pub term: Term,
+    /// The value claimed.
     pub truth: bool,
 }
 
 /// What a literal says, once negations are pushed inward.
-pub(crate) enum Shape {
+pub enum Shape {
+    /// A conjunction.
     Both([Literal; 2]),
+    /// A disjunction.
     Either([Literal; 2]),
+    /// Neither.
     Atom,
 }
 
@@ -26,6 +31,7 @@ impl Literal {
         Self { term, truth }
     }
 
+    /// Its outermost connective.
     pub fn shape(self, terms: &Terms) -> Shape {
         let Node::Apply {
             op: op @ (Op::And | Op::Or),
@@ -58,7 +64,7 @@ impl Literal {
 }
 
 /// Whether a term is `And`, `Or` or `Not` of truth values.
-pub(super) fn is_connective(terms: &Terms, term: Term) -> bool {
+pub fn is_connective(terms: &Terms, term: Term) -> bool {
     terms.sort(term) == Sort::BOOL
         && matches!(
             terms.node(term),

@@ -1,6 +1,6 @@
 //! Ranges for every term, narrowed forward and backward.
 
-use super::graph::{Graph, Step, TermSet};
+use super::graph::{Graph, Rule, TermSet};
 use super::sum::Reals;
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode};
@@ -28,7 +28,7 @@ pub struct Checkpoint(usize);
 /// use fpverify_cfa::range::Range;
 /// use fpverify_cfa::{FloatOp, Op, Sort};
 /// use fpverify_encoder::Terms;
-/// use fpverify_solver::prune::Propagator;
+/// use fpverify_domains::Propagator;
 ///
 /// let mut terms = Terms::default();
 /// let (x, four) = (terms.variable(Sort::F32), terms.constant(4f32));
@@ -42,9 +42,11 @@ pub struct Checkpoint(usize);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Propagator {
-    pub(crate) graph: Arc<Graph>,
+    /// The terms that are followed.
+    pub graph: Arc<Graph>,
     ranges: IdVec<Term, Range>,
-    pub(crate) reals: Reals,
+    /// The bounds of each range as reals, or NaNs if it is not all finite.
+    pub reals: Reals,
     /// Whether a range says more than its operands imply, so that they can learn from it.
     assumed: IdVec<Term, bool>,
     stale: TermSet,
@@ -53,7 +55,7 @@ pub struct Propagator {
     recording: bool,
     progressed: bool,
     /// Work done so far, in units of about one operation on ranges.
-    pub(crate) work: u64,
+    pub work: u64,
 }
 
 impl Propagator {
@@ -63,7 +65,8 @@ impl Propagator {
         Self::within(terms, Graph::new(terms, roots, false), anything)
     }
 
-    pub(crate) fn within(
+    /// Follows the terms of a graph, with each variable in its `bounds`.
+    pub fn within(
         terms: &Terms,
         graph: impl Into<Arc<Graph>>,
         bounds: impl Fn(VariableId) -> Range,
@@ -74,7 +77,7 @@ impl Propagator {
             Node::Apply { .. } => Range::full(terms.sort(term)),
         };
         let graph = graph.into();
-        let count = graph.steps.len();
+        let count = graph.rules.len();
         let mut propagator = Self {
             graph,
             ranges: terms.ids().map(initial).collect(),
@@ -147,13 +150,14 @@ impl Propagator {
         self.demanding.clear();
     }
 
-    pub(super) fn ranges_kept(&self) -> usize {
+    /// How many ranges it stores, those for backtracking included.
+    pub fn ranges_kept(&self) -> usize {
         self.ranges.len() + self.trail.len()
     }
 
     /// Narrows a term by what its operands imply, so that they have nothing to learn from it.
     #[inline]
-    pub(crate) fn conclude(&mut self, term: Term, range: &Range) -> Result<(), Conflict> {
+    pub fn conclude(&mut self, term: Term, range: &Range) -> Result<(), Conflict> {
         let narrowed = self.ranges[term].meet(range);
         if narrowed == self.ranges[term] {
             Ok(())
@@ -164,7 +168,7 @@ impl Propagator {
 
     /// Brings a term up to date, if its operands have changed.
     #[inline]
-    pub(crate) fn refresh(&mut self, term: Term) -> Result<(), Conflict> {
+    pub fn refresh(&mut self, term: Term) -> Result<(), Conflict> {
         if self.stale.remove(term) {
             self.recompute(term)
         } else {
@@ -173,20 +177,21 @@ impl Propagator {
     }
 
     /// Whether the range of a term says something that those of its operands do not.
-    pub(crate) fn is_constraint(&self, term: Term) -> bool {
+    pub fn is_constraint(&self, term: Term) -> bool {
         self.assumed[term] && !self.image(term).is_subset(&self.ranges[term])
     }
 
+    /// Whether an assumption has narrowed the range of a term.
     #[inline]
-    pub(crate) fn is_assumed(&self, term: Term) -> bool {
+    pub fn is_assumed(&self, term: Term) -> bool {
         self.assumed[term]
     }
 
     /// Whether a term has one value, for reasons that put no demand on other computed terms.
-    pub(crate) fn is_settled(&self, term: Term) -> bool {
-        let step = &self.graph.steps[term];
+    pub fn is_settled(&self, term: Term) -> bool {
+        let step = &self.graph.rules[term];
         let is_free = |&operand: &Term| {
-            !self.assumed[operand] || self.graph.steps[operand].operands().is_empty()
+            !self.assumed[operand] || self.graph.rules[operand].operands().is_empty()
         };
         self.ranges[term].as_constant().is_some()
             && step.operands().iter().all(is_free)
@@ -203,7 +208,7 @@ impl Propagator {
     }
 
     fn recompute(&mut self, term: Term) -> Result<(), Conflict> {
-        self.work += 1 + self.graph.steps[term].operands().len() as u64 / 4;
+        self.work += 1 + self.graph.rules[term].operands().len() as u64 / 4;
         let image = self.image(term);
         if self.assumed[term] && !image.is_subset(&self.ranges[term]) {
             self.demanding.insert(term);
@@ -213,14 +218,14 @@ impl Propagator {
 
     /// The range that the operands of a term give it.
     #[inline]
-    pub(crate) fn image(&self, term: Term) -> Range {
+    pub fn image(&self, term: Term) -> Range {
         let ranges = &self.ranges;
-        match &self.graph.steps[term] {
-            Step::Fixed | Step::Variable => ranges[term],
-            &Step::Apply { op, mode, operands } => {
+        match &self.graph.rules[term] {
+            Rule::Fixed | Rule::Variable => ranges[term],
+            &Rule::Apply { op, mode, operands } => {
                 image_of(op, mode, operands, |term| &ranges[term])
             }
-            Step::Guarded(guarded) => match ranges[guarded.condition()].as_truth() {
+            Rule::Guarded(guarded) => match ranges[guarded.condition()].as_truth() {
                 Some(truth) => ranges[guarded.arm(truth)],
                 None => [false, true]
                     .into_iter()
@@ -229,16 +234,16 @@ impl Propagator {
                         all.join(&arm)
                     }),
             },
-            Step::Sum(sum) => sum.forward(ranges, &self.reals),
+            Rule::Sum(sum) => sum.forward(ranges, &self.reals),
         }
     }
 
     fn narrow_operands(&mut self, term: Term) -> Result<(), Conflict> {
         let (ranges, wanted) = (&self.ranges, &self.ranges[term]);
         let mut learnt = SmallVec::<[(Term, Range); 4]>::new();
-        match &self.graph.steps[term] {
-            Step::Fixed | Step::Variable => {}
-            &Step::Apply {
+        match &self.graph.rules[term] {
+            Rule::Fixed | Rule::Variable => {}
+            &Rule::Apply {
                 op,
                 mode,
                 operands: [a, b, _],
@@ -246,13 +251,13 @@ impl Propagator {
                 learnt.push((a, backward_repeated(op, mode, wanted, &ranges[a])));
                 self.work += 40;
             }
-            &Step::Apply { op, mode, operands } => {
+            &Rule::Apply { op, mode, operands } => {
                 let mut narrowed = operands.map(|operand| ranges[operand]);
                 backward(op, mode, wanted, &mut narrowed[..op.arity()]);
                 learnt.extend(operands.into_iter().zip(narrowed).take(op.arity()));
                 self.work += if matches!(op, Op::Float(_)) { 10 } else { 3 };
             }
-            Step::Guarded(guarded) => {
+            Rule::Guarded(guarded) => {
                 let cases = [false, true].map(|truth| guarded.case(ranges, truth, wanted));
                 learnt.push((
                     guarded.condition(),
@@ -268,7 +273,7 @@ impl Propagator {
                 }
                 self.work += 6;
             }
-            Step::Sum(sum) => {
+            Rule::Sum(sum) => {
                 sum.backward(&self.reals, wanted, |term, range| {
                     learnt.push((term, range))
                 });
@@ -305,7 +310,7 @@ impl Propagator {
 
 /// The range of an operation on terms that have these ranges.
 #[inline]
-pub(super) fn image_of<'a>(
+pub fn image_of<'a>(
     op: Op,
     mode: RoundingMode,
     [a, b, c]: [Term; 3],

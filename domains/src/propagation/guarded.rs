@@ -7,15 +7,17 @@ use smallvec::SmallVec;
 
 /// A selection on a comparison, with an arm that is a side of it, or is one operation on a side.
 #[derive(Clone, Debug)]
-pub(crate) struct Guarded {
+pub struct Guarded {
     /// The comparison, the arms for true and for false, the two sides, and what the arms read.
     pub operands: SmallVec<[Term; 8]>,
+    /// The operation of the condition.
     pub comparison: Op,
     /// For false and for true, the arm's operation if it reads a side.
     pub arms: [Option<Node>; 2],
 }
 
 impl Guarded {
+    /// The term as such a selection, if it is one.
     pub fn of(terms: &Terms, term: Term) -> Option<Self> {
         let [mut condition, mut then, mut otherwise] = terms.operands_of(term, Op::Select)?;
         while let Some([inner, ..]) = terms.operands_of(condition, Op::Not) {
@@ -52,16 +54,19 @@ impl Guarded {
         })
     }
 
+    /// The comparison.
     #[inline]
     pub fn condition(&self) -> Term {
         self.operands[0]
     }
 
+    /// The result when the comparison has this outcome.
     #[inline]
     pub fn arm(&self, truth: bool) -> Term {
         self.operands[2 - usize::from(truth)]
     }
 
+    /// The operands of the comparison.
     #[inline]
     pub fn sides(&self) -> [Term; 2] {
         [self.operands[3], self.operands[4]]
@@ -100,6 +105,7 @@ impl Guarded {
     }
 }
 
-pub(crate) fn is_comparison(op: Op) -> bool {
+/// Whether an operation compares two floats or two integers.
+pub fn is_comparison(op: Op) -> bool {
     matches!(op, Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt)
 }

@@ -8,23 +8,30 @@ use smallvec::SmallVec;
 
 /// How the range of a term follows from those of others.
 #[derive(Clone, Debug)]
-pub(crate) enum Step {
+pub enum Rule {
     /// A constant, or a term that is not followed.
     Fixed,
+    /// An input.
     Variable,
+    /// One operation.
     Apply {
+        /// The operation.
         op: Op,
+        /// Its rounding mode.
         mode: RoundingMode,
+        /// Its operands, padded beyond its arity.
         operands: [Term; 3],
     },
+    /// A selection whose arms depend on the operands of its condition.
     Guarded(Box<Guarded>),
+    /// A whole weighted sum.
     Sum(Box<Sum>),
 }
 
-impl Step {
+impl Rule {
     /// The terms that it reads.
     #[inline]
-    pub(crate) fn operands(&self) -> &[Term] {
+    pub fn operands(&self) -> &[Term] {
         match self {
             Self::Fixed | Self::Variable => &[],
             Self::Apply { op, operands, .. } => &operands[..op.arity()],
@@ -34,10 +41,11 @@ impl Step {
     }
 }
 
-/// Steps, and who reads whom.
+/// The rule of each term, and the terms that read it.
 #[derive(Clone, Debug)]
-pub(crate) struct Graph {
-    pub steps: IdVec<Term, Step>,
+pub struct Graph {
+    /// The rule of each term.
+    pub rules: IdVec<Term, Rule>,
     /// The terms that are followed, constants included, in dependency order.
     pub order: Vec<Term>,
     users: Vec<Term>,
@@ -45,7 +53,7 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    /// With `fuse`, a long weighted sum is one step, and its partial sums are not followed.
+    /// With `fuse`, a long weighted sum has one rule, and its partial sums are not followed.
     pub fn new(terms: &Terms, roots: &[Term], fuse: bool) -> Self {
         let mut uses: IdVec<Term, u32> = terms.ids().map(|_| 0).collect();
         let mut followed: IdVec<Term, bool> = terms.ids().map(|_| false).collect();
@@ -61,27 +69,27 @@ impl Graph {
                     .for_each(|&operand| uses[operand] += 1);
             }
         }
-        let mut steps: IdVec<Term, Step> = terms.ids().map(|_| Step::Fixed).collect();
-        let (mut order, mut first_user) = (Vec::new(), vec![0u32; steps.len() + 1]);
+        let mut rules: IdVec<Term, Rule> = terms.ids().map(|_| Rule::Fixed).collect();
+        let (mut order, mut first_user) = (Vec::new(), vec![0u32; rules.len() + 1]);
         for term in terms.ids().rev() {
             if !followed[term] {
                 continue;
             }
             order.push(term);
-            steps[term] = match *terms.node(term) {
-                Node::Constant(_) => Step::Fixed,
-                Node::Variable(_) => Step::Variable,
+            rules[term] = match *terms.node(term) {
+                Node::Constant(_) => Rule::Fixed,
+                Node::Variable(_) => Rule::Variable,
                 Node::Apply { op, mode, operands } => {
                     if fuse && let Some(sum) = Sum::ending_in(terms, &uses, term) {
-                        Step::Sum(Box::new(sum))
+                        Rule::Sum(Box::new(sum))
                     } else if let Some(guarded) = Guarded::of(terms, term) {
-                        Step::Guarded(Box::new(guarded))
+                        Rule::Guarded(Box::new(guarded))
                     } else {
-                        Step::Apply { op, mode, operands }
+                        Rule::Apply { op, mode, operands }
                     }
                 }
             };
-            for &operand in steps[term].operands() {
+            for &operand in rules[term].operands() {
                 followed[operand] = true;
                 first_user[operand.index()] += 1;
             }
@@ -93,20 +101,21 @@ impl Graph {
         }
         let mut users = vec![Term::default(); total as usize];
         for &term in &order {
-            for operand in steps[term].operands() {
+            for operand in rules[term].operands() {
                 first_user[operand.index()] -= 1;
                 users[first_user[operand.index()] as usize] = term;
             }
         }
         order.reverse();
         Self {
-            steps,
+            rules,
             order,
             users,
             first_user,
         }
     }
 
+    /// The terms whose rules read this one.
     #[inline]
     pub fn users(&self, term: Term) -> &[Term] {
         let at = term.index();
@@ -116,13 +125,15 @@ impl Graph {
 
 /// A set of terms that gives up its members in order.
 #[derive(Clone, Debug)]
-pub(crate) struct TermSet(SmallVec<[u64; 4]>);
+pub struct TermSet(SmallVec<[u64; 4]>);
 
 impl TermSet {
+    /// An empty set with room for this many terms.
     pub fn new(terms: usize) -> Self {
         Self(smallvec::smallvec![0; terms.div_ceil(64)])
     }
 
+    /// Adds a member.
     #[inline]
     pub fn insert(&mut self, term: Term) {
         self.0[term.index() / 64] |= 1 << (term.index() % 64);
@@ -137,6 +148,7 @@ impl TermSet {
         present
     }
 
+    /// Removes every member.
     pub fn clear(&mut self) {
         self.0.fill(0);
     }

@@ -4,13 +4,13 @@ use fpverify_cfa::range::Range;
 use fpverify_cfa::{Format, RoundingMode, Sort, Value};
 
 /// Two to a power, or to the nearest one that gives a normal number.
-pub(crate) fn power_of_two(exponent: i32) -> f64 {
+pub fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
 }
 
 /// A number near the middle of two, and a bound on its distance from them.
 #[inline]
-pub(crate) fn middle_and_radius((low, high): (f64, f64)) -> (f64, f64) {
+pub fn middle_and_radius((low, high): (f64, f64)) -> (f64, f64) {
     let middle = 0.5 * low + 0.5 * high;
     if low == high {
         (low, 0.0)
@@ -20,7 +20,7 @@ pub(crate) fn middle_and_radius((low, high): (f64, f64)) -> (f64, f64) {
 }
 
 /// The members of a sort from `low` to `high`, integers being signed. Neither may be a NaN.
-pub(crate) fn between(sort: Sort, low: f64, high: f64) -> Range {
+pub fn between(sort: Sort, low: f64, high: f64) -> Range {
     if let Some(format) = sort.format() {
         return Range::reals(format, low, high);
     }
@@ -38,12 +38,13 @@ pub(crate) fn between(sort: Sort, low: f64, high: f64) -> Range {
     )
 }
 
-pub(crate) fn is_nearest(mode: RoundingMode) -> bool {
+/// Whether a mode rounds to the nearest number, whatever it does with ties.
+pub fn is_nearest(mode: RoundingMode) -> bool {
     matches!(mode, RoundingMode::NearestEven | RoundingMode::NearestAway)
 }
 
 /// How far rounding can move a real of at most this size, unless it can overflow.
-pub(crate) fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> Option<f64> {
+pub fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> Option<f64> {
     let exponent = (size.to_bits() >> 52) as i32 - 1023;
     let spacing = exponent.max(format.min_exponent()) + 1 - format.precision() as i32;
     (exponent < format.max_exponent().min(1023))
@@ -51,7 +52,7 @@ pub(crate) fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> O
 }
 
 /// Bounds on what rounding to a whole number adds to a real.
-pub(crate) fn move_to_whole(
+pub fn move_to_whole(
     mode: RoundingMode,
     can_be_negative: bool,
     can_be_positive: bool,

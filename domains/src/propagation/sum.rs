@@ -9,19 +9,19 @@ use std::ops::{Add, Mul};
 const MIN_PARTS: usize = 4;
 
 /// Bounds on the terms as reals, zeros keeping their signs; NaN where a term may not be finite.
-pub(crate) type Reals = IdVec<Term, [f64; 2]>;
+pub type Reals = IdVec<Term, [f64; 2]>;
 
 /// Products of terms and constants, added from left to right in binary32 or binary64 at nearest.
 #[derive(Clone, Debug)]
-pub(crate) struct Sum {
-    pub format: Format,
-    pub weights: Vec<f64>,
-    pub terms: Vec<Term>,
+pub struct Sum {
+    format: Format,
+    weights: Vec<f64>,
+    pub(super) terms: Vec<Term>,
 }
 
 /// What a [`Sum`] of finite terms computes, if nothing in it overflows.
 #[derive(Clone, Copy)]
-pub(crate) struct Extent {
+pub struct Extent {
     low: f64,
     high: f64,
     /// How far the computed sum can be from the exact one.
@@ -72,10 +72,12 @@ impl Sum {
         })
     }
 
+    /// Each summand as a weight and a term.
     pub fn parts(&self) -> impl Iterator<Item = (f64, Term)> {
         self.weights.iter().copied().zip(self.terms.iter().copied())
     }
 
+    /// Bounds on the sum and on its rounding error, unless it can overflow.
     pub fn extent(&self, reals: &Reals) -> Option<Extent> {
         if self.format == Format::BINARY32 {
             self.extent_in(
@@ -135,7 +137,7 @@ impl Sum {
         }
     }
 
-    pub fn forward(&self, ranges: &IdVec<Term, Range>, reals: &Reals) -> Range {
+    pub(super) fn forward(&self, ranges: &IdVec<Term, Range>, reals: &Reals) -> Range {
         if let Some(extent) = self.extent(reals) {
             return Range::between(self.value(extent.low), self.value(extent.high));
         }
