@@ -1,11 +1,18 @@
 //! What the engines that reason in `f64` share: floats and integers seen as real numbers.
 
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{Format, RoundingMode, Sort, Value};
+use fpverify_cfa::{Sort, Value};
+use std::ops::{Mul, Neg};
 
 /// Two to a power, or to the nearest one that gives a normal number.
 pub fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
+}
+
+/// The exponent of a number: -1023 for all below the normal ones, and 1024 for an infinity.
+#[inline]
+pub fn exponent(number: f64) -> i32 {
+    (number.abs().to_bits() >> 52) as i32 - 1023
 }
 
 /// A number near the middle of two, and a bound on its distance from them.
@@ -38,29 +45,37 @@ pub fn between(sort: Sort, low: f64, high: f64) -> Range {
     )
 }
 
-/// Whether a mode rounds to the nearest number, whatever it does with ties.
-pub fn is_nearest(mode: RoundingMode) -> bool {
-    matches!(mode, RoundingMode::NearestEven | RoundingMode::NearestAway)
+/// A side of zero. Zero itself is on both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    /// At least zero.
+    Plus,
+    /// At most zero.
+    Minus,
 }
 
-/// How far rounding can move a real of at most this size, unless it can overflow.
-pub fn rounding_error(format: Format, mode: RoundingMode, size: f64) -> Option<f64> {
-    let exponent = (size.to_bits() >> 52) as i32 - 1023;
-    let spacing = exponent.max(format.min_exponent()) + 1 - format.precision() as i32;
-    (exponent < format.max_exponent().min(1023))
-        .then(|| power_of_two(spacing - i32::from(is_nearest(mode))))
+impl Neg for Sign {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self * Self::Minus
+    }
 }
 
-/// Bounds on what rounding to a whole number adds to a real.
-pub fn move_to_whole(
-    mode: RoundingMode,
-    can_be_negative: bool,
-    can_be_positive: bool,
-) -> (f64, f64) {
-    match mode {
-        RoundingMode::NearestEven | RoundingMode::NearestAway => (-0.5, 0.5),
-        RoundingMode::Upward => (0.0, 1.0),
-        RoundingMode::Downward => (-1.0, 0.0),
-        RoundingMode::TowardZero => (-f64::from(can_be_positive), f64::from(can_be_negative)),
+impl Mul for Sign {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        if self == other {
+            Self::Plus
+        } else {
+            Self::Minus
+        }
+    }
+}
+
+impl From<Sign> for f64 {
+    fn from(sign: Sign) -> Self {
+        if sign == Sign::Plus { 1.0 } else { -1.0 }
     }
 }

@@ -1,9 +1,9 @@
 //! What a goal plainly demands of its variables.
 
 use crate::Query;
-use fpverify_domains::{Literal, Propagator, Shape};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Id, IdVec};
+use fpverify_domains::{Literal, Propagator, Shape};
 use fpverify_encoder::Term;
 use rustc_hash::FxHashSet;
 

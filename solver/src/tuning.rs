@@ -68,6 +68,121 @@ pub(crate) mod unwinding {
     pub const MAX_SETBACKS: usize = 8;
 }
 
+/// `prune`. Its unit of work is about one operation on ranges.
+pub(crate) mod prune {
+    /// The work of one turn of a search.
+    pub const WORK_PER_LOOK: u64 = 400;
+    /// The most terms of a query.
+    pub const MAX_TERMS: usize = 1_500_000;
+    /// The most ranges that all searches keep, for backtracking too. Each takes some 200 bytes.
+    pub const MAX_RANGES: usize = 3_000_000;
+    /// The work that the search that seems nearest its end does before any other starts.
+    pub const HEAD_START: u64 = 20_000;
+    /// How deep disjunctions are split into cases. Deeper ones are mostly joins of paths, whose cases multiply.
+    pub const MAX_NESTING: usize = 2;
+    /// Beyond this size, a range that spans many binades is cut by exponent rather than by value.
+    pub const LARGE: f64 = 65536.0;
+    /// After this many cuts by value, every other one is by float order, which reaches tiny numbers.
+    pub const CUTS_BY_VALUE: u32 = 12;
+    /// The least work that algebra gets for the first box.
+    pub const LEAST: u64 = 16_000;
+    /// The most that this grows to.
+    pub const MOST: u64 = 4_000_000;
+    /// The factor by which it grows when a search starts again.
+    pub const GROWTH: u64 = 4;
+    /// About what it takes to follow one chain of steps through a term.
+    pub const PER_TERM: u64 = 3_000;
+    /// The most terms for which the first box gets that much.
+    pub const LONGEST_CHAIN: u64 = 8_000;
+    /// About how long a unit of work takes.
+    pub const NANOSECONDS_PER_UNIT: f64 = 25.0;
+    /// How often the forms are evaluated on one box, if it keeps shrinking.
+    pub const MAX_CONTRACTIONS: usize = 4;
+    /// A box is enumerated if that costs no more than refuting its sibling did, but within these
+    /// multiples of the cost of looking at one box.
+    pub const ENUMERATION: (u64, u64) = (8, 256);
+    /// The most work on enumerating one box.
+    pub const MAX_ENUMERATION: u64 = 200_000;
+    /// A problem is rebuilt without its settled terms once its boxes take this many times its weight.
+    pub const REBUILD: u64 = 64;
+    /// The search that seems nearest its end gets this many times the work of another.
+    pub const FAVOUR: u64 = 4;
+    /// Algebra is not tried on larger problems.
+    pub const MAX_ALGEBRA_TERMS: usize = 20_000;
+}
+
+/// The affine forms of `prune`.
+pub(crate) mod affine {
+    /// The most weights that one evaluation stores.
+    pub const MAX_WEIGHTS: usize = 1 << 24;
+    /// The most symbols that it makes.
+    pub const MAX_SYMBOLS: usize = 1024;
+    /// An error below this share of the radius is not worth a symbol, except in a scalar computation,
+    /// which may be an iteration that converges.
+    pub const NEGLIGIBLE: f64 = 1.0 / 512.0;
+    /// A scalar computation has fewer inputs than this, and fewer than twice as many uses of a term.
+    pub const FEW: usize = 5;
+    /// The largest linear program worth solving for one box, in entries of its tableau.
+    pub const MAX_TABLEAU: usize = 200_000;
+    /// How much an input's own weight counts beside the curvature that it causes.
+    pub const LINEAR_SHARE: f64 = 0.02;
+    /// A sum that must avoid the top `1 / n` of its span counts `exp(-URGENCY * n)`.
+    pub const URGENCY: f64 = 1.4;
+    /// The work of the form of a library function, in blocks of weights.
+    pub const LIBRARY_WORK: u64 = 400;
+}
+
+/// The algebra of `prune`.
+pub(crate) mod relations {
+    /// How many of the newest assumptions are denied.
+    pub const MAX_DENIALS: usize = 8;
+    /// The most steps of a proof that are not the most promising one from their claim.
+    pub const MAX_DETOURS: u32 = 3;
+    /// How deep claims can wait for the proofs of others.
+    pub const MAX_NESTING: u32 = 256;
+    /// Detours are tried on this many of a claim's atoms, and to this many values below each.
+    pub const MAX_CHOICES: usize = 4;
+    /// The work of bounding one product of atoms, with all that goes with it.
+    pub const WORK_PER_PRODUCT: u64 = 12;
+    /// The most summands of a claim.
+    pub const MAX_SUMMANDS: usize = 256;
+    /// Its highest degree.
+    pub const MAX_DEGREE: usize = 16;
+    /// A summand is slight if it is this many bits below the largest.
+    pub const SLIGHT_BITS: i32 = 16;
+    /// In a longer sum, slight summands join the constant if they are rounding errors smaller than it.
+    pub const SHORT: usize = 8;
+    /// In a longer sum, they always do.
+    pub const LONG: usize = 32;
+    /// Only the newest facts are used.
+    pub const MAX_FACTS: usize = 256;
+    /// The share of a term's distance from its assumed bound that a claim gives away, as a power of two. It is far below
+    /// the rounding error of a `double`, and yet pays for the underflows in the term's operands.
+    pub const RESERVE: i32 = -70;
+    /// How many operations are looked through for whole numbers.
+    pub const WHOLE_DEPTH: u32 = 3;
+}
+
+/// The linear forms of `invariants`.
+pub(crate) mod linear {
+    /// A term whose form would have more symbols than this is a symbol itself.
+    pub const MAX_SYMBOLS: usize = 64;
+    /// Only the last of a case's constraints are used.
+    pub const MAX_CONSTRAINTS: usize = 24;
+    /// How often a guess is pushed through the step, so that values follow those that they copy.
+    pub const SETTLING: usize = 6;
+    /// The most variables of one filter.
+    pub const MAX_ORDER: usize = 64;
+    /// The most multiplications for one bound.
+    pub const MAX_WORK: usize = 1 << 21;
+    /// A chain ends once its direction has shrunk, or grown, by this factor.
+    pub const NEGLIGIBLE: f64 = 1e-7;
+    /// A chain that has not begun to shrink after this many links is cut short.
+    pub const PATIENCE: usize = 2048;
+    /// So is one that changes by less than this share at a link: it would not shrink in time.
+    pub const STILL: f64 = 1e-6;
+}
+
 /// `enumerate`.
 pub(crate) mod enumerate {
     use fpverify_cfa::work::Work;

@@ -1,18 +1,13 @@
-//! Ranges for every term, narrowed forward and backward.
+//! The ranges of all terms, with a trail by which a search can undo its assumptions.
 
 use super::graph::{Graph, Rule, TermSet};
 use super::sum::Reals;
+use crate::tuning::{MAX_ROUNDS, SLIGHT};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use smallvec::SmallVec;
 use std::sync::Arc;
-
-/// Narrowing can creep on for millions of rounds, as `x < y && y < x` does.
-const MAX_ROUNDS: usize = 24;
-
-/// A range that keeps more than this share of its size is not worth another round.
-const SLIGHT: f64 = 0.9;
 
 /// The assumptions cannot all hold. The ranges mean nothing until a checkpoint is restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +44,11 @@ pub struct Propagator {
     pub reals: Reals,
     /// Whether a range says more than its operands imply, so that they can learn from it.
     assumed: IdVec<Term, bool>,
+    /// The terms whose operands have changed since their ranges were worked out.
     stale: TermSet,
+    /// The assumed terms that may be able to narrow their operands.
     demanding: TermSet,
+    /// What each change replaced, since the first checkpoint.
     trail: Vec<(Term, Range, bool)>,
     recording: bool,
     progressed: bool,
@@ -140,6 +138,7 @@ impl Propagator {
 
     /// Forgets all that was assumed since the checkpoint. Later checkpoints become void.
     pub fn restore(&mut self, checkpoint: Checkpoint) {
+        debug_assert!(checkpoint.0 <= self.trail.len(), "the checkpoint is void");
         while self.trail.len() > checkpoint.0
             && let Some((term, range, assumed)) = self.trail.pop()
         {

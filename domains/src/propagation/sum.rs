@@ -1,12 +1,10 @@
 //! Long weighted sums, such as a neuron or a filter tap line, as single steps.
 
+use crate::tuning::MIN_PARTS;
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::{FloatOp, Format, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms};
 use std::ops::{Add, Mul};
-
-/// Shorter sums keep their exact backward rules.
-const MIN_PARTS: usize = 4;
 
 /// Bounds on the terms as reals, zeros keeping their signs; NaN where a term may not be finite.
 pub type Reals = IdVec<Term, [f64; 2]>;

@@ -1,24 +1,16 @@
 //! What follows from linear constraints on the symbols: contradictions, tighter inputs, and advice.
 
 use super::Affine;
-use super::form::Form;
-use super::lanes::{add_scaled, sum_over, vectorized};
+use crate::tuning::affine::{LINEAR_SHARE, MAX_TABLEAU, URGENCY};
+use fpverify_domains::linear::lanes::{add_scaled, sum_over, vectorized};
+use fpverify_domains::linear::{DenseForm as Form, Storage};
 use fpverify_domains::propagation::Rule;
-use fpverify_domains::{Conflict, Propagator};
 use fpverify_domains::reals::between;
+use fpverify_domains::{Conflict, Propagator};
 use fpverify_encoder::Term;
 
 /// A real that is at most zero wherever all assumptions hold.
 pub(super) type Constraint = Form;
-
-/// The largest linear program worth solving for one box, in entries of its tableau.
-const MAX_TABLEAU: usize = 200_000;
-
-/// How much an input's own weight counts beside the curvature that it causes.
-const LINEAR_SHARE: f64 = 0.02;
-
-/// A sum that must avoid the top `1 / n` of its span counts `exp(-URGENCY * n)`.
-const URGENCY: f64 = 1.4;
 
 impl Affine {
     pub(super) fn apply_constraints(&mut self, ranges: &mut Propagator) -> Result<(), Conflict> {

@@ -1,50 +1,37 @@
-//! Affine forms: each term as a linear function of the inputs, with rigorous error terms.
+//! Tightens the ranges of a box by [affine arithmetic](fpverify_domains::linear).
 //!
-//! Intervals forget that two terms rise and fall together. A form remembers it to first order, so
-//! its excess shrinks with the square of a box's width. Rounding and curvature become an error
-//! term, and a term that is used twice gets a symbol for its error, so that this can cancel too.
+//! Each term gets a linear form in the inputs. A term that is used twice also gets a symbol for its
+//! own error, so that this can cancel too (Goubault and Putot, "Static analysis of finite precision
+//! computations", 2011). The forms bound each term and decide comparisons. Those that assumptions
+//! constrain then go to a linear program, which may refute the box or narrow its inputs.
 
 mod constraints;
-mod form;
-mod lanes;
-mod polynomial;
 mod rules;
 mod simplex;
 #[cfg(test)]
 mod witness;
 
-use fpverify_domains::propagation::Rule;
-use fpverify_domains::propagation::{Conflict, Propagator, is_comparison};
-use fpverify_domains::reals::between;
+use crate::tuning::affine::{FEW, MAX_SYMBOLS, MAX_WEIGHTS, NEGLIGIBLE};
 use constraints::Constraint;
-use form::{Form, Store};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{IdVec, Op, Sort};
+use fpverify_domains::linear::{Dense, DenseForm as Form, Storage, lanes};
+use fpverify_domains::propagation::{Conflict, Propagator, Rule, is_comparison};
+use fpverify_domains::reals::between;
 use fpverify_encoder::Term;
 use rules::Derived;
 use simplex::Simplex;
 
-/// The most weights that one evaluation stores, and the most symbols that it makes.
-const MAX_WEIGHTS: usize = 1 << 24;
-const MAX_SYMBOLS: usize = 1024;
-
-/// An error below this share of the radius is not worth a symbol, except in a scalar computation:
-/// one with few inputs and few uses of each term, which may be an iteration that converges.
-const NEGLIGIBLE: f64 = 1.0 / 512.0;
-const FEW: usize = 5;
-
 /// Tightens the ranges of a [`Propagator`] by affine forms. It keeps its memory between calls.
 #[derive(Debug, Default)]
 pub struct Affine {
-    store: Store,
+    store: Dense,
     forms: IdVec<Term, Option<Form>>,
     /// The term whose value or error each symbol stands for; a constant for a polynomial.
     symbols: Vec<Term>,
     max_symbols: usize,
     /// How many of the first symbols are inputs.
     inputs: usize,
-    /// Whether the first block of symbols is the [polynomials](polynomial) of the only input.
-    polynomial: bool,
     /// From the comparisons that are decided, but not by the forms.
     demands: Vec<Constraint>,
     /// For the symbol of each maximum or minimum, that it is beyond either operand.
@@ -113,8 +100,8 @@ impl Affine {
             .iter()
             .try_for_each(|&term| self.visit(ranges, term))?;
         self.inputs = self.symbols.len();
-        self.polynomial = self.inputs == 1;
-        if self.polynomial {
+        self.store.has_polynomials = self.inputs == 1;
+        if self.store.has_polynomials {
             self.symbols.resize(lanes::LANES, Term::default());
         }
         others
@@ -134,6 +121,7 @@ impl Affine {
         let derivable = (low != high || ranges.is_assumed(term)) && self.store.size() < MAX_WEIGHTS;
         let derived = if derivable {
             self.derive(ranges, term)
+                .filter(|derived| derived.form.is_finite())
         } else {
             None
         };

@@ -1,7 +1,11 @@
 //! A small dense linear program over the symbols. It only proposes multipliers: what follows from
 //! them is worked out rigorously elsewhere, so nothing here needs to be exact.
+//!
+//! The method is the dual simplex method for bounded variables (Lemke, 1954). Checking its answer
+//! afterwards follows Neumaier and Shcherbina, "Safe bounds in linear and mixed-integer linear
+//! programming", 2004.
 
-use super::lanes::{Block, LANES, add_scaled, sum_over, vectorized};
+use fpverify_domains::linear::lanes::{Block, LANES, add_scaled, sum_over, vectorized};
 
 const TOLERANCE: f64 = 1e-9;
 

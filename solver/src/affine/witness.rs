@@ -1,9 +1,9 @@
 //! Checks forms against a real run, by finding the value that each symbol has in it.
 
 use super::Affine;
-use super::lanes::LANES;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{IdVec, Value};
+use fpverify_domains::linear::lanes::LANES;
 use fpverify_encoder::Term;
 
 impl Affine {
@@ -46,7 +46,7 @@ impl Affine {
                 (rest / weights[own]).clamp(-1.0, 1.0),
                 (doubt / weights[own]).min(2.0),
             );
-            if self.polynomial && own == 0 {
+            if self.store.has_polynomials && own == 0 {
                 for degree in 2..=LANES {
                     symbols[degree - 1] = (degree as f64 * symbols[0].acos()).cos();
                     doubts[degree - 1] = (degree * degree) as f64 * doubts[0];

@@ -9,11 +9,11 @@ mod tests;
 use crate::assumptions::{assumed_box, conjuncts};
 use crate::engine::{Answer, Engine, Model, Query};
 use crate::prune::simplifies_to_false;
-use fpverify_domains::{Checkpoint, Conflict, Propagator};
 use crate::simd::{Enumerator, Sweep};
 use crate::tuning::enumerate::{LEAF_PER_TERM, LONGEST_SWEEP, SHORTEST_PARALLEL_TURN};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Budget, side_by_side};
+use fpverify_domains::{Checkpoint, Conflict, Propagator};
 use std::sync::Arc;
 
 /// The `enumerate` engine.

@@ -134,7 +134,7 @@ impl Solver<'_> {
             .enclose(&self.flags[position], &limits, &mut initial)
             .await;
         let entry = if self.method.responses {
-            Some(Step::new(way_in, position).await)
+            Some(way_in.step(position).await)
         } else {
             None
         };
@@ -245,11 +245,10 @@ impl Solver<'_> {
             Box::pin(self.solve(inner, invariants)).await;
         }
         if let Some((entry, state)) = entry.zip(hull(&invariants[position].parts)) {
-            let step = Step::new(
-                self.inquiry(&self.transitions.steps[position], invariants),
-                position,
-            )
-            .await;
+            let step = self
+                .inquiry(&self.transitions.steps[position], invariants)
+                .step(position)
+                .await;
             invariants[position].responses = Response::all(entry, &step, &state)
                 .into_iter()
                 .map(Rc::new)
@@ -265,11 +264,9 @@ impl Solver<'_> {
         invariants: &mut [Invariant],
     ) -> Step {
         self.assume(subject, whole(state.clone()), invariants).await;
-        Step::new(
-            self.inquiry(&self.transitions.steps[subject.position], invariants),
-            subject.position,
-        )
-        .await
+        self.inquiry(&self.transitions.steps[subject.position], invariants)
+            .step(subject.position)
+            .await
     }
 
     /// Ranges that hold for as many iterations as a counter allows, if one does.

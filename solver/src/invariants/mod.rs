@@ -5,6 +5,7 @@
 //! state that it cannot rule out need not be reachable.
 
 mod arrays;
+mod case;
 mod cases;
 mod fixpoint;
 mod induction;

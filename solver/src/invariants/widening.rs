@@ -1,9 +1,9 @@
 //! Guesses at where a growing range will stop.
 
 use super::invariant::{Parts, State};
-use fpverify_domains::reals::between;
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::{Op, RoundingMode, Sort, Value};
+use fpverify_domains::reals::between;
 use fpverify_encoder::{Node, Terms};
 use rustc_hash::FxHashMap;
 

@@ -3,13 +3,11 @@
 //! A program with many checks has one case for each, and one refuted part refutes the case, so
 //! that the cost of a check is that of its own cone.
 
-use fpverify_domains::{Literal, Shape, is_connective};
+use crate::tuning::prune::MAX_NESTING;
 use fpverify_cfa::{Id, IdVec};
+use fpverify_domains::{Literal, Shape, is_connective};
 use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashMap;
-
-/// Deeper disjunctions are mostly joins of paths, whose cases multiply.
-const MAX_NESTING: usize = 2;
 
 #[derive(Clone)]
 struct Case {

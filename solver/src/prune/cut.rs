@@ -1,12 +1,7 @@
 //! Where to cut the range of an input.
 
+use crate::tuning::prune::{CUTS_BY_VALUE, LARGE};
 use fpverify_cfa::range::Range;
-
-/// Beyond this size, a range that spans many binades is cut by exponent rather than by value.
-const LARGE: f64 = 65536.0;
-
-/// After this many cuts by value, every other one is by float order, which reaches tiny numbers.
-const CUTS_BY_VALUE: u32 = 12;
 
 /// Two ranges that share out the members of one that has been cut `cuts` times before.
 pub(super) fn halves(range: &Range, cuts: u32) -> Option<[Range; 2]> {

@@ -2,17 +2,9 @@
 //! starts again with a higher one if that was too low.
 
 use super::problem::Problem;
+use crate::tuning::prune::{GROWTH, LEAST, LONGEST_CHAIN, MOST, PER_TERM};
 use fpverify_cfa::{FloatOp, Op};
 use fpverify_encoder::Node;
-
-/// The limit for the first box is at least the first of these, and grows up to the second.
-const LEAST: u64 = 16_000;
-const MOST: u64 = 4_000_000;
-const GROWTH: u64 = 4;
-
-/// About what it takes to follow one chain of steps through a term, and the most terms for that.
-const PER_TERM: u64 = 3_000;
-const LONGEST_CHAIN: u64 = 8_000;
 
 /// The default is that of a search without algebra.
 #[derive(Clone, Copy, Default)]

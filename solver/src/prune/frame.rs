@@ -2,21 +2,16 @@
 
 use super::problem::Problem;
 use super::survey::Survey;
-use fpverify_domains::{Conflict, Graph, Literal, Propagator};
 use crate::affine::Affine;
 use crate::simd::Enumerator;
+use crate::tuning::prune::{MAX_CONTRACTIONS, NANOSECONDS_PER_UNIT};
 use crate::{Answer, Budget, Model};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{IdVec, Value};
+use fpverify_domains::{Conflict, Graph, Literal, Propagator};
 use fpverify_encoder::{Node, Term, VariableId};
 use std::sync::Arc;
-
-/// About how long a unit of work takes.
-const NANOSECONDS_PER_UNIT: f64 = 25.0;
-
-/// How often the forms are evaluated on one box, if it keeps shrinking.
-const MAX_CONTRACTIONS: usize = 4;
 
 pub(super) struct Frame {
     pub problem: Arc<Problem>,

@@ -1,5 +1,9 @@
 //! Branch and prune: ranges refute a box of inputs, or else it is split.
 //!
+//! This is the method of interval constraint solvers (Van Hentenryck, McAllester and Kapur, "Solving
+//! polynomial systems using a branch and prune approach", 1997). A box is narrowed by propagation and
+//! by affine forms; algebra or enumeration may then refute it, and one of its points is tried.
+//!
 //! The goal is first narrowed as a whole, then taken apart into cases and their
 //! independent parts. Each part is searched in several ways at once, as no one way of splitting
 //! suits all programs.
@@ -17,6 +21,7 @@ mod tests;
 pub(crate) use problem::simplifies_to_false;
 
 use crate::affine::Affine;
+use crate::tuning::prune::{HEAD_START, MAX_RANGES, MAX_TERMS, WORK_PER_LOOK};
 use crate::{Answer, Budget, Engine, Model, Query};
 use cases::Cases;
 use fpverify_cfa::range::Range;
@@ -27,18 +32,7 @@ use problem::Problem;
 use search::{Progress, Search, Strategy};
 use std::sync::Arc;
 
-/// The work between two looks at the clock.
-const WORK_PER_LOOK: u64 = 400;
-
-/// A range takes some 200 bytes, with all that goes with it. These bound the terms of a query, and
-/// the ranges that all searches keep, earlier ones included.
-const MAX_TERMS: usize = 1_500_000;
-const MAX_RANGES: usize = 3_000_000;
-
-/// The work that the search that seems nearest its end does before any other starts.
-const HEAD_START: u64 = 20_000;
-
-/// Each stage before the cases takes a few passes over the goal, and then the clock is read.
+/// Each stage before the cases takes a few passes over the goal, and then the budget is looked at.
 enum Stage {
     Fresh,
     Built(Box<Frame>),

@@ -1,10 +1,10 @@
 //! A goal over a box, and what is left of it once some of its conditions are decided.
 
-use fpverify_domains::{Literal, Shape};
-use fpverify_domains::propagation::image_of;
 use crate::Query;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};
+use fpverify_domains::propagation::image_of;
+use fpverify_domains::{Literal, Shape};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;

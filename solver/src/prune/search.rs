@@ -1,32 +1,19 @@
 //! Depth-first search over the boxes of one problem.
 
+use super::cut;
 use super::effort::Effort;
 use super::frame::Frame;
 use super::problem::Problem;
 use super::survey::Survey;
-use super::cut;
-use fpverify_domains::{Checkpoint, Conflict};
 use crate::affine::Affine;
 use crate::relations::{self, Attempt, Split};
+use crate::tuning::prune::{ENUMERATION, FAVOUR, MAX_ALGEBRA_TERMS, MAX_ENUMERATION, REBUILD};
 use crate::{Answer, Model};
 use fpverify_cfa::range::Range;
+use fpverify_domains::{Checkpoint, Conflict};
 use fpverify_encoder::{Term, VariableId};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-
-/// A box is enumerated if that costs no more than refuting its sibling did, but within these
-/// multiples of the cost of looking at one box.
-const ENUMERATION: (u64, u64) = (8, 256);
-const MAX_ENUMERATION: u64 = 200_000;
-
-/// A problem is rebuilt without its settled terms once its boxes take this many times its weight.
-const REBUILD: u64 = 64;
-
-/// The search that seems nearest its end gets this many times the work of another.
-const FAVOUR: u64 = 4;
-
-/// Algebra is not tried on larger problems.
-const MAX_ALGEBRA_TERMS: usize = 20_000;
 
 /// What to split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

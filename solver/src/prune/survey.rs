@@ -1,7 +1,7 @@
 //! The part of a goal that is still open in a box.
 
-use fpverify_domains::propagation::{Propagator, Rule, TermSet};
 use fpverify_cfa::{Op, Sort};
+use fpverify_domains::propagation::{Propagator, Rule, TermSet};
 use fpverify_encoder::Term;
 
 /// This only guides the search: no verdict relies on what it leaves out.

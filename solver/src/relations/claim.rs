@@ -1,19 +1,11 @@
 //! A claim that a polynomial is positive: its normal form, and when it is evident.
 
-use super::interval::{Interval, Sign};
 use super::order::Order;
-use super::polynomial::{Atom, Monomial, Polynomial, common, without};
-use super::scene::{Scene, Signed};
-
-const MAX_SUMMANDS: usize = 256;
-const MAX_DEGREE: usize = 16;
-
-/// A summand is slight if it is this many bits below the largest.
-const SLIGHT_BITS: i32 = 16;
-/// In a sum longer than the first, slight summands join the constant if they are mere errors that it
-/// can pay for; in one longer than the second, always.
-const SHORT: usize = 8;
-const LONG: usize = 32;
+use super::scene::Scene;
+use crate::tuning::relations::{LONG, MAX_DEGREE, MAX_SUMMANDS, SHORT, SLIGHT_BITS};
+use fpverify_domains::polynomial::{Atom, Interval, Monomial, Polynomial, common, without};
+use fpverify_domains::reals::Sign;
+use fpverify_domains::view::Signed;
 
 /// That the polynomial is at least zero throughout a box, or with `is_strict` above zero, whatever
 /// its coefficients are within their intervals.

@@ -4,16 +4,18 @@
 //! Something that the box assumes is denied, as a claim that a polynomial in the values of terms is
 //! positive. The newest term is then replaced by its operands, again and again, until the claim is
 //! evident from ranges and from the order of terms. Rounding either [costs nothing](monotone) or
-//! becomes an [error](rounding) in the coefficients.
+//! becomes an [error](fpverify_domains::rounding) in the coefficients.
+//!
+//! This is a backward search for a proof, in the manner of Gappa's rewriting (Daumas and Melquiond,
+//! "Certification of bounds on expressions involving rounded operators", 2010), but on polynomials in
+//! normal form. [`scene`] says what each term means, [`claim`] when a claim is evident, [`step`] how one
+//! claim follows from others, and [`prover`] which step to try.
 
 mod claim;
-mod interval;
 mod meaning;
 mod monotone;
 mod order;
-mod polynomial;
 mod prover;
-mod rounding;
 mod scene;
 mod split;
 mod squares;
@@ -21,21 +23,19 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-use fpverify_domains::{Conflict, Propagator};
+use crate::tuning::relations::{MAX_DENIALS, MAX_DETOURS};
 use claim::Claim;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Exception, FloatOp, Op, Value};
+use fpverify_domains::polynomial::{Atom, Interval, Polynomial};
+use fpverify_domains::reals::Sign;
+use fpverify_domains::rounding::largest;
+use fpverify_domains::{Conflict, Propagator};
 use fpverify_encoder::{Node, Term, Terms};
-use interval::{Interval, Sign};
 use order::{Order, comparison_facts};
-use polynomial::{Atom, Polynomial};
 use prover::Prover;
 use scene::{Scene, ends};
 pub(crate) use split::Split;
-
-/// How many of the newest assumptions are denied.
-const MAX_DENIALS: usize = 8;
-const MAX_DETOURS: u32 = 3;
 
 /// Claims that together contradict the box.
 type Denial = Vec<Claim>;
@@ -119,7 +119,7 @@ fn denials(scene: &Scene, term: Term) -> Vec<Denial> {
         Op::FEq | Op::Eq if range.as_truth() == Some(false) => equality(scene, operands),
         Op::Raises(FloatOp::Div, Exception::Overflow) if range.as_truth() == Some(true) => {
             let format = scene.terms.sort(operands[0]).format();
-            format.and_then(|format| small_quotient(scene, operands, rounding::largest(format)))
+            format.and_then(|format| small_quotient(scene, operands, largest(format)))
         }
         Op::Float(FloatOp::Div) if !scene.is_finite(term) => {
             least_size(range).and_then(|least| small_quotient(scene, operands, least))

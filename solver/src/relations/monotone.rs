@@ -2,14 +2,14 @@
 //! `x >= y` then `round(x) >= round(y)`, and a number of the grid is its own rounding.
 
 use super::claim::Claim;
-use super::interval::{Interval, Sign};
 use super::meaning::{Exact, Meaning, Rounded};
-use super::polynomial::{Atom, Monomial};
-use super::rounding::{Grid, Rounding, largest, mirrored};
-use super::scene::{Scene, Signed, is_within};
+use super::scene::Scene;
 use super::step::Step;
-use fpverify_domains::reals::is_nearest;
 use fpverify_cfa::{FloatOp, Op, RoundingMode, Sort};
+use fpverify_domains::polynomial::{Atom, Interval, Monomial};
+use fpverify_domains::reals::Sign;
+use fpverify_domains::rounding::{Grid, is_nearest, is_within, largest, mirrored};
+use fpverify_domains::view::{self, Signed};
 use fpverify_encoder::{Node, Term};
 use std::collections::BTreeSet;
 
@@ -35,13 +35,13 @@ impl Side {
     }
 
     /// Its operation, and how that rounds as seen with this sign.
-    fn rounding(self, scene: &Scene, sign: Sign) -> Option<(Op, Grid, RoundingMode)> {
+    fn rounding(self, scene: &Scene, sign: Sign) -> Option<(view::Exact, Grid, RoundingMode)> {
         match *scene.meaning(self.value.term) {
             Meaning::Rounded(Rounded {
-                op,
-                rounding: Rounding::Monotone { grid, mode, .. },
+                operation,
+                grid: Some((grid, mode)),
                 ..
-            }) => Some((op, grid, mirrored(mode, self.value.sign * sign))),
+            }) => Some((operation, grid, mirrored(mode, self.value.sign * sign))),
             _ => None,
         }
     }

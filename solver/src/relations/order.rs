@@ -1,17 +1,16 @@
 //! Which terms are known to be above which others in a box.
 
-use super::interval::Sign;
 use super::meaning::{Either, Meaning};
-use super::polynomial::Atom;
-use super::scene::{Scene, Signed};
+use super::scene::Scene;
+use crate::tuning::relations::MAX_FACTS;
 use fpverify_cfa::{FloatOp, Op};
+use fpverify_domains::polynomial::Atom;
+use fpverify_domains::reals::Sign;
+use fpverify_domains::view::Signed;
 use fpverify_encoder::{Node, Term};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
-
-/// Only the newest facts are used.
-const MAX_FACTS: usize = 256;
 
 /// That one value is at least another, or with `is_strict` above it.
 #[derive(Clone, Copy, Debug)]

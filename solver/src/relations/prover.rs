@@ -1,29 +1,19 @@
 //! The search for a chain of steps from a claim to evident ones.
 //!
 //! It follows the most promising step from each claim. Any other is a detour, and a search is
-//! allowed only a few.
+//! allowed only a few. This is limited discrepancy search (Harvey and Ginsberg, 1995).
 
 use super::claim::Claim;
-use super::interval::Interval;
 use super::meaning::{Exact, Meaning, Rounded};
 use super::monotone;
 use super::order::Order;
-use super::polynomial::Atom;
-use super::rounding::{Error, Rounding};
-use super::scene::{Scene, Signed};
+use super::scene::Scene;
 use super::squares;
 use super::step::{Step, cofunction, slope};
-use fpverify_cfa::{FloatOp, Op};
+use crate::tuning::relations::{MAX_CHOICES, MAX_NESTING, WORK_PER_PRODUCT};
+use fpverify_domains::polynomial::{Atom, Interval};
+use fpverify_domains::view::{self, Signed};
 use rustc_hash::FxHashMap;
-
-/// How deep claims can wait for the proofs of others.
-const MAX_NESTING: u32 = 256;
-
-/// Detours are tried on this many of a claim's atoms, and to this many values below each.
-const MAX_CHOICES: usize = 4;
-
-/// The work of bounding one product of atoms, with all that goes with it.
-const WORK_PER_PRODUCT: u64 = 12;
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -157,22 +147,19 @@ impl<'a> Prover<'a> {
                 };
                 Vec::from_iter(is_due.then_some(Step::Expand(term)))
             }
-            (_, Meaning::Rounded(Rounded { op, rounding, .. })) => match rounding {
-                Rounding::Monotone { errors, .. } if errors.is_empty() => {
-                    vec![Step::Unround(term, None)]
-                }
-                Rounding::Monotone { errors, .. } => {
-                    let is_sum = matches!(op, Op::Float(FloatOp::Add | FloatOp::Sub));
-                    let perturbations = errors.iter().map(|&error| Step::Perturb(term, error));
-                    perturbations
-                        .chain(is_sum.then_some(Step::Cancel(term)))
-                        .collect()
-                }
-                &Rounding::Library(offset) => {
-                    let factor = Interval::one();
-                    vec![Step::Perturb(term, Error { factor, offset })]
-                }
-            },
+            (_, Meaning::Rounded(Rounded { errors, .. })) if errors.is_empty() => {
+                vec![Step::Unround(term, None)]
+            }
+            (_, Meaning::Rounded(rounded)) => {
+                let is_sum = matches!(rounded.operation, view::Exact::Sum(_));
+                let perturbations = rounded
+                    .errors
+                    .iter()
+                    .map(|&error| Step::Perturb(term, error));
+                perturbations
+                    .chain(is_sum.then_some(Step::Cancel(term)))
+                    .collect()
+            }
             // A maximum that counts in the claim's favour is at least either arm, as the order knows.
             (_, Meaning::Either(choice))
                 if choice.extreme.is_none() || choice.extreme != slope() =>

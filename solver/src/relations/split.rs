@@ -8,8 +8,14 @@ use fpverify_encoder::{Node, Term};
 /// A term, and two ranges that share out its values.
 pub(crate) type Split = (Term, [Range; 2]);
 
-/// The first of these that applies to a live term, the oldest first: NaNs from numbers, the
-/// signs of factors, infinities from finite numbers, divisors and library arguments from zero, quotients at one, and numbers that can underflow.
+/// The first of these splits that applies to a live term, the oldest term first:
+///
+/// 1. NaNs from numbers;
+/// 2. the two signs of a factor;
+/// 3. infinities from finite numbers;
+/// 4. zero from the other values of a divisor, or of an argument to the library;
+/// 5. quotients above one from those below;
+/// 6. factors and products that are near underflow from those that are not.
 pub(super) fn choose(scene: &Scene, live: &[Term]) -> Option<Split> {
     let range = |term| scene.ranges.range(term);
     let floats = || {

@@ -1,9 +1,9 @@
 //! Completing squares. Taking any square from a polynomial leaves a stronger claim, and the right
 //! ones leave nothing of `x² - 2xy + y²` but its rounding errors.
 
-use super::interval::{Interval, Sign};
-use super::polynomial::{Monomial, Polynomial, common, without};
 use super::scene::Scene;
+use fpverify_domains::polynomial::{Interval, Monomial, Polynomial, common, without};
+use fpverify_domains::reals::Sign;
 
 /// The monomial whose square this is.
 fn root(monomial: &Monomial) -> Option<Monomial> {
@@ -66,10 +66,10 @@ pub(super) fn completed(scene: &Scene, polynomial: &Polynomial) -> Option<Polyno
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fpverify_domains::Propagator;
-    use crate::relations::polynomial::Atom;
     use fpverify_cfa::Sort;
     use fpverify_cfa::range::Range;
+    use fpverify_domains::Propagator;
+    use fpverify_domains::polynomial::Atom;
     use fpverify_encoder::Terms;
 
     /// In a quartic, one partner's square can be another's product.

@@ -1,17 +1,15 @@
 //! Steps from a claim to others that imply it, and that speak of older terms.
 
 use super::claim::Claim;
-use super::interval::{Interval, Sign};
 use super::meaning::{Exact, Meaning, Rounded};
-use super::polynomial::{Atom, Polynomial};
-use super::rounding::Error;
-use super::scene::{Scene, Signed};
+use super::scene::Scene;
+use crate::tuning::relations::RESERVE;
 use fpverify_cfa::{FloatOp, LibmFunction, Op};
+use fpverify_domains::polynomial::{Atom, Interval, Polynomial};
+use fpverify_domains::reals::Sign;
+use fpverify_domains::rounding::Error;
+use fpverify_domains::view::Signed;
 use fpverify_encoder::{Node, Term};
-
-/// The share of a term's distance from its assumed bound that a claim gives away, as a power of two. It is far below
-/// the rounding error of a `double`, and yet pays for the underflows in the term's operands.
-const RESERVE: i32 = -70;
 
 pub(super) enum Step {
     /// Takes terms for their exact results. [`super::monotone`] says when that is enough.

@@ -2,12 +2,12 @@
 //! between terms takes its rarest outcome, or a term its extreme value, as a false lemma's are.
 
 use super::{Attempt, refute};
-use fpverify_domains::Propagator;
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{
     Exception, FloatOp, Format, IdVec, LibmFunction, Op, RoundingMode, Sort, Value, convert,
 };
+use fpverify_domains::Propagator;
 use fpverify_encoder::{Term, Terms};
 
 const RUNS: usize = 300;

@@ -2,8 +2,8 @@
 //! other. That takes a few bits instead of 32 or 64, and keeps every model.
 
 use crate::Query;
-use fpverify_domains::Propagator;
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
+use fpverify_domains::Propagator;
 use fpverify_encoder::{Node, Term, Terms};
 
 /// With fewer comparisons of a selected float there is little to gain, and with more floats to

@@ -9,8 +9,8 @@ use super::formula::{Formula, Theory, ranges_in_models};
 use super::libm::Lemmas;
 use super::ranks::ranked;
 use super::worker::Turns;
-use fpverify_domains::Propagator;
 use crate::{Answer, Model, Query};
+use fpverify_domains::Propagator;
 
 /// A solver for conjunctions of bits of `B`.
 pub(super) trait Solver<B: BitVectors> {

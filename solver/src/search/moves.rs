@@ -1,9 +1,9 @@
 //! The ways in which descent changes a point.
 
 use super::sample::{Space, Style, negated};
-use fpverify_domains::reals::power_of_two;
 use fastrand::Rng;
 use fpverify_cfa::axis::Key;
+use fpverify_domains::reals::power_of_two;
 
 /// A factor of either sign and of size at most one, each of `octaves` halvings being as likely.
 fn factor(octaves: i32, rng: &mut Rng) -> f64 {

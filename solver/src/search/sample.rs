@@ -1,9 +1,9 @@
 //! Drawing inputs that are likely to be interesting.
 
-use fpverify_domains::reals::power_of_two;
 use fastrand::Rng;
 use fpverify_cfa::axis::{Axis, Key, real};
 use fpverify_cfa::{Op, Sort, Value};
+use fpverify_domains::reals::power_of_two;
 use fpverify_encoder::{Node, Terms};
 
 /// A way to draw a value.

@@ -3,19 +3,17 @@
 //! Ranges and linear forms answer for one case. A case whose answer is not good enough is split,
 //! on a branch or in the middle of a range.
 
-mod case;
 mod split;
 
-pub(super) use case::Case;
-
+use super::case::Case;
 use super::invariant::{Invariant, Parts, State, hull};
-use super::linear::{Linearization, Response};
+use super::linear::{Linearization, Response, Step};
 use super::system::System;
 use crate::executor::Executor;
-use fpverify_domains::{Graph, Propagator};
 use crate::tuning::invariants::LINEAR_TERM;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
+use fpverify_domains::{Graph, Propagator};
 use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -256,6 +254,19 @@ impl<'a> Inquiry<'a> {
             splits += 1;
         }
         true
+    }
+
+    /// The step whose new values are the targets of this question about the loop at `position`.
+    pub(super) async fn step(&self, position: usize) -> Step {
+        let (targets, mut step) = (
+            &self.question.targets,
+            Step::new(self.question.state(position)),
+        );
+        for case in self.paths(targets).await {
+            self.executor.pause().await;
+            step.add_path(&case, targets);
+        }
+        step
     }
 
     /// Cases that cover the condition, in which the given targets have few branches left.

@@ -1,6 +1,6 @@
 //! Where to split a case so as to know some terms better.
 
-use super::Case;
+use crate::invariants::case::Case;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
 use fpverify_encoder::{Node, Term};

@@ -5,14 +5,12 @@
 //! and at `a + n e`, it does so all the way between them, and `n` iterations from within `a` stay
 //! within `a + n e`.
 
-use super::form::{Form, Span, Summand};
 use super::step::{Row, Step};
-use crate::invariants::invariant::State;
-use fpverify_domains::reals::between;
+use crate::tuning::linear::SETTLING;
 use fpverify_cfa::range::Range;
-
-/// How often a guess is pushed through the step, so that values follow those that they copy.
-const SETTLING: usize = 6;
+use fpverify_domains::linear::SparseForm as Form;
+use fpverify_domains::linear::sparse::{Span, Summand};
+use fpverify_domains::reals::between;
 
 /// For each variable, the negated lower bound and the upper bound: both grow outward.
 type Reach = Vec<[f64; 2]>;
@@ -20,11 +18,11 @@ type Reach = Vec<[f64; 2]>;
 /// The ranges that a loop's state stays within for some number of iterations.
 pub(in crate::invariants) struct Drift<'a> {
     /// An invariant: nothing needs to be shown of a bound that has reached it.
-    pub(in crate::invariants) limits: &'a State,
-    pub(in crate::invariants) state: State,
+    pub(in crate::invariants) limits: &'a [Range],
+    pub(in crate::invariants) state: Vec<Range>,
 }
 
-fn reach(state: &State) -> Reach {
+fn reach(state: &[Range]) -> Reach {
     let ends = |range: &Range| {
         range
             .finite_bounds()
@@ -45,13 +43,13 @@ struct Side {
 impl Step {
     /// A number that no run's count of iterations exceeds, if some variable rises or falls steadily
     /// within an invariant from which this step was made.
-    pub(in crate::invariants) fn trip_count(&self, invariant: &State) -> Option<f64> {
+    pub(in crate::invariants) fn trip_count(&self, invariant: &[Range]) -> Option<f64> {
         let count = |variable: usize| {
             let (low, high) = invariant[variable].finite_bounds()?;
             let rows = self.rows(variable)?;
             let stride = |sign: f64| {
                 let advance = |row: &&Row| match &row.old {
-                    Some(old) => -Form::combine(sign, old, -sign, &row.form).upper(),
+                    Some(old) => -old.plus(-1.0, &row.form).times(sign).upper(),
                     None => 0.0,
                 };
                 rows.iter().map(advance).fold(f64::INFINITY, f64::min)
@@ -69,7 +67,7 @@ impl Step {
                 Some(row) if row.is_unchanged => continue,
                 Some(row) => (row.form.clone(), row.span),
                 None => (
-                    Form::default().blurred(f64::INFINITY),
+                    Form::around(0.0, f64::INFINITY),
                     (f64::NEG_INFINITY, f64::INFINITY),
                 ),
             };
@@ -101,21 +99,13 @@ impl Step {
                 .filter(|ends| ends[0].is_finite() && ends[1].is_finite());
             ends.map_or(summand.span, |[low, high]| (-low, high))
         };
-        let summands = form.summands.iter().map(|summand| Summand {
-            span: span(summand),
-            ..*summand
-        });
-        Form {
-            summands: summands.collect(),
-            ..*form
-        }
-        .upper()
+        form.upper_with(span)
     }
 }
 
 impl Drift<'_> {
     /// A guess at the ranges after `count` more iterations, from a step made of the present ones.
-    pub(in crate::invariants) fn extrapolate(&self, step: &Step, count: f64) -> State {
+    pub(in crate::invariants) fn extrapolate(&self, step: &Step, count: f64) -> Vec<Range> {
         let (sides, start, limits) = (step.sides(), reach(&self.state), reach(self.limits));
         let mut end = start.clone();
         for round in 0..=SETTLING {
@@ -159,7 +149,7 @@ impl Drift<'_> {
 
     /// For how many more iterations the state is proved to stay within `end`, which holds the
     /// present ranges and from which the step was made.
-    pub(in crate::invariants) fn iterations_within(&self, step: &Step, end: &State) -> f64 {
+    pub(in crate::invariants) fn iterations_within(&self, step: &Step, end: &[Range]) -> f64 {
         let (mut from, to, limits) = (reach(&self.state), reach(end), reach(self.limits));
         let mut is_free = vec![[false; 2]; end.len()];
         for variable in 0..end.len() {

@@ -1,7 +1,12 @@
 //! Linear relations among terms, which ranges alone lose.
+//!
+//! Each term becomes a [linear form](fpverify_domains::linear) in the variables of its loop and in
+//! the terms that are not linear, with its rounding errors bounded by ranges (Miné, "Relational
+//! abstract domains for the detection of floating-point run-time errors", 2004). The forms of one
+//! iteration are a [`Step`]. From it follow the bounds of a filter ([`Response`]) and those of a
+//! value that creeps ([`Drift`]).
 
 mod drift;
-mod form;
 mod response;
 mod rules;
 mod step;
@@ -12,16 +17,14 @@ pub(super) use drift::Drift;
 pub(super) use response::Response;
 pub(super) use step::Step;
 
-use super::cases::Case;
-use fpverify_domains::reals::between;
-use form::Form;
+use super::case::Case;
+use crate::tuning::linear::MAX_CONSTRAINTS;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Op, Sort};
+use fpverify_domains::linear::SparseForm as Form;
+use fpverify_domains::reals::between;
 use fpverify_encoder::{Node, Term};
 use rules::Forms;
-
-/// Only the last of a case's constraints are used.
-const MAX_CONSTRAINTS: usize = 24;
 
 /// A case as linear forms and inequalities.
 pub(super) struct Linearization<'a> {
@@ -99,16 +102,21 @@ impl<'a> Linearization<'a> {
             else {
                 return [None, None];
             };
-            return [Some(form.plus(-high)), Some(form.times(-1.0).plus(low))];
+            return [
+                Some(form.clone().shifted(-high, -high)),
+                Some(form.times(-1.0).shifted(low, low)),
+            ];
         }
         let is_natural = |term| self.forms.span(term).is_some_and(|(low, _)| low >= 0.0);
         let is_signed = op == Op::SLt || op == Op::ULt && is_natural(a) && is_natural(b);
-        let mut difference = |a, b| Some(self.forms.of(a)?.minus(&self.forms.of(b)?));
+        let mut difference = |a, b| Some(self.forms.of(a)?.plus(-1.0, &self.forms.of(b)?));
         match (op, self.case.range(term).as_truth()) {
             (Op::FEq | Op::Eq, Some(true)) => [difference(a, b), difference(b, a)],
             (Op::FLt | Op::FLe, Some(true)) => [difference(a, b), None],
             (Op::FLt | Op::FLe, Some(false)) => [difference(b, a), None],
-            (_, Some(true)) if is_signed => [difference(a, b).map(|form| form.plus(1.0)), None],
+            (_, Some(true)) if is_signed => {
+                [difference(a, b).map(|form| form.shifted(1.0, 1.0)), None]
+            }
             (_, Some(false)) if is_signed => [difference(b, a), None],
             _ => [None, None],
         }

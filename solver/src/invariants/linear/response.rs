@@ -7,25 +7,19 @@
 //! way into the loop, and paths that reset the filter, are bounded at every link of this chain.
 //!
 //! `A` is only a guess: where a path does something else, the difference is bounded by ranges.
+//!
+//! For a plain filter this is the sum of the sizes of its impulse response, the worst-case peak gain
+//! (Monniaux, "Compositional analysis of floating-point linear numerical filters", 2005).
 
-use super::form::{Form, HUGE, Span, greatest, magnitude, slack};
 use super::step::{Row, Step};
-use crate::invariants::invariant::State;
+use crate::tuning::linear::{MAX_ORDER, MAX_WORK, NEGLIGIBLE, PATIENCE, STILL};
+use fpverify_cfa::range::Range;
+use fpverify_domains::linear::SparseForm as Form;
+use fpverify_domains::linear::sparse::{HUGE, Span, greatest, magnitude, slack};
 use fpverify_encoder::Term;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-
-/// The most variables of one filter.
-const MAX_ORDER: usize = 64;
-/// The most multiplications for one bound.
-const MAX_WORK: usize = 1 << 21;
-/// A chain ends once its direction has shrunk, or grown, by this factor.
-const NEGLIGIBLE: f64 = 1e-7;
-/// A chain that has not begun to shrink after this many links is cut short.
-const PATIENCE: usize = 2048;
-/// So is one that changes by less than this share at a link: it would not shrink in time.
-const STILL: f64 = 1e-6;
 
 /// Bounds on linear combinations of some variables of a loop. They hold of a state if it and all
 /// states before it were within the ranges from which the step was made.
@@ -69,7 +63,7 @@ fn outward(a: Span, b: Span) -> Span {
 impl Map {
     fn new(rows: &[&Row], state: &[Term], spans: &[Span]) -> Self {
         let column = |symbol| rows.iter().map(|row| row.form.factor(symbol)).collect();
-        let summands = rows.iter().flat_map(|row| &row.form.summands);
+        let summands = rows.iter().flat_map(|row| &row.form.weights);
         let mut symbols: BTreeMap<_, _> = summands
             .map(|summand| (summand.symbol, summand.span))
             .collect();
@@ -83,10 +77,7 @@ impl Map {
                 .into_iter()
                 .map(|(symbol, span)| (column(symbol), span)),
         );
-        columns.push((
-            rows.iter().map(|row| row.form.constant).collect(),
-            (1.0, 1.0),
-        ));
+        columns.push((rows.iter().map(|row| row.form.center).collect(), (1.0, 1.0)));
         let count = 2 * (rows.len() + columns.len());
         Self {
             errors: rows
@@ -123,7 +114,7 @@ impl Map {
 impl Response {
     /// The responses of a loop, given a step made from the ranges in `state`. Variables that rest
     /// on the same paths are taken for one filter, and so are all together.
-    pub(in crate::invariants) fn all(entry: &Step, step: &Step, state: &State) -> Vec<Self> {
+    pub(in crate::invariants) fn all(entry: &Step, step: &Step, state: &[Range]) -> Vec<Self> {
         let mut filters = BTreeMap::<Vec<bool>, Vec<usize>>::new();
         for (variable, range) in state.iter().enumerate() {
             let is_bounded = range
@@ -151,7 +142,7 @@ impl Response {
             .collect()
     }
 
-    fn new(group: Vec<usize>, entry: &Step, step: &Step, state: &State) -> Option<Self> {
+    fn new(group: Vec<usize>, entry: &Step, step: &Step, state: &[Range]) -> Option<Self> {
         let spans: Vec<_> = group
             .iter()
             .map(|&variable| state[variable].finite_bounds())
@@ -210,13 +201,13 @@ impl Response {
             .entry(key)
             .or_insert_with(|| self.bounds(direction));
         let mut rest = form.clone();
-        rest.summands.retain(|summand| {
+        rest.weights.retain(|summand| {
             !self
                 .group
                 .iter()
                 .any(|&variable| state[variable] == summand.symbol)
         });
-        let replaced = Form::combine(1.0, &rest, sign, &Form::within(span));
+        let replaced = rest.plus(sign, &Form::interval(span.0, span.1));
         if replaced.upper() < form.upper() {
             replaced
         } else {

@@ -1,8 +1,9 @@
 //! The way into a loop, or one iteration of it, as a linear map for each path.
 
-use super::form::{Form, Span};
 use super::rules::Forms;
-use crate::invariants::cases::Inquiry;
+use crate::invariants::case::Case;
+use fpverify_domains::linear::SparseForm as Form;
+use fpverify_domains::linear::sparse::Span;
 use fpverify_encoder::Term;
 
 /// The value that a path gives to a variable.
@@ -23,28 +24,25 @@ pub(in crate::invariants) struct Step {
 }
 
 impl Step {
-    /// The step whose new values are the targets of a question about the loop at `position`.
-    pub(in crate::invariants) async fn new(inquiry: Inquiry<'_>, position: usize) -> Self {
-        let (targets, state) = (
-            &inquiry.question.targets,
-            inquiry.question.state(position).to_vec(),
-        );
-        let mut paths = Vec::new();
-        for case in inquiry.paths(targets).await {
-            inquiry.executor.pause().await;
-            let mut forms = Forms::new(&case);
-            let row = |(variable, &target): (usize, &Term)| {
-                let is_unchanged = state.get(variable) == Some(&case.resolve(target));
-                Some(Row {
-                    span: forms.span(target)?,
-                    form: forms.of(target)?,
-                    old: state.get(variable).and_then(|&old| forms.of(old)),
-                    is_unchanged,
-                })
-            };
-            paths.push(targets.iter().enumerate().map(row).collect());
-        }
+    /// A step from variables with these symbols, as yet with no path.
+    pub(in crate::invariants) fn new(state: &[Term]) -> Self {
+        let (state, paths) = (state.to_vec(), Vec::new());
         Self { state, paths }
+    }
+
+    /// Adds the path on which the variables get the values of `targets`.
+    pub(in crate::invariants) fn add_path(&mut self, case: &Case, targets: &[Term]) {
+        let (mut forms, state) = (Forms::new(case), &self.state);
+        let row = |(variable, &target): (usize, &Term)| {
+            Some(Row {
+                span: forms.span(target)?,
+                form: forms.of(target)?,
+                old: state.get(variable).and_then(|&old| forms.of(old)),
+                is_unchanged: state.get(variable) == Some(&case.resolve(target)),
+            })
+        };
+        self.paths
+            .push(targets.iter().enumerate().map(row).collect());
     }
 
     /// What each path gives to a variable, if that is always finite.

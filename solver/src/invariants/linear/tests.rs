@@ -1,11 +1,11 @@
 //! Each rule's form against the operation itself, at points of random boxes.
 
 use super::rules::Forms;
-use crate::invariants::cases::Case;
-use fpverify_domains::Propagator;
+use crate::invariants::case::Case;
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Format, IdVec, Op, RoundingMode, Sort, Value};
+use fpverify_domains::Propagator;
 use fpverify_encoder::Terms;
 
 /// Every operation that has a rule, on two floats and two integers.

@@ -5,8 +5,8 @@ mod generator;
 use super::*;
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Op, Sort};
-use fpverify_encoder::{Term, Terms};
 use fpverify_domains::Propagator;
+use fpverify_encoder::{Term, Terms};
 use generator::Generator;
 
 fn solve(terms: &Terms, goal: Term) -> Answer {

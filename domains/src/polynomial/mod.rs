@@ -1,13 +1,17 @@
 //! Polynomials in the values of terms, with coefficients that are only known to be in intervals.
 
-use super::interval::{Interval, Sign};
+mod interval;
+
+pub use interval::Interval;
+
+use crate::reals::Sign;
 use fpverify_encoder::Term;
 use smallvec::SmallVec;
 use std::ops::{Add, Mul, Sub};
 
 /// A real number that has one value in each run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Atom {
+pub enum Atom {
     /// A term that is certainly finite. An integer is read as signed.
     Value(Term),
     /// The result of such a term's operation before it is rounded.
@@ -15,15 +19,15 @@ pub(super) enum Atom {
 }
 
 /// A product of atoms, in descending order and with repetition.
-pub(super) type Monomial = SmallVec<[Atom; 4]>;
+pub type Monomial = SmallVec<[Atom; 4]>;
 
 /// The greatest common divisor.
-pub(super) fn common(a: &Monomial, b: &Monomial) -> Monomial {
+pub fn common(a: &Monomial, b: &Monomial) -> Monomial {
     without(a, &without(a, b))
 }
 
 /// A monomial with each atom of `divisor` taken out once, where it has it.
-pub(super) fn without(monomial: &Monomial, divisor: &Monomial) -> Monomial {
+pub fn without(monomial: &Monomial, divisor: &Monomial) -> Monomial {
     let mut rest = monomial.clone();
     for atom in divisor {
         if let Some(at) = rest.iter().position(|own| own == atom) {
@@ -35,9 +39,10 @@ pub(super) fn without(monomial: &Monomial, divisor: &Monomial) -> Monomial {
 
 /// A sum of distinct monomials, in descending order. A coefficient may differ from run to run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Polynomial(Vec<(Monomial, Interval)>);
+pub struct Polynomial(Vec<(Monomial, Interval)>);
 
 impl Polynomial {
+    /// Each monomial with its coefficient, which is not zero.
     pub fn summands(&self) -> &[(Monomial, Interval)] {
         &self.0
     }
@@ -55,6 +60,7 @@ impl Polynomial {
         atoms
     }
 
+    /// Its value, if it is a constant other than zero.
     pub fn as_constant(&self) -> Option<Interval> {
         match &self.0[..] {
             [(monomial, constant)] if monomial.is_empty() => Some(*constant),
@@ -82,10 +88,12 @@ impl Polynomial {
         parts.rfold(Self::default(), |sum, part| &(&sum * x) + part)
     }
 
+    /// The polynomial with another in place of an atom.
     pub fn substituting(&self, atom: Atom, replacement: &Self) -> Self {
         Self::horner(self.by_powers_of(atom).iter(), replacement)
     }
 
+    /// The polynomial times a number.
     pub fn times(&self, factor: Interval) -> Self {
         self * &Self::from(factor)
     }

@@ -1,6 +1,7 @@
 //! Intervals of reals with binary128 ends, which have room for the rounding errors of a `double`
 //! and for products of its largest values.
 
+use crate::reals::Sign;
 use fpverify_cfa::{Format, RoundingMode, Sort, Value, convert};
 use rustc_apfloat::ieee::Quad;
 use rustc_apfloat::{Float, Round};
@@ -12,36 +13,9 @@ const COARSE: Format = match Format::new(15, 76) {
     Err(_) => panic!("a format between x87's and binary128"),
 };
 
-/// A side of zero. Zero itself is on both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Sign {
-    Plus,
-    Minus,
-}
-
-impl Neg for Sign {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        self * Self::Minus
-    }
-}
-
-impl Mul for Sign {
-    type Output = Self;
-
-    fn mul(self, other: Self) -> Self {
-        if self == other {
-            Self::Plus
-        } else {
-            Self::Minus
-        }
-    }
-}
-
 /// Some real number from `low` to `high`. An infinite end is no bound. Operations round outward.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Interval {
+pub struct Interval {
     low: Quad,
     high: Quad,
 }
@@ -56,6 +30,7 @@ impl Hash for Interval {
 }
 
 impl Interval {
+    /// Zero alone.
     pub const ZERO: Self = Self::point(Quad::ZERO);
 
     const fn point(at: Quad) -> Self {
@@ -64,6 +39,7 @@ impl Interval {
 
     /// From one float, or signed integer, to another. Neither is a NaN.
     pub fn between(low: Value, high: Value) -> Self {
+        debug_assert!(low.sort().format().is_none() || !low.is_nan() && !high.is_nan());
         let end = |value: Value, mode, round| match value.sort().format() {
             Some(_) => Quad::from_bits(convert(value, Format::BINARY128, mode).bits()),
             None => Quad::from_i128_r(value.signed(), round).value,
@@ -74,14 +50,17 @@ impl Interval {
         }
     }
 
+    /// From one number to another. Neither is a NaN.
     pub fn reals(low: f64, high: f64) -> Self {
         Self::between(low.into(), high.into())
     }
 
+    /// One alone.
     pub fn one() -> Self {
         Self::point(Quad::from_u128(1).value)
     }
 
+    /// Two to a power.
     pub fn power_of_two(exponent: i32) -> Self {
         let scaled = |round| Self::one().low.scalbn_r(exponent, round);
         Self {
@@ -98,10 +77,12 @@ impl Interval {
         })
     }
 
+    /// Whether it has one member.
     pub fn is_point(self) -> bool {
         self.low == self.high
     }
 
+    /// Whether both ends are finite.
     pub fn is_bounded(self) -> bool {
         self.low.is_finite() && self.high.is_finite()
     }
@@ -111,16 +92,19 @@ impl Interval {
         self.low > Quad::ZERO || !strictly && self.low.is_zero()
     }
 
+    /// The side of zero that all members are on, if they are.
     pub fn sign(self) -> Option<Sign> {
         [Sign::Plus, Sign::Minus]
             .into_iter()
             .find(|&sign| (self * sign).is_positive(false))
     }
 
+    /// Whether zero is no member.
     pub fn excludes_zero(self) -> bool {
         self.abs().is_positive(true)
     }
 
+    /// The sizes of the members.
     pub fn abs(self) -> Self {
         match self.sign() {
             Some(sign) => self * sign,
@@ -177,6 +161,7 @@ impl Interval {
         )
     }
 
+    /// Whether this is just one whole number.
     pub fn is_whole(self) -> bool {
         self.is_point() && self.low.is_integer()
     }
@@ -203,7 +188,9 @@ impl Interval {
         quotient.is_finite().then_some(Self::point(quotient))
     }
 
+    /// The members to a power of at least one.
     pub fn power(self, exponent: usize) -> Self {
+        debug_assert!(exponent > 0);
         let base = if exponent.is_multiple_of(2) {
             self.abs()
         } else {

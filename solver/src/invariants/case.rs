@@ -1,21 +1,21 @@
 //! A range for every term of a graph, kept consistent with what has been assumed.
 
-use fpverify_domains::Propagator;
 use crate::tuning::invariants::CASE_TERM;
 use fpverify_cfa::Op;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
+use fpverify_domains::Propagator;
 use fpverify_encoder::{Term, Terms};
 
 /// Some of the values that the variables of a graph can have.
 #[derive(Clone)]
-pub(in crate::invariants) struct Case<'a> {
-    pub(in crate::invariants) terms: &'a Terms,
-    pub(in crate::invariants) ranges: Propagator,
+pub(super) struct Case<'a> {
+    pub(super) terms: &'a Terms,
+    pub(super) ranges: Propagator,
 }
 
 impl Case<'_> {
-    pub(in crate::invariants) fn range(&self, term: Term) -> &Range {
+    pub(super) fn range(&self, term: Term) -> &Range {
         self.ranges.range(term)
     }
 
@@ -28,7 +28,7 @@ impl Case<'_> {
     }
 
     /// The operations whose ranges say something that those of their operands do not, last first.
-    pub(in crate::invariants) fn constraints(&self) -> impl Iterator<Item = Term> {
+    pub(super) fn constraints(&self) -> impl Iterator<Item = Term> {
         self.terms
             .ids()
             .rev()
@@ -36,7 +36,7 @@ impl Case<'_> {
     }
 
     /// The term that this one equals, past every selection that is decided.
-    pub(in crate::invariants) fn resolve(&self, mut term: Term) -> Term {
+    pub(super) fn resolve(&self, mut term: Term) -> Term {
         while let Some([condition, then, otherwise]) = self.terms.operands_of(term, Op::Select)
             && let Some(truth) = self.range(condition).as_truth()
         {
