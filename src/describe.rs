@@ -2,7 +2,7 @@
 
 use crate::limit::{Limit, exhausted};
 use crate::prepare::Prepared;
-use fpverify_cfa::{CType, Check, Indeterminate, Program, RoundingMode, Span, TypeId, Value};
+use fpverify_cfa::{Check, Indeterminate, Program, RoundingMode, Span};
 use fpverify_interpreter::{Obstacle, Violation};
 use fpverify_report::number::show;
 use fpverify_report::{
@@ -14,20 +14,6 @@ use std::collections::BTreeSet;
 
 pub(crate) fn place(program: &Program, span: Span) -> Place {
     Place::new(program, span)
-}
-
-pub(crate) fn input(program: &Program, name: &str, ty: TypeId, value: Value) -> Input {
-    let (ty, signed) = match program.types[ty] {
-        CType::Int { name, signed, .. } => (name, signed),
-        CType::Float { name, .. } => (name, true),
-        CType::Bool => ("_Bool", false),
-        _ => ("void *", false),
-    };
-    Input {
-        name: name.into(),
-        ty: ty.into(),
-        value: show(value, signed),
-    }
 }
 
 pub(crate) fn counterexample(
@@ -50,7 +36,7 @@ pub(crate) fn counterexample(
         place: Place::bare(program, call),
     });
     let inputs = run.inputs.iter();
-    let inputs = inputs.map(|read| input(program, &read.name, read.ty, read.value));
+    let inputs = inputs.map(|read| Input::new(program, &read.name, read.ty, read.value));
     let is_fusion = |reason| reason == Indeterminate::Contraction;
     let made = || {
         run.choices

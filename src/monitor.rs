@@ -102,6 +102,12 @@ impl Monitor {
         self.started.elapsed()
     }
 
+    /// The time that would be left if work took as long as it should. Load has no part in it.
+    pub(crate) fn planned_time_left(&self) -> Duration {
+        let done = Duration::from_secs_f64(self.work_done().as_seconds());
+        self.timeout.min(self.cpu_limit).saturating_sub(done)
+    }
+
     /// The time left.
     pub fn remaining(&self) -> Duration {
         self.timeout.saturating_sub(self.elapsed())

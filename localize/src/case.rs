@@ -1,11 +1,11 @@
 //! What every algorithm starts from: the failing run, and which statements may be blamed.
 
-use crate::budget::CpuBudget;
 use crate::runs::{finish, script};
 use crate::source::Source;
 use crate::trace::{Slice, StepId, Trace};
 use crate::{Options, Subject};
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Action, Check, FunctionId, IdVec, Sort, Value};
 use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use std::collections::BTreeSet;
@@ -44,7 +44,7 @@ pub(crate) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// None if the run cannot be recorded in time.
-    pub fn new(subject: Subject<'a>, options: &Options, budget: &CpuBudget) -> Option<Self> {
+    pub fn new(subject: Subject<'a>, options: &Options, budget: &Budget) -> Option<Self> {
         let (task, script) = (subject.task, script(subject.violation));
         let mut machine = Machine::new(task, Setup::default(), script.clone().into_oracle());
         let Ending::Violation(_) = finish(|n| machine.run(n), u64::MAX, budget)? else {
@@ -68,7 +68,7 @@ impl<'a> Case<'a> {
         };
         case.read_roles();
         case.find_specification();
-        case.oracle = crate::oracle::statements(&case);
+        case.oracle = case.expectations();
         case.apply(options);
         Some(case)
     }

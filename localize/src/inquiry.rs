@@ -1,29 +1,29 @@
-//! The order in which the algorithms run, and how they share the time.
+//! The order in which the algorithms run, and how they share the work.
 
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::formula::{Sets, over_both_arms, over_one_path};
 use crate::path::Path;
 use crate::rank::{Evidence, Ranker, Scored};
 use crate::repair::{self, Leads};
-use crate::rounding::{Confirmer, Mishap, events, exact_sets};
+use crate::rounding::{Confirmer, ExactValues, Mishap, events, exact_sets};
 use crate::samples::Samples;
 use crate::trace::{Slice, Trace};
 use crate::tuning::{GATES, MAX_CONFIRMED, MAX_EDITED, MAX_FAULTS, MAX_RELAXED, MAX_SHARING};
-use crate::{ExactValues, Granularity, Localizer, Options, invariants};
+use crate::{Granularity, Localizer, Options, invariants};
 use fpverify_cfa::Span;
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::Budget;
 use fpverify_report::{Cause, Extent, Fault, Localization, Place, Stretch};
 
 pub(crate) struct Inquiry<'a> {
     case: &'a Case<'a>,
     options: &'a Options,
-    budget: &'a CpuBudget,
+    budget: &'a Budget,
     samples: Samples,
     evidence: Evidence,
 }
 
-pub(crate) fn conduct(case: Case, options: &Options, budget: &CpuBudget) -> Localization {
+pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localization {
     let exact = ExactValues::new(&case.trace, &budget.slice(budget.remaining() / 8));
     let mut inquiry = Inquiry {
         case: &case,
@@ -69,8 +69,8 @@ impl Inquiry<'_> {
         self.is_combined() || self.options.localizer == localizer
     }
 
-    /// One part in so many of the time that is left; a third of it for an algorithm that runs alone.
-    fn share(&self, parts: u32) -> CpuBudget {
+    /// One part in so many of the work that is left; a third of it for an algorithm that runs alone.
+    fn share(&self, parts: u64) -> Budget {
         let parts = if self.is_combined() { parts } else { 3 };
         self.budget.slice(self.budget.remaining() / parts)
     }

@@ -4,7 +4,6 @@
 //! statement: from unsatisfiable cores and correction sets, from error invariants, from exact and
 //! from random rounding, and from trying edits.
 
-mod budget;
 mod case;
 mod describe;
 mod expression;
@@ -20,65 +19,22 @@ mod rounding;
 mod runs;
 mod samples;
 mod source;
+mod subject;
 pub mod trace;
 mod tuning;
 
 pub use case::names_file;
 pub use options::{Granularity, Localizer, Options};
 
-use fpverify_report::{Cause, Localization};
-use rounding::ExactValues;
 pub use runs::script;
+pub use subject::{Build, Host, Subject};
 
-use fpverify_cfa::{FileId, FunctionId, Program, Task, Value};
-use fpverify_interpreter::Violation;
-use fpverify_solver::{Budget, Verdict};
+use fpverify_cfa::work::{Budget, Work};
+use fpverify_report::Localization;
 
-/// A failure to explain.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    /// What was verified.
-    pub task: Task<'a>,
-    /// The failing run, with its inputs.
-    pub violation: &'a Violation,
-    /// Where all random choices come from.
-    pub seed: u64,
-    /// The pipeline that made the task.
-    pub host: &'a dyn Host,
-}
-
-/// What localization needs from the pipeline around it.
-pub trait Host {
-    /// Whether a file's text can be replaced.
-    fn can_edit(&self, file: FileId) -> bool;
-
-    /// The program with one file's text replaced, prepared as the task's was, if it compiles.
-    fn rebuild(&self, file: FileId, text: Vec<u8>) -> Option<Build>;
-
-    /// The verdict on all the checks of such a program, if it compiles and `admits` it.
-    fn verify(
-        &self,
-        file: FileId,
-        text: Vec<u8>,
-        admits: &dyn Fn(&Program) -> bool,
-        budget: &Budget,
-    ) -> Option<Verdict>;
-
-    /// The shortest decimal that reads back as a value. `signed` matters only to an integer.
-    fn decimal(&self, value: Value, signed: bool) -> String;
-}
-
-/// A program that is ready to run.
-pub struct Build {
-    /// The program.
-    pub program: Program,
-    /// The function to start in.
-    pub entry: FunctionId,
-}
-
-/// Localizes a failure. When its time ends, or at the deadline, the result is the best ranking so far.
-pub fn localize(subject: Subject, options: &Options, deadline: &Budget) -> Localization {
-    let budget = budget::CpuBudget::new(options.time, deadline);
+/// Localizes a failure. When its own work or the outer budget ends, the result is the best ranking so far.
+pub fn localize(subject: Subject, options: &Options, outer: &Budget) -> Localization {
+    let budget = outer.slice(Work::seconds(options.time.as_secs_f64()));
     match case::Case::new(subject, options, &budget) {
         Some(case) => inquiry::conduct(case, options, &budget),
         None => Localization {

@@ -50,7 +50,7 @@ pub struct Options {
     pub trusted: Vec<String>,
     /// The variables whose statements are never blamed.
     pub banned: Vec<String>,
-    /// The processor time.
+    /// The work, as the time that it roughly takes. It is counted, so load changes no ranking.
     pub time: Duration,
 }
 

@@ -36,66 +36,68 @@ impl Side {
     }
 }
 
-pub(crate) fn statements(case: &Case) -> BTreeSet<StatementId> {
-    let (trace, mut found) = (&case.trace, BTreeSet::new());
-    let asserting = case
-        .slice
-        .statements
-        .keys()
-        .filter(|&&id| case.roles[id] == Role::Specification);
-    let functions: BTreeSet<_> = asserting.filter_map(|&id| case.owners[id]).collect();
-    let is_beside = |id: StatementId| match case.owners[id] {
-        Some(function) => functions.contains(&function),
-        None => case.source.statements[id].kind == StatementKind::Static,
-    };
-    let op = |id: StepId| match trace.steps[id].kind {
-        StepKind::Compute { op, .. } => Some(op),
-        _ => None,
-    };
-    let mut comparisons = Vec::new();
-    for id in case.slice.ids().rev().filter(|_| case.is_asserted()) {
-        let is_near = case.slice.steps[id].is_some_and(|it| it.distance <= MAX_ORACLE_DISTANCE);
-        let Some(statement) = trace.steps[id]
-            .statement
-            .filter(|&it| is_near && is_beside(it))
-        else {
-            continue;
-        };
-        match op(id) {
-            Some(Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt)
-                if case.roles[statement] == Role::Specification =>
-            {
-                comparisons.push(id)
-            }
-            Some(Op::FAbs) => {
-                let copied = |&it: &StepId| {
-                    trace
-                        .sources(it)
-                        .next()
-                        .filter(|_| trace.steps[it].kind == StepKind::Copy)
-                };
-                let inner = std::iter::successors(trace.sources(id).next(), copied).last();
-                let difference = inner.filter(|&it| op(it) == Some(Op::Float(FloatOp::Sub)));
-                let place = difference.and_then(|it| trace.steps[it].statement);
-                if let Some(place) = place.filter(|&it| is_beside(it)) {
-                    found.extend([statement, place]);
-                    comparisons.extend(difference);
-                }
-            }
-            _ => {}
-        }
-    }
-    for id in comparisons.into_iter().take(MAX_ORACLE_COMPARISONS) {
-        let mut sides = [0, 1].map(|at| Side::new(case, trace.operands(id)[at].from));
-        sides.sort_by_key(Side::weight);
-        let own: Vec<_> = sides[0]
+impl Case<'_> {
+    pub fn expectations(&self) -> BTreeSet<StatementId> {
+        let (trace, mut found) = (&self.trace, BTreeSet::new());
+        let asserting = self
+            .slice
             .statements
-            .difference(&sides[1].statements)
-            .filter(|&&it| case.is_code(it))
-            .collect();
-        if own.len() <= MAX_ORACLE_STATEMENTS && own.iter().all(|&&it| is_beside(it)) {
-            found.extend(own);
+            .keys()
+            .filter(|&&id| self.roles[id] == Role::Specification);
+        let functions: BTreeSet<_> = asserting.filter_map(|&id| self.owners[id]).collect();
+        let is_beside = |id: StatementId| match self.owners[id] {
+            Some(function) => functions.contains(&function),
+            None => self.source.statements[id].kind == StatementKind::Static,
+        };
+        let op = |id: StepId| match trace.steps[id].kind {
+            StepKind::Compute { op, .. } => Some(op),
+            _ => None,
+        };
+        let mut comparisons = Vec::new();
+        for id in self.slice.ids().rev().filter(|_| self.is_asserted()) {
+            let is_near = self.slice.steps[id].is_some_and(|it| it.distance <= MAX_ORACLE_DISTANCE);
+            let Some(statement) = trace.steps[id]
+                .statement
+                .filter(|&it| is_near && is_beside(it))
+            else {
+                continue;
+            };
+            match op(id) {
+                Some(Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt)
+                    if self.roles[statement] == Role::Specification =>
+                {
+                    comparisons.push(id)
+                }
+                Some(Op::FAbs) => {
+                    let copied = |&it: &StepId| {
+                        trace
+                            .sources(it)
+                            .next()
+                            .filter(|_| trace.steps[it].kind == StepKind::Copy)
+                    };
+                    let inner = std::iter::successors(trace.sources(id).next(), copied).last();
+                    let difference = inner.filter(|&it| op(it) == Some(Op::Float(FloatOp::Sub)));
+                    let place = difference.and_then(|it| trace.steps[it].statement);
+                    if let Some(place) = place.filter(|&it| is_beside(it)) {
+                        found.extend([statement, place]);
+                        comparisons.extend(difference);
+                    }
+                }
+                _ => {}
+            }
         }
+        for id in comparisons.into_iter().take(MAX_ORACLE_COMPARISONS) {
+            let mut sides = [0, 1].map(|at| Side::new(self, trace.operands(id)[at].from));
+            sides.sort_by_key(Side::weight);
+            let own: Vec<_> = sides[0]
+                .statements
+                .difference(&sides[1].statements)
+                .filter(|&&it| self.is_code(it))
+                .collect();
+            if own.len() <= MAX_ORACLE_STATEMENTS && own.iter().all(|&&it| is_beside(it)) {
+                found.extend(own);
+            }
+        }
+        found
     }
-    found
 }

@@ -4,15 +4,15 @@
 //! for coverage is spectrum-based fault localization with Ochiai's coefficient (Abreu, Zoeteweij and
 //! van Gemund, "On the Accuracy of Spectrum-based Fault Localization", 2007).
 
+use crate::Localizer;
 use crate::case::{Case, Role};
 use crate::repair::Finding;
 use crate::rounding::{Event, Mishap};
 use crate::samples::Samples;
 use crate::tuning::weight;
-use crate::{Cause, Localizer};
 use fpverify_cfa::Span;
 use fpverify_cfa::syntax::{Form, StatementId, StatementKind};
-use fpverify_report::Perturbations;
+use fpverify_report::{Cause, Perturbations};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many other operations of an exact set are looked at, and how many of their lines are named.

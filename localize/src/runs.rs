@@ -1,6 +1,6 @@
 //! Reruns of a program on known inputs.
 
-use crate::budget::CpuBudget;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Op, RoundingMode, Sort, Span, Value};
 use fpverify_interpreter::{Arithmetic, Context, Ending, Script, Violation};
 
@@ -8,7 +8,7 @@ use fpverify_interpreter::{Arithmetic, Context, Ending, Script, Violation};
 pub(crate) fn finish(
     mut run: impl FnMut(u64) -> Option<Ending>,
     mut limit: u64,
-    budget: &CpuBudget,
+    budget: &Budget,
 ) -> Option<Ending> {
     const SLICE: u64 = 1 << 14;
     loop {

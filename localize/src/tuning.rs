@@ -3,6 +3,8 @@
 //! None of them affects a verdict. They were set on the programs in `benchmarks/localization/tuning`,
 //! and are checked on those in `held_out`.
 
+use fpverify_cfa::work::Work;
+
 // Finding more runs.
 
 /// The most runs on varied inputs.
@@ -50,6 +52,8 @@ pub(crate) const MAX_LARGER_CORRECTIONS: usize = 24;
 pub(crate) const MAX_INVARIANT_POINTS: usize = 40;
 /// A point at which more values are live is passed over: nobody could read its invariant.
 pub(crate) const MAX_LIVE: usize = 16;
+/// The work of carrying an invariant over one step.
+pub(crate) const INVARIANT_STEP_WORK: Work = Work::nanos(80);
 
 // Rounding.
 
@@ -102,6 +106,8 @@ pub(crate) const MAX_PROBES: usize = 120;
 pub(crate) const MAX_RESOLUTIONS: usize = 5;
 /// The most edits that are verified.
 pub(crate) const MAX_REPAIRS: usize = 3;
+/// Once one repair is proved, others are looked for until verifying has taken this much.
+pub(crate) const ALTERNATIVES_WORK: Work = Work::millis(500);
 /// Once one repair is proved, another must be at least this likely to be verified too.
 pub(crate) const ALTERNATIVE_LIKELIHOOD: f64 = 0.7;
 

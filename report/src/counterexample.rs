@@ -1,9 +1,9 @@
 //! A failing run, as far as it takes to repeat it.
 
 use crate::named;
-use crate::number::Number;
+use crate::number::{Number, show};
 use crate::place::Place;
-use fpverify_cfa::{Property, RoundingMode};
+use fpverify_cfa::{CType, Program, Property, RoundingMode, TypeId, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -74,4 +74,21 @@ pub struct Choice {
     /// The value taken.
     #[serde(flatten)]
     pub value: Number,
+}
+
+impl Input {
+    /// A value of one of a program's scalar types.
+    pub fn new(program: &Program, name: &str, ty: TypeId, value: Value) -> Self {
+        let (ty, signed) = match program.types[ty] {
+            CType::Int { name, signed, .. } => (name, signed),
+            CType::Float { name, .. } => (name, true),
+            CType::Bool => ("_Bool", false),
+            _ => ("void *", false),
+        };
+        Self {
+            name: name.into(),
+            ty: ty.into(),
+            value: show(value, signed),
+        }
+    }
 }

@@ -21,7 +21,7 @@ pub struct Localizing {
     #[arg(long, value_name = "PER", default_value = "statement",
           value_parser = one_of([("statement", Granularity::Statement), ("occurrence", Granularity::Occurrence)]))]
     selectors: Granularity,
-    /// The CPU time for localizing, in seconds, within --timeout
+    /// The counted work for localizing, in about seconds; at most half of what is left of --timeout
     #[arg(long, value_name = "S", default_value = "10", value_parser = values::seconds)]
     localize_time: Duration,
 }

@@ -3,6 +3,7 @@
 use crate::prepare::Prepared;
 use crate::verify::{Finding, Session, replay, script};
 use crate::{Error, Monitor, Request};
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Value};
 use fpverify_interpreter::{Ending, Violation};
 use fpverify_localize::{self as localize, Build, Host, Subject, names_file};
@@ -13,6 +14,9 @@ use std::time::Duration;
 
 /// The time that is left for describing the findings before the verification's deadline.
 const RESERVE: Duration = Duration::from_millis(300);
+/// The work of compiling an edited file, and more for each of its bytes.
+const COMPILATION: Work = Work::millis(10);
+const COMPILED_BYTE: Work = Work::nanos(300);
 /// How many failures besides the first are localized, when every check gets a verdict.
 const MAX_OTHERS: usize = 9;
 
@@ -45,8 +49,8 @@ pub(crate) fn explain(
     failures: &[(usize, Finding)],
     result: &mut report::Verification,
 ) {
-    // Within a limit on CPU time, a ranking that is finished is better than one that is cut off.
-    let left = (session.monitor.cpu_limit()).saturating_sub(fpverify_system::cpu_time());
+    // Within a time-out, a ranking that is finished is better than one that is cut off.
+    let left = session.monitor.planned_time_left();
     let time = session.request.localization.time.min(left / 2);
     result
         .verdict
@@ -112,7 +116,9 @@ impl Session<'_> {
             Some(SourceFile::new(path.clone(), text.to_vec()))
         };
         let texts = self.request.files.iter().map(unit).collect::<Option<_>>()?;
-        self.prepared.with_texts(self.request, texts).ok()
+        let prepared = self.prepared.with_texts(self.request, texts).ok();
+        charge(COMPILATION + COMPILED_BYTE * text.len() as u64);
+        prepared
     }
 }
 

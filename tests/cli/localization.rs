@@ -288,7 +288,7 @@ int main(void) {
         stories.contains("a NaN slips through `v > 1.0`"),
         "{stories}"
     );
-    assert_mended(&project, "", 3, "logic", "!(v <= 1.0)");
+    assert_mended(&project, "--property reach", 3, "logic", "!(v <= 1.0)");
 }
 
 #[test]

@@ -337,3 +337,98 @@ fn the_page_plots_the_error() {
         assert!(page.text("#shares").contains(share));
     }
 }
+
+/// The exit code and the result of a search with a limit.
+fn limited(body: &str, options: &str) -> (i32, Value) {
+    let project = Project::new(&format!(
+        "double cos(double); double f(double x) {{ {body} }}"
+    ));
+    let run = run(&project, &format!("{options} --json --no-report"));
+    (run.code, run.json())
+}
+
+#[test]
+fn a_breakdown_through_rounding_is_an_infinite_error() {
+    let mut results = Vec::new();
+    for (body, range, failure) in [
+        // The square underflows, and the exact result is one sixth.
+        ("return (x - sin(x)) / (x * x * x);", "0..1e-100", None),
+        // Only one double in the range makes the product round to one.
+        ("return 1 / (x * 3 - 1);", "0.3..0.4", None),
+        (
+            "return (int)(1e-9 / ((x + 1e-9) - x));",
+            "1e6..1e9",
+            Some("does not fit"),
+        ),
+        ("assert(x + 1 > x); return x;", "1..1e17", Some("assertion")),
+        (
+            "double s = x; while (s < x + 2) s += 0.5; return s;",
+            "1..5e15",
+            Some("never"),
+        ),
+    ] {
+        let (code, result) = limited(body, &format!("--range x={range} --max-absolute 1e300"));
+        assert_eq!(
+            (code, &result["worst"]["ulps"]),
+            (1, &json!("inf")),
+            "{body}: {result:#}"
+        );
+        assert_eq!(
+            result["worst"]["failure"].is_object(),
+            failure.is_some(),
+            "{body}"
+        );
+        assert_mentions(&result["worst"]["failure"], failure.unwrap_or_default());
+        results.push(result);
+    }
+    schema::check(&results);
+}
+
+#[test]
+fn a_limit_is_not_met_by_what_was_left_out_or_guessed() {
+    for (body, options, reason) in [
+        (
+            "assert(x != 1.2345); return x * x;",
+            "--max-ulps 1",
+            "assertion",
+        ),
+        (
+            "return x > 1.01 ? x / 0 : x * x;",
+            "--max-ulps 1 --range x=1.0099999999..2",
+            "undefined",
+        ),
+        (
+            "return (x * 0.1 + 1) - 1 - x * 0.1;",
+            "--max-relative 1",
+            "exact result is zero",
+        ),
+        (
+            "return (x + 0x1.8p30) - 0x1.8p30;",
+            "--max-ulps 1",
+            "meant to round",
+        ),
+        (
+            "union { double f; long i; } u = {x / 3}; u.i += 1L << 52; return u.f * x;",
+            "--max-ulps 9",
+            "reads the bits",
+        ),
+    ] {
+        let range = if options.contains("range") {
+            ""
+        } else {
+            "--range x=1..2"
+        };
+        let (code, result) = limited(body, &format!("{range} {options}"));
+        assert_eq!(code, 3, "{body}: {result:#}");
+        assert_mentions(&result["reason"], reason);
+    }
+    for (body, options) in [
+        ("return 1 / x;", "--range x=0..1 --max-ulps 1"),
+        (
+            "return (x + 0x1.8p30) - 0x1.8p30;",
+            "--range x=1..2 --max-absolute 1e-6",
+        ),
+    ] {
+        assert_eq!(limited(body, options).0, 0, "{body}");
+    }
+}

@@ -5,19 +5,21 @@
 //! works it out at a precision that rises until the answer is stable. Only its figures are reported.
 
 mod ball;
+mod campaign;
+mod describe;
 mod filter;
+mod goal;
 mod metric;
 mod oracle;
 mod search;
 mod skip;
 mod subject;
+mod tuning;
 
+pub use campaign::Campaign;
+pub use goal::Goal;
 pub use metric::{Errors, Metric};
 pub use oracle::{Cancellation, Explanation, Measurement, Share, explain};
 pub use search::{ErrorMap, MAX_EXHAUSTIVE, Outcome, Ruler, Settings, search};
 pub use skip::{Skip, Skipped};
 pub use subject::{Input, Misfit, Output, Reference, Study, Subject};
-
-/// An amount of work, in about the nanoseconds that it takes. It is counted, not timed, so that
-/// a search can be repeated.
-type Work = u64;

@@ -37,6 +37,23 @@ pub enum Skip {
 }
 
 impl Skip {
+    /// Whether the function fails there. If it does not with exact operations, that is an infinite
+    /// error.
+    pub fn is_failure(&self) -> bool {
+        use Skip::*;
+        matches!(
+            self,
+            Exit | Failure(_) | Arbitrary(_) | Endless(_) | Stuck(Obstacle::LostTrack(_), _)
+        )
+    }
+
+    /// Whether the point is one at which no limit on the error can be said to hold.
+    pub fn defies_limits(&self) -> bool {
+        self.leaves_doubt()
+            || self.is_failure()
+            || matches!(self, Self::Unwritten | Self::ExactZero)
+    }
+
     /// Whether the point might have an error after all.
     pub fn leaves_doubt(&self) -> bool {
         use Skip::*;

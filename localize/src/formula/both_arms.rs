@@ -1,12 +1,16 @@
 //! The formula of the whole program, once for each of several failing inputs.
+//!
+//! It encodes both arms of every branch, so a correction set can also mend a run by sending it another
+//! way. The copies share their selectors, so one set must mend all the inputs, as in CFaults (Orvalho,
+//! Janota and Manquinho, 2024).
 
 use super::{Formula, copy};
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::finish;
 use crate::trace::StepKind;
 use crate::tuning::MAX_TERMS;
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::{Budget, Work};
 use fpverify_cfa::{
     Access, Action, Body, Check, Global, GlobalId, Id, IdVec, Indeterminate, Instruction, Op,
     Operand, Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable, Volatility,
@@ -21,7 +25,7 @@ pub(crate) fn over_both_arms(
     case: &Case,
     statements: &[StatementId],
     failing: &[Script],
-    budget: &CpuBudget,
+    budget: &Budget,
 ) -> Option<(Formula, usize)> {
     let program = relaxed(case, statements);
     let task = Task {
@@ -34,9 +38,7 @@ pub(crate) fn over_both_arms(
         ranges: fpverify_encoder::Ranges::Forward,
     };
     let mut encoder = Encoder::new(task, settings);
-    while !encoder.run(&fpverify_solver::Budget::new(
-        fpverify_cfa::work::Work::ZERO,
-    )) {
+    while !encoder.run(&budget.slice(Work::micros(100))) {
         if encoder.size() > MAX_TERMS || budget.is_spent() {
             return None;
         }
@@ -77,7 +79,7 @@ fn variables(
     script: &Script,
     selectors: &[(Term, StatementId)],
     terms: &mut Terms,
-    budget: &CpuBudget,
+    budget: &Budget,
 ) -> Option<IdVec<Term, Term>> {
     let mut machine = Machine::new(
         case.subject.task,

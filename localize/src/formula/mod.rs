@@ -2,6 +2,9 @@
 //!
 //! While its selector is true a statement does what it says; otherwise its effects are arbitrary.
 //! With all selectors true, no formula can hold.
+//!
+//! This is the trace formula of BugAssist (Jose and Majumdar, "Cause Clue Clauses: Error Localization
+//! using Maximum Satisfiability", 2011).
 
 mod both_arms;
 mod one_path;

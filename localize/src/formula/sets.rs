@@ -1,10 +1,17 @@
 //! Minimal cores and minimal correction sets, on one incremental solver.
+//!
+//! A minimal core (MUS) is a set of statements that force the failure together, and none of which can
+//! be left out. A minimal correction set (MCS) is one whose change avoids it. Cores are enumerated by
+//! MARCO (Liffiton, Previti, Malik and Marques-Silva, "Fast, Flexible MUS Enumeration", 2016), and each
+//! is shrunk by deletion. Correction sets are found by rising size, with a sequential counter over the
+//! selectors (Liffiton and Sakallah, "Algorithms for Computing Minimal Unsatisfiable Subsets of
+//! Constraints", 2008).
 
 use super::Formula;
-use crate::budget::CpuBudget;
 use crate::tuning::{MAX_CORRECTION_SIZE, MAX_LARGER_CORRECTIONS};
 use fpverify_cfa::Sort;
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::Budget;
 use fpverify_encoder::Terms;
 use fpverify_solver::Query;
 use fpverify_solver::sat::{Incremental, Literal, Solution};
@@ -16,12 +23,12 @@ pub(crate) struct Sets {
     statements: Vec<StatementId>,
     /// The selectors that are in every core.
     necessary: Vec<bool>,
-    budget: CpuBudget,
+    budget: Budget,
 }
 
 impl Sets {
     /// None if the formula is too large, or does not force the failure.
-    pub fn new(formula: Formula, budget: &CpuBudget) -> Option<Self> {
+    pub fn new(formula: Formula, budget: &Budget) -> Option<Self> {
         let Formula {
             mut terms,
             goal,
@@ -38,10 +45,10 @@ impl Sets {
         }
         switches.extend(&more_than[1..]);
         let mut sets = Self {
-            solver: Incremental::new(&Query { terms, goal }, &switches, &stop(budget))?,
+            solver: Incremental::new(&Query { terms, goal }, &switches, budget)?,
             necessary: vec![false; statements.len()],
             statements,
-            budget: budget.clone(),
+            budget: *budget,
         };
         let all: Vec<_> = (0..sets.statements.len()).collect();
         matches!(sets.solve(&all)?, Solution::Core(_)).then_some(sets)
@@ -105,7 +112,7 @@ impl Sets {
             terms,
         };
         let mut cores = Vec::new();
-        let Some(mut map) = Incremental::new(&query, &switches, &stop(&self.budget)) else {
+        let Some(mut map) = Incremental::new(&query, &switches, &self.budget) else {
             return cores;
         };
         while cores.len() < most
@@ -164,10 +171,6 @@ impl Sets {
         sets.dedup();
         sets
     }
-}
-
-fn stop(budget: &CpuBudget) -> fpverify_solver::Budget {
-    budget.in_wall_time(budget.remaining())
 }
 
 /// The true switches of a model in which most are true.

@@ -4,20 +4,23 @@
 //! dropped or widened to a range for as long as evaluating the rest of the path over ranges still
 //! shows that it fails. So the steps before imply the invariant, which contains their state, and
 //! the invariant with the steps after contradicts the assertion.
+//!
+//! The notion is that of Ermis, Schäf and Wies, "Error Invariants" (2012). They take interpolants from
+//! a solver; here ranges do that work.
 
 mod abridging;
 mod wording;
 
 pub(crate) use abridging::abridged;
 
-use crate::budget::CpuBudget;
 use crate::case::{Case, Role};
 use crate::path::Path;
 use crate::runs::number;
 use crate::trace::{ScalarId, StepId, StepKind};
-use crate::tuning::{MAX_INVARIANT_POINTS, MAX_LIVE};
+use crate::tuning::{INVARIANT_STEP_WORK, MAX_INVARIANT_POINTS, MAX_LIVE};
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::{Budget, charge};
 use fpverify_cfa::{Sort, Value, convert};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,7 +38,7 @@ type Invariant = BTreeMap<StepId, Bounds>;
 /// Both ends, as places in the order of the sort. None stands for NaN.
 type Bounds = Option<(i128, i128)>;
 
-pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &CpuBudget) -> Vec<Stretch> {
+pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<Stretch> {
     let prover = Prover { case, path };
     let occurrence = |position: usize| case.trace.steps[path.steps[position]].occurrence;
     let decision = (0..path.steps.len()).rev().take_while(|&at| {
@@ -128,6 +131,7 @@ impl Prover<'_> {
         let mut ranges: Vec<Range> = Vec::with_capacity(steps.len());
         let mut operands = Vec::new();
         for &id in steps {
+            charge(INVARIANT_STEP_WORK);
             let (step, read) = (&trace.steps[id], trace.operands(id));
             operands.clear();
             operands.extend(read.iter().map(|operand| match operand.from {

@@ -2,12 +2,14 @@
 //!
 //! Each edited expression becomes a choice among its versions. The program reads the number of
 //! the version and a constant before its own inputs.
+//!
+//! This is a mutant schema (Untch, Offutt and Harrold, "Mutation Analysis Using Mutant Schemata", 1993).
 
 use super::edit::{Change, Edit, apply, edited, moved};
 use crate::Build;
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::finish;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{
     Access, Action, FloatOp, Global, GlobalId, Instruction, Op, Operand, Sites, Sort, Span, Task,
     TypeId, Value,
@@ -234,7 +236,7 @@ pub(super) struct Runner<'a, A> {
 }
 
 impl<A: Arithmetic> Runner<'_, A> {
-    pub fn run(&mut self, setting: Setting, script: &Script, budget: &CpuBudget) -> Option<Ending> {
+    pub fn run(&mut self, setting: Setting, script: &Script, budget: &Budget) -> Option<Ending> {
         let first = [
             Value::int(32, setting.version as i128),
             setting.constant.into(),

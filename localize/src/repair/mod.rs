@@ -2,6 +2,9 @@
 //!
 //! Edits are screened on the known runs. The survivors are verified, the likeliest first, and each
 //! counterexample to one becomes a run that the others must pass too.
+//!
+//! That loop is counterexample-guided inductive synthesis (Solar-Lezama et al., "Combinatorial
+//! Sketching for Finite Programs", 2006).
 
 mod bench;
 mod constant;
@@ -17,17 +20,17 @@ mod slips;
 mod trial;
 mod widening;
 
+pub(crate) use plan::Leads;
 pub(crate) use trial::Effect;
 
-use crate::Cause;
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, script};
 use crate::samples::{Samples, constants};
-use crate::tuning::{ALTERNATIVE_LIKELIHOOD, MAX_REPAIRS, MAX_RESOLUTIONS};
+use crate::tuning::{ALTERNATIVE_LIKELIHOOD, ALTERNATIVES_WORK, MAX_REPAIRS, MAX_RESOLUTIONS};
 use bench::{Bench, Setting};
 use edit::{Change, Edit};
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::{Budget, Work};
 use fpverify_cfa::{Sort, Span, Value, convert};
 use fpverify_interpreter::{Ending, Ieee, Machine, Script, Setup};
 use fpverify_report::Repair;
@@ -36,11 +39,7 @@ use lint::Lint;
 use plan::Round;
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
 use trial::{Tests, Trial};
-
-/// Once one repair is proved, others are looked for until verifying has taken this long.
-const ALTERNATIVES_TIME: Duration = Duration::from_millis(500);
 
 /// What editing has shown about one statement.
 #[derive(Clone, Debug, Default)]
@@ -50,16 +49,6 @@ pub(crate) struct Finding {
     /// If an edit passes all known runs: how likely it is to be what was meant, and its place.
     pub fit: Option<(f64, Span)>,
     pub repair: Option<Repair>,
-}
-
-/// What the other algorithms have found, to guide the edits.
-pub(crate) struct Leads<'a> {
-    /// The statements to edit, the likeliest first, each with a weight up to 1.
-    pub suspects: &'a [(StatementId, f64)],
-    pub cause: Cause,
-    pub has_nan: bool,
-    /// The operations that a wider type might help.
-    pub imprecise: &'a [Span],
 }
 
 /// An edit that has passed all the runs known when it was last tried.
@@ -74,7 +63,7 @@ pub(crate) fn search(
     case: &Case,
     samples: &Samples,
     leads: &Leads,
-    budget: &CpuBudget,
+    budget: &Budget,
 ) -> BTreeMap<StatementId, Finding> {
     let mut findings = BTreeMap::<_, Finding>::new();
     let mut tests = Tests {
@@ -116,7 +105,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tries the finished edits, and then those with a constant to solve for.
-    fn screen(&mut self, budget: &CpuBudget) {
+    fn screen(&mut self, budget: &Budget) {
         for solving in [false, true] {
             for (position, bench) in self.benches.iter().enumerate() {
                 let mut trial = Trial::new(self.case, bench, budget);
@@ -181,8 +170,8 @@ impl<'a> Search<'a> {
         Some(self.candidates.remove(best))
     }
 
-    fn verify(&mut self, budget: &CpuBudget) {
-        let (alternatives, mut proved, mut undecided) = (budget.slice(ALTERNATIVES_TIME), 0, 0);
+    fn verify(&mut self, budget: &Budget) {
+        let (alternatives, mut proved, mut undecided) = (budget.slice(ALTERNATIVES_WORK), 0, 0);
         let program = self.case.subject.task.program;
         let lint = LazyCell::new(|| Lint::of(program));
         while let Some(candidate) = self.take_likeliest() {
@@ -196,13 +185,13 @@ impl<'a> Search<'a> {
                 self.retry(&mut trial, &candidate);
                 continue;
             }
-            let time = match proved {
-                _ if proved + undecided >= MAX_REPAIRS => Duration::ZERO,
+            let work = match proved {
+                _ if proved + undecided >= MAX_REPAIRS => Work::ZERO,
                 0 => budget.remaining() / if self.candidates.is_empty() { 1 } else { 2 },
-                _ if candidate.likelihood < ALTERNATIVE_LIKELIHOOD => Duration::ZERO,
+                _ if candidate.likelihood < ALTERNATIVE_LIKELIHOOD => Work::ZERO,
                 _ => alternatives.remaining(),
             };
-            let (changes, slice) = (self.changes(&candidate), budget.in_wall_time(time));
+            let (changes, slice) = (self.changes(&candidate), budget.slice(work));
             let file = &program.sources[changes[0].0.file];
             let verdict = match slice.is_spent() {
                 true => None,
@@ -256,7 +245,7 @@ impl<'a> Search<'a> {
 
     /// Adds a counterexample to an edit to the known runs. False if the original fails on it in
     /// another way: that is a second fault, which this edit need not mend.
-    fn learn(&mut self, script: Script, budget: &CpuBudget) -> bool {
+    fn learn(&mut self, script: Script, budget: &Budget) -> bool {
         let (task, oracle) = (self.case.subject.task, script.clone().into_oracle());
         let mut machine = Machine::with_arithmetic(task, Setup::default(), oracle, Ieee);
         match finish(|n| machine.run(n), self.case.step_limit(), budget) {

@@ -1,16 +1,26 @@
 //! Which edits are tried, and in which programs.
 
-use super::Leads;
 use super::bench::{self, Bench};
 use super::edit::Edit;
 use super::editor::Editor;
 use super::widening::widenings;
-use crate::Cause;
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::tuning::{Class, MAX_BENCHES, MAX_EDITS};
+use fpverify_cfa::Span;
 use fpverify_cfa::syntax::{StatementId, StatementKind};
+use fpverify_cfa::work::Budget;
+use fpverify_report::Cause;
 use std::collections::BTreeMap;
+
+/// What the other algorithms have found, to guide the edits.
+pub(crate) struct Leads<'a> {
+    /// The statements to edit, the likeliest first, each with a weight up to 1.
+    pub suspects: &'a [(StatementId, f64)],
+    pub cause: Cause,
+    pub has_nan: bool,
+    /// The operations that a wider type might help.
+    pub imprecise: &'a [Span],
+}
 
 /// A family of edits. The second is tried only if none of the first passes the known runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,7 +103,7 @@ fn is_harness(case: &Case, editor: &Editor) -> bool {
 }
 
 /// Compiles the edits into few programs. One that does not compile is split in two.
-pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &CpuBudget) -> Vec<Bench> {
+pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Bench> {
     let (mut by_file, mut singles, mut statics) = (
         BTreeMap::<_, Vec<Edit>>::new(),
         Vec::<Edit>::new(),

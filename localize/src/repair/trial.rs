@@ -2,10 +2,10 @@
 
 use super::bench::{Bench, Runner, Setting};
 use super::constant::{self, Judge, Solution};
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use crate::tuning::{GUIDING_RUNS, SCREENING};
+use fpverify_cfa::work::Budget;
 use fpverify_interpreter::{Ending, Ieee, Script};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -43,11 +43,11 @@ pub(super) struct Trial<'a> {
     case: &'a Case<'a>,
     bench: &'a Bench,
     runner: Runner<'a, Ieee>,
-    budget: &'a CpuBudget,
+    budget: &'a Budget,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(case: &'a Case<'a>, bench: &'a Bench, budget: &'a CpuBudget) -> Self {
+    pub fn new(case: &'a Case<'a>, bench: &'a Bench, budget: &'a Budget) -> Self {
         Self {
             case,
             bench,

@@ -1,17 +1,19 @@
 //! The smallest sets of operations which, done exactly, remove the failure.
 
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, passes};
 use crate::tuning::{EXACT_INSTRUCTIONS, EXACT_PRECISION, MAX_EXACT_INPUTS, MAX_EXACT_SETS};
 use fpverify_cfa::Span;
+use fpverify_cfa::work::Budget;
 use fpverify_interpreter::exact::{Calculator, Exact};
 use fpverify_interpreter::{Machine, Observed, Script, Setup};
+use fpverify_system::ddmin;
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 
 /// Minimal sets, each sorted, that share no operation. There are none if exact arithmetic does not help: if the
 /// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
-pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &CpuBudget) -> Vec<Vec<Span>> {
+pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Vec<Vec<Span>> {
     let failing = &failing[..case
         .runs_in(EXACT_INSTRUCTIONS, MAX_EXACT_INPUTS)
         .min(failing.len())];
@@ -58,7 +60,7 @@ fn is_cured(
     case: &Case,
     script: &Script,
     is_exact: impl FnMut(Span) -> bool,
-    budget: &CpuBudget,
+    budget: &Budget,
 ) -> bool {
     let machine = Machine::new(
         case.subject.task,
@@ -72,28 +74,13 @@ fn is_cured(
     passes(finish(|n| run.run(n), case.step_limit(), budget).as_ref())
 }
 
-/// Drops ever smaller stretches of a set for as long as the rest suffices.
-fn minimize(
-    mut set: Vec<Span>,
-    suffices: impl Fn(&[Span]) -> bool,
-    budget: &CpuBudget,
-) -> Vec<Span> {
-    let mut length = set.len().div_ceil(2);
-    while !budget.is_spent() {
-        let (mut start, before) = (0, set.len());
-        while start < set.len() && !budget.is_spent() {
-            let rest = [&set[..start], &set[(start + length).min(set.len())..]].concat();
-            if !rest.is_empty() && suffices(&rest) {
-                set = rest;
-            } else {
-                start += length;
-            }
-        }
-        if length == 1 && set.len() == before {
-            break;
-        }
-        length = length.div_ceil(2);
-    }
+/// A subset that suffices, and has nothing to spare unless the budget ends. It keeps the last ones if it can.
+fn minimize(mut set: Vec<Span>, suffices: impl Fn(&[Span]) -> bool, budget: &Budget) -> Vec<Span> {
+    set.reverse();
+    let Ok(mut set) = ddmin(set, |sets| {
+        let mut affordable = sets.iter().take_while(|_| !budget.is_spent());
+        Ok::<_, Infallible>(affordable.position(|set| suffices(set)))
+    });
     set.sort_unstable();
     set
 }

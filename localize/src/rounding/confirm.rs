@@ -1,11 +1,15 @@
 //! Tests a suspicion by rounding at random: first only the suspects, then all but the suspects.
+//!
+//! If the rounding of some operations causes the failure, then rounding just those up or down at random
+//! moves the asserted value about as far as its bound. The digits that the samples share are estimated
+//! as in CESTAC (Vignes, "A Stochastic Arithmetic for Reliable Scientific Computation", 1993).
 
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, finish, number, passes};
 use crate::trace::{StepId, StepKind};
 use crate::tuning::{CONFIRMING_INSTRUCTIONS, MAX_CONFIRMING_INPUTS, MAX_SAMPLES, MIN_SAMPLES};
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Op, Span};
 use fpverify_interpreter::stochastic::{Rounding, Stochastic};
 use fpverify_interpreter::{Context, Ending, Machine, Script, Setup, user_span};
@@ -61,7 +65,7 @@ impl<'a> Confirmer<'a> {
     }
 
     /// None if the suspects do nothing that rounds, or if the budget ends.
-    pub fn test(&self, suspects: &[StatementId], budget: &CpuBudget) -> Option<Perturbations> {
+    pub fn test(&self, suspects: &[StatementId], budget: &Budget) -> Option<Perturbations> {
         let is_suspect = |span| {
             self.case
                 .source
@@ -97,7 +101,7 @@ impl<'a> Confirmer<'a> {
         &self,
         script: &Script,
         is_chosen: impl Fn(Span) -> bool,
-        budget: &CpuBudget,
+        budget: &Budget,
     ) -> Option<(f64, Spread)> {
         let (_, usual) = self.run(script, 0, |_| false, budget);
         let (mut spread, mut changed) = (0f64, 0);
@@ -140,7 +144,7 @@ impl<'a> Confirmer<'a> {
         script: &Script,
         sample: u64,
         is_chosen: impl Fn(Span) -> bool,
-        budget: &CpuBudget,
+        budget: &Budget,
     ) -> (Option<Ending>, Vec<Comparison>) {
         let (task, seen) = (self.case.subject.task, RefCell::default());
         let chosen = |_, at: Context| is_chosen(user_span(task.program, at.stack, at.span));

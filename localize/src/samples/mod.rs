@@ -2,7 +2,6 @@
 
 mod varier;
 
-use crate::budget::CpuBudget;
 use crate::case::Case;
 use crate::runs::{finish, number};
 use crate::source::Source;
@@ -11,6 +10,7 @@ use crate::tuning::{
 };
 use fastrand::Rng;
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{IdVec, Operand, Span, Transfer};
 use fpverify_interpreter::{Ending, Machine, Observed, Observer, Origin, Script, Setup, Step};
 use rustc_hash::FxHashSet;
@@ -26,7 +26,7 @@ pub(crate) struct Samples {
 }
 
 impl Samples {
-    pub fn new(case: &Case, budget: &CpuBudget) -> Self {
+    pub fn new(case: &Case, budget: &Budget) -> Self {
         let [failing, passing] = explore(case, budget);
         let mut samples = Self {
             failing: Vec::new(),
@@ -107,7 +107,7 @@ impl Pool {
 }
 
 /// Walks at random from the counterexample. Gives the runs that fail as it does, and those that pass.
-fn explore(case: &Case, budget: &CpuBudget) -> [Pool; 2] {
+fn explore(case: &Case, budget: &Budget) -> [Pool; 2] {
     let mut pools = [Pool::default(), Pool::default()];
     if case.script.inputs.is_empty() {
         return pools;
@@ -183,7 +183,7 @@ impl Observer<'_> for Coverage<'_> {
     }
 }
 
-fn coverage(case: &Case, script: &Script, budget: &CpuBudget) -> Option<FxHashSet<StatementId>> {
+fn coverage(case: &Case, script: &Script, budget: &Budget) -> Option<FxHashSet<StatementId>> {
     let machine = Machine::new(
         case.subject.task,
         Setup::default(),

@@ -1,4 +1,7 @@
 //! The steps that a failure depends on.
+//!
+//! This is a dynamic slice (Agrawal and Horgan, "Dynamic Program Slicing", 1990): one sweep backward
+//! from the failure, along operands and the branches that control each step.
 
 use super::{StepId, StepKind, Trace};
 use crate::source::Source;

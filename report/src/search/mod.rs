@@ -94,6 +94,9 @@ pub struct Worst {
     pub output: String,
     /// That result as the program computes it.
     pub computed: Number,
+    /// How the function fails there, if it gives no result. Then `computed` is a NaN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Diagnostic>,
     /// That result with exact operations, in decimal.
     pub exact: String,
     /// The error in units in the last place of the exact result.
@@ -211,6 +214,7 @@ impl Search {
             false => format!("the most found among {points}"),
         };
         let error = match worst.computed.decimal.trim_start_matches('-') {
+            _ if worst.failure.is_some() => "fails where the exact result is finite".into(),
             "inf" | "nan" => format!(
                 "is {} where the exact result is finite",
                 worst.computed.decimal
@@ -230,6 +234,14 @@ fn measured(metric: &str, error: Magnitude) -> String {
 }
 
 impl Worst {
+    /// The result that the program gives.
+    fn computed_text(&self) -> String {
+        match &self.failure {
+            Some(failure) => format!("none: {}", failure.message),
+            None => format!("{} ({})", self.computed.decimal, self.computed.hex),
+        }
+    }
+
     /// Each way to measure the error, with its name.
     fn figures(&self) -> [(&'static str, String); 4] {
         let meaningless = || "has no meaning: the exact result is zero".into();
@@ -257,7 +269,9 @@ impl Worst {
                 format!("this {operation} cancels {bits} bits, which magnifies earlier errors");
             (&sum.place, text)
         });
-        branch.chain(sums).collect()
+        let failure = self.failure.iter();
+        let failure = failure.filter_map(|it| Some((it.place.as_ref()?, it.message.clone())));
+        failure.chain(branch).chain(sums).collect()
     }
 }
 

@@ -53,8 +53,10 @@ fn worst(worst: &Worst) -> Vec<String> {
             format!("({})", input.value.hex),
         ]
     });
-    let computed = format!("{} ({})", worst.computed.decimal, worst.computed.hex);
-    let values = [("computed", computed), ("exact", worst.exact.clone())];
+    let values = [
+        ("computed", worst.computed_text()),
+        ("exact", worst.exact.clone()),
+    ];
     let rows = |pairs: &[(&str, String)]| {
         let row = |(name, value): &(&str, String)| vec![name.to_string(), value.clone()];
         pairs.iter().map(row).collect()

@@ -1,4 +1,7 @@
 //! Double-double numbers that know how far they may be from the truth.
+//!
+//! This is ball arithmetic (van der Hoeven, "Ball arithmetic", 2009) with a midpoint of two doubles
+//! (Dekker, "A Floating-Point Technique for Extending the Available Precision", 1971).
 
 mod libm;
 #[cfg(test)]

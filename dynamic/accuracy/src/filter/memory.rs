@@ -1,6 +1,6 @@
 //! Which bits of memory depend on the inputs, and how.
 
-use super::record::Traced;
+use super::node::Traced;
 use std::collections::BTreeMap;
 use std::ops::Range;
 

@@ -6,52 +6,22 @@
 //! in balls at once, until a guard fails and another path is needed.
 
 mod memory;
+mod node;
 mod operation;
 mod record;
 
 use crate::ball::Ball;
-use crate::{Metric, Skip, Subject, Work};
+use crate::tuning::Work;
+use crate::{Metric, Skip, Subject};
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::{FloatOp, Op, RoundingMode, Value};
+use fpverify_cfa::{FloatOp, Op, Value};
+use node::Node;
 pub(crate) use operation::Grade;
+use operation::Slot;
 
 /// The most nodes that are kept of earlier paths.
 const MAX_NODES: usize = 1 << 18;
 const NODE_WORK: Work = 8;
-
-/// A step of a path. It fills the slot whose number is its position along the path.
-#[derive(Clone, Debug)]
-enum Node {
-    Input(usize),
-    /// With the number that it is, if it is a float.
-    Constant(Value, Ball),
-    Compute(Op, RoundingMode, [u32; 3]),
-    /// The path goes on if the slot has this value. If not, a guard on another value may apply.
-    Guard {
-        slot: u32,
-        expected: Value,
-        otherwise: Option<u32>,
-    },
-    /// The output at this position is in this slot.
-    Output(usize, u32),
-    /// The function has returned, and the path of its reference follows.
-    Reference,
-    /// The function returns, or has no result for this reason.
-    End(Option<Box<Skip>>),
-}
-
-/// What a node gave.
-#[derive(Clone, Copy, Debug)]
-struct Slot {
-    /// As the program computes it.
-    value: Value,
-    /// For an integer, as the exact run has it.
-    twin: Value,
-    /// For a float, likewise.
-    exact: Ball,
-    /// A number at whose zero this node amplifies errors, or NaN if there is none.
-    signal: f64,
-}
 
 /// Bounds on the score at a point.
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +61,8 @@ pub(crate) struct Filter<'s> {
     comparisons: (u32, [u32; 2]),
     /// Whether it called a transcendental function, so that a finer grade may know more.
     pub has_called: bool,
+    /// Whether its exact run may take another path.
+    pub may_diverge: bool,
     pub work: Work,
 }
 
@@ -106,6 +78,7 @@ impl<'s> Filter<'s> {
             own_outputs: Vec::new(),
             comparisons: (0, [0; 2]),
             has_called: false,
+            may_diverge: true,
             work: 0,
         }
     }
@@ -118,6 +91,7 @@ impl<'s> Filter<'s> {
                 Err(miss) => Some(miss),
             },
         };
+        self.may_diverge = true;
         let path = record::record(self.subject, point, &mut self.work)?;
         let blank = Slot {
             value: false.into(),
@@ -217,7 +191,7 @@ impl<'s> Filter<'s> {
             }
             (at, position) = (at + 1, position + 1);
         };
-        self.length = position;
+        (self.length, self.may_diverge) = (position, may_diverge);
         self.work += NODE_WORK * position as Work;
         Ok(end?.map_or_else(|| self.conclude(may_diverge), Err))
     }
@@ -251,6 +225,18 @@ impl<'s> Filter<'s> {
             high: if may_diverge { f64::INFINITY } else { high },
             may_diverge,
         })
+    }
+
+    /// Whether the function left a NaN or an infinity at the last point.
+    pub fn has_special_output(&self) -> bool {
+        let outputs = match self.subject.has_reference() {
+            true => &self.own_outputs,
+            false => &self.outputs,
+        };
+        let mut slots = outputs
+            .iter()
+            .filter_map(|it| self.slots.get(it.1 as usize));
+        slots.any(|slot| slot.value.sort().format().is_some() && Ball::of(slot.value).is_special())
     }
 
     /// How far the last point got towards meeting the assumptions: more with each comparison

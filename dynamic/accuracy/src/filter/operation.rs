@@ -1,8 +1,7 @@
 //! One operation, as the program does it and as the exact run does.
 
-use super::Slot;
-use crate::Work;
 use crate::ball::Ball;
+use crate::tuning::Work;
 use fpverify_cfa::{
     FloatClass, FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, Value, eval,
 };
@@ -55,6 +54,19 @@ macro_rules! basic {
 #[inline(never)]
 fn evaluate(op: Op, mode: RoundingMode, values: [Value; 3]) -> Value {
     eval(op, mode, &values[..op.arity()])
+}
+
+/// What a node gave.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    /// As the program computes it.
+    pub value: Value,
+    /// For an integer, as the exact run has it.
+    pub twin: Value,
+    /// For a float, likewise.
+    pub exact: Ball,
+    /// A number at whose zero this node amplifies errors, or NaN if there is none.
+    pub signal: f64,
 }
 
 impl Slot {

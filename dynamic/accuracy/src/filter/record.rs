@@ -1,10 +1,11 @@
 //! Turns one run into straight-line code.
 
-use super::Node;
 use super::memory::{Memory, Piece};
+use super::node::{Node, Source, Traced};
 use crate::ball::Ball;
 use crate::subject::{Role, Side};
-use crate::{Skip, Subject, Work};
+use crate::tuning::Work;
+use crate::{Skip, Subject};
 use fpverify_cfa::axis::Key;
 use fpverify_cfa::{Action, Op, RoundingMode, Sort, Transfer, Value, eval};
 use fpverify_interpreter::{Observed, Observer, Origin, Step};
@@ -34,21 +35,6 @@ pub(super) fn record(subject: &Subject, point: &[Key], work: &mut Work) -> Resul
     recorder.nodes.push(Node::End(skip.map(Box::new)));
     Ok(recorder.nodes)
 }
-
-/// Where a value comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Source {
-    /// It is the same at every point on this path.
-    #[default]
-    Fixed,
-    /// The input at this position.
-    Input(usize),
-    /// This slot, which has this sort. The same bits may have been loaded in another.
-    Slot(u32, Sort),
-}
-
-/// A value with its source.
-pub(super) type Traced = (Value, Source);
 
 struct Recorder<'s> {
     subject: &'s Subject,
@@ -184,7 +170,7 @@ impl Recorder<'_> {
     fn load(&mut self, range: Range<u64>, loaded: Value) -> Source {
         let width = range.end - range.start;
         let pieces = self.memory.read(range);
-        let is_whole = |piece: Piece| piece.bits == piece.scalar.0.sort().width().into();
+        let is_whole = |piece: Piece| piece.bits == u64::from(piece.scalar.0.sort().width());
         match pieces[..] {
             [] => return Source::Fixed,
             [(0, piece)] if piece.bits == width && is_whole(piece) => return piece.scalar.1,

@@ -5,9 +5,12 @@
 //! error, even where it is far from linear in the roundings. Against a reference, what the exact
 //! run is off by is the share of the method.
 
-use super::run::{Allowance, run};
+use super::measurement::Measurement;
+use super::run::run;
+use crate::Subject;
 use crate::subject::Side;
-use crate::{Measurement, Subject, Work};
+use crate::tuning::Work;
+use crate::tuning::{budget, counted};
 use fpverify_cfa::{FloatOp, RoundingMode, Span};
 use fpverify_interpreter::exact::{Calculator, Real};
 use rustc_hash::FxHashSet;
@@ -68,19 +71,9 @@ pub fn explain(subject: &Subject, measured: &Measurement, deadline: Instant) -> 
 impl Explanation {
     fn fill(&mut self, subject: &Subject, measured: &Measurement, deadline: Instant) -> Option<()> {
         let run_with = |is_exact: &dyn Fn(Span) -> bool, most| {
-            let mut allowance = Allowance::new(most, deadline);
+            let budget = budget(most, deadline);
             let (point, calculator) = (&measured.point, &mut Calculator::new(measured.precision));
-            (
-                run(
-                    subject,
-                    Side::Own,
-                    point,
-                    calculator,
-                    is_exact,
-                    &mut allowance,
-                ),
-                allowance.spent,
-            )
+            counted(|| run(subject, Side::Own, point, calculator, is_exact, &budget))
         };
         let operations = run_with(&|_| false, MOST_WORK).0?.operations;
         let (exact, exact_work) = run_with(&|_| true, MOST_WORK);

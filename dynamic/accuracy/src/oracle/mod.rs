@@ -1,43 +1,26 @@
 //! The error at a point, at a precision that rises until it is stable.
 
 mod explain;
+mod measurement;
 mod run;
 
 pub use explain::{Cancellation, Explanation, Share, explain};
-pub(crate) use run::Allowance;
+
+pub use measurement::Measurement;
 
 use crate::metric::format_of;
 use crate::subject::Side;
 use crate::{Errors, Metric, Skip, Subject};
+use fpverify_cfa::RoundingMode;
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::{Span, Value};
+use fpverify_cfa::work::{Budget, Work};
 use fpverify_interpreter::exact::{Calculator, Real, stabilize};
 use run::{Run, run};
 
-/// A confirmed error.
-#[derive(Clone, Debug)]
-pub struct Measurement {
-    /// Where.
-    pub point: Vec<Key>,
-    /// The positions of the inputs that the function is given there.
-    pub inputs: Vec<usize>,
-    /// The position of the worst output.
-    pub output: usize,
-    /// Its value as the program computes it.
-    pub computed: Value,
-    /// Its value with exact operations.
-    pub exact: Real,
-    /// The distance between the two.
-    pub errors: Errors,
-    /// That distance as the metric [scores](Metric::score) it.
-    pub score: f64,
-    /// The bits at which the exact value was stable.
-    pub precision: u64,
-    /// The first comparison or conversion to an integer that the exact run decides otherwise.
-    pub divergence: Option<Span>,
-    /// The first place where the exact run reads a float's bits, and so loses what they lack.
-    pub dissection: Option<Span>,
-}
+/// The precision at which a point that fails is first tried with exact operations.
+const EXACT_BITS: u64 = 192;
+/// The most work on that.
+const FAILURE_WORK: Work = Work::millis(20);
 
 impl Run {
     fn output(&self, position: usize) -> Real {
@@ -48,22 +31,43 @@ impl Run {
     }
 }
 
-/// The error at a point where the compiled function returns.
+/// The error at a point.
 pub(crate) fn measure(
     subject: &Subject,
     point: &[Key],
     metric: Metric,
-    allowance: &mut Allowance,
+    budget: &Budget,
 ) -> Result<Measurement, Skip> {
-    let rounded = run(
-        subject,
-        Side::Own,
-        point,
-        &mut Calculator::new(0),
-        |_| false,
-        allowance,
-    );
-    let rounded = rounded.ok_or(Skip::Unsettled)?;
+    let mut failure = subject.rehearse(Side::Own, point).1;
+    let mut rounded = Run::default();
+    if failure.is_none() {
+        let own = run(
+            subject,
+            Side::Own,
+            point,
+            &mut Calculator::new(0),
+            |_| false,
+            budget,
+        );
+        rounded = own.ok_or(Skip::Unsettled)?;
+        failure = rounded.outputs.is_empty().then_some(Skip::Exit);
+    }
+    if failure.as_ref().is_some_and(Skip::is_failure) {
+        // Whatever the exact run gives is missing from the computed one. It may be endless too.
+        let (calculator, budget) = (&mut Calculator::new(EXACT_BITS), budget.slice(FAILURE_WORK));
+        rounded = run(
+            subject,
+            Side::Reference,
+            point,
+            calculator,
+            |_| true,
+            &budget,
+        )
+        .unwrap_or_default();
+        for (_, value, _) in &mut rounded.outputs {
+            *value = Real::NAN.round(format_of(*value), RoundingMode::NearestEven);
+        }
+    }
     // All outputs share the run at each precision.
     let mut runs: Vec<(Calculator, Run)> = Vec::new();
     let (mut worst, mut skip) = (None::<Measurement>, None);
@@ -77,7 +81,7 @@ pub(crate) fn measure(
                     point,
                     calculator,
                     |_| true,
-                    allowance,
+                    budget,
                 )?;
                 runs.push((*calculator, result));
             }
@@ -110,11 +114,12 @@ pub(crate) fn measure(
                     precision: calculator.precision(),
                     divergence: last.divergence.filter(|_| !subject.has_reference()),
                     dissection: last.dissection,
+                    failure: failure.clone(),
                 });
             }
             Ok(_) => {}
             Err(reason) => skip = Some(reason),
         }
     }
-    worst.ok_or(skip.unwrap_or(Skip::Undefined))
+    worst.ok_or(failure.or(skip).unwrap_or(Skip::Undefined))
 }

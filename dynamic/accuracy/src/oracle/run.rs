@@ -1,39 +1,17 @@
 //! One run in which chosen operations are exact.
 
+use crate::subject::Subject;
 use crate::subject::{Role, Side};
-use crate::{Subject, Work};
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::{Action, Exception, FloatOp, Instruction, LibmFunction, Op, Span, Value, eval};
+use fpverify_cfa::work::Budget;
+use fpverify_cfa::{Action, Exception, FloatOp, Instruction, Op, Span, Value, eval};
 use fpverify_interpreter::exact::{Calculator, Exact, Real, Shadowed};
 use fpverify_interpreter::{Ending, Observed, Observer, Origin, Step};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use std::time::Instant;
 
-/// The steps between two looks at the allowance.
+/// The steps between two looks at the budget.
 const SLICE: u64 = 8;
-
-/// What some runs may spend.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Allowance {
-    pub spent: Work,
-    most: Work,
-    deadline: Instant,
-}
-
-impl Allowance {
-    pub fn new(most: Work, deadline: Instant) -> Self {
-        Self {
-            spent: 0,
-            most,
-            deadline,
-        }
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.spent > self.most || Instant::now() > self.deadline
-    }
-}
 
 /// A place in the source that rounds.
 #[derive(Clone, Copy, Debug)]
@@ -67,32 +45,29 @@ struct Watcher<'s, F> {
     exact: Exact<F>,
     run: Run,
     positions: FxHashMap<Span, usize>,
-    work: Work,
 }
 
-/// Runs the function, unless the allowance ends first.
+/// Runs the function, unless the budget ends first.
 pub(super) fn run(
     subject: &Subject,
     side: Side,
     point: &[Key],
     calculator: &mut Calculator,
     is_exact: impl FnMut(Span) -> bool,
-    allowance: &mut Allowance,
+    budget: &Budget,
 ) -> Option<Run> {
     let watcher = Watcher {
         subject,
         exact: Exact::new(*calculator, is_exact),
         run: Run::default(),
         positions: FxHashMap::default(),
-        work: 3000,
     };
     let mut observed = Observed::new(subject.machine(side, point), watcher);
     let ending = loop {
         let ending = observed.run(SLICE);
-        allowance.spent += std::mem::take(&mut observed.observer.work);
         if ending.is_some() || observed.oracle_mut().refusal.is_some() {
             break ending;
-        } else if allowance.is_spent() {
+        } else if budget.is_spent() {
             return None;
         }
     };
@@ -106,19 +81,6 @@ pub(super) fn run(
 }
 
 impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
-    /// The work of an exact operation.
-    fn cost(&self, op: FloatOp) -> Work {
-        let length = self.exact.calculator.precision().div_ceil(192);
-        match op {
-            FloatOp::Libm(LibmFunction::Lgamma | LibmFunction::Tgamma) => {
-                1_000_000 * length * length
-            }
-            FloatOp::Libm(_) => 25_000 * length * length,
-            FloatOp::Sqrt => 5000 * length,
-            _ => 500 * length,
-        }
-    }
-
     /// Whether a step of the user's code reads the bits of a float whose exact value has more.
     fn dissects(&self, step: &Step<Shadow>) -> bool {
         let Origin::Instruction(Instruction { action, span }) = step.origin else {
@@ -174,7 +136,6 @@ impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
                 (operation.cancelled, operation.op) = (cancelled, op);
             }
         }
-        self.work += self.cost(op);
     }
 }
 
@@ -186,7 +147,6 @@ impl<F: FnMut(Span) -> bool> Observer<'_> for Watcher<'_, F> {
     }
 
     fn observe(&mut self, step: &mut Step<Shadow>) -> Shadow {
-        self.work += 150;
         if self.run.dissection.is_none() && self.dissects(step) {
             self.run.dissection = Some(step.user_span());
         }

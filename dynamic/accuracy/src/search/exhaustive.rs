@@ -1,15 +1,14 @@
 //! Trying every point.
 
+use super::Search;
 use super::gauge::{Findings, Rigour, Spot};
-use super::{CONFIRMING_WORK, Search};
-use crate::{Subject, Work};
+use crate::Subject;
+use crate::tuning::CONFIRMING_WORK;
+use crate::tuning::Work;
+use crate::tuning::{PIECE_WORK, WAVE};
 
 /// The most points that can all be tried: those of one `float`.
 pub const MAX_EXHAUSTIVE: u128 = 1 << 32;
-/// The work of one piece, and the pieces between two updates of the worst score.
-const PIECE_WORK: f64 = 2e7;
-const WAVE: usize = 128;
-
 impl Subject {
     /// The number of points, saturated.
     pub fn size(&self) -> u128 {

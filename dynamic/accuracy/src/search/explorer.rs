@@ -2,13 +2,11 @@
 
 use super::domain::{Cell, Domain, Scale};
 use super::gauge::{Gauge, Spot};
-use crate::Work;
 use crate::filter::Target;
+use crate::tuning::MAX_SECANT_STEPS;
+use crate::tuning::Work;
 use fastrand::Rng;
 use fpverify_cfa::axis::Key;
-
-/// Enough steps of the secant method to reach a double zero, at which it is slow.
-const MAX_SECANT_STEPS: u32 = 64;
 
 pub(super) struct Explorer<'a, 's> {
     pub gauge: Gauge<'s>,

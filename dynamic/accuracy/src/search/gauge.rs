@@ -2,16 +2,14 @@
 
 use super::ErrorMap;
 use crate::filter::{Filter, Grade, Reading};
-use crate::oracle::{self, Allowance};
+use crate::oracle;
 use crate::skip::tally;
-use crate::{Metric, Skip, Skipped, Subject, Work};
+use crate::tuning::Work;
+use crate::tuning::{BREAKDOWNS_PER_PIECE, CLOCK_WORK, MAX_BREAKDOWNS, POINT_WORK};
+use crate::tuning::{budget, counted};
+use crate::{Metric, Skip, Skipped, Subject};
 use fpverify_cfa::axis::Key;
 use std::time::Instant;
-
-/// The work around each point, and for each of its coordinates.
-const POINT_WORK: [Work; 2] = [60, 4];
-/// The work between two looks at the clock.
-const CLOCK_WORK: Work = 1_000_000;
 
 /// A point with its fitness. That is its score or, below zero, how near it is to having one.
 #[derive(Clone, Debug)]
@@ -43,6 +41,8 @@ pub(super) struct Findings {
     pub worst: Spot,
     /// Likewise among those whose exact run may take another path, so that the bound is a guess.
     pub suspect: Spot,
+    /// Points at which the function fails or gives no finite result, though the exact run may not.
+    pub breakdowns: Vec<Vec<Key>>,
     pub points: u64,
     pub skipped: Vec<Skipped>,
     pub map: ErrorMap,
@@ -55,6 +55,7 @@ impl Findings {
         Self {
             worst: Spot::NONE,
             suspect: Spot::NONE,
+            breakdowns: Vec::new(),
             points: 0,
             skipped: Vec::new(),
             map,
@@ -71,6 +72,9 @@ impl Findings {
                 own.clone_from(new);
             }
         }
+        let room = MAX_BREAKDOWNS.saturating_sub(self.breakdowns.len());
+        self.breakdowns
+            .extend(other.breakdowns.iter().take(room).cloned());
         self.points += other.points;
         for skipped in &other.skipped {
             tally(
@@ -145,7 +149,19 @@ impl<'s> Gauge<'s> {
     pub fn fitness(&mut self, point: &[Key], bar: f64) -> f64 {
         self.filter.work += POINT_WORK[0] + POINT_WORK[1] * point.len() as Work;
         self.findings.points += 1;
-        match self.read(point, bar) {
+        let reading = self.read(point, bar);
+        let is_breakdown = match &reading {
+            Ok(Reading { low, high, .. }) => {
+                low.is_finite() && high.is_infinite() && self.filter.has_special_output()
+            }
+            Err(skip) => {
+                skip.is_failure() && (self.filter.may_diverge || self.subject.has_reference())
+            }
+        };
+        if is_breakdown && self.findings.breakdowns.len() < BREAKDOWNS_PER_PIECE {
+            self.findings.breakdowns.push(point.into());
+        }
+        match reading {
             Ok(Reading {
                 low, may_diverge, ..
             }) => {
@@ -191,9 +207,10 @@ impl<'s> Gauge<'s> {
         {
             return Ok(reading);
         }
-        let mut allowance = Allowance::new(most, self.deadline);
-        let measured = oracle::measure(self.subject, point, self.metric, &mut allowance);
-        self.oracle_work += allowance.spent;
+        let budget = budget(most, self.deadline);
+        let (measured, work) =
+            counted(|| oracle::measure(self.subject, point, self.metric, &budget));
+        self.oracle_work += work;
         match measured {
             Ok(measured) => Ok(Reading {
                 low: measured.score,
@@ -201,7 +218,7 @@ impl<'s> Gauge<'s> {
                 may_diverge: false,
             }),
             // What was too dear for now is left to the filter.
-            Err(Skip::Unsettled) if allowance.is_spent() && ratio.is_finite() => Ok(reading),
+            Err(Skip::Unsettled) if budget.is_spent() && ratio.is_finite() => Ok(reading),
             Err(skip) => Err(skip),
         }
     }

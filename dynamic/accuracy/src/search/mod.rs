@@ -3,6 +3,9 @@
 //! A few points show what a run costs. Then each cell of the domain is surveyed, and the spots
 //! found compete through tiers: fewer go on to each, with more effort. Every piece of work has its
 //! own seed and counted budget, and results merge in a fixed order, so threads change nothing.
+//!
+//! Dropping the weaker spots while the effort on the others rises is successive halving (Jamieson and
+//! Talwalkar, "Non-stochastic Best Arm Identification and Hyperparameter Optimization", 2016).
 
 mod domain;
 mod exhaustive;
@@ -14,29 +17,22 @@ pub use exhaustive::MAX_EXHAUSTIVE;
 pub use map::{ErrorMap, Ruler};
 
 use crate::filter::used_inputs;
-use crate::oracle::{self, Allowance};
+use crate::oracle;
 use crate::skip::tally;
 use crate::subject::Kind;
-use crate::{Measurement, Metric, Skipped, Subject, Work};
+use crate::tuning::Work;
+use crate::tuning::{
+    BREAKDOWN_WORK, CONFIRMING_WORK, MAX_NODES, PILOT_POINTS, PILOT_WORK, POINTS, SURVEY_SHARE,
+    TIERS, WORK_BOUNDS,
+};
+use crate::tuning::{budget, counted};
+use crate::{Measurement, Metric, Skip, Skipped, Subject};
 use domain::{Cell, Domain, Scale};
 use explorer::Explorer;
 use fastrand::Rng;
+use fpverify_cfa::axis::Key;
 use gauge::{Findings, Gauge, Rigour, Spot};
 use std::time::Instant;
-
-const PILOT_POINTS: usize = 25;
-const PILOT_WORK: Work = 300_000_000;
-/// The points to try for a function of one input, if that is within the bounds on work.
-const POINTS: f64 = 300_000.0;
-const WORK_BOUNDS: [f64; 2] = [3e7, 1e9];
-/// The part of the work that goes into the survey. The tiers share the rest equally.
-const SURVEY_SHARE: f64 = 0.4;
-/// For each tier, how many spots reach it and how many lines start from each.
-const TIERS: [(usize, usize); 4] = [(32, 1), (12, 1), (4, 2), (2, 4)];
-/// The most work on confirming a point.
-const CONFIRMING_WORK: Work = 20_000_000_000;
-/// The most nodes that all threads together hold.
-const MAX_NODES: usize = 1 << 24;
 
 /// What to search for, and how hard.
 #[derive(Clone, Copy, Debug)]
@@ -66,15 +62,19 @@ pub struct Outcome {
     pub skipped: Vec<Skipped>,
     /// The error over the domain, as the filter saw it.
     pub map: ErrorMap,
+    /// Whether most points of a first, even draw have no result although they meet the assumptions.
+    pub is_mostly_skipped: bool,
     /// Whether the deadline ended the search.
     pub is_cut_short: bool,
     /// Whether every point was accounted for, so that none is worse.
     pub is_exhaustive: bool,
 }
 
-/// Finds the point with the worst error.
-pub fn search(subject: &Subject, settings: Settings) -> Outcome {
+/// Finds the point with the worst error. `breakdowns` are points at which the function is known to
+/// fail, or to give a NaN or an infinity.
+pub fn search(subject: &Subject, settings: Settings, breakdowns: &[Vec<Key>]) -> Outcome {
     let mut search = Search::start(subject, settings);
+    search.findings.breakdowns.splice(..0, breakdowns.to_vec());
     search.explore();
     if settings.exhaustive {
         search.exhaust();
@@ -93,6 +93,7 @@ struct Search<'s> {
     cost: f64,
     budget: f64,
     findings: Findings,
+    is_mostly_skipped: bool,
     /// The runners-up, in case the oracle does not confirm the worst point.
     candidates: Vec<Spot>,
 }
@@ -135,6 +136,14 @@ impl<'s> Search<'s> {
             doubts += usize::from(pilot.gauge.oracle_work > before.1);
         }
         let mut gauge = pilot.gauge;
+        // Later points crowd where there is an error to climb, so only these show the share.
+        let measured = costs.iter().filter(|cost| cost.0).count() as u64;
+        let skipped = gauge
+            .findings
+            .skipped
+            .iter()
+            .filter(|it| !matches!(it.reason, Skip::Assumption(_)));
+        let is_mostly_skipped = skipped.map(|it| it.count).sum::<u64>() > measured;
         let needs_oracle = 2 * doubts > costs.len();
         // A point that has no result says little about those that do.
         let has_result = costs.iter().any(|cost| cost.0);
@@ -166,6 +175,7 @@ impl<'s> Search<'s> {
             cost,
             budget: budget * settings.effort,
             findings,
+            is_mostly_skipped,
             candidates: Vec::new(),
         }
     }
@@ -247,6 +257,22 @@ impl<'s> Search<'s> {
         }
     }
 
+    /// The first point at which the function breaks down although the exact run does not.
+    fn confirm_breakdown(&mut self) -> Option<Measurement> {
+        let budget = budget(BREAKDOWN_WORK, self.settings.deadlines[1]);
+        for point in std::mem::take(&mut self.findings.breakdowns) {
+            let skipped = &mut self.findings.skipped;
+            match oracle::measure(self.subject, &point, self.settings.metric, &budget) {
+                Ok(measured) if measured.score.is_infinite() => return Some(measured),
+                Err(skip) if skipped.iter().all(|known| known.reason != skip) => {
+                    tally(skipped, &skip, &point, 1);
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
     /// Has the oracle measure the best points.
     fn conclude(mut self) -> Outcome {
         let Settings {
@@ -254,7 +280,7 @@ impl<'s> Search<'s> {
         } = self.settings;
         let mut spots = vec![self.findings.worst.clone(), self.findings.suspect.clone()];
         spots.append(&mut self.candidates);
-        let (mut worst, mut spent, mut tried) = (None::<Measurement>, 0, Vec::new());
+        let (mut worst, mut spent, mut tried) = (self.confirm_breakdown(), 0, Vec::new());
         for spot in spots.iter().filter(|spot| spot.fitness >= 0.0) {
             let is_beaten = worst
                 .as_ref()
@@ -268,15 +294,17 @@ impl<'s> Search<'s> {
             } else {
                 CONFIRMING_WORK / 2
             };
-            let mut allowance = Allowance::new(most, deadlines[1]);
-            match oracle::measure(self.subject, &spot.point, metric, &mut allowance) {
+            let budget = budget(most, deadlines[1]);
+            let (measured, work) =
+                counted(|| oracle::measure(self.subject, &spot.point, metric, &budget));
+            match measured {
                 Ok(new) if worst.as_ref().is_none_or(|worst| new.score > worst.score) => {
                     worst = Some(new)
                 }
                 Ok(_) => {}
                 Err(skip) => tally(&mut self.findings.skipped, &skip, &spot.point, 1),
             }
-            spent += allowance.spent;
+            spent += work;
         }
         // Tables and room for results would bury the inputs that matter.
         if let Some(worst) = worst.as_mut().filter(|worst| worst.divergence.is_none())
@@ -313,6 +341,7 @@ impl<'s> Search<'s> {
             points,
             skipped,
             map,
+            is_mostly_skipped: self.is_mostly_skipped,
             is_cut_short,
             is_exhaustive: self.settings.exhaustive && is_borne_out && !has_doubts,
         }

@@ -44,7 +44,7 @@ fn pass_through_bits(body: &mut Body, (block, position): (usize, usize)) -> Opti
         (sum, Op::FromBits(sort.format()?), bits),
     ];
     let steps = steps.map(|(dest, op, from)| Instruction {
-        action: super::compute(dest, op, &[Operand::Register(from)]),
+        action: super::code::compute(dest, op, &[Operand::Register(from)]),
         span,
     });
     let after = position + 1;

@@ -1,17 +1,21 @@
 //! The function under study, as a map from a point to some floats.
 
+mod breakdown;
+mod code;
 mod deliberate;
+mod misfit;
 mod outputs;
 mod reference;
 
+pub use misfit::Misfit;
 pub use reference::Reference;
 
 use crate::Skip;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::pass::{self, Content, Entry};
 use fpverify_cfa::{
-    Action, Body, CType, Function, FunctionId, Indeterminate, Instruction, Op, Operand, Program,
-    Properties, RegisterId, RoundingMode, Sites, Sort, Span, Task, TypeId, Value,
+    Action, Body, CType, Function, FunctionId, Indeterminate, Instruction, Operand, Program,
+    Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
 };
 use fpverify_interpreter::{Ending, Machine, Oracle, Origin, Setup, Step, user_span};
 use rustc_hash::FxHashMap;
@@ -62,26 +66,8 @@ pub struct Study<'a> {
     /// The floats to measure, or what they are part of. With none, they are those that the
     /// function returns or, if it returns none, those that it is given in memory.
     pub outputs: &'a [String],
-}
-
-/// Why a study does not fit a function.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Misfit {
-    /// There is nothing to measure.
-    #[error("`{0}` returns no float, and is given none in memory that it could write")]
-    NoFloat(String),
-    /// No output has this name; those are some that there are.
-    #[error("--output {0} names no float that the function leaves, such as: {1}")]
-    NoSuchOutput(String, String),
-    /// The reference is a function of mathematics with this many arguments.
-    #[error("that --reference needs a function that returns a float and takes {0}, and no more")]
-    Operands(usize),
-    /// The reference is a function of another type.
-    #[error(
-        "the --reference must have the function's parameters and result; only floats that are \
-         passed by value may differ, in their precision"
-    )]
-    Signature,
+    /// Whether sums that look as if they are there to round do so in the exact run too.
+    pub keeps_deliberate_rounding: bool,
 }
 
 /// One of the two runs at a point.
@@ -153,7 +139,9 @@ impl Subject {
             subject.reference = Some(subject.program.functions.push(function));
         }
         subject.program.functions[entry.function].body = Some(body);
-        subject.keep_deliberate_rounding();
+        if study.keeps_deliberate_rounding {
+            subject.keep_deliberate_rounding();
+        }
         Ok(subject)
     }
 
@@ -239,14 +227,11 @@ impl Subject {
     /// A run at a point that has not started.
     pub(crate) fn machine(&self, side: Side, point: &[Key]) -> Machine<'_, Feed> {
         let task = Task {
-            program: &self.program,
             entry: self
                 .reference
                 .filter(|_| side == Side::Reference)
                 .unwrap_or(self.entry),
-            properties: self.properties,
-            sites: Sites::ALL,
-            rounding: self.rounding,
+            ..self.task_on(&self.program)
         };
         let setup = Setup {
             record: false,
@@ -301,13 +286,18 @@ impl Oracle for Feed {
     }
 }
 
-/// The values between two ends or, with none, all the finite ones.
-fn axis(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Axis {
-    let key = |value: Value| match sort {
+/// The place of a value on its axis.
+fn key(value: Value, signed: bool) -> Key {
+    match value.sort() {
         Sort::Float(_) => value.ordinal(),
         _ if signed => value.signed(),
         _ => value.bits().try_into().unwrap_or(Key::MAX),
-    };
+    }
+}
+
+/// The values between two ends or, with none, all the finite ones.
+fn axis(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Axis {
+    let key = |value| key(value, signed);
     let [low, high] = match (ends, sort) {
         (Some(ends), _) => ends.map(key),
         (None, Sort::Float(format)) => {
@@ -319,13 +309,4 @@ fn axis(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Axis {
     };
     // From +0 to -0 is a range, though not in the order of keys.
     Axis::between(sort, low.min(high), low.max(high))
-}
-
-fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Action {
-    Action::Compute {
-        dest,
-        op,
-        operands: operands.into(),
-        signed: false,
-    }
 }

@@ -1,10 +1,10 @@
 //! Makes an entry fetch the floats that its call leaves.
 
-use super::reference::signature_of;
+use super::code::{floats_in, signature_of};
 use super::{Kind, Misfit, Output, Role, Subject};
 use fpverify_cfa::{
-    Access, Action, Block, BlockId, Body, CType, FunctionId, Id, Instruction, Operand, RegisterId,
-    Sort, Transfer, TypeId, Types,
+    Access, Action, Block, BlockId, Body, FunctionId, Id, Instruction, Operand, RegisterId, Sort,
+    Transfer,
 };
 
 /// The most outputs that a refusal names.
@@ -119,36 +119,4 @@ impl Subject {
             body.blocks.push(block);
         }
     }
-}
-
-/// The name, sort and bit offset of each float in a value of this type, unions aside.
-pub(super) fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String, Sort, u64)> {
-    let (mut floats, mut pending) = (Vec::new(), vec![(name, ty, 0)]);
-    while let Some((name, ty, offset)) = pending.pop() {
-        let (element, length) = match types[ty] {
-            CType::Array { element, length } => (element, length.unwrap_or(0)),
-            CType::Complex(part) => (part, 2),
-            CType::Float { format, .. } => {
-                floats.push((name, Sort::Float(format), offset));
-                continue;
-            }
-            CType::Record {
-                is_union: false,
-                ref fields,
-                ..
-            } => {
-                pending.extend(fields.iter().rev().map(|field| {
-                    let dot = if field.name.is_empty() { "" } else { "." };
-                    let name = format!("{name}{dot}{}", field.name);
-                    (name, field.ty, offset + field.bit_offset)
-                }));
-                continue;
-            }
-            _ => continue,
-        };
-        let bits = 8 * types.size(element);
-        let part = |index| (format!("{name}[{index}]"), element, offset + index * bits);
-        pending.extend((0..length).rev().map(part));
-    }
-    floats
 }

@@ -1,10 +1,10 @@
 //! An entry that calls another function in place of the one under study.
 
-use super::outputs::floats_in;
-use super::{Misfit, compute};
+use super::code::{compute, floats_in, signature_of};
+use super::misfit::Misfit;
 use fpverify_cfa::{
     Action, Body, CType, Call, FloatOp, Format, FunctionId, Instruction, LibmFunction, Op, Operand,
-    Program, RegisterId, Signature, Sort, TypeId, Types,
+    Program, RegisterId, Sort, TypeId, Types,
 };
 
 /// What gives the right results.
@@ -128,13 +128,6 @@ impl Rewriter<'_> {
             packed: Vec::new(),
         })));
         Ok(dest)
-    }
-}
-
-pub(super) fn signature_of(types: &Types, function: TypeId) -> &Signature {
-    match &types[function] {
-        CType::Function(signature) => signature,
-        other => unreachable!("a function has the type {other:?}"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::libm;
 use super::real::Real;
+use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{
     FloatClass, FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, Value, eval,
 };
@@ -124,6 +125,18 @@ impl Calculator {
         }))
     }
 
+    fn cost(&self, op: FloatOp) -> Work {
+        let length = self.precision.div_ceil(FIRST_PRECISION);
+        match op {
+            FloatOp::Libm(LibmFunction::Lgamma | LibmFunction::Tgamma) => {
+                Work::millis(length * length)
+            }
+            FloatOp::Libm(_) => Work::micros(25 * length * length),
+            FloatOp::Sqrt => Work::micros(5 * length),
+            _ => Work::nanos(500 * length),
+        }
+    }
+
     fn compute(
         &mut self,
         op: FloatOp,
@@ -131,6 +144,7 @@ impl Calculator {
         values: &[Value],
         reals: &[Real],
     ) -> Option<Real> {
+        charge(self.cost(op));
         let (a, b) = (&reals[0], reals.get(1).unwrap_or(&reals[0]));
         let precision = self.precision;
         Some(match op {

@@ -4,10 +4,10 @@ mod branches;
 mod scalars;
 
 use super::{Call, FrameId, Operand, ScalarId, Step, StepId, StepKind, Trace};
-use crate::budget::CpuBudget;
 use crate::runs::finish;
 use crate::source::Source;
 use fpverify_cfa::syntax::StatementId;
+use fpverify_cfa::work::Budget;
 use fpverify_cfa::{
     Action, Block, BlockId, Id, Op, PointerOp, RegisterId, Sort, Span, Task, Terminator, Transfer,
     Value,
@@ -31,7 +31,7 @@ impl Trace {
         source: &Source,
         script: Script,
         length: u64,
-        budget: &CpuBudget,
+        budget: &Budget,
     ) -> Option<Self> {
         let mut machine = Machine::new(task, Setup::default(), script.into_oracle());
         finish(

@@ -1,38 +1,27 @@
 //! Puts the worst point and the map of errors into the terms of a report.
 
-use crate::describe::{input, place};
-use crate::number::show;
-use fpverify_accuracy::{self as accuracy, Explanation, Measurement, Ruler, Subject};
-use fpverify_cfa::axis::Key;
+use super::given::inputs;
+use super::notes::reason;
+use crate::goal::Goal;
+use crate::{Explanation, Measurement, Ruler, Subject};
 use fpverify_cfa::{FloatOp, Program, Span};
-use fpverify_report::Input;
+use fpverify_report::Place;
+use fpverify_report::number::show;
 use fpverify_report::search::{Cancellation, ErrorMap, Magnitude, MapAxis, Share, Worst};
 
 /// The most characters of an expression that are quoted.
 const MAX_QUOTE: usize = 60;
 
-/// Some of the inputs at a point.
-pub(super) fn inputs(
+pub(crate) fn worst(
     subject: &Subject,
-    point: &[Key],
-    positions: impl Iterator<Item = usize>,
-) -> Vec<Input> {
-    let describe = |at: usize| {
-        let accuracy::Input { name, ty, axis, .. } = &subject.inputs[at];
-        input(&subject.program, name, *ty, axis.value(point[at]))
-    };
-    positions.map(describe).collect()
-}
-
-pub(super) fn worst(
-    subject: &Subject,
+    goal: &Goal,
     measured: &Measurement,
     explanation: &Explanation,
     exhaustive: bool,
 ) -> Worst {
     let (program, errors) = (&subject.program, measured.errors);
     let shares = explanation.shares.iter().map(|share| Share {
-        place: place(program, share.span),
+        place: Place::new(program, share.span),
         operation: share.op.map_or("method", operation),
         expression: match share.op {
             Some(_) => quote(program, share.span),
@@ -41,7 +30,7 @@ pub(super) fn worst(
         share: Magnitude(share.fraction),
     });
     let cancellations = explanation.cancellations.iter().map(|sum| Cancellation {
-        place: place(program, sum.span),
+        place: Place::new(program, sum.span),
         operation: operation(sum.op),
         bits: sum.bits,
     });
@@ -51,6 +40,7 @@ pub(super) fn worst(
         inputs: inputs(subject, &measured.point, measured.inputs.iter().copied()),
         output: subject.outputs[measured.output].name.clone(),
         computed: show(measured.computed, true),
+        failure: (measured.failure.as_ref()).map(|skip| reason(subject, goal, skip)),
         exact: measured.exact.to_decimal(digits),
         ulps: Magnitude(errors.ulps),
         relative: errors.relative.map(Magnitude),
@@ -58,7 +48,7 @@ pub(super) fn worst(
         bits: Magnitude(errors.bits()),
         exhaustive,
         precision: measured.precision,
-        divergence: measured.divergence.map(|span| place(program, span)),
+        divergence: measured.divergence.map(|span| Place::new(program, span)),
         shares: shares.collect(),
         cancellations: cancellations.collect(),
     }
@@ -104,9 +94,9 @@ fn quote(program: &Program, span: Span) -> String {
     )
 }
 
-pub(super) fn map(subject: &Subject, measured: &Measurement, map: &accuracy::ErrorMap) -> ErrorMap {
+pub(crate) fn map(subject: &Subject, measured: &Measurement, map: &crate::ErrorMap) -> ErrorMap {
     let axis = |ruler: &Ruler| {
-        let accuracy::Input { name, axis, .. } = &subject.inputs[ruler.input];
+        let crate::Input { name, axis, .. } = &subject.inputs[ruler.input];
         // A range that reaches from zero to a vast number fits no ordinary axis.
         let is_by_place = ruler.is_by_order && (axis.reals.0 <= 0.0 || axis.reals.1.is_infinite());
         let coordinate = |position: f64| match is_by_place {

@@ -1,13 +1,12 @@
 //! What a search could not do, in words.
 
-use super::Goal;
-use super::worst::inputs;
-use crate::Limit;
-use crate::describe::place;
-use fpverify_accuracy::{Explanation, Measurement, Outcome, Skip, Skipped, Subject};
+use super::given::inputs;
+use crate::goal::Goal;
+use crate::{Explanation, Measurement, Outcome, Skip, Skipped, Subject};
+use fpverify_cfa::Span;
 use fpverify_interpreter::Obstacle;
-use fpverify_report::Diagnostic;
 use fpverify_report::html::count;
+use fpverify_report::{Diagnostic, Place};
 
 /// The most inputs of a point that a note names.
 const MAX_INPUTS: usize = 6;
@@ -27,50 +26,63 @@ fn out_of_time() -> Diagnostic {
     note(message, Some("raise --timeout, or narrow the ranges"))
 }
 
-pub(super) fn abandoned(limit: Limit) -> Diagnostic {
-    match limit {
-        Limit::Time | Limit::Work => {
-            note("out of time", Some("raise --timeout, or lower --max-steps"))
-        }
-        Limit::Memory => note(
-            "out of memory",
-            Some("raise --memory, or lower --max-steps or --jobs"),
-        ),
+/// Why an outcome decides nothing, if so.
+pub(crate) fn doubt(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Option<Diagnostic> {
+    let explain = |cause: &Skipped| skipped(subject, goal, cause);
+    // What happens once the assumptions hold says more than that they often fail.
+    let is_notable = |own: &&Skipped| !matches!(own.reason, Skip::Assumption(_));
+    let commonest = (outcome.skipped.iter()).max_by_key(|own| (is_notable(own), own.count));
+    let find = |test: fn(&Skip) -> bool| outcome.skipped.iter().find(|own| test(&own.reason));
+    let doubtful = find(Skip::leaves_doubt);
+    let Some(worst) = &outcome.worst else {
+        return Some(doubtful.or(commonest).map_or_else(out_of_time, explain));
+    };
+    // The worst of a small part of the domain says little of the function.
+    if let Some(most) = doubtful.filter(|it| 2 * it.count > outcome.points) {
+        return Some(explain(most));
+    }
+    let has_limit = !goal.limits.is_empty();
+    match find(if has_limit {
+        Skip::defies_limits
+    } else {
+        Skip::leaves_doubt
+    }) {
+        _ if !has_limit && !goal.exhaustive => None,
+        _ if outcome.is_cut_short => Some(out_of_time()),
+        Some(cause) => Some(explain(cause)),
+        None if goal.exhaustive && !outcome.is_exhaustive => Some(note(
+            "the largest bound on the error was not confirmed",
+            None,
+        )),
+        None if !has_limit => None,
+        None if outcome.is_mostly_skipped => commonest.map(explain),
+        None => dissection(subject, worst),
     }
 }
 
-/// Why an outcome decides nothing, if so. To `is_claim` a bound, every point tried must be known.
-pub(super) fn doubt(
-    subject: &Subject,
-    goal: &Goal,
-    outcome: &Outcome,
-    is_claim: bool,
-) -> Option<Diagnostic> {
-    let doubtful = outcome.skipped.iter().find(|own| own.reason.leaves_doubt());
-    let cause = match (&outcome.worst, doubtful) {
-        // The worst of a small part of the domain says little of the function.
-        (Some(_), Some(doubtful)) if 2 * doubtful.count > outcome.points => Some(doubtful),
-        (Some(_), _) if !is_claim => return None,
-        _ if outcome.is_cut_short && outcome.worst.is_some() => return Some(out_of_time()),
-        (_, Some(doubtful)) => Some(doubtful),
-        (Some(_), None) if goal.exhaustive && !outcome.is_exhaustive => {
-            return Some(note(
-                "the largest bound on the error was not confirmed",
-                None,
-            ));
-        }
-        (Some(_), None) => return None,
-        // What happens once the assumptions hold says more than that they often fail.
-        (None, None) => {
-            let rank = |own: &&Skipped| (!matches!(own.reason, Skip::Assumption(_)), own.count);
-            outcome.skipped.iter().max_by_key(rank)
-        }
-    };
-    Some(cause.map_or_else(out_of_time, |cause| skipped(subject, goal, cause)))
+/// That a limit holds only if some sums are meant to round.
+pub(crate) fn guess(subject: &Subject) -> Diagnostic {
+    let message = "the limit is met only if this sum is meant to round, which is a guess";
+    Diagnostic {
+        place: (subject.deliberate.first()).map(|&span| Place::new(&subject.program, span)),
+        ..note(message, Some(REFERENCE))
+    }
+}
+
+fn dissection(subject: &Subject, measured: &Measurement) -> Option<Diagnostic> {
+    let message = "this reads the bits of an inexact result, which the exact run sees rounded; if a \
+                   float is rebuilt from them, the error found may be too small or too large";
+    Some(Diagnostic {
+        place: Some(Place::new(&subject.program, measured.dissection?)),
+        ..note(
+            message,
+            Some(REFERENCE).filter(|_| !subject.has_reference()),
+        )
+    })
 }
 
 /// The points that were left out, except by the program's own assumptions.
-pub(super) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Vec<Diagnostic> {
+pub(crate) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Vec<Diagnostic> {
     let notable = outcome
         .skipped
         .iter()
@@ -82,7 +94,7 @@ pub(super) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Ve
 }
 
 /// What the right result is taken to be.
-pub(super) fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
+pub(crate) fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
     let mut sentences = vec![match &goal.reference {
         Some(name) => format!("the exact result is that of `{name}`, with nothing rounded"),
         None => "only rounding counts as error: constants and approximations are taken as right, \
@@ -92,7 +104,7 @@ pub(super) fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
     let places = subject
         .deliberate
         .iter()
-        .map(|&span| place(&subject.program, span));
+        .map(|&span| Place::new(&subject.program, span));
     let mut lines: Vec<_> = places
         .map(|at| format!("{}:{}", at.file, at.line))
         .collect();
@@ -107,7 +119,7 @@ pub(super) fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
 }
 
 /// How to read the figures of the worst point.
-pub(super) fn on_worst(
+pub(crate) fn on_worst(
     subject: &Subject,
     measured: &Measurement,
     explanation: &Explanation,
@@ -115,18 +127,7 @@ pub(super) fn on_worst(
     let errors = measured.errors;
     let is_at_zero = errors.is_finite && errors.relative.is_none() && errors.ulps > 0.0;
     let notes = [
-        measured.dissection.map(|span| {
-            let message = "this reads the bits of an inexact result, which the exact run sees \
-                           rounded; if a float is rebuilt from them, the error found may be too \
-                           small or too large";
-            Diagnostic {
-                place: Some(place(&subject.program, span)),
-                ..note(
-                    message,
-                    Some(REFERENCE).filter(|_| !subject.has_reference()),
-                )
-            }
-        }),
+        dissection(subject, measured),
         is_at_zero.then(|| {
             let message = "the exact result is zero, so relative error has no meaning, and a ULP \
                            is the least subnormal number";
@@ -148,9 +149,10 @@ pub(super) fn on_worst(
     notes.into_iter().flatten().collect()
 }
 
-fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
+/// What happens at a point that has no result.
+pub(crate) fn reason(subject: &Subject, goal: &Goal, skip: &Skip) -> Diagnostic {
     let ranges = Some("narrow the ranges, or verify the function with the same options");
-    let (what, span, help) = match &skipped.reason {
+    let (what, span, help): (String, Option<Span>, _) = match skip {
         Skip::Assumption(span) => (
             "this assumption is false".into(),
             Some(*span),
@@ -194,6 +196,13 @@ fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
             Some(REFERENCE).filter(|_| !subject.has_reference()),
         ),
     };
+    Diagnostic {
+        place: span.map(|span| Place::new(&subject.program, span)),
+        ..note(&what, help)
+    }
+}
+
+fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
     let given = inputs(
         subject,
         &skipped.point,
@@ -209,12 +218,9 @@ fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
         ""
     };
     let points = count(skipped.count as usize, "point");
-    let message = match example.is_empty() {
-        true => what,
-        false => format!("{what} ({points} skipped, such as {example})"),
-    };
-    Diagnostic {
-        place: span.map(|span| place(&subject.program, span)),
-        ..note(&message, help)
+    let mut note = reason(subject, goal, &skipped.reason);
+    if !example.is_empty() {
+        note.message += &format!(" ({points} skipped, such as {example})");
     }
+    note
 }

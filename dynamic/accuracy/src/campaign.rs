@@ -1,0 +1,119 @@
+//! One search for each metric that a goal names, and what they come to together.
+
+use crate::describe::{notes, worst};
+use crate::goal::Goal;
+use crate::search::{Outcome, Settings, search};
+use crate::tuning::TIME_SHARES;
+use crate::{Metric, Subject, explain};
+use fpverify_cfa::axis::Key;
+use fpverify_report::Diagnostic;
+use fpverify_report::search::{ErrorLimit, Magnitude, Search, Status};
+use std::time::Instant;
+
+/// The searches for one goal.
+#[derive(Clone, Copy, Debug)]
+pub struct Campaign<'a> {
+    /// What to search for.
+    pub goal: &'a Goal,
+    /// Points at which the function is known to fail, or to give a NaN or an infinity.
+    pub breakdowns: &'a [Vec<Key>],
+    /// Where all random choices come from.
+    pub seed: u64,
+    /// The most threads.
+    pub jobs: usize,
+    /// When everything must be done.
+    pub deadline: Instant,
+}
+
+impl Campaign<'_> {
+    /// Searches a function. If a limit is exceeded, the result is about that limit's metric.
+    pub fn assess(&self, subject: &Subject) -> Search {
+        let (goal, outcomes) = (self.goal, self.search(subject));
+        let exceeded = outcomes.iter().find(|own| self.exceeds(own));
+        let mut doubts = (outcomes.iter()).filter_map(|own| notes::doubt(subject, goal, &own.1));
+        let reason = doubts.next().filter(|_| exceeded.is_none());
+        let (metric, outcome) = exceeded.unwrap_or(&outcomes[0]);
+        let mut result = Search {
+            metric: metric.name(),
+            status: match (exceeded, &reason) {
+                (Some(_), _) => Status::Beyond,
+                (None, Some(_)) => Status::Unknown,
+                (None, None) if goal.limits.is_empty() => Status::Measured,
+                (None, None) => Status::Within,
+            },
+            limits: outcomes.iter().filter_map(|own| self.judge(own)).collect(),
+            points: outcome.points,
+            assumptions: notes::on_truth(subject, goal),
+            sources: subject.program.sources.iter().map(Into::into).collect(),
+            ..Search::default()
+        };
+        if let Some(measured) = &outcome.worst {
+            let explanation = explain(subject, measured, self.after(TIME_SHARES[0]));
+            result.notes = notes::on_worst(subject, measured, &explanation);
+            let is_exhaustive = outcome.is_exhaustive;
+            result.worst = Some(worst::worst(
+                subject,
+                goal,
+                measured,
+                &explanation,
+                is_exhaustive,
+            ));
+            result.map = worst::map(subject, measured, &outcome.map);
+        }
+        result
+            .notes
+            .extend(notes::on_search(subject, goal, outcome));
+        result.notes.retain(|note| Some(note) != reason.as_ref());
+        Search { reason, ..result }
+    }
+
+    /// Why limits that `guessed` meets are in doubt, if they are. `literal` is the same function with
+    /// no sum taken to round on purpose.
+    pub fn doubt_guess(&self, guessed: &Subject, literal: &Subject) -> Option<Diagnostic> {
+        let is_unmet = |own: &(Metric, Outcome)| {
+            self.exceeds(own) || notes::doubt(literal, self.goal, &own.1).is_some()
+        };
+        (self.search(literal).iter().any(is_unmet)).then(|| notes::guess(guessed))
+    }
+
+    fn search(&self, subject: &Subject) -> Vec<(Metric, Outcome)> {
+        let goal = self.goal;
+        let limited = goal.limits.iter().map(|limit| limit.0);
+        let mut metrics = vec![goal.metric];
+        metrics.extend(limited.filter(|&own| own != goal.metric));
+        let one = |(done, &metric): (usize, &Metric)| {
+            let left = (metrics.len() - done) as f64;
+            let settings = Settings {
+                metric,
+                effort: goal.effort,
+                exhaustive: goal.exhaustive,
+                seed: self.seed,
+                jobs: self.jobs,
+                deadlines: TIME_SHARES.map(|share| self.after(share / left)),
+            };
+            (metric, search(subject, settings, self.breakdowns))
+        };
+        metrics.iter().enumerate().map(one).collect()
+    }
+
+    /// The moment after this share of the time that is left.
+    fn after(&self, share: f64) -> Instant {
+        let now = Instant::now();
+        now + self.deadline.saturating_duration_since(now).mul_f64(share)
+    }
+
+    fn judge(&self, (metric, outcome): &(Metric, Outcome)) -> Option<ErrorLimit> {
+        let &(_, limit) = self.goal.limits.iter().find(|limit| limit.0 == *metric)?;
+        let found = outcome.worst.as_ref().map(|worst| worst.score);
+        Some(ErrorLimit {
+            metric: metric.name(),
+            limit,
+            found: found.map(Magnitude),
+            exceeded: found.is_some_and(|found| found > limit),
+        })
+    }
+
+    fn exceeds(&self, own: &(Metric, Outcome)) -> bool {
+        self.judge(own).is_some_and(|limit| limit.exceeded)
+    }
+}

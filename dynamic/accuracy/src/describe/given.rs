@@ -1,0 +1,18 @@
+//! The inputs of a point, as a report shows them.
+
+use crate::subject::{self, Subject};
+use fpverify_cfa::axis::Key;
+use fpverify_report::Input;
+
+/// Some of the inputs at a point.
+pub(super) fn inputs(
+    subject: &Subject,
+    point: &[Key],
+    positions: impl Iterator<Item = usize>,
+) -> Vec<Input> {
+    let describe = |at: usize| {
+        let subject::Input { name, ty, axis, .. } = &subject.inputs[at];
+        Input::new(&subject.program, name, *ty, axis.value(point[at]))
+    };
+    positions.map(describe).collect()
+}

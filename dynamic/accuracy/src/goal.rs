@@ -1,0 +1,22 @@
+//! What the user asks of a search.
+
+use crate::Metric;
+
+/// What to search for.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    /// What to maximize.
+    pub metric: Metric,
+    /// The most that the error may be. Each of these metrics gets a search too.
+    pub limits: Vec<(Metric, f64)>,
+    /// The function that gives the right results: one of `math.h`, or else of the program.
+    pub reference: Option<String>,
+    /// The floats to measure, or what they are part of; if empty, the function's results.
+    pub outputs: Vec<String>,
+    /// Whether to try every point.
+    pub exhaustive: bool,
+    /// A factor on the work.
+    pub effort: f64,
+    /// The most instructions of one run.
+    pub max_steps: u64,
+}

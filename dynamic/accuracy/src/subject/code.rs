@@ -1,0 +1,52 @@
+//! Small pieces for reading types and writing instructions.
+
+use fpverify_cfa::{Action, CType, Op, Operand, RegisterId, Signature, Sort, TypeId, Types};
+
+/// An operation that is not on signed integers.
+pub(super) fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Action {
+    Action::Compute {
+        dest,
+        op,
+        operands: operands.into(),
+        signed: false,
+    }
+}
+
+pub(super) fn signature_of(types: &Types, function: TypeId) -> &Signature {
+    match &types[function] {
+        CType::Function(signature) => signature,
+        other => unreachable!("a function has the type {other:?}"),
+    }
+}
+
+/// The name, sort and bit offset of each float in a value of this type, unions aside.
+pub(super) fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String, Sort, u64)> {
+    let (mut floats, mut pending) = (Vec::new(), vec![(name, ty, 0)]);
+    while let Some((name, ty, offset)) = pending.pop() {
+        let (element, length) = match types[ty] {
+            CType::Array { element, length } => (element, length.unwrap_or(0)),
+            CType::Complex(part) => (part, 2),
+            CType::Float { format, .. } => {
+                floats.push((name, Sort::Float(format), offset));
+                continue;
+            }
+            CType::Record {
+                is_union: false,
+                ref fields,
+                ..
+            } => {
+                pending.extend(fields.iter().rev().map(|field| {
+                    let dot = if field.name.is_empty() { "" } else { "." };
+                    let name = format!("{name}{dot}{}", field.name);
+                    (name, field.ty, offset + field.bit_offset)
+                }));
+                continue;
+            }
+            _ => continue,
+        };
+        let bits = 8 * types.size(element);
+        let part = |index| (format!("{name}[{index}]"), element, offset + index * bits);
+        pending.extend((0..length).rev().map(part));
+    }
+    floats
+}

@@ -1,0 +1,55 @@
+//! The numbers that steer the search, and what each does. None affects a reported error.
+
+use fpverify_cfa::work::{self, Allowance, Budget};
+use std::time::Instant;
+
+/// Counted work, in nanoseconds. The filter takes so little for a point that it keeps its own count.
+pub(crate) type Work = u64;
+
+/// So much work for the oracle, from now on.
+pub(crate) fn budget(most: Work, deadline: Instant) -> Budget {
+    let (work, deadline) = (work::Work::nanos(most), Some(deadline));
+    Allowance { work, deadline }.start()
+}
+
+/// Does something, and tells the work that it was charged.
+pub(crate) fn counted<T>(action: impl FnOnce() -> T) -> (T, Work) {
+    let (result, work) = work::measure(action);
+    (result, (work.as_seconds() * 1e9) as Work)
+}
+
+/// The parts of the time left that go into searching, and into that and confirming.
+pub(crate) const TIME_SHARES: [f64; 2] = [0.8, 0.95];
+/// How many points are tried first, to learn what one costs.
+pub(crate) const PILOT_POINTS: usize = 25;
+/// The most work on those.
+pub(crate) const PILOT_WORK: Work = 300_000_000;
+/// The points to try for a function of one input. More inputs get more, by the root of their number.
+pub(crate) const POINTS: f64 = 300_000.0;
+/// The least and the most work of a search, whatever those points would take.
+pub(crate) const WORK_BOUNDS: [f64; 2] = [3e7, 1e9];
+/// The part of the work that goes into the survey. The tiers share the rest equally.
+pub(crate) const SURVEY_SHARE: f64 = 0.4;
+/// For each tier, how many spots reach it and how many climbs start from each.
+pub(crate) const TIERS: [(usize, usize); 4] = [(32, 1), (12, 1), (4, 2), (2, 4)];
+/// The most steps of the secant method towards one zero.
+pub(crate) const MAX_SECANT_STEPS: u32 = 64;
+/// The most work on confirming the worst point.
+pub(crate) const CONFIRMING_WORK: Work = 20_000_000_000;
+/// The most points that are kept for the oracle because the function fails there, or gives a NaN
+/// or an infinity.
+pub(crate) const MAX_BREAKDOWNS: usize = 48;
+/// How many of them one piece of work may add.
+pub(crate) const BREAKDOWNS_PER_PIECE: usize = 2;
+/// The most work of the oracle on all of them.
+pub(crate) const BREAKDOWN_WORK: Work = 3_000_000_000;
+/// The most nodes of recorded paths that all threads together hold.
+pub(crate) const MAX_NODES: usize = 1 << 24;
+/// The work around each point, and for each of its coordinates.
+pub(crate) const POINT_WORK: [Work; 2] = [60, 4];
+/// The work between two looks at the deadline.
+pub(crate) const CLOCK_WORK: Work = 1_000_000;
+/// The work of one piece of an exhaustive search.
+pub(crate) const PIECE_WORK: f64 = 2e7;
+/// How many pieces are done between two updates of the worst score.
+pub(crate) const WAVE: usize = 128;
