@@ -17,6 +17,7 @@ mod print;
 mod program;
 mod property;
 pub mod range;
+pub mod sample;
 mod source;
 pub mod syntax;
 mod target;

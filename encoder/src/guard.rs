@@ -1,5 +1,6 @@
 //! Path conditions, as a tree in which each path extends the one that it branched from.
 
+use crate::tuning::paths::MAX_CHAIN;
 use crate::{Term, Terms};
 use fpverify_cfa::{IdVec, define_id};
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ define_id!(
 );
 
 #[derive(Clone, Copy, Debug)]
-struct Step {
+struct Link {
     parent: Guard,
     /// What this adds to the parent.
     condition: Term,
@@ -20,10 +21,7 @@ struct Step {
 
 /// Every path condition of one encoding.
 #[derive(Clone, Debug)]
-pub(crate) struct Guards(IdVec<Guard, Step>);
-
-/// Up to this many paths that leave one after another are merged one after another.
-const MAX_CHAIN: usize = 32;
+pub(crate) struct Guards(IdVec<Guard, Link>);
 
 /// Items still to be merged: the last of `cases` whose condition holds, or else `otherwise`.
 struct Choice<T> {
@@ -89,7 +87,7 @@ impl Guards {
     pub(crate) fn new(terms: &Terms) -> Self {
         let truth = terms.truth(true);
         Self(
-            vec![Step {
+            vec![Link {
                 parent: Guard::default(),
                 condition: truth,
                 whole: truth,
@@ -107,7 +105,7 @@ impl Guards {
             return parent;
         }
         let whole = terms.and(self.term(parent), condition);
-        self.0.push(Step {
+        self.0.push(Link {
             parent,
             condition,
             whole,
@@ -164,7 +162,7 @@ impl Guards {
                 let item = item.merged(terms, &mut merge);
                 return Some((self.extend(terms, node, below), item));
             }
-            let Step {
+            let Link {
                 parent, condition, ..
             } = self.0[node];
             let below = terms.and(condition, below);

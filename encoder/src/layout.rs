@@ -1,7 +1,8 @@
 //! The order in which a function's blocks are executed symbolically.
 //!
-//! It is a weak topological order: every edge goes forward, except those to the head of a loop
-//! that contains them. Any graph has one, so loops made of `goto` need nothing special.
+//! It is a weak topological order (Bourdoncle, "Efficient chaotic iteration strategies with widenings",
+//! 1993): every edge goes forward, except those to the head of a loop that contains them. Any graph
+//! has one, so loops made of `goto` need nothing special.
 
 use fpverify_cfa::{Action, BlockId, Body, Id, IdVec, Operand, RegisterId, Span};
 use petgraph::algo::kosaraju_scc;

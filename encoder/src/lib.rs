@@ -8,9 +8,12 @@ mod facts;
 mod guard;
 mod layout;
 mod memory;
+#[cfg(any(test, feature = "random"))]
+pub mod random;
 mod symex;
 mod term;
 mod trie;
+mod tuning;
 
 pub use encoding::{
     Deposit, Encoding, Failure, FailureKind, LoopSummary, LoopVariable, Pool, PoolId, Readings,

@@ -1,14 +1,12 @@
 //! What a goal plainly demands of its variables.
 
 use crate::Query;
+use crate::tuning::search::LARGEST_ASSUMPTION;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Id, IdVec};
 use fpverify_domains::{Literal, Propagator, Shape};
 use fpverify_encoder::Term;
 use rustc_hash::FxHashSet;
-
-/// A conjunct of more operations than this is rarely an assumption, and is slow to narrow by.
-const LARGEST_ASSUMPTION: u16 = 200;
 
 /// The literals that the goal forces.
 pub(crate) fn conjuncts(query: &Query) -> Vec<Literal> {

@@ -214,6 +214,17 @@ pub(crate) mod sat {
     pub const CACHED_CLAUSES: f64 = 2e6;
     /// That of what varisat does for one byte of its proof.
     pub const VARISAT_BYTE: Work = Work::nanos(700);
+
+    /// A query with fewer gates in its arithmetic than this is cheaper to solve at once.
+    pub const WORTHWHILE_GATES: u64 = 20_000;
+    /// Each refinement starts the solver afresh, so the last one builds everything.
+    pub const MAX_REFINEMENTS: usize = 4;
+    /// Past this many gates or terms, a solver would need gigabytes.
+    pub const MAX_SIZE: usize = 3_000_000;
+    /// With fewer comparisons of a selected float there is little to gain, and with more floats to
+    /// rank, little hope.
+    pub const MIN_COMPARISONS: usize = 4;
+    pub const MAX_RANKED: usize = 64;
 }
 
 /// `search`.
@@ -222,16 +233,85 @@ pub(crate) mod search {
 
     /// The work of choosing one coordinate of one point.
     pub const COORDINATE: Work = Work::nanos(60);
-    /// That of measuring how far one comparison is from its wanted outcome, in a whole batch.
+    /// That of measuring how far one comparison is from its wanted outcome, in a whole generation.
     pub const DISTANCE: Work = Work::nanos(300);
+
+    /// Most bugs show in these first generations of samples, before descent is worth setting up.
+    pub const OPENING_GENERATIONS: u64 = 4;
+    /// After them, one generation in this many is of samples.
+    pub const SAMPLING_PERIOD: u64 = 3;
+    /// A generation of more variables than this would take too much memory.
+    pub const MOST_VARIABLES: usize = 100_000;
+    /// Beyond this many, the parts of a goal are only true or false.
+    pub const MOST_PARTS: usize = 20_000;
+    /// How many selections deep a comparison with a constant is split into cases.
+    pub const DEEPEST_CASE: u32 = 3;
+    /// The most operations between a comparison and the variable that it is solved for.
+    pub const DEEPEST_PROJECTION: usize = 6;
+    /// The roundings of a coordinate that are tried side by side.
+    pub const TIDYING_ATTEMPTS: usize = 16;
+    /// Tidying stops after about this much work.
+    pub const TIDYING_NANOSECONDS: f64 = 500_000.0;
+    /// A conjunct of more operations than this is rarely an assumption, and is slow to narrow by.
+    pub const LARGEST_ASSUMPTION: u16 = 200;
 }
 
 /// `invariants`.
 pub(crate) mod invariants {
     use fpverify_cfa::work::Work;
+    use std::ops::RangeInclusive;
 
     /// The work on a case for each of its terms, apart from ranges: copying it, looking for a split.
     pub const CASE_TERM: Work = Work::nanos(150);
     /// That of making linear forms, for each term.
     pub const LINEAR_TERM: Work = Work::nanos(250);
+
+    /// No larger encoding is analysed: every case holds a range for each term.
+    pub const MAX_TERMS: usize = 200_000;
+    /// The parts of several invariants are told apart up to this many combinations.
+    pub const MAX_COMBINATIONS: usize = 256;
+    /// The most ranges that the cases of one search may hold together.
+    pub const MAX_RANGES: usize = 1 << 20;
+    /// An integer factor with at most this many values is taken value by value.
+    pub const FEW_VALUES: u128 = 16;
+    /// The most iterations that narrow an invariant.
+    pub const NARROWINGS: usize = 4;
+    /// A counted loop is followed for this many iterations between two leaps.
+    pub const STEPS_BETWEEN_LEAPS: u64 = 4;
+    /// The shortest leap, in iterations. A loop with few times more is followed one by one.
+    pub const SHORTEST_LEAP: u64 = 64;
+    /// No leap is longer than this share of all iterations.
+    pub const LEAPS_AT_LEAST: u64 = 32;
+    /// By how much of its width a range of floats is widened each time, before it is given up.
+    pub const LEAPS: [f64; 10] = [1e-3, 0.125, 1.0, 1.0, 3.0, 3.0, 7.0, 31.0, 1e3, 1e9];
+    /// A range of floats leaps at every third growth, so that the values that copy it can catch up.
+    pub const PERIOD: u32 = 3;
+    /// How often one range may stop at a threshold.
+    pub const MAX_STOPS: u32 = 16;
+    /// The most comparisons that are tried as invariants of one loop.
+    pub const MAX_CANDIDATES: usize = 12;
+    /// The numbers of values that make an integer a flag.
+    pub const FLAG: RangeInclusive<u128> = 2..=4;
+    /// Those that make it a phase, such as the count of a timer or a position in a ring buffer.
+    pub const PHASE: RangeInclusive<u128> = 5..=256;
+    /// The most parts that several flags together may make.
+    pub const MAX_PARTS: u128 = 32;
+    /// The most flags of a loop that are tried alone.
+    pub const MAX_FLAGS: usize = 12;
+}
+
+/// The SIMD evaluator. The work of each kind of instruction is in its compiler, `simd/tape.rs`.
+pub(crate) mod simd {
+    use fpverify_cfa::work::Work;
+
+    /// The registers should fit the first-level cache.
+    pub const CACHE_BYTES: usize = 24 << 10;
+    /// The work between two looks at the budget.
+    pub const NANOSECONDS_PER_LOOK: f64 = 10_000.0;
+    /// What a product, quotient or root of a subnormal number takes in addition.
+    pub const SUBNORMAL_PENALTY: Work = Work::nanos(4);
+    /// The work of starting a step, however few lanes it has.
+    pub const STEP: Work = Work::nanos(10);
+    /// The work of compiling one term.
+    pub const COMPILING: Work = Work::nanos(250);
 }

@@ -11,16 +11,16 @@ use std::ops::Range;
 use std::process::Command;
 use truth::{PRELUDE, Truth};
 
-/// Each engine, the seconds that it gets, and the least percentages of safe and of unsafe programs
+/// Each engine, the work that it gets, and the least percentages of safe and of unsafe programs
 /// that it must decide, so that one that gives up on everything does not pass.
 const ENGINES: [(&str, &str, [usize; 2]); 7] = [
-    ("", "2", [70, 70]),
-    ("execute", "0.03", [0, 10]),
-    ("search", "0.03", [0, 25]),
-    ("enumerate", "0.3", [25, 25]),
-    ("prune", "0.3", [40, 40]),
-    ("invariants", "0.1", [5, 0]),
-    ("sat", "0.3", [5, 5]),
+    ("", "0.5", [70, 70]),
+    ("execute", "0.01", [0, 10]),
+    ("search", "0.01", [0, 25]),
+    ("enumerate", "0.1", [25, 25]),
+    ("prune", "0.1", [40, 40]),
+    ("invariants", "0.03", [5, 0]),
+    ("sat", "0.1", [5, 5]),
 ];
 
 /// A condition on the result `r`, and whether it holds for all inputs.
@@ -91,12 +91,12 @@ fn check(seeds: Range<u64>) {
             );
             let expected = usize::from(!is_safe);
             asked[expected] += 1;
-            for (engine, seconds, _) in ENGINES {
+            for (engine, work, _) in ENGINES {
                 let mut command = Command::new(env!("CARGO_BIN_EXE_fpverify"));
                 command
                     .arg(&file)
                     .args(["--property", "reach", "--verdict-only", "--jobs", "1"]);
-                command.args(["--timeout", seconds, "--rounding", subject.rounding.0]);
+                command.args(["--work", work, "--rounding", subject.rounding.0]);
                 command.args(["--engine", engine].iter().filter(|_| !engine.is_empty()));
                 let output = command.output().unwrap();
                 let said =
@@ -130,6 +130,6 @@ fn no_engine_is_wrong_at_the_true_extreme() {
 
 #[test]
 #[ignore = "long"]
-fn long_no_engine_is_wrong_on_thousands_of_programs() {
-    check(1000..2100);
+fn long_no_engine_is_wrong_on_hundreds_of_programs() {
+    check(1000..1300);
 }

@@ -2,7 +2,7 @@
 //! every way, and finds the greatest value that they observe. A check that this value fails must
 //! not be proved; one that it just passes often is.
 
-use crate::proves;
+use crate::{allowance, fail_to_prove, work_of_proof};
 use fastrand::Rng;
 use std::ops::Range;
 use std::process::Command;
@@ -26,6 +26,9 @@ const HELPERS: &str = "
 static void damp(float *p, float by) { while (coin()) *p = *p * 0.5f + by; }
 static float limit(float value) { if (value > 3) return 3; return value < -3 ? -3 : value; }
 ";
+
+/// The work for a bound that may or may not hold.
+const LIMIT: f64 = 0.05;
 
 struct Writer {
     random: Rng,
@@ -184,15 +187,12 @@ static void observe(float value) {{ if (value {beyond} {most}f) reach_error(); }
                 subject(seed)
             )
         };
+        let twin = work_of_proof(&program(">"), LIMIT);
         // With no value observed, the bound is not one that a run reaches.
         if !most.starts_with("-0x1.93e594p+99") {
-            assert!(
-                !proves(&program(">="), "0.1"),
-                "seed {seed}:\n{}",
-                program(">=")
-            );
+            fail_to_prove(&program(">="), twin.map_or(LIMIT, allowance));
         }
-        proved += u64::from(proves(&program(">"), "0.1"));
+        proved += u64::from(twin.is_some());
     }
     println!("{proved} bounds of {seeds:?} are proved");
     assert!(

@@ -1,17 +1,14 @@
 //! One safe program of each kind, and small changes that make it unsafe.
 
-use crate::{PRELUDE, proves};
+use crate::{PRELUDE, fail_to_prove, prove};
 
 /// The body of `main` must be proved, and must not be after any one of the replacements.
 fn check(body: &str, bugs: &[(&str, &str)]) {
     let program = |body: &str| format!("{PRELUDE}int main(void) {{ {body} }}\n");
-    assert!(proves(&program(body), "60"), "not proved:\n{body}");
+    let work = prove(&program(body));
     for (old, new) in bugs {
         assert!(body.contains(old));
-        assert!(
-            !proves(&program(&body.replace(old, new)), "0.25"),
-            "proved with `{new}`:\n{body}"
-        );
+        fail_to_prove(&program(&body.replace(old, new)), work);
     }
 }
 

@@ -1,6 +1,6 @@
 //! A large array in one object with other scalars: its pool must neither swallow them nor spare them.
 
-use crate::{PRELUDE, proves};
+use crate::{PRELUDE, fail_to_prove, prove};
 
 /// A delay line that runs for ever, with some members before and after its samples.
 fn delay_line(element: &str, members: &str, wrap: &str, step: &str, claim: &str) -> String {
@@ -31,12 +31,13 @@ fn a_ring_buffer_is_proved_with_its_index_beside_it() {
         let claim = "level >= 0 && level <= 1.5 && line.count <= 5000";
         let step = "if (line.count < 5000) line.count++";
         let program = delay_line(element, ".head = 7", "2000", step, claim);
-        assert!(proves(&program, "60"), "{element}");
+        prove(&program);
     }
 }
 
 #[test]
 fn what_happens_to_members_and_elements_is_not_missed() {
+    let work = prove(&delay_line("float", "", "2000", "", "level <= 1.5"));
     for (members, wrap, step, claim) in [
         ("", "2000", "", "level <= 1.4"),
         ("", "2000", "", "line.head < 1999"),
@@ -61,6 +62,6 @@ fn what_happens_to_members_and_elements_is_not_missed() {
         ("", "2005", "line.gain = 0", "line.out == &level"),
     ] {
         let program = delay_line("float", members, wrap, step, claim);
-        assert!(!proves(&program, "0.2"), "`{claim}` is proved");
+        fail_to_prove(&program, work);
     }
 }

@@ -1,7 +1,7 @@
 //! Every kind of state that a loop can change must be part of its summary. Each of these programs
 //! fails, but only after many iterations.
 
-use crate::{PRELUDE, proves};
+use crate::{PRELUDE, fail_to_prove, prove};
 
 const DECLARATIONS: &str = "
 void *malloc(unsigned long), free(void *), *memcpy(void *, const void *, unsigned long);
@@ -76,8 +76,7 @@ fn late_changes_are_not_missed() {
             let body = format!("{declared} int i = 0; while (coin()) if (++i == 1000) {change};");
             format!("{PRELUDE}{DECLARATIONS}int main(void) {{ {body} check({claim}); }}\n")
         };
-        assert!(!proves(&program(change), "0.1"), "`{change}` is missed");
-        assert!(proves(&program(""), "60"), "`{claim}` is not proved");
+        fail_to_prove(&program(change), prove(&program("")));
     }
 }
 
@@ -93,7 +92,6 @@ fn a_pseudo_denormal_is_not_missed() {
             let body = format!("{declared} int i = 0; while (coin()) if (++i == 1000) {change};");
             format!("{PRELUDE}int main(void) {{ {union} {body} check({claim}); }}\n")
         };
-        assert!(!proves(&program(change), "5"), "`{claim}` is proved");
-        assert!(proves(&program(""), "60"), "`{claim}` is not proved");
+        fail_to_prove(&program(change), prove(&program("")));
     }
 }

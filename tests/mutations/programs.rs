@@ -55,7 +55,10 @@ pub fn is_verified(request: Request) -> bool {
         ..request
     };
     request.solver.jobs = 1;
-    match fpverify::verify(&request, &Monitor::new(Duration::from_millis(8))) {
+    match fpverify::verify(
+        &request,
+        &Monitor::new(Duration::MAX).with_work(fpverify::Work::millis(3)),
+    ) {
         Ok(result) => !(render_verification(&result) + &to_json(&result)).is_empty(),
         Err(error) => render_error(&error.diagnostic()).is_empty(),
     }
@@ -65,7 +68,7 @@ pub fn is_verified(request: Request) -> bool {
 fn is_explained(mut request: Request) -> bool {
     request.solver.jobs = 1;
     request.localization.time = Duration::from_millis(60);
-    let monitor = Monitor::new(Duration::from_millis(150));
+    let monitor = Monitor::new(Duration::MAX).with_work(fpverify::Work::millis(50));
     fpverify::verify(&request, &monitor).is_ok_and(|result| {
         let page = verification_page(&result, &monitor.backdrop(&result));
         !(page + &to_sarif(&result) + &render_verification(&result)).is_empty()

@@ -3,17 +3,12 @@
 mod progression;
 
 use crate::trie::Trie;
+use crate::tuning::paths::{MAX_NARROWED, REFRESHED_DEPTH};
 use crate::{Node, Term, Terms};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
 use fpverify_cfa::{Id, Op, RoundingMode};
 use smallvec::SmallVec;
 use std::rc::Rc;
-
-/// How many terms one condition may narrow. The engines do the rest.
-const MAX_NARROWED: usize = 256;
-
-/// How far below a term its range is worked out again.
-const REFRESHED_DEPTH: u8 = 3;
 
 /// How far the encoder uses ranges to decide branches and checks, and to bound indices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,12 +1,10 @@
 //! The values that an offset or a size can take, as an arithmetic progression.
 
 use super::Facts;
+use crate::tuning::paths::MAX_DEPTH;
 use crate::{Node, Term, Terms};
 use fpverify_cfa::Op;
 use num_integer::Integer;
-
-/// How deep into an offset its element size is looked for.
-const MAX_DEPTH: u8 = 6;
 
 /// The numbers that are `residue` plus a multiple of `modulus`, which may be zero.
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 //! exists only once the program looks at it.
 
 use super::{Datum, Memory, ObjectId, Objects, Role};
+use crate::tuning::memory::{MAX_SEARCHED, MAX_SPLITS};
 use crate::{Node, Term, Terms};
 use fpverify_cfa::{Id, Op, Placement};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,10 +10,6 @@ use std::collections::BTreeSet;
 
 /// No object lies in the first page.
 const PAGE: u64 = 4096;
-/// How many terms of an integer are searched for the address that it was made from.
-const MAX_SEARCHED: usize = 256;
-/// How many nested choices between the addresses of different objects are told apart.
-const MAX_SPLITS: u8 = 6;
 
 /// The objects that a pointer can belong to.
 pub(crate) fn targets(terms: &Terms, pointer: Datum) -> Vec<ObjectId> {

@@ -1,12 +1,9 @@
 //! Reading and writing at an offset that depends on the inputs.
 
 use super::{Cell, Content, Memory, ObjectId, Objects};
+use crate::tuning::memory::MAX_SPELLED_OUT;
 use crate::{Term, Terms};
 use fpverify_cfa::{Op, Sort};
-
-/// Up to this many possible offsets, each is spelled out. Beyond it a write goes to the object's
-/// log, and a read tells apart only the offsets at which something was stored.
-const MAX_SPELLED_OUT: u64 = 256;
 
 /// Where in an object an access can be, given that it is in bounds.
 #[derive(Clone, Copy, Debug)]

@@ -5,16 +5,12 @@
 
 use super::cells::Cells;
 use super::{Content, ObjectId, Objects, Offsets};
+use crate::tuning::memory::{MAX_KEPT, SMALL};
 use crate::{Term, Terms};
 use fpverify_cfa::{Op, Sort, Span};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-
-/// The most elements of one object that are kept out of its pool.
-const MAX_KEPT: usize = 64;
-/// No object of up to this many bytes has a pool.
-const SMALL: u128 = 256;
 
 /// The elements of an object that are not in its pool. It only grows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! Calls and returns. Every call is executed in place.
 
-use super::loops::UNDECIDED_COST;
 use super::path::{Path, Registers};
 use super::{Cursor, Encoder, Ended, Frame};
 use crate::guard::Guard;
 use crate::layout::Layout;
 use crate::memory::{Datum, ObjectId, Role, targets};
+use crate::tuning::loops::UNDECIDED_COST;
 use fpverify_cfa::{Body, Call, Check, FunctionId, Sort, Span, Transfer};
 use std::rc::Rc;
 

@@ -10,12 +10,10 @@ use super::{Beyond, Encoder};
 use crate::Term;
 use crate::facts::Ranges;
 use crate::memory::{Cell, ObjectId, Offsets, in_step};
+use crate::tuning::memory::SHORT_LOG;
 use fpverify_cfa::Sort;
 use fpverify_cfa::range::Range;
 use rustc_hash::FxHashMap;
-
-/// A log of up to this many writes is read exactly.
-const SHORT_LOG: usize = 64;
 
 #[derive(Clone, Default)]
 pub(super) struct Estimates {

@@ -5,17 +5,9 @@ use super::path::Path;
 use super::summary::Attempt;
 use crate::FailureKind;
 use crate::layout::Position;
+use crate::tuning::loops::{MANY_PLACES, READING_COST, STEPS_WORTH_KEEPING, UNDECIDED_COST};
 use fpverify_cfa::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// What an iteration that can leave its loop or fail uses up: one unit of a bound.
-pub(super) const UNDECIDED_COST: u64 = 1024;
-/// What any other iteration uses up if it reads an input.
-const READING_COST: u64 = 16;
-/// The most places that have a bound of their own.
-const MANY_PLACES: usize = 12;
-/// Fewer steps than this are simply taken again for a higher bound.
-const STEPS_WORTH_KEEPING: u64 = 2_000;
 
 /// How many iterations of each loop, or levels of each recursion, are encoded.
 ///

@@ -1,4 +1,9 @@
-//! The symbolic executor: which paths run next, and where they meet.
+//! Symbolic execution with state merging, as in bounded model checking (Clarke, Kroening and Lerda,
+//! "A tool for checking ANSI-C programs", 2004).
+//!
+//! A branch makes two paths. Each waits at the next block, and the earliest block runs first. So all
+//! paths to a block have arrived when its turn comes, and they go on as one, whose values are
+//! selections among theirs.
 
 mod access;
 mod block_copy;
@@ -18,6 +23,7 @@ use crate::facts::Ranges;
 use crate::guard::Guards;
 use crate::layout::{Layout, Position, Stop};
 use crate::memory::{Datum, ObjectId, Objects};
+use crate::tuning::paths::{INSTRUCTION, STEPS_BETWEEN_PAUSES};
 use crate::{Encoding, FailureKind, Term, Terms};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Budget, Work, charge};
@@ -30,11 +36,6 @@ use path::{Path, Registers};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-/// How many instructions run between two questions whether to pause.
-const STEPS_BETWEEN_PAUSES: u64 = 256;
-/// The work of an instruction, apart from its terms and ranges.
-const INSTRUCTION: Work = Work::nanos(300);
 
 /// How to encode.
 #[derive(Clone, Debug)]

@@ -7,12 +7,10 @@ use super::Encoder;
 use super::path::Path;
 use crate::layout::Position;
 use crate::memory::{Cell, Cells, Datum, Kept, ObjectId, refine};
+use crate::tuning::loops::MAX_CELLS;
 use crate::{LoopSummary, LoopVariable, Term, Terms};
 use fpverify_cfa::{Id, RegisterId, Sort, Span};
 use std::collections::BTreeMap;
-
-/// An object in which a loop changes more scalars than this is forgotten as a whole.
-const MAX_CELLS: usize = 1024;
 
 /// A scalar of the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

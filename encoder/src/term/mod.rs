@@ -6,16 +6,11 @@ mod simplify;
 mod tests;
 mod threshold;
 
-use fpverify_cfa::work::{Work, charge};
+use crate::tuning::terms::{LOOKUP, RECENT_CONSTANTS, VISIT};
+use fpverify_cfa::work::charge;
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Value, define_id, eval};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
-
-const RECENT_CONSTANTS: usize = 1024;
-
-/// The work of finding or making a term, and of visiting one in a pass over the graph.
-const LOOKUP: Work = Work::nanos(150);
-const VISIT: Work = Work::nanos(60);
 
 define_id!(
     /// A node of [`Terms`]. A term's operands always have smaller indices than the term.

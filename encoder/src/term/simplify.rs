@@ -1,11 +1,9 @@
 //! Rewrites that keep every bit of a term, NaN payloads and signs of zero included.
 
 use super::{Node, Term, Terms};
+use crate::tuning::terms::MAX_NESTING;
 use fpverify_cfa::{FloatClass, FloatOp, Format, Op, RoundingMode, Sort, Value, eval};
 use smallvec::SmallVec;
-
-/// How deep rewrites may call each other, so that a long chain of terms cannot exhaust the stack.
-const MAX_NESTING: u8 = 24;
 
 impl Terms {
     /// An operation, simplified to a term with the same bits for all values of the variables.

@@ -1,7 +1,7 @@
-//! Trying every input that the assumptions allow.
+//! The `enumerate` engine: exhaustive testing of every input that the assumptions allow.
 //!
-//! The box is halved until its parts are quick to sweep. On the way, ranges refute the parts in
-//! which the goal is plainly false.
+//! The box of inputs is bisected until its parts are quick to sweep on the SIMD evaluator. On the way,
+//! interval propagation refutes the parts in which the goal is plainly false.
 
 #[cfg(test)]
 mod tests;

@@ -101,6 +101,7 @@ impl Executor {
 
     /// Sets the engines to work on a query, until it is answered or the question is dropped.
     pub fn ask(&self, query: Query) -> Rc<Question> {
+        debug_assert_eq!(query.terms.sort(query.goal), fpverify_cfa::Sort::BOOL);
         let question = Rc::new(Question::new(query, self.current.get()));
         self.asked.borrow_mut().push(Rc::downgrade(&question));
         question

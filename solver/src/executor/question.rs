@@ -52,6 +52,13 @@ impl Question {
 
     pub(super) fn note_turn(&self, engine: EngineKind, answer: Answer, work: Work) {
         self.spent.update(|spent| spent + work);
+        if let Answer::Satisfiable(model) = &answer {
+            debug_assert_eq!(
+                model.len(),
+                self.query.terms.variables().len(),
+                "{engine:?}"
+            );
+        }
         let has_given_up = matches!(answer, Answer::GaveUp(_));
         self.engines
             .update(|count| count - usize::from(has_given_up));

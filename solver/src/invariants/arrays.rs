@@ -1,4 +1,4 @@
-//! One range for all elements of each large array.
+//! Array smashing (Blanchet et al., 2002): one range for all elements of each large array.
 //!
 //! If all that has been read from the arrays so far is within some ranges, the loops have certain
 //! invariants. If by those all that is written is within the ranges too, both hold for ever.

@@ -1,7 +1,10 @@
-//! Invariants of all loops: guessed by iteration and widening, checked, and then narrowed.
+//! Ranges that hold in every iteration, by abstract interpretation (Cousot and Cousot, 1977): they
+//! are guessed by iteration and widening, checked to be inductive, and then narrowed.
 //!
 //! Everything rests on one step, [`Solver::image`]: if all states so far are within a hypothesis,
 //! it encloses the next one. Inner loops are solved anew under each hypothesis about the outer one.
+//! A loop can have a set of ranges for each value of some flags, which is state partitioning (Rival
+//! and Mauborgne, "The trace partitioning abstract domain", 2007).
 
 use super::cases::{Inquiry, Question, Splitting};
 use super::invariant::{Invariant, Parts, State, hull, whole};
@@ -9,17 +12,9 @@ use super::linear::{Drift, Response, Step};
 use super::system::System;
 use super::widening::{Thresholds, Widening};
 use crate::executor::Executor;
+use crate::tuning::invariants::{LEAPS_AT_LEAST, NARROWINGS, SHORTEST_LEAP, STEPS_BETWEEN_LEAPS};
 use fpverify_cfa::range::Range;
 use std::rc::Rc;
-
-/// The most iterations that narrow an invariant.
-const NARROWINGS: usize = 4;
-/// A counted loop is followed for this many iterations between two leaps.
-const STEPS_BETWEEN_LEAPS: u64 = 4;
-/// The shortest leap, in iterations. A loop with few times more is followed one by one.
-const SHORTEST_LEAP: u64 = 64;
-/// No leap is longer than this share of all iterations.
-const LEAPS_AT_LEAST: u64 = 32;
 
 /// How invariants are looked for.
 #[derive(Clone, Copy, Debug)]
@@ -197,6 +192,7 @@ impl Solver<'_> {
                 return parts;
             }
             widening.widen(&parts, &mut grown);
+            debug_assert!(is_within(&parts, &grown), "widening only adds states");
             parts = grown;
         }
     }

@@ -2,17 +2,16 @@
 
 use super::cases::{Inquiry, Question, Splitting};
 use super::invariant::{Invariant, describe_range, describe_state, hull};
-use super::system::{MAX_TERMS, System};
+use super::system::System;
 use crate::engine::{Answer, Query};
 use crate::executor::Executor;
+use crate::tuning::invariants::MAX_CANDIDATES;
+use crate::tuning::invariants::MAX_TERMS;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::{LoopSummary, LoopVariable, Node, Term, Terms};
 use rustc_hash::FxHashMap;
-
-/// The most comparisons that are tried as invariants of one loop.
-const MAX_CANDIDATES: usize = 12;
 
 /// What came of an attempt to show that a condition never holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -66,6 +66,7 @@ impl Invariant {
 
 /// A truth value that is true of every member of a state.
 pub(super) fn describe_state(terms: &mut Terms, summary: &LoopSummary, state: &State) -> Term {
+    debug_assert_eq!(summary.variables.len(), state.len());
     summary
         .variables
         .iter()

@@ -1,14 +1,12 @@
 //! A task as a tree of loops and a list of failures, without the state that no failure depends on.
 
 use crate::executor::Executor;
+use crate::tuning::invariants::MAX_TERMS;
 use fpverify_cfa::{Id, Span, Task};
 use fpverify_encoder::{
     Beyond, Bounds, Deposit, Encoder, Encoding, LoopSummary, Pool, Settings, Term, Terms,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// No larger encoding is analysed: every case holds a range for each term.
-pub(super) const MAX_TERMS: usize = 200_000;
 
 /// How much of a task is unwound before loops are summarized.
 #[derive(Clone, Copy, Debug)]

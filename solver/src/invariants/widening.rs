@@ -1,18 +1,15 @@
-//! Guesses at where a growing range will stop.
+//! Widening with thresholds (Blanchet et al., "A static analyzer for large safety-critical software",
+//! 2003): a range that keeps growing jumps to the next constant that the program compares with, or by
+//! ever larger multiples of its width. That is only a guess, which the caller checks.
 
 use super::invariant::{Parts, State};
+use crate::tuning::invariants::{LEAPS, MAX_STOPS, PERIOD};
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::{Op, RoundingMode, Sort, Value};
 use fpverify_domains::reals::between;
 use fpverify_encoder::{Node, Terms};
 use rustc_hash::FxHashMap;
 
-/// By how much of its width a range of floats is widened each time, before it is given up.
-const LEAPS: [f64; 10] = [1e-3, 0.125, 1.0, 1.0, 3.0, 3.0, 7.0, 31.0, 1e3, 1e9];
-/// A range of floats leaps at every third growth, so that the values that copy it can catch up.
-const PERIOD: u32 = 3;
-/// How often one range may stop at a threshold.
-const MAX_STOPS: u32 = 16;
 /// The growths after its delay by which every range has been given up.
 const MAX_GROWTHS: u32 = PERIOD * (LEAPS.len() as u32 + MAX_STOPS + 2);
 

@@ -2,15 +2,10 @@
 //!
 //! Much of the arithmetic in a query is often on paths that have no bearing on the answer.
 
+use crate::tuning::sat::{MAX_REFINEMENTS, WORTHWHILE_GATES};
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort, Value, eval};
 use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// A query with fewer gates in its arithmetic than this is cheaper to solve at once.
-const WORTHWHILE_GATES: u64 = 20_000;
-
-/// Each refinement starts the solver afresh, so the last one builds everything.
-const MAX_REFINEMENTS: usize = 4;
 
 /// Values for all variables, and perhaps for other terms.
 pub(super) type Assignment = FxHashMap<Term, Value>;

@@ -9,8 +9,8 @@ use fpverify_encoder::{Node, Term};
 
 use super::circuits::Circuits;
 use super::formula::{Formula, Theory};
-use super::native::Native;
 use super::smt::Statement;
+use super::smt_floats::SmtFloats;
 use super::{Encoding, QueryFormat, UnsupportedEncoding};
 use crate::Query;
 
@@ -42,7 +42,7 @@ pub fn emit(
         (QueryFormat::Dimacs, Encoding::Native) => Err(UnsupportedEncoding(format.name()).into()),
         (QueryFormat::Dimacs, Encoding::Fp2bv) => dimacs(query, out),
         (QueryFormat::Smt2, Encoding::Fp2bv) => smt2::<Circuits<_>>(query, encoding, out),
-        (QueryFormat::Smt2, Encoding::Native) => smt2::<Native>(query, encoding, out),
+        (QueryFormat::Smt2, Encoding::Native) => smt2::<SmtFloats>(query, encoding, out),
     }
 }
 

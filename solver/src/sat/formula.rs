@@ -1,6 +1,7 @@
 //! A query as conditions on bits.
 
 use crate::tuning::sat::GATE;
+use crate::tuning::sat::MAX_SIZE;
 use fp2bv::BitVectors;
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::work::charge;
@@ -11,9 +12,6 @@ use super::Failure;
 use super::abstraction::Abstraction;
 use crate::Query;
 use fpverify_domains::Propagator;
-
-/// Past this many gates or terms, a solver would need gigabytes.
-const MAX_SIZE: usize = 3_000_000;
 
 pub(super) type Bit<T> = <<T as Theory>::Bits as BitVectors>::Bit;
 pub(super) type Word<T> = <<T as Theory>::Bits as BitVectors>::Word;

@@ -1,20 +1,25 @@
-//! The engine that hands a query to a SAT or SMT solver, and the writers of queries.
+//! The `sat` engine: bit-blasting, and the writers of queries for other solvers.
+//!
+//! `formula` translates each term to bits, by `circuits` or by `smt_floats`. `refinement` leaves out
+//! the costly circuits until a model shows that they matter. `clausal` and `smt` talk to the solvers,
+//! which run on a `worker` thread so that they can be paused between turns.
 
 mod abstraction;
 mod cadical;
 mod circuits;
 mod clausal;
 mod emit;
+mod failure;
 mod formula;
 mod incremental;
 mod integer;
 mod libm;
-mod native;
 mod options;
 mod process;
 mod ranks;
 mod refinement;
 mod smt;
+mod smt_floats;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -28,11 +33,12 @@ use cadical::Cadical;
 use circuits::Circuits;
 use clausal::{Clausal, Varisat};
 pub use emit::{EmitError, emit};
+use failure::Failure;
 pub use incremental::{Incremental, Literal, Solution};
-use native::Native;
 pub use options::{Backend, Encoding, MissingSolver, QueryFormat, SatOptions, UnsupportedEncoding};
 use refinement::solve;
 use smt::Smt;
+use smt_floats::SmtFloats;
 use worker::Worker;
 
 /// Bit-blasts a query and solves it.
@@ -61,7 +67,7 @@ impl SatEngine {
                     turns,
                 ),
                 (_, Encoding::Fp2bv) => solve::<Circuits<_>, _>(&query, uses_ranges, smt, turns),
-                (_, Encoding::Native) => solve::<Native, _>(&query, uses_ranges, smt, turns),
+                (_, Encoding::Native) => solve::<SmtFloats, _>(&query, uses_ranges, smt, turns),
             };
             answer.unwrap_or_else(|failure| Answer::GaveUp(failure.to_string()))
         }))
@@ -72,22 +78,4 @@ impl Engine for SatEngine {
     fn run(&mut self, budget: &Budget) -> Answer {
         self.0.run(budget)
     }
-}
-
-/// Why a query got no answer.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error("the solver was stopped")]
-    Stopped,
-    #[error("the formula is too large to bit-blast")]
-    TooLarge,
-    #[error("the answer depends on the bits of a NaN, which this encoding does not keep")]
-    Inexact,
-    #[error(transparent)]
-    Launch(MissingSolver),
-    #[error("{solver} gave no answer: {message}")]
-    Solver {
-        solver: &'static str,
-        message: String,
-    },
 }

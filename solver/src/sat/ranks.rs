@@ -2,14 +2,10 @@
 //! other. That takes a few bits instead of 32 or 64, and keeps every model.
 
 use crate::Query;
+use crate::tuning::sat::{MAX_RANKED, MIN_COMPARISONS};
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
 use fpverify_domains::Propagator;
 use fpverify_encoder::{Node, Term, Terms};
-
-/// With fewer comparisons of a selected float there is little to gain, and with more floats to
-/// rank, little hope.
-const MIN_COMPARISONS: usize = 4;
-const MAX_RANKED: usize = 64;
 
 /// What becomes of a term.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,4 +1,9 @@
-//! Solves ever more exact formulas until one has no model, or a model survives evaluation.
+//! Counterexample-guided abstraction refinement (Clarke et al., 2000; for bit-vectors, Bryant et al.,
+//! "Deciding bit-vector arithmetic with abstraction", 2007).
+//!
+//! The first formula has no circuits for costly arithmetic, whose results are free instead. So it has
+//! every model of the query, and if it has none the query is refuted. A model is evaluated on the real
+//! operations. If the goal is then false, the operations that the model relied on get their circuits.
 
 use fp2bv::BitVectors;
 use fpverify_cfa::Value;
@@ -74,6 +79,7 @@ fn solve_within<T: Theory, S: Solver<T::Bits>>(
                 return Ok(Answer::Satisfiable(model));
             }
             let relevant = relevant(terms, *goal, &claimed);
+            debug_assert_eq!(relevant.first(), Some(goal));
             if abstraction.refine(terms, &relevant) {
                 break;
             }

@@ -1,15 +1,13 @@
 //! The engine against evaluation.
 
 use fpverify_cfa::work::Work;
+use fpverify_encoder::random::{Generator, operations, value};
 use std::sync::Arc;
 
 use fastrand::Rng;
 use fp2bv::gates::Gates;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{
-    Exception, FloatClass, FloatOp, Format, IdVec, LibmFunction, Op, RoundingMode, Sort, Value,
-    eval,
-};
+use fpverify_cfa::{FloatOp, Format, IdVec, LibmFunction, Op, RoundingMode, Sort, Value, eval};
 use fpverify_encoder::{Term, Terms};
 
 use super::abstraction::evaluate;
@@ -17,116 +15,6 @@ use super::circuits::Circuits;
 use super::formula::Theory;
 use super::{Backend, Encoding, QueryFormat, SatEngine, SatOptions, emit};
 use crate::{Answer, Budget, Engine, EngineKind, Options, Query};
-
-/// Every operation but those of libm, with the sorts of its operands.
-fn operations(format: Format, width: u8) -> Vec<(Op, Vec<Sort>)> {
-    use FloatClass::*;
-    let (float, int) = (Sort::Float(format), Sort::Int(width));
-    let mut computed = vec![(FloatOp::Scalb, vec![float, int])];
-    for signed in [false, true] {
-        computed.extend([
-            (FloatOp::FromInt { signed, format }, vec![int]),
-            (FloatOp::ToInt { signed, width }, vec![float]),
-        ]);
-    }
-    let rounders = [None, Some(RoundingMode::Upward)].map(FloatOp::RoundToIntegral);
-    let converters = [Format::BINARY16, Format::BINARY64].map(FloatOp::Convert);
-    let arithmetic = [
-        FloatOp::Add,
-        FloatOp::Sub,
-        FloatOp::Mul,
-        FloatOp::Div,
-        FloatOp::Fma,
-        FloatOp::Sqrt,
-        FloatOp::Fmod,
-        FloatOp::Remainder,
-        FloatOp::Min,
-        FloatOp::Max,
-        FloatOp::NextAfter,
-    ];
-    computed.extend(
-        arithmetic
-            .into_iter()
-            .chain(rounders)
-            .chain(converters)
-            .map(|op| (op, vec![float; op.arity()])),
-    );
-
-    let mut all = vec![
-        (Op::Select, vec![Sort::BOOL, int, int]),
-        (Op::Select, vec![Sort::BOOL, float, float]),
-        (Op::FromBits(format), vec![Sort::Int(format.width() as u8)]),
-    ];
-    for (op, sorts) in computed {
-        all.extend(Exception::ALL.map(|exception| (Op::Raises(op, exception), sorts.clone())));
-        all.push((Op::Float(op), sorts));
-    }
-    let on_floats = [
-        Op::FNeg,
-        Op::FAbs,
-        Op::CopySign,
-        Op::FEq,
-        Op::FLt,
-        Op::FLe,
-        Op::ToBits,
-    ];
-    all.extend(
-        on_floats
-            .into_iter()
-            .chain([Nan, Infinite, Zero, Subnormal, Normal, SignBit].map(Op::Is))
-            .map(|op| (op, vec![float; op.arity()])),
-    );
-    let on_integers = [
-        Op::Add,
-        Op::Sub,
-        Op::Mul,
-        Op::UDiv,
-        Op::SDiv,
-        Op::URem,
-        Op::SRem,
-        Op::And,
-        Op::Or,
-        Op::Xor,
-        Op::Not,
-        Op::Shl,
-        Op::LShr,
-        Op::AShr,
-        Op::Eq,
-        Op::ULt,
-        Op::SLt,
-        Op::AddOverflows,
-        Op::SubOverflows,
-        Op::MulOverflows,
-        Op::ZeroExtend(width + 2),
-        Op::SignExtend(width + 2),
-        Op::Extract {
-            low: width / 2,
-            width: width - width / 2,
-        },
-        Op::Concat,
-    ];
-    all.extend(on_integers.map(|op| (op, vec![int; op.arity()])));
-    all
-}
-
-fn edgy(random: &mut Rng, sort: Sort) -> Value {
-    let run = sort.mask() >> random.u32(..sort.width());
-    let bits = [
-        0,
-        1,
-        !0,
-        run,
-        !run,
-        sort.mask() >> 1,
-        random.u128(..),
-        random.u128(..) & !run,
-        random.u128(..) | !run,
-    ];
-    Value::new(
-        sort,
-        bits[random.usize(..bits.len())] ^ u128::from(random.bool()) << (sort.width() - 1),
-    )
-}
 
 /// Operands are restricted to ranges around them first, as the engine does.
 #[test]
@@ -154,7 +42,7 @@ fn gates_compute_what_evaluation_does() {
             let distinct = [2, 3, 64][random.usize(..3)];
             let columns: Vec<Vec<Value>> = sorts
                 .iter()
-                .map(|&sort| (0..distinct).map(|_| edgy(&mut random, sort)).collect())
+                .map(|&sort| (0..distinct).map(|_| value(&mut random, sort)).collect())
                 .collect();
             let cases: Vec<Vec<Value>> = (0..64)
                 .map(|_| {
@@ -247,44 +135,19 @@ fn solve_with(query: &Arc<Query>, options: &Options) -> Result<bool, String> {
 
 /// A conjunction of three random conditions on a tiny float and a tiny integer.
 fn random_query(random: &mut Rng, format: Format) -> Arc<Query> {
-    let mut terms = Terms::default();
-    let (x, n) = (
-        terms.variable(Sort::Float(Format::new(3, 3).unwrap())),
-        terms.variable(Sort::Int(3)),
-    );
-    let x = terms.apply_verbatim(
-        Op::Float(FloatOp::Convert(format)),
-        RoundingMode::NearestEven,
-        &[x],
-    );
-    let mut pool = vec![
-        terms.constant(edgy(random, Sort::Float(format))),
-        terms.constant(edgy(random, Sort::Int(3))),
-        n,
-        x,
-    ];
+    let mut it = Generator::new(random.u64(..), &[format]);
+    let x = it.variable(Sort::Float(Format::new(3, 3).unwrap()));
+    let x = it.float(FloatOp::Convert(format), &[x]);
+    it.made.push(x);
+    it.variable(Sort::Int(3));
     let mut operations = operations(format, 3);
     operations.retain(|(op, _)| !matches!(op, Op::Raises(..)) || random.u8(..8) == 0);
     let mut truths = Vec::new();
-    while pool.len() < 12 || truths.len() < 3 {
-        let (op, sorts) = &operations[random.usize(..operations.len())];
-        let pick = |&sort: &Sort| {
-            random.choice(
-                pool.iter()
-                    .rev()
-                    .copied()
-                    .filter(|&term| terms.sort(term) == sort)
-                    .take(3)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let Some(operands) = sorts.iter().map(pick).collect::<Option<Vec<_>>>() else {
-            continue;
-        };
-        let term = terms.apply_verbatim(*op, random.choice(RoundingMode::ALL).unwrap(), &operands);
-        pool.push(term);
-        truths.extend((terms.sort(term) == Sort::BOOL).then_some(term));
+    while it.made.len() < 12 || truths.len() < 3 {
+        let term = it.grow(&operations);
+        truths.extend((it.terms.sort(term) == Sort::BOOL).then_some(term));
     }
+    let mut terms = it.terms;
     // Conditions that hold at one point, but for one that is perhaps turned round.
     let values = evaluate_at(&terms, random.u128(..));
     let mut goal = terms.truth(true);

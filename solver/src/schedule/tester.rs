@@ -1,8 +1,10 @@
 //! Random inputs for whole runs of a program.
 
 use fastrand::Rng;
+use fpverify_cfa::axis::Axis;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{Indeterminate, RoundingMode, Sort, Span, Value, convert};
+use fpverify_cfa::sample::{self, Style};
+use fpverify_cfa::{Indeterminate, Sort, Span, Value};
 use fpverify_interpreter::Oracle;
 use rustc_hash::FxHashMap;
 use std::hash::BuildHasher;
@@ -21,7 +23,7 @@ pub(super) struct Tester {
 
 #[derive(Clone)]
 struct Habit {
-    range: Range,
+    axis: Axis,
     /// The values to give in turn.
     values: [Value; 2],
     /// One value in 2^this is drawn afresh instead.
@@ -48,16 +50,19 @@ impl Oracle for Tester {
         self.was_asked = true;
         let random = self.random.as_mut()?;
         let habit = self.habits.entry(span).or_insert_with(|| {
-            let likely = self.likely.get(&span).filter(|range| range.sort() == sort);
-            let range = likely.copied().unwrap_or(Range::full(sort));
-            let first = draw(random, &range);
+            let likely = self
+                .likely
+                .get(&span)
+                .filter(|it| it.sort() == sort && !it.is_empty());
+            let axis = Axis::new(&likely.copied().unwrap_or(Range::full(sort)));
+            let first = draw(random, &axis);
             let second = if random.u8(..4) == 0 {
-                draw(random, &range)
+                draw(random, &axis)
             } else {
                 first
             };
             Habit {
-                range,
+                axis,
                 values: [first, second],
                 steadiness: [0, 0, 2, 5, 10, 63, 63, 63][random.usize(..8)],
             }
@@ -67,7 +72,7 @@ impl Oracle for Tester {
         Some(if keeps_habit {
             habit.values[1]
         } else {
-            draw(random, &habit.range)
+            draw(random, &habit.axis)
         })
     }
 
@@ -78,27 +83,14 @@ impl Oracle for Tester {
     }
 }
 
-/// A member of a range: an end, a small whole number, or any, by value or by position.
-fn draw(random: &mut Rng, range: &Range) -> Value {
-    let sort = range.sort();
-    let from_real = |real: f64| match sort {
-        Sort::Float(format) => convert(real.into(), format, RoundingMode::NearestEven),
-        _ => Value::new(sort, real as i128 as u128),
-    };
-    let (low, high) = range.finite_bounds().unwrap_or((-1000.0, 1000.0));
-    let wanted = match random.u8(..8) {
-        0 => Some(from_real(low)),
-        1 => Some(from_real(high)),
-        2 | 3 => Some(from_real(0.0)),
-        4 => Some(from_real(random.i8(-2..=3).into())),
-        5 => None,
-        _ => {
-            let share = random.f64();
-            Some(from_real(low * (1.0 - share) + high * share))
-        }
-    };
-    let member = wanted
-        .filter(|&value| range.contains(value))
-        .or_else(|| range.member(random.f64()));
-    member.unwrap_or(Value::new(sort, 0))
+fn draw(random: &mut Rng, axis: &Axis) -> Value {
+    use Style::*;
+    let style = [
+        Corner, Corner, Zero, Zero, Round, Special, ByOrder, ByValue, ByValue,
+    ];
+    axis.value(sample::draw(
+        axis,
+        style[random.usize(..style.len())],
+        random,
+    ))
 }

@@ -1,21 +1,25 @@
-//! Local search on the distance to the goal, restarted whenever it stalls.
+//! Local search on the branch distance, restarted whenever it stalls.
+//!
+//! The time between two restarts is an *episode*. Most episodes repeat three phases: estimate the
+//! gradient by finite differences, search along it, and mutate at random. One in four is instead a tabu
+//! search (Glover, "Tabu search, part I", 1989) over the corners of the box, which suits inputs that
+//! act as truth values.
 
-use super::LANES;
 use super::distance::{Distance, Metric};
 use super::moves;
 use super::moves::Slopes;
-use super::points::Points;
-use super::sample::{Space, Style};
+use super::points::{LANES, Points};
 use crate::Query;
 use fastrand::Rng;
 use fpverify_cfa::axis::Key;
+use fpverify_cfa::sample::{Space, Style};
 
-/// What the next batch is.
+/// What the next generation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
     /// Fresh samples, the best of which begins an episode.
     Start,
-    /// Changes of one coordinate each, to learn slopes. This many batches of them are done.
+    /// Changes of one coordinate each, to learn slopes. This many generations of them are done.
     Probe(usize),
     /// Steps in all coordinates at once, by what was learned.
     Stride,
@@ -33,11 +37,11 @@ pub(super) struct Descent {
     pub episodes: u32,
     point: Vec<Key>,
     score: f64,
-    /// The lowest score of the episode that was a real gain, and the batches since.
+    /// The lowest score of the episode that was a real gain, and the generations since.
     record: f64,
     stalled: usize,
     slopes: Slopes,
-    /// For each coordinate, the batches until it may be flipped again.
+    /// For each coordinate, the generations until it may be flipped again.
     tabu: Vec<usize>,
 }
 
@@ -57,11 +61,11 @@ impl Descent {
         }
     }
 
-    /// Tries one batch, and gives a point that satisfies the goal if it had one.
+    /// Tries one generation, and gives a point that satisfies the goal if it had one.
     pub fn step(&mut self, space: &Space, rng: &mut Rng) -> Option<Vec<Key>> {
         let dimension = self.point.len();
         let among_corners = dimension >= 4 && self.episodes % 4 == 1;
-        // The first coordinate that a batch of probes or flips changes.
+        // The first coordinate that a generation of probes or flips changes.
         let first = match self.phase {
             Phase::Probe(done) => self.slopes.first + done * LANES,
             _ => rng.usize(..dimension),
@@ -95,7 +99,7 @@ impl Descent {
         }
         if let Some(found) = self
             .points
-            .run(&space.axes, &mut self.distance.batch, LANES)
+            .run(&space.axes, &mut self.distance.evaluator, LANES)
         {
             return Some(found);
         }

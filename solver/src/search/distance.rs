@@ -1,12 +1,14 @@
-//! How far an input is from satisfying the goal.
+//! The branch distance: how far an input is from satisfying the goal (Tracey, Clark, Mander and
+//! McDermid, "An automated framework for structural test-data generation", 1998).
 //!
 //! A comparison that has the wrong truth is as far off as its two sides are apart. A conjunction
 //! is as far as the sum of its parts, and a disjunction as its nearest part or a chosen one.
 
-use super::LANES;
+use super::points::LANES;
 use crate::Query;
 use crate::simd::{Evaluator, Tape};
 use crate::tuning::search::DISTANCE;
+use crate::tuning::search::{DEEPEST_CASE, MOST_PARTS};
 use fastrand::Rng;
 use fpverify_cfa::axis::real;
 use fpverify_cfa::work::charge;
@@ -17,11 +19,6 @@ use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-
-/// Beyond this many, the parts of a goal are only true or false.
-const MOST_PARTS: usize = 20_000;
-/// How many selections deep a comparison with a constant is split into cases.
-const DEEPEST_CASE: u32 = 3;
 
 /// How the gap between two values is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +45,7 @@ enum Part {
 
 pub(super) struct Distance {
     /// Its first root is the goal.
-    pub batch: Evaluator,
+    pub evaluator: Evaluator,
     /// Each comes after those that it is made of.
     parts: Vec<Part>,
     /// The number of alternatives in each part.
@@ -79,9 +76,9 @@ impl Distance {
                 Part::Any { parts: [a, b], .. } => (breadths[a] + breadths[b]).min(1e9),
             });
         }
-        let batch = Evaluator::new(Arc::new(Tape::new(&terms, &roots)), LANES);
+        let evaluator = Evaluator::new(Arc::new(Tape::new(&terms, &roots)), LANES);
         Self {
-            batch,
+            evaluator,
             scores: vec![[0.0; LANES]; parts.len()],
             parts,
             breadths,
@@ -105,7 +102,7 @@ impl Distance {
         }
     }
 
-    /// The distance in each lane of the batch, once it has run.
+    /// The distance in each lane of the evaluator, once it has run.
     pub fn measure(&mut self) -> [f64; LANES] {
         charge(DISTANCE * self.parts.len() as u64);
         for (index, part) in self.parts.iter().enumerate() {
@@ -116,7 +113,7 @@ impl Distance {
                     sides,
                     wanted,
                 } => {
-                    let truths = &self.batch.truths(truth)[..LANES];
+                    let truths = &self.evaluator.truths(truth)[..LANES];
                     let mut scores =
                         std::array::from_fn(|lane| f64::from(truths[lane] ^ u32::from(wanted)));
                     if let Some([a, b]) = sides {
@@ -127,8 +124,8 @@ impl Distance {
                         {
                             *score = gap(
                                 self.metric,
-                                self.batch.root(a, lane),
-                                self.batch.root(b, lane),
+                                self.evaluator.root(a, lane),
+                                self.evaluator.root(b, lane),
                             );
                         }
                     }

@@ -1,38 +1,32 @@
-//! Looking for inputs that satisfy the goal. It finds bugs, and proves nothing.
+//! The `search` engine: search-based testing. It finds bugs, and proves nothing.
 //!
-//! Batches of samples alternate with batches of descent on the distance to the goal. The order of
-//! the batches depends on the seed alone, never on the clock.
+//! It tries 64 points at a time, a *generation*, on the SIMD evaluator. Generations of random samples
+//! alternate with generations of a local search that minimizes the branch distance to the goal (Korel,
+//! "Automated software test data generation", 1990). Their order depends on the seed alone.
 
 mod descent;
 mod distance;
 mod moves;
 mod points;
 mod project;
-mod sample;
 #[cfg(test)]
 mod tests;
 mod tidy;
 
 use crate::assumptions::{assumed_box, conjuncts, likely_assumptions};
 use crate::simd::{Evaluator, Tape};
+use crate::tuning::search::{MOST_VARIABLES, OPENING_GENERATIONS, SAMPLING_PERIOD};
 use crate::{Answer, Budget, Engine, Model, Query};
 use descent::Descent;
 use fastrand::Rng;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::range::Range;
-use points::Points;
+use fpverify_cfa::sample::Space;
+use fpverify_cfa::{Op, Value};
+use fpverify_encoder::{Node, Terms};
+use points::{LANES, Points};
 use project::{Projection, project};
-use sample::Space;
 use std::sync::Arc;
-
-/// The number of inputs in a batch.
-const LANES: usize = 64;
-/// Most bugs show in these first batches of samples, before descent is worth setting up.
-const OPENING_BATCHES: u64 = 4;
-/// After them, one batch in this many is of samples.
-const SAMPLING_PERIOD: u64 = 3;
-/// A batch of more variables than this would take too much memory.
-const MOST_VARIABLES: usize = 100_000;
 
 /// The `search` engine.
 pub struct Search {
@@ -49,10 +43,10 @@ struct State {
     likely: Option<Space>,
     points: Points,
     /// Computes only the goal.
-    batch: Evaluator,
+    evaluator: Evaluator,
     descent: Option<Descent>,
     rng: Rng,
-    batches: u64,
+    generations: u64,
 }
 
 impl Search {
@@ -96,6 +90,31 @@ impl Engine for Search {
 
 const NOTHING_TO_FIND: &str = "search found no failing input, and cannot prove that there is none";
 
+/// The constants that something is compared with, and all of them.
+fn constants(terms: &Terms) -> [Vec<Value>; 2] {
+    let is_comparison = |node: &&Node| {
+        use Op::*;
+        matches!(
+            node,
+            Node::Apply {
+                op: Eq | ULt | SLt | FEq | FLt | FLe,
+                ..
+            }
+        )
+    };
+    let comparisons = terms
+        .ids()
+        .map(|term| terms.node(term))
+        .filter(is_comparison);
+    let compared = comparisons
+        .flat_map(Node::operands)
+        .filter_map(|&side| terms.value(side));
+    [
+        compared.collect(),
+        terms.ids().filter_map(|term| terms.value(term)).collect(),
+    ]
+}
+
 impl State {
     fn new(original: &Query, seed: u64) -> Result<Self, &'static str> {
         if original.terms.variables().len() > MOST_VARIABLES {
@@ -104,7 +123,8 @@ impl State {
         let axes = |ranges: &[Range]| ranges.iter().map(Axis::new).collect();
         let mut literals = conjuncts(original);
         let ranges = assumed_box(original, &literals).ok_or(NOTHING_TO_FIND)?;
-        let space = Space::new(&original.terms, axes(&ranges));
+        let [compared, all] = constants(&original.terms);
+        let space = Space::new(axes(&ranges), compared, all);
         let forced = literals.len();
         literals.extend(likely_assumptions(original));
         literals.sort_unstable();
@@ -118,26 +138,28 @@ impl State {
             .map_or(original, |projection| &projection.query);
         Ok(Self {
             points: Points::new(ranges.len()),
-            batch: Evaluator::new(Arc::new(Tape::new(&query.terms, &[query.goal])), LANES),
+            evaluator: Evaluator::new(Arc::new(Tape::new(&query.terms, &[query.goal])), LANES),
             likely: likely.map(|ranges| space.with_axes(axes(&ranges))),
             space,
             projection,
             descent: None,
             rng: Rng::with_seed(seed),
-            batches: 0,
+            generations: 0,
         })
     }
 
     fn step(&mut self, original: &Query) -> Option<Vec<Key>> {
-        self.batches += 1;
+        self.generations += 1;
         let space = |turn: u64| match &self.likely {
             Some(likely) if turn % 5 != 2 => likely,
             _ => &self.space,
         };
-        if self.batches <= OPENING_BATCHES || self.batches.is_multiple_of(SAMPLING_PERIOD) {
-            let space = space(self.batches);
+        if self.generations <= OPENING_GENERATIONS
+            || self.generations.is_multiple_of(SAMPLING_PERIOD)
+        {
+            let space = space(self.generations);
             (0..LANES).for_each(|lane| space.draw_point(self.points.lane_mut(lane), &mut self.rng));
-            return self.points.run(&space.axes, &mut self.batch, LANES);
+            return self.points.run(&space.axes, &mut self.evaluator, LANES);
         }
         let query = self
             .projection
@@ -151,7 +173,7 @@ impl State {
 
     fn model(&mut self, point: Vec<Key>) -> Model {
         let axes = &self.space.axes;
-        let point = tidy::tidy(axes, &mut self.points, &mut self.batch, point);
+        let point = tidy::tidy(axes, &mut self.points, &mut self.evaluator, point);
         let model: Model = axes
             .iter()
             .zip(point)

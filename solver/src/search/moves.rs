@@ -1,8 +1,8 @@
 //! The ways in which descent changes a point.
 
-use super::sample::{Space, Style, negated};
 use fastrand::Rng;
 use fpverify_cfa::axis::Key;
+use fpverify_cfa::sample::{Space, Style, negated};
 use fpverify_domains::reals::power_of_two;
 
 /// A factor of either sign and of size at most one, each of `octaves` halvings being as likely.

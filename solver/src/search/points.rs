@@ -1,12 +1,14 @@
-//! The inputs of one batch.
+//! The inputs of one generation.
 
-use super::LANES;
 use crate::simd::Evaluator;
 use crate::tuning::search::COORDINATE;
 use fpverify_cfa::Id;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::work::charge;
 use fpverify_encoder::VariableId;
+
+/// The number of points in a generation.
+pub(super) const LANES: usize = 64;
 
 /// A key for each variable, in each lane.
 pub(super) struct Points {
@@ -38,10 +40,10 @@ impl Points {
     }
 
     /// Runs the first `count` lanes, and gives the first point at which the first root is true.
-    pub fn run(&self, axes: &[Axis], batch: &mut Evaluator, count: usize) -> Option<Vec<Key>> {
+    pub fn run(&self, axes: &[Axis], evaluator: &mut Evaluator, count: usize) -> Option<Vec<Key>> {
         for (index, axis) in axes.iter().enumerate() {
             for lane in 0..count {
-                batch.set(
+                evaluator.set(
                     VariableId::new(index),
                     lane,
                     axis.value(self.lane(lane)[index]).bits(),
@@ -49,8 +51,8 @@ impl Points {
             }
         }
         charge(COORDINATE * (count * axes.len()) as u64);
-        batch.run(count);
-        batch
+        evaluator.run(count);
+        evaluator
             .first_true(0, count)
             .map(|lane| self.lane(lane).to_vec())
     }

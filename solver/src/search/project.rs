@@ -6,11 +6,9 @@
 
 use crate::Query;
 use crate::assumptions::conjuncts;
+use crate::tuning::search::DEEPEST_PROJECTION;
 use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Value, convert};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
-
-/// The most operations between a comparison and the variable that it is solved for.
-const DEEPEST: usize = 6;
 
 /// A query over the same variables, each of which stands for a term.
 pub(super) struct Projection {
@@ -106,7 +104,11 @@ fn link(terms: &Terms, supports: &IdVec<Term, Support>, atom: Term, truth: bool)
             |&at: &usize| supports[node.operands()[at]].is_some_and(|(_, last)| last == variable);
         let mut positions = (0..op.arity()).filter(has_variable);
         let position = positions.next()?;
-        if !invertible || first == variable || positions.next().is_some() || path.len() > DEEPEST {
+        if !invertible
+            || first == variable
+            || positions.next().is_some()
+            || path.len() > DEEPEST_PROJECTION
+        {
             return None;
         }
         path.push((term, position));

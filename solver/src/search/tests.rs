@@ -60,11 +60,11 @@ impl Goal {
         Arc::new(Query { terms, goal })
     }
 
-    /// A checked model, found within so many batches.
-    fn solve_with(&self, seed: u64, batches: usize) -> Vec<Value> {
+    /// A checked model, found within so many generations.
+    fn solve_with(&self, seed: u64, generations: usize) -> Vec<Value> {
         let query = self.query();
         let mut search = Search::new(query.clone(), seed);
-        let mut answers = (0..batches).map(|_| search.run(&Budget::new(Work::ZERO)));
+        let mut answers = (0..generations).map(|_| search.run(&Budget::new(Work::ZERO)));
         match answers.find(|answer| *answer != Answer::Paused) {
             Some(Answer::Satisfiable(model)) => {
                 assert!(query.terms.evaluate(|id| model[id])[query.goal].is_true());
@@ -74,9 +74,9 @@ impl Goal {
         }
     }
 
-    fn solve(&self, batches: usize) {
+    fn solve(&self, generations: usize) {
         for seed in 0..10 {
-            self.solve_with(seed, batches);
+            self.solve_with(seed, generations);
         }
     }
 }

@@ -2,36 +2,35 @@
 
 use super::points::Points;
 use crate::simd::Evaluator;
+use crate::tuning::search::{TIDYING_ATTEMPTS, TIDYING_NANOSECONDS};
 use fpverify_cfa::axis::{Axis, Key};
 
-/// The roundings of a coordinate that are tried side by side.
-const ATTEMPTS: usize = 16;
-/// Tidying stops after about this much work.
-const NANOSECONDS: f64 = 500_000.0;
-
-/// Rounds the coordinates of a point to as few digits as keep the first root of `batch` true.
+/// Rounds the coordinates of a point to as few digits as keep the first root of `evaluator` true.
 pub(super) fn tidy(
     axes: &[Axis],
     points: &mut Points,
-    batch: &mut Evaluator,
+    evaluator: &mut Evaluator,
     mut point: Vec<Key>,
 ) -> Vec<Key> {
-    let per_try = (batch.tape().nanoseconds() * 4.0 + 5.0 * axes.len() as f64) * ATTEMPTS as f64;
+    let per_try =
+        (evaluator.tape().nanoseconds() * 4.0 + 5.0 * axes.len() as f64) * TIDYING_ATTEMPTS as f64;
     let singles = (0..axes.len())
-        .take((NANOSECONDS / per_try) as usize)
+        .take((TIDYING_NANOSECONDS / per_try) as usize)
         .map(|index| index..index + 1);
     for indices in Some(0..axes.len())
         .filter(|all| all.len() > 1)
         .into_iter()
         .chain(singles)
     {
-        for lane in 0..ATTEMPTS {
+        for lane in 0..TIDYING_ATTEMPTS {
             let candidate = points.reset(lane, &point);
             indices
                 .clone()
                 .for_each(|index| candidate[index] = rounded(&axes[index], point[index], lane));
         }
-        point = points.run(axes, batch, ATTEMPTS).unwrap_or(point);
+        point = points
+            .run(axes, evaluator, TIDYING_ATTEMPTS)
+            .unwrap_or(point);
     }
     point
 }

@@ -26,7 +26,7 @@ pub(super) fn choose(terms: &Terms, term: Term, with_payload: bool) -> Option<Ke
     {
         return None;
     }
-    let native = |sort| matches!(sort, Sort::F32 | Sort::F64);
+    let is_hardware = |sort| matches!(sort, Sort::F32 | Sort::F64);
     let sizes_agree = || match terms.value(operands[1]) {
         Some(constant) => constant.bits() <= u128::from(u32::MAX),
         None => Size::of(sort(0)) == Size::of(sort(1)),
@@ -58,9 +58,11 @@ pub(super) fn choose(terms: &Terms, term: Term, with_payload: bool) -> Option<Ke
         Op::Concat if sizes_agree() => Kernel::Concat,
         Op::Select => Kernel::Select,
         Op::CopySign if sort(0) == sort(1) => Kernel::CopySign,
-        Op::Float(FloatOp::FromInt { signed: true, .. }) if native(result) => Kernel::FromSigned,
-        Op::Float(FloatOp::FromInt { .. }) if native(result) => Kernel::FromUnsigned,
-        _ if !native(sort(0)) => return None,
+        Op::Float(FloatOp::FromInt { signed: true, .. }) if is_hardware(result) => {
+            Kernel::FromSigned
+        }
+        Op::Float(FloatOp::FromInt { .. }) if is_hardware(result) => Kernel::FromUnsigned,
+        _ if !is_hardware(sort(0)) => return None,
         Op::FEq => Kernel::FEq,
         Op::FLt => Kernel::FLt,
         Op::FLe => Kernel::FLe,
@@ -70,7 +72,7 @@ pub(super) fn choose(terms: &Terms, term: Term, with_payload: bool) -> Option<Ke
             FloatOp::Fma if !with_payload => Kernel::Fma,
             FloatOp::Min if !with_payload => Kernel::Min,
             FloatOp::Max if !with_payload => Kernel::Max,
-            FloatOp::Convert(_) if native(result) && result != sort(0) => Kernel::Convert,
+            FloatOp::Convert(_) if is_hardware(result) && result != sort(0) => Kernel::Convert,
             FloatOp::ToInt {
                 signed: true,
                 width: 32 | 64,

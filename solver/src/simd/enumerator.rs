@@ -1,9 +1,10 @@
 //! Trying a goal on every point of a box.
 
 use super::{Evaluator, Tape};
+use crate::tuning::simd::{CACHE_BYTES, NANOSECONDS_PER_LOOK, SUBNORMAL_PENALTY};
 use crate::{Answer, Budget, Model};
 use fpverify_cfa::range::{FloatRange, IntRange, Range};
-use fpverify_cfa::work::{Work, charge};
+use fpverify_cfa::work::charge;
 use fpverify_cfa::{Format, Id, Sort, Value};
 use fpverify_encoder::{Term, Terms, VariableId};
 use smallvec::SmallVec;
@@ -11,18 +12,11 @@ use std::sync::Arc;
 
 /// No sweep has more points than this, which would take centuries.
 const MOST_POINTS: u64 = 1 << 62;
-/// The registers should fit the first-level cache.
-const CACHE_BYTES: usize = 24 << 10;
-/// The work between two looks at the budget.
-const NANOSECONDS_PER_LOOK: f64 = 10_000.0;
-
-/// What a product, quotient or root of a subnormal number takes in addition.
-const SUBNORMAL_PENALTY: Work = Work::nanos(4);
 
 /// A compiled goal, to try on any number of boxes. A clone shares the code, for another thread.
 #[derive(Clone)]
 pub struct Enumerator {
-    batch: Evaluator,
+    evaluator: Evaluator,
 }
 
 /// The points of a box that are still to be tried.
@@ -89,13 +83,13 @@ impl Enumerator {
         let tape = Tape::new(terms, &[goal]);
         let lanes = (CACHE_BYTES / tape.bytes_per_lane().max(1)).clamp(128, 1024);
         Self {
-            batch: Evaluator::new(Arc::new(tape), 1 << lanes.ilog2()),
+            evaluator: Evaluator::new(Arc::new(tape), 1 << lanes.ilog2()),
         }
     }
 
     /// A rough time for one point of a large sweep. It is the same on every run.
     pub fn nanoseconds_per_point(&self) -> f64 {
-        self.batch.tape().nanoseconds() + 0.05 * self.batch.tape().inputs.len() as f64
+        self.evaluator.tape().nanoseconds() + 0.05 * self.evaluator.tape().inputs.len() as f64
     }
 
     /// The sweep of a box with a range for each variable, unless it is far too large.
@@ -103,14 +97,14 @@ impl Enumerator {
     /// It leaves out the points that the goal cannot tell from one that it has: other
     /// values of an unused variable, and NaNs whose payload is never read.
     pub fn sweep(&self, ranges: &[Range]) -> Option<Sweep> {
-        assert_eq!(ranges.len(), self.batch.tape().inputs.len());
+        assert_eq!(ranges.len(), self.evaluator.tape().inputs.len());
         if ranges.iter().any(Range::is_empty) {
             return Some(Sweep {
                 axes: Vec::new(),
                 points: 0..0,
             });
         }
-        let tape = self.batch.tape();
+        let tape = self.evaluator.tape();
         let (mut axes, mut points) = (Vec::with_capacity(ranges.len()), 1u64);
         for (index, range) in ranges.iter().enumerate() {
             let runs = match (tape.inputs[index], range.as_constant(), range) {
@@ -145,11 +139,11 @@ impl Enumerator {
 
     /// Tries points in order until one satisfies the goal, none is left or the budget is spent.
     pub fn run(&mut self, sweep: &mut Sweep, budget: &Budget) -> Answer {
-        let lanes = self.batch.lanes() as u64;
-        let per_batch = self.nanoseconds_per_point() * lanes as f64;
-        let batches_per_look = (NANOSECONDS_PER_LOOK / per_batch).clamp(1.0, 1000.0) as u32;
+        let lanes = self.evaluator.lanes() as u64;
+        let per_pass = self.nanoseconds_per_point() * lanes as f64;
+        let passes_per_look = (NANOSECONDS_PER_LOOK / per_pass).clamp(1.0, 1000.0) as u32;
         loop {
-            for _ in 0..batches_per_look {
+            for _ in 0..passes_per_look {
                 let count = sweep.remaining().min(lanes) as usize;
                 if count == 0 {
                     return Answer::Unsatisfiable;
@@ -162,11 +156,13 @@ impl Enumerator {
                 }
                 charge(
                     SUBNORMAL_PENALTY
-                        * (u64::from(is_slow) * self.batch.tape().products * count as u64),
+                        * (u64::from(is_slow) * self.evaluator.tape().products * count as u64),
                 );
-                self.batch.run(count);
-                if let Some(first) = self.batch.first_true(0, count) {
-                    for lane in (first..count).filter(|&lane| self.batch.root(0, lane).is_true()) {
+                self.evaluator.run(count);
+                if let Some(first) = self.evaluator.first_true(0, count) {
+                    for lane in
+                        (first..count).filter(|&lane| self.evaluator.root(0, lane).is_true())
+                    {
                         let point = sweep.points.start + lane as u64;
                         if let Some(model) = sweep.model(point) {
                             sweep.points.start = point + 1;
@@ -196,7 +192,7 @@ impl Enumerator {
             };
             let stretch = stretch.min((count - lane) as u64);
             let end = lane + stretch as usize;
-            self.batch
+            self.evaluator
                 .fill(axis.variable, lane..end, start, counts_up.into());
             digit += if counts_up { stretch } else { 1 };
             (lane, phase, digit) = (end, 0, if digit == axis.count { 0 } else { digit });

@@ -68,7 +68,7 @@ pub(super) enum Kernel {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(super) struct Instruction {
     pub kernel: Kernel,
     /// The width of the first operand, or of the arms of a selection.
     pub width: u8,
@@ -92,7 +92,7 @@ pub(super) struct Fallback {
 macro_rules! executor {
     ($name:ident, $uint:ty, $int:ty, $float:ty, $other:ty) => {
         #[inline(always)]
-        fn $name(step: &Step, frame: &mut Frame) {
+        fn $name(step: &Instruction, frame: &mut Frame) {
             const QUIET: $uint = 1 << (<$float>::MANTISSA_DIGITS - 2);
             let (to, from) = (step.target, &step.sources);
             let unused = <$uint>::BITS - u32::from(step.width);
@@ -277,7 +277,7 @@ executor!(execute_32, u32, i32, f32, f64);
 executor!(execute_64, u64, i64, f64, f32);
 
 #[inline(always)]
-pub(super) fn execute(step: &Step, fallbacks: &[Fallback], frame: &mut Frame) {
+pub(super) fn execute(step: &Instruction, fallbacks: &[Fallback], frame: &mut Frame) {
     match step.kernel {
         Kernel::Fallback(index) => fall_back(step, &fallbacks[index as usize], frame),
         _ if step.width <= 32 => execute_32(step, frame),
@@ -286,7 +286,7 @@ pub(super) fn execute(step: &Step, fallbacks: &[Fallback], frame: &mut Frame) {
 }
 
 #[inline(never)]
-fn fall_back(step: &Step, fallback: &Fallback, frame: &mut Frame) {
+fn fall_back(step: &Instruction, fallback: &Fallback, frame: &mut Frame) {
     let Fallback {
         op,
         mode,

@@ -1,4 +1,4 @@
-//! The registers of a batch, and the loop over their lanes. All raw memory access is here.
+//! The registers of a pass, and the loop over their lanes. All raw memory access is here.
 
 use fpverify_cfa::Sort;
 use std::ops::Range;

@@ -16,15 +16,13 @@ pub(crate) mod tests;
 pub use enumerator::{Enumerator, Sweep};
 pub(crate) use tape::Tape;
 
+use crate::tuning::simd::STEP;
 use dispatch::Simd;
 use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{Id, Value};
 use fpverify_encoder::VariableId;
 use lanes::Registers;
 use std::sync::Arc;
-
-/// The work of starting a step, however few lanes it has.
-const STEP: Work = Work::nanos(10);
 
 /// A tape with registers to run in.
 #[derive(Clone)]
@@ -35,7 +33,7 @@ pub(crate) struct Evaluator {
 }
 
 impl Evaluator {
-    /// A batch of at least this many lanes, in which every variable is zero.
+    /// A pass of at least this many lanes, in which every variable is zero.
     pub fn new(tape: Arc<Tape>, lanes: usize) -> Self {
         Self {
             registers: Registers::new(tape.columns, lanes),

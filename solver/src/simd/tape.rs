@@ -2,19 +2,17 @@
 
 use super::choice::{add_constants, arithmetic, choose};
 use super::demand::{Demand, Guard, demands};
-use super::kernel::{Fallback, Kernel, Step};
+use super::kernel::{Fallback, Instruction, Kernel};
 use super::lanes::{Register, Size, Source};
-use fpverify_cfa::work::{Work, charge};
+use crate::tuning::simd::COMPILING;
+use fpverify_cfa::work::charge;
 use fpverify_cfa::{FloatOp, Id, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms};
-
-/// The work of compiling one term.
-const COMPILING: Work = Work::nanos(250);
 
 /// The steps that compute some terms, its roots, from the variables.
 #[derive(Debug, Default)]
 pub(crate) struct Tape {
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<Instruction>,
     pub(super) fallbacks: Vec<Fallback>,
     pub(super) columns: u32,
     /// The register of each variable that a root depends on.
@@ -206,7 +204,7 @@ impl Compiler<'_> {
         {
             // The very next step reads this register, so it is free again at once.
             let target = self.allocate(operand_sort);
-            self.push(Step {
+            self.push(Instruction {
                 kernel,
                 width,
                 result_width: width,
@@ -235,7 +233,7 @@ impl Compiler<'_> {
         let target = early.unwrap_or_else(|| self.allocate(sort));
         self.places[term.index()] = Some(target);
 
-        let step = Step {
+        let step = Instruction {
             kernel,
             width,
             result_width: sort.width() as u8,
@@ -245,7 +243,7 @@ impl Compiler<'_> {
         self.push(step);
         if mends {
             let sources = [sources[0], sources[1], Source::Register(target)];
-            self.push(Step {
+            self.push(Instruction {
                 kernel: Kernel::MendNan,
                 sources,
                 ..step
@@ -285,7 +283,7 @@ impl Compiler<'_> {
         Kernel::Fallback(self.tape.fallbacks.len() as u32 - 1)
     }
 
-    fn push(&mut self, step: Step) {
+    fn push(&mut self, step: Instruction) {
         let per_column = match step.kernel {
             Kernel::UDiv | Kernel::URem | Kernel::SDiv | Kernel::SRem => 4.5,
             Kernel::ToSigned | Kernel::MulOverflows => 2.3,
@@ -322,7 +320,7 @@ impl Compiler<'_> {
             }
         };
         let sources = [self.source(term); 3];
-        self.push(Step {
+        self.push(Instruction {
             kernel,
             width,
             result_width: width,

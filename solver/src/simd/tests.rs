@@ -5,9 +5,8 @@ use crate::{Answer, Budget, Model};
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
-use fpverify_cfa::{
-    Exception, FloatClass, FloatOp, Format, LibmFunction, Op, RoundingMode, Sort, convert,
-};
+use fpverify_cfa::{FloatClass, FloatOp, Format, LibmFunction, Op, RoundingMode, Sort};
+use fpverify_encoder::random::{Generator, operations, value};
 use fpverify_encoder::{Term, Terms};
 
 const WIDTHS: [u8; 10] = [1, 5, 8, 16, 32, 32, 33, 64, 80, 128];
@@ -25,175 +24,55 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
-fn draw(rng: &mut Rng, sort: Sort) -> Value {
-    let Some(format) = sort.format() else {
-        let choices = [
-            rng.i128(-2..3),
-            rng.i128(0..70),
-            rng.i128(..),
-            (sort.mask() / 2) as i128,
-        ];
-        return Value::new(
-            sort,
-            (pick(rng, &choices) as u128).wrapping_add(rng.u128(..2)),
-        );
-    };
-    let infinity = Value::infinity(format).ordinal();
-    let modest = f64::from(rng.u8(..32)) / 4.0 * pick(rng, &[1.0, 1.0, 1.1, 268_435_456.0]);
-    let modest = convert(modest.into(), format, RoundingMode::NearestEven).ordinal();
-    let nan = infinity + rng.i128(1..1 << (format.precision() - 1));
-    let choices = [
-        0,
-        1,
-        infinity,
-        infinity - 1,
-        nan,
-        modest,
-        modest,
-        modest,
-        rng.i128(0..infinity),
+/// A graph in which any operation on any sort can appear.
+fn random_graph(seed: u64, size: usize) -> Generator {
+    let mut it = Generator::new(seed, &FORMATS);
+    it.adds_variables = true;
+    let (width, other, format) = (it.pick(&WIDTHS), it.pick(&WIDTHS), it.format);
+    let (int, float) = (Sort::Int(width), Sort::Float(format));
+    let mut all = [operations(format, width), operations(format, 1)].concat();
+    all.retain(|(op, _)| match *op {
+        Op::Concat => width <= 64,
+        Op::ZeroExtend(wide) | Op::SignExtend(wide) => wide <= 128,
+        Op::Raises(..) => it.rng.u8(..16) == 0,
+        _ => true,
+    });
+    all.extend([Op::Shl, Op::LShr, Op::AShr].map(|op| (op, vec![int, Sort::Int(other)])));
+    let extensions = [Op::ZeroExtend(other), Op::SignExtend(other)];
+    all.extend(
+        extensions
+            .map(|op| (op, vec![int]))
+            .into_iter()
+            .filter(|_| other > width),
+    );
+    let basic = [
+        FloatOp::Add,
+        FloatOp::Add,
+        FloatOp::Sub,
+        FloatOp::Mul,
+        FloatOp::Mul,
     ];
-    let size = pick(rng, &choices);
-    Value::from_ordinal(format, if rng.bool() { size } else { !size })
-}
-
-/// A growing graph, in which any operation on any sort can appear.
-struct Graph {
-    terms: Terms,
-    made: Vec<Term>,
-    rng: Rng,
-}
-
-impl Graph {
-    fn operand(&mut self, sort: Sort) -> Term {
-        let fitting: Vec<_> = self
-            .made
-            .iter()
-            .rev()
-            .copied()
-            .filter(|&term| self.terms.sort(term) == sort)
-            .take(4)
-            .collect();
-        match self.rng.u32(..8) {
-            0 => self.terms.constant(draw(&mut self.rng, sort)),
-            2.. if !fitting.is_empty() => pick(&mut self.rng, &fitting),
-            _ => {
-                self.made.push(self.terms.variable(sort));
-                self.made[self.made.len() - 1]
-            }
-        }
-    }
-
-    fn integer_op(&mut self, width: u8) -> (Op, [Sort; 3]) {
-        use Op::*;
-        let (rng, sort) = (&mut self.rng, Sort::Int(width));
-        let (other, low) = (pick(rng, &WIDTHS), rng.u8(..width));
-        let (signed, format) = (rng.bool(), pick(rng, &FORMATS));
-        let plain = [
-            Add, Sub, Mul, UDiv, SDiv, URem, SRem, And, Or, Xor, Not, Eq, ULt, SLt,
-        ];
-        let op = match rng.u32(..12) {
-            0 => {
-                return (
-                    pick(rng, &[Shl, LShr, AShr]),
-                    [sort, Sort::Int(other), sort],
-                );
-            }
-            1 if other <= 128 - width => return (Concat, [sort, Sort::Int(other), sort]),
-            2 if other > width => pick(rng, &[ZeroExtend(other), SignExtend(other)]),
-            3 => Extract {
-                low,
-                width: rng.u8(1..=width - low),
-            },
-            4 => Float(FloatOp::FromInt { signed, format }),
-            5 => return (FromBits(format), [Sort::Int(format.width() as u8); 3]),
-            6 => pick(
-                rng,
-                &[AddOverflows, SubOverflows, MulOverflows, Shl, LShr, AShr],
-            ),
-            7 => return (Select, [Sort::BOOL, sort, sort]),
-            _ => pick(rng, &plain),
-        };
-        (op, [sort; 3])
-    }
-
-    fn float_op(&mut self, format: Format) -> (Op, [Sort; 3]) {
-        use FloatClass::*;
-        use FloatOp::*;
-        let (rng, sort) = (&mut self.rng, Sort::Float(format));
+    for _ in 0..6 {
         let rarer = [
-            Fma,
-            Sqrt,
-            Min,
-            Max,
-            NextAfter,
-            RoundToIntegral(None),
-            RoundToIntegral(Some(pick(rng, &RoundingMode::ALL))),
-            Convert(pick(rng, &FORMATS)),
-            ToInt {
-                signed: rng.bool(),
-                width: pick(rng, &WIDTHS),
-            },
+            FloatOp::Libm(it.pick(LibmFunction::ALL)),
+            FloatOp::Convert(it.pick(&FORMATS)),
+            FloatOp::RoundToIntegral(Some(it.pick(&RoundingMode::ALL))),
         ];
-        let (basic, rare) = (
-            pick(rng, &[Add, Add, Sub, Mul, Mul, Div]),
-            pick(rng, &rarer),
-        );
-        let op = match rng.u32(..12) {
-            0 => return (Op::Select, [Sort::BOOL, sort, sort]),
-            1 => pick(rng, &[Op::FNeg, Op::FAbs, Op::CopySign, Op::ToBits]),
-            2 => pick(rng, &[Op::FEq, Op::FLt, Op::FLe]),
-            3 => Op::Is(pick(
-                rng,
-                &[Nan, Infinite, Zero, Subnormal, Normal, SignBit],
-            )),
-            4 => Op::Float(Libm(pick(rng, LibmFunction::ALL))),
-            5 => Op::Raises(pick(rng, &[basic, rare]), pick(rng, &Exception::ALL)),
-            6 | 7 => Op::Float(rare),
-            _ => Op::Float(basic),
-        };
-        (op, [sort; 3])
+        let ops = basic.into_iter().chain(rarer);
+        all.extend(ops.map(|op| (Op::Float(op), vec![float; op.arity()])));
     }
-
-    fn random(seed: u64, size: usize) -> Self {
-        let mut graph = Self {
-            terms: Terms::default(),
-            made: Vec::new(),
-            rng: Rng::with_seed(seed),
-        };
-        let (width, format) = (
-            pick(&mut graph.rng, &WIDTHS),
-            pick(&mut graph.rng, &FORMATS),
-        );
-        for _ in 0..size {
-            let (op, sorts) = match graph.rng.u32(..8) {
-                0 => graph.integer_op(1),
-                1 | 2 => graph.integer_op(width),
-                _ => graph.float_op(format),
-            };
-            let operands: Vec<_> = sorts[..op.arity()]
-                .iter()
-                .map(|&sort| graph.operand(sort))
-                .collect();
-            let mode = RoundingMode::ALL
-                .get(graph.rng.usize(..40))
-                .copied()
-                .unwrap_or_default();
-            graph
-                .made
-                .push(graph.terms.apply_verbatim(op, mode, &operands));
-        }
-        graph
-    }
+    (0..size).for_each(|_| _ = it.grow(&all));
+    it
 }
 
 /// A conjunction of some truth values of a random graph.
 pub(crate) fn random_goal(seed: u64) -> (Terms, Term) {
-    let Graph {
+    let Generator {
         mut terms,
         made,
         mut rng,
-    } = Graph::random(seed, 40);
+        ..
+    } = random_graph(seed, 40);
     let mut goal = terms.truth(true);
     for term in made {
         if terms.sort(term) == Sort::BOOL && rng.u32(..4) == 0 {
@@ -211,12 +90,13 @@ pub(crate) fn random_goal(seed: u64) -> (Terms, Term) {
 /// A goal that has a model, and few others: some terms of a random graph have the bits that they
 /// have there. One variable lies in a window of `window` bit patterns, and the others are fixed.
 pub(crate) fn planted_goal(seed: u64, window: u128) -> (Terms, Term) {
-    let Graph {
+    let Generator {
         mut terms,
         made,
         mut rng,
-    } = Graph::random(seed, 12);
-    let values = terms.evaluate(|id| draw(&mut rng, terms.sort(terms.variables()[id])));
+        ..
+    } = random_graph(seed, 12);
+    let values = terms.evaluate(|id| value(&mut rng, terms.sort(terms.variables()[id])));
     let variables: Vec<_> = terms.variables().iter().copied().collect();
     let (free, mut goal) = (pick(&mut rng, &variables), terms.truth(true));
     for term in made {
@@ -250,14 +130,15 @@ pub(crate) fn planted_goal(seed: u64, window: u128) -> (Terms, Term) {
 fn check_tapes(seeds: std::ops::Range<u64>) {
     const LANES: usize = 21;
     for seed in seeds {
-        let Graph {
+        let Generator {
             mut terms,
             made,
             mut rng,
-        } = Graph::random(seed, 30);
+            ..
+        } = random_graph(seed, 30);
         let mut roots: Vec<_> = made.iter().copied().filter(|_| rng.u32(..4) == 0).collect();
         let sort = Sort::Float(pick(&mut rng, &FORMATS));
-        roots.push(terms.constant(draw(&mut rng, sort)));
+        roots.push(terms.constant(value(&mut rng, sort)));
         let exact = rng.bool();
         let tape = Arc::new(Tape::compile(&terms, &roots, exact));
         let variables = terms.variables();
@@ -265,7 +146,7 @@ fn check_tapes(seeds: std::ops::Range<u64>) {
             .map(|_| {
                 variables
                     .ids()
-                    .map(|id| draw(&mut rng, terms.sort(variables[id])))
+                    .map(|id| value(&mut rng, terms.sort(variables[id])))
                     .collect()
             })
             .collect();
@@ -274,19 +155,19 @@ fn check_tapes(seeds: std::ops::Range<u64>) {
             .map(|model| terms.evaluate(|id| model[id]))
             .collect();
         for simd in Simd::available() {
-            let mut batch = Evaluator {
+            let mut evaluator = Evaluator {
                 simd,
                 ..Evaluator::new(tape.clone(), LANES)
             };
             for (lane, model) in models.iter().enumerate() {
                 model
                     .ids()
-                    .for_each(|id| batch.set(id, lane, model[id].bits()));
+                    .for_each(|id| evaluator.set(id, lane, model[id].bits()));
             }
-            batch.run(LANES);
+            evaluator.run(LANES);
             for (lane, values) in expected.iter().enumerate() {
                 for (position, &root) in roots.iter().enumerate() {
-                    let (found, wanted) = (batch.root(position, lane), values[root]);
+                    let (found, wanted) = (evaluator.root(position, lane), values[root]);
                     let both_nan =
                         found.sort().format().is_some() && found.is_nan() && wanted.is_nan();
                     assert!(

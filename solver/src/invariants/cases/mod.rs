@@ -11,6 +11,7 @@ use super::linear::{Linearization, Response, Step};
 use super::system::System;
 use crate::executor::Executor;
 use crate::tuning::invariants::LINEAR_TERM;
+use crate::tuning::invariants::{MAX_COMBINATIONS, MAX_RANGES};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
 use fpverify_domains::{Graph, Propagator};
@@ -18,11 +19,6 @@ use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
-
-/// The parts of several invariants are told apart up to this many combinations.
-const MAX_COMBINATIONS: usize = 256;
-/// The most ranges that the cases of one search may hold together.
-const MAX_RANGES: usize = 1 << 20;
 
 /// How far cases are split.
 #[derive(Clone, Copy, Debug)]

@@ -1,12 +1,10 @@
 //! Where to split a case so as to know some terms better.
 
 use crate::invariants::case::Case;
+use crate::tuning::invariants::FEW_VALUES;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
 use fpverify_encoder::{Node, Term};
-
-/// An integer factor with at most this many values is taken value by value.
-const FEW_VALUES: u128 = 16;
 
 /// A term, and two ranges that share out its values.
 #[derive(Clone, Copy)]

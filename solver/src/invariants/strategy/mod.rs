@@ -12,20 +12,12 @@ use super::induction::{Attempt, Induction};
 use super::invariant::{Invariant, State, hull};
 use super::system::{Depth, System};
 use crate::executor::Executor;
+use crate::tuning::invariants::{FLAG, MAX_FLAGS, MAX_PARTS, PHASE};
 use fpverify_cfa::Task;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
 use fpverify_encoder::Term;
 use std::ops::RangeInclusive;
-
-/// The numbers of values that make an integer a flag.
-const FLAG: RangeInclusive<u128> = 2..=4;
-/// Those that make it a phase, such as the count of a timer or a position in a ring buffer.
-const PHASE: RangeInclusive<u128> = 5..=256;
-/// The most parts that several flags together may make.
-const MAX_PARTS: u128 = 32;
-/// The most flags of a loop that are tried alone.
-const MAX_FLAGS: usize = 12;
 
 const RANGES: Method = Method {
     splitting: Splitting {

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{FloatOp, Format, IdVec, Op, RoundingMode, Sort, Span, Value, eval};
+use fpverify_cfa::{FloatOp, Format, IdVec, Op, RoundingMode, Sort, Span, Value, convert};
+use fpverify_encoder::random::Generator;
 use fpverify_encoder::{LoopSummary, LoopVariable, Term, Terms};
 use std::collections::{BTreeSet, VecDeque};
 
@@ -10,117 +11,57 @@ use std::collections::{BTreeSet, VecDeque};
 const EXPLORED: usize = 150;
 const LONG_RUN: usize = 700;
 
-struct Generator {
-    random: Rng,
-    terms: Terms,
-    format: Format,
-    mode: RoundingMode,
-    /// The floats of the state, and last the input.
-    floats: Vec<Term>,
+/// Draws the expressions of one loop.
+struct Body {
+    /// Its first floats are the state and the input.
+    graph: Generator,
+    floats: usize,
     coin: Term,
     flag: Term,
 }
 
-impl Generator {
+impl Body {
     fn value(&self, real: f64) -> Value {
-        eval(
-            Op::Float(FloatOp::Convert(self.format)),
-            RoundingMode::NearestEven,
-            &[real.into()],
-        )
+        convert(real.into(), self.graph.format, RoundingMode::NearestEven)
     }
 
-    fn constant(&mut self, real: f64) -> Term {
-        self.terms.constant(self.value(real))
+    fn constant(&mut self, size: f64) -> Term {
+        let real = size * (2.0 * self.graph.rng.f64() - 1.0);
+        let value = self.value(real);
+        self.graph.terms.constant(value)
     }
 
-    fn any_constant(&mut self, size: f64) -> Term {
-        let real = size * (2.0 * self.random.f64() - 1.0);
-        self.constant(real)
-    }
-
-    fn float(&mut self) -> Term {
-        self.floats[self.random.usize(..self.floats.len())]
-    }
-
-    fn apply(&mut self, op: FloatOp, operands: &[Term]) -> Term {
-        self.terms.apply_rounded(Op::Float(op), self.mode, operands)
-    }
-
+    /// What a linear filter computes.
     fn weighted_sum(&mut self) -> Term {
-        self.floats
-            .clone()
-            .into_iter()
-            .fold(self.constant(0.0), |sum, float| {
-                let weight = self.any_constant(0.9);
-                let product = self.apply(FloatOp::Mul, &[float, weight]);
-                self.apply(FloatOp::Add, &[sum, product])
-            })
+        (0..self.floats).fold(self.constant(0.0), |sum, at| {
+            let factors = [self.graph.made[at], self.constant(0.9)];
+            let product = self.graph.float(FloatOp::Mul, &factors);
+            self.graph.float(FloatOp::Add, &[sum, product])
+        })
     }
 
     fn condition(&mut self) -> Term {
-        let operands = [
-            self.expression(0),
-            if self.random.bool() {
-                self.float()
-            } else {
-                self.any_constant(3.0)
-            },
-        ];
-        match self.random.u8(..5) {
-            0 => self.coin,
-            1 => self.flag,
-            2 => self.terms.apply(Op::FLe, &operands),
-            _ => self.terms.apply(Op::FLt, &operands),
-        }
+        let [a, b] = [(); 2].map(|()| self.graph.operand());
+        let test = self.graph.test(a, b);
+        self.graph.pick(&[self.coin, self.flag, test, test, test])
     }
 
     fn expression(&mut self, depth: u32) -> Term {
-        let (a, b, constant) = (self.float(), self.float(), self.any_constant(4.0));
         if depth == 0 {
-            let difference = self.apply(FloatOp::Sub, &[a, b]);
-            return [a, a, difference, constant][self.random.usize(..4)];
+            return self.graph.operand();
         }
         let (x, y) = (self.expression(depth - 1), self.expression(depth - 1));
-        match self.random.u8(..16) {
-            0..4 => self.weighted_sum(),
-            4..8 => {
+        match self.graph.rng.u8(..4) {
+            0 => self.weighted_sum(),
+            1 => {
                 let condition = self.condition();
-                self.terms.select(condition, x, y)
+                self.graph.terms.select(condition, x, y)
             }
-            8 | 9 => {
-                let quotient = self.apply(FloatOp::Div, &[x, constant]);
-                self.apply(FloatOp::Mul, &[quotient, constant])
+            _ => {
+                self.graph.made.extend([x, y]);
+                self.graph.arithmetic()
             }
-            10 => self.apply(FloatOp::Add, &[x, y]),
-            11 => self.apply(FloatOp::Mul, &[x, y]),
-            12 => self.apply(FloatOp::Div, &[x, y]),
-            13 => self.apply(FloatOp::Fma, &[x, constant, y]),
-            14 => self.terms.apply(Op::FAbs, &[x]),
-            _ => self.through_integers(x, y),
         }
-    }
-
-    fn through_integers(&mut self, x: Term, y: Term) -> Term {
-        let signed = self.random.bool();
-        let [x, y] = [x, y].map(|float| self.apply(FloatOp::ToInt { signed, width: 5 }, &[float]));
-        let combined = self
-            .terms
-            .apply([Op::Add, Op::Sub, Op::Mul][self.random.usize(..3)], &[x, y]);
-        let divisor = self.terms.int(5, self.random.i8(1..4));
-        let quotient = self.terms.apply(Op::SDiv, &[combined, divisor]);
-        let wide = self.terms.apply(
-            [Op::SignExtend(8), Op::ZeroExtend(8)][self.random.usize(..2)],
-            &[quotient],
-        );
-        let signed = self.random.bool();
-        self.apply(
-            FloatOp::FromInt {
-                signed,
-                format: self.format,
-            },
-            &[wide],
-        )
     }
 }
 
@@ -138,7 +79,6 @@ pub(super) struct Sample {
 
 impl Sample {
     pub(super) fn random(seed: u64) -> Self {
-        let (mut random, mut terms) = (Rng::with_seed(seed), Terms::default());
         let formats = [
             Format::new(4, 4).unwrap(),
             Format::new(5, 7).unwrap(),
@@ -146,26 +86,14 @@ impl Sample {
             Format::BINARY32,
             Format::BINARY64,
         ];
-        let format = formats[random.usize(..formats.len())];
-        let mode = if random.bool() {
-            RoundingMode::NearestEven
-        } else {
-            random.choice(RoundingMode::ALL).unwrap()
-        };
-        let (flag, coin, counter) = (
-            terms.variable(Sort::BOOL),
-            terms.variable(Sort::BOOL),
-            terms.variable(Sort::Int(12)),
-        );
-        let floats: Vec<_> = (0..random.usize(2..5))
-            .map(|_| terms.variable(Sort::Float(format)))
-            .collect();
-        let mut it = Generator {
-            random,
-            terms,
-            format,
-            mode,
-            floats: floats.clone(),
+        let mut graph = Generator::new(seed, &formats);
+        let sorts = [Sort::BOOL, Sort::BOOL, Sort::Int(12)];
+        let [flag, coin, counter] = sorts.map(|sort| graph.terms.variable(sort));
+        let (count, sort) = (graph.rng.usize(2..5), Sort::Float(graph.format));
+        let floats: Vec<_> = (0..count).map(|_| graph.variable(sort)).collect();
+        let mut it = Body {
+            graph,
+            floats: count,
             coin,
             flag,
         };
@@ -173,44 +101,44 @@ impl Sample {
         let (&input, state) = floats.split_last().unwrap();
         let mut variables = Vec::new();
         for &current in state {
-            let depth = it.random.u32(..3).max(u32::from(variables.is_empty()));
+            let depth = it.graph.rng.u32(..3).max(u32::from(variables.is_empty()));
             variables.push(LoopVariable {
                 current,
-                initial: it.any_constant(2.0),
+                initial: it.constant(2.0),
                 next: it.expression(depth),
             });
         }
         variables.push(LoopVariable {
             current: flag,
-            initial: it.terms.truth(false),
+            initial: it.graph.terms.truth(false),
             next: it.condition(),
         });
-        let ends = [-it.random.f64(), 2.0 * it.random.f64()].map(|end| it.value(end));
-        let [low, high] = ends.map(|end| it.terms.constant(end));
+        let ends = [-it.graph.rng.f64(), 2.0 * it.graph.rng.f64()].map(|end| it.value(end));
+        let [low, high] = ends.map(|end| it.graph.terms.constant(end));
         let [above, below] =
-            [[low, input], [input, high]].map(|pair| it.terms.apply(Op::FLe, &pair));
-        let is_valid = it.terms.and(above, below);
+            [[low, input], [input, high]].map(|pair| it.graph.terms.apply(Op::FLe, &pair));
+        let is_valid = it.graph.terms.and(above, below);
         let mut repeats = is_valid;
-        if it.random.bool() {
-            let [zero, one, last] =
-                [0, 1, [5, 600][it.random.usize(..2)]].map(|number| it.terms.int(12, number));
+        if it.graph.rng.bool() {
+            let [zero, one, last] = [0, 1, [5, 600][it.graph.rng.usize(..2)]]
+                .map(|number| it.graph.terms.int(12, number));
             variables.push(LoopVariable {
                 current: counter,
                 initial: zero,
-                next: it.terms.apply(Op::Add, &[counter, one]),
+                next: it.graph.terms.apply(Op::Add, &[counter, one]),
             });
-            let goes_on = it.terms.apply(Op::SLt, &[counter, last]);
-            repeats = it.terms.and(repeats, goes_on);
+            let goes_on = it.graph.terms.apply(Op::SLt, &[counter, last]);
+            repeats = it.graph.terms.and(repeats, goes_on);
         }
-        let observed = if it.random.bool() {
+        let observed = if it.graph.rng.bool() {
             variables[0].next
         } else {
             it.expression(1)
         };
-        let locals = flag..it.terms.variable(Sort::BOOL);
+        let locals = flag..it.graph.terms.variable(Sort::BOOL);
         let summary = LoopSummary {
             span: Span::default(),
-            entered: it.terms.truth(true),
+            entered: it.graph.terms.truth(true),
             repeats,
             variables,
             locals,
@@ -220,7 +148,7 @@ impl Sample {
             .flat_map(|value| [false, true].map(|coin| [value, coin.into()]));
         Self {
             choices: choices.collect(),
-            terms: it.terms,
+            terms: it.graph.terms,
             summary,
             observed,
             is_valid,

@@ -14,7 +14,7 @@ use super::circuits::{Circuits, Datum, describe_floats};
 use super::formula::Theory;
 
 #[derive(Default)]
-pub(super) struct Native {
+pub(super) struct SmtFloats {
     circuits: Circuits<Terms>,
     definitions: RefCell<Vec<Term>>,
 }
@@ -22,11 +22,11 @@ pub(super) struct Native {
 #[derive(Clone, Copy)]
 pub(super) enum Mixed {
     Circuit(Datum<Terms>),
-    Native(NativeFloat),
+    Float(SmtFloat),
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct NativeFloat {
+pub(super) struct SmtFloat {
     format: Format,
     value: Term,
     word: Term,
@@ -47,7 +47,7 @@ fn conversion(name: &str, format: Format) -> String {
     )
 }
 
-impl Native {
+impl SmtFloats {
     fn reinterpret(&self, format: Format, word: Term) -> Term {
         self.bits().apply(
             smtlib::Sort::Float(format),
@@ -80,7 +80,7 @@ impl Native {
         );
         let word = b.input(format.width());
         let definition = self.test("=", &[value, self.reinterpret(format, word)]);
-        Mixed::Native(NativeFloat {
+        Mixed::Float(SmtFloat {
             format,
             value,
             word,
@@ -88,30 +88,30 @@ impl Native {
         })
     }
 
-    fn with_sign(&self, x: NativeFloat, function: &str, sign: Term) -> Mixed {
+    fn with_sign(&self, x: SmtFloat, function: &str, sign: Term) -> Mixed {
         let b = self.bits();
         let value = b.apply(smtlib::Sort::Float(x.format), function, &[x.value]);
-        Mixed::Native(NativeFloat {
+        Mixed::Float(SmtFloat {
             value,
             word: b.prepend(sign, b.extract(x.word, 0, x.format.width() - 1)),
             ..x
         })
     }
 
-    fn natively(&self, op: Op, mode: RoundingMode, operands: &[Mixed]) -> Option<Mixed> {
+    fn in_theory(&self, op: Op, mode: RoundingMode, operands: &[Mixed]) -> Option<Mixed> {
         let b = self.bits();
         match (op, operands) {
             (
                 Op::Select,
                 &[
                     Mixed::Circuit(Datum::Truth(condition)),
-                    Mixed::Native(x),
-                    Mixed::Native(y),
+                    Mixed::Float(x),
+                    Mixed::Float(y),
                 ],
             ) => {
                 let [value, word] =
                     [(x.value, y.value), (x.word, y.word)].map(|(x, y)| b.select(condition, x, y));
-                return Some(Mixed::Native(NativeFloat {
+                return Some(Mixed::Float(SmtFloat {
                     value,
                     word,
                     definition: b.and(x.definition, y.definition),
@@ -124,17 +124,17 @@ impl Native {
             }
             _ => {}
         }
-        let native = |operand: &Mixed| {
-            if let Mixed::Native(float) = operand {
+        let as_float = |operand: &Mixed| {
+            if let Mixed::Float(float) = operand {
                 Some(*float)
             } else {
                 None
             }
         };
-        let x = native(&operands[0])?;
+        let x = as_float(&operands[0])?;
         let values: Vec<Term> = operands
             .iter()
-            .map(|operand| Some(native(operand)?.value))
+            .map(|operand| Some(as_float(operand)?.value))
             .collect::<Option<_>>()?;
         let rounded = |function| self.rounded(x.format, function, mode, &values);
         let test = |function| Mixed::Circuit(Datum::Truth(self.test(function, &values)));
@@ -171,7 +171,7 @@ impl Native {
     fn to_circuit(&self, datum: Mixed) -> Datum<Terms> {
         match datum {
             Mixed::Circuit(datum) => datum,
-            Mixed::Native(float) => self
+            Mixed::Float(float) => self
                 .circuits
                 .decode(Sort::Float(float.format), self.encode(datum)),
         }
@@ -187,7 +187,7 @@ impl Native {
     }
 }
 
-impl Theory for Native {
+impl Theory for SmtFloats {
     type Bits = Terms;
     type Datum = Mixed;
 
@@ -197,7 +197,7 @@ impl Theory for Native {
 
     fn decode(&self, sort: Sort, word: Term) -> Mixed {
         match sort.format().filter(|&format| is_standard(format)) {
-            Some(format) => Mixed::Native(NativeFloat {
+            Some(format) => Mixed::Float(SmtFloat {
                 format,
                 value: self.reinterpret(format, word),
                 word,
@@ -210,7 +210,7 @@ impl Theory for Native {
     fn encode(&self, datum: Mixed) -> Term {
         match datum {
             Mixed::Circuit(datum) => self.circuits.encode(datum),
-            Mixed::Native(float) => {
+            Mixed::Float(float) => {
                 self.definitions.borrow_mut().push(float.definition);
                 float.word
             }
@@ -218,7 +218,7 @@ impl Theory for Native {
     }
 
     fn apply(&self, op: Op, mode: RoundingMode, operands: &[Mixed]) -> Mixed {
-        self.natively(op, mode, operands).unwrap_or_else(|| {
+        self.in_theory(op, mode, operands).unwrap_or_else(|| {
             let operands: Vec<_> = operands
                 .iter()
                 .map(|&operand| self.to_circuit(operand))
@@ -229,13 +229,13 @@ impl Theory for Native {
 
     fn restrict(&self, datum: Mixed, range: &Range) -> (Term, Mixed) {
         let b = self.bits();
-        let native = if let Mixed::Native(x) = datum {
+        let as_float = if let Mixed::Float(x) = datum {
             describe_floats(range).map(|floats| (x.value, floats))
         } else {
             None
         };
         let Some((x, floats)) =
-            native.filter(|(_, floats)| !floats.may_be_nan || range.as_constant().is_none())
+            as_float.filter(|(_, floats)| !floats.may_be_nan || range.as_constant().is_none())
         else {
             let (condition, simpler) = self.circuits.restrict(self.to_circuit(datum), range);
             return (condition, self.to_mixed(simpler));

@@ -1,21 +1,22 @@
-//! Drawing inputs that are likely to be interesting.
+//! Drawing inputs that are likely to be interesting. Everything that tries inputs at random does
+//! it here.
 
+use crate::axis::{Axis, Key, real};
+use crate::value::{Sort, Value};
 use fastrand::Rng;
-use fpverify_cfa::axis::{Axis, Key, real};
-use fpverify_cfa::{Op, Sort, Value};
-use fpverify_domains::reals::power_of_two;
-use fpverify_encoder::{Node, Terms};
 
 /// A way to draw a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Style {
+pub enum Style {
+    /// Zero.
+    Zero,
     /// A small number of few digits.
     Round,
     /// An end of the axis.
     Corner,
     /// Zeros, ones, infinities, NaN and the limits of the sort.
     Special,
-    /// At or beside a constant of the query.
+    /// At or beside a constant of the program.
     Constant,
     /// Uniform over the real interval, or over a modest one if that is vast.
     ByValue,
@@ -28,6 +29,7 @@ pub(super) enum Style {
 }
 
 impl Style {
+    /// One of the styles, the more useful ones more often.
     pub fn any(rng: &mut Rng) -> Self {
         use Style::*;
         const WEIGHTED: [Style; 12] = [
@@ -49,34 +51,20 @@ impl Style {
 }
 
 /// The box to search, and the constants that hint where in it to look.
-pub(super) struct Space {
+pub struct Space {
+    /// One for each input.
     pub axes: Vec<Axis>,
     /// The constants that something is compared with, and all of them.
     constants: [Vec<Value>; 2],
 }
 
 impl Space {
-    pub fn new(terms: &Terms, axes: Vec<Axis>) -> Self {
-        let (mut compared, mut all) = (Vec::new(), Vec::new());
-        for term in terms.ids() {
-            match terms.node(term) {
-                Node::Constant(value) => all.push(*value),
-                node @ Node::Apply {
-                    op: Op::Eq | Op::ULt | Op::SLt | Op::FEq | Op::FLt | Op::FLe,
-                    ..
-                } => {
-                    compared.extend(
-                        node.operands()
-                            .iter()
-                            .filter_map(|&operand| terms.value(operand)),
-                    );
-                }
-                _ => {}
-            }
-        }
+    /// A box, given the constants that the program compares with, and all of its constants.
+    pub fn new(axes: Vec<Axis>, mut compared: Vec<Value>, mut all: Vec<Value>) -> Self {
         compared.sort_unstable();
         compared.dedup();
         compared.push(false.into());
+        all.push(false.into());
         Self {
             axes,
             constants: [compared, all],
@@ -109,42 +97,9 @@ impl Space {
     /// Draws one coordinate of a point.
     pub fn draw(&self, index: usize, style: Style, point: &[Key], rng: &mut Rng) -> Key {
         let axis = &self.axes[index];
-        let signed = |size: f64, rng: &mut Rng| if rng.bool() { size } else { -size };
-        let beside = |key: Key, rng: &mut Rng| {
-            key.saturating_add([0, 0, 0, 0, 1, -1, 2, -2][rng.usize(..8)])
-        };
         let key = match style {
-            Style::Round => {
-                let unit = [1.0, 1.0, 1.0, 2.0, 10.0, 100.0][rng.usize(..6)];
-                let limit = [3, 11, 101][rng.usize(..3)];
-                axis.nearest(signed(f64::from(rng.u32(..limit)) / unit, rng))
-            }
-            Style::Corner => {
-                if rng.bool() {
-                    axis.low
-                } else {
-                    axis.high
-                }
-            }
-            Style::Special if axis.nan && rng.u32(..8) == 0 => {
-                let payload = if rng.u32(..4) == 0 {
-                    rng.i128(-1..2) << rng.u32(..8)
-                } else {
-                    0
-                };
-                let nan = axis.nan_key() + payload;
-                return if rng.u32(..4) == 0 { !nan } else { nan };
-            }
-            Style::Special => axis.clamp(beside(special(axis, rng), rng)),
             Style::Constant => beside(self.constant(axis, rng), rng),
-            Style::ByValue => by_value(axis, rng),
-            Style::ByOrder => by_order(axis, rng),
-            Style::ByMagnitude => {
-                let size = (1.0 + rng.f64()) * power_of_two(rng.i32(-32..32));
-                axis.nearest(signed(size, rng))
-            }
-            Style::Echo if index == 0 => by_value(axis, rng),
-            Style::Echo => {
+            Style::Echo if index > 0 => {
                 let other = if rng.bool() {
                     index - 1
                 } else {
@@ -155,12 +110,9 @@ impl Space {
                     twin => axis.nearest(twin.real(point[other])),
                 }
             }
+            _ => return draw(axis, style, rng),
         };
-        if axis.contains(key) {
-            key
-        } else {
-            axis.clamp(by_value(axis, rng))
-        }
+        on_axis(axis, key, rng)
     }
 
     fn constant(&self, axis: &Axis, rng: &mut Rng) -> Key {
@@ -186,7 +138,62 @@ impl Space {
     }
 }
 
-pub(super) fn negated(axis: &Axis, key: Key) -> Key {
+/// Draws the value of an input on its own. A style that needs hints draws by value instead.
+#[inline]
+pub fn draw(axis: &Axis, style: Style, rng: &mut Rng) -> Key {
+    let signed = |size: f64, rng: &mut Rng| if rng.bool() { size } else { -size };
+    let key = match style {
+        Style::Zero => 0,
+        Style::Round => {
+            let unit = [1.0, 1.0, 1.0, 2.0, 10.0, 100.0][rng.usize(..6)];
+            let limit = [3, 11, 101][rng.usize(..3)];
+            axis.nearest(signed(f64::from(rng.u32(..limit)) / unit, rng))
+        }
+        Style::Corner => {
+            if rng.bool() {
+                axis.low
+            } else {
+                axis.high
+            }
+        }
+        Style::Special if axis.nan && rng.u32(..8) == 0 => {
+            let payload = if rng.u32(..4) == 0 {
+                rng.i128(-1..2) << rng.u32(..8)
+            } else {
+                0
+            };
+            let nan = axis.nan_key() + payload;
+            return if rng.u32(..4) == 0 { !nan } else { nan };
+        }
+        Style::Special => axis.clamp(beside(special(axis, rng), rng)),
+        Style::ByValue | Style::Constant | Style::Echo => by_value(axis, rng),
+        Style::ByOrder => by_order(axis, rng),
+        Style::ByMagnitude => {
+            let size = (1.0 + rng.f64()) * power_of_two(rng.i32(-32..32));
+            axis.nearest(signed(size, rng))
+        }
+    };
+    on_axis(axis, key, rng)
+}
+
+fn on_axis(axis: &Axis, key: Key, rng: &mut Rng) -> Key {
+    if axis.contains(key) {
+        key
+    } else {
+        axis.clamp(by_value(axis, rng))
+    }
+}
+
+fn beside(key: Key, rng: &mut Rng) -> Key {
+    key.saturating_add([0, 0, 0, 0, 1, -1, 2, -2][rng.usize(..8)])
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    2f64.powi(exponent)
+}
+
+/// The key of the number with the other sign.
+pub fn negated(axis: &Axis, key: Key) -> Key {
     if axis.sort.format().is_some() {
         !key
     } else {
