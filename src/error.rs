@@ -42,6 +42,9 @@ pub enum Error {
     /// A property file asks for something that cannot be checked.
     #[error("{0}: `{1}` is not a property that can be checked")]
     PropertyFile(PathBuf, String),
+    /// A test cannot be used, for this reason.
+    #[error("{0}: {1}")]
+    Test(PathBuf, &'static str),
     /// A witness cannot be used, for this reason.
     #[error("{0}: {1}")]
     Witness(PathBuf, String),

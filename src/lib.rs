@@ -50,6 +50,7 @@ mod request;
 pub mod search;
 #[cfg(target_arch = "x86_64")]
 pub mod stochastic;
+mod suite;
 mod vacuity;
 mod verify;
 mod witness;
@@ -61,6 +62,7 @@ pub use monitor::Monitor;
 pub use ranges::{RangeError, parse_length, parse_range};
 pub use reproduce::{Harness, harness};
 pub use request::{PropertyChoice, Request};
+pub use suite::Tests;
 pub use verify::{digest, verify};
 pub use witness::{check_witness, witness};
 

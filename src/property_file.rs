@@ -65,6 +65,13 @@ impl Selection {
         Ok(selection)
     }
 
+    /// Adds the ways in which a run can end before its output is complete, which fail a test.
+    pub fn require_normal_end(&mut self) {
+        let endings = [Property::Reach, Property::Abort, Property::Termination];
+        self.properties = endings.into_iter().fold(self.properties, Properties::with);
+        self.allows_no_checks = true;
+    }
+
     fn read(&mut self, path: &Path) -> Result<(), Error> {
         for (line, formula) in formulas(&read_text(path)?) {
             (formula.and_then(|formula| self.add(formula)))

@@ -29,6 +29,8 @@ pub struct Request {
     pub inputs: InputSpec,
     /// The functions that only return any value, and write any through their arguments.
     pub stubs: Vec<String>,
+    /// The tests to run `main` on, instead of all inputs.
+    pub tests: Option<crate::Tests>,
     /// The rounding modes that a run may start in; if empty, to nearest.
     pub rounding: Vec<RoundingMode>,
     /// Which products the compiler fuses into sums. If not given, the compile commands say.

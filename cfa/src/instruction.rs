@@ -229,6 +229,9 @@ pub enum Action {
         when: Operand,
         reason: Indeterminate,
     },
+    /// Writes the byte 1. An engine that does not know `value` as a constant may write 0 instead: the
+    /// model of the library that asks then does something that covers all that it would have done.
+    IsKnown { dest: RegisterId, value: Operand },
     /// Discards the run unless the operand is true.
     Assume(Operand),
     /// Fails unless `holds` is true. If the verdict does not cover the check, a failure that
@@ -281,6 +284,7 @@ macro_rules! visit_operands {
             | Action::Free { pointer: operand, .. }
             | Action::Protect { object: operand, .. }
             | Action::Choose { when: operand, .. }
+            | Action::IsKnown { value: operand, .. }
             | Action::Assume(operand)
             | Action::Check { holds: operand, .. }
             | Action::SetRounding(operand) => $visit(operand),
@@ -320,6 +324,7 @@ impl Action {
             | Self::Allocate { dest, .. }
             | Self::Input { dest, .. }
             | Self::Choose { dest, .. }
+            | Self::IsKnown { dest, .. }
             | Self::GetRounding { dest } => Some(*dest),
             Self::Call(call) => call.dest,
             _ => None,

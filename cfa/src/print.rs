@@ -132,6 +132,7 @@ impl Printer<'_> {
             Action::Free { storage, .. } => format!("free {storage:?}"),
             Action::Call(_) => "call".into(),
             Action::Input { name, .. } => format!("input {name:?}"),
+            Action::IsKnown { .. } => "is known".into(),
             Action::Choose { reason, .. } => format!("choose {reason:?} if"),
             Action::Assume(_) => "assume".into(),
             Action::Check { check, .. } => format!("check {check:?}"),

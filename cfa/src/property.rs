@@ -64,6 +64,8 @@ pub enum Check {
     ErrorCall,
     /// The error label is reached.
     ErrorLabel,
+    /// The output is not that of the test that is run.
+    Output,
     /// A float does not fit the integer type that it is converted to.
     Cast,
     /// Signed arithmetic wraps.
@@ -142,9 +144,11 @@ impl Check {
     /// The property that this check belongs to.
     pub fn property(self) -> Property {
         match self {
-            Self::Assertion | Self::DisabledAssertion | Self::ErrorCall | Self::ErrorLabel => {
-                Property::Reach
-            }
+            Self::Output
+            | Self::Assertion
+            | Self::DisabledAssertion
+            | Self::ErrorCall
+            | Self::ErrorLabel => Property::Reach,
             Self::Cast => Property::Cast,
             Self::Nan => Property::Nan,
             Self::Overflow => Property::Overflow,
@@ -163,6 +167,7 @@ impl Check {
             Self::DisabledAssertion => "an assertion fails, which NDEBUG hides",
             Self::ErrorCall => "the error function is called",
             Self::ErrorLabel => "the error label is reached",
+            Self::Output => "the output differs from the expected one",
             Self::Cast => "a float does not fit the integer type that it is converted to",
             Self::SignedOverflow => "signed integer arithmetic overflows",
             Self::Shift => "a shift is by too much, or of a negative value to the left",

@@ -136,7 +136,7 @@ impl<'a> Validator<'a> {
             Action::Choose { .. } | Action::Assume(_) | Action::Check { .. } => {
                 takes(&[Sort::BOOL])
             }
-            Action::GetRounding { .. } => gives(Sort::Int(8)),
+            Action::GetRounding { .. } | Action::IsKnown { .. } => gives(Sort::Int(8)),
             Action::SetRounding(_) => takes(&[Sort::Int(8)]),
         }
     }

@@ -19,6 +19,7 @@ mod types;
 
 pub use error::{Error, Place};
 pub use library::link_models;
+pub use library::tested::Test;
 pub use library::{NONDET_MEMORY, input_kind};
 pub use load::Cache;
 pub use options::{Options, PreprocessorFlag};

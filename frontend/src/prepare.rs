@@ -18,6 +18,8 @@ pub struct Preparation {
     pub stubs: Vec<String>,
     /// Which products the compiler fuses into sums.
     pub fusion: Option<Fusion>,
+    /// Whether `main` is run on [tests](crate::Test).
+    pub is_tested: bool,
     /// What to check, and in which arithmetic.
     pub instrumentation: Instrumentation,
 }
@@ -38,6 +40,9 @@ pub struct Prepared {
 /// Links the library's models into a program, instruments it, and gives it an entry.
 pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, EntryError> {
     let properties = wanted.instrumentation.properties;
+    if wanted.is_tested {
+        crate::library::tested::add_hooks(&mut program)?;
+    }
     let stub = |name: &String| pass::stub(&mut program, name);
     let stubbed: Vec<_> = wanted.stubs.iter().map(stub).collect::<Result<_, _>>()?;
     if properties.covers(Check::Bounds) || output_may_write(&program) {

@@ -3,6 +3,7 @@
 use crate::runs::{finish, script};
 use crate::source::Source;
 use crate::trace::{Slice, StepId, Trace};
+use crate::tuning::TEST_STEPS;
 use crate::{Options, Subject};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
@@ -78,6 +79,11 @@ impl<'a> Case<'a> {
         self.subject.violation.site.check.is_assertion()
     }
 
+    /// Whether tests say what the program should do.
+    pub fn is_tested(&self) -> bool {
+        !self.subject.tests.is_empty()
+    }
+
     /// The statement whose outcome is the failure.
     pub fn deciding(&self) -> Option<StatementId> {
         self.trace.steps[self.decision].statement
@@ -99,7 +105,9 @@ impl<'a> Case<'a> {
 
     /// The most instructions that a run on other inputs, or of an edited program, may take.
     pub fn step_limit(&self) -> u64 {
-        self.length.saturating_mul(8).saturating_add(20_000)
+        // Tests differ in length far more than runs on nearby inputs do.
+        let slack = if self.is_tested() { TEST_STEPS } else { 20_000 };
+        self.length.saturating_mul(8).saturating_add(slack)
     }
 
     /// How many runs fit in a number of instructions: at least one, and at most `most`.
@@ -165,7 +173,7 @@ impl<'a> Case<'a> {
         let Some(deciding) = self.deciding() else {
             return;
         };
-        if !self.is_asserted() {
+        if !self.is_asserted() || self.subject.violation.site.check == Check::Output {
             self.roles[deciding] = Role::Code;
             return;
         }

@@ -29,14 +29,18 @@ pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localiz
         case: &case,
         options,
         budget,
-        samples: Samples::new(&case, &budget.slice(budget.remaining() / 8)),
+        samples: Samples::new(&case, &budget.slice(budget.remaining() / 6)),
         evidence: Evidence::default(),
     };
     let path = Path::new(&case);
     inquiry.follow_dependences();
     inquiry.blame_rounding(&exact);
-    inquiry.find_sets(&path);
-    let abstract_trace = inquiry.abstract_trace(&path);
+    // The end of a test's path is spent on formatting, so formulas of it say little.
+    let mut abstract_trace = Vec::new();
+    if !case.is_tested() || !inquiry.is_combined() {
+        inquiry.find_sets(&path);
+        abstract_trace = inquiry.abstract_trace(&path);
+    }
     inquiry.confirm();
     inquiry.repair();
     let places = |set: &Vec<StatementId>| inquiry.places(&inquiry.spans(set));
@@ -50,8 +54,8 @@ pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localiz
             .iter()
             .map(places)
             .collect(),
-        failing_runs: inquiry.samples.failing.len(),
-        passing_runs: inquiry.samples.passing.len(),
+        failing_runs: inquiry.samples.counts[0],
+        passing_runs: inquiry.samples.counts[1],
         exact_sets: (inquiry.evidence.exact_sets.iter())
             .map(|set| inquiry.places(set))
             .collect(),

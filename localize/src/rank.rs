@@ -95,7 +95,8 @@ impl Ranker<'_> {
                 .get(&id)
                 .is_some_and(|it| it.effect.mended > 0.0)
             || !self.case.is_asserted() && self.case.deciding() == Some(id)
-            || self.localizer == Localizer::Combined && evidence.dependence.contains_key(&id)
+            || self.localizer == Localizer::Combined
+                && (self.case.is_tested() || evidence.dependence.contains_key(&id))
     }
 
     /// The smallest set of operations to do exactly that has one of a statement's.
@@ -149,7 +150,17 @@ impl Ranker<'_> {
             weight::NUMERICAL_EDIT
         };
         let percent = |share: f64| (100.0 * share).round();
+        if finding.is_bypassed {
+            scored.add(
+                weight::BYPASSED,
+                "the failing runs pass once an edit takes them round it",
+            );
+        }
         match (finding.fit, &finding.repair) {
+            (Some(_), _) if finding.steers => scored.add(
+                weight::STEERING_EDIT,
+                "an edit here passes the known runs, but only by choosing another algorithm",
+            ),
             (Some((likelihood, _)), Some(repair)) if repair.verified => {
                 scored.add(
                     factor * (weight::PROVED_EDIT + weight::EDIT_LIKELIHOOD * likelihood),
@@ -309,19 +320,24 @@ impl Ranker<'_> {
     fn weigh_runs(&self, scored: &mut Scored) {
         let id = scored.statement;
         let [failing, passing] = self.samples.coverage[id].map(|count| count as f64);
-        let [all_failing, all_passing] =
-            [&self.samples.failing, &self.samples.passing].map(|it| it.len() as f64);
+        let [all_failing, all_passing] = self.samples.counts.map(|count| count as f64);
         // Ochiai's measure, with the two kinds of run given equal weight.
         let (failing_share, passing_share) =
             (failing / all_failing, passing / all_passing.max(1.0));
         let ochiai = failing_share / (failing_share + passing_share).sqrt();
+        let term = ochiai
+            * if self.case.is_tested() {
+                weight::TEST_COVERAGE
+            } else {
+                weight::COVERAGE
+            };
         if failing_share > passing_share && all_passing > 0.0 || failing < all_failing {
             let reason = format!(
                 "it runs in {failing} of {all_failing} failing and {passing} of {all_passing} passing runs"
             );
-            scored.add(weight::COVERAGE * ochiai, reason);
+            scored.add(term, reason);
         } else {
-            scored.nudge(weight::COVERAGE * ochiai);
+            scored.nudge(term);
         }
         if let Some(&share) = self.evidence.dependence.get(&id) {
             scored.nudge(weight::DEPENDENCE * share);

@@ -1,7 +1,7 @@
 //! The failure to explain, and the pipeline that it came from.
 
 use fpverify_cfa::{FileId, FunctionId, Program, Task, Value};
-use fpverify_interpreter::Violation;
+use fpverify_interpreter::{Script, Violation};
 use fpverify_solver::{Budget, Verdict};
 
 /// A failure to explain.
@@ -11,6 +11,10 @@ pub struct Subject<'a> {
     pub task: Task<'a>,
     /// The failing run, with its inputs.
     pub violation: &'a Violation,
+    /// The inputs of the program's tests. If it has any, no other inputs are tried.
+    pub tests: &'a [Script],
+    /// The most threads.
+    pub jobs: usize,
     /// Where all random choices come from.
     pub seed: u64,
     /// The pipeline that made the task.

@@ -19,6 +19,10 @@ pub(crate) const MAX_FAILING: usize = 48;
 pub(crate) const MAX_PASSING: usize = 240;
 /// How many runs of one length are kept to choose from.
 pub(crate) const RUNS_PER_LENGTH: usize = 48;
+/// How many runs in a row one thread makes to learn which statements they execute.
+pub(crate) const RUNS_PER_PIECE: usize = 64;
+/// The instructions that any test may take, however short the failing one is.
+pub(crate) const TEST_STEPS: u64 = 3_000_000;
 
 // Telling the specification from the code.
 
@@ -228,6 +232,9 @@ pub(crate) mod weight {
     pub const SMALL_CORE: f64         = 0.2;  // over the size of the smallest of those
     pub const ABSTRACT_TRACE: f64     = 0.2;  // the error invariant changes here
     pub const COVERAGE: f64           = 3.0;  // times Ochiai's coefficient
+    pub const TEST_COVERAGE: f64      = 5.0;  // the same where the runs are tests, which differ more
+    pub const STEERING_EDIT: f64      = 1.0;  // an edit here only makes the runs use another algorithm
+    pub const BYPASSED: f64           = 1.5;  // such an edit takes them round this statement
     pub const DEPENDENCE: f64         = 0.5;  // times the share of failing runs that depend on it
     pub const NEARNESS: f64           = 0.2;  // over the root of its distance from the failure
     pub const COMPLEXITY: f64         = 0.25; // times the log of its operators and numbers, up to 2

@@ -40,4 +40,4 @@ pub use trace::{
     Extent, FloatDetail, SourceText, Trace, TraceFrame, TraceStep, TraceValue, TraceVariable,
 };
 pub use verdict::{Conclusion, Reason, ReasonKind, Verdict};
-pub use verification::{CheckResult, Native, StageTime, Verification};
+pub use verification::{CheckResult, Native, StageTime, TestCounts, Verification};

@@ -23,6 +23,9 @@ pub struct Verification {
     pub properties: Vec<String>,
     /// How many checks they come to.
     pub checks: usize,
+    /// If the program was run on tests, and on no other inputs, how they ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestCounts>,
     /// What the verdict takes for granted.
     pub assumptions: Vec<String>,
     /// Why a verdict may say less than it seems to, and what was cut short or could not be written.
@@ -48,6 +51,27 @@ pub struct Verification {
     /// In a task of a batch, a hash of all that the program was compiled from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+}
+
+/// How a program's tests ended. Those that neither passed nor failed could not be run to their end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TestCounts {
+    /// How many there are.
+    pub all: usize,
+    /// How many passed.
+    pub passed: usize,
+    /// How many failed.
+    pub failed: usize,
+}
+
+impl std::fmt::Display for TestCounts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let all = crate::html::count(self.all, "test");
+        match self.failed {
+            0 => write!(f, "{} of {all} passed", self.passed),
+            failed => write!(f, "{failed} of {all} failed"),
+        }
+    }
 }
 
 /// The verdict on one check.

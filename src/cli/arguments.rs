@@ -25,6 +25,17 @@ pub struct Verify {
     /// Count reaching this label as a failure of `reach`
     #[arg(long, value_name = "LABEL")]
     error_label: Option<String>,
+    /// Run the tests in this folder instead of all inputs: NAME.in is the standard input, NAME.args
+    /// has the arguments, and NAME.out is the expected output
+    #[arg(long, value_name = "FOLDER", help_heading = "Tests",
+          conflicts_with_all = ["function", "range", "all", "witness", "check_witness", "harness", "confirm_native", "emit", "engine"])]
+    tests: Option<PathBuf>,
+    /// Let each number in the output be off by this share of the expected one
+    #[arg(long, value_name = "REL", requires = "tests", value_parser = values::distance, help_heading = "Tests")]
+    tolerance: Option<f64>,
+    /// Let it be off by this much besides
+    #[arg(long, value_name = "ABS", requires = "tests", value_parser = values::distance, help_heading = "Tests")]
+    absolute_tolerance: Option<f64>,
     /// Give a verdict on every check, instead of stopping at the first failure
     #[arg(long)]
     all: bool,
@@ -293,6 +304,11 @@ impl Verify {
             fusion: target.fp_contract,
             flush_subnormals: target.flush_subnormals,
             libm_ulps: target.libm_ulps,
+            tests: self.tests.map(|folder| fpverify::Tests {
+                folder,
+                tolerance: self.tolerance.unwrap_or_default(),
+                absolute_tolerance: self.absolute_tolerance.unwrap_or_default(),
+            }),
             every_check: self.all,
             verdict_only: self.verdict_only,
             skip_localization: self.task_skip_localization,

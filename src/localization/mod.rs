@@ -96,6 +96,12 @@ fn explain_one(
     let subject = Subject {
         task: session.prepared.task(rounding, Sites::ALL),
         violation: run,
+        tests: session
+            .prepared
+            .suite
+            .as_ref()
+            .map_or(&[], |suite| &suite.scripts),
+        jobs: session.request.solver.jobs,
         seed: session.request.solver.seed,
         host: session,
     };
@@ -149,7 +155,11 @@ impl Host for Session<'_> {
             prepared: &self.edited(file, &text).filter(|it| admits(&it.program))?,
             monitor: &Monitor::new(Duration::MAX),
         };
-        Some(session.decide(Sites::ALL, budget).verdict)
+        let Some(suite) = &self.prepared.suite else {
+            return Some(session.decide(Sites::ALL, budget).verdict);
+        };
+        let task = session.prepared.task(self.request.modes()[0], Sites::ALL);
+        Some(suite.judge(task, self.request.solver.jobs, budget).verdict)
     }
 
     fn decimal(&self, value: Value, signed: bool) -> String {

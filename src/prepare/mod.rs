@@ -4,6 +4,7 @@ mod advice;
 mod assumptions;
 
 use crate::property_file::Selection;
+use crate::suite::Suite;
 use crate::{Error, Request};
 use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
@@ -30,6 +31,8 @@ pub(crate) struct Prepared {
     pub sites: Vec<Site>,
     /// Whether the program has a check, reachable or not.
     has_checks: bool,
+    /// The tests that stand in for its inputs.
+    pub suite: Option<Suite>,
     /// What is known before any engine runs.
     pub summary: Verification,
 }
@@ -56,7 +59,10 @@ impl Prepared {
         monitor: &impl Stopwatch,
         cache: &Cache,
     ) -> Result<Self, Error> {
-        let selection = Selection::new(&request.properties)?;
+        let mut selection = Selection::new(&request.properties)?;
+        if request.tests.is_some() {
+            selection.require_normal_end();
+        }
         let mut options = compile_options(request);
         if let Some(label) = &selection.error_label
             && options.error_label.get_or_insert_with(|| label.clone()) != label
@@ -72,8 +78,11 @@ impl Prepared {
             (None, Contraction::Off) => None,
             (None, Contraction::On | Contraction::Fast) => Some(Fusion::Any),
         };
-        monitor.timed("prepare", || {
-            Self::from_program(program, request, selection, fusion)
+        let suite = request.tests.as_ref().map(Suite::read).transpose()?;
+        let prepare = || Self::from_program(program, request, selection, fusion);
+        Ok(Self {
+            suite,
+            ..monitor.timed("prepare", prepare)?
         })
     }
 
@@ -97,6 +106,7 @@ impl Prepared {
             function: request.function.clone(),
             inputs: request.inputs.clone(),
             stubs: request.stubs.clone(),
+            is_tested: request.tests.is_some(),
             fusion,
             instrumentation: Instrumentation {
                 properties,
@@ -127,6 +137,7 @@ impl Prepared {
             undefined,
             sites: Vec::new(),
             has_checks: false,
+            suite: None,
             summary,
         };
         let task = prepared.task(RoundingMode::default(), Sites::ALL);

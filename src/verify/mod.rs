@@ -2,6 +2,7 @@
 
 mod session;
 mod termination;
+mod tests_given;
 
 pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
 
@@ -78,6 +79,9 @@ fn verify_way(
         prepared: &prepared,
         monitor,
     };
+    if let Some(suite) = &prepared.suite {
+        return session.run_tests(suite);
+    }
     let (finding, results, failures) = match request.every_check {
         true => every_check::decide(&session),
         false => (

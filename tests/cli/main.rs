@@ -38,4 +38,5 @@ mod stochastic_page;
 mod support;
 mod surroundings;
 mod target;
+mod text;
 mod undefined;

@@ -287,8 +287,8 @@ fn output_that_counts_is_not_ignored() {
 fn a_formatted_text_is_any_that_fits() {
     program("char a[12]; assert(sprintf(a, \"%d\", n) < 12); puts(a);").expect("safe", "");
     program("char a[4]; snprintf(a, 4, \"%g %s\", 1.5, \"abc\"); puts(a);").expect("safe", "");
-    program("char a[11]; sprintf(a, \"%d\", n);").expect("unknown", "");
-    program("char a[12]; sprintf(a, \"%d\", 7); assert(*a == '7');").expect("unknown", "");
+    program("char a[11]; sprintf(a, \"%d\", n);").expect("unsafe", "");
+    program("char a[12]; sprintf(a, \"%d\", 7); assert(*a == '7');").expect("safe", "");
 }
 
 #[test]
@@ -303,7 +303,7 @@ fn what_is_scanned_is_an_input() {
     ))
     .expect("unsafe", "");
     program(&format!("{read} if (count == 1) return k;")).expect("unsafe", "");
-    program("char a[4]; scanf(\"%s\", a);").expect("unknown", "");
+    program("char a[4]; scanf(\"%s\", a);").expect("unsafe", "");
     for (scanned, verdict) in [
         ("x > 1e308 && k == 5", "unsafe"),
         ("x == 0 && k == 5", "unsafe"),

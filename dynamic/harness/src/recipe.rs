@@ -269,6 +269,7 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         | Check::NoReturn
         | Check::MissingReturn
         | Check::Uninitialized
+        | Check::Output
         | Check::Probe => (None, &[]),
     }
 }

@@ -137,6 +137,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                     return Err(Halt::Failed(*check));
                 }
             }
+            Action::IsKnown { .. } => result = Some(1u128.into()),
             Action::GetRounding { .. } => result = Some((self.state.rounding as u128).into()),
             Action::SetRounding(_) => {
                 let mode = RoundingMode::ALL.get(operands[0].low as usize);

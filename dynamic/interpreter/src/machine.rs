@@ -310,6 +310,18 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         quick.chain(self.reached.iter().copied())
     }
 
+    /// Forgets which checks have been reached.
+    pub fn forget_checks(&mut self) {
+        self.code.reached.fill(false);
+        self.reached.clear();
+    }
+
+    /// What a global holds now.
+    pub fn bytes_of(&self, global: fpverify_cfa::GlobalId) -> &[u8] {
+        let object = self.state.memory.object(self.code.globals[global].high);
+        object.map_or(&[], |object| &object.bytes)
+    }
+
     /// The oracle, to steer it between slices.
     pub fn oracle_mut(&mut self) -> &mut O {
         &mut self.oracle

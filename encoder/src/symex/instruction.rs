@@ -42,6 +42,12 @@ impl Encoder<'_> {
                 (dest, input)
             }
             Action::Choose { dest, when, .. } => (dest, self.choose(path, *dest, when)),
+            Action::IsKnown { dest, value } => {
+                let value = self.scalar(path, value);
+                let is_known = self.out.terms.value(value).is_some();
+                let byte = fpverify_cfa::Value::int(8, is_known.into());
+                (dest, self.out.terms.constant(byte).into())
+            }
             Action::GetRounding { dest } => (dest, path.rounding.into()),
             Action::SetRounding(mode) => {
                 path.rounding = self.scalar(path, mode);

@@ -48,6 +48,7 @@ pub(crate) enum Intrinsic {
     Require(Check),
     /// Checks that two runs of bytes do not overlap.
     Apart,
+    IsKnown,
     GetRounding,
     SetRounding,
 }
@@ -197,6 +198,9 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_object_size" => (Intrinsic::ObjectSize, "unsigned long f(void *)"),
         "__fpverify_choose" => (Intrinsic::Choose(Indeterminate::Library), "int f(void)"),
         "__fpverify_choose_text" => (Intrinsic::Choose(Indeterminate::Text), "int f(void)"),
+        "__fpverify_is_known" => (Intrinsic::IsKnown, "unsigned char f(unsigned long long)"),
+        "__fpverify_require_output" => (Intrinsic::Require(Check::Output), "void f(_Bool)"),
+        "__fpverify_rare_stream" => (Intrinsic::Unsupported("this use of a stream"), ANY),
         "__fpverify_require_fit" => (Intrinsic::Require(Check::Cast), "void f(_Bool)"),
         "__fpverify_require_bits" => (Intrinsic::Require(Check::ZerosOfZero), "void f(_Bool)"),
         "__fpverify_require_pointer" => (

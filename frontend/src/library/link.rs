@@ -1,11 +1,14 @@
 //! Compiles the models that a program needs into it.
 
+use super::Model;
 use super::errno::{ERRNO_GLOBAL, report_errors, report_signs};
 use super::output::drop_output;
+use super::tested::{STAND_IN, is_tested};
 use super::{EXCEPTIONS_GLOBAL, find_model, instantiate, uses_flags};
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::tree::{Definition, Tree};
+use crate::types::Floating;
 use crate::{lower, parse, text};
 use fpverify_cfa::{
     Action, CType, Field, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources,
@@ -22,6 +25,8 @@ struct Shows {
     flags: bool,
     addresses: bool,
     errno: bool,
+    /// Whether it is run on tests, which see its output.
+    output: bool,
     /// Whether `qsort` may be given elements with padding.
     padding: bool,
 }
@@ -30,7 +35,9 @@ struct Shows {
 pub fn link_models(program: &mut Program) {
     let is_used = |id| pass::in_use(program).contains(&Operand::Function(id));
     let reads_errno = program.functions_named(ERRNO_FUNCTION).any(is_used);
-    drop_output(program);
+    if !is_tested(program) {
+        drop_output(program);
+    }
     let is_sign =
         |global: &Global| global.variable.name == "signgam" && global.initializers.is_none();
     if let Some(sign) = program.globals.iter().position(is_sign) {
@@ -95,7 +102,8 @@ fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
         .filter(|(name, _)| is_wanted(name))
         .filter(|(name, address)| {
             let is_function = matches!(address, Operand::Function(_));
-            find_model(name).is_some_and(|(model, _)| model.head.ends_with(')') == is_function)
+            model(name, is_tested(program))
+                .is_some_and(|(model, _)| model.head.ends_with(')') == is_function)
         })
         .map(|(name, address)| (name.clone(), address))
         .collect();
@@ -112,6 +120,7 @@ fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
 fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault> {
     let mut tree = Tree::new(program.types.target);
     let shows = Shows {
+        output: is_tested(program),
         flags: wanted.iter().any(|(name, _)| uses_flags(name)),
         errno: wanted.iter().any(|(name, _)| name == ERRNO_FUNCTION),
         padding: program
@@ -158,9 +167,14 @@ fn has_padding(types: &Types, ty: &CType) -> bool {
     }
 }
 
+fn model(name: &str, is_tested: bool) -> Option<(Model, Floating)> {
+    let stand_in = is_tested.then(|| find_model(&format!("{STAND_IN}{name}")));
+    stand_in.flatten().or_else(|| find_model(name))
+}
+
 /// Adds the model of this name to the tree, if there is one.
 fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> Result<(), Fault> {
-    let Some((model, floating)) = find_model(name) else {
+    let Some((model, floating)) = model(name, shows.output) else {
         return Ok(());
     };
     // Keeping the flags has a cost, so a model raises them only in a program that reads them.
@@ -171,7 +185,9 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
     };
     let format = floating.format(tree.types.target);
     let mut text = instantiate(model.text, floating).replace("RAISE", &raise) + "\n";
+    text = text.replace(STAND_IN, "");
     let constants = [
+        ("SHOWS_FLAGS", shows.flags.into()),
         ("PRECISION", format.precision() as i32),
         ("MAX_EXPONENT", format.max_exponent()),
         ("SHOWS_ADDRESSES", shows.addresses.into()),

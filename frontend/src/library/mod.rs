@@ -10,6 +10,7 @@ mod format;
 mod intrinsic;
 mod link;
 mod output;
+pub(crate) mod tested;
 
 pub(crate) use format::conversions;
 pub(crate) use intrinsic::{
@@ -35,10 +36,14 @@ const COMPUTATIONS: [&str; 4] = [
     include_str!("models/string.c"),
     include_str!("models/ctype.c"),
 ];
-const OTHERS: [&str; 4] = [
+const OTHERS: [&str; 8] = [
     include_str!("models/fenv.c"),
     include_str!("models/stdlib.c"),
     include_str!("models/format.c"),
+    include_str!("models/print.c"),
+    include_str!("models/scan.c"),
+    include_str!("models/input.c"),
+    include_str!("models/tested.c"),
     OUTPUT,
 ];
 
@@ -60,7 +65,7 @@ static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| {
             .find(") {")
             .map(|end| &line[..=end])
             .or(line.split(" =").next())?;
-        let name = head.split('(').next()?.rsplit([' ', '*']).next()?;
+        let name = head.split(['(', '[']).next()?.rsplit([' ', '*']).next()?;
         Some((name, Model { head, text }))
     });
     models.collect()

@@ -229,6 +229,9 @@ impl Builder<'_, '_> {
             }
             (Intrinsic::ObjectSize, _) => self.pointer(PointerOp::ObjectSize, operands, span),
             (Intrinsic::Choose(reason), _) => self.choose(Sort::Int(32), reason, span),
+            (Intrinsic::IsKnown, &[value]) => {
+                self.define(Sort::Int(8), span, |dest| Action::IsKnown { dest, value })
+            }
             (Intrinsic::GetRounding, _) => {
                 self.define(Sort::Int(8), span, |dest| Action::GetRounding { dest })
             }

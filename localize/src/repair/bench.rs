@@ -14,6 +14,7 @@ use fpverify_cfa::{
     Access, Action, FloatOp, Global, GlobalId, Instruction, Op, Operand, Sites, Sort, Span, Task,
     TypeId, Value,
 };
+use fpverify_frontend::Test;
 use fpverify_interpreter::{Arithmetic, Ending, Machine, Script, Scripted, Setup};
 use std::collections::BTreeMap;
 
@@ -30,12 +31,14 @@ pub(super) struct Setting {
 }
 
 pub(super) struct Bench {
-    build: Build,
+    pub build: Build,
     pub edits: Vec<Edit>,
     /// Where the statement that decides the failure has come to lie.
     pub deciding: Span,
     /// Whether version zero is the original.
     pub has_original: bool,
+    /// How its text differs from the original's.
+    changes: Vec<Change>,
 }
 
 /// The expression that an edit lies within, if it can share a program with others.
@@ -142,12 +145,13 @@ impl Bench {
                 }
             }
         });
-        let deciding = moved(deciding(case), &changes);
+        let deciding = Test::comparison(&build.program).unwrap_or(moved(deciding(case), &changes));
         Some(Self {
             build,
             edits,
             deciding,
             has_original,
+            changes,
         })
     }
 
@@ -190,7 +194,13 @@ impl Bench {
             edits,
             deciding: deciding(case),
             has_original: true,
+            changes: Vec::new(),
         }
+    }
+
+    /// Where a part of the original has come to lie.
+    pub fn moved(&self, span: Span) -> Span {
+        moved(span, &self.changes)
     }
 
     pub fn runner<'a, A: Arithmetic>(&'a self, case: &Case, arithmetic: A) -> Runner<'a, A> {
@@ -225,8 +235,10 @@ impl Bench {
 }
 
 fn deciding(case: &Case) -> Span {
-    case.deciding()
-        .map_or(Span::default(), |it| case.source.statements[it].span)
+    let statement = case.deciding().map(|it| case.source.statements[it].span);
+    Test::comparison(case.subject.task.program)
+        .or(statement)
+        .unwrap_or_default()
 }
 
 /// Runs the versions of a [`Bench`].

@@ -49,6 +49,10 @@ pub(crate) struct Finding {
     /// If an edit passes all known runs: how likely it is to be what was meant, and its place.
     pub fit: Option<(f64, Span)>,
     pub repair: Option<Repair>,
+    /// Whether that edit only makes the runs use another algorithm.
+    pub steers: bool,
+    /// Whether such an edit of another statement takes them round this one.
+    pub is_bypassed: bool,
 }
 
 /// An edit that has passed all the runs known when it was last tried.
@@ -56,6 +60,7 @@ struct Candidate {
     bench: usize,
     setting: Setting,
     likelihood: f64,
+    steers: bool,
     resolutions: usize,
 }
 
@@ -141,12 +146,18 @@ impl<'a> Search<'a> {
         let setting = Setting { version, constant };
         let effect = trial.effect(setting, self.tests);
         if effect.merit() == 1.0 {
+            let bypassed = trial.bypassed(setting, self.tests);
+            let steers = !bypassed.is_empty();
+            for id in bypassed {
+                self.findings.entry(id).or_default().is_bypassed = true;
+            }
             let preserved = trial.preservation(setting, self.tests)?;
             let likelihood = edit.prior.likelihood * likelihood * (0.75 + 0.25 * preserved);
             self.candidates.push(Candidate {
                 bench,
                 setting,
-                likelihood,
+                likelihood: if steers { 0.0 } else { likelihood },
+                steers,
                 resolutions,
             });
         }
@@ -220,7 +231,8 @@ impl<'a> Search<'a> {
             proved += usize::from(verified);
             undecided += usize::from(repair.is_some() && !verified);
             let finding = self.findings.entry(edit.statement).or_default();
-            if finding.fit.is_none() || verified {
+            if finding.fit.is_none() || verified && !candidate.steers {
+                finding.steers = candidate.steers;
                 let place = if changes.len() == 1 && changes[0].0.start < changes[0].0.end {
                     changes[0].0
                 } else {
@@ -250,7 +262,8 @@ impl<'a> Search<'a> {
         let mut machine = Machine::with_arithmetic(task, Setup::default(), oracle, Ieee);
         match finish(|n| machine.run(n), self.case.step_limit(), budget) {
             Some(Ending::Violation(run))
-                if run.site.span != self.case.subject.violation.site.span =>
+                if run.site.span != self.case.subject.violation.site.span
+                    && !self.case.is_tested() =>
             {
                 return run.site.check == self.case.subject.violation.site.check;
             }

@@ -57,7 +57,7 @@ pub(super) fn edits(case: &Case, leads: &Leads, round: Round) -> Vec<Edit> {
         // Without an assertion nothing says what the results should be, so they must stay the same.
         let boldest = match leads.cause {
             Cause::Logic if case.is_asserted() && is_harness(case, &editor) => Class::Operator,
-            Cause::Logic if case.is_asserted() => Class::Operand,
+            Cause::Logic if case.is_asserted() || case.is_tested() => Class::Operand,
             _ => Class::Boundary,
         };
         // Where the logic is right, only a tie or a loop's test for equality can be at fault.

@@ -4,9 +4,12 @@ use super::bench::{Bench, Runner, Setting};
 use super::constant::{self, Judge, Solution};
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
+use crate::source::Source;
 use crate::tuning::{GUIDING_RUNS, SCREENING};
+use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
-use fpverify_interpreter::{Ending, Ieee, Script};
+use fpverify_cfa::{Op, Program, RoundingMode, Span, Value};
+use fpverify_interpreter::{Arithmetic, Context, Ending, Ieee, Script, user_span};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
@@ -35,6 +38,21 @@ impl Effect {
     /// How well it fits, up to 1. Breaking a few runs costs much.
     pub fn merit(self) -> f64 {
         self.mended / (1.0 + 4.0 * self.broken.sqrt())
+    }
+}
+
+/// An arithmetic that notes where the user's own code rounds.
+struct Rounders<'a> {
+    program: &'a Program,
+    seen: &'a RefCell<BTreeSet<Span>>,
+}
+
+impl Arithmetic for Rounders<'_> {
+    fn compute(&mut self, op: Op, mode: RoundingMode, operands: &[Value], at: Context) -> Value {
+        if op.rounds() && user_span(self.program, at.stack, at.span) == at.span {
+            self.seen.borrow_mut().insert(at.span);
+        }
+        Ieee.compute(op, mode, operands, at)
     }
 }
 
@@ -123,7 +141,9 @@ impl<'a> Trial<'a> {
     /// The share of passing runs in which the asserted values stay as they were. None if the edit
     /// passes by going round an assertion.
     pub fn preservation(&self, setting: Setting, tests: &Tests) -> Option<f64> {
-        if !self.case.is_asserted() {
+        if self.case.is_tested() {
+            return Some(1.0);
+        } else if !self.case.is_asserted() {
             return Some(0.0);
         }
         let passing = &tests.passing[..self.case.runs_in(20_000, 64).min(tests.passing.len())];
@@ -146,6 +166,43 @@ impl<'a> Trial<'a> {
             .filter(|(now, before)| now == before)
             .count();
         (reached >= reached_before).then(|| same as f64 / passing.len().max(1) as f64)
+    }
+
+    /// If an edit chooses between two algorithms for one result, the statements of that which the
+    /// counterexample used. The fault is likelier to lie in them. Such an edit swaps the arithmetic of
+    /// passing tests too, without changing their output.
+    pub fn bypassed(&self, setting: Setting, tests: &Tests) -> Vec<StatementId> {
+        if !self.case.is_tested() || !self.bench.has_original {
+            return Vec::new();
+        }
+        let (source, seen) = (Source::new(&self.bench.build.program), RefCell::default());
+        let rounders = Rounders {
+            program: source.program,
+            seen: &seen,
+        };
+        let mut runner = self.bench.runner(self.case, rounders);
+        let mut swapped_out = |script: &Script| {
+            let [before, after] = [Setting::default(), setting].map(|setting| {
+                runner.run(setting, script, self.budget);
+                let spans = seen.take().into_iter();
+                spans
+                    .filter_map(|span| source.at(span))
+                    .collect::<BTreeSet<_>>()
+            });
+            let is_swap = !after.is_subset(&before) && !before.is_subset(&after);
+            is_swap.then(|| &before - &after)
+        };
+        let dropped = swapped_out(&self.case.script);
+        let dropped = dropped.filter(|_| tests.passing.iter().any(|it| swapped_out(it).is_some()));
+        let start = |span: Span| (span.file, span.start);
+        let starts: Vec<_> = dropped
+            .iter()
+            .flatten()
+            .map(|&id| start(source.statements[id].span))
+            .collect();
+        let statements = self.case.source.statements.entries();
+        let own = statements.filter(|(_, it)| starts.contains(&start(self.bench.moved(it.span))));
+        own.map(|(id, _)| id).collect()
     }
 
     /// A value for the unknown of a version with which every known run passes.

@@ -49,6 +49,7 @@ impl<'a> Confirmer<'a> {
                 Some(statement) if compares_floats => case.source.statements[statement].span,
                 _ => step.span,
             });
+        let output = fpverify_frontend::Test::comparison(case.subject.task.program);
         let inputs = case.runs_in(
             CONFIRMING_INSTRUCTIONS / MAX_SAMPLES as u64,
             MAX_CONFIRMING_INPUTS,
@@ -56,8 +57,8 @@ impl<'a> Confirmer<'a> {
         Self {
             case,
             failing: &failing[..inputs.min(failing.len())],
-            comparing: comparing.unwrap_or_default(),
-            compares_floats,
+            comparing: output.or(comparing).unwrap_or_default(),
+            compares_floats: compares_floats || output.is_some(),
             samples: case
                 .runs_in(CONFIRMING_INSTRUCTIONS, MAX_SAMPLES)
                 .max(MIN_SAMPLES),

@@ -1,68 +1,146 @@
-//! More failing inputs, and passing ones close to them.
+//! More failing inputs, and passing ones: the program's tests, or else inputs close to the counterexample.
 
+mod coverage;
 mod varier;
 
 use crate::case::Case;
 use crate::runs::{finish, number};
-use crate::source::Source;
 use crate::tuning::{
-    COVERAGE_INSTRUCTIONS, MAX_FAILING, MAX_PASSING, MAX_RUNS, RUNS_PER_LENGTH, SEARCH_INSTRUCTIONS,
+    COVERAGE_INSTRUCTIONS, MAX_FAILING, MAX_PASSING, MAX_RUNS, RUNS_PER_LENGTH, RUNS_PER_PIECE,
+    SEARCH_INSTRUCTIONS,
 };
 use fastrand::Rng;
 use fpverify_cfa::syntax::StatementId;
-use fpverify_cfa::work::Budget;
-use fpverify_cfa::{IdVec, Operand, Span, Transfer};
-use fpverify_interpreter::{Ending, Machine, Observed, Observer, Origin, Script, Setup, Step};
-use rustc_hash::FxHashSet;
-use std::collections::BTreeMap;
+use fpverify_cfa::work::{Budget, in_parallel};
+use fpverify_cfa::{IdVec, Operand, Task};
+use fpverify_interpreter::{Ending, Machine, Script, Setup};
+use std::collections::{BTreeMap, BTreeSet};
 use varier::Varier;
 
 /// Runs with known outcomes. The first failing one is the counterexample.
 pub(crate) struct Samples {
     pub failing: Vec<Script>,
     pub passing: Vec<Script>,
-    /// For each statement, how many of the failing and of the passing runs execute it.
+    /// How many failing and passing runs there were. Of many tests, only some are kept.
+    pub counts: [usize; 2],
+    /// For each statement, how many of those execute it.
     pub coverage: IdVec<StatementId, [usize; 2]>,
+}
+
+/// What became of a run that has failed or passed.
+struct Sample<'a> {
+    script: &'a Script,
+    passes: bool,
+    length: u64,
+    executed: BTreeSet<StatementId>,
 }
 
 impl Samples {
     pub fn new(case: &Case, budget: &Budget) -> Self {
-        let [failing, passing] = explore(case, budget);
+        let mut nearby = Vec::new();
+        if !case.is_tested() {
+            let [failing, passing] = explore(case, &budget.slice(budget.remaining() * 3 / 4));
+            let affordable = case.runs_in(COVERAGE_INSTRUCTIONS, MAX_PASSING);
+            nearby.extend(failing.spread().take(affordable.min(MAX_FAILING - 1)));
+            nearby.extend(passing.spread().take(affordable));
+        }
+        let mut others = observe(
+            case,
+            if case.is_tested() {
+                case.subject.tests
+            } else {
+                &nearby
+            },
+            budget,
+        );
+        others.retain(|it| it.passes || it.script.inputs != case.script.inputs);
+        if case.is_tested() {
+            // Edits are tried on the first few: those should be short, and take different ways.
+            others.sort_by_key(|it| it.length);
+            let mut seen = BTreeSet::new();
+            others.sort_by_cached_key(|it| !seen.insert((it.passes, it.executed.clone())));
+        } else if let Some(asserts) = case.deciding().filter(|_| case.is_asserted()) {
+            others.retain(|it| !it.passes || it.executed.contains(&asserts));
+        }
+        let first = Sample {
+            script: &case.script,
+            passes: false,
+            length: case.length,
+            executed: case
+                .trace
+                .steps
+                .iter()
+                .filter_map(|step| step.statement)
+                .collect(),
+        };
         let mut samples = Self {
             failing: Vec::new(),
             passing: Vec::new(),
+            counts: [0, 0],
             coverage: vec![[0, 0]; case.roles.len()].into(),
         };
-        let affordable = case.runs_in(COVERAGE_INSTRUCTIONS, MAX_PASSING);
-        let executed = |script: &Script| coverage(case, script, budget);
-        let in_trace = case.trace.steps.iter().filter_map(|step| step.statement);
-        samples.add(case.script.clone(), in_trace.collect(), true);
-        for script in failing.spread().take(affordable.min(MAX_FAILING - 1)) {
-            if let Some(statements) = executed(&script).filter(|_| script != case.script) {
-                samples.add(script, statements, true);
-            }
-        }
-        let asserts = case.deciding().filter(|_| case.is_asserted());
-        for script in passing.spread().take(affordable) {
-            let reaches = |all: &FxHashSet<_>| asserts.is_none_or(|it| all.contains(&it));
-            if let Some(statements) = executed(&script).filter(reaches) {
-                samples.add(script, statements, false);
-            }
+        for sample in std::iter::once(first).chain(others) {
+            samples.add(&sample);
         }
         samples
     }
 
-    fn add(&mut self, script: Script, statements: FxHashSet<StatementId>, fails: bool) {
-        for statement in statements {
-            self.coverage[statement][usize::from(!fails)] += 1;
+    fn add(&mut self, sample: &Sample) {
+        self.counts[usize::from(sample.passes)] += 1;
+        for &statement in &sample.executed {
+            self.coverage[statement][usize::from(sample.passes)] += 1;
         }
-        if fails {
-            &mut self.failing
-        } else {
-            &mut self.passing
+        let (kept, most) = match sample.passes {
+            true => (&mut self.passing, MAX_PASSING),
+            false => (&mut self.failing, MAX_FAILING),
+        };
+        if kept.len() < most {
+            kept.push(sample.script.clone());
         }
-        .push(script);
     }
+}
+
+/// Makes some runs, and notes the statements that each executes.
+fn observe<'a>(case: &Case, scripts: &'a [Script], budget: &Budget) -> Vec<Sample<'a>> {
+    let (source, limit, allowance) = (&case.source, case.step_limit(), budget.allowance());
+    let program = &coverage::with_probes(source);
+    let task = Task {
+        program,
+        ..case.subject.task
+    };
+    let pieces: Vec<_> = scripts.chunks(RUNS_PER_PIECE).collect();
+    let run = |piece: usize| {
+        let (budget, setup) = (
+            allowance.start(),
+            Setup {
+                record: false,
+                ..Setup::default()
+            },
+        );
+        let mut machine = Machine::new(task, setup, Script::default().into_oracle());
+        let one = |script: &'a Script| {
+            *machine.oracle_mut() = script.clone().into_oracle();
+            machine.restart();
+            let ending = finish(|n| machine.run(n), 2 * limit, &budget);
+            let (length, executed) = (
+                machine.steps(),
+                coverage::take_executed(&mut machine, source),
+            );
+            let passes = ending == Some(Ending::Finished);
+            let is_known = passes || matches!(ending, Some(Ending::Violation(_)));
+            is_known.then_some(Sample {
+                script,
+                passes,
+                length,
+                executed,
+            })
+        };
+        pieces[piece].iter().filter_map(one).collect::<Vec<_>>()
+    };
+    in_parallel(pieces.len(), case.subject.jobs, run)
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Runs by their length, which mostly tells their paths apart.
@@ -160,46 +238,4 @@ pub(crate) fn constants(case: &Case) -> Vec<f64> {
     all.sort_by(f64::total_cmp);
     all.dedup();
     all
-}
-
-/// Notes the statements that run, and the declarations of the static objects that they read.
-struct Coverage<'a> {
-    source: &'a Source<'a>,
-    spans: FxHashSet<Span>,
-}
-
-impl Observer<'_> for Coverage<'_> {
-    type Shadow = ();
-
-    fn observe(&mut self, step: &mut Step<()>) {
-        if !matches!(step.origin, Origin::Terminator(it) if matches!(it.transfer, Transfer::Jump(_)))
-        {
-            self.spans.insert(step.origin.span());
-        }
-        let variable = step.place.and_then(|place| place.variable);
-        let is_initial = step.earlier.is_none() && step.result.is_some();
-        self.spans
-            .extend(variable.filter(|_| is_initial).map(|it| it.span));
-    }
-}
-
-fn coverage(case: &Case, script: &Script, budget: &Budget) -> Option<FxHashSet<StatementId>> {
-    let machine = Machine::new(
-        case.subject.task,
-        Setup::default(),
-        script.clone().into_oracle(),
-    );
-    let observer = Coverage {
-        source: &case.source,
-        spans: FxHashSet::default(),
-    };
-    let mut run = Observed::new(machine, observer);
-    finish(|n| run.run(n), case.step_limit(), budget)?;
-    let Coverage { source, spans } = run.observer;
-    Some(
-        spans
-            .into_iter()
-            .filter_map(|span| source.at(span))
-            .collect(),
-    )
 }

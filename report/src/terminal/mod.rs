@@ -106,6 +106,7 @@ fn headline(result: &Verification) -> String {
         ),
         Verdict::Unknown => (AnsiColor::Yellow, String::new()),
     };
+    let summary = result.tests.map_or(summary, |tests| format!(": {tests}"));
     let style = colour.on_default().bold();
     format!("{style}{}{style:#}{summary}", result.verdict.kind().word())
 }

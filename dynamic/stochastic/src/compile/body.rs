@@ -276,6 +276,7 @@ impl Translator<'_, '_, '_> {
             Action::Allocate { .. }
             | Action::Free { .. }
             | Action::GetRounding { .. }
+            | Action::IsKnown { .. }
             | Action::SetRounding(_) => self.out.give_up("a model of the C library", span),
         }
         None

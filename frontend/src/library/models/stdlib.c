@@ -57,51 +57,6 @@ struct pair { long long quot, rem; } lldiv(long long a, long long b) {
   return (struct pair){a / b, a % b};
 }
 
-// Reads an integer of at most `most`. A signed one can also be the negative after it.
-unsigned long long __fpverify_integer(const char *text, char **end, int base, unsigned long long most, int is_signed) {
-  if (base < 0 || base == 1 || base > 36) {
-    __fpverify_errno = 22;
-    return 0;
-  }
-  const char *next = text + strspn(text, " \t\n\v\f\r");
-  int is_negative = *next == '-', overflows = 0;
-  next += is_negative || *next == '+';
-  if ((base == 0 || base == 16) && next[0] == '0' && (next[1] | 32) == 'x' && isxdigit(next[2]))
-    next += 2, base = 16;
-  if (base == 0)
-    base = *next == '0' ? 8 : 10;
-  most += is_signed && is_negative;
-  unsigned long long value = 0;
-  for (; isalnum(*next); text = ++next) {
-    int digit = isdigit(*next) ? *next - '0' : (*next | 32) - 'a' + 10;
-    if (digit >= base)
-      break;
-    overflows |= value > (most - digit) / base;
-    value = value * base + digit;
-  }
-  if (end)
-    *end = (char *)text;
-  if (overflows)
-    __fpverify_errno = ERANGE;
-  return overflows ? most : is_negative ? -value : value;
-}
-
-long strtol(const char *text, char **end, int base) { return __fpverify_integer(text, end, base, -1UL / 2, 1); }
-
-unsigned long strtoul(const char *text, char **end, int base) { return __fpverify_integer(text, end, base, -1UL, 0); }
-
-long long strtoll(const char *text, char **end, int base) { return __fpverify_integer(text, end, base, -1ULL / 2, 1); }
-
-unsigned long long strtoull(const char *text, char **end, int base) {
-  return __fpverify_integer(text, end, base, -1ULL, 0);
-}
-
-int atoi(const char *text) { return strtol(text, 0, 10); }
-
-long atol(const char *text) { return strtol(text, 0, 10); }
-
-long long atoll(const char *text) { return strtoll(text, 0, 10); }
-
 // Each result is an input, and takes its name from the variable.
 int rand(void) {
   int rand = __VERIFIER_nondet_int();
