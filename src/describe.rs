@@ -2,7 +2,7 @@
 
 use crate::limit::{Limit, exhausted};
 use crate::prepare::Prepared;
-use fpverify_cfa::{Check, Indeterminate, Program, RoundingMode, Span};
+use fpverify_cfa::{BuildChoice, Check, Indeterminate, Program, RoundingMode, Sort, Span};
 use fpverify_interpreter::{Obstacle, Violation};
 use fpverify_report::number::show;
 use fpverify_report::{
@@ -37,13 +37,10 @@ pub(crate) fn counterexample(
     });
     let inputs = run.inputs.iter();
     let inputs = inputs.map(|read| Input::new(program, &read.name, read.ty, read.value));
-    let is_fusion = |reason| reason == Indeterminate::Contraction;
-    let made = || {
-        run.choices
-            .iter()
-            .filter(|choice| !is_fusion(choice.reason) || choice.value.is_true())
-    };
-    let choices = made().map(|choice| Choice {
+    let made = run.choices.iter().filter(|choice| {
+        !matches!(choice.reason, Indeterminate::Build(_)) || choice.departure().is_some()
+    });
+    let choices = made.map(|choice| Choice {
         reason: match choice.reason {
             Indeterminate::Uninitialized => "uninitialized value",
             Indeterminate::BadCast => "cast out of range",
@@ -51,12 +48,12 @@ pub(crate) fn counterexample(
             Indeterminate::MissingReturn => "missing return value",
             Indeterminate::Library | Indeterminate::Text => "library result",
             Indeterminate::Order => "order of evaluation",
-            Indeterminate::Contraction => "fused product",
+            Indeterminate::Build(kind) => kind.name(),
             Indeterminate::Nan => "bits of a NaN",
         }
         .into(),
         place: Place::bare(program, choice.user_span),
-        value: show(choice.value, !is_fusion(choice.reason)),
+        value: show(choice.value, choice.value.sort() != Sort::BOOL),
     });
 
     let mut notes = Vec::new();
@@ -66,13 +63,7 @@ pub(crate) fn counterexample(
             rounding_name(rounding)
         ));
     }
-    let fused = made()
-        .filter(|choice| is_fusion(choice.reason))
-        .map(|choice| Place::bare(program, choice.span));
-    let lines: BTreeSet<_> = fused.map(|place| (place.file, place.line)).collect();
-    notes.extend(lines.iter().map(|(file, line)| {
-        format!("these inputs fail once the compiler fuses line {line} of {file}")
-    }));
+    notes.extend(needed_choices(program, run));
     if check == Check::Bounds {
         notes.extend(prepared.length_advice(run.site.span));
     }
@@ -142,4 +133,24 @@ pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> 
         help: Some(help.into()),
     };
     Reason { kind, diagnostic }
+}
+
+/// A sentence for each line on which a failure needs a choice.
+fn needed_choices(program: &Program, run: &Violation) -> Vec<String> {
+    let needed = run.choices.iter().filter_map(|choice| {
+        let file = &program.sources[choice.user_span.file];
+        Some((
+            &file.path,
+            file.locate(choice.user_span.focus).line,
+            choice.departure()?,
+        ))
+    });
+    let note = |(path, line, kind): (&std::path::PathBuf, _, BuildChoice)| {
+        format!(
+            "these inputs fail once {} line {line} of {}",
+            kind.condition(),
+            path.display()
+        )
+    };
+    BTreeSet::from_iter(needed).into_iter().map(note).collect()
 }

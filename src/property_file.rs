@@ -27,6 +27,8 @@ pub(crate) struct Selection {
     pub allows_no_checks: bool,
     /// Whether a program is safe if its assumptions contradict each other, as in SV-COMP.
     pub allows_contradictions: bool,
+    /// Whether a property file asks.
+    pub is_from_file: bool,
 }
 
 impl Selection {
@@ -60,8 +62,9 @@ impl Selection {
         let is_reach = |choice: &PropertyChoice| *choice == PropertyChoice::Named(Property::Reach);
         let is_file = |choice: &PropertyChoice| matches!(choice, PropertyChoice::File(_));
         selection.allows_no_checks = !choices.iter().all(is_reach);
+        selection.is_from_file = choices.iter().any(is_file);
         selection.allows_contradictions =
-            choices.iter().any(is_file) || !choices.is_empty() && choices.iter().all(is_reach);
+            selection.is_from_file || !choices.is_empty() && choices.iter().all(is_reach);
         Ok(selection)
     }
 

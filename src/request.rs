@@ -34,7 +34,9 @@ pub struct Request {
     /// The rounding modes that a run may start in; if empty, to nearest.
     pub rounding: Vec<RoundingMode>,
     /// Which products the compiler fuses into sums. If not given, the compile commands say.
-    pub fusion: Option<Option<Fusion>>,
+    pub fusion: Option<Fusion>,
+    /// Whether to take the program as it is written, and not as a compiler may fold or rewrite it.
+    pub as_written: bool,
     /// Whether subnormals are flushed to zero.
     pub flush_subnormals: bool,
     /// The error of the maths library, if it is not this machine's.

@@ -5,10 +5,10 @@ pub use fpverify_accuracy::{Goal, Metric};
 use crate::prepare::Prepared;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request};
 use fpverify_accuracy::{Campaign, MAX_EXHAUSTIVE, Reference, Study, Subject};
-use fpverify_cfa::Property;
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::pass::{self, Fusion};
+use fpverify_cfa::pass;
 use fpverify_cfa::work::Work;
+use fpverify_cfa::{Contraction, Property};
 use fpverify_report::Diagnostic;
 use fpverify_report::search::{Search, Status};
 use fpverify_solver::Verdict;
@@ -33,6 +33,7 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         properties: [Property::Reach, Property::Cast]
             .map(PropertyChoice::Named)
             .into(),
+        as_written: true,
         ..request.clone()
     };
     let prepared = Prepared::even_without_checks(request, monitor)?;
@@ -115,7 +116,7 @@ pub fn abandoned(function: &str, goal: &Goal, limit: Limit) -> Search {
 
 /// How the function is run, and what is measured.
 fn study<'a>(request: &Request, goal: &'a Goal, prepared: &Prepared) -> Result<Study<'a>, Error> {
-    if prepared.fusion == Some(Fusion::Any) {
+    if prepared.program.target().build.fusing() != Contraction::Off {
         return Err(Error::Conflict(
             "the compile commands let the compiler fuse products; choose --fp-contract off or on",
         ));

@@ -100,6 +100,18 @@ pub enum VolatileRead {
     },
 }
 
+/// What a compiler may do with the calls of a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Inlining {
+    /// It may inline them.
+    #[default]
+    Possible,
+    /// It may only pass constants in and out: `noinline`.
+    Never,
+    /// It knows nothing of the other side: `noipa`.
+    Isolated,
+}
+
 /// The code of a function. It starts at the first block.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -116,6 +128,10 @@ pub struct Body {
     /// The temporaries whose pointer changes its type, each with a type that it points to before
     /// or after. Arithmetic on bytes counts as a change to `char`.
     pub casts: Vec<(RegisterId, TypeId)>,
+    /// The places of the writes through `volatile` lvalues.
+    pub volatile_writes: Vec<Span>,
+    /// What its attributes let a compiler do with its calls.
+    pub inlining: Inlining,
     /// The registers.
     pub registers: IdVec<RegisterId, Register>,
     /// The local objects.
@@ -141,6 +157,14 @@ impl Body {
         self.blocks
             .iter()
             .filter_map(|block| block.terminator.transfer.operand())
+    }
+
+    /// The registers that receive reads through `volatile` lvalues.
+    pub fn volatile_loads(&self) -> impl Iterator<Item = RegisterId> {
+        self.volatile_reads.iter().filter_map(|read| match read {
+            VolatileRead::Load(dest) => Some(*dest),
+            _ => None,
+        })
     }
 
     /// A new temporary.

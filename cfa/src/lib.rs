@@ -4,6 +4,7 @@
 //! the source. Every conversion is explicit, and the C [`syntax`] is kept apart.
 
 pub mod axis;
+mod choice;
 mod ctype;
 mod eval;
 mod function;
@@ -26,12 +27,13 @@ mod validate;
 mod value;
 pub mod work;
 
+pub use choice::BuildChoice;
 pub use ctype::{CType, Field, Signature, TypeId, Types};
 pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};
 pub use function::{
-    Block, BlockId, Body, Dimensions, Function, Register, RegisterId, Slot, SlotId, Variable,
-    VolatileRead,
+    Block, BlockId, Body, Dimensions, Function, Inlining, Register, RegisterId, Slot, SlotId,
+    Variable, VolatileRead,
 };
 pub use id::{Id, IdVec};
 pub use instruction::{

@@ -134,6 +134,8 @@ pub enum FloatOp {
     },
     /// A transcendental function, as this machine's C library computes it in the operands' format.
     Libm(LibmFunction),
+    /// The same in `float` or `double`, while the processor takes subnormal numbers for zero.
+    FlushedLibm(LibmFunction),
 }
 
 /// A property of one float.
@@ -164,7 +166,7 @@ impl FloatOp {
             | Self::Convert(_)
             | Self::FromInt { .. }
             | Self::ToInt { .. } => 1,
-            Self::Libm(function) => function.arity(),
+            Self::Libm(function) | Self::FlushedLibm(function) => function.arity(),
             _ => 2,
         }
     }

@@ -318,8 +318,8 @@ pub enum Indeterminate {
     Text,
     /// The processor or the compiler decides it: the sign or payload of a NaN.
     Nan,
-    /// The compiler decides it: whether to fuse a product into a sum.
-    Contraction,
+    /// The build decides it.
+    Build(crate::BuildChoice),
     /// The compiler decides it: in which order to evaluate operands. Zero is the usual one.
     Order,
 }

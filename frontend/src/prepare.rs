@@ -16,7 +16,7 @@ pub struct Preparation {
     pub inputs: InputSpec,
     /// The functions that only return any value, and write any through their arguments.
     pub stubs: Vec<String>,
-    /// Which products the compiler fuses into sums.
+    /// Which products are fused into sums, if not those that the build allows.
     pub fusion: Option<Fusion>,
     /// Whether `main` is run on [tests](crate::Test).
     pub is_tested: bool,

@@ -117,6 +117,7 @@ pub(crate) struct Symbol {
     pub definition: Definition,
     /// Whether another definition may replace this one; with none, whether it may stay so.
     pub is_weak: bool,
+    pub inlining: fpverify_cfa::Inlining,
     /// Whether it belongs to the program even if nothing uses it.
     pub is_root: bool,
     /// Whether it is a function that is declared `_Noreturn`.
@@ -407,6 +408,7 @@ impl Symbol {
             span,
             definition,
             is_weak: false,
+            inlining: Default::default(),
             is_root: false,
             never_returns: false,
             library_type: None,

@@ -153,8 +153,8 @@ struct Arithmetic {
     /// Fuse products into sums: never, within each expression, or in any way [default: as the
     /// build may]
     #[arg(long, value_name = "WHEN",
-          value_parser = one_of([("off", None), ("on", Some(Fusion::WithinExpressions)), ("any", Some(Fusion::Any))]))]
-    fp_contract: Option<std::option::Option<Fusion>>,
+          value_parser = one_of([("off", Fusion::Off), ("on", Fusion::WithinExpressions), ("any", Fusion::Any)]))]
+    fp_contract: Option<Fusion>,
     /// Take subnormal operands and results of `float` and `double` for zero
     #[arg(long)]
     flush_subnormals: bool,

@@ -63,8 +63,8 @@ pub struct Search {
     rounding: values::Modes,
     /// Fuse products into sums: never, or within each expression [default: off]
     #[arg(long, value_name = "WHEN",
-          value_parser = one_of([("off", None), ("on", Some(Fusion::WithinExpressions))]))]
-    fp_contract: Option<std::option::Option<Fusion>>,
+          value_parser = one_of([("off", Fusion::Off), ("on", Fusion::WithinExpressions)]))]
+    fp_contract: Option<Fusion>,
     /// Print one JSON object, and nothing else, on standard output
     #[arg(long)]
     json: bool,

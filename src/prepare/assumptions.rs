@@ -3,7 +3,9 @@
 use super::{Prepared, does};
 use crate::Request;
 use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
-use fpverify_cfa::{Action, Check, FloatOp, Function, Op, Storage, Way};
+use fpverify_cfa::{
+    Action, Check, Contraction, FloatOp, Function, Library, Op, RoundingMode, Storage, Way,
+};
 use fpverify_report::number::show;
 use fpverify_report::rounding_name;
 
@@ -37,10 +39,11 @@ impl Prepared {
         } else {
             "kept"
         };
-        let fusion = match self.fusion {
-            None => "no products fused",
-            Some(Fusion::WithinExpressions) => "products fused within expressions",
-            Some(Fusion::Any) => "any products fused, but not through memory or calls",
+        let fusion = match (request.fusion, machine.build.fusing()) {
+            (Some(Fusion::WithinExpressions), _) => "products fused within expressions",
+            (_, Contraction::Off) => "no products fused",
+            (_, Contraction::On) => "any products fused within expressions",
+            (_, Contraction::Fast) => "any products fused",
         };
         let mut all = vec![format!(
             "{machine}, rounding {rounding}, subnormals {subnormals}, {fusion}"
@@ -53,7 +56,7 @@ impl Prepared {
             matches!(
                 action,
                 Action::Compute {
-                    op: Op::Float(FloatOp::Libm(_)),
+                    op: Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
                     ..
                 }
             )
@@ -63,11 +66,32 @@ impl Prepared {
                     "transcendental functions are within {ulps} ULP of the true result, and are \
                      infinite or NaN where this machine's are"
                 ),
-                None => {
+                None if machine.library == Library::ThisMachine => {
                     "transcendental functions are this machine's, within their documented error"
                         .into()
                 }
+                None => format!(
+                    "transcendental functions are within the error that the manual gives for {}, \
+                     and are infinite or NaN where this machine's are",
+                    machine.library
+                ),
             });
+        }
+        let in_use = pass::in_use(program);
+        let is_fenv = |(id, own): (_, &fpverify_cfa::Function)| {
+            own.is_model
+                && own.name.starts_with("fe")
+                && own.name != "fegetround"
+                && in_use.contains(&fpverify_cfa::Operand::Function(id))
+        };
+        let uses_environment = request.modes() != [RoundingMode::NearestEven]
+            || program.functions.entries().any(is_fenv);
+        if uses_environment && !machine.build.is_stated {
+            all.push(
+                "the program is built with -frounding-math, and the compiler moves no arithmetic \
+                 across a call of <fenv.h>"
+                    .into(),
+            );
         }
         if !self.selection.properties.covers(Check::SignedOverflow)
             && user_uses(|action| matches!(action, Action::Compute { signed: true, .. }))

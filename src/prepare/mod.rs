@@ -6,7 +6,7 @@ mod assumptions;
 use crate::property_file::Selection;
 use crate::suite::Suite;
 use crate::{Error, Request};
-use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
+use fpverify_cfa::pass::{self, Entry, Instrumentation};
 use fpverify_cfa::{
     Action, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites, SourceFile, Task,
 };
@@ -23,7 +23,6 @@ pub(crate) struct Prepared {
     pub program: Program,
     pub entry: Entry,
     pub selection: Selection,
-    pub fusion: Option<Fusion>,
     pub preparation: Preparation,
     /// The globals that no file defines.
     pub undefined: Vec<GlobalId>,
@@ -73,13 +72,8 @@ impl Prepared {
         }
         let compile = || frontend::compile_with(&request.files, &[], &options, cache);
         let program = monitor.timed("compile", compile)?;
-        let fusion = match (request.fusion, program.target().build.fusing()) {
-            (Some(fusion), _) => fusion,
-            (None, Contraction::Off) => None,
-            (None, Contraction::On | Contraction::Fast) => Some(Fusion::Any),
-        };
         let suite = request.tests.as_ref().map(Suite::read).transpose()?;
-        let prepare = || Self::from_program(program, request, selection, fusion);
+        let prepare = || Self::from_program(program, request, selection);
         Ok(Self {
             suite,
             ..monitor.timed("prepare", prepare)?
@@ -91,28 +85,33 @@ impl Prepared {
         let mut options = compile_options(request);
         options.error_label = options.error_label.or(self.selection.error_label.clone());
         let program = frontend::compile_with(&request.files, &texts, &options, &Cache::default())?;
-        Self::from_program(program, request, self.selection.clone(), self.fusion)?.with_checks()
+        Self::from_program(program, request, self.selection.clone())?.with_checks()
     }
 
     fn from_program(
         mut program: Program,
         request: &Request,
         selection: Selection,
-        fusion: Option<Fusion>,
     ) -> Result<Self, Error> {
         program.types.target.flushes_subnormals |= request.flush_subnormals;
         let properties = selection.properties;
+        // SV-COMP's tasks name no compiler.
+        let build = program.target().build;
+        let is_about_language = selection.is_from_file
+            && !build.is_stated
+            && build.fusing() == Contraction::Off
+            && request.fusion.is_none();
         let preparation = Preparation {
             function: request.function.clone(),
             inputs: request.inputs.clone(),
             stubs: request.stubs.clone(),
             is_tested: request.tests.is_some(),
-            fusion,
+            fusion: request.fusion,
             instrumentation: Instrumentation {
                 properties,
                 past_failures: request.every_check,
                 directed_rounding: request.modes() != [RoundingMode::NearestEven],
-                flush_subnormals: program.target().flushes_subnormals,
+                covers_compiler: !request.as_written && !is_about_language,
                 libm_ulps: request.libm_ulps,
                 ..Instrumentation::default()
             },
@@ -132,7 +131,6 @@ impl Prepared {
             program,
             entry,
             selection,
-            fusion,
             preparation,
             undefined,
             sites: Vec::new(),

@@ -1,10 +1,12 @@
 //! The pipeline of a verification.
 
+mod choices;
 mod session;
 mod termination;
 mod tests_given;
 
-pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
+pub(crate) use choices::replay;
+pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, script};
 
 use crate::monitor::LOCALIZING;
 use crate::prepare::Prepared;

@@ -1,14 +1,15 @@
 //! A prepared program, and the verdicts on its checks.
 
+use super::choices;
 use crate::prepare::Prepared;
 use crate::{Monitor, Request, describe};
 use fpverify_cfa::work::{self, Work};
-use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Span, Task, Value};
-use fpverify_interpreter::{Ending, Machine, Obstacle, Script, Setup, Violation};
+use fpverify_cfa::{Indeterminate, RoundingMode, Sites};
+use fpverify_interpreter::{Obstacle, Violation};
 pub(crate) use fpverify_localize::script;
 use fpverify_report::{Conclusion, Engine, Verification};
 use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 /// The work of the first attempt at a task that has to share with others, and how it then grows.
 pub(crate) const FIRST_ATTEMPT: Work = Work::seconds(1.0);
@@ -71,12 +72,12 @@ impl Session<'_> {
             };
             let mut finding = self.settle_termination(task, finding, spent, &share);
             finding.assumes_termination |= weakest.assumes_termination;
-            finding.verdict = doubt_made_up_text(finding.verdict);
+            finding.verdict = match doubt_made_up_text(finding.verdict) {
+                Verdict::Unsafe(run) => choices::judge(task, *run, budget),
+                verdict => verdict,
+            };
             match finding.verdict {
-                Verdict::Unsafe(run) => {
-                    let verdict = Verdict::Unsafe(Box::new(fuse_least(task, *run, budget)));
-                    return Finding { verdict, ..finding };
-                }
+                Verdict::Unsafe(_) => return finding,
                 Verdict::Unknown(Unknown::OutOfWork) if !budget.is_spent() => {
                     pending.push_back((rounding, work * GROWTH))
                 }
@@ -132,41 +133,4 @@ fn doubt_made_up_text(verdict: Verdict) -> Verdict {
         }
         _ => verdict,
     }
-}
-
-/// Follows a script for as long as the budget lasts. Returns the ending and the checks reached.
-pub(crate) fn replay(task: Task, script: Script, budget: &Budget) -> (Option<Ending>, Vec<Site>) {
-    let setup = Setup {
-        detect_repeats: true,
-        ..Setup::default()
-    };
-    let mut machine = Machine::new(task, setup, script.into_oracle());
-    let ending = machine.run_within(budget);
-    (ending, machine.checks_reached().collect())
-}
-
-/// The same failure with no sum fused that it does not need, so that the report blames only those.
-fn fuse_least(task: Task, mut run: Violation, budget: &Budget) -> Violation {
-    const WORK: Work = Work::millis(500);
-    let budget = budget.slice(WORK);
-    let fusions = run
-        .choices
-        .iter()
-        .filter(|choice| choice.reason == Indeterminate::Contraction);
-    let spans: BTreeSet<Span> = fusions.map(|choice| choice.span).collect();
-    let all = std::iter::once(spans.clone()).filter(|spans| spans.len() > 1);
-    for unfused in all.chain(spans.iter().map(|&span| BTreeSet::from([span]))) {
-        let mut script = script(&run);
-        for (span, value) in &mut script.choices {
-            if unfused.contains(span) {
-                *value = Value::from(false);
-            }
-        }
-        match replay(task, script, &budget.slice(WORK / 8)).0 {
-            Some(Ending::Violation(simpler)) if simpler.site == run.site => run = simpler,
-            _ if budget.is_spent() => break,
-            _ => {}
-        }
-    }
-    run
 }

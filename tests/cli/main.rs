@@ -3,6 +3,7 @@
 mod batch;
 mod browser;
 mod builds;
+mod compiler;
 mod corpus;
 mod defaults;
 mod doc_commands;

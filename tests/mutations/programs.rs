@@ -83,7 +83,7 @@ fn request(file: &Path) -> Request {
         files: vec![file.into()],
         properties: Property::ALL.map(PropertyChoice::Named).into(),
         function: chosen(0).then(|| "entry".into()),
-        fusion: Some(chosen(1).then_some(Fusion::Any)),
+        fusion: chosen(1).then_some(Fusion::Any),
         flush_subnormals: chosen(2) && chosen(3),
         ..Request::default()
     };

@@ -54,6 +54,9 @@ pub(super) fn compute(op: FloatOp, mode: RoundingMode, operands: &[Value]) -> (V
             let (bits, flags) = at(0).to_int(RoundingMode::TowardZero, width.into(), signed);
             return (Value::new(Sort::Int(width), bits), flags);
         }
+        FloatOp::FlushedLibm(function) => {
+            return (libm::call_flushing(function, mode, operands), Flags::NONE);
+        }
         FloatOp::Libm(function) => return (libm::call(function, mode, operands), Flags::NONE),
     };
     (

@@ -1,22 +1,52 @@
-//! How far the library may be from the true functions.
+//! How far a library may be from the true functions. `docs/libm.md` says how these are measured.
 
-use super::native::{FORMATS, computing_rank, runs_at_nearest};
-use crate::{Format, LibmFunction, RoundingMode};
+use super::native::{FORMATS, computing_rank, glibc_version, runs_at_nearest};
+use crate::{Format, LibmFunction, Library, RoundingMode};
 
-/// The library's result is less than this many floats away from the true result.
+/// The first glibc on which `sin`, `cos` and `log2` are known to be within one float.
+const ACCURATE_GLIBC: (u8, u8) = (2, 34);
+/// The first on which `sincos` is known to give what `sin` and `cos` do.
+const CONSISTENT_GLIBC: (u8, u8) = (2, 36);
+
+/// The version of a glibc. One that is not known is taken to be old.
+fn version(library: Library) -> Option<(u8, u8)> {
+    match library {
+        Library::ThisMachine => Some(glibc_version()),
+        Library::Glibc(version) => Some(version.unwrap_or_default()),
+        _ => None,
+    }
+}
+
+/// This machine's result is less than this many floats away from the true result, apart from the
+/// [error of reduction](reduction_error).
 ///
 /// So any library within `n` ULPs of the true result is within `n + tolerance` of this one.
 pub fn tolerance(function: LibmFunction, format: Format, mode: RoundingMode) -> u32 {
+    tolerance_of(Library::ThisMachine, function, format, mode)
+}
+
+/// The same for any library. Those that are no glibc descend from Sun's fdlibm.
+pub fn tolerance_of(
+    library: Library,
+    function: LibmFunction,
+    format: Format,
+    mode: RoundingMode,
+) -> u32 {
     use LibmFunction::*;
     let wide = FORMATS[computing_rank(format)];
-    let at_nearest = match (function, wide.precision() > 53) {
-        (Sin | Cos | Asin | Acos | Atan | Exp | Exp2 | Log | Log2 | Pow, false) => 1,
-        (Tan | Atan2 | Expm1 | Log1p | Erf | Hypot, false) => 3,
-        (Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Exp10 | Log10, false) => 4,
-        (Cbrt | Erfc, false) => 10,
+    let is_accurate = version(library).is_some_and(|own| own >= ACCURATE_GLIBC);
+    let is_fdlibm = version(library).is_none();
+    let at_nearest = match (function, wide.precision()) {
+        (Lgamma | Tgamma, _) if is_fdlibm => 4096,
+        (Pow, ..=24) if is_fdlibm => 512,
+        (Erfc, ..=24) if is_fdlibm => 128,
         (Lgamma | Tgamma, _) => 32,
-        (Pow, true) => 64,
-        (_, true) => 12,
+        (Pow, 54..) => 64,
+        (_, 54..) => 12,
+        (Sin | Cos | Asin | Acos | Atan | Exp | Exp2 | Log | Log2 | Pow, _) if is_accurate => 1,
+        (Cbrt | Erfc, _) => 10,
+        (Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Exp10 | Log10, _) => 4,
+        _ => 3,
     };
     let library = if runs_at_nearest(mode) {
         at_nearest
@@ -24,6 +54,68 @@ pub fn tolerance(function: LibmFunction, format: Format, mode: RoundingMode) -> 
         2 * at_nearest + 2
     };
     library + u32::from(wide != format)
+}
+
+/// How far a library's reduction of an angle can be off. It shows only next to a multiple of π/2.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reduction {
+    /// The size of the least argument that is affected.
+    pub from: f64,
+    /// The library computes the function of an angle that is at most this far from the argument.
+    pub error: f64,
+}
+
+/// The error that `sin`, `cos` or `tan` has beyond its [`tolerance`], if any.
+pub fn reduction_error(
+    library: Library,
+    function: LibmFunction,
+    format: Format,
+) -> Option<Reduction> {
+    let (from, exponent) = match (version(library), format) {
+        _ if !matches!(
+            function,
+            LibmFunction::Sin | LibmFunction::Cos | LibmFunction::Tan
+        ) =>
+        {
+            return None;
+        }
+        (Some(_), Format::BINARY64) => (1e8, -90),
+        (None, Format::BINARY32) => (1.0, -30),
+        _ => return None,
+    };
+    let error = 2f64.powi(exponent);
+    Some(Reduction { from, error })
+}
+
+/// Whether a library's `sincos`, into which gcc merges calls, may differ from its `sin` and `cos`.
+pub fn has_other_sincos(library: Library) -> bool {
+    version(library).is_some_and(|own| own < CONSISTENT_GLIBC)
+}
+
+/// Whether a function scales a subnormal argument by a multiplication. If the processor takes
+/// such operands for zero, the result then has nothing to do with the true one.
+pub fn scales_subnormals(function: LibmFunction) -> bool {
+    use LibmFunction::*;
+    matches!(
+        function,
+        Log | Log2 | Log10 | Pow | Atan2 | Cbrt | Lgamma | Tgamma
+    )
+}
+
+/// A bound on what the reduction of its angle adds to the error of this machine's function, where
+/// the result is at most `magnitude` in size.
+pub fn error_of_reduction(function: LibmFunction, format: Format, magnitude: f64) -> f64 {
+    /// No `double` that is reduced lies this close to a multiple of π/2.
+    const CLOSEST: f64 = 1e-19;
+    let slope = if function == LibmFunction::Tan {
+        1.0 + magnitude * magnitude
+    } else {
+        1.0
+    };
+    let reduction = reduction_error(Library::ThisMachine, function, format);
+    reduction
+        .filter(|_| magnitude >= CLOSEST)
+        .map_or(0.0, |own| own.error * slope)
 }
 
 /// A bound on the distance between the library's result and the true one, where either is at most
@@ -47,5 +139,9 @@ pub fn absolute_error(
     if relative > 0.25 || largest.is_nan() || largest >= finite_limit {
         return f64::INFINITY;
     }
-    steps * power(exponent.max(format.min_exponent()) + 1 - format.precision() as i32)
+    let error = steps * power(exponent.max(format.min_exponent()) + 1 - format.precision() as i32);
+    match error_of_reduction(function, format, largest) {
+        0.0 => error,
+        more => (error + more).next_up(),
+    }
 }

@@ -3,8 +3,9 @@
 //! Where the true function is monotone, it lies between its values at the corners of the
 //! arguments. The library is within its tolerance of it, there and at the corners.
 
-use super::native::{FORMATS, call, computing_rank, runs_at_nearest};
-use super::{shape, tolerance};
+use super::accuracy::{scales_subnormals, tolerance};
+use super::native::{FORMATS, call, call_flushing, computing_rank, runs_at_nearest};
+use super::shape;
 use crate::eval::convert;
 use crate::{Format, LibmFunction, RoundingMode, Value};
 use std::f64::consts::FRAC_PI_2;
@@ -65,6 +66,60 @@ pub fn enclosure(
         interval,
         nan: results.nan,
     }
+}
+
+/// Holds the results while the processor takes subnormal numbers for zero. That changes only the
+/// results that are tiny, and those of [some functions](scales_subnormals) of a subnormal number.
+pub fn enclosure_flushing(
+    function: LibmFunction,
+    format: Format,
+    mode: RoundingMode,
+    arguments: &[(Value, Value)],
+) -> Enclosure {
+    let with = |low, high, nan| Enclosure {
+        interval: Some((
+            Value::from_ordinal(format, low),
+            Value::from_ordinal(format, high),
+        )),
+        nan,
+    };
+    if arguments.iter().all(|(low, high)| low == high) {
+        let point = [arguments[0].0, arguments[function.arity() - 1].0];
+        return match call_flushing(function, mode, &point) {
+            result if result.is_nan() => Enclosure {
+                interval: None,
+                nan: true,
+            },
+            result => with(result.ordinal(), result.ordinal(), false),
+        };
+    }
+    // Floats of one exponent take this many ordinals.
+    let binade = 1i128 << (format.precision() - 1);
+    let has_subnormal = |&(low, high): &(Value, Value)| {
+        let subnormals = Span(1, binade - 1);
+        [subnormals, subnormals.negated()]
+            .iter()
+            .any(|own| own.meet(Span(low.ordinal(), high.ordinal())).is_some())
+    };
+    if scales_subnormals(function) && arguments.iter().any(has_subnormal) {
+        let infinity = Value::infinity(format).ordinal();
+        return with(!infinity, infinity, true);
+    }
+    let plain = enclosure(function, format, mode, arguments);
+    let Some((low, high)) = plain
+        .interval
+        .map(|(low, high)| (low.ordinal(), high.ordinal()))
+    else {
+        return plain;
+    };
+    // Below this, a correction that is added to a result can be subnormal.
+    let tiny = 2 * i128::from(format.precision()) * binade;
+    let raised = |end: i128| match end {
+        _ if (0..tiny).contains(&end) => tiny,
+        _ if (0..tiny).contains(&!end) => 0,
+        _ => end,
+    };
+    with(!raised(!low), raised(high), plain.nan)
 }
 
 /// Holds the library's results where an argument is NaN: `pow(1, NaN)` and `hypot(inf, NaN)` are

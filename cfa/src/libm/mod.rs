@@ -10,7 +10,10 @@ mod slope;
 #[cfg(test)]
 mod tests;
 
-pub use accuracy::{absolute_error, tolerance};
-pub use enclosure::{Enclosure, enclosure, enclosure_of_nan};
-pub use native::{Native, call, native_f32, native_f64};
+pub use accuracy::{
+    Reduction, absolute_error, error_of_reduction, has_other_sincos, reduction_error,
+    scales_subnormals, tolerance, tolerance_of,
+};
+pub use enclosure::{Enclosure, enclosure, enclosure_flushing, enclosure_of_nan};
+pub use native::{Native, call, call_flushing, correctly_rounded, native_f32, native_f64};
 pub use slope::{derivative, true_value};

@@ -107,6 +107,46 @@ pub(super) fn runs_at_nearest(mode: RoundingMode) -> bool {
 ///
 /// A format that the library lacks is computed in the next wider one, and then rounded.
 pub fn call(function: LibmFunction, mode: RoundingMode, arguments: &[Value]) -> Value {
+    call_in(function, mode, false, arguments)
+}
+
+/// What it returns while the processor also takes subnormal operands and results for zero.
+pub fn call_flushing(function: LibmFunction, mode: RoundingMode, arguments: &[Value]) -> Value {
+    call_in(function, mode, true, arguments)
+}
+
+/// The true result rounded to nearest, as far as the result in binary128 tells. That is wrong for
+/// fewer than one argument in 2^40, and there is none for binary128 itself.
+pub fn correctly_rounded(function: LibmFunction, arguments: &[Value]) -> Option<Value> {
+    let (wide, mode) = (Format::BINARY128, RoundingMode::NearestEven);
+    let format = arguments[0].sort().format().filter(|&own| own != wide)?;
+    let widened: Vec<_> = arguments
+        .iter()
+        .map(|&own| convert(own, wide, mode))
+        .collect();
+    Some(convert(call(function, mode, &widened), format, mode))
+}
+
+/// The major and minor version of this machine's glibc.
+pub(super) fn glibc_version() -> (u8, u8) {
+    unsafe extern "C" {
+        safe fn gnu_get_libc_version() -> *const std::ffi::c_char;
+    }
+    static VERSION: std::sync::LazyLock<(u8, u8)> = std::sync::LazyLock::new(|| {
+        // SAFETY: it gives a static string.
+        let text = unsafe { std::ffi::CStr::from_ptr(gnu_get_libc_version()) }.to_string_lossy();
+        let mut numbers = text.split('.').map(|part| part.parse().unwrap_or(0));
+        (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+    });
+    *VERSION
+}
+
+fn call_in(
+    function: LibmFunction,
+    mode: RoundingMode,
+    flushes: bool,
+    arguments: &[Value],
+) -> Value {
     let (x, y) = (arguments[0], arguments[function.arity() - 1]);
     let format = x.sort().format().expect("libm takes floats");
     let wide = FORMATS[computing_rank(format)];
@@ -115,10 +155,10 @@ pub fn call(function: LibmFunction, mode: RoundingMode, arguments: &[Value]) -> 
         return convert(call(function, mode, &widened), format, mode);
     }
     let address = match format {
-        Format::BINARY32 if runs_at_nearest(mode) => {
+        Format::BINARY32 if runs_at_nearest(mode) && !flushes => {
             return native_f32(function).call(x.to_f32(), y.to_f32()).into();
         }
-        Format::BINARY64 if runs_at_nearest(mode) => {
+        Format::BINARY64 if runs_at_nearest(mode) && !flushes => {
             return native_f64(function).call(x.to_f64(), y.to_f64()).into();
         }
         Format::BINARY32 => native_f32(function).address(),
@@ -128,7 +168,7 @@ pub fn call(function: LibmFunction, mode: RoundingMode, arguments: &[Value]) -> 
         _ => misdeclared_binary128(function).address(),
     };
     // SAFETY: the address is of a libm function of one or two arguments of this format.
-    let bits = unsafe { call_rounded(address, format, mode, [x.bits(), y.bits()]) };
+    let bits = unsafe { call_rounded(address, format, mode, flushes, [x.bits(), y.bits()]) };
     Value::new(Sort::Float(format), bits)
 }
 
@@ -141,8 +181,11 @@ unsafe fn call_rounded(
     address: *const (),
     format: Format,
     mode: RoundingMode,
+    flushes: bool,
     mut arguments: [u128; 2],
 ) -> u128 {
+    const FLUSH_TO_ZERO: u32 = 1 << 15;
+    const DENORMALS_ARE_ZERO: u32 = 1 << 6;
     let control: u32 = match mode {
         RoundingMode::NearestEven | RoundingMode::NearestAway => 0,
         RoundingMode::Downward => 1,
@@ -168,6 +211,7 @@ unsafe fn call_rounded(
             "fldcw [rsp + 40]",
             "shl ecx, 3",
             "or ecx, [rsp + 32]",
+            "or ecx, esi",
             "mov [rsp + 44], ecx",
             "ldmxcsr [rsp + 44]",
             "call rax",
@@ -181,6 +225,7 @@ unsafe fn call_rounded(
             "add rsp, 48",
             in("rax") address,
             in("ecx") control,
+            in("esi") if flushes { FLUSH_TO_ZERO | DENORMALS_ARE_ZERO } else { 0 },
             in("r12") arguments.as_mut_ptr(),
             in("r13") u32::from(format == Format::X87),
             clobber_abi("C"),
@@ -198,8 +243,11 @@ unsafe fn call_rounded(
     address: *const (),
     _format: Format,
     mode: RoundingMode,
+    flushes: bool,
     mut arguments: [u128; 2],
 ) -> u128 {
+    // This bit follows those of the mode.
+    const FLUSH_TO_ZERO: u64 = 4;
     let control: u64 = match mode {
         RoundingMode::NearestEven | RoundingMode::NearestAway => 0,
         RoundingMode::Upward => 1,
@@ -218,7 +266,7 @@ unsafe fn call_rounded(
             "msr fpcr, x21",
             "str q0, [x20]",
             in("x0") address,
-            in("x1") control,
+            in("x1") control | if flushes { FLUSH_TO_ZERO } else { 0 },
             in("x20") arguments.as_mut_ptr(),
             out("x21") _,
             clobber_abi("C"),

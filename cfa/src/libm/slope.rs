@@ -1,6 +1,7 @@
 //! Bounds on the true functions and on their derivatives, for linear forms.
 
-use super::enclosure;
+use super::accuracy::error_of_reduction;
+use super::enclosure::enclosure;
 use super::native::native_f64;
 use crate::{Format, LibmFunction, RoundingMode};
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
@@ -19,7 +20,9 @@ pub fn true_value(function: LibmFunction, low: f64, high: f64) -> Option<(f64, f
         &[ends],
     );
     let (least, greatest) = results.interval.filter(|_| !results.nan)?;
-    outward(least.to_f64(), greatest.to_f64())
+    let error = |end: f64| error_of_reduction(function, Format::BINARY64, end.abs());
+    let (least, greatest) = (least.to_f64(), greatest.to_f64());
+    outward(least - error(least), greatest + error(greatest))
 }
 
 /// Bounds on the derivative of a true function of one argument over `low..=high`, if it is finite

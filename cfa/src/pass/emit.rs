@@ -1,7 +1,7 @@
 //! Writes instructions, leaving out those that constants decide.
 
 use crate::{
-    Action, Body, CType, Check, FloatClass, FloatOp, Format, Global, GlobalId, IdVec,
+    Action, Body, BuildChoice, CType, Check, FloatClass, FloatOp, Format, Global, GlobalId, IdVec,
     Indeterminate, Initializer, Instruction, Op, Operand, PointerOp, Program, Register, RegisterId,
     RoundingMode, Sort, Span, Target, Value, Variable, Volatility, eval,
 };
@@ -19,6 +19,15 @@ pub(super) fn truth(holds: bool) -> Operand {
 
 pub(super) fn constant(sort: Sort, bits: u128) -> Operand {
     Operand::Constant(Value::new(sort, bits))
+}
+
+/// A rounding mode as [`Action::SetRounding`] takes it.
+pub(super) fn mode_number(mode: RoundingMode) -> Operand {
+    let position = RoundingMode::ALL.iter().position(|&own| own == mode);
+    constant(
+        Sort::Int(8),
+        position.expect("every mode is listed") as u128,
+    )
 }
 
 /// A whole number as a float, rounded as asked.
@@ -223,6 +232,36 @@ impl Emitter<'_> {
         if holds != truth(true) {
             self.push(Action::Check { check, holds });
         }
+    }
+
+    /// Writes instructions that run in a rounding mode which `choose` makes from the current one.
+    pub fn in_mode<T>(
+        &mut self,
+        choose: impl FnOnce(&mut Self, Operand) -> Operand,
+        write: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let current = self.define(Sort::Int(8), |dest| Action::GetRounding { dest });
+        let chosen = choose(self, current);
+        self.push(Action::SetRounding(chosen));
+        let written = write(self);
+        self.push(Action::SetRounding(current));
+        written
+    }
+
+    /// An arbitrary value if `when` holds, and else `value`.
+    pub fn choose_if(&mut self, when: Operand, value: Operand, reason: Indeterminate) -> Operand {
+        if when == truth(false) {
+            return value;
+        }
+        let dest = self.temporary(self.sort(value));
+        self.push(Action::Assign { dest, value });
+        self.push(Action::Choose { dest, when, reason });
+        Operand::Register(dest)
+    }
+
+    /// Whether the build makes a choice, which it can only if `is_open`.
+    pub fn decide(&mut self, is_open: Operand, choice: BuildChoice) -> Operand {
+        self.choose_if(is_open, truth(false), Indeterminate::Build(choice))
     }
 
     /// An arbitrary value.

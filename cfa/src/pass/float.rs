@@ -1,126 +1,138 @@
 //! The exceptions of floating-point operations, as checks and as flags.
 
-use super::Instrumentation;
+use super::compiler::uses_environment;
 use super::emit::{Emitter, constant, float_of, truth};
-use super::target::{Memos, any_library, flush, flushes};
+use super::flush::{Flushing, spoil};
+use super::library::Maths;
 use crate::{
-    Action, Check, Exception, FloatClass, FloatOp, Format, GlobalId, Indeterminate, LibmFunction,
-    Op, Operand, RegisterId, RoundingMode, Sort,
+    Action, Check, Exception, FenvBits, FloatClass, FloatOp, Format, GlobalId, Indeterminate,
+    LibmFunction, Op, Operand, Properties, RegisterId, RoundingMode, Sort, Target,
 };
 
 const FLAGS: Sort = Sort::Int(32);
 
-/// The value of the `FE_*` macro on x86.
-fn flag(exception: Exception) -> u128 {
-    match exception {
-        Exception::Invalid => 0x01,
-        Exception::DivisionByZero => 0x04,
-        Exception::Overflow => 0x08,
-        Exception::Underflow => 0x10,
-        Exception::Inexact => 0x20,
-    }
+/// How a program's floating-point operations behave, and what is asked of them.
+pub(super) struct Arithmetic {
+    pub target: Target,
+    pub properties: Properties,
+    /// Whether the rounding mode can be other than the default.
+    pub directed: bool,
+    /// The global that collects the raised exceptions, if the program reads them.
+    pub flags: Option<GlobalId>,
+    pub maths: Maths,
 }
 
-/// Writes what comes before any operation: the flushing of operands, and a comparison's flag.
-pub(super) fn prepare(
-    out: &mut Emitter,
-    settings: &Instrumentation,
-    op: Op,
-    operands: &mut [Operand],
-) {
-    if settings.flush_subnormals && flushes(op) {
-        for operand in operands.iter_mut() {
-            *operand = flush(out, *operand, truth(false)).0;
+impl Arithmetic {
+    /// Writes what comes before any operation: the flushing of operands, and a comparison's flag.
+    pub fn prepare(&self, out: &mut Emitter, op: Op, operands: &mut [Operand]) {
+        if self.target.flushes_subnormals && Flushing::of(op) == Flushing::Always {
+            self.flush(out, op, operands);
+        }
+        if let (Some(global), Op::FEq | Op::FLt | Op::FLe) = (self.flags, op)
+            && uses_environment(self.target, [out.sort(operands[0]); 2])
+        {
+            let invalid = match op {
+                Op::FEq => out.any(operands, is_signaling),
+                _ => out.any(operands, is_nan),
+            };
+            let flags = as_flags(out, self.target.fenv(), &[(Exception::Invalid, invalid)]);
+            raise(out, global, flags);
         }
     }
-    if let Some(global) = settings.exceptions
-        && matches!(op, Op::FEq | Op::FLt | Op::FLe)
-    {
-        let invalid = match op {
-            Op::FEq => out.any(operands, is_signaling),
-            _ => out.any(operands, is_nan),
+
+    fn flush(&self, out: &mut Emitter, op: Op, operands: &mut [Operand]) {
+        for operand in operands {
+            *operand = Flushing::of(op)
+                .apply(out, self.target, *operand, truth(false))
+                .0;
+        }
+    }
+
+    /// Writes an operation with its checks and flags, which count only if it `happens`.
+    pub fn compute(
+        &self,
+        out: &mut Emitter,
+        dest: RegisterId,
+        op: FloatOp,
+        given: &[Operand],
+        happens: Operand,
+    ) {
+        const CHECKS: [(Check, Exception); 3] = [
+            (Check::DivByZero, Exception::DivisionByZero),
+            (Check::Overflow, Exception::Overflow),
+            (Check::Underflow, Exception::Underflow),
+        ];
+        let (target, sort) = (self.target, out.registers[dest].sort);
+        let covers = |check| self.properties.covers(check) && happens != truth(false);
+        let open = match op {
+            FloatOp::Libm(function) => Some(function).filter(|&own| self.maths.is_open(own)),
+            _ => None,
         };
-        raise(
-            out,
-            global,
-            constant(FLAGS, 0),
-            &[(Exception::Invalid, invalid)],
-        );
-    }
-}
-
-/// Writes an operation with its checks and flags.
-pub(super) fn compute(
-    out: &mut Emitter,
-    settings: &Instrumentation,
-    memos: &Memos,
-    dest: RegisterId,
-    op: FloatOp,
-    operands: &[Operand],
-) {
-    const CHECKS: [(Check, Exception); 3] = [
-        (Check::DivByZero, Exception::DivisionByZero),
-        (Check::Overflow, Exception::Overflow),
-        (Check::Underflow, Exception::Underflow),
-    ];
-    let covers = |check| settings.properties.covers(check);
-    let bare = |dest| Action::Compute {
-        dest,
-        op: Op::Float(op),
-        operands: operands.into(),
-        signed: false,
-    };
-    let is_watched = covers(Check::Nan) || CHECKS.iter().any(|&(check, _)| covers(check));
-    let ulps = settings
-        .libm_ulps
-        .filter(|_| matches!(op, FloatOp::Libm(_)));
-    if !is_watched && !settings.flush_subnormals && settings.exceptions.is_none() && ulps.is_none()
-    {
-        return out.push(bare(dest));
-    }
-
-    let mut result = out.define(out.registers[dest].sort, bare);
-    if let (Some(ulps), FloatOp::Libm(function)) = (ulps, op) {
-        let chosen = memos.choose(out, function, operands);
-        result = any_library(
-            out,
-            function,
-            [result, chosen],
-            ulps,
-            settings.directed_rounding,
-        );
-    }
-    let directed = settings.directed_rounding;
-    let mut operation = Operation {
-        op,
-        operands,
-        result,
-        flushed: truth(false),
-        directed,
-        is_own_library: ulps.is_none(),
-    };
-    if settings.flush_subnormals && flushes(Op::Float(op)) {
-        let is_tiny = operation.raises(out, Exception::Underflow);
-        (result, operation.flushed) = flush(out, result, is_tiny);
-    }
-    let mut forbid = |check: Check, failure: &dyn Fn(&mut Emitter) -> Operand| {
-        if covers(check) {
-            let fails = failure(out);
-            let holds = out.not(fails);
-            out.check(check, holds);
+        let is_watched = covers(Check::Nan) || CHECKS.iter().any(|&(check, _)| covers(check));
+        if !is_watched && !target.flushes_subnormals && self.flags.is_none() && open.is_none() {
+            let (op, operands) = (Op::Float(op), given.into());
+            return out.push(Action::Compute {
+                dest,
+                op,
+                operands,
+                signed: false,
+            });
         }
-    };
-    forbid(Check::Nan, &|out| operation.makes_nan(out));
-    for (check, exception) in CHECKS {
-        forbid(check, &|out| operation.raises(out, exception));
+
+        let (mut operands, mut flushing) = (given.to_vec(), Flushing::of(Op::Float(op)));
+        let mut done = op;
+        match op {
+            _ if !target.flushes_subnormals => flushing = Flushing::Never,
+            FloatOp::Libm(_) if open.is_some() => flushing = Flushing::Maybe,
+            FloatOp::Libm(function) if matches!(sort, Sort::F32 | Sort::F64) => {
+                done = FloatOp::FlushedLibm(function)
+            }
+            _ if flushing == Flushing::Maybe => self.flush(out, Op::Float(op), &mut operands),
+            _ => {}
+        }
+        let mut result = out.float(done, &operands);
+        if let Some(function) = open {
+            result = self.maths.result(out, function, &operands, result);
+        }
+        if flushing == Flushing::Maybe {
+            result = spoil(out, target, op, given, result);
+        }
+        let mut operation = Operation {
+            op,
+            operands: &operands,
+            result,
+            flushed: truth(false),
+            arithmetic: self,
+        };
+        if flushing != Flushing::Never {
+            let is_tiny = operation.raises(out, Exception::Underflow);
+            (result, operation.flushed) = flushing.apply(out, target, result, is_tiny);
+        }
+        let mut forbid = |check: Check, failure: &dyn Fn(&mut Emitter) -> Operand| {
+            if covers(check) {
+                let fails = failure(out);
+                let fails = out.and(happens, fails);
+                let holds = out.not(fails);
+                out.check(check, holds);
+            }
+        };
+        forbid(Check::Nan, &|out| operation.makes_nan(out));
+        for (check, exception) in CHECKS {
+            forbid(check, &|out| operation.raises(out, exception));
+        }
+        if let Some(global) = self
+            .flags
+            .filter(|_| uses_environment(target, [sort, out.sort(given[0])]))
+        {
+            let flags = operation.flags(out);
+            let flags = out.select(happens, flags, constant(FLAGS, 0));
+            raise(out, global, flags);
+        }
+        out.push(Action::Assign {
+            dest,
+            value: result,
+        });
     }
-    if let Some(global) = settings.exceptions {
-        operation.set_flags(out, global);
-    }
-    out.push(Action::Assign {
-        dest,
-        value: result,
-    });
 }
 
 fn is_nan(out: &mut Emitter, operand: Operand) -> Operand {
@@ -139,19 +151,24 @@ fn is_signaling(out: &mut Emitter, operand: Operand) -> Operand {
     )
 }
 
-/// Adds `flags` to the global, and each exception whose condition is true.
-fn raise(out: &mut Emitter, global: GlobalId, mut flags: Operand, raised: &[(Exception, Operand)]) {
-    for &(exception, is_raised) in raised
+/// The bits of the exceptions whose condition is true.
+fn as_flags(out: &mut Emitter, bits: FenvBits, raised: &[(Exception, Operand)]) -> Operand {
+    let none = constant(FLAGS, 0);
+    let possible = raised
         .iter()
-        .filter(|(_, is_raised)| *is_raised != truth(false))
-    {
+        .filter(|(_, is_raised)| *is_raised != truth(false));
+    possible.fold(none, |flags, &(exception, is_raised)| {
         let bit = out.select(
             is_raised,
-            constant(FLAGS, flag(exception)),
-            constant(FLAGS, 0),
+            constant(FLAGS, bits.exception(exception).into()),
+            none,
         );
-        flags = out.compute(Op::Or, &[flags, bit]);
-    }
+        out.compute(Op::Or, &[flags, bit])
+    })
+}
+
+/// Adds `flags` to the global.
+fn raise(out: &mut Emitter, global: GlobalId, flags: Operand) {
     let place = Operand::Global(global).into();
     let before = out.define(FLAGS, |dest| Action::Load { dest, from: place });
     let value = out.compute(Op::Or, &[before, flags]);
@@ -165,10 +182,7 @@ struct Operation<'a> {
     result: Operand,
     /// Whether the result was then flushed to zero.
     flushed: Operand,
-    /// Whether the rounding mode can be other than the default.
-    directed: bool,
-    /// Whether a transcendental result is this machine's.
-    is_own_library: bool,
+    arithmetic: &'a Arithmetic,
 }
 
 impl Operation<'_> {
@@ -184,7 +198,9 @@ impl Operation<'_> {
         out.and_not(gives, takes)
     }
 
-    fn set_flags(&self, out: &mut Emitter, global: GlobalId) {
+    /// The flags that it raises.
+    fn flags(&self, out: &mut Emitter) -> Operand {
+        let bits = self.arithmetic.target.fenv();
         let mut exceptions = Exception::ALL.to_vec();
         let mut arbitrary = constant(FLAGS, 0);
         if let FloatOp::Libm(_) = self.op {
@@ -194,12 +210,21 @@ impl Operation<'_> {
             let chosen = out.choose(FLAGS, Indeterminate::Library);
             arbitrary = out.compute(
                 Op::And,
-                &[chosen, constant(FLAGS, open.map(flag).iter().sum())],
+                &[
+                    chosen,
+                    constant(
+                        FLAGS,
+                        open.iter()
+                            .map(|&own| u128::from(bits.exception(own)))
+                            .sum(),
+                    ),
+                ],
             );
         }
         let condition = |exception| (exception, self.raises(out, exception));
         let raised: Vec<_> = exceptions.into_iter().map(condition).collect();
-        raise(out, global, arbitrary, &raised);
+        let flags = as_flags(out, bits, &raised);
+        out.compute(Op::Or, &[arbitrary, flags])
     }
 
     fn raises(&self, out: &mut Emitter, exception: Exception) -> Operand {
@@ -208,7 +233,9 @@ impl Operation<'_> {
                 self.library_raises(out, function, format, exception)
             }
             (op, _) if can_raise(op, out.sort(self.operands[0]), exception) => {
-                out.compute(Op::Raises(op, exception), self.operands)
+                let raised = out.compute(Op::Raises(op, exception), self.operands);
+                let also = self.is_tiny_until_rounded(out, exception);
+                out.or(raised, also)
             }
             _ => truth(false),
         };
@@ -216,6 +243,26 @@ impl Operation<'_> {
             Exception::Underflow | Exception::Inexact => out.or(raised, self.flushed),
             _ => raised,
         }
+    }
+
+    /// Arm, unlike the others, reports an underflow too if rounding lifts a tiny result to the least
+    /// normal number.
+    fn is_tiny_until_rounded(&self, out: &mut Emitter, exception: Exception) -> Operand {
+        if exception != Exception::Underflow || !self.arithmetic.target.architecture.is_arm() {
+            return truth(false);
+        }
+        let truncated = self.in_mode(out, RoundingMode::TowardZero);
+        let is_tiny = out.is(FloatClass::Subnormal, truncated);
+        let is_lifted = out.is(FloatClass::Normal, self.result);
+        out.and(is_tiny, is_lifted)
+    }
+
+    /// The result in another rounding mode.
+    fn in_mode(&self, out: &mut Emitter, mode: RoundingMode) -> Operand {
+        out.in_mode(
+            |_, _| super::emit::mode_number(mode),
+            |out| out.float(self.op, self.operands),
+        )
     }
 
     fn library_raises(
@@ -278,15 +325,16 @@ impl Operation<'_> {
     /// Whether a tiny result is certainly exact: `x` to the first power, or a power of two.
     fn is_exact_power(&self, out: &mut Emitter, function: LibmFunction, format: Format) -> Operand {
         let (base, exponent) = match (function, self.operands) {
-            (LibmFunction::Exp2, &[exponent]) if self.is_own_library => (None, exponent),
-            (LibmFunction::Pow, &[base, exponent]) if self.is_own_library => (Some(base), exponent),
+            _ if self.arithmetic.maths.is_open(function) => return truth(false),
+            (LibmFunction::Exp2, &[exponent]) => (None, exponent),
+            (LibmFunction::Pow, &[base, exponent]) => (Some(base), exponent),
             _ => return truth(false),
         };
         let truncation = FloatOp::RoundToIntegral(Some(RoundingMode::TowardZero));
         let whole = out.float(truncation, &[exponent]);
         let is_whole = out.compute(Op::FEq, &[whole, exponent]);
         // A smaller power becomes zero, or in a directed mode perhaps the least subnormal.
-        let floor = constant(Sort::Float(format), self.directed.into());
+        let floor = constant(Sort::Float(format), self.arithmetic.directed.into());
         let magnitude = out.compute(Op::FAbs, &[self.result]);
         let is_kept = out.compute(Op::FLt, &[floor, magnitude]);
         let is_exact = out.and(is_whole, is_kept);
@@ -305,11 +353,8 @@ impl Operation<'_> {
     /// Whether the result is infinite, or would be if a directed rounding had not saturated it.
     fn is_huge(&self, out: &mut Emitter) -> Operand {
         let mut results = vec![self.result];
-        if self.directed {
-            let mode = out.define(Sort::Int(8), |dest| Action::GetRounding { dest });
-            out.push(Action::SetRounding(constant(Sort::Int(8), 0)));
-            results.push(out.float(self.op, self.operands));
-            out.push(Action::SetRounding(mode));
+        if self.arithmetic.directed {
+            results.push(self.in_mode(out, RoundingMode::NearestEven));
         }
         out.any(&results, |out, result| out.is(FloatClass::Infinite, result))
     }

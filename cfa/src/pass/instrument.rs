@@ -1,8 +1,10 @@
 //! Surrounds bare operations with the checks and choices that give them their meaning in C.
 
+use super::compiler::{self, Additions, Environment};
 use super::emit::{Emitter, constant, float_of, rewrite, truth};
-use super::target::Memos;
-use super::{float, missing_result};
+use super::float::Arithmetic;
+use super::library::Maths;
+use super::missing_result;
 use crate::{
     Action, Body, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, PointerOp, Program,
     Properties, RegisterId, RoundingMode, Sort, Target, Value, eval,
@@ -20,11 +22,11 @@ pub struct Instrumentation {
     pub past_failures: bool,
     /// Whether a run may start in a rounding mode other than the default.
     pub directed_rounding: bool,
-    /// Whether `float` and `double` arithmetic takes subnormal operands and results for zero.
-    pub flush_subnormals: bool,
+    /// Whether to cover all that the compiler may make of the program, or only what is written.
+    pub covers_compiler: bool,
     /// The error allowed to a transcendental function, if the library is not this machine's.
     pub libm_ulps: Option<u32>,
-    /// The 32-bit global that collects the raised exceptions as x86 `FE_*` bits.
+    /// The 32-bit global that collects the raised exceptions as the target's `FE_*` bits.
     pub exceptions: Option<GlobalId>,
 }
 
@@ -33,14 +35,16 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
     // What the rest of a library does with the environment must not slow one function down.
     let in_use = super::in_use(program);
     let is_used = |address| in_use.contains(&address);
-    let functions = program
+    let functions: Vec<_> = program
         .functions
-        .entries()
-        .filter(|&(id, _)| is_used(Operand::Function(id)));
-    let bodies = functions.flat_map(|(_, function)| &function.body);
-    settings.directed_rounding |= bodies
+        .ids()
+        .filter(|&id| is_used(Operand::Function(id)))
+        .collect();
+    let bodies = functions.iter().flat_map(|&id| &program.functions[id].body);
+    let changes_mode = bodies
         .flat_map(Body::actions)
         .any(|action| matches!(action, Action::SetRounding(_)));
+    settings.directed_rounding |= changes_mode;
     settings
         .exceptions
         .take_if(|flags| !is_used(Operand::Global(*flags)));
@@ -57,18 +61,40 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
         )
     };
     let abort_discards = program.actions().any(is_error);
-    let memos = match settings.libm_ulps {
-        Some(_) => Memos::new(program),
-        None => Memos::default(),
+    let environment = Environment {
+        is_directed: settings.directed_rounding,
+        changes_mode,
+        flags: settings.exceptions,
+    };
+    let additions = match settings.covers_compiler {
+        true => compiler::cover(program, functions.clone(), environment),
+        false => Default::default(),
+    };
+    let arithmetic = Arithmetic {
+        target: program.target(),
+        properties: settings.properties,
+        directed: settings.directed_rounding,
+        flags: settings.exceptions,
+        maths: Maths::new(
+            program,
+            &functions,
+            settings.libm_ulps,
+            settings.directed_rounding,
+        ),
     };
     let mut settled = 0;
-    for function in program.functions.iter_mut() {
+    for id in program.functions.ids() {
+        let function = &mut program.functions[id];
         let Some(body) = &mut function.body else {
             continue;
         };
+        if settings.directed_rounding {
+            compiler::round_software_to_nearest(body, arithmetic.target);
+        }
         let mut pass = Pass {
             settings,
-            memos: &memos,
+            arithmetic: &arithmetic,
+            additions: additions.get(&id),
             target: program.types.target,
             is_users: !function.is_model || ABSOLUTE_VALUES.contains(&&*function.name),
             abort_discards,
@@ -81,7 +107,9 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
 }
 
 struct Pass<'a> {
-    memos: &'a Memos,
+    arithmetic: &'a Arithmetic,
+    /// What the compiler's choices have added to the function.
+    additions: Option<&'a Additions>,
     target: Target,
     settings: Instrumentation,
     is_users: bool,
@@ -134,13 +162,14 @@ impl Pass<'_> {
                 op,
                 mut operands,
                 signed,
-            } => {
-                float::prepare(out, &self.settings, op, &mut operands);
+            } if let Some(happens) = self
+                .additions
+                .map_or(Some(truth(true)), |all| all.happens(dest)) =>
+            {
+                self.arithmetic.prepare(out, op, &mut operands);
                 let undefined = self.guard(out, op, &operands, signed);
                 match op {
-                    Op::Float(op) => {
-                        float::compute(out, &self.settings, self.memos, dest, op, &operands)
-                    }
+                    Op::Float(op) => self.arithmetic.compute(out, dest, op, &operands, happens),
                     _ => out.push(Action::Compute {
                         dest,
                         op,

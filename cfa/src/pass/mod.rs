@@ -5,6 +5,7 @@
 mod accesses;
 mod aliasing;
 mod blocks;
+mod compiler;
 mod contract;
 mod definitions;
 mod emit;
@@ -12,8 +13,10 @@ mod entry;
 mod external;
 mod float;
 mod flow;
+mod flush;
 mod footprint;
 mod instrument;
+mod library;
 mod lifetime;
 mod missing_result;
 mod nan;
@@ -23,7 +26,6 @@ mod probe;
 mod promote;
 mod restrict;
 mod sites;
-mod target;
 mod termination;
 mod type_key;
 

@@ -62,6 +62,11 @@ impl PointsTo {
         analysis
     }
 
+    /// One more than the greatest class.
+    pub fn class_count(&self) -> usize {
+        self.classes.len()
+    }
+
     /// The class that an operand of a function points into. None for what leads to no object.
     pub fn class(&self, function: FunctionId, pointer: Operand) -> Option<Class> {
         let member = self.member(function, pointer)?;
@@ -83,6 +88,13 @@ impl PointsTo {
         let defined = |&id: &FunctionId| Some((id, program.functions[id].body.as_ref()?));
         let fits = |(_, body): &(_, &Body)| body.parameters.len() <= call.arguments.len();
         candidates.iter().filter_map(defined).filter(fits).collect()
+    }
+
+    /// Records that two pointers may lead to one object for a reason that the code does not show.
+    pub fn alias(&mut self, [a, b]: [(FunctionId, Operand); 2]) {
+        if let Some((a, b)) = self.member(a.0, a.1).zip(self.member(b.0, b.1)) {
+            self.join(a, b);
+        }
     }
 
     fn member(&self, function: FunctionId, pointer: Operand) -> Option<usize> {

@@ -7,6 +7,7 @@ use crate::{
     Access, Action, BlockId, Body, Id, IdVec, Instruction, Operand, Register, RegisterId, SlotId,
     Sort, Target,
 };
+use rustc_hash::FxHashSet;
 use std::collections::BinaryHeap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -206,6 +207,8 @@ fn propagate_copies(body: &mut Body) {
     let mut copies: Copies = vec![None; count].into();
     let mut written: IdVec<RegisterId, u32> = vec![0; count].into();
     let mut is_read: IdVec<RegisterId, bool> = vec![false; count].into();
+    // The compiler's choices have to see where a value has passed through a volatile variable.
+    let volatile: FxHashSet<_> = body.volatile_loads().collect();
     let mut now = 0;
     for block in body.blocks.iter_mut() {
         let start = now;
@@ -228,7 +231,9 @@ fn propagate_copies(body: &mut Body) {
                 Action::Assign {
                     value: Operand::Register(source),
                     ..
-                } if body.registers[dest].variable.is_none() => Some((source, now)),
+                } if body.registers[dest].variable.is_none() && !volatile.contains(&dest) => {
+                    Some((source, now))
+                }
                 _ => None,
             };
             if let Action::Choose { .. } = action {

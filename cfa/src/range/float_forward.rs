@@ -103,7 +103,10 @@ pub(super) fn operation(op: FloatOp, mode: RoundingMode, operands: Operands) -> 
         FloatOp::Min | FloatOp::Max => extremum(op, a, b.float()),
         FloatOp::NextAfter => next_after(a, b.float()),
         FloatOp::Fmod | FloatOp::Remainder => remainder(op, a, b.float()),
-        FloatOp::Libm(function) => library(function, mode, a, b.float()),
+        FloatOp::Libm(function) => library(function, libm::enclosure, mode, a, b.float()),
+        FloatOp::FlushedLibm(function) => {
+            library(function, libm::enclosure_flushing, mode, a, b.float())
+        }
         _ => by_classes(keyed, operands.map(Range::float)),
     })
 }
@@ -270,6 +273,12 @@ fn remainder(op: FloatOp, a: &FloatRange, b: &FloatRange) -> FloatRange {
 
 fn library(
     function: LibmFunction,
+    enclose: impl Fn(
+        LibmFunction,
+        crate::Format,
+        RoundingMode,
+        &[(crate::Value, crate::Value)],
+    ) -> libm::Enclosure,
     mode: RoundingMode,
     a: &FloatRange,
     b: &FloatRange,
@@ -290,7 +299,7 @@ fn library(
     };
     let mut result = FloatRange::empty(a.format);
     if let Some((x, y)) = a.bounds().zip(b.bounds()) {
-        result = range(libm::enclosure(
+        result = range(enclose(
             function,
             a.format,
             mode,

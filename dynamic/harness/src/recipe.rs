@@ -2,7 +2,9 @@
 
 use crate::failure::Failure;
 use fpverify_cfa::pass::{Fusion, Object};
-use fpverify_cfa::{Architecture, Check, Function, Indeterminate, Program, RoundingMode, Span};
+use fpverify_cfa::{
+    Architecture, BuildChoice, Check, Function, Indeterminate, Program, RoundingMode, Span,
+};
 use fpverify_frontend::PreprocessorFlag;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -30,25 +32,48 @@ pub struct Recipe {
     pub doubts: Vec<&'static str>,
 }
 
+/// The flags under which gcc most likely makes the choices that the failure needs, and no others.
+fn arithmetic_flags(failure: &Failure) -> Vec<&'static str> {
+    let needs = |kind| {
+        failure
+            .run
+            .choices
+            .iter()
+            .any(|own| own.departure() == Some(kind))
+    };
+    let is_fused =
+        needs(BuildChoice::Fusion) || failure.preparation.fusion == Some(Fusion::WithinExpressions);
+    let is_optimized = is_fused
+        || [
+            BuildChoice::Folding,
+            BuildChoice::Rewriting,
+            BuildChoice::Errno,
+        ]
+        .into_iter()
+        .any(needs);
+    let uses_environment = failure.rounding != RoundingMode::NearestEven
+        || (failure.program.functions.iter()).any(|own| own.is_model && own.name.starts_with("fe"));
+    let knows_library = failure.preparation.instrumentation.covers_compiler
+        && failure.program.target().build.builtins;
+    let mut flags = vec![if is_optimized { "-O2" } else { "-O0" }];
+    flags.extend(match is_fused {
+        true => &["-mfma", "-ffp-contract=fast"][..],
+        false => &["-ffp-contract=off"],
+    });
+    flags.extend((uses_environment || !knows_library).then_some("-frounding-math"));
+    flags.extend((!knows_library).then_some("-fno-builtin"));
+    flags.extend(needs(BuildChoice::Errno).then_some("-fno-math-errno"));
+    flags
+}
+
 impl Recipe {
     /// The build that shows this failure.
     pub fn new(failure: &Failure) -> Self {
         let Failure { program, run, .. } = failure;
         let check = run.site.check;
         let (detector, signs) = detection(check);
-        let mut flags = vec!["-w", "-frounding-math", "-fno-builtin"];
-        let is_fusion = |reason| reason == Indeterminate::Contraction;
-        let is_fused = match failure.preparation.fusion {
-            Some(Fusion::Any) => run
-                .choices
-                .iter()
-                .any(|choice| is_fusion(choice.reason) && choice.value.is_true()),
-            fusion => fusion.is_some(),
-        };
-        flags.extend(match is_fused {
-            true => &["-O2", "-fno-inline", "-mfma", "-ffp-contract=fast"][..],
-            false => &["-O0", "-ffp-contract=off"],
-        });
+        let mut flags = vec!["-w"];
+        flags.extend(arithmetic_flags(failure));
         flags.extend(
             (!matches!(
                 check,
@@ -124,7 +149,9 @@ impl Recipe {
                 "a compiled program does not notice this kind of failure",
             ),
             (
-                run.choices.iter().any(|choice| !is_fusion(choice.reason)),
+                run.choices
+                    .iter()
+                    .any(|choice| !matches!(choice.reason, Indeterminate::Build(_))),
                 "the failure uses values that C leaves open",
             ),
             (run.saw_address, "the failure depends on addresses"),
@@ -134,7 +161,18 @@ impl Recipe {
                     .any(|input| failure.is_from_library(input)),
                 "it cannot steer what the C library reads or draws, or what a stub writes",
             ),
-            (is_fused, "the compiler decides what to fuse"),
+            (
+                flags.iter().any(|flag| flag == "-mfma"),
+                "the compiler decides what to fuse",
+            ),
+            (
+                run.choices.iter().any(|choice| {
+                    choice
+                        .departure()
+                        .is_some_and(|kind| kind != BuildChoice::Fusion)
+                }),
+                "the failure needs a choice that this compiler or library may not make",
+            ),
             (
                 failure.rounding == RoundingMode::NearestAway,
                 "the processor cannot round ties away from zero",

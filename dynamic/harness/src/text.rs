@@ -77,7 +77,7 @@ pub fn write(failure: &Failure, recipe: &Recipe, path: &Path) -> String {
         }
         RoundingMode::NearestEven | RoundingMode::NearestAway => {}
     }
-    if failure.preparation.instrumentation.flush_subnormals {
+    if failure.program.target().flushes_subnormals {
         setup.push(
             "__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* flush subnormals */"
                 .into(),

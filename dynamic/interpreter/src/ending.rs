@@ -1,6 +1,8 @@
 //! How a run ends.
 
-use fpverify_cfa::{Check, FunctionId, Indeterminate, Program, Site, Span, TypeId, Value};
+use fpverify_cfa::{
+    BuildChoice, Check, FunctionId, Indeterminate, Program, Site, Span, TypeId, Value,
+};
 use std::fmt;
 
 /// How a run ended.
@@ -81,6 +83,16 @@ pub struct ChoiceMade {
     pub user_span: Span,
     /// The value.
     pub value: Value,
+}
+
+impl ChoiceMade {
+    /// Its kind, if it is a choice of the build that departs from the program as it is written.
+    pub fn departure(&self) -> Option<BuildChoice> {
+        match self.reason {
+            Indeterminate::Build(kind) if !BuildChoice::is_neutral(self.value) => Some(kind),
+            _ => None,
+        }
+    }
 }
 
 /// A run that cannot go on.

@@ -1,7 +1,7 @@
 //! Where a run gets the values that the program does not fix.
 
 use crate::Violation;
-use fpverify_cfa::{Indeterminate, Sort, Span, Value};
+use fpverify_cfa::{BuildChoice, Indeterminate, Sort, Span, Value};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -16,7 +16,7 @@ pub trait Oracle {
     fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value>;
 }
 
-/// Answers that are fixed beforehand. A missing one is zero.
+/// Answers that are fixed beforehand. A missing one is zero, or leaves the program as it is written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Script {
     /// The inputs, in the order of reading.
@@ -62,8 +62,11 @@ impl Oracle for Scripted {
         Some(self.inputs.next().unwrap_or(Value::new(sort, 0)))
     }
 
-    fn choice(&mut self, sort: Sort, _: Indeterminate, span: Span) -> Option<Value> {
+    fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {
         let next = self.choices.get_mut(&span).and_then(VecDeque::pop_front);
-        Some(next.unwrap_or(Value::new(sort, 0)))
+        Some(next.unwrap_or(match reason {
+            Indeterminate::Build(_) => BuildChoice::neutral(sort),
+            _ => Value::new(sort, 0),
+        }))
     }
 }

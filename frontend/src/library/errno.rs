@@ -19,12 +19,15 @@ enum Reports {
     Underflow = 1,
     /// The same, but the second operand is only a direction.
     Step = 2,
+    /// As `Underflow`, unless the compiler replaces the call of `pow`.
+    Power = 3,
 }
 
 fn reports(op: FloatOp) -> Option<Reports> {
     use LibmFunction::{Atan2, Erfc, Exp, Exp2, Exp10, Pow, Tgamma};
     match op {
-        FloatOp::Libm(Atan2 | Erfc | Exp | Exp2 | Exp10 | Pow | Tgamma) | FloatOp::Scalb => {
+        FloatOp::Libm(Pow) => Some(Reports::Power),
+        FloatOp::Libm(Atan2 | Erfc | Exp | Exp2 | Exp10 | Tgamma) | FloatOp::Scalb => {
             Some(Reports::Underflow)
         }
         FloatOp::Libm(_) | FloatOp::Sqrt | FloatOp::Fmod | FloatOp::Remainder => {

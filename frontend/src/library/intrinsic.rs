@@ -3,7 +3,9 @@
 use super::{by_type, instantiate};
 use crate::tree::Operator;
 use crate::types::Floating;
-use fpverify_cfa::{Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage};
+use fpverify_cfa::{
+    BuildChoice, Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage,
+};
 
 /// SV-COMP's function that fills memory with inputs.
 pub const NONDET_MEMORY: &str = "__VERIFIER_nondet_memory";
@@ -163,6 +165,7 @@ fn input_type(kind: &str) -> String {
 
 fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
     const ANY: &str = "void f()";
+    let build = |choice| Intrinsic::Choose(Indeterminate::Build(choice));
     const THREADS: Intrinsic = Intrinsic::Unsupported("threads");
     Some(match name {
         "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__ESBMC_assert" => {
@@ -197,6 +200,12 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_free" => (Intrinsic::Free, "void f(void *)"),
         "__fpverify_object_size" => (Intrinsic::ObjectSize, "unsigned long f(void *)"),
         "__fpverify_choose" => (Intrinsic::Choose(Indeterminate::Library), "int f(void)"),
+        "__fpverify_choose_folding" => (build(BuildChoice::Folding), "int f(void)"),
+        "__fpverify_skips_errno" => (build(BuildChoice::Errno), "int f(void)"),
+        "__fpverify_flushed_argument" => (
+            Intrinsic::Unsupported("this function of a subnormal number, when those are flushed"),
+            ANY,
+        ),
         "__fpverify_choose_text" => (Intrinsic::Choose(Indeterminate::Text), "int f(void)"),
         "__fpverify_is_known" => (Intrinsic::IsKnown, "unsigned char f(unsigned long long)"),
         "__fpverify_require_output" => (Intrinsic::Require(Check::Output), "void f(_Bool)"),

@@ -11,8 +11,8 @@ use crate::tree::{Definition, Tree};
 use crate::types::Floating;
 use crate::{lower, parse, text};
 use fpverify_cfa::{
-    Action, CType, Field, Global, GlobalId, Id, Operand, PointerOp, Program, SourceFile, Sources,
-    Types, pass,
+    Action, CType, Compiler, Exception, Field, Format, Formats, Global, GlobalId, Id, Operand,
+    PointerOp, Program, RoundingMode, SourceFile, Sources, Types, pass,
 };
 use rustc_hash::FxHashMap;
 
@@ -29,6 +29,8 @@ struct Shows {
     output: bool,
     /// Whether `qsort` may be given elements with padding.
     padding: bool,
+    /// Whether the compiler has computed a complex operation on constants itself.
+    folding: bool,
 }
 
 /// Gives a body to each function of the C library that the program uses and does not define.
@@ -43,11 +45,11 @@ pub fn link_models(program: &mut Program) {
     if let Some(sign) = program.globals.iter().position(is_sign) {
         report_signs(program, Operand::Global(Id::new(sign)));
     }
-    link_missing(program, |_| true);
+    link_missing(program, true, |_| true);
     let is_errno = |&id: &GlobalId| program.globals[id].variable.name == ERRNO_GLOBAL;
     if reads_errno && let Some(errno) = program.globals.ids().find(is_errno) {
         report_errors(program, Operand::Global(errno));
-        link_missing(program, |_| true);
+        link_missing(program, true, |_| true);
     }
 }
 
@@ -66,7 +68,7 @@ pub(crate) fn library_state(program: &Program) -> Vec<(GlobalId, &'static str)> 
 
 /// Gives a body to what a compiler supplies itself, and no library has.
 pub(crate) fn link_compiler_models(program: &mut Program) {
-    link_missing(program, |name| {
+    link_missing(program, false, |name| {
         let prefixes = ["__builtin_", "__fpverify_", "__mul", "__div"];
         prefixes.iter().any(|prefix| name.starts_with(prefix))
     });
@@ -87,7 +89,7 @@ pub(crate) fn leave_to_real_library(tree: &mut Tree) {
     }
 }
 
-fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
+fn link_missing(program: &mut Program, folding: bool, is_wanted: fn(&str) -> bool) {
     let functions = program
         .functions
         .entries()
@@ -108,7 +110,7 @@ fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
         .map(|(name, address)| (name.clone(), address))
         .collect();
     if !wanted.is_empty()
-        && let Err(fault) = link(&wanted, program)
+        && let Err(fault) = link(&wanted, folding, program)
     {
         panic!(
             "a model of the C library does not compile: {}",
@@ -117,10 +119,11 @@ fn link_missing(program: &mut Program, is_wanted: fn(&str) -> bool) {
     }
 }
 
-fn link(wanted: &[(String, Operand)], program: &mut Program) -> Result<(), Fault> {
+fn link(wanted: &[(String, Operand)], folding: bool, program: &mut Program) -> Result<(), Fault> {
     let mut tree = Tree::new(program.types.target);
     let shows = Shows {
         output: is_tested(program),
+        folding,
         flags: wanted.iter().any(|(name, _)| uses_flags(name)),
         errno: wanted.iter().any(|(name, _)| name == ERRNO_FUNCTION),
         padding: program
@@ -186,6 +189,16 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
     let format = floating.format(tree.types.target);
     let mut text = instantiate(model.text, floating).replace("RAISE", &raise) + "\n";
     text = text.replace(STAND_IN, "");
+    let target = tree.types.target;
+    let folds =
+        shows.folding && target.build.compiler == Compiler::Gcc && format != Format::BINARY128;
+    text = text.replace("FOLDING", if folds { "" } else { "//" });
+    let mode = |mode| {
+        target
+            .fenv()
+            .rounding(mode)
+            .map_or(-1, |number| number as i32)
+    };
     let constants = [
         ("SHOWS_FLAGS", shows.flags.into()),
         ("PRECISION", format.precision() as i32),
@@ -193,8 +206,27 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
         ("SHOWS_ADDRESSES", shows.addresses.into()),
         ("SORTS_NUMBERS", (!shows.padding).into()),
         ("SHOWS_ERRNO", shows.errno.into()),
-        ("FE_INVALID", 0x01),
-        ("FE_ALL_EXCEPT", 0x3d),
+        (
+            "FLUSHES",
+            (target.flushes_subnormals && target.hardware.contains(format)).into(),
+        ),
+        (
+            "MAY_SKIP_ERRNO",
+            (!target.build.math_errno || !target.library.is_glibc()).into(),
+        ),
+        (
+            "REWRITES_POWERS",
+            (target.build.builtins && target.build.may_optimize).into(),
+        ),
+        ("HAS_MODES", (target.hardware != Formats::NONE).into()),
+        (
+            "FE_INVALID",
+            target.fenv().exception(Exception::Invalid) as i32,
+        ),
+        ("FE_ALL_EXCEPT", target.fenv().all_exceptions() as i32),
+        ("FE_UPWARD", mode(RoundingMode::Upward)),
+        ("FE_DOWNWARD", mode(RoundingMode::Downward)),
+        ("FE_TOWARDZERO", mode(RoundingMode::TowardZero)),
         ("EDOM", 33),
         ("ERANGE", 34),
     ];

@@ -3,7 +3,8 @@
 //! A model is one paragraph of a file in `models/`, and is compiled only if it is used. It needs no
 //! declarations: calling a function of the library declares it. A model with `$` in its name has a
 //! version for each floating type, in which `$` is the type's suffix and `REAL` is the type.
-//! The other names in capitals are filled in when it is linked.
+//! The other names in capitals are filled in when it is linked, and a line that starts with
+//! `FOLDING` is left out unless the compiler may compute the function itself.
 
 mod errno;
 mod format;
@@ -107,9 +108,11 @@ pub(crate) fn intrinsic(name: &str) -> Option<Intrinsic> {
 /// Whether the library's function of this name uses the exception flags.
 pub(crate) fn uses_flags(name: &str) -> bool {
     name.starts_with("fe")
-        && MODELS
-            .get(name)
-            .is_some_and(|model| model.text.contains(EXCEPTIONS_GLOBAL))
+        && MODELS.get(name).is_some_and(|model| {
+            [EXCEPTIONS_GLOBAL, "fetestexcept"]
+                .iter()
+                .any(|own| model.text.contains(own))
+        })
 }
 
 /// Whether the library's function of this name does nothing but give an arbitrary result.

@@ -5,9 +5,10 @@ use super::builder::{Builder, Folding, number, truth};
 use super::{Journal, Linker, Yield};
 use crate::error::Fault;
 use crate::tree::{ExprId, ExprKind, Item, Object, Tree};
+use fpverify_cfa::libm::correctly_rounded;
 use fpverify_cfa::{
-    Access, Exception, FloatClass, FloatOp, Format, GlobalId, Initializer, Op, Operand, PointerOp,
-    Program, RoundingMode, Sort, Span, Value, Volatility,
+    Access, Exception, FloatClass, FloatOp, GlobalId, Initializer, Op, Operand, PointerOp, Program,
+    RoundingMode, Sort, Span, Value, Volatility,
 };
 use smallvec::SmallVec;
 
@@ -63,19 +64,7 @@ impl Builder<'_, '_> {
         match op {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem if !values[1].is_true() => return None,
             _ if self.folding.is_none() && !is_silent(op, &values, signed) => return None,
-            // gcc rounds these correctly, and a wider format all but always does too.
-            Op::Float(FloatOp::Libm(_)) => {
-                let convert = |value, format| eval(Op::Float(FloatOp::Convert(format)), &[value]);
-                let format = values[0]
-                    .sort()
-                    .format()
-                    .filter(|&own| own != Format::BINARY128)?;
-                let wide: Vec<_> = values
-                    .iter()
-                    .map(|&value| convert(value, Format::BINARY128))
-                    .collect();
-                return Some(convert(eval(op, &wide), format));
-            }
+            Op::Float(FloatOp::Libm(function)) => return correctly_rounded(function, &values),
             _ => {}
         }
         let result = eval(op, &values);

@@ -269,6 +269,9 @@ impl Builder<'_, '_> {
 
     pub fn store(&mut self, place: Place, value: Yield, span: Span) {
         let size = self.types.size(place.ty).unwrap_or(0);
+        self.body
+            .volatile_writes
+            .extend(place.ty.is_volatile.then_some(span));
         match value {
             Yield::Nothing => {}
             Yield::Scalar(value) => {

@@ -62,6 +62,7 @@ impl Builder<'_, '_> {
         (self.frame.function, self.frame.never_returns) = (id, symbol.never_returns);
         self.frame.is_main = symbol.name == "main";
         self.frame.wrapping = definition.wrapping;
+        self.body.inlining = symbol.inlining;
         let arguments = self.receive(&prototype, symbol.span);
         for ((&(id, array), argument), &passed) in definition
             .parameters

@@ -3,7 +3,7 @@
 use super::{Parsed, Parser, fail};
 use crate::text::{Token, TokenKind};
 use crate::types::{Floating, Kind, Type};
-use fpverify_cfa::Library;
+use fpverify_cfa::{Inlining, Library};
 
 const MAX_ALIGNMENT: i128 = 1 << 28;
 
@@ -11,7 +11,7 @@ const MAX_ALIGNMENT: i128 = 1 << 28;
 /// promise something of a function whose body is verified anyway.
 const HARMLESS: &str = "nothrow leaf nonnull const pure malloc access format \
     format_arg warn_unused_result alloc_size alloc_align deprecated unavailable unused used retain \
-    maybe_unused nodiscard fallthrough always_inline gnu_inline artificial flatten noinline noipa \
+    maybe_unused nodiscard fallthrough always_inline gnu_inline artificial flatten \
     noclone no_icf hot cold visibility returns_nonnull returns_twice sentinel nonstring warning error \
     simd externally_visible no_reorder common nocommon tls_model noplt designated_init \
     warn_if_not_aligned gcc_struct assume_aligned interrupt isr naked long_call short_call pcs \
@@ -21,7 +21,7 @@ const HARMLESS: &str = "nothrow leaf nonnull const pure malloc access format \
     no_sanitize no_sanitize_address no_sanitize_thread no_sanitize_undefined no_sanitize_coverage \
     no_address_safety_analysis patchable_function_entry zero_call_used_regs uninitialized fd_arg \
     fd_arg_read fd_arg_write null_terminated_string_arg counted_by strict_flex_array tainted_args \
-    unsequenced reproducible optnone minsize nodebug noescape annotate diagnose_if flag_enum \
+    unsequenced reproducible minsize nodebug noescape annotate diagnose_if flag_enum \
     enum_extensibility min_vector_width analyzer_noreturn no_builtin musttail";
 
 /// Whether what is put in this section is called before or after `main`.
@@ -49,6 +49,7 @@ pub(super) struct Attributes<'a> {
     pub align: Option<u64>,
     pub packed: bool,
     pub weak: bool,
+    pub inlining: Inlining,
     pub transparent: bool,
     /// `constructor`, `destructor`, or a section of such.
     pub runs_outside_main: bool,
@@ -124,6 +125,8 @@ impl<'a> Parser<'a> {
                     .max(Some(self.types().target.biggest_alignment()))
             }
             b"packed" => found.packed = true,
+            b"noinline" | b"optnone" => found.inlining = found.inlining.max(Inlining::Never),
+            b"noipa" => found.inlining = Inlining::Isolated,
             b"weak" => found.weak = true,
             b"transparent_union" => found.transparent = true,
             b"constructor" | b"destructor" => found.runs_outside_main = true,

@@ -146,6 +146,7 @@ impl<'a> Parser<'a> {
         if matches!(symbol.definition, Definition::None) {
             symbol.ty = types.composite(symbol.ty, ty);
             symbol.is_weak |= declarator.attributes.weak;
+            symbol.inlining = symbol.inlining.max(declarator.attributes.inlining);
         }
         if types.is_function(ty) {
             symbol.never_returns |= declarator.attributes.never_returns;

@@ -3,6 +3,7 @@
 //! Functions take the name of their production. Depth is counted, so that the stack is bounded.
 
 mod access;
+mod assembly;
 mod assertion;
 mod attribute;
 mod builtin;

@@ -278,22 +278,6 @@ impl Parser<'_> {
         self.expect(";")
     }
 
-    fn assembly(&mut self) -> Parsed<()> {
-        let span = self.advance().span();
-        while self.eat("volatile") || self.eat("inline") || self.eat("goto") {}
-        let first = self.position;
-        self.skip_operands()?;
-        // An empty template with no operands only restrains the optimizer.
-        let is_barrier = self.tokens[first..self.position]
-            .iter()
-            .skip(1)
-            .all(|token| matches!(token.text, b"\"\"" | b":" | b"\"memory\"" | b")"));
-        if !is_barrier {
-            self.emit_unsupported("inline assembly", span);
-        }
-        self.expect(";")
-    }
-
     /// `({ block-item* })`, after its first parenthesis.
     pub(super) fn statement_expression(&mut self) -> Parsed<ExprId> {
         let first = self.position - 1;

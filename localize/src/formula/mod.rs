@@ -54,7 +54,9 @@ fn unless_free(terms: &mut Terms, condition: Term, term: Term) -> Term {
 fn cost(op: Op, sort: Sort) -> Option<u64> {
     let width = u64::from(sort.width());
     Some(match op {
-        Op::Float(FloatOp::Libm(_) | FloatOp::Fmod | FloatOp::Remainder) => u64::MAX,
+        Op::Float(
+            FloatOp::Libm(_) | FloatOp::FlushedLibm(_) | FloatOp::Fmod | FloatOp::Remainder,
+        ) => u64::MAX,
         Op::Float(FloatOp::Div | FloatOp::Sqrt) | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
             8 * width * width
         }

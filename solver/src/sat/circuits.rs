@@ -89,7 +89,7 @@ impl<B: Symbolic> Circuits<B> {
                 );
                 return (self.integer(word), raised);
             }
-            FloatOp::Libm(_) => unreachable!("libm has no circuit"),
+            FloatOp::Libm(_) | FloatOp::FlushedLibm(_) => unreachable!("libm has no circuit"),
         };
         (Datum::Float(result), raised)
     }

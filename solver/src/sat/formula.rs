@@ -130,7 +130,7 @@ impl<T: Theory> Formula<T> {
             Node::Constant(value) => self.theory.constant(value),
             Node::Variable(_)
             | Node::Apply {
-                op: Op::Float(FloatOp::Libm(_)),
+                op: Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
                 ..
             } => self.leave_free(term, sort),
             Node::Apply { op, mode, .. } => {
@@ -185,7 +185,7 @@ impl<T: Theory> Formula<T> {
 fn codomain(terms: &Terms, term: Term) -> Option<Range> {
     let node = terms.node(term);
     let &Node::Apply {
-        op: op @ Op::Float(FloatOp::Libm(_)),
+        op: op @ Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
         mode,
         ..
     } = node

@@ -30,7 +30,7 @@ impl Lemmas {
         for &term in relevant {
             let node = terms.node(term);
             let Node::Apply {
-                op: op @ Op::Float(FloatOp::Libm(_)),
+                op: op @ Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
                 mode,
                 ..
             } = *node

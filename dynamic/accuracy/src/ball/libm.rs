@@ -1,7 +1,7 @@
 //! Transcendental functions of balls, by the C library in a wider format than the program's.
 
 use super::{Ball, SLACK, TINY, wide};
-use fpverify_cfa::libm::{call, derivative, native_f64, tolerance};
+use fpverify_cfa::libm::{call, derivative, error_of_reduction, native_f64, tolerance};
 use fpverify_cfa::{Format, LibmFunction, RoundingMode};
 
 /// The largest relative change for which a slope at the centre will do.
@@ -33,7 +33,8 @@ impl Ball {
         }
         let size = value.high.abs() + TINY;
         let unit = 2.0 / (1u128 << format.precision()) as f64;
-        let own = f64::from(tolerance(function, format, mode)) * unit * size;
+        let own = f64::from(tolerance(function, format, mode)) * unit * size
+            + error_of_reduction(function, format, size);
         let inherited = match is_sharp {
             true => 0.0,
             false => SLACK * change(function, [x, y], [dx, dy], size),

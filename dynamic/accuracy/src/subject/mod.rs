@@ -14,8 +14,8 @@ use crate::Skip;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::pass::{self, Content, Entry};
 use fpverify_cfa::{
-    Action, Body, CType, Function, FunctionId, Indeterminate, Instruction, Operand, Program,
-    Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
+    Action, Body, BuildChoice, CType, Function, FunctionId, Indeterminate, Instruction, Operand,
+    Program, Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
 };
 use fpverify_interpreter::{Ending, Machine, Oracle, Origin, Setup, Step, user_span};
 use rustc_hash::FxHashMap;
@@ -280,6 +280,9 @@ impl Oracle for Feed {
     }
 
     fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {
+        if let Indeterminate::Build(_) = reason {
+            return Some(BuildChoice::neutral(sort));
+        }
         let is_legitimate = matches!(reason, Indeterminate::Library | Indeterminate::Order);
         self.refusal = (!is_legitimate).then_some(Skip::Arbitrary(span));
         is_legitimate.then(|| Value::new(sort, 0))

@@ -169,7 +169,9 @@ impl Calculator {
             FloatOp::Libm(
                 function @ (LibmFunction::Asin | LibmFunction::Acos | LibmFunction::Acosh),
             ) => libm::evaluate(function, &[self.snapped(a)], precision),
-            FloatOp::Libm(function) => libm::evaluate(function, reals, precision),
+            FloatOp::Libm(function) | FloatOp::FlushedLibm(function) => {
+                libm::evaluate(function, reals, precision)
+            }
             FloatOp::NextAfter | FloatOp::ToInt { .. } => return None,
         })
     }

@@ -88,7 +88,9 @@ impl Emitter<'_, '_> {
             FloatOp::Remainder => self.call_libm("remainder", operands),
             FloatOp::NextAfter => self.call_libm("nextafter", operands),
             FloatOp::Scalb => self.call_libm("scalbn", operands),
-            FloatOp::Libm(function) => self.call_libm(function.name(), operands),
+            FloatOp::Libm(function) | FloatOp::FlushedLibm(function) => {
+                self.call_libm(function.name(), operands)
+            }
             FloatOp::FromInt { .. } | FloatOp::ToInt { .. } => unreachable!("it has an integer"),
         }
     }

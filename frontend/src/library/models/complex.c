@@ -16,6 +16,16 @@ _Complex REAL cproj$(_Complex REAL z) {
   return z;
 }
 
+// The compiler's choices replace a call of this by whether the compiler may know the number.
+int __fpverify_is_constant$(REAL x) { return 0; }
+
+int __fpverify_are_constant$(REAL x, REAL y) { return __fpverify_is_constant$(x) & __fpverify_is_constant$(y); }
+
+// gcc rounds each part of a function of constants correctly. The widest format stands for that.
+_Complex REAL __fpverify_fold$(_Complex REAL computed, _Complex REAL folded) {
+  return folded == folded && folded != computed && __fpverify_choose_folding() ? folded : computed;
+}
+
 // The library gives the plain formulas' values where nothing is near the ends of the format.
 void __fpverify_moderate$(REAL exponent, REAL angle) {
   if (!__builtin_isless(fabs$(exponent), MAX_EXPONENT * 2 / 3) || !__builtin_isfinite(angle) || sizeof(long) == 4)
@@ -25,13 +35,17 @@ void __fpverify_moderate$(REAL exponent, REAL angle) {
 _Complex REAL cexp$(_Complex REAL z) {
   REAL x = __real__ z, y = __imag__ z;
   __fpverify_moderate$(x, y);
-  return __builtin_complex(exp$(x) * cos$(y), exp$(x) * sin$(y));
+  _Complex REAL w = __builtin_complex(exp$(x) * cos$(y), exp$(x) * sin$(y));
+  FOLDING if (__fpverify_are_constant$(x, y)) return __fpverify_fold$(w, cexpf128(z));
+  return w;
 }
 
 _Complex REAL ccosh$(_Complex REAL z) {
   REAL x = __real__ z, y = __imag__ z;
   __fpverify_moderate$(x, y);
-  return __builtin_complex(cosh$(x) * cos$(y), sinh$(x) * sin$(y));
+  _Complex REAL w = __builtin_complex(cosh$(x) * cos$(y), sinh$(x) * sin$(y));
+  FOLDING if (__fpverify_are_constant$(x, y)) return __fpverify_fold$(w, ccoshf128(z));
+  return w;
 }
 
 _Complex REAL ccos$(_Complex REAL z) { return ccosh$(__builtin_complex(-__imag__ z, __real__ z)); }
@@ -39,13 +53,17 @@ _Complex REAL ccos$(_Complex REAL z) { return ccosh$(__builtin_complex(-__imag__
 _Complex REAL csinh$(_Complex REAL z) {
   REAL x = fabs$(__real__ z), y = __imag__ z;
   __fpverify_moderate$(x, y);
-  return __builtin_complex(sinh$(x) * (__builtin_signbit(__real__ z) ? -cos$(y) : cos$(y)), cosh$(x) * sin$(y));
+  _Complex REAL w = __builtin_complex(sinh$(x) * (__builtin_signbit(__real__ z) ? -cos$(y) : cos$(y)), cosh$(x) * sin$(y));
+  FOLDING if (__fpverify_are_constant$(x, y)) return __fpverify_fold$(w, csinhf128(z));
+  return w;
 }
 
 _Complex REAL csin$(_Complex REAL z) {
   REAL x = fabs$(__real__ z), y = __imag__ z;
   __fpverify_moderate$(y, x);
-  return __builtin_complex(cosh$(y) * (__builtin_signbit(__real__ z) ? -sin$(x) : sin$(x)), sinh$(y) * cos$(x));
+  _Complex REAL w = __builtin_complex(cosh$(y) * (__builtin_signbit(__real__ z) ? -sin$(x) : sin$(x)), sinh$(y) * cos$(x));
+  FOLDING if (__fpverify_are_constant$(x, y)) return __fpverify_fold$(w, csinf128(z));
+  return w;
 }
 
 // The larger part comes from the modulus, and the smaller from it, so that nothing cancels.
@@ -57,7 +75,9 @@ _Complex REAL csqrt$(_Complex REAL z) {
   if (!__builtin_isless(width, huge) || !__builtin_isless(height, huge) || width < tiny && height < tiny || sizeof(long) == 4)
     __fpverify_extreme_complex();
   REAL larger = sqrt$((hypot$(x, y) + width) / 2), smaller = x == 0 ? larger : height / larger / 2;
-  return x < 0 ? __builtin_complex(smaller, copysign$(larger, y)) : __builtin_complex(larger, copysign$(smaller, y));
+  _Complex REAL w = x < 0 ? __builtin_complex(smaller, copysign$(larger, y)) : __builtin_complex(larger, copysign$(smaller, y));
+  FOLDING if (__fpverify_are_constant$(x, y)) return __fpverify_fold$(w, csqrtf128(z));
+  return w;
 }
 
 // One for an infinity and otherwise zero, with the sign kept.
@@ -123,27 +143,45 @@ _Complex REAL __fpverify_divide$(REAL a, REAL b, REAL c, REAL d) {
 // For float, double has room for the plain formula.
 _Complex float __divsc3(float a, float b, float c, float d) {
   double p = a, q = b, r = c, s = d, norm = r * r + s * s;
-  return __fpverify_quotientf((p * r + q * s) / norm, (q * r - p * s) / norm, a, b, c, d);
+  _Complex float w = __fpverify_quotientf((p * r + q * s) / norm, (q * r - p * s) / norm, a, b, c, d);
+  FOLDING if (__fpverify_are_constantf(a, b) & __fpverify_are_constantf(c, d))
+  FOLDING   return __fpverify_foldf(w, __divtc3(a, b, c, d));
+  return w;
 }
 
 _Complex float __mulsc3(float a, float b, float c, float d) {
-  return __fpverify_multiplyf(a, b, c, d);
+  _Complex float w = __fpverify_multiplyf(a, b, c, d);
+  FOLDING if (__fpverify_are_constantf(a, b) & __fpverify_are_constantf(c, d))
+  FOLDING   return __fpverify_foldf(w, __multc3(a, b, c, d));
+  return w;
 }
 
 _Complex double __muldc3(double a, double b, double c, double d) {
-  return __fpverify_multiply(a, b, c, d);
+  _Complex double w = __fpverify_multiply(a, b, c, d);
+  FOLDING if (__fpverify_are_constant(a, b) & __fpverify_are_constant(c, d))
+  FOLDING   return __fpverify_fold(w, __multc3(a, b, c, d));
+  return w;
 }
 
 _Complex double __divdc3(double a, double b, double c, double d) {
-  return __fpverify_divide(a, b, c, d);
+  _Complex double w = __fpverify_divide(a, b, c, d);
+  FOLDING if (__fpverify_are_constant(a, b) & __fpverify_are_constant(c, d))
+  FOLDING   return __fpverify_fold(w, __divtc3(a, b, c, d));
+  return w;
 }
 
 _Complex long double __mulxc3(long double a, long double b, long double c, long double d) {
-  return __fpverify_multiplyl(a, b, c, d);
+  _Complex long double w = __fpverify_multiplyl(a, b, c, d);
+  FOLDING if (__fpverify_are_constantl(a, b) & __fpverify_are_constantl(c, d))
+  FOLDING   return __fpverify_foldl(w, __multc3(a, b, c, d));
+  return w;
 }
 
 _Complex long double __divxc3(long double a, long double b, long double c, long double d) {
-  return __fpverify_dividel(a, b, c, d);
+  _Complex long double w = __fpverify_dividel(a, b, c, d);
+  FOLDING if (__fpverify_are_constantl(a, b) & __fpverify_are_constantl(c, d))
+  FOLDING   return __fpverify_foldl(w, __divtc3(a, b, c, d));
+  return w;
 }
 
 _Complex _Float128 __multc3(_Float128 a, _Float128 b, _Float128 c, _Float128 d) {

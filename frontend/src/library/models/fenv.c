@@ -1,17 +1,17 @@
-// fenv.h, with x86's numbers. An environment holds the rounding mode and then the flags.
+// fenv.h. An environment holds the rounding mode and then the flags, in four bytes.
 
 int __fpverify_exceptions = 0;
 
 // C has no name for rounding ties away from zero, and so gives a negative number for it.
 int fegetround(void) {
   int mode = __fpverify_get_rounding();
-  return mode == 0 ? 0 : mode == 2 ? 0x800 : mode == 3 ? 0x400 : mode == 4 ? 0xc00 : -1;
+  return mode == 0 ? 0 : mode == 2 ? FE_UPWARD : mode == 3 ? FE_DOWNWARD : mode == 4 ? FE_TOWARDZERO : -1;
 }
 
 int fesetround(int mode) {
-  if (mode & ~0xc00)
+  if (mode && (!HAS_MODES || mode != FE_UPWARD && mode != FE_DOWNWARD && mode != FE_TOWARDZERO))
     return 1;
-  __fpverify_set_rounding(mode == 0 ? 0 : mode == 0x800 ? 2 : mode == 0x400 ? 3 : 4);
+  __fpverify_set_rounding(mode == 0 ? 0 : mode == FE_UPWARD ? 2 : mode == FE_DOWNWARD ? 3 : 4);
   return 0;
 }
 
@@ -33,7 +33,7 @@ int feraiseexcept(int which) {
 }
 
 int fegetexceptflag(unsigned short *flags, int which) {
-  *flags = __fpverify_exceptions & which & FE_ALL_EXCEPT;
+  *flags = fetestexcept(which);
   return 0;
 }
 
@@ -44,7 +44,7 @@ int fesetexceptflag(const unsigned short *flags, int which) {
 
 int fegetenv(unsigned short *environment) {
   environment[0] = __fpverify_get_rounding();
-  environment[2] = __fpverify_exceptions;
+  environment[1] = __fpverify_exceptions;
   return 0;
 }
 
@@ -58,7 +58,7 @@ int feholdexcept(unsigned short *environment) {
 int fesetenv(const unsigned short *environment) {
   int is_default = environment == (const unsigned short *)-1;
   __fpverify_set_rounding(is_default ? 0 : environment[0]);
-  __fpverify_exceptions = is_default ? 0 : environment[2];
+  __fpverify_exceptions = is_default ? 0 : environment[1];
   return 0;
 }
 

@@ -1,5 +1,11 @@
 // math.h, as far as its functions are not single operations.
 
+// The library scales a subnormal number by a multiplication, which a flushing processor spoils.
+void __fpverify_unflushed$(REAL x) {
+  if (__builtin_fpclassify(0, 0, 0, 1, 0, x))
+    __fpverify_flushed_argument();
+}
+
 // The exponent of the leading bit of a finite number that is not zero.
 int __fpverify_exponent$(REAL x) {
   if (__builtin_isnormal(x))
@@ -8,6 +14,8 @@ int __fpverify_exponent$(REAL x) {
 }
 
 REAL frexp$(REAL x, int *exponent) {
+  if (FLUSHES)
+    __fpverify_unflushed$(x);
   if (x == 0 || !__builtin_isfinite(x)) {
     *exponent = 0;
     return x + x;
@@ -18,14 +26,19 @@ REAL frexp$(REAL x, int *exponent) {
 }
 
 int ilogb$(REAL x) {
+  if (FLUSHES)
+    __fpverify_unflushed$(x);
   if (x != 0 && __builtin_isfinite(x))
     return __fpverify_exponent$(x);
   RAISE(FE_INVALID);
-  __fpverify_errno = EDOM;
+  if (SHOWS_ERRNO)
+    __fpverify_math_error(&__fpverify_errno, EDOM, 0);
   return __builtin_isinf(x) ? 2147483647 : -2147483647 - 1;
 }
 
 REAL logb$(REAL x) {
+  if (FLUSHES)
+    __fpverify_unflushed$(x);
   if (x == 0)
     return -1 / fabs$(x);
   if (!__builtin_isfinite(x))
@@ -99,8 +112,8 @@ REAL fdim$(REAL x, REAL y) {
   if (__builtin_islessequal(x, y))
     return 0;
   REAL difference = x - y;
-  if (__builtin_isinf(difference) && __builtin_isfinite(x) && __builtin_isfinite(y))
-    __fpverify_errno = ERANGE;
+  if (__builtin_isinf(difference) && __builtin_isfinite(x) && __builtin_isfinite(y) && SHOWS_ERRNO)
+    __fpverify_math_error(&__fpverify_errno, ERANGE, 0);
   return difference;
 }
 
@@ -137,11 +150,17 @@ float lgammaf_r(float x, int *sign) { return *sign = __fpverify_gamma_signf(x), 
 
 long double lgammal_r(long double x, int *sign) { return *sign = __fpverify_gamma_signl(x), lgammal(x); }
 
+// Under -fno-math-errno a function may be an instruction, and some libraries report no errors.
+void __fpverify_math_error(int *error, int code, int may_be_replaced) {
+  if (!(MAY_SKIP_ERRNO || may_be_replaced) || !__fpverify_skips_errno())
+    *error = code;
+}
+
 // Sets errno after an operation on x and y. At the ends of the range, glibc's functions differ.
 void __fpverify_report$(int *error, REAL result, REAL x, REAL y, int reports) {
   if (__builtin_isnan(result)) {
     if (!__builtin_isunordered(x, y))
-      *error = EDOM;
+      __fpverify_math_error(error, EDOM, 0);
     return;
   }
   if (!__builtin_isfinite(x) || !__builtin_isfinite(y) && reports != 2)
@@ -150,5 +169,5 @@ void __fpverify_report$(int *error, REAL result, REAL x, REAL y, int reports) {
   int is_huge = __fpverify_exponent_field$(result) == 2 * MAX_EXPONENT;
   int may_saturate = is_huge && __fpverify_get_rounding() > 1;
   if (__builtin_isinf(result) || is_tiny && result == 0 || (is_tiny || may_saturate) && __fpverify_choose())
-    *error = ERANGE;
+    __fpverify_math_error(error, ERANGE, REWRITES_POWERS && reports == 3 && (y == 2 || y == -1));
 }
