@@ -42,7 +42,7 @@ pub use instruction::{
 };
 pub use libm_function::LibmFunction;
 pub use op::{FloatClass, FloatOp, Op};
-pub use program::{FunctionId, Global, GlobalId, Initializer, Program, Volatility};
+pub use program::{Caveat, FunctionId, Global, GlobalId, Initializer, Program, Volatility};
 pub use property::{Check, Indeterminate, Properties, Property};
 pub use source::{FileId, Location, SourceFile, Sources, Span};
 pub use target::{

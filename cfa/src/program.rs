@@ -39,8 +39,19 @@ pub struct Program {
     pub misfits: Vec<(GlobalId, Span)>,
     /// The globals whose address an initializer converts, as in [`Body::casts`].
     pub casts: Vec<(GlobalId, TypeId)>,
-    /// The assertions that `NDEBUG` takes out of the build and that cannot be checked, by function.
-    pub unchecked_assertions: Vec<(FunctionId, Span)>,
+    /// The places at which something is taken for granted, each with its function.
+    pub caveats: Vec<(FunctionId, Span, Caveat)>,
+}
+
+/// A construct whose meaning rests on an assumption.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caveat {
+    /// An assertion that `NDEBUG` takes out of the build, and that cannot be checked.
+    UncheckedAssertion,
+    /// Inline assembly that is taken to change only its outputs, which are inputs.
+    Assembly,
+    /// A volatile access that may be of a register of the hardware.
+    Register,
 }
 
 impl Program {

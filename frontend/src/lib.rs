@@ -13,6 +13,7 @@ mod parse;
 mod pipeline;
 mod prepare;
 mod purity;
+mod stubs;
 mod text;
 mod tree;
 mod types;

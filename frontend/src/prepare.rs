@@ -4,6 +4,7 @@
 use crate::library::{
     EXCEPTIONS_GLOBAL, check_output, library_state, link_models, output_may_write,
 };
+use crate::stubs::Stubs;
 use fpverify_cfa::pass::{self, Entry, EntryError, Fusion, InputSpec, Instrumentation};
 use fpverify_cfa::{Check, Global, GlobalId, Id, Program};
 
@@ -33,6 +34,8 @@ pub struct Prepared {
     pub entry: Entry,
     /// The globals that no file defines.
     pub undefined: Vec<GlobalId>,
+    /// The functions that became stubs.
+    pub stubs: Vec<String>,
     /// How many of the checks that were asked for the passes have proved, and so left out.
     pub settled: usize,
 }
@@ -43,8 +46,9 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     if wanted.is_tested {
         crate::library::tested::add_hooks(&mut program)?;
     }
-    let stub = |name: &String| pass::stub(&mut program, name);
-    let stubbed: Vec<_> = wanted.stubs.iter().map(stub).collect::<Result<_, _>>()?;
+    let mut inputs = wanted.inputs.clone();
+    pass::size_external_arrays(&mut program, &mut inputs);
+    let mut stubs = Stubs::of_functions(&mut program, &wanted.stubs, &mut inputs)?;
     if properties.covers(Check::Bounds) || output_may_write(&program) {
         check_output(&mut program);
     }
@@ -58,6 +62,7 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     let exceptions = globals().find(|&id| program.globals[id].variable.name == EXCEPTIONS_GLOBAL);
 
     let initialized = pass::simplify(&mut program);
+    pass::map_registers(&mut program, &mut inputs)?;
     let nans = pass::TargetNans::of(&program);
     if let Some(fusion) = wanted.fusion {
         pass::contract(&mut program, fusion);
@@ -79,7 +84,6 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
     }
 
     let is_library = |id: &GlobalId| users.get(id.index()) != Some(&true);
-    let mut inputs = wanted.inputs.clone();
     inputs
         .not_inputs
         .extend(program.globals.ids().filter(is_library));
@@ -88,11 +92,7 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
         Some(name) => pass::start_in_function(&mut program, name, &inputs)?,
         None => pass::start_in_main(&mut program, &inputs)?,
     };
-    for (name, is_function) in wanted.stubs.iter().zip(stubbed) {
-        if !pass::stub_callback(&mut program, &entry, name)? && !is_function {
-            return Err(EntryError::NothingToStub(name.clone()));
-        }
-    }
+    stubs.add_callbacks(&mut program, &entry, &wanted.stubs, &mut inputs)?;
     if properties.covers(Check::Termination) {
         pass::watch_loops(&mut program, entry.function, properties);
     }
@@ -102,6 +102,7 @@ pub fn prepare(mut program: Program, wanted: &Preparation) -> Result<Prepared, E
         program,
         entry,
         undefined,
+        stubs: stubs.0,
         settled,
     })
 }

@@ -142,6 +142,9 @@ pub struct Inputs {
     /// its arguments; repeatable
     #[arg(long, value_name = "F")]
     stub: Vec<String>,
+    /// Do so for every function that has no body
+    #[arg(long)]
+    stub_undefined: bool,
 }
 
 #[derive(Args)]
@@ -246,6 +249,7 @@ impl Inputs {
                 ranges: self.range,
                 lengths: self.length,
                 initial_state: self.initial_state,
+                stubs_undefined: self.stub_undefined,
                 ..InputSpec::default()
             },
             stubs: self.stub,

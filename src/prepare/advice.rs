@@ -1,7 +1,7 @@
 //! What to try when a verdict may come from how the inputs were made up.
 
 use super::Prepared;
-use fpverify_cfa::pass::Object;
+use fpverify_cfa::pass::{self, Object};
 use fpverify_cfa::{Check, Span};
 use fpverify_interpreter::Obstacle;
 use fpverify_report::Place;
@@ -18,9 +18,9 @@ impl Prepared {
         };
         match obstacle {
             Obstacle::LostTrack(Check::Bounds) => self.length_advice(*span),
-            Obstacle::Unsupported(what) if !what.contains("no known object") => {
-                self.callback_advice(what)
-            }
+            Obstacle::Unsupported(what) if !what.contains("no known object") => self
+                .callback_advice(what)
+                .or_else(|| self.definition_advice(what)),
             Obstacle::Unsupported(_) | Obstacle::LostTrack(Check::NullPointer) => {
                 if self.entry.has_arguments {
                     return Some("the program's arguments can be any text: rule them out with --range argc=1, or verify what uses them with --function".into());
@@ -45,6 +45,30 @@ impl Prepared {
         let options = options.join(" or ");
         (!names.is_empty())
             .then(|| format!("a pointer with no length has one element: try {options}"))
+    }
+
+    /// Help with a function or an array that no file defines. It names all such functions at once.
+    fn definition_advice(&self, obstacle: &str) -> Option<String> {
+        let name = obstacle.split('`').nth(1)?;
+        if obstacle.ends_with("gives a size") {
+            return Some(format!(
+                "give the file that defines it, or --length '{name}=N' if it is an array"
+            ));
+        }
+        let reachable = pass::reachable_functions(&self.program, self.entry.function).into_iter();
+        let functions = reachable
+            .filter(|id| !self.entry.callbacks.contains(id))
+            .map(|id| &self.program.functions[id]);
+        let missing: Vec<_> = functions
+            .filter(|own| own.body.is_none())
+            .map(|own| own.name.as_str())
+            .collect();
+        missing.contains(&name).then(|| {
+            format!(
+                "no file defines `{}`: give their source, or the range of each result, as in --range '{name}()=LO..HI', or let all return anything with --stub-undefined",
+                missing.join("`, `")
+            )
+        })
     }
 
     fn callback_advice(&self, obstacle: &str) -> Option<String> {

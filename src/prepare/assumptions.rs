@@ -4,7 +4,8 @@ use super::{Prepared, does};
 use crate::Request;
 use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
 use fpverify_cfa::{
-    Action, Check, Contraction, FloatOp, Function, Library, Op, RoundingMode, Storage, Way,
+    Action, Caveat, Check, Contraction, FloatOp, Function, FunctionId, Library, Op, RoundingMode,
+    Storage, Way,
 };
 use fpverify_report::number::show;
 use fpverify_report::rounding_name;
@@ -102,19 +103,7 @@ impl Prepared {
         if !self.selection.properties.covers(Check::Aliasing) && functions().any(casts) {
             all.push("memory may be accessed as any type, and at any alignment".into());
         }
-        let unchecked = program.unchecked_assertions.iter();
-        let unchecked: Vec<_> = unchecked.filter(|(id, _)| reachable.contains(id)).collect();
-        if let Some(&&(_, span)) = unchecked
-            .first()
-            .filter(|_| self.selection.properties.covers(Check::DisabledAssertion))
-        {
-            let file = &program.sources[span.file];
-            let place = format!("{}:{}", file.path.display(), file.locate(span.focus).line);
-            all.push(match unchecked.len() - 1 {
-                0 => format!("the assertion at {place} is not checked: NDEBUG removes it, and it has effects or needs a debug build"),
-                more => format!("the assertion at {place} and {more} more are not checked: NDEBUG removes them, and they have effects or need a debug build"),
-            });
-        }
+        all.extend(self.caveats(&reachable));
         if uses(|action| {
             matches!(
                 action,
@@ -139,7 +128,7 @@ impl Prepared {
                 .chain(callbacks.clone())
                 .any(|function| function.name == **name)
         };
-        all.extend(request.stubs.iter().filter(is_called).map(|name| {
+        all.extend(self.preparation.stubs.iter().filter(is_called).map(|name| {
             format!(
                 "`{name}` returns any value, and changes nothing but what its arguments point to"
             )
@@ -157,6 +146,46 @@ impl Prepared {
         );
         all.extend(self.entry.assumptions.iter().cloned());
         all
+    }
+
+    /// A sentence for each kind of caveat in these functions, with its first place.
+    fn caveats(&self, functions: &[FunctionId]) -> Vec<String> {
+        let sentence = |kind: Caveat| {
+            let applies =
+                |&&(id, _, own): &&(_, _, _)| own == kind && functions.binary_search(&id).is_ok();
+            let mut found = self.program.caveats.iter().filter(applies);
+            let span = found.next()?.1;
+            let file = &self.program.sources[span.file];
+            let mut places = format!("{}:{}", file.path.display(), file.locate(span.focus).line);
+            if let more @ 1.. = found.count() {
+                places += &format!(" and {more} more");
+            }
+            let what = match kind {
+                Caveat::UncheckedAssertion
+                    if !self.selection.properties.covers(Check::DisabledAssertion) =>
+                {
+                    return None;
+                }
+                Caveat::UncheckedAssertion => {
+                    "an assertion that NDEBUG removes is not checked if it has effects or needs a debug build"
+                }
+                Caveat::Assembly => {
+                    "inline assembly, and any interrupt that it lets in, changes only its outputs and what is volatile"
+                }
+                Caveat::Register => {
+                    "a volatile access at an address with no object is of a register: a read is an input, and a write changes no variable"
+                }
+            };
+            Some(format!("{what} ({places})"))
+        };
+        [
+            Caveat::UncheckedAssertion,
+            Caveat::Assembly,
+            Caveat::Register,
+        ]
+        .into_iter()
+        .filter_map(sentence)
+        .collect()
     }
 }
 

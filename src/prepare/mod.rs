@@ -120,6 +120,7 @@ impl Prepared {
             program,
             entry,
             undefined,
+            stubs,
             settled,
         } = frontend::prepare(program, &preparation)?;
         let summary = Verification {
@@ -131,7 +132,10 @@ impl Prepared {
             program,
             entry,
             selection,
-            preparation,
+            preparation: Preparation {
+                stubs,
+                ..preparation
+            },
             undefined,
             sites: Vec::new(),
             has_checks: false,

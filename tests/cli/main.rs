@@ -10,6 +10,7 @@ mod doc_commands;
 mod documents;
 mod examples;
 mod function;
+mod hardware;
 mod harnesses;
 mod inputs;
 mod large;

@@ -232,6 +232,6 @@ fn an_assertion_has_no_effect_under_ndebug() {
     assert!(
         result["assumptions"]
             .to_string()
-            .contains("and 1 more are not checked")
+            .contains("a.c:5 and 1 more")
     );
 }

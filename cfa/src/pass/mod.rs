@@ -33,7 +33,7 @@ pub use accesses::check_accesses;
 pub use contract::{Fusion, contract};
 pub use entry::{
     Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Sign, Write, defined,
-    start_in_function, start_in_main, stub, stub_callback,
+    map_registers, size_external_arrays, start_in_function, start_in_main, stub, stub_callback,
 };
 pub use footprint::{Footprint, Footprints};
 pub use instrument::{Instrumentation, instrument};

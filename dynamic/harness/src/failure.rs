@@ -36,10 +36,12 @@ impl Failure<'_> {
                 || self.preparation.stubs.contains(&function.name))
     }
 
-    /// Whether an input is one of the C library's, such as a result of `rand`.
+    /// Whether an input is one of the C library's, such as a result of `rand`, or of the hardware's.
     pub(crate) fn is_from_library(&self, input: &InputRead) -> bool {
         let function = &self.program.functions[input.function];
+        let mut caveats = self.program.caveats.iter();
         function.is_model && !self.gives_inputs(function)
+            || caveats.any(|&(_, span, _)| span == input.span)
     }
 
     /// Whether an input is a read of a volatile object.

@@ -159,7 +159,7 @@ impl Recipe {
                 run.inputs
                     .iter()
                     .any(|input| failure.is_from_library(input)),
-                "it cannot steer what the C library reads or draws, or what a stub writes",
+                "it cannot steer what the C library reads or draws, what the hardware gives, or what a stub writes",
             ),
             (
                 flags.iter().any(|flag| flag == "-mfma"),

@@ -4,7 +4,7 @@ use super::{by_type, instantiate};
 use crate::tree::Operator;
 use crate::types::Floating;
 use fpverify_cfa::{
-    BuildChoice, Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage,
+    BuildChoice, Caveat, Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage,
 };
 
 /// SV-COMP's function that fills memory with inputs.
@@ -16,6 +16,8 @@ pub(crate) enum Intrinsic {
     Assert,
     /// An `assert` under `NDEBUG`, with its condition if that compiles.
     DisabledAssert,
+    /// It only notes an assumption.
+    Note(Caveat),
     Assume,
     Fail(Check),
     Exit,

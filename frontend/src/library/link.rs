@@ -187,7 +187,11 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
         "(void)".into()
     };
     let format = floating.format(tree.types.target);
-    let mut text = instantiate(model.text, floating).replace("RAISE", &raise) + "\n";
+    // An instruction of ARM has several names, and one model.
+    let renamed = model
+        .text
+        .replacen(&format!("{}(", model.name), &format!("{name}("), 1);
+    let mut text = instantiate(&renamed, floating).replace("RAISE", &raise) + "\n";
     text = text.replace(STAND_IN, "");
     let target = tree.types.target;
     let folds =

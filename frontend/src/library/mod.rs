@@ -8,6 +8,7 @@
 
 mod errno;
 mod format;
+pub(crate) mod instructions;
 mod intrinsic;
 mod link;
 mod output;
@@ -31,7 +32,8 @@ pub(crate) const EXCEPTIONS_GLOBAL: &str = "__fpverify_exceptions";
 
 const OUTPUT: &str = include_str!("models/stdio.c");
 /// The models that keep no state.
-const COMPUTATIONS: [&str; 4] = [
+const COMPUTATIONS: &[&str] = &[
+    include_str!("models/arm.c"),
     include_str!("models/math.c"),
     include_str!("models/complex.c"),
     include_str!("models/string.c"),
@@ -50,6 +52,7 @@ const OTHERS: [&str; 8] = [
 
 #[derive(Clone, Copy)]
 struct Model {
+    name: &'static str,
     /// What comes before its body or initializer.
     head: &'static str,
     text: &'static str,
@@ -67,7 +70,7 @@ static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| {
             .map(|end| &line[..=end])
             .or(line.split(" =").next())?;
         let name = head.split(['(', '[']).next()?.rsplit([' ', '*']).next()?;
-        Some((name, Model { head, text }))
+        Some((name, Model { name, head, text }))
     });
     models.collect()
 });
@@ -97,6 +100,7 @@ fn find_model(name: &str) -> Option<(Model, Floating)> {
     };
     MODELS
         .get(name)
+        .or_else(|| MODELS.get(&*instructions::arm_model(name)?))
         .map(|&model| (model, Floating::Double))
         .or_else(|| by_type(name).find_map(generic))
 }
@@ -150,6 +154,11 @@ pub(crate) fn declaration(name: &str) -> Option<String> {
     intrinsic::find(name)
         .map(|(_, declaration)| declaration)
         .or_else(modelled)
+}
+
+/// How many parameters the library's function of this name has.
+pub(crate) fn arity(name: &str) -> Option<usize> {
+    declaration(name).map(|text| text.split(',').count())
 }
 
 /// The letter of a floating type in the names of gcc's own library.

@@ -6,7 +6,7 @@ use super::{Yield, intrinsic_of};
 use crate::library::{Intrinsic, NONDET_MEMORY, conversions};
 use crate::tree::{Definition, Expr, ExprId, ExprKind};
 use crate::types::{Prototype, Type};
-use fpverify_cfa::{Action, CType, Call, Check, Indeterminate, Operand, Signature, Span};
+use fpverify_cfa::{Action, CType, Call, Check, Indeterminate, Operand, Signature, Span, Transfer};
 
 impl Builder<'_, '_> {
     /// The code units of a string literal, without the final zero.
@@ -117,6 +117,9 @@ impl Builder<'_, '_> {
             None | Some(Intrinsic::Copy { .. } | Intrinsic::Fill)
         ) {
             self.note_call(id);
+        }
+        if is_library && symbol.is_some_and(|symbol| symbol.never_returns) {
+            self.terminate(Transfer::Exit, span);
         }
         self.received(result, prototype.result, ty, span)
     }

@@ -5,7 +5,7 @@ use super::builder::{Builder, truth};
 use crate::library::Intrinsic;
 use crate::tree::{Expr, ExprId, ExprKind};
 use crate::types::Type;
-use fpverify_cfa::{Action, Check, Operand, Span, Transfer};
+use fpverify_cfa::{Action, Caveat, Check, Operand, Span, Transfer};
 
 impl Builder<'_, '_> {
     /// A call of an intrinsic that takes any type.
@@ -108,11 +108,14 @@ impl Builder<'_, '_> {
                 let holds = self.condition(condition);
                 self.check(Check::DisabledAssertion, holds, span);
             }
-            None => self
-                .linker
-                .program
-                .unchecked_assertions
-                .push((self.frame.function, span)),
+            None => self.note_caveat(Caveat::UncheckedAssertion, span),
         }
+    }
+
+    pub fn note_caveat(&mut self, caveat: Caveat, span: Span) {
+        self.linker
+            .program
+            .caveats
+            .push((self.frame.function, span, caveat));
     }
 }

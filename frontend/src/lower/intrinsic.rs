@@ -91,9 +91,17 @@ impl Builder<'_, '_> {
         whole: ExprId,
     ) -> Yield {
         let Expr { ty, span, .. } = *self.expr(whole);
-        if let Intrinsic::DisabledAssert = intrinsic {
-            self.disabled_assertion(arguments.first().copied(), span);
-            return Yield::Nothing;
+        match intrinsic {
+            Intrinsic::DisabledAssert => {
+                self.disabled_assertion(arguments.first().copied(), span);
+                return Yield::Nothing;
+            }
+            Intrinsic::Note(caveat) => {
+                self.note_caveat(caveat, span);
+                return Yield::Nothing;
+            }
+            Intrinsic::Input => return self.input("output of asm", ty, span),
+            _ => {}
         }
         let mut operands: Vec<_> = arguments.iter().rev().map(|&id| self.scalar(id)).collect();
         operands.reverse();

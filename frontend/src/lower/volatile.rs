@@ -8,7 +8,9 @@ use fpverify_cfa::{Access, Action, Operand, PointerOp, Sort, Span, VolatileRead,
 impl Builder<'_, '_> {
     /// Notes a scalar that has just been loaded from a place.
     pub fn note_load(&mut self, loaded: Operand, place: Place) {
-        if let (Operand::Register(dest), true) = (loaded, place.ty.is_volatile) {
+        if let (Operand::Register(dest), true) =
+            (loaded, place.ty.is_volatile || place.ty.is_atomic)
+        {
             self.body.volatile_reads.push(VolatileRead::Load(dest));
         }
     }

@@ -37,6 +37,9 @@ impl<'a> Parser<'a> {
         if is_called && let Some(result) = self.special_form(builtin.unwrap_or(""), first)? {
             return Ok(result);
         }
+        if is_called && let Some(result) = self.atomic_call(&name, first)? {
+            return Ok(result);
+        }
         let is_known = |name| library::declaration(name).is_some();
         match builtin {
             Some(_) if is_known(&name) => self.implicit_function(token, name),

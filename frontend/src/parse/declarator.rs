@@ -130,7 +130,8 @@ impl<'a> Parser<'a> {
                 b"const" => qualifiers.is_const = true,
                 b"volatile" => qualifiers.is_volatile = true,
                 b"restrict" => qualifiers.is_restrict = true,
-                b"_Atomic" | b"static" => {}
+                b"_Atomic" => qualifiers.is_atomic = true,
+                b"static" => {}
                 _ => return Ok(qualifiers),
             }
             self.advance();

@@ -5,6 +5,7 @@
 mod access;
 mod assembly;
 mod assertion;
+mod atomic;
 mod attribute;
 mod builtin;
 mod call;

@@ -216,10 +216,13 @@ impl<'a> Parser<'a> {
             b"__auto_type" => found.is_inferred = true,
             b"const" => found.ty.is_const = true,
             b"volatile" => found.ty.is_volatile = true,
-            b"_Atomic" if self.at("(") => named = Some(self.type_of()?),
+            b"_Atomic" if self.at("(") => {
+                (named, found.ty.is_atomic) = (Some(self.type_of()?), true)
+            }
+            b"_Atomic" => found.ty.is_atomic = true,
             b"restrict" => found.ty.is_restrict = true,
             b"_Noreturn" => found.attributes.never_returns = true,
-            b"auto" | b"register" | b"_Atomic" | b"_Thread_local" => {}
+            b"auto" | b"register" | b"_Thread_local" => {}
             b"_Alignas" => {
                 let align = if self.at_parenthesized_type() {
                     let ty = self.type_of()?;

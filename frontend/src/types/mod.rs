@@ -31,6 +31,8 @@ pub(crate) struct Type {
     /// The logarithm of the alignment that a `typedef` asks for.
     pub align_log: Option<u8>,
     pub is_restrict: bool,
+    /// Whether a handler of an interrupt may write it, so that a read counts as volatile.
+    pub is_atomic: bool,
     /// Whether it may alias any other type, as the characters do.
     pub may_alias: bool,
     /// For an enumeration, a hash of its first constant's name, which is the same in every file.
@@ -43,6 +45,7 @@ impl Type {
             is_const: false,
             is_volatile: false,
             is_restrict: false,
+            is_atomic: false,
             ..self
         }
     }
@@ -53,6 +56,7 @@ impl Type {
             is_const,
             is_volatile: self.is_volatile || other.is_volatile,
             is_restrict: self.is_restrict || other.is_restrict,
+            is_atomic: self.is_atomic || other.is_atomic,
             ..self
         }
     }

@@ -131,7 +131,7 @@ fn crashes_hangs_and_other_shapes_are_results() {
         );
     }
     assert_eq!(run(&project("int main(void) { abort(); }"), "").code, 3);
-    let unsupported = run(&project("int main(void) { __asm__(\"nop\"); }"), "");
+    let unsupported = run(&project("int main(void) { __asm__(\"syscall\"); }"), "");
     assert!(unsupported.code == 3 && unsupported.stdout.contains("inline assembly cannot be run"));
 }
 

@@ -21,6 +21,10 @@ pub enum EntryError {
     MalformedPath(String),
     #[error("--range {0} applies to no input; the inputs are: {1}")]
     UnusedRange(String, String),
+    #[error(
+        "--range {0} applies to nothing: name the result of a function that has no body or a --stub, as in `f()`, or what it writes, as in `f().argument1`"
+    )]
+    RangeOfNoStub(String),
     #[error("--length {0} applies to no pointer among the inputs")]
     UnusedLength(String),
     #[error("{0} is given twice for one input, as `{1}` and as `{2}`; keep one")]

@@ -3,13 +3,13 @@
 use super::builder::Builder;
 use super::error::EntryError;
 use super::sharing::Sharing;
-use super::spec::InputSpec;
+use super::spec::{InputSpec, Length};
 use crate::pass::emit::truth;
 use crate::pass::external::stop_at_unknown_sizes;
 use crate::pass::flow::Flow;
 use crate::pass::parts::Part;
 use crate::pass::sites::reachable_from;
-use crate::{Action, Check, FunctionId, GlobalId, Instruction, Operand, Program, Variable};
+use crate::{Action, CType, Check, FunctionId, GlobalId, Instruction, Operand, Program, Variable};
 
 /// How a global gets the value that a run first sees.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -177,6 +177,30 @@ impl Scope {
                 .assume_of(sentence, &names.collect::<Vec<_>>());
         }
         Ok(())
+    }
+}
+
+/// Gives each array that no file defines or gives a size the length that `spec` has for it.
+pub fn size_external_arrays(program: &mut Program, spec: &mut InputSpec) {
+    for global in program
+        .globals
+        .iter_mut()
+        .filter(|own| own.size == 0 && own.initializers.is_none())
+    {
+        let name = [Part::Name(global.variable.name.clone())];
+        if let CType::Array { element, .. } = program.types[global.variable.ty]
+            && let Some((path, Length::Fixed(length))) = spec
+                .lengths
+                .iter()
+                .find(|(path, _)| path.strip(&name).is_some())
+        {
+            global.variable.ty = program.types.table.push(CType::Array {
+                element,
+                length: Some(*length),
+            });
+            global.size = program.types.size(element).saturating_mul(*length);
+            spec.applied.push(path.clone());
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod globals;
 mod path;
 mod reach;
 mod reading;
+mod registers;
 mod sharing;
 mod spec;
 mod start;
@@ -16,7 +17,9 @@ mod usage;
 mod volatile;
 
 pub use error::EntryError;
+pub use globals::size_external_arrays;
 pub use path::InputPath;
+pub use registers::map_registers;
 pub use spec::{InputSpec, Length, Range, Sign};
 pub use start::{defined, start_in_function, start_in_main};
 pub use stub::{stub, stub_callback};

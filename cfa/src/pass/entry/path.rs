@@ -24,13 +24,15 @@ impl FromStr for InputPath {
             .trim()
             .trim_start_matches('*')
             .replace("->", ".")
+            // What a stub writes is no member of its result.
+            .replace("().argument", "()argument")
             .split('.')
         {
             let mut pieces = part.split('[');
             let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-            let name = pieces
-                .next()
-                .filter(|name| !name.is_empty() && name.chars().all(is_letter));
+            let name = pieces.next().filter(|name| {
+                name.starts_with(is_letter) && name.replacen("()", "", 1).chars().all(is_letter)
+            });
             parts.push(Some(Part::Name(name.ok_or_else(malformed)?.into())));
             for index in pieces {
                 parts.push(match index.strip_suffix(']').ok_or_else(malformed)? {
@@ -53,6 +55,16 @@ impl fmt::Display for InputPath {
 }
 
 impl InputPath {
+    /// The function whose result or output this names, as `read()` and `read().argument1` do.
+    pub fn function(&self) -> Option<&str> {
+        Some(self.text.split_once("()")?.0.trim_start_matches('*'))
+    }
+
+    /// The parts of a name that has all its indices.
+    pub(super) fn place(text: &str) -> Option<Vec<Part>> {
+        text.parse::<Self>().ok()?.parts.into_iter().collect()
+    }
+
     /// If this names `place` or something that contains it, the parts that remain.
     pub(super) fn strip<'a>(&self, place: &'a [Part]) -> Option<&'a [Part]> {
         self.follow(place)

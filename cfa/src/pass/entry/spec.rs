@@ -18,10 +18,25 @@ pub struct InputSpec {
     pub lengths: Vec<(InputPath, Length)>,
     /// Whether globals that have no range start at their initial values instead of being inputs.
     pub initial_state: bool,
+    /// Whether every function that has no body, and no model, is a stub.
+    pub stubs_undefined: bool,
+    /// The paths whose range or length an earlier pass has applied.
+    pub applied: Vec<InputPath>,
     /// The globals that do so in any case: those of the C library.
     pub not_inputs: Vec<GlobalId>,
     /// The integers of the C library that an earlier call may have changed, and what to call them.
     pub library_state: Vec<(GlobalId, &'static str)>,
+}
+
+impl InputSpec {
+    /// Refuses a range for a function, unless a stub has applied it.
+    pub fn check_stubs_have_ranges(&self) -> Result<(), EntryError> {
+        let mut paths = self.ranges.iter().map(|range| &range.path);
+        match paths.find(|path| path.function().is_some() && !self.applied.contains(path)) {
+            Some(path) => Err(EntryError::RangeOfNoStub(path.to_string())),
+            None => Ok(()),
+        }
+    }
 }
 
 /// The values of the numbers at or under a path, both ends included.
@@ -195,8 +210,16 @@ impl<'a> Lookup<'a> {
     pub fn new(spec: &'a InputSpec) -> Self {
         Self {
             spec,
-            used_ranges: vec![false; spec.ranges.len()],
-            used_lengths: vec![false; spec.lengths.len()],
+            used_ranges: spec
+                .ranges
+                .iter()
+                .map(|range| spec.applied.contains(&range.path))
+                .collect(),
+            used_lengths: spec
+                .lengths
+                .iter()
+                .map(|(path, _)| spec.applied.contains(path))
+                .collect(),
         }
     }
 
@@ -204,6 +227,17 @@ impl<'a> Lookup<'a> {
     pub fn paths(&self) -> impl Iterator<Item = &'a InputPath> + use<'a> {
         let ranges = self.spec.ranges.iter().map(|range| &range.path);
         ranges.chain(self.spec.lengths.iter().map(|(path, _)| path))
+    }
+
+    /// Those of them that have been used so far.
+    pub fn applied(&self) -> Vec<InputPath> {
+        let paths = self
+            .paths()
+            .zip(self.used_ranges.iter().chain(&self.used_lengths));
+        paths
+            .filter(|(_, is_used)| **is_used)
+            .map(|(path, _)| path.clone())
+            .collect()
     }
 
     /// The range of a number, which in a union has several names.
@@ -229,7 +263,10 @@ impl<'a> Lookup<'a> {
     /// Refuses an option that named nothing.
     pub fn check_all_used(&self, inputs: &[String]) -> Result<(), EntryError> {
         let unused = |used: &[bool]| used.iter().position(|used| !used);
-        if let Some(at) = unused(&self.used_ranges) {
+        // The stub for an input pointer is still to come.
+        let is_unused =
+            |&at: &usize| !self.used_ranges[at] && self.spec.ranges[at].path.function().is_none();
+        if let Some(at) = (0..self.used_ranges.len()).find(is_unused) {
             let inputs = if inputs.is_empty() {
                 "none".into()
             } else {

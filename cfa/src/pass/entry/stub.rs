@@ -5,7 +5,6 @@ use super::error::EntryError;
 use super::reach::{Stretch, Tracer};
 use super::spec::InputSpec;
 use super::start::{is_aggregate, signature};
-use super::supply::Entry;
 use crate::pass::definitions::Definitions;
 use crate::pass::emit::{Emitter, truth};
 use crate::{
@@ -18,21 +17,22 @@ use rustc_hash::FxHashMap;
 const MAX_UNROLLED: u64 = 256;
 
 /// Makes stubs of the functions of this name. Tells whether there is one.
-pub fn stub(program: &mut Program, name: &str) -> Result<bool, EntryError> {
+pub fn stub(program: &mut Program, name: &str, spec: &mut InputSpec) -> Result<bool, EntryError> {
     let functions: Vec<_> = program.functions_named(name).collect();
     for &id in &functions {
-        Stubber::new(program, id, name).replace()?;
+        Stubber::new(program, id, name, spec).replace()?;
     }
     Ok(!functions.is_empty())
 }
 
-/// Makes a stub of what the input pointer of this name points to. Tells whether there is one.
-pub fn stub_callback(program: &mut Program, entry: &Entry, name: &str) -> Result<bool, EntryError> {
-    let mut callbacks = entry.callbacks.iter().copied();
-    match callbacks.find(|&id| program.functions[id].name == name) {
-        Some(id) => Stubber::new(program, id, name).replace().map(|()| true),
-        None => Ok(false),
-    }
+/// Makes a stub of one of an entry's [callbacks](super::Entry::callbacks).
+pub fn stub_callback(
+    program: &mut Program,
+    id: FunctionId,
+    name: &str,
+    spec: &mut InputSpec,
+) -> Result<(), EntryError> {
+    Stubber::new(program, id, name, spec).replace()
 }
 
 /// An argument that a stub may write through.
@@ -49,6 +49,7 @@ struct Stubber<'a> {
     program: &'a mut Program,
     id: FunctionId,
     name: &'a str,
+    spec: &'a mut InputSpec,
     byte: TypeId,
     /// For each type that calls assume, the function that gives the result.
     results: FxHashMap<TypeId, FunctionId>,
@@ -56,13 +57,19 @@ struct Stubber<'a> {
 }
 
 impl<'a> Stubber<'a> {
-    fn new(program: &'a mut Program, id: FunctionId, name: &'a str) -> Self {
+    fn new(
+        program: &'a mut Program,
+        id: FunctionId,
+        name: &'a str,
+        spec: &'a mut InputSpec,
+    ) -> Self {
         let (byte, (results, writers)) =
             (program.types.table.push(CType::BYTE), Default::default());
         Self {
             program,
             id,
             name,
+            spec,
             byte,
             results,
             writers,
@@ -320,8 +327,8 @@ impl<'a> Stubber<'a> {
         sorts: &[Sort],
         write: impl FnOnce(&mut Builder, &[Operand]) -> Result<Option<Operand>, EntryError>,
     ) -> Result<Body, EntryError> {
-        let (spec, mut registers) = (InputSpec::default(), Default::default());
-        let mut builder = Builder::new(self.program, self.id, &spec, &mut registers);
+        let mut registers = Default::default();
+        let mut builder = Builder::new(self.program, self.id, self.spec, &mut registers);
         builder.is_outside = true;
         builder.begin(&Variable {
             name,
@@ -334,7 +341,9 @@ impl<'a> Stubber<'a> {
             .collect();
         let operands: Vec<_> = parameters.iter().copied().map(Operand::Register).collect();
         let value = write(&mut builder, &operands)?;
+        let applied = builder.lookup.applied();
         let (_, body, _) = builder.finish(Transfer::Return(value));
+        self.spec.applied = applied;
         Ok(Body { parameters, ..body })
     }
 }

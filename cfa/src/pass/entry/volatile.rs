@@ -330,14 +330,14 @@ fn without_indices(name: &str) -> String {
 }
 
 /// Writes one block anew, as several.
-struct Writer<'b> {
-    out: Emitter<'b>,
-    blocks: &'b mut IdVec<BlockId, Block>,
-    current: BlockId,
+pub(super) struct Writer<'b> {
+    pub out: Emitter<'b>,
+    pub blocks: &'b mut IdVec<BlockId, Block>,
+    pub current: BlockId,
 }
 
 impl Writer<'_> {
-    fn new_block(&mut self) -> BlockId {
+    pub fn new_block(&mut self) -> BlockId {
         let terminator = Terminator {
             transfer: Transfer::Exit,
             span: self.out.span,
@@ -348,7 +348,7 @@ impl Writer<'_> {
         })
     }
 
-    fn end(&mut self, transfer: Transfer, next: BlockId) {
+    pub fn end(&mut self, transfer: Transfer, next: BlockId) {
         self.blocks[self.current] = Block {
             instructions: std::mem::take(&mut self.out.instructions),
             terminator: Terminator {

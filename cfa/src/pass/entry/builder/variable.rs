@@ -2,6 +2,7 @@
 
 use super::state::{Builder, Place};
 use crate::pass::entry::error::EntryError;
+use crate::pass::entry::path::InputPath;
 use crate::pass::entry::reading::Reading;
 use crate::pass::entry::supply::{Content, Object};
 use crate::pass::parts::{Part, Piece, spell};
@@ -11,7 +12,8 @@ impl Builder<'_> {
     /// Starts on a variable, and gives the name that its inputs have.
     pub fn begin(&mut self, variable: &Variable) -> String {
         self.out.span = variable.span;
-        self.path = vec![Part::Name(variable.name.clone())];
+        self.path = InputPath::place(&variable.name)
+            .unwrap_or_else(|| vec![Part::Name(variable.name.clone())]);
         self.name = variable.name.clone();
         // A static local can share its name with another input.
         while !self.taken.insert(self.name.clone()) {
