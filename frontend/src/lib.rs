@@ -7,6 +7,7 @@ mod headers;
 mod library;
 mod load;
 mod lower;
+mod operator;
 mod options;
 mod order;
 mod parse;

@@ -5,8 +5,10 @@ use crate::types::{Type, TypeTable};
 use fpverify_cfa::{Dimensions, IdVec, Span, Target, Value, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use crate::operator::Operator;
+pub(crate) use crate::types::LocalId;
+
 define_id!(pub(crate) ExprId);
-define_id!(pub(crate) LocalId);
 define_id!(pub(crate) SymbolId);
 define_id!(pub(crate) LabelId);
 define_id!(pub(crate) ExitId);
@@ -280,35 +282,6 @@ pub(crate) struct Interference {
     pub is_incomplete: bool,
     /// The objects that must not overlap, since one is written and nothing orders the accesses.
     pub apart: Vec<[ExprId; 2]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operator {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    And,
-    Or,
-    Xor,
-    Shl,
-    Shr,
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
-}
-
-impl Operator {
-    pub fn compares(self) -> bool {
-        matches!(
-            self,
-            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge
-        )
-    }
 }
 
 impl ExprKind {

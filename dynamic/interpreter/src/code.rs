@@ -4,7 +4,7 @@
 //! its constants. A call thus moves only its arguments, unless it is recursive.
 
 use crate::memory::Cell;
-use crate::sprint::{Kind, Step};
+use crate::sprint::{Decoded, Kind};
 use fpverify_cfa::{
     Access, Action, Body, FloatClass, FloatOp, Format, FunctionId, GlobalId, Id, IdVec,
     Instruction, Op, Operand, PointerOp, Sort, Span, Terminator, Transfer,
@@ -52,7 +52,7 @@ impl Layout<'_> {
 
 #[derive(Default)]
 pub(crate) struct Code<'p> {
-    pub steps: Vec<Step>,
+    pub steps: Vec<Decoded>,
     pub origins: Vec<Origin<'p>>,
     /// For each step that is a check outside opaque code, whether it has run.
     pub reached: Vec<bool>,
@@ -161,15 +161,15 @@ impl Selector<'_, '_> {
         }) as u32
     }
 
-    fn select(&mut self, origin: Origin) -> Step {
+    fn select(&mut self, origin: Origin) -> Decoded {
         match origin {
             Origin::Instruction(instruction) => self.action(&instruction.action),
             Origin::Terminator(terminator) => self.transfer(&terminator.transfer),
         }
     }
 
-    fn transfer(&mut self, transfer: &Transfer) -> Step {
-        let mut step = Step::default();
+    fn transfer(&mut self, transfer: &Transfer) -> Decoded {
+        let mut step = Decoded::default();
         match transfer {
             Transfer::Jump(target) => {
                 (step.kind, step.b) = (Kind::Jump, self.starts[target.index()])
@@ -187,9 +187,9 @@ impl Selector<'_, '_> {
         step
     }
 
-    fn action(&mut self, action: &Action) -> Step {
+    fn action(&mut self, action: &Action) -> Decoded {
         let body = self.layout.body;
-        let mut step = Step::default();
+        let mut step = Decoded::default();
         step.kind = match action {
             Action::Assign { .. } => Kind::Move,
             Action::Compute { op, operands, .. } if self.ieee => {
@@ -239,7 +239,7 @@ impl Selector<'_, '_> {
     }
 }
 
-fn access(place: &Access, sort: Sort, kinds: [Kind; 4], step: &mut Step) -> Kind {
+fn access(place: &Access, sort: Sort, kinds: [Kind; 4], step: &mut Decoded) -> Kind {
     match u32::try_from(place.bit_offset / 8) {
         Ok(skip)
             if place.bit_offset.is_multiple_of(8)

@@ -2,8 +2,8 @@
 
 use crate::code::{Layout, Origin};
 use crate::ending::Halt;
-use crate::machine::Activation;
 use crate::memory::{ABSOLUTE, ALIGNMENT, Cell, Memory, NULL, Role, UNINITIALIZED};
+use crate::state::Activation;
 use crate::{Arithmetic, ChoiceMade, Context, Frame, Machine, Obstacle, Oracle, user_span};
 use fpverify_cfa::{
     Access, Action, Check, Consequence, FunctionId, Id, Indeterminate, Instruction, Operand,

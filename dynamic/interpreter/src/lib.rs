@@ -14,6 +14,7 @@ mod observe;
 mod oracle;
 mod repeat;
 mod sprint;
+mod state;
 pub mod stochastic;
 
 pub use arithmetic::{Arithmetic, Context, Ieee};

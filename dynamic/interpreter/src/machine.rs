@@ -2,17 +2,16 @@
 
 use crate::code::{Code, Layout, Origin};
 use crate::ending::Halt;
-use crate::memory::{Cell, Memory, Role};
+use crate::memory::Role;
 use crate::repeat::Watch;
 use crate::sprint::sprint;
+use crate::state::State;
 use crate::{
-    Arithmetic, ChoiceMade, Ending, Frame, Ieee, InputRead, Obstacle, Oracle, Stuck, Violation,
-    user_span,
+    Arithmetic, ChoiceMade, Ending, Ieee, InputRead, Obstacle, Oracle, Stuck, Violation, user_span,
 };
 use fpverify_cfa::work::{Budget, Work, charge};
 use fpverify_cfa::{
-    Action, Check, Consequence, FunctionId, IdVec, Instruction, Operand, RoundingMode, Site, Span,
-    Task, Value,
+    Action, Check, Consequence, FunctionId, IdVec, Instruction, Operand, Site, Span, Task, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -42,48 +41,6 @@ impl Default for Setup {
             detect_repeats: false,
             max_depth: 1 << 20,
             max_memory: 1 << 30,
-        }
-    }
-}
-
-/// What a return must undo.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Activation {
-    /// The step that made the call.
-    pub call: usize,
-    pub locals: usize,
-    pub stack_top: u64,
-}
-
-/// All that the future of a run depends on.
-#[derive(Clone)]
-pub(crate) struct State {
-    /// The next step.
-    pub at: usize,
-    pub rounding: RoundingMode,
-    pub registers: Vec<Cell>,
-    /// The windows that recursive calls have displaced.
-    pub displaced: Vec<Cell>,
-    pub stack: Vec<Frame>,
-    pub activations: Vec<Activation>,
-    pub memory: Memory,
-}
-
-impl State {
-    fn new(task: Task, setup: Setup, registers: Vec<Cell>) -> Self {
-        let program = task.program;
-        Self {
-            at: 0,
-            rounding: task.rounding,
-            registers,
-            displaced: Vec::new(),
-            stack: Vec::new(),
-            activations: Vec::new(),
-            memory: Memory::new(
-                program.types.target,
-                program.functions.len(),
-                setup.max_memory,
-            ),
         }
     }
 }
@@ -134,7 +91,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                 layouts: vec![None; functions].into(),
                 ..Code::default()
             },
-            state: State::new(task, setup, Vec::new()),
+            state: State::new(task, setup.max_memory, Vec::new()),
             depths: vec![0; functions].into(),
             inputs: Vec::new(),
             choices: Vec::new(),
@@ -157,7 +114,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         }
         self.state = State::new(
             self.task,
-            self.setup,
+            self.setup.max_memory,
             std::mem::take(&mut self.state.registers),
         );
         self.inputs.clear();

@@ -2,9 +2,9 @@
 //! doubling intervals, and compare with it whenever the run is at the same step.
 
 use crate::code::Code;
-use crate::machine::State;
 use crate::memory::{Object, Role};
 use crate::sprint::Kind;
+use crate::state::State;
 
 const FIRST_INTERVAL: u64 = 1 << 10;
 /// The bytes that may be copied or compared for each step run, which keeps the watch cheap.

@@ -3,11 +3,11 @@
 //! It only ever declines. Whatever is rare or can fail, from a NaN to a bad pointer, is left
 //! untouched for [`crate::execute`], which gives every instruction its meaning.
 
-use crate::machine::State;
 use crate::memory::{Cell, Memory, UNINITIALIZED};
+use crate::state::State;
 use fpverify_cfa::RoundingMode;
 
-/// What a [`Step`] does. The digits are a float's bits or an access's bytes.
+/// What a [`Decoded`] does. The digits are a float's bits or an access's bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[rustfmt::skip]
 pub(crate) enum Kind {
@@ -26,7 +26,7 @@ pub(crate) enum Kind {
 /// An instruction, decoded. `a`, `b` and `c` are its operands' registers in order, except that a
 /// transfer has its targets in `b` and `c`, and an access has its byte offset in `c`.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Step {
+pub(crate) struct Decoded {
     pub kind: Kind,
     /// The bits of 64 that the first operand does not use.
     pub operand_spare: u8,
@@ -39,7 +39,7 @@ pub(crate) struct Step {
 }
 
 /// Takes steps until `fuel` is spent or one is declined. Returns the fuel left.
-pub(crate) fn sprint(steps: &[Step], reached: &mut [bool], state: &mut State, fuel: u64) -> u64 {
+pub(crate) fn sprint(steps: &[Decoded], reached: &mut [bool], state: &mut State, fuel: u64) -> u64 {
     let nearest = state.rounding == RoundingMode::NearestEven;
     let (registers, memory) = (&mut state.registers[..], &mut state.memory);
     let (mut at, mut fuel) = (state.at, fuel);
@@ -56,7 +56,7 @@ pub(crate) fn sprint(steps: &[Step], reached: &mut [bool], state: &mut State, fu
 /// Takes the step at `at`, and says which comes next.
 #[inline(always)]
 fn take(
-    step: &Step,
+    step: &Decoded,
     at: usize,
     registers: &mut [Cell],
     memory: &mut Memory,

@@ -18,7 +18,7 @@ enum Reports {
     /// Those, and a result that vanishes.
     Underflow = 1,
     /// The same, but the second operand is only a direction.
-    Step = 2,
+    Neighbour = 2,
     /// As `Underflow`, unless the compiler replaces the call of `pow`.
     Power = 3,
 }
@@ -33,7 +33,7 @@ fn reports(op: FloatOp) -> Option<Reports> {
         FloatOp::Libm(_) | FloatOp::Sqrt | FloatOp::Fmod | FloatOp::Remainder => {
             Some(Reports::Extremes)
         }
-        FloatOp::NextAfter => Some(Reports::Step),
+        FloatOp::NextAfter => Some(Reports::Neighbour),
         _ => None,
     }
 }

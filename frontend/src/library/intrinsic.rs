@@ -1,7 +1,7 @@
 //! The functions that are instructions, by name.
 
-use super::{by_type, instantiate};
-use crate::tree::Operator;
+use super::generic::{by_type, instantiate};
+use crate::operator::Operator;
 use crate::types::Floating;
 use fpverify_cfa::{
     BuildChoice, Caveat, Check, FloatOp, Indeterminate, LibmFunction, Op, RoundingMode, Storage,

@@ -8,6 +8,7 @@
 
 mod errno;
 mod format;
+mod generic;
 pub(crate) mod instructions;
 mod intrinsic;
 mod link;
@@ -24,6 +25,7 @@ pub(crate) use link::{leave_to_real_library, library_state, link_compiler_models
 pub(crate) use output::{check_output, output_may_write};
 
 use crate::types::Floating;
+use generic::{by_type, instantiate};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -74,22 +76,6 @@ static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| {
     });
     models.collect()
 });
-
-/// Each way to read a name as a stem and the suffix of a floating type.
-fn by_type(name: &str) -> impl Iterator<Item = (&str, Floating)> {
-    let quad = name
-        .starts_with("__builtin_")
-        .then(|| name.strip_suffix('q'))
-        .flatten();
-    let standard = Floating::all().filter_map(|own| Some((name.strip_suffix(own.suffix())?, own)));
-    standard.chain(quad.map(|stem| (stem, Floating::Float128)))
-}
-
-fn instantiate(template: &str, floating: Floating) -> String {
-    template
-        .replace("REAL", floating.name())
-        .replace('$', floating.suffix())
-}
 
 fn find_model(name: &str) -> Option<(Model, Floating)> {
     let generic = |(stem, floating): (&str, Floating)| {

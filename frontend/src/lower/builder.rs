@@ -1,13 +1,23 @@
 //! Appends instructions and blocks to a body.
 
-use super::{Linker, Yield};
+use super::Linker;
 use crate::tree::{ExprId, LabelId, LocalId};
 use crate::types::{Type, TypeTable};
 use fpverify_cfa::{
-    Action, Block, BlockId, Body, Check, FunctionId, Indeterminate, Instruction, Op, Operand,
-    PointerOp, RegisterId, Slot, Sort, Span, Terminator, Transfer, Value,
+    Access, Action, Block, BlockId, Body, Check, FunctionId, Indeterminate, Instruction, Op,
+    Operand, PointerOp, RegisterId, Slot, Sort, Span, Terminator, Transfer, Value,
 };
 use rustc_hash::FxHashMap;
+
+/// What an expression yields.
+#[derive(Clone, Copy)]
+pub(super) enum Yield {
+    Nothing,
+    Scalar(Operand),
+    Complex([Operand; 2]),
+    /// A record, which stays where it is.
+    Memory(Access),
+}
 
 pub(super) struct Builder<'l, 'a> {
     pub linker: &'l mut Linker<'a>,

@@ -1,9 +1,9 @@
 //! `asm` statements.
 
-use super::{Parsed, Parser, unescape};
+use super::{Parsed, Parser};
 use crate::library::instructions::{self, ARM, Argument, Computation, Effect, Function};
 use crate::library::{self, Intrinsic};
-use crate::text::TokenKind;
+use crate::text::{TokenKind, unescape};
 use crate::tree::{ExprId, ExprKind, Statement};
 use fpverify_cfa::{Caveat, Span};
 

@@ -2,8 +2,9 @@
 
 use super::declarator::Declarator;
 use super::specifier::StorageClass;
-use super::{Meaning, Parsed, Parser, fail, unescape};
+use super::{Meaning, Parsed, Parser, fail};
 use crate::text::Token;
+use crate::text::unescape;
 use crate::tree::{Definition, Symbol, SymbolId};
 use crate::types::Type;
 

@@ -28,7 +28,6 @@ mod statement;
 mod switch;
 mod tagged;
 
-pub(crate) use literal::unescape;
 pub(crate) use number::encode;
 
 pub(crate) use attribute::runs_outside_main;

@@ -1,50 +1,24 @@
 //! From the bytes of a file to its tokens, each with its place in the file that the user wrote.
 
+mod escape;
+mod file;
 mod lex;
 mod pragma;
 mod preprocess;
 mod realign;
 
+pub(crate) use escape::unescape;
 pub(crate) use lex::Provenance;
 pub use lex::{Token, TokenKind, lex};
-pub(crate) use pragma::Packing;
+pub(crate) use pragma::{Packing, Unit};
 
 use crate::commands::{Dialect, Recipe};
 use crate::error::{Error, Fault};
 use crate::headers::Shelf;
+use file::{read, read_header};
 use fpverify_cfa::{FileId, SourceFile, Sources};
 use memchr::memmem;
-use std::path::{Path, PathBuf};
-
-/// A translation unit, ready to parse.
-pub(crate) struct Unit<'a> {
-    /// Ends with a token of kind [`TokenKind::End`].
-    pub tokens: Vec<Token<'a>>,
-    pub packing: Packing,
-}
-
-fn read(path: PathBuf) -> Result<SourceFile, Error> {
-    match fpverify_system::read(&path) {
-        Ok(text) => Ok(SourceFile::new(path, text)),
-        Err(error) => Err(Error::new(format!(
-            "cannot read {}: {error}",
-            path.display()
-        ))),
-    }
-}
-
-/// A file that the preprocessor has included. One that cannot be read again only loses its places.
-fn read_header(path: PathBuf) -> Result<SourceFile, Error> {
-    let text = path.is_file().then(|| fpverify_system::read(&path).ok());
-    let text = text.flatten().unwrap_or_default();
-    if fpverify_system::is_utf16(&text) {
-        return Err(Error::new(format!(
-            "{}: this header is in UTF-16, which `cc` cannot include; save it as UTF-8",
-            path.display()
-        )));
-    }
-    Ok(SourceFile::new(path, text))
-}
+use std::path::Path;
 
 /// A file, with what the preprocessor makes of it if it needs that.
 pub(crate) struct Expanded {

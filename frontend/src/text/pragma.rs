@@ -1,10 +1,17 @@
 //! The last step before parsing: obeys the directives that remain, and gives each keyword and
 //! punctuator its one spelling.
 
-use super::{Token, TokenKind, Unit};
+use super::{Token, TokenKind};
 use crate::commands::Dialect;
 use crate::error::Fault;
 use fpverify_cfa::{Compiler, Contraction};
+
+/// A translation unit, ready to parse.
+pub(crate) struct Unit<'a> {
+    /// Ends with a token of kind [`TokenKind::End`].
+    pub tokens: Vec<Token<'a>>,
+    pub packing: Packing,
+}
 
 /// Where `#pragma pack` limits the alignment of members.
 #[derive(Default)]

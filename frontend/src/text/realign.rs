@@ -5,9 +5,8 @@
 //! arguments. Only places depend on this matching, never meaning.
 
 use super::lex::{Provenance, Token, TokenKind, lex};
-use super::read_header;
+use super::{read_header, unescape};
 use crate::Error;
-use crate::parse::unescape;
 use fpverify_cfa::{FileId, Sources};
 use rustc_hash::FxHashMap;
 use std::ffi::OsString;

@@ -9,7 +9,6 @@ pub(crate) use arithmetic::{Floating, Integer};
 pub(crate) use export::Exporter;
 pub(crate) use record::{MemberDeclaration, Record, RecordId};
 
-use crate::tree::LocalId;
 use fpverify_cfa::{IdVec, Sort, Target, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
@@ -20,6 +19,7 @@ use std::rc::Rc;
 /// The most bytes of one object, so that its offsets in bits fit a word.
 pub(crate) const MAX_OBJECT_BYTES: u64 = 1 << 56;
 
+define_id!(pub(crate) LocalId);
 define_id!(pub(crate) KindId);
 
 /// A qualified type. Those of an array qualify its elements.

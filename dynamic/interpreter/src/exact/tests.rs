@@ -75,8 +75,8 @@ fn functions_agree_with_the_c_library_and_across_precisions() {
             let reals: Vec<_> = values.iter().copied().map(Real::of).collect();
             let [coarse, fine] = [160, 260].map(|p| exactly(&mut Calculator::new(p), op, &reals));
             assert!(coarse.shared_bits(&fine) >= 150, "{function:?} {point:?}");
-            let native = eval(Op::Float(op), NEAREST, values);
-            let is_close = fine.error_in_ulps(native) < 8.0 || fine.to_f64() == native.to_f64();
+            let rounded = eval(Op::Float(op), NEAREST, values);
+            let is_close = fine.error_in_ulps(rounded) < 8.0 || fine.to_f64() == rounded.to_f64();
             assert!(is_close, "{function:?} {point:?}: {}", fine.to_decimal(20));
         }
     }
