@@ -11,6 +11,7 @@ use fpverify_report::{
 };
 use fpverify_solver::{Snapshot, Unknown};
 use std::collections::BTreeSet;
+use std::num::NonZero;
 
 pub(crate) fn place(program: &Program, span: Span) -> Place {
     Place::new(program, span)
@@ -36,7 +37,10 @@ pub(crate) fn counterexample(
         place: Place::bare(program, call),
     });
     let inputs = run.inputs.iter();
-    let inputs = inputs.map(|read| Input::new(program, &read.name, read.ty, read.value));
+    let inputs = inputs.map(|read| Input {
+        call: NonZero::new(read.call),
+        ..Input::new(program, &read.name, read.ty, read.value)
+    });
     let made = run.choices.iter().filter(|choice| {
         !matches!(choice.reason, Indeterminate::Build(_)) || choice.departure().is_some()
     });
@@ -57,6 +61,9 @@ pub(crate) fn counterexample(
     });
 
     let mut notes = Vec::new();
+    let failing_call = NonZero::new(run.call);
+    let function = &program.functions[prepared.entry.callee].name;
+    notes.extend(failing_call.map(|call| format!("this is call {call} of `{function}`")));
     if rounding != RoundingMode::NearestEven {
         notes.push(format!(
             "the run starts in rounding mode `{}`",
@@ -80,10 +87,12 @@ pub(crate) fn counterexample(
             place: place(program, run.site.span),
             calls: calls.collect(),
         },
+        failing_call,
         inputs: inputs.collect(),
         choices: choices.collect(),
         rounding,
         notes,
+        safe_box: Vec::new(),
     }
 }
 

@@ -34,6 +34,7 @@
 mod acsl;
 mod automata;
 mod backdrop;
+mod counterexample;
 mod describe;
 mod emit;
 mod error;
@@ -70,9 +71,9 @@ use fpverify_report::number::{self, parse_bound};
 
 // What a request is made of, and what its answer is. The rest of what it names is in these crates.
 pub use fpverify_cfa as cfa;
-pub use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
+pub use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range, Repeat};
 pub use fpverify_cfa::work::Work;
-pub use fpverify_cfa::{Property, RoundingMode, Target};
+pub use fpverify_cfa::{Clause, ClauseKind, Property, RoundingMode, Target};
 pub use fpverify_frontend as frontend;
 pub use fpverify_frontend::{Options as CompileOptions, PreprocessorFlag};
 pub use fpverify_localize::{Granularity, Localizer, Options as LocalizeOptions};

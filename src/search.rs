@@ -34,6 +34,10 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
             .map(PropertyChoice::Named)
             .into(),
         as_written: true,
+        inputs: crate::InputSpec {
+            is_unrolled: true,
+            ..request.inputs.clone()
+        },
         ..request.clone()
     };
     let prepared = Prepared::even_without_checks(request, monitor)?;

@@ -116,7 +116,10 @@ pub(crate) fn check_assumptions(session: &Session) -> Result<Option<Diagnostic>,
     let Session {
         prepared, monitor, ..
     } = session;
-    if !pass::has_assumptions(&prepared.program, &prepared.entry) {
+    if pass::assuming(&prepared.program, &prepared.entry)
+        .next()
+        .is_none()
+    {
         return Ok(None);
     }
     let mut survey = Survey::new(session, |program| {

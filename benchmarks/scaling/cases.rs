@@ -61,6 +61,8 @@ pub fn all() -> Vec<Case> {
     add("array: ring buffer", written!("ring_buffer"), 1_000, Job::Prove, Passes);
     add("array: peak of any length", written!("peak"), 1_000, Job::AnyLength("peak"), Passes);
     add("array: mean of any length", written!("mean"), 1_000, Job::AnyLength("mean"), Passes);
+    add("signals: one step", Program::Signals, 5_000, Job::Steps("1"), Passes);
+    add("signals: for ever", Program::Signals, 5_000, Job::Steps("forever"), Passes);
     add("relation: rounding errors", written!("twins"), 30, Job::Prove, Passes);
     add("relation: order", written!("shares"), 30, Job::Prove, Passes);
     for property in Property::ALL {

@@ -20,6 +20,8 @@ pub enum Job {
     Verdict,
     /// Verify `f(a, n)` for any `n` up to the size, and elements from 0 to 1.
     AnyLength(&'static str),
+    /// Verify `step` after `start`, called so often, with a range for each signal.
+    Steps(&'static str),
     Property(Property),
     /// Verify in one rounding mode, or in any.
     Rounding(Option<RoundingMode>),
@@ -82,6 +84,10 @@ pub fn rounding_name(mode: Option<RoundingMode>) -> &'static str {
     mode.map_or("any", fpverify::rounding_name)
 }
 
+pub fn signal_ranges(size: u32) -> impl Iterator<Item = String> {
+    (0..size).map(|at| format!("in.s{at}=-1..{}", at % 100))
+}
+
 /// The arguments of `fpverify`. Every case has one thread, so that CPU time measures the work.
 pub fn arguments(case: &Case, size: u32) -> Vec<String> {
     let options = match case.job {
@@ -89,6 +95,12 @@ pub fn arguments(case: &Case, size: u32) -> Vec<String> {
         Job::Verdict => "--verdict-only".into(),
         Job::AnyLength(name) => {
             format!("--function {name} --length a=n --range n=1..{size} --range a=0..1")
+        }
+        Job::Steps(times) => {
+            let ranges: String = signal_ranges(size)
+                .map(|range| format!(" --range {range}"))
+                .collect();
+            format!("--function step --init start() --repeat {times}{ranges}")
         }
         Job::Property(property) => format!("--property {}", property.name()),
         Job::Rounding(mode) => format!("--rounding {}", rounding_name(mode)),

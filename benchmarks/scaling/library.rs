@@ -2,10 +2,12 @@
 
 use crate::Result;
 use crate::cases::Case;
-use crate::job::{Job, Output, SAMPLES, SEARCHED, SEARCHED_RANGE, TIMEOUT_SECONDS, TOLERANCE};
+use crate::job::{
+    Job, Output, SAMPLES, SEARCHED, SEARCHED_RANGE, TIMEOUT_SECONDS, TOLERANCE, signal_ranges,
+};
 use fpverify::search::{Goal, Metric};
 use fpverify::{Emission, Monitor, PropertyChoice, Request, parse_length, parse_range};
-use fpverify_cfa::RoundingMode;
+use fpverify_cfa::{Clause, ClauseKind, RoundingMode};
 use fpverify_localize::Localizer;
 use fpverify_report::{self as report, Verdict};
 use std::io::Write;
@@ -30,6 +32,17 @@ pub fn run(case: &Case, size: u32) -> Result<u8> {
                 parse_range(&format!("n=1..{size}"))?,
                 parse_range("a=0..1")?,
             ];
+        }
+        Job::Steps(times) => {
+            request.function = Some("step".into());
+            request.inputs.repeat = Some(times.parse()?);
+            request.inputs.clauses = vec![Clause {
+                kind: ClauseKind::Init,
+                text: "start()".into(),
+            }];
+            request.inputs.ranges = signal_ranges(size)
+                .map(|it| parse_range(&it))
+                .collect::<std::result::Result<_, _>>()?;
         }
         Job::Property(property) => request.properties = vec![PropertyChoice::Named(property)],
         Job::Rounding(mode) => {

@@ -39,6 +39,8 @@ pub enum Program {
     Slip,
     /// Lines of a printed result, of which one loses its digits.
     Cancellation,
+    /// The signals of a generated controller, each with an input, a filter and an output.
+    Signals,
 }
 
 /// Seeded constants.
@@ -166,6 +168,24 @@ impl Program {
                 });
                 format!("static const float table[N] = {{\n{entries}}};\n")
                     + &safe("  x = table[index_below(N)];\n".into())
+            }
+            Self::Signals => {
+                let record = |ty, name| {
+                    format!(
+                        "struct {{\n{}}} {name};\n",
+                        lines(size, |at| format!("  {ty} s{at};"))
+                    )
+                };
+                let clear = lines(size, |at| format!("  state.s{at} = 0;"));
+                let step = lines(size, |at| {
+                    let [a, b] = [(); 2].map(|()| random.between(0.1, 0.5));
+                    format!(
+                        "  state.s{at} = state.s{at} * {a} + in.s{at} * {b};\n  out.s{at} = state.s{at} * 100;"
+                    )
+                });
+                let records =
+                    record("float", "in") + &record("float", "state") + &record("short", "out");
+                format!("{records}void start(void) {{\n{clear}}}\nvoid step(void) {{\n{step}}}\n")
             }
             Self::Slip => {
                 let step = |at| match at == size / 2 {

@@ -51,6 +51,22 @@ impl Axis {
         }
     }
 
+    /// The values between two ends or, with none, all the finite ones.
+    pub fn of_input(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Self {
+        let key = |value| key(value, signed);
+        let [low, high] = match (ends, sort) {
+            (Some(ends), _) => ends.map(key),
+            (None, Sort::Float(format)) => {
+                let largest = Value::infinity(format).ordinal() - 1;
+                [!largest, largest]
+            }
+            _ if signed => [!(sort.mask() >> 1), sort.mask() >> 1].map(|bits| bits as Key),
+            _ => [0, key(Value::new(sort, u128::MAX))],
+        };
+        // From +0 to -0 is a range, though not in the order of keys.
+        Self::between(sort, low.min(high), low.max(high))
+    }
+
     /// The keys from `low` to `high`.
     pub fn between(sort: Sort, low: Key, high: Key) -> Self {
         let axis = Self {
@@ -167,5 +183,14 @@ pub fn real(value: Value) -> f64 {
         Sort::Float(_) => convert(value, Format::BINARY64, RoundingMode::NearestEven).to_f64(),
         Sort::Int(..=64) => value.signed() as i64 as f64,
         _ => value.signed() as f64,
+    }
+}
+
+/// The place of a value on its axis.
+pub fn key(value: Value, signed: bool) -> Key {
+    match value.sort() {
+        Sort::Float(_) => value.ordinal(),
+        _ if signed => value.signed(),
+        _ => value.bits().try_into().unwrap_or(Key::MAX),
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod axis;
 mod choice;
+mod clause;
 mod ctype;
 mod eval;
 mod function;
@@ -28,6 +29,7 @@ mod value;
 pub mod work;
 
 pub use choice::BuildChoice;
+pub use clause::{Clause, ClauseKind};
 pub use ctype::{CType, Field, Signature, TypeId, Types};
 pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};

@@ -66,6 +66,8 @@ pub enum Check {
     ErrorLabel,
     /// The output is not that of the test that is run.
     Output,
+    /// A condition that must hold after a call is false.
+    Ensure,
     /// A float does not fit the integer type that it is converted to.
     Cast,
     /// Signed arithmetic wraps.
@@ -136,6 +138,8 @@ pub enum Check {
     Termination,
     /// A loop is entered. This never fails: it tells the interpreter that the loop had been left.
     LoopEntry,
+    /// A repeated function is about to be called. This never fails: the interpreter counts it.
+    NextCall,
     /// A point is reached. This is put in only to ask whether it can be.
     Probe,
 }
@@ -145,6 +149,7 @@ impl Check {
     pub fn property(self) -> Property {
         match self {
             Self::Output
+            | Self::Ensure
             | Self::Assertion
             | Self::DisabledAssertion
             | Self::ErrorCall
@@ -208,7 +213,8 @@ impl Check {
             Self::Abort => "the program aborts",
             Self::Trap => "a trap is reached",
             Self::Termination | Self::LoopEntry => "this loop never ends",
-            Self::Probe => "a point of interest is reached",
+            Self::Ensure => "this does not hold after the call",
+            Self::Probe | Self::NextCall => "a point of interest is reached",
         }
     }
 

@@ -1,6 +1,6 @@
 //! How to compile.
 
-use fpverify_cfa::Target;
+use fpverify_cfa::{Clause, Target};
 use std::path::PathBuf;
 
 /// What a compiler's command line would say.
@@ -28,6 +28,8 @@ pub struct Options {
     pub also_needed: Vec<String>,
     /// Which of the [ways](fpverify_cfa::Way) in which the files are built, from 0.
     pub way: usize,
+    /// The C that the user gives about [`Self::entry`].
+    pub clauses: Vec<Clause>,
     /// How many files may be preprocessed at a time; 0 counts as 1.
     pub jobs: usize,
     /// Whether the program will be run with the real C library. Then `exit`, `assert`, `setjmp`

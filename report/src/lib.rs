@@ -26,7 +26,7 @@ mod verification;
 mod wording;
 
 pub use backdrop::{Automaton, Backdrop, Edge, Node};
-pub use counterexample::{Call, Choice, Counterexample, Input, Violation};
+pub use counterexample::{Call, Choice, Counterexample, Input, SafeRange, Violation};
 pub use diagnostic::{Diagnostic, Refusal};
 pub use engine::{Engine, EngineKind};
 pub use fault::{Cause, Fault, Localization, Perturbations, Repair, Spread, Stretch};

@@ -1,5 +1,6 @@
 //! The sentences that pages and SARIF logs share.
 
+use crate::counterexample::Row;
 use crate::html::count;
 use crate::{Cause, Counterexample, Fault, Input};
 
@@ -32,20 +33,19 @@ impl Counterexample {
     /// What fails and on which inputs, such as ``an assertion fails when `x = 1` and `y = 2` ``.
     pub(crate) fn outline(&self) -> String {
         let mut length = 0;
-        let equation = |input: &Input| format!("`{} = {}`", input.name, input.value.decimal);
+        let rows = self.rows();
+        let equation = |row: &Row| {
+            let Input { name, value, .. } = row.input;
+            format!("`{name} = {}`{}", value.decimal, &row.label()[name.len()..])
+        };
         let fits = |(at, text): &(usize, String)| {
             length += text.len();
             *at == 0 || length <= ROOM_FOR_INPUTS
         };
-        let named = self
-            .inputs
-            .iter()
-            .map(equation)
-            .enumerate()
-            .take_while(fits);
+        let named = rows.iter().map(equation).enumerate().take_while(fits);
         let named: Vec<_> = named.map(|(_, text)| text).collect();
         let (message, all) = (&self.violation.message, named.join(", "));
-        match (self.inputs.len() - named.len(), &named[..]) {
+        match (rows.len() - named.len(), &named[..]) {
             (0, []) => message.into(),
             (0, [_]) => format!("{message} when {all}"),
             (0, [others @ .., last]) => format!("{message} when {} and {last}", others.join(", ")),

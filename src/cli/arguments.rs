@@ -6,7 +6,8 @@ use super::values::{self, Modes, one_of};
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::{Emission, Error, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::Target;
-use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range};
+use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range, Repeat};
+use fpverify_cfa::{Clause, ClauseKind};
 use fpverify_frontend::PreprocessorFlag;
 use fpverify_solver::EngineKind;
 use fpverify_solver::sat::{Backend, Encoding, QueryFormat, SatOptions};
@@ -138,6 +139,30 @@ pub struct Inputs {
     /// Start the globals that have no range at their initial values, instead of as inputs
     #[arg(long, requires = "function")]
     initial_state: bool,
+    /// Run this C call once before the function, with the globals at their initial values. It can
+    /// name the function's pointer parameters; repeatable
+    #[arg(long, value_name = "CALL", requires = "function")]
+    init: Vec<String>,
+    /// Call the function this often. Pointer parameters and globals keep their state; the other
+    /// parameters, and whatever has a range and is not written, are new each time
+    #[arg(long, value_name = "N|forever", requires = "function")]
+    repeat: Option<Repeat>,
+    /// A C condition that holds before each call; repeatable
+    #[arg(
+        long,
+        value_name = "EXPR",
+        requires = "function",
+        allow_hyphen_values = true
+    )]
+    assume: Vec<String>,
+    /// A C condition that must hold after each call, where `result` is its value; repeatable
+    #[arg(
+        long,
+        value_name = "EXPR",
+        requires = "function",
+        allow_hyphen_values = true
+    )]
+    ensure: Vec<String>,
     /// Let this function, or this input that points to one, return any value and write any through
     /// its arguments; repeatable
     #[arg(long, value_name = "F")]
@@ -243,6 +268,14 @@ impl Source {
 impl Inputs {
     /// A request with these inputs, and nothing else.
     pub fn into_request(self) -> Request {
+        let clauses = [
+            (ClauseKind::Init, self.init),
+            (ClauseKind::Assume, self.assume),
+            (ClauseKind::Ensure, self.ensure),
+        ];
+        let clauses = clauses
+            .into_iter()
+            .flat_map(|(kind, texts)| texts.into_iter().map(move |text| Clause { kind, text }));
         Request {
             function: self.function,
             inputs: InputSpec {
@@ -250,6 +283,8 @@ impl Inputs {
                 lengths: self.length,
                 initial_state: self.initial_state,
                 stubs_undefined: self.stub_undefined,
+                clauses: clauses.collect(),
+                repeat: self.repeat,
                 ..InputSpec::default()
             },
             stubs: self.stub,

@@ -2,10 +2,10 @@
 
 use super::{Prepared, does};
 use crate::Request;
-use fpverify_cfa::pass::{self, Fusion, Length, Range, Sign};
+use fpverify_cfa::pass::{self, Fusion, Length, Range, Repeat, Sign};
 use fpverify_cfa::{
-    Action, Caveat, Check, Contraction, FloatOp, Function, FunctionId, Library, Op, RoundingMode,
-    Storage, Way,
+    Action, Caveat, Check, Clause, ClauseKind, Contraction, FloatOp, Function, FunctionId, Library,
+    Op, RoundingMode, Storage, Way,
 };
 use fpverify_report::number::show;
 use fpverify_report::rounding_name;
@@ -24,8 +24,13 @@ impl Prepared {
 
     pub(super) fn assumptions(&self, request: &Request) -> Vec<String> {
         let program = &self.program;
-        let reachable = pass::reachable_functions(program, self.entry.callee);
-        let functions = || reachable.iter().map(|&id| &program.functions[id]);
+        let reachable = pass::reachable_functions(program, self.entry.function);
+        let functions = || {
+            reachable
+                .iter()
+                .filter(|&&id| id != self.entry.function)
+                .map(|&id| &program.functions[id])
+        };
         let uses = |test: fn(&Action) -> bool| functions().any(|function| does(function, test));
         let user_uses = |test: fn(&Action) -> bool| {
             functions().any(|function| !function.is_model && does(function, test))
@@ -115,7 +120,7 @@ impl Prepared {
         }) {
             all.push("allocation never fails".into());
         }
-        if pass::has_assumptions(program, &self.entry) {
+        if pass::assuming(program, &self.entry).any(|function| !function.is_clause()) {
             all.push("the program's own assumptions hold".into());
         }
         let callbacks = self
@@ -144,6 +149,20 @@ impl Prepared {
                     Length::Parameter(name) => format!("`{path}` has a length of `{name}`"),
                 }),
         );
+        all.extend(
+            request
+                .inputs
+                .clauses
+                .iter()
+                .filter_map(|Clause { kind, text }| match kind {
+                    ClauseKind::Init => Some(format!("`{text}` runs first")),
+                    ClauseKind::Assume => Some(format!("`{text}` holds before each call")),
+                    ClauseKind::Ensure => None,
+                }),
+        );
+        if let Some(Repeat::Times(times)) = request.inputs.repeat {
+            all.push(format!("there is no call after call {times}"));
+        }
         all.extend(self.entry.assumptions.iter().cloned());
         all
     }

@@ -8,7 +8,8 @@ use crate::suite::Suite;
 use crate::{Error, Request};
 use fpverify_cfa::pass::{self, Entry, Instrumentation};
 use fpverify_cfa::{
-    Action, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites, SourceFile, Task,
+    Action, Check, ClauseKind, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites,
+    SourceFile, Task,
 };
 use fpverify_frontend::{self as frontend, Cache, Preparation};
 use fpverify_report::Verification;
@@ -19,6 +20,7 @@ pub(crate) trait Stopwatch {
 }
 
 /// An instrumented program with its entry.
+#[derive(Clone)]
 pub(crate) struct Prepared {
     pub program: Program,
     pub entry: Entry,
@@ -62,6 +64,12 @@ impl Prepared {
         if request.tests.is_some() {
             selection.require_normal_end();
         }
+        if request.inputs.has(ClauseKind::Ensure) {
+            selection.properties = selection.properties.with_check(Check::Ensure);
+            selection.names.push("ensure".into());
+        }
+        // A condition on the command line that nothing satisfies is never meant.
+        selection.allows_contradictions &= !request.inputs.has(ClauseKind::Assume);
         let mut options = compile_options(request);
         if let Some(label) = &selection.error_label
             && options.error_label.get_or_insert_with(|| label.clone()) != label
@@ -188,6 +196,7 @@ impl Prepared {
 fn compile_options(request: &Request) -> frontend::Options {
     frontend::Options {
         entry: request.function.clone(),
+        clauses: request.inputs.clauses.clone(),
         jobs: request.solver.jobs,
         ..request.compile.clone()
     }

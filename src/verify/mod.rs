@@ -10,7 +10,9 @@ pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, script};
 
 use crate::monitor::LOCALIZING;
 use crate::prepare::Prepared;
-use crate::{Error, Limit, Monitor, Request, every_check, localization, reproduce, vacuity};
+use crate::{
+    Error, Limit, Monitor, Request, counterexample, every_check, localization, reproduce, vacuity,
+};
 use fpverify_cfa::Sites;
 use fpverify_frontend::Cache;
 use fpverify_report::{Conclusion, ReasonKind, Verification};
@@ -84,7 +86,7 @@ fn verify_way(
     if let Some(suite) = &prepared.suite {
         return session.run_tests(suite);
     }
-    let (finding, results, failures) = match request.every_check {
+    let (mut finding, results, mut failures) = match request.every_check {
         true => every_check::decide(&session),
         false => (
             session.decide(Sites::ALL, &monitor.budget()),
@@ -113,6 +115,11 @@ fn verify_way(
         return Ok(result);
     } else if !monitor.settle(&result, finding.failure()) {
         return Ok(monitor.give_up(Limit::Time));
+    }
+    if finding.failure().is_some() {
+        let improve =
+            || counterexample::improve(&session, &mut finding, &mut failures, &mut result);
+        monitor.timed("simplify", improve);
     }
     match &finding.verdict {
         Verdict::Safe if !request.verdict_only => {

@@ -3,6 +3,7 @@
 mod batch;
 mod browser;
 mod builds;
+mod calls;
 mod compiler;
 mod corpus;
 mod defaults;
@@ -26,6 +27,7 @@ mod page;
 mod passes;
 mod promises;
 mod properties;
+mod readable;
 mod relations;
 mod sarif;
 mod saved;

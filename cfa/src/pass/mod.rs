@@ -32,14 +32,15 @@ mod type_key;
 pub use accesses::check_accesses;
 pub use contract::{Fusion, contract};
 pub use entry::{
-    Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Sign, Write, defined,
-    map_registers, size_external_arrays, start_in_function, start_in_main, stub, stub_callback,
+    Confinement, Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Repeat,
+    Sign, Write, confine, defined, map_registers, size_external_arrays, start_in_function,
+    start_in_main, stub, stub_callback, without_indices,
 };
 pub use footprint::{Footprint, Footprints};
 pub use instrument::{Instrumentation, instrument};
 pub use lifetime::end_lifetimes;
 pub use nan::TargetNans;
-pub use probe::{Probe, has_assumptions, probe_assertions, probe_assumptions};
+pub use probe::{Probe, assuming, probe_assertions, probe_assumptions};
 pub use sites::{in_use, reachable_functions, sites};
 pub use termination::{count_iterations, watch_loops};
 

@@ -6,7 +6,7 @@ use crate::{CType, Sort, TypeId, Types};
 const MAX_PARTS: usize = 400_000;
 
 /// A variable, or the way from an object to a part of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Part {
     Name(String),
     Index(u64),

@@ -5,8 +5,8 @@ use super::entry::Entry;
 use super::sites::{hidden_checks, reachable_functions};
 use super::termination::{ends_badly, open_ended_iterations};
 use crate::{
-    Action, Block, BlockId, Body, Check, FunctionId, IdVec, Instruction, Operand, Program,
-    Property, Site, Span, Transfer,
+    Action, Block, BlockId, Body, Check, Function, FunctionId, IdVec, Instruction, Operand,
+    Program, Property, Site, Span, Transfer,
 };
 
 /// A question of whether any run comes to a point.
@@ -73,14 +73,15 @@ fn is_stated(action: &Action, span: Span, entry: &Entry) -> bool {
     matches!(action, Action::Assume(_)) && !entry.volatile_places.contains(&span)
 }
 
-/// Whether a run can come to an assumption that the program states.
-pub fn has_assumptions(program: &Program, entry: &Entry) -> bool {
-    let functions = visible(program, entry.function);
-    let bodies = functions.iter().flat_map(|&id| &program.functions[id].body);
-    let blocks = bodies.flat_map(|body| body.blocks.iter());
-    let is_live = |it: &&Instruction| !matches!(it.action, Action::Check { check, holds } if check.ends_run() && holds == truth(false));
-    let mut instructions = blocks.flat_map(|block| block.instructions.iter().take_while(is_live));
-    instructions.any(|it| is_stated(&it.action, it.span, entry))
+/// The functions in which a run can come to an assumption that the user states.
+pub fn assuming<'a>(program: &'a Program, entry: &'a Entry) -> impl Iterator<Item = &'a Function> {
+    let functions = visible(program, entry.function).into_iter();
+    functions.map(|id| &program.functions[id]).filter(|function| {
+        let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
+        let is_live = |it: &&Instruction| !matches!(it.action, Action::Check { check, holds } if check.ends_run() && holds == truth(false));
+        let mut instructions = blocks.flat_map(|block| block.instructions.iter().take_while(is_live));
+        instructions.any(|it| is_stated(&it.action, it.span, entry))
+    })
 }
 
 /// Puts a probe before and after each assumption, and wherever a run has not been discarded.
@@ -91,6 +92,7 @@ pub fn probe_assumptions(program: &mut Program, entry: &Entry) -> Vec<Probe> {
         .into_iter()
         .chain([entry.function])
     {
+        let is_clause = program.functions[id].is_clause();
         let Some(body) = &mut program.functions[id].body else {
             continue;
         };
@@ -111,7 +113,7 @@ pub fn probe_assumptions(program: &mut Program, entry: &Entry) -> Vec<Probe> {
             // An assumption of zero is meant to cut off a branch.
             if id == entry.function
                 || !is_stated(&action, out.span, entry)
-                || action == Action::Assume(truth(false))
+                || action == Action::Assume(truth(false)) && !is_clause
             {
                 return out.push(action);
             }

@@ -12,6 +12,12 @@ pub fn in_use(program: &Program) -> FxHashSet<Operand> {
     let parts = match &program.entry {
         Some(name) => program
             .functions_named(name)
+            .chain(
+                program
+                    .functions
+                    .ids()
+                    .filter(|&id| program.functions[id].is_clause()),
+            )
             .map(|id| reachable_from(program, &[id]))
             .collect(),
         None => vec![(
@@ -180,7 +186,8 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
     };
     match action {
         Action::Check {
-            check: LoopEntry, ..
+            check: LoopEntry | NextCall,
+            ..
         } => Vec::new(),
         Action::Check { check, .. } => vec![*check],
         Action::Load { dest, from } => {

@@ -1,17 +1,20 @@
 //! The part of a harness that runs first: it fills the inputs in memory and, for `--function`,
 //! makes the call. It writes bits at offsets, and so needs none of the program's types.
 
+use crate::clauses;
 use crate::failure::Failure;
 use crate::spelling::{bits, label, remark, spelling};
 use fpverify_cfa::pass::{Content, Length, Object};
-use fpverify_cfa::{CType, GlobalId, Id, Program, TypeId};
+use fpverify_cfa::{CType, ClauseKind, GlobalId, Id, Program, TypeId};
 use fpverify_interpreter::InputRead;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 struct Writer<'a> {
     failure: &'a Failure<'a>,
     /// The first input of each name.
     inputs: HashMap<&'a str, &'a InputRead>,
+    /// Where each input is stored: the object, the offset and the width, in bits.
+    places: HashMap<String, Vec<(String, u64, u32)>>,
     declarations: String,
     statements: Vec<String>,
 }
@@ -28,6 +31,7 @@ pub(super) fn start(failure: &Failure, setup: Vec<String>) -> String {
     let mut writer = Writer {
         failure,
         inputs,
+        places: HashMap::new(),
         declarations: String::new(),
         statements: Vec::new(),
     };
@@ -46,7 +50,7 @@ pub(super) fn start(failure: &Failure, setup: Vec<String>) -> String {
     statements.extend(setup);
     statements.extend(
         call.into_iter()
-            .flat_map(|call| [call, "fpverify_exit(0);".into()]),
+            .flat_map(|calls| calls.into_iter().chain(["fpverify_exit(0);".into()])),
     );
     if program
         .functions_named("main")
@@ -81,6 +85,12 @@ impl Writer<'_> {
     }
 
     fn store(&mut self, object: &str, bit_offset: u64, width: u32, content: &Content) {
+        if let Content::Input(name) = content {
+            self.places
+                .entry(name.clone())
+                .or_default()
+                .push((object.into(), bit_offset, width));
+        }
         let (value, note) = match content {
             Content::Input(name) => match self.inputs.get(&**name) {
                 Some(input) => (bits(input.value), remark(self.failure, input)),
@@ -178,12 +188,12 @@ impl Writer<'_> {
         }
     }
 
-    /// Builds the arguments, and returns the call.
-    fn call(&mut self) -> String {
+    /// Builds the arguments, and returns the statements that make the calls.
+    fn call(&mut self) -> Vec<String> {
         let (program, entry) = (self.failure.program, self.failure.entry);
         let function = &program.functions[entry.callee];
         let CType::Function(signature) = &program.types[function.signature] else {
-            return String::new();
+            return Vec::new();
         };
         let declared = function
             .body
@@ -206,13 +216,84 @@ impl Writer<'_> {
             });
             types.push(ty);
         }
-        let result = self.type_name(signature.result, "result");
+        let (types, arguments) = (types.join(", "), arguments.join(", "));
+        let inputs = &self.failure.preparation.inputs;
+        let (result, name) = match inputs.clauses.is_empty() {
+            true => (self.type_name(signature.result, "result"), &*function.name),
+            false => ("void".into(), clauses::CALL),
+        };
         self.declarations += &format!(
-            "\nextern {result} fpverify_function({}) {};\n",
-            types.join(", "),
-            label(&function.name)
+            "\nextern {result} fpverify_function({types}) {};\n",
+            label(name)
         );
-        format!("fpverify_function({});", arguments.join(", "))
+        let mut init = None;
+        if inputs.has(ClauseKind::Init) {
+            self.declarations += &format!(
+                "extern void fpverify_first({types}) {};\n",
+                label(clauses::INIT)
+            );
+            init = Some(format!("fpverify_first({arguments});"));
+        }
+        init.into_iter()
+            .chain(self.sequence(&format!("fpverify_function({arguments});")))
+            .collect()
+    }
+
+    /// The calls up to the one that fails, each after its inputs. Those that are alike share a loop.
+    fn sequence(&self, call: &str) -> Vec<String> {
+        let Failure { run, entry, .. } = self.failure;
+        let is_stored = |input: &&InputRead| {
+            input.function == entry.function || self.failure.is_volatile(input)
+        };
+        let stored: Vec<_> = run.inputs.iter().filter(is_stored).collect();
+        let (mut statements, mut rounds, mut done) =
+            (Vec::new(), Vec::<(u64, Vec<String>)>::new(), 0);
+        let mut add = |times: u64, stores: Vec<String>| match rounds.last_mut() {
+            Some((count, last)) if *last == stores => *count += times,
+            _ => rounds.extend((times > 0).then_some((times, stores))),
+        };
+        for inputs in stored.chunk_by(|a, b| a.call == b.call) {
+            let (number, mut seen) = (inputs[0].call, HashSet::new());
+            // Before the first call, an input is read again if the init has overwritten it.
+            let is_due = |input: &&&InputRead| match number {
+                0 => !seen.insert(input.name.clone()) && input.function == entry.function,
+                _ => seen.insert(input.name.clone()),
+            };
+            let stores = inputs.iter().filter(is_due).flat_map(|input| {
+                let places = self.places.get(&*input.name).into_iter().flatten();
+                places.map(|(object, offset, width)| {
+                    format!(
+                        "fpverify_store({object}, {offset}, {width}, {}); {}",
+                        bits(input.value),
+                        remark(self.failure, input)
+                    )
+                })
+            });
+            if number == 0 {
+                statements.extend(stores);
+            } else {
+                add(number - 1 - done, Vec::new());
+                add(1, stores.collect());
+                done = number;
+            }
+        }
+        add(run.call.max(1) - done, Vec::new());
+        for (times, stores) in rounds {
+            let round = stores.into_iter().chain([call.into()]);
+            if times == 1 {
+                statements.extend(round);
+            } else {
+                statements.push(format!(
+                    "for (unsigned long long left = {times}; left; left--) {{"
+                ));
+                statements.extend(
+                    round
+                        .map(|statement| format!("  {statement}"))
+                        .chain(["}".into()]),
+                );
+            }
+        }
+        statements
     }
 
     /// A type that is passed as `ty` is. For a record, a new one with its scalars in their places.

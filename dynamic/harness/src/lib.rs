@@ -4,6 +4,7 @@
 //! C file that feeds it the inputs, and [`confirm`] builds and runs the two.
 
 mod call;
+mod clauses;
 mod failure;
 mod recipe;
 mod run;

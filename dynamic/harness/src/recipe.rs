@@ -131,8 +131,12 @@ impl Recipe {
 
         let mut first_values = HashMap::new();
         let mut volatile = run.inputs.iter().filter(|input| failure.is_volatile(input));
-        let changes_volatile = volatile
-            .any(|input| *first_values.entry(&input.name).or_insert(input.value) != input.value);
+        let changes_volatile = volatile.any(|input| {
+            *first_values
+                .entry((&input.name, input.call))
+                .or_insert(input.value)
+                != input.value
+        });
         let is_hidden = |object: &Object| match object {
             Object::Global(id) if !failure.undefined.contains(id) => {
                 is_out_of_reach(program, program.globals[*id].variable.span, included)
@@ -264,6 +268,7 @@ fn is_out_of_reach(program: &Program, declaration: Span, included: Option<&PathB
 fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
     const UNDEFINED: &[&str] = &["runtime error:"];
     match check {
+        Check::Ensure => (None, &[ERROR_REACHED]),
         Check::Assertion | Check::DisabledAssertion | Check::ErrorCall => (
             Some("-finstrument-functions"),
             &[ERROR_REACHED, ": Assertion `"],
@@ -298,6 +303,7 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         Check::Termination => (None, &[ENDLESS]),
         Check::ErrorLabel
         | Check::LoopEntry
+        | Check::NextCall
         | Check::Format
         | Check::ArgumentType
         | Check::Comparison

@@ -3,10 +3,10 @@
 //! It includes no header, and gives the linker each outside name through an `__asm__` label, so
 //! that it clashes with no declaration when it is compiled together with a source file.
 
-use crate::call;
 use crate::failure::Failure;
 use crate::recipe::{ERROR_REACHED, Recipe, TRAPPED};
 use crate::spelling::{bits, comment, label, remark, spelling};
+use crate::{call, clauses};
 use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode};
 use fpverify_frontend::NONDET_MEMORY;
 use std::path::Path;
@@ -67,6 +67,8 @@ pub fn write(failure: &Failure, recipe: &Recipe, path: &Path) -> String {
         }
     }
     text += &conventions(program, recipe.included.is_some());
+
+    text += &clauses::functions(failure);
 
     let mut setup = Vec::new();
     match failure.rounding {

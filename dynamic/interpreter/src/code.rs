@@ -6,7 +6,7 @@
 use crate::memory::Cell;
 use crate::sprint::{Decoded, Kind};
 use fpverify_cfa::{
-    Access, Action, Body, FloatClass, FloatOp, Format, FunctionId, GlobalId, Id, IdVec,
+    Access, Action, Body, Check, FloatClass, FloatOp, Format, FunctionId, GlobalId, Id, IdVec,
     Instruction, Op, Operand, PointerOp, Sort, Span, Terminator, Transfer,
 };
 use rustc_hash::FxHashMap;
@@ -220,6 +220,10 @@ impl Selector<'_, '_> {
                 access(to, body.sort(value), kinds, &mut step)
             }
             Action::Choose { .. } => Kind::Choose,
+            Action::Check {
+                check: Check::NextCall,
+                ..
+            } => Kind::General,
             Action::Check { .. } if self.opaque => Kind::General,
             Action::Assume(_) | Action::Check { .. } => Kind::Require,
             _ => Kind::General,

@@ -49,6 +49,8 @@ pub struct Violation {
     pub span: Span,
     /// The calls in progress, the outermost first.
     pub stack: Vec<Frame>,
+    /// Which call of a repeated function it is, from 1; else 0.
+    pub call: u64,
     /// The inputs, in the order of reading, if they were [recorded](crate::Setup::record).
     pub inputs: Vec<InputRead>,
     /// The choices, in order, likewise.
@@ -70,6 +72,8 @@ pub struct InputRead {
     pub span: Span,
     /// The function that read it.
     pub function: FunctionId,
+    /// The [call](Violation::call) that it was read for.
+    pub call: u64,
 }
 
 /// An arbitrary value that a run used.

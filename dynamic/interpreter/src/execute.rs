@@ -119,8 +119,9 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                 let value = Value::new(sort, answer.bits());
                 self.answers += 1;
                 if self.setup.record {
-                    memory.charge(size_of::<(u32, FunctionId, Value)>() as u64)?;
-                    self.inputs.push((self.state.at as u32, function, value));
+                    memory.charge(size_of::<(u32, FunctionId, u64, Value)>() as u64)?;
+                    self.inputs
+                        .push((self.state.at as u32, function, self.call, value));
                 }
                 result = Some(value.bits().into());
             }
@@ -130,6 +131,10 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             }
             Action::Assume(_) if operands[0].low == 0 => return Err(Halt::AssumptionFailed),
             Action::Choose { .. } | Action::Assume(_) => {}
+            Action::Check {
+                check: Check::NextCall,
+                ..
+            } => self.call += 1,
             Action::Check { check, .. } => {
                 let site = self.site(*check, span);
                 self.reached.insert(site);

@@ -55,8 +55,10 @@ pub struct Machine<'p, O, A = Ieee> {
     pub(crate) state: State,
     /// How many calls of each function are in progress.
     pub(crate) depths: IdVec<FunctionId, u32>,
-    /// Each input, with the step and the function that read it.
-    pub(crate) inputs: Vec<(u32, FunctionId, Value)>,
+    /// Each input, with the step, the function and the call that read it.
+    pub(crate) inputs: Vec<(u32, FunctionId, u64, Value)>,
+    /// How many calls of a repeated function have begun.
+    pub(crate) call: u64,
     pub(crate) choices: Vec<ChoiceMade>,
     /// How many inputs and choices there have been.
     pub(crate) answers: u64,
@@ -94,6 +96,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
             state: State::new(task, setup.max_memory, Vec::new()),
             depths: vec![0; functions].into(),
             inputs: Vec::new(),
+            call: 0,
             choices: Vec::new(),
             answers: 0,
             reached: FxHashSet::default(),
@@ -119,7 +122,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
         );
         self.inputs.clear();
         self.choices.clear();
-        (self.answers, self.steps) = (0, 0);
+        (self.answers, self.steps, self.call) = (0, 0, 0);
         self.start();
     }
 
@@ -358,6 +361,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                         site,
                         span,
                         stack: stack(),
+                        call: self.call,
                         inputs: self.inputs_read(),
                         choices: self.choices.clone(),
                         saw_address: self.state.memory.shown_address,
@@ -370,7 +374,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
     }
 
     fn inputs_read(&self) -> Vec<InputRead> {
-        let describe = |&(step, function, value): &(u32, FunctionId, Value)| {
+        let describe = |&(step, function, call, value): &(u32, FunctionId, u64, Value)| {
             let Origin::Instruction(instruction) = self.code.origins[step as usize] else {
                 return None;
             };
@@ -383,6 +387,7 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
                 value,
                 span: instruction.span,
                 function,
+                call,
             })
         };
         self.inputs.iter().filter_map(describe).collect()

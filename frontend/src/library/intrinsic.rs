@@ -173,7 +173,9 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__ESBMC_assert" => {
             (Intrinsic::Assert, ANY)
         }
-        "__VERIFIER_assume" | "__CPROVER_assume" | "__ESBMC_assume" => (Intrinsic::Assume, ANY),
+        "__VERIFIER_assume" | "__CPROVER_assume" | "__ESBMC_assume" | "__fpverify_assume" => {
+            (Intrinsic::Assume, ANY)
+        }
         _ if reports_assertion(name) => (Intrinsic::Fail(Check::Assertion), ANY),
         _ if is_error_function(name) => (Intrinsic::Fail(Check::ErrorCall), ANY),
         "__builtin_unreachable" => (Intrinsic::Fail(Check::Unreachable), ANY),
@@ -212,6 +214,7 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_is_known" => (Intrinsic::IsKnown, "unsigned char f(unsigned long long)"),
         "__fpverify_require_output" => (Intrinsic::Require(Check::Output), "void f(_Bool)"),
         "__fpverify_rare_stream" => (Intrinsic::Unsupported("this use of a stream"), ANY),
+        "__fpverify_ensure" => (Intrinsic::Require(Check::Ensure), "void f(_Bool)"),
         "__fpverify_require_fit" => (Intrinsic::Require(Check::Cast), "void f(_Bool)"),
         "__fpverify_require_bits" => (Intrinsic::Require(Check::ZerosOfZero), "void f(_Bool)"),
         "__fpverify_require_pointer" => (

@@ -249,7 +249,7 @@ fn compile(name: &str, shows: Shows, tree: &mut Tree, sources: &mut Sources) -> 
     parse::parse(
         text::plain_unit(&sources[file].text, file)?,
         Dialect::of(tree.types.target),
-        None,
+        &Default::default(),
         tree,
     )
     .map(drop)

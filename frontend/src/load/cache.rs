@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 /// The compile commands, the compilers' answers and the preprocessed files of one project.
 ///
 /// Compilations may share it while the files stay as they are, if their [`Options`](crate::Options)
-/// differ at most in `entry`, `also_needed`, `way`, `error_label` and `jobs`.
+/// differ at most in `entry`, `clauses`, `also_needed`, `way`, `error_label` and `jobs`.
 #[derive(Default)]
 pub struct Cache {
     pub(super) toolchains: Toolchains,

@@ -177,9 +177,15 @@ impl Project<'_> {
             Vec::new()
         };
         let mut asked = FxHashSet::default();
+        let clauses: Vec<_> = options
+            .clauses
+            .iter()
+            .map(fpverify_cfa::Clause::symbol)
+            .collect();
         let roots: Vec<&str> = options
             .also_needed
             .iter()
+            .chain(&clauses)
             .map(String::as_str)
             .chain([self.entry()])
             .collect();

@@ -4,7 +4,7 @@ use super::cache::{Cache, Origin, Preprocessed, Shared};
 use crate::commands::{Database, Flags, Knowledge, Recipe};
 use crate::tree::Tree;
 use crate::{Error, Options, parse, pipeline, text};
-use fpverify_cfa::{Library, SourceFile, Sources};
+use fpverify_cfa::{Clause, Library, SourceFile, Sources};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -117,12 +117,25 @@ impl Session<'_> {
         if all.library == Library::Unknown {
             all.library = own.library;
         }
-        let label = self.options.error_label.as_deref();
+        let Options { entry, clauses, .. } = self.options;
+        // Several files can have an inline definition.
+        let is_due = |clause: &Clause| {
+            let (name, symbols) = (clause.symbol(), &loaded.tree.symbols);
+            entry
+                .as_ref()
+                .is_some_and(|entry| unit.outline().defines(entry))
+                && symbols.iter().all(|it| it.name != name)
+        };
+        let clauses = match clauses.first().is_some_and(is_due) {
+            true => text::expand_clauses(&unit.expanded, clauses, &unit.recipe, &self.cache.shelf)?,
+            false => Vec::new(),
+        };
         let build = text::with_tokens(
             &unit.expanded,
+            &clauses,
             unit.recipe.dialect,
             &mut loaded.sources,
-            |unit, dialect| parse::parse(unit, dialect, label, &mut loaded.tree),
+            |unit, dialect| parse::parse(unit, dialect, self.options, &mut loaded.tree),
         )?;
         let all = &mut loaded.tree.types.target.build;
         *all = if loaded.units.is_empty() {

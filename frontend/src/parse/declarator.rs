@@ -17,7 +17,7 @@ pub(super) struct Declarator<'a> {
     pub parameters: Option<Parameters<'a>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Parameters<'a> {
     pub list: Vec<Parameter<'a>>,
     /// The assignments of their variable array lengths.
@@ -28,6 +28,7 @@ pub(super) struct Parameters<'a> {
     pub is_stated: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Parameter<'a> {
     pub name: Option<&'a Token<'a>>,
     pub local: LocalId,

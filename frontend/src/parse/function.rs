@@ -1,5 +1,6 @@
 //! Function definitions, and what their statements share.
 
+use super::clause::Subject;
 use super::declarator::{Declarator, Parameter, Parameters};
 use super::lifetime::Lifetimes;
 use super::specifier::{Specifiers, StorageClass};
@@ -92,7 +93,38 @@ impl<'a> Parser<'a> {
         }
         self.check_parameters(name, &prototype, &parameters)?;
         let ty = self.intern(Kind::Function(prototype.clone()));
+        if self
+            .entry
+            .is_some_and(|entry| entry.as_bytes() == name.text)
+        {
+            let (prototype, parameters) = (prototype.clone(), parameters.clone());
+            self.subject = Some(Subject {
+                name,
+                prototype,
+                parameters,
+            });
+        }
+        let definition = Definition::Function(Box::new(
+            self.function_body(name, ty, prototype, parameters)?,
+        ));
+        self.tree.symbols[id].is_root |= !name.in_system_header;
+        let is_shared_inline = specifiers.is_inline && specifiers.storage != StorageClass::Static;
+        self.define(
+            id,
+            name,
+            ty,
+            definition,
+            is_shared_inline || declarator.attributes.weak,
+        )
+    }
 
+    pub(super) fn function_body(
+        &mut self,
+        name: &'a Token<'a>,
+        ty: Type,
+        prototype: Rc<Prototype>,
+        mut parameters: Parameters<'a>,
+    ) -> Parsed<FunctionDefinition> {
         self.function = Some(FunctionContext {
             name,
             prototype,
@@ -130,7 +162,7 @@ impl<'a> Parser<'a> {
             );
         }
 
-        let definition = Definition::Function(Box::new(FunctionDefinition {
+        Ok(FunctionDefinition {
             ty,
             shapes: parameters.shapes,
             parameters: parameters
@@ -141,16 +173,7 @@ impl<'a> Parser<'a> {
             statements: context.statements,
             end,
             wrapping: self.dialect.wrapping,
-        }));
-        self.tree.symbols[id].is_root |= !name.in_system_header;
-        let is_shared_inline = specifiers.is_inline && specifiers.storage != StorageClass::Static;
-        self.define(
-            id,
-            name,
-            ty,
-            definition,
-            is_shared_inline || declarator.attributes.weak,
-        )
+        })
     }
 
     fn check_parameters(

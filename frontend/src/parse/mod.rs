@@ -9,6 +9,7 @@ mod atomic;
 mod attribute;
 mod builtin;
 mod call;
+mod clause;
 mod conversion;
 mod declaration;
 mod declarator;
@@ -32,6 +33,7 @@ pub(crate) use number::encode;
 
 pub(crate) use attribute::runs_outside_main;
 
+use crate::Options;
 use crate::commands::Dialect;
 use crate::error::Fault;
 use crate::text::{Packing, Token, TokenKind, Unit};
@@ -76,6 +78,9 @@ struct Parser<'a> {
     position: usize,
     dialect: Dialect,
     error_label: Option<&'a str>,
+    /// The function that clauses are about: its name, and its definition once that is seen.
+    entry: Option<&'a str>,
+    subject: Option<clause::Subject<'a>>,
     names: Scopes<'a, Meaning>,
     tags: Scopes<'a, Tag<'a>>,
     /// The symbols with internal linkage.
@@ -95,11 +100,17 @@ struct Parser<'a> {
 pub(crate) fn parse(
     unit: Unit,
     dialect: Dialect,
-    error_label: Option<&str>,
+    options: &Options,
     tree: &mut Tree,
 ) -> Parsed<fpverify_cfa::Build> {
+    let clauses = unit
+        .clauses
+        .iter()
+        .map(|(clause, tokens)| clause::ClauseBody::new(clause, tokens));
+    let clauses: Vec<_> = clauses.collect();
     let mut parser = Parser::new(&unit, dialect, tree);
-    parser.error_label = error_label;
+    parser.error_label = options.error_label.as_deref();
+    parser.entry = options.entry.as_deref().filter(|_| !clauses.is_empty());
     while parser.peek().kind != TokenKind::End {
         parser.external_declaration()?;
         if let Some(span) = parser.too_deep {
@@ -109,6 +120,11 @@ pub(crate) fn parse(
                 format!("this expression is deeper than the limit of {limit}"),
             );
         }
+    }
+    if let Some(subject) = parser.subject.take() {
+        clauses
+            .iter()
+            .try_for_each(|clause| parser.clause(clause, subject.clone()))?;
     }
     Ok(parser.dialect.build)
 }
@@ -126,6 +142,8 @@ impl<'a> Parser<'a> {
             position: 0,
             dialect,
             error_label: None,
+            entry: None,
+            subject: None,
             names: Scopes::default(),
             tags: Scopes::default(),
             internals: FxHashMap::default(),

@@ -1,5 +1,6 @@
 //! From the bytes of a file to its tokens, each with its place in the file that the user wrote.
 
+mod clauses;
 mod escape;
 mod file;
 mod lex;
@@ -7,6 +8,7 @@ mod pragma;
 mod preprocess;
 mod realign;
 
+pub(crate) use clauses::expand_clauses;
 pub(crate) use escape::unescape;
 pub(crate) use lex::Provenance;
 pub use lex::{Token, TokenKind, lex};
@@ -16,7 +18,7 @@ use crate::commands::{Dialect, Recipe};
 use crate::error::{Error, Fault};
 use crate::headers::Shelf;
 use file::{read, read_header};
-use fpverify_cfa::{FileId, SourceFile, Sources};
+use fpverify_cfa::{Clause, FileId, SourceFile, Sources};
 use memchr::memmem;
 use std::path::Path;
 
@@ -90,6 +92,7 @@ pub(crate) fn expand(
 /// as the pragmas leave it.
 pub(crate) fn with_tokens<T>(
     Expanded { file, output }: &Expanded,
+    clauses: &[clauses::ClauseText],
     dialect: Dialect,
     sources: &mut Sources,
     consume: impl FnOnce(Unit, Dialect) -> Result<T, Fault>,
@@ -100,8 +103,12 @@ pub(crate) fn with_tokens<T>(
         Some(output) => realign::realign(output, id, &written, sources)?,
         None => written,
     };
+    let clauses = clauses
+        .iter()
+        .map(|clause| clause.tokens(sources))
+        .collect::<Result<_, _>>()?;
     pragma::apply(tokens, dialect, is_final(&file.path))
-        .and_then(|(unit, dialect)| consume(unit, dialect))
+        .and_then(|(unit, dialect)| consume(Unit { clauses, ..unit }, dialect))
         .map_err(|fault| fault.locate(sources))
 }
 

@@ -112,7 +112,14 @@ pub(super) fn apply(
     if forbids_fusing {
         dialect.build.contraction = Contraction::Off;
     }
-    Ok((Unit { tokens, packing }, dialect))
+    Ok((
+        Unit {
+            tokens,
+            packing,
+            clauses: Vec::new(),
+        },
+        dialect,
+    ))
 }
 
 impl Pragmas {

@@ -46,7 +46,7 @@ pub fn render_search(result: &Search) -> String {
 
 fn worst(worst: &Worst) -> Vec<String> {
     let inputs = worst.inputs.iter().map(|input| {
-        let name = format!("{} {}", input.ty, input.name);
+        let name = format!("{} {}", input.ty, input.label());
         vec![
             name,
             format!("= {}", input.value.decimal),

@@ -132,10 +132,8 @@ fn counterexample(run: &Counterexample) -> Vec<String> {
         let exact = value.bits.as_ref().unwrap_or(&value.hex);
         vec![name, format!("= {}", value.decimal), format!("({exact})")]
     };
-    let inputs = run
-        .inputs
-        .iter()
-        .map(|input| row(format!("{} {}", input.ty, input.name), &input.value));
+    let inputs = run.rows().into_iter();
+    let inputs = inputs.map(|it| row(format!("{} {}", it.input.ty, it.label()), &it.input.value));
     let choices = run.choices.iter().map(|choice| {
         row(
             format!("{} at {}", choice.reason, choice.place),

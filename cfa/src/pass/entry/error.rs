@@ -46,4 +46,23 @@ pub enum EntryError {
         "--stub {0}: the program declares no such function, or it is built in, and no input has this name"
     )]
     NothingToStub(String),
+    #[error("{0} needs a --function that one of the files defines")]
+    NoClause(&'static str),
+    #[error("--repeat takes `forever`, or a number from 1 to {}", u32::MAX)]
+    BadRepeat,
+    #[error(
+        "this command follows each call, so --repeat must be a number, and the calls can have at most {MAX_INPUTS} inputs in all"
+    )]
+    TooManyCalls,
+    #[error(
+        "`{0}` has a range, but --init replaces a pointer on the way to it; give the range to what \
+         that points to afterwards"
+    )]
+    CutOff(String),
+    #[error(
+        "--init names `{0}`, which is no global and no pointer parameter; give it a --range to make it an input"
+    )]
+    UnrangedSetting(String),
+    #[error("--init passes the input `{0}` as two different types")]
+    SettingTypes(String),
 }

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::error::EntryError;
 use super::sharing::Sharing;
-use super::spec::{InputSpec, Length};
+use super::spec::{InputSpec, Length, Lookup};
 use crate::pass::emit::truth;
 use crate::pass::external::stop_at_unknown_sizes;
 use crate::pass::flow::Flow;
@@ -66,6 +66,7 @@ impl Scope {
         };
         let mut library = spec.not_inputs.clone();
         library.sort_unstable();
+        let lookup = Lookup::new(spec);
         let origin = |id: GlobalId| {
             let global = &program.globals[id];
             let (name, is_renewed) = (
@@ -73,12 +74,7 @@ impl Scope {
                 sharing.is_wholly_volatile(Operand::Global(id)),
             );
             let path = [Part::Name(name.clone())];
-            let mut paths = spec
-                .ranges
-                .iter()
-                .map(|it| &it.path)
-                .chain(spec.lengths.iter().map(|it| &it.0));
-            let has_range = paths.any(|it| it.strip(&path).is_some() || it.is_within(&path))
+            let has_range = (lookup.covers(&path) || lookup.within(&path).next().is_some())
                 && parameters.iter().all(|parameter| parameter.name != *name);
             match () {
                 () if global.size == 0 => Origin::Fixed,
@@ -86,7 +82,7 @@ impl Scope {
                 () if is_renewed && !sharing.private.contains(&id) => Origin::Fixed,
                 () if global.initializers.is_none() => Origin::Undefined,
                 () if global.read_only || library.binary_search(&id).is_ok() => Origin::Fixed,
-                () if changeable.contains(&id) && !spec.initial_state => Origin::State,
+                () if changeable.contains(&id) && !spec.starts_afresh() => Origin::State,
                 () if moment == Moment::Start => Origin::Fixed,
                 () if has_range => Origin::Ranged,
                 () if changeable.contains(&id) => Origin::Initial,

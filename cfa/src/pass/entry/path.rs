@@ -2,6 +2,7 @@
 
 use super::error::EntryError;
 use crate::pass::parts::Part;
+use rustc_hash::FxHashMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -102,4 +103,76 @@ impl InputPath {
     pub(super) fn specificity(&self) -> usize {
         self.parts.iter().flatten().count()
     }
+}
+
+/// Many paths as a trie, so that finding those of a place does not take a look at each.
+pub(super) struct PathIndex {
+    nodes: Vec<Node>,
+    edges: FxHashMap<(usize, Option<Part>), usize>,
+}
+
+/// The positions of the paths that start alike: those that end here, and those that go on.
+#[derive(Default)]
+struct Node {
+    ending: Vec<usize>,
+    by_name: Vec<usize>,
+    by_index: Vec<usize>,
+}
+
+impl PathIndex {
+    pub fn new<'a>(paths: impl Iterator<Item = &'a InputPath>) -> Self {
+        let (mut nodes, mut edges) = (vec![Node::default()], FxHashMap::default());
+        for (position, path) in paths.enumerate() {
+            let mut at = 0;
+            for part in &path.parts {
+                match part {
+                    Some(Part::Name(_)) => nodes[at].by_name.push(position),
+                    _ => nodes[at].by_index.push(position),
+                }
+                at = *edges.entry((at, part.clone())).or_insert(nodes.len());
+                nodes.resize_with(nodes.len().max(at + 1), Node::default);
+            }
+            nodes[at].ending.push(position);
+        }
+        Self { nodes, edges }
+    }
+
+    /// The paths that [name](InputPath::strip) `place` or what contains it, and those that are
+    /// [within](InputPath::is_within) it.
+    pub fn find(&self, place: &[Part]) -> (Vec<usize>, impl Iterator<Item = usize> + use<'_>) {
+        // Each node comes with whether an index has been passed over, which only a name can follow.
+        let (mut covering, mut open) = (Vec::new(), vec![(0, false)]);
+        for part in place {
+            let is_index = matches!(part, Part::Index(_));
+            for (at, has_passed) in std::mem::take(&mut open) {
+                let labels = [Some(Some(part.clone())), is_index.then_some(None)];
+                let labels = labels
+                    .into_iter()
+                    .flatten()
+                    .filter(|_| !(is_index && has_passed));
+                for &next in labels.filter_map(|label| self.edges.get(&(at, label))) {
+                    covering.extend(&self.nodes[next].ending);
+                    open.push((next, false));
+                }
+                open.extend(is_index.then_some((at, true)));
+            }
+        }
+        let within = open.into_iter().flat_map(|(at, has_passed)| {
+            let Node {
+                by_name, by_index, ..
+            } = &self.nodes[at];
+            by_name
+                .iter()
+                .chain(if has_passed { &[][..] } else { by_index })
+        });
+        (covering, within.copied())
+    }
+}
+
+/// A name with `[]` for each index.
+pub fn without_indices(name: &str) -> String {
+    let pieces = name
+        .split('[')
+        .map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
+    pieces.collect::<Vec<_>>().join("[")
 }

@@ -1,12 +1,12 @@
 //! What the user says about the inputs of a function.
 
 use super::error::EntryError;
-use super::path::InputPath;
+use super::path::{InputPath, PathIndex};
 use crate::pass::emit::{Emitter, constant, truth};
 use crate::pass::parts::Part;
 use crate::{
-    Action, CType, FloatClass, FloatOp, Format, GlobalId, Op, Operand, RoundingMode, Sort, Value,
-    eval,
+    Action, CType, Clause, ClauseKind, FloatClass, FloatOp, Format, GlobalId, Op, Operand,
+    RoundingMode, Sort, Value, eval,
 };
 
 /// The ranges and lengths of a function's inputs.
@@ -26,6 +26,44 @@ pub struct InputSpec {
     pub not_inputs: Vec<GlobalId>,
     /// The integers of the C library that an earlier call may have changed, and what to call them.
     pub library_state: Vec<(GlobalId, &'static str)>,
+    /// What is run before the first call, and what holds around each.
+    pub clauses: Vec<Clause>,
+    /// How often the function is called, if not just once.
+    pub repeat: Option<Repeat>,
+    /// Whether the calls are written one after another, instead of as a loop.
+    pub is_unrolled: bool,
+}
+
+impl InputSpec {
+    /// Whether there is a clause of this kind.
+    pub fn has(&self, kind: ClauseKind) -> bool {
+        self.clauses.iter().any(|clause| clause.kind == kind)
+    }
+
+    pub(super) fn starts_afresh(&self) -> bool {
+        self.initial_state || self.has(ClauseKind::Init)
+    }
+}
+
+/// A number of calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeat {
+    /// This many, which is not 0.
+    Times(u32),
+    /// With no end.
+    Forever,
+}
+
+impl std::str::FromStr for Repeat {
+    type Err = EntryError;
+
+    fn from_str(text: &str) -> Result<Self, EntryError> {
+        match (text.trim(), text.trim().parse()) {
+            ("forever", _) => Ok(Self::Forever),
+            (_, Ok(times @ 1..)) => Ok(Self::Times(times)),
+            _ => Err(EntryError::BadRepeat),
+        }
+    }
 }
 
 impl InputSpec {
@@ -202,14 +240,18 @@ impl Values {
 /// Finds the range and the length of each input, and notices those that apply to none.
 pub(super) struct Lookup<'a> {
     pub spec: &'a InputSpec,
+    /// The paths of the ranges, and after them those of the lengths.
+    index: PathIndex,
     used_ranges: Vec<bool>,
     used_lengths: Vec<bool>,
 }
 
 impl<'a> Lookup<'a> {
     pub fn new(spec: &'a InputSpec) -> Self {
+        let ranges = spec.ranges.iter().map(|range| &range.path);
         Self {
             spec,
+            index: PathIndex::new(ranges.chain(spec.lengths.iter().map(|(path, _)| path))),
             used_ranges: spec
                 .ranges
                 .iter()
@@ -223,10 +265,22 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    /// Every path that has a range or a length.
-    pub fn paths(&self) -> impl Iterator<Item = &'a InputPath> + use<'a> {
-        let ranges = self.spec.ranges.iter().map(|range| &range.path);
-        ranges.chain(self.spec.lengths.iter().map(|(path, _)| path))
+    /// Whether a range or a length names a place, or what contains it.
+    pub fn covers(&self, place: &[Part]) -> bool {
+        !self.index.find(place).0.is_empty()
+    }
+
+    /// The paths of the ranges and lengths that name something inside a place, or behind it.
+    pub fn within(&self, place: &[Part]) -> impl Iterator<Item = &'a InputPath> {
+        let InputSpec {
+            ranges, lengths, ..
+        } = self.spec;
+        let path = |at: usize| {
+            ranges
+                .get(at)
+                .map_or_else(|| &lengths[at - ranges.len()].0, |it| &it.path)
+        };
+        self.index.find(place).1.map(path)
     }
 
     /// Those of them that have been used so far.
@@ -243,21 +297,30 @@ impl<'a> Lookup<'a> {
     /// The range of a number, which in a union has several names.
     pub fn range(&mut self, names: &[&[Part]]) -> Result<Option<&'a Range>, EntryError> {
         let ranges = &self.spec.ranges;
-        let meanings = ranges
-            .iter()
-            .map(|it| (&it.path, (it.low, it.high, it.sign, it.is_any)));
-        let applies = |path: &InputPath| names.iter().any(|name| path.strip(name).is_some());
-        let found = most_specific("--range", meanings, &mut self.used_ranges, applies)?;
+        let applying = names.iter().flat_map(|name| self.index.find(name).0);
+        let meanings = applying.filter_map(|at| {
+            let it = ranges.get(at)?;
+            Some((at, (&it.path, (it.low, it.high, it.sign, it.is_any))))
+        });
+        let found = most_specific("--range", meanings.collect(), &mut self.used_ranges)?;
         Ok(found.map(|at| &ranges[at]))
     }
 
     /// The length of a pointer.
     pub fn length(&mut self, name: &[Part]) -> Result<Option<&'a Length>, EntryError> {
         let lengths = &self.spec.lengths;
-        let meanings = lengths.iter().map(|(path, length)| (path, length));
-        let applies = |path: &InputPath| path.strip(name) == Some(&[]);
-        let found = most_specific("--length", meanings, &mut self.used_lengths, applies)?;
+        let meanings = self
+            .lengths_of(name)
+            .map(|at| (at, (&lengths[at].0, &lengths[at].1)));
+        let found = most_specific("--length", meanings.collect(), &mut self.used_lengths)?;
         Ok(found.map(|at| &lengths[at].1))
+    }
+
+    /// The positions of the lengths that name just this pointer.
+    pub fn lengths_of(&self, name: &[Part]) -> impl Iterator<Item = usize> {
+        let covering = self.index.find(name).0.into_iter();
+        let lengths = covering.filter_map(|at| at.checked_sub(self.spec.ranges.len()));
+        lengths.filter(move |&at| self.spec.lengths[at].0.strip(name) == Some(&[]))
     }
 
     /// Refuses an option that named nothing.
@@ -286,18 +349,13 @@ impl<'a> Lookup<'a> {
 }
 
 /// The position of the most specific of the options that apply; all of them count as used.
-fn most_specific<'p, T: PartialEq>(
+fn most_specific<T: PartialEq>(
     option: &'static str,
-    options: impl Iterator<Item = (&'p InputPath, T)>,
+    mut applying: Vec<(usize, (&InputPath, T))>,
     used: &mut [bool],
-    applies: impl Fn(&InputPath) -> bool,
 ) -> Result<Option<usize>, EntryError> {
-    let mut applying: Vec<_> = options
-        .enumerate()
-        .filter(|(_, (path, _))| applies(path))
-        .collect();
     applying.iter().for_each(|&(at, _)| used[at] = true);
-    applying.sort_by_key(|(_, (path, _))| std::cmp::Reverse(path.specificity()));
+    applying.sort_by_key(|(at, (path, _))| (std::cmp::Reverse(path.specificity()), *at));
     let Some(((at, (best, meaning)), others)) = applying.split_first() else {
         return Ok(None);
     };

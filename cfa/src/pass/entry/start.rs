@@ -3,14 +3,15 @@
 use super::builder::Builder;
 use super::error::EntryError;
 use super::globals::{Moment, Scope};
+use super::rounds::{Arguments, Routine};
 use super::spec::InputSpec;
 use super::supply::Entry;
 use super::usage::{is_used, true_type};
 use super::volatile::{self, Renewal};
 use crate::pass::emit::constant;
 use crate::{
-    Access, Action, Body, CType, Call, Function, FunctionId, Op, Operand, PointerOp, Program,
-    Signature, Sort, Transfer, TypeId, Variable,
+    Access, Action, Body, CType, Function, FunctionId, Op, Operand, PointerOp, Program, Signature,
+    Sort, Transfer, TypeId, Variable,
 };
 
 /// The one function of this name that the user defines.
@@ -90,7 +91,7 @@ pub fn start_in_main(program: &mut Program, spec: &InputSpec) -> Result<Entry, E
         arguments[2] = builder.opaque();
     }
     arguments.truncate(sorts.len());
-    call(&mut builder, main, arguments, None);
+    builder.call(main, arguments, None);
     finish(builder, &scope)
 }
 
@@ -148,7 +149,14 @@ pub fn start_in_function(
             (parameter.ty, is_retyped) = (ty, true);
         }
     }
-    let scope = Scope::new(program, &[callee], spec, Moment::Any, &parameters);
+    let routine = Routine::new(program, callee, &spec.clauses)?;
+    let scope = Scope::new(
+        program,
+        &routine.functions(),
+        spec,
+        Moment::Any,
+        &parameters,
+    );
 
     let mut registers = Default::default();
     let mut builder = Builder::new(program, callee, spec, &mut registers);
@@ -157,16 +165,28 @@ pub fn start_in_function(
         is_retyped,
         "a `void *` points to the type that the function takes it for",
     );
-    let mut arguments = Vec::from_iter(result_size.map(|size| builder.slot(size)));
-    arguments.extend(builder.parameters(&parameters, &shapes)?);
-    arguments.extend(variadic.then(|| builder.slot(0)));
+    let mut arguments = Arguments {
+        result: result_size.map(|size| builder.slot(size)),
+        sort: builder.program.types.sort(result),
+        declared: builder.parameters(&parameters, &shapes)?,
+        rest: variadic.then(|| builder.slot(0)),
+        copies: Vec::new(),
+    };
+    // The function may change a record that it is passed, which is wanted again afterwards.
+    let is_reused = spec.repeat.is_some() || !spec.clauses.is_empty();
+    for (at, parameter) in parameters.iter().enumerate() {
+        if is_reused && is_aggregate(builder.program, parameter.ty) {
+            let size = builder.program.types.size(parameter.ty);
+            arguments.copies.push((at, builder.slot(size), size));
+        }
+    }
     scope.fill(&mut builder)?;
     for &(global, name) in &spec.library_state {
-        if scope.has(global) && !spec.initial_state {
+        if scope.has(global) && !spec.starts_afresh() {
             builder.library_global(global, name)?;
         }
     }
-    call(&mut builder, callee, arguments, None);
+    routine.write(&mut builder, arguments)?;
     finish(builder, &scope)
 }
 
@@ -186,26 +206,6 @@ fn look_ahead(builder: &mut Builder, scope: &Scope) {
         }
     }
     builder.readings = scope.sharing.reads_through_pointers.then(Default::default);
-}
-
-fn call(
-    builder: &mut Builder,
-    callee: FunctionId,
-    arguments: Vec<Operand>,
-    dest: Option<crate::RegisterId>,
-) {
-    let Function {
-        signature, span, ..
-    } = builder.program.functions[callee];
-    builder.out.span = span;
-    let (callee, packed) = (Operand::Function(callee), Vec::new());
-    builder.out.push(Action::Call(Box::new(Call {
-        dest,
-        callee,
-        arguments,
-        signature,
-        packed,
-    })));
 }
 
 fn finish(mut builder: Builder, scope: &Scope) -> Result<Entry, EntryError> {

@@ -13,6 +13,8 @@ pub struct Entry {
     pub callee: FunctionId,
     /// An argument for each declared parameter. That of a record is the object with its value.
     pub arguments: Vec<Content>,
+    /// The inputs that the init names: what it calls each, and the input's own name.
+    pub settings: Vec<(String, String)>,
     /// The objects that are filled before the call.
     pub objects: Vec<Object>,
     /// What they are filled with.

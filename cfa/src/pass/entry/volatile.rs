@@ -5,6 +5,7 @@
 
 use super::builder::Builder;
 use super::error::EntryError;
+use super::path::without_indices;
 use super::reading::{Reading, bare_type};
 use super::sharing::Sharing;
 use super::spec::Values;
@@ -39,13 +40,12 @@ enum Home {
 /// Lists the sources, once the builder has filled all that it will.
 pub(super) fn sources(builder: &mut Builder, sharing: &Sharing) -> Result<Vec<Source>, EntryError> {
     let mut sources = Vec::new();
+    let filled: FxHashMap<_, _> = builder.addresses.iter().copied().zip(0..).collect();
     for &global in &sharing.changing {
-        let own = Object::Global(global);
-        let known = builder
-            .entry
-            .objects
-            .iter()
-            .position(|object| *object == own);
+        let (own, known) = (
+            Object::Global(global),
+            filled.get(&Operand::Global(global)).copied(),
+        );
         sources.push(Source {
             name: builder.program.globals[global].variable.name.clone(),
             home: Home::Global(global),
@@ -319,14 +319,6 @@ impl Source {
         cases.push(case(Vec::new(), Some(Reading { values, ..rest })));
         cases
     }
-}
-
-/// A name with `[]` for each index.
-fn without_indices(name: &str) -> String {
-    let pieces = name
-        .split('[')
-        .map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
-    pieces.collect::<Vec<_>>().join("[")
 }
 
 /// Writes one block anew, as several.

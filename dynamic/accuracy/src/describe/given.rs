@@ -3,6 +3,7 @@
 use crate::subject::{self, Subject};
 use fpverify_cfa::axis::Key;
 use fpverify_report::Input;
+use std::num::NonZero;
 
 /// Some of the inputs at a point.
 pub(super) fn inputs(
@@ -11,8 +12,17 @@ pub(super) fn inputs(
     positions: impl Iterator<Item = usize>,
 ) -> Vec<Input> {
     let describe = |at: usize| {
-        let subject::Input { name, ty, axis, .. } = &subject.inputs[at];
-        Input::new(&subject.program, name, *ty, axis.value(point[at]))
+        let subject::Input {
+            name,
+            ty,
+            axis,
+            call,
+            ..
+        } = &subject.inputs[at];
+        Input {
+            call: NonZero::new(*call),
+            ..Input::new(&subject.program, name, *ty, axis.value(point[at]))
+        }
     };
     positions.map(describe).collect()
 }

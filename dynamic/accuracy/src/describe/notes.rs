@@ -210,7 +210,7 @@ fn skipped(subject: &Subject, goal: &Goal, skipped: &Skipped) -> Diagnostic {
     );
     let given = given
         .iter()
-        .map(|input| format!("{} = {}", input.name, input.value.decimal));
+        .map(|input| format!("{} = {}", input.label(), input.value.decimal));
     let mut example = given.collect::<Vec<_>>().join(", ");
     example += if subject.inputs.len() > MAX_INPUTS {
         ", ..."

@@ -3,7 +3,7 @@
 //! Sampling can miss a NaN, an infinity or a failed check that only a sliver of the domain has.
 
 use super::code::compute;
-use super::{Role, Subject, key};
+use super::{Role, Subject};
 use fpverify_cfa::axis::Key;
 use fpverify_cfa::{
     Action, Body, Check, FloatClass, Instruction, Op, Operand, Program, RegisterId, Sort, Task,
@@ -55,7 +55,11 @@ impl Subject {
     /// The point of a run that read these values first.
     pub fn point(&self, values: impl IntoIterator<Item = Value>) -> Option<Vec<Key>> {
         let pairs = self.inputs.iter().zip(values);
-        let keys = pairs.map(|(input, value)| input.axis.clamp(key(value, input.axis.low < 0)));
+        let keys = pairs.map(|(input, value)| {
+            input
+                .axis
+                .clamp(fpverify_cfa::axis::key(value, input.axis.low < 0))
+        });
         Some(keys.collect()).filter(|point: &Vec<_>| point.len() == self.inputs.len())
     }
 }

@@ -14,8 +14,8 @@ use crate::Skip;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::pass::{self, Content, Entry};
 use fpverify_cfa::{
-    Action, Body, BuildChoice, CType, Function, FunctionId, Indeterminate, Instruction, Operand,
-    Program, Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
+    Action, Body, BuildChoice, CType, Check, Function, FunctionId, Indeterminate, Instruction,
+    Operand, Program, Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
 };
 use fpverify_interpreter::{Ending, Machine, Oracle, Origin, Setup, Step, user_span};
 use rustc_hash::FxHashMap;
@@ -27,6 +27,8 @@ pub struct Input {
     pub name: Box<str>,
     /// Its C type.
     pub ty: TypeId,
+    /// The call of a repeated function that it is for, from 1; else 0.
+    pub call: u64,
     /// Its values.
     pub axis: Axis,
     pub(crate) kind: Kind,
@@ -133,7 +135,7 @@ impl Subject {
         subject.fetch_outputs(&mut body, entry.callee, study.outputs)?;
         if let Some(reference) = study.reference {
             let function = Function {
-                body: Some(reference.entry(&subject.program, &body)?),
+                body: Some(reference.entry(&subject.program, &body, entry.callee)?),
                 ..subject.program.functions[entry.function].clone()
             };
             subject.reference = Some(subject.program.functions.push(function));
@@ -178,14 +180,16 @@ impl Subject {
         let mut kinds: FxHashMap<_, _> = switches.map(|name| (name, Kind::Switch)).collect();
         kinds.extend(named.map(|name| (name, Kind::Named)));
         let (mut blocks, mut reads) = (std::mem::take(&mut body.blocks), Vec::new());
+        let mut call = 0;
         for instruction in blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+            call += u64::from(starts_call(&instruction.action));
             let Action::Input { dest, name, ty } = instruction.action.clone() else {
                 continue;
             };
             let sort = body.registers[dest].sort;
             let (read, span) = (body.temporary(sort), instruction.span);
             let signed = matches!(self.program.types[ty], CType::Int { signed: true, .. });
-            let axis = axis(sort, signed, bounds.get(&*name).copied());
+            let axis = Axis::of_input(sort, signed, bounds.get(&*name).copied());
             let position = self.inputs.len();
             self.roles.insert(read, Role::Reads(position));
             self.roles.insert(dest, Role::Passes(position));
@@ -201,6 +205,7 @@ impl Subject {
             self.inputs.push(Input {
                 name,
                 ty,
+                call,
                 axis,
                 kind,
             });
@@ -289,27 +294,12 @@ impl Oracle for Feed {
     }
 }
 
-/// The place of a value on its axis.
-fn key(value: Value, signed: bool) -> Key {
-    match value.sort() {
-        Sort::Float(_) => value.ordinal(),
-        _ if signed => value.signed(),
-        _ => value.bits().try_into().unwrap_or(Key::MAX),
-    }
-}
-
-/// The values between two ends or, with none, all the finite ones.
-fn axis(sort: Sort, signed: bool, ends: Option<[Value; 2]>) -> Axis {
-    let key = |value| key(value, signed);
-    let [low, high] = match (ends, sort) {
-        (Some(ends), _) => ends.map(key),
-        (None, Sort::Float(format)) => {
-            let largest = Value::infinity(format).ordinal() - 1;
-            [!largest, largest]
+fn starts_call(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Check {
+            check: Check::NextCall,
+            ..
         }
-        _ if signed => [!(sort.mask() >> 1), sort.mask() >> 1].map(|bits| bits as Key),
-        _ => [0, key(Value::new(sort, u128::MAX))],
-    };
-    // From +0 to -0 is a range, though not in the order of keys.
-    Axis::between(sort, low.min(high), low.max(high))
+    )
 }

@@ -1,7 +1,7 @@
 //! Makes an entry fetch the floats that its call leaves.
 
 use super::code::{floats_in, signature_of};
-use super::{Kind, Misfit, Output, Role, Subject};
+use super::{Kind, Misfit, Output, Role, Subject, starts_call};
 use fpverify_cfa::{
     Access, Action, Block, BlockId, Body, FunctionId, Id, Instruction, Operand, RegisterId, Sort,
     Transfer,
@@ -54,6 +54,7 @@ impl Subject {
     }
 
     fn fetch_result(&mut self, body: &mut Body, callee: FunctionId) {
+        let is_callee = |it: &&mut Instruction| matches!(&it.action, Action::Call(call) if call.callee == Operand::Function(callee));
         let (types, callee) = (&self.program.types, &self.program.functions[callee]);
         let signature = signature_of(types, callee.signature);
         let is_scalar = types.sort(signature.result).is_some();
@@ -63,15 +64,16 @@ impl Subject {
         let Some(Instruction {
             action: Action::Call(call),
             span,
-        }) = instructions.last_mut()
+        }) = instructions.iter_mut().rfind(is_callee)
         else {
-            unreachable!("an entry ends in its call");
+            unreachable!("the last block has the last call");
         };
         let mut fetches = Vec::new();
         for (name, sort, bit_offset) in floats {
             let dest = self.output(body, sort, Output { name, filler: None });
             let action = if is_scalar {
-                let value = Operand::Register(*call.dest.insert(body.temporary(sort)));
+                let value =
+                    Operand::Register(*call.dest.get_or_insert_with(|| body.temporary(sort)));
                 Action::Assign { dest, value }
             } else {
                 let from = Access::at(call.arguments[0], bit_offset);
@@ -91,10 +93,14 @@ impl Subject {
         let again = |block: &mut BlockId| *block = BlockId::new(block.index() + count);
         let last = &mut body.blocks[BlockId::new(count - 1)];
         last.terminator.transfer = Transfer::Jump(BlockId::new(count));
+        let mut is_first = true;
         for mut block in blocks {
             for Instruction { action, span } in std::mem::take(&mut block.instructions) {
+                // What is stored again, after the init or for a call, has been seen.
+                is_first &= !starts_call(&action) && !matches!(action, Action::Call(_));
                 // A slot holds a record that is passed by value.
                 if let Action::Store { to: from, value } = action
+                    && is_first
                     && !matches!(from.address, Operand::Slot(_))
                     && let (Operand::Register(stored), sort @ Sort::Float(_)) =
                         (value, body.sort(&value))

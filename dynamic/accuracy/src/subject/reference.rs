@@ -26,8 +26,14 @@ impl Reference {
         found.map(|(_, op)| Self::Operation(op))
     }
 
-    /// A copy of an entry, with the same registers for its inputs and outputs, that calls this.
-    pub(super) fn entry(self, program: &Program, entry: &Body) -> Result<Body, Misfit> {
+    /// A copy of an entry, with the same registers for its inputs and outputs, that calls this in
+    /// place of `callee`.
+    pub(super) fn entry(
+        self,
+        program: &Program,
+        entry: &Body,
+        callee: FunctionId,
+    ) -> Result<Body, Misfit> {
         let mut body = entry.clone();
         for (block, content) in entry.blocks.entries() {
             let mut rewriter = Rewriter {
@@ -37,7 +43,9 @@ impl Reference {
             let mut instructions = Vec::new();
             for instruction in &content.instructions {
                 match &instruction.action {
-                    Action::Call(call) => rewriter.redirect(program, call, self)?,
+                    Action::Call(call) if call.callee == Operand::Function(callee) => {
+                        rewriter.redirect(program, call, self)?
+                    }
                     other => rewriter.actions.push(other.clone()),
                 }
                 let (actions, span) = (rewriter.actions.drain(..), instruction.span);

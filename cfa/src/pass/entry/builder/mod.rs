@@ -8,4 +8,4 @@ mod state;
 mod union;
 mod variable;
 
-pub(super) use state::Builder;
+pub(super) use state::{Builder, Fill, Place};

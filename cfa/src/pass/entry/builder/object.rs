@@ -1,6 +1,6 @@
 //! Objects as inputs, part by part.
 
-use super::state::{Builder, Place};
+use super::state::{Builder, Fill, Place};
 use crate::pass::entry::error::{EntryError, MAX_DEPTH, MAX_INPUTS};
 use crate::pass::entry::supply::{Content, Object, Write};
 use crate::pass::parts::{Part, elements};
@@ -9,6 +9,7 @@ use crate::{Action, CType, Operand, Sort, TypeId, View};
 impl Builder<'_> {
     pub fn object(&mut self, object: Object, address: Operand) -> Place {
         self.entry.objects.push(object);
+        self.addresses.push(address);
         Place {
             object: self.entry.objects.len() - 1,
             access: address.into(),
@@ -87,11 +88,8 @@ impl Builder<'_> {
         }
         let only_ranged = self.only_ranged;
         if only_ranged {
-            let is_covered = self
-                .lookup
-                .paths()
-                .any(|path| path.strip(&self.path).is_some());
-            if !is_covered && !self.lookup.paths().any(|path| path.is_within(&self.path)) {
+            let is_covered = self.lookup.covers(&self.path);
+            if !is_covered && self.lookup.within(&self.path).next().is_none() {
                 return Ok(());
             }
             // What lies behind a new pointer, or shares a union, has no value to keep.
@@ -148,6 +146,15 @@ impl Builder<'_> {
                 let reading = self.reading(ty, sort, &aliases.unwrap_or_default())?;
                 let number = self.number(&reading);
                 self.store(place, number, None);
+                if let Some(fills) = &mut self.fills {
+                    let (reading, guard) = (reading.clone(), self.guards.last().copied());
+                    fills.push(Fill {
+                        place,
+                        reading,
+                        span: self.out.span,
+                        guard,
+                    });
+                }
                 if let Some(readings) = &mut self.readings {
                     readings
                         .entry(object)

@@ -52,9 +52,8 @@ impl Builder<'_> {
 
     /// Whether the pointer here is part of a defined global, and has been given no length.
     pub(super) fn may_be_initial(&self, place: Place) -> bool {
-        let mut paths = self.lookup.spec.lengths.iter().map(|(path, _)| path);
         matches!(place.access.address, Operand::Global(id) if self.program.globals[id].initializers.is_some())
-            && !paths.any(|path| path.strip(&self.path) == Some(&[]))
+            && self.lookup.lengths_of(&self.path).next().is_none()
     }
 
     /// Lets an input choose whether a pointer is made up. The program's first run has the initial
@@ -165,6 +164,7 @@ impl Builder<'_> {
             self.out.push(Action::Store { to, value: address });
             self.allocations.push((place.object, cell, name.clone()));
         }
+        self.element_types.push((address, pointee));
         self.pointees.push(pointee);
         if is_single {
             self.entry.single_elements.push(name);

@@ -10,7 +10,7 @@ use crate::{CType, Operand, Sort, TypeId, Value};
 
 impl Builder<'_> {
     /// How to read the current number, which may have other names too.
-    pub(super) fn reading(
+    pub fn reading(
         &mut self,
         ty: TypeId,
         sort: Sort,
@@ -36,7 +36,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn number(&mut self, reading: &Reading) -> (Operand, Content) {
+    pub fn number(&mut self, reading: &Reading) -> (Operand, Content) {
         let (value, name) = (
             reading.read(&mut self.out, &self.program.types),
             &reading.name,

@@ -1,15 +1,17 @@
 //! The body that is being written, and what is known of its inputs so far.
 
-use crate::pass::emit::Emitter;
+use crate::pass::emit::{Emitter, truth};
 use crate::pass::entry::reading::Reading;
 use crate::pass::entry::spec::{InputSpec, Lookup};
 use crate::pass::entry::supply::Entry;
 use crate::pass::parts::Part;
 use crate::{
-    Access, Block, BlockId, Body, FunctionId, GlobalId, Id, IdVec, Operand, Program, Register,
-    RegisterId, Slot, Terminator, Transfer, TypeId, Value,
+    Access, Action, Block, BlockId, Body, Call, ClauseKind, Function, FunctionId, GlobalId, Id,
+    IdVec, Instruction, Operand, Program, Register, RegisterId, Slot, Sort, Span, Terminator,
+    Transfer, TypeId, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// A place in one of the entry's objects.
 #[derive(Clone, Copy)]
@@ -23,6 +25,16 @@ impl Place {
         self.access.bit_offset += bits;
         self
     }
+}
+
+/// A number that was put in an object, and may have to be again.
+#[derive(Clone)]
+pub(in crate::pass::entry) struct Fill {
+    pub place: Place,
+    pub reading: Reading,
+    pub span: Span,
+    /// The condition on which it was, if there is one.
+    pub guard: Option<Operand>,
 }
 
 /// An integer input whose range has no negative number.
@@ -53,6 +65,16 @@ pub(in crate::pass::entry) struct Builder<'a> {
     pub shows_addresses: bool,
     /// The greatest alignment that an access after a cast needs.
     pub needed_alignment: u64,
+    /// The numbers in objects, if there is an init or more than one call.
+    pub fills: Option<Vec<Fill>>,
+    /// The parameters that are read for each call, by position.
+    pub fresh_parameters: Vec<(usize, Reading, Span)>,
+    /// The address of each of the entry's objects.
+    pub addresses: Vec<Operand>,
+    /// The arrays behind pointers, with the types of their elements.
+    pub element_types: Vec<(Operand, TypeId)>,
+    /// The conditions of the tests that are open.
+    pub(super) guards: Vec<Operand>,
     /// What is being filled, as parts and as C.
     pub(super) path: Vec<Part>,
     pub(super) name: String,
@@ -98,6 +120,11 @@ impl<'a> Builder<'a> {
             allocations: Vec::new(),
             shows_addresses: false,
             needed_alignment: 1,
+            fills: (spec.repeat.is_some() || spec.has(ClauseKind::Init)).then(Vec::new),
+            fresh_parameters: Vec::new(),
+            addresses: Vec::new(),
+            element_types: Vec::new(),
+            guards: Vec::new(),
             path: Vec::new(),
             name: String::new(),
             aliases: FxHashMap::default(),
@@ -154,11 +181,13 @@ impl<'a> Builder<'a> {
 
     /// Makes what is written next depend on a condition, up to [`Self::skip_to_here`].
     pub fn test(&mut self, condition: Operand) -> (BlockId, Operand) {
+        self.guards.push(condition);
         (self.end_block(Transfer::Exit), condition)
     }
 
     /// Makes each test go on to what is written next if it fails.
     pub fn skip_to_here(&mut self, tests: Vec<(BlockId, Operand)>) {
+        self.guards.truncate(self.guards.len() - tests.len());
         if !tests.is_empty() {
             let otherwise = self.start_block();
             for (block, condition) in tests {
@@ -170,6 +199,57 @@ impl<'a> Builder<'a> {
                 };
             }
         }
+    }
+
+    pub fn call(&mut self, callee: FunctionId, arguments: Vec<Operand>, dest: Option<RegisterId>) {
+        let Function {
+            signature, span, ..
+        } = self.program.functions[callee];
+        self.out.span = span;
+        let (callee, packed) = (Operand::Function(callee), Vec::new());
+        self.out.push(Action::Call(Box::new(Call {
+            dest,
+            callee,
+            arguments,
+            signature,
+            packed,
+        })));
+    }
+
+    /// Makes truth values false, and pointers null, before anything else is done.
+    pub fn clear_at_start(&mut self, registers: BTreeSet<RegisterId>) {
+        let clear = |dest| {
+            let is_pointer = self.out.registers[dest].sort == Sort::Pointer;
+            let value = if is_pointer {
+                Operand::Null
+            } else {
+                truth(false)
+            };
+            Instruction {
+                action: Action::Assign { dest, value },
+                span: self.out.span,
+            }
+        };
+        let cleared: Vec<_> = registers.into_iter().map(clear).collect();
+        if let Some(first) = self.body.blocks.iter_mut().next() {
+            first.instructions.splice(..0, cleared);
+        }
+    }
+
+    pub fn body_so_far(&self) -> Body {
+        let mut body = Body {
+            registers: self.out.registers.clone(),
+            ..self.body.clone()
+        };
+        let terminator = Terminator {
+            transfer: Transfer::Exit,
+            span: self.out.span,
+        };
+        body.blocks.push(Block {
+            instructions: self.out.instructions.clone(),
+            terminator,
+        });
+        body
     }
 
     pub fn finish(mut self, transfer: Transfer) -> (&'a mut Program, Body, Entry) {

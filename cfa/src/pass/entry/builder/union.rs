@@ -70,11 +70,7 @@ impl Builder<'_> {
 
     fn members(&self, union: TypeId) -> Result<Vec<Member>, EntryError> {
         let types = &self.program.types;
-        let inner: Vec<_> = self
-            .lookup
-            .paths()
-            .filter(|path| path.is_within(&self.path))
-            .collect();
+        let inner: Vec<_> = self.lookup.within(&self.path).collect();
         let member = |piece: Piece| {
             let scalars = piece.scalars(types).ok_or_else(|| self.too_many())?;
             let is_named = |scalar: &Piece| {

@@ -1,9 +1,11 @@
 //! Parameters and globals as inputs.
 
 use super::state::{Builder, Place};
+use crate::pass::emit::constant;
 use crate::pass::entry::error::EntryError;
 use crate::pass::entry::path::InputPath;
 use crate::pass::entry::reading::Reading;
+use crate::pass::entry::spec::Length;
 use crate::pass::entry::supply::{Content, Object};
 use crate::pass::parts::{Part, Piece, spell};
 use crate::{Action, CType, Dimensions, GlobalId, Operand, Sort, TypeId, Variable};
@@ -41,12 +43,33 @@ impl Builder<'_> {
         for at in order {
             let shape = shapes.iter().find(|(name, _)| *name == parameters[at].name);
             self.begin(&parameters[at]);
-            arguments[at] =
-                self.argument(parameters[at].ty, shape.map_or(&[], |(_, shape)| shape))?;
+            let Variable { ref name, ty, span } = parameters[at];
+            let is_fresh = self.lookup.spec.repeat.is_some() && !self.is_length(name, shapes);
+            arguments[at] = match self.program.types.sort(ty) {
+                Some(sort) if sort != Sort::Pointer && is_fresh => {
+                    let reading = self.reading(ty, sort, &[])?;
+                    self.fresh_parameters.push((at, reading, span));
+                    (constant(sort, 0), Content::Input(self.name.clone()))
+                }
+                _ => self.argument(ty, shape.map_or(&[], |(_, shape)| shape))?,
+            };
         }
         let (operands, contents) = arguments.into_iter().unzip();
         self.entry.arguments = contents;
         Ok(operands)
+    }
+
+    /// Whether an option or a declarator makes this parameter the length of an array.
+    fn is_length(&self, name: &str, shapes: &[(String, Dimensions)]) -> bool {
+        let declared = shapes.iter().flat_map(|(_, shape)| shape.iter().flatten());
+        let given = self
+            .lookup
+            .spec
+            .lengths
+            .iter()
+            .map(|(_, length)| length.clone());
+        let mut lengths = declared.map(|text| Length::from(&**text)).chain(given);
+        lengths.any(|length| length.factors().contains(&name.into()))
     }
 
     fn argument(

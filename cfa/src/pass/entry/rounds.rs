@@ -1,0 +1,218 @@
+//! The calls that an entry makes: the init, and then the function with its conditions, repeated.
+
+use super::builder::Builder;
+use super::error::{EntryError, MAX_INPUTS};
+use super::refill::Refills;
+use super::spec::Repeat;
+use crate::pass::emit::{constant, truth};
+use crate::{
+    Action, Check, Clause, ClauseKind, FunctionId, Op, Operand, Program, Property, Sort, Transfer,
+    Variable,
+};
+
+/// The function that is verified, and the compiled clauses about it.
+pub(super) struct Routine {
+    pub callee: FunctionId,
+    clauses: Vec<(ClauseKind, FunctionId)>,
+}
+
+/// What the function is called with.
+pub(super) struct Arguments {
+    /// One for each declared parameter.
+    pub declared: Vec<Operand>,
+    /// For each record among them: its position, a slot for the function's own copy, and its size.
+    pub copies: Vec<(usize, Operand, u64)>,
+    /// Where a record is returned.
+    pub result: Option<Operand>,
+    /// The sort of any other result.
+    pub sort: Option<Sort>,
+    /// The arguments for `...`.
+    pub rest: Option<Operand>,
+}
+
+impl Routine {
+    pub fn new(
+        program: &mut Program,
+        callee: FunctionId,
+        clauses: &[Clause],
+    ) -> Result<Self, EntryError> {
+        let mut compiled = Vec::new();
+        for clause in clauses {
+            let id = clause
+                .compiled(program)
+                .ok_or(EntryError::NoClause(clause.kind.option()))?;
+            if clause.kind != ClauseKind::Init {
+                ignore_exceptions(program, id);
+            }
+            compiled.push((clause.kind, id));
+        }
+        Ok(Self {
+            callee,
+            clauses: compiled,
+        })
+    }
+
+    /// The callee first.
+    pub fn functions(&self) -> Vec<FunctionId> {
+        std::iter::once(self.callee)
+            .chain(self.clauses.iter().map(|it| it.1))
+            .collect()
+    }
+
+    pub fn of(&self, kind: ClauseKind) -> impl Iterator<Item = FunctionId> {
+        self.clauses
+            .iter()
+            .filter(move |it| it.0 == kind)
+            .map(|it| it.1)
+    }
+
+    /// Writes all the calls, once the builder has filled the inputs.
+    pub fn write(&self, builder: &mut Builder, mut arguments: Arguments) -> Result<(), EntryError> {
+        let refills = Refills::plan(builder, self, &arguments)?;
+        let mut settings = Vec::new();
+        for init in self.of(ClauseKind::Init) {
+            let own = settings_of(builder, init, arguments.declared.len(), &mut settings)?;
+            builder.call(init, [&arguments.declared[..], &own].concat(), None);
+        }
+        refills.after_init(builder);
+        let spec = builder.lookup.spec;
+        let mut round = |builder: &mut Builder| {
+            if spec.repeat.is_some() {
+                builder.out.span = builder.program.functions[self.callee].span;
+                let (check, holds) = (Check::NextCall, truth(true));
+                builder.out.push(Action::Check { check, holds });
+            }
+            refills.before_call(builder, &mut arguments.declared);
+            self.call(builder, &arguments);
+        };
+        match spec.repeat.unwrap_or(Repeat::Times(1)) {
+            Repeat::Times(1) => round(builder),
+            Repeat::Times(times)
+                if spec.is_unrolled && times as usize * refills.len().max(1) <= MAX_INPUTS =>
+            {
+                (0..times).for_each(|_| round(builder));
+            }
+            _ if spec.is_unrolled => return Err(EntryError::TooManyCalls),
+            times => repeat(builder, times, round),
+        }
+        Ok(())
+    }
+
+    /// Writes one call with the conditions around it.
+    fn call(&self, builder: &mut Builder, arguments: &Arguments) {
+        let Arguments {
+            ref declared,
+            ref copies,
+            result,
+            sort,
+            rest,
+        } = *arguments;
+        for condition in self.of(ClauseKind::Assume) {
+            builder.call(condition, declared.clone(), None);
+        }
+        let mut own = declared.clone();
+        for &(at, to, size) in copies {
+            let (from, size) = (std::mem::replace(&mut own[at], to), builder.word(size));
+            builder.out.push(Action::Copy { to, from, size });
+        }
+        let is_checked = self.of(ClauseKind::Ensure).next().is_some();
+        let dest = sort
+            .filter(|_| is_checked)
+            .map(|sort| builder.out.temporary(sort));
+        builder.call(
+            self.callee,
+            result.into_iter().chain(own).chain(rest).collect(),
+            dest,
+        );
+        for condition in self.of(ClauseKind::Ensure) {
+            let all = declared
+                .iter()
+                .copied()
+                .chain(result)
+                .chain(dest.map(Operand::Register));
+            builder.call(condition, all.collect(), None);
+        }
+    }
+}
+
+/// Reads the inputs that an init names, which follow its `shared` parameters, unless they are `known`.
+fn settings_of(
+    builder: &mut Builder,
+    init: FunctionId,
+    shared: usize,
+    known: &mut Vec<(String, Operand)>,
+) -> Result<Vec<Operand>, EntryError> {
+    let body = builder.program.functions[init].body.iter();
+    let own: Vec<_> = body
+        .flat_map(|body| &body.declared_parameters[shared..])
+        .cloned()
+        .collect();
+    let read = |variable: Variable| {
+        let sort = builder
+            .program
+            .types
+            .sort(variable.ty)
+            .expect("it is a number");
+        match known.iter().find(|(name, _)| *name == variable.name) {
+            Some(&(_, value)) if builder.out.sort(value) == sort => return Ok(value),
+            Some(_) => return Err(EntryError::SettingTypes(variable.name)),
+            None => builder.begin(&variable),
+        };
+        let reading = builder.reading(variable.ty, sort, &[])?;
+        if !reading.has_range {
+            return Err(EntryError::UnrangedSetting(variable.name));
+        }
+        let value = builder.number(&reading).0;
+        known.push((variable.name.clone(), value));
+        builder.entry.settings.push((variable.name, reading.name));
+        Ok(value)
+    };
+    own.into_iter().map(read).collect()
+}
+
+/// A condition is no part of the program, so a NaN or an overflow in it only decides its value.
+fn ignore_exceptions(program: &mut Program, condition: FunctionId) {
+    use Property::{DivByZero, Nan, Overflow, Underflow};
+    let body = program.functions[condition].body.iter_mut();
+    for block in body.flat_map(|body| body.blocks.iter_mut()) {
+        block.instructions.retain(|it| {
+            !matches!(it.action, Action::Check { check, .. } if matches!(check.property(), Nan | Overflow | DivByZero | Underflow))
+        });
+    }
+}
+
+/// Writes a loop around `round`.
+fn repeat(builder: &mut Builder, times: Repeat, round: impl FnOnce(&mut Builder)) {
+    const COUNT: Sort = Sort::Int(32);
+    let span = builder.program.functions[builder.entry.callee].span;
+    builder.out.span = span;
+    let counter = match times {
+        Repeat::Times(times) => Some((builder.out.temporary(COUNT), constant(COUNT, times.into()))),
+        Repeat::Forever => None,
+    };
+    if let Some((dest, _)) = counter {
+        let value = constant(COUNT, 0);
+        builder.out.push(Action::Assign { dest, value });
+    }
+    let head = builder.start_block();
+    let test = counter.map(|(count, times)| {
+        let is_due = builder
+            .out
+            .compute(Op::ULt, &[Operand::Register(count), times]);
+        builder.test(is_due)
+    });
+    if test.is_none() {
+        // The place of a loop is that of the end of its first block.
+        builder.start_block();
+    }
+    round(builder);
+    builder.out.span = span;
+    if let Some((dest, _)) = counter {
+        let value = builder
+            .out
+            .compute(Op::Add, &[Operand::Register(dest), constant(COUNT, 1)]);
+        builder.out.push(Action::Assign { dest, value });
+    }
+    builder.end_block(Transfer::Jump(head));
+    builder.skip_to_here(Vec::from_iter(test));
+}
