@@ -120,6 +120,7 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
             property,
             place,
             verdict,
+            never_reached: false,
         });
     }
     // A safe verdict on the whole does not lean on the list of checks being complete.

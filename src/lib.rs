@@ -52,6 +52,7 @@ pub mod search;
 #[cfg(target_arch = "x86_64")]
 pub mod stochastic;
 mod suite;
+mod survey;
 mod vacuity;
 mod verify;
 mod witness;
@@ -64,7 +65,8 @@ pub use ranges::{RangeError, parse_length, parse_range};
 pub use reproduce::{Harness, harness};
 pub use request::{PropertyChoice, Request};
 pub use suite::Tests;
-pub use verify::{digest, verify};
+pub use survey::{Candidate, InitHint, InputHint, Survey, survey};
+pub use verify::{Compiled, digest, verify};
 pub use witness::{check_witness, witness};
 
 use fpverify_report::number::{self, parse_bound};
@@ -75,7 +77,7 @@ pub use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range, Repeat
 pub use fpverify_cfa::work::Work;
 pub use fpverify_cfa::{Clause, ClauseKind, Property, RoundingMode, Target};
 pub use fpverify_frontend as frontend;
-pub use fpverify_frontend::{Options as CompileOptions, PreprocessorFlag};
+pub use fpverify_frontend::{Cache, Options as CompileOptions, PreprocessorFlag};
 pub use fpverify_localize::{Granularity, Localizer, Options as LocalizeOptions};
 pub use fpverify_report as report;
 pub use fpverify_report::{Conclusion, ReasonKind, Verdict, Verification, rounding_name};

@@ -9,7 +9,7 @@ use crate::{Error, describe};
 use fpverify_cfa::pass::{self, Probe};
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{Check, Program, Site, Sites, Span, Task};
-use fpverify_report::Diagnostic;
+use fpverify_report::{CheckResult, Conclusion, Diagnostic};
 use fpverify_solver::{Budget, Progress, Verdict};
 use std::collections::BTreeSet;
 
@@ -17,6 +17,8 @@ use std::collections::BTreeSet;
 const ALLOWANCE: Work = Work::seconds(1.0);
 /// The work to find a contradiction, beyond twice what the proof took, which would rest on it.
 const CONTRADICTION_ALLOWANCE: Work = Work::millis(30);
+/// The work to find the checks that are never reached, beyond as much again as their verdicts took.
+const PLACES_ALLOWANCE: Work = Work::millis(100);
 /// How many places are named that were neither reached nor proved unreachable.
 const MAX_SUSPICIONS: usize = 3;
 
@@ -162,6 +164,33 @@ pub(crate) fn check_assumptions(session: &Session) -> Result<Option<Diagnostic>,
             ),
             ..survey.diagnostic(UNSATISFIED, span)
         })),
+    }
+}
+
+/// Marks the checks that hold only because no run comes to them. The `results` are in the order of
+/// the program's checks.
+pub(crate) fn mark_unreached(session: &Session, results: &mut [CheckResult]) {
+    let Session {
+        prepared, monitor, ..
+    } = session;
+    let spans = prepared.checks().map(|sites| sites[0].span);
+    let (proved, others): (Vec<_>, Vec<_>) = spans
+        .zip(results)
+        .partition(|(_, it)| it.verdict == Conclusion::Safe);
+    let mut places: BTreeSet<_> = proved.iter().map(|&(span, _)| span).collect();
+    for (span, _) in others {
+        places.remove(&span);
+    }
+    let mut survey = Survey::new(session, |program| {
+        pass::probe_places(program, prepared.entry.function, &places)
+    });
+    let budget = monitor
+        .budget()
+        .slice(PLACES_ALLOWANCE + monitor.work_done());
+    if survey.explore(|_| true, &budget) {
+        for (span, result) in proved {
+            result.never_reached = survey.unreached.contains(&Probe::Assertion(span).site());
+        }
     }
 }
 

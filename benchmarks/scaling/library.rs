@@ -60,10 +60,33 @@ pub fn run(case: &Case, size: u32) -> Result<u8> {
         }
         Job::Stochastic(mode) => return sample(request.files, mode, false),
         Job::DeltaDebugging => return sample(request.files, "random", true),
+        Job::Step => {
+            request.function = Some("step".into());
+            request.inputs.ranges = vec![parse_range("in=0..1")?, parse_range("state=0..1")?];
+        }
+        Job::Check => return check(size),
         Job::Search => return search(request),
         Job::Batch => return batch(&request.files),
     }
     verify(request, output)
+}
+
+/// The checks of the project's file, from one cache.
+fn check(size: u32) -> Result<u8> {
+    let (mut request, cache) = (Request::default(), fpverify::Cache::default());
+    request.compile.compile_commands = Some(crate::program::COMMANDS.into());
+    request.inputs.ranges = vec![parse_range("x=0..1")?, parse_range("u=0..1")?];
+    request.every_check = true;
+    for at in (0..size).step_by(2) {
+        request.function = Some(format!("g{at}"));
+        let result =
+            fpverify::Compiled::new(&request, &cache)?.verify(&request, &Monitor::new(TIMEOUT))?;
+        print(report::render_verification(&result))?;
+        if result.verdict != Verdict::Safe {
+            return Ok(1);
+        }
+    }
+    Ok(0)
 }
 
 fn print(text: impl AsRef<[u8]>) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 const PRELUDE: &str = include_str!("programs/prelude.h");
+pub const COMMANDS: &str = "compile_commands.json";
 /// The comment on a line that is to blame.
 pub const FAULT: &str = "/* the fault */";
 
@@ -19,6 +20,10 @@ pub enum Program {
     Files,
     /// Files that are each a whole safe program.
     Tasks,
+    /// Files with a function each, and a project's file with a check for every other one.
+    Project,
+    /// The signals of a generated `step` function, each with its input, state and output.
+    Signals,
     /// Assignments, one after another.
     Assignments,
     /// `if` statements, one after another.
@@ -73,7 +78,7 @@ impl Program {
     /// The names of the files, with `main` in the first.
     pub fn files(self, size: u32) -> Vec<PathBuf> {
         let count = match self {
-            Self::Files | Self::Tasks => size,
+            Self::Files | Self::Tasks | Self::Project => size,
             _ => 1,
         };
         (0..count).map(|at| format!("p{at}.c").into()).collect()
@@ -88,6 +93,22 @@ impl Program {
                 folder.join(name),
                 format!("#define N {size}\n{PRELUDE}\n{text}"),
             )?;
+        }
+        if matches!(self, Self::Project) {
+            let command = |at| {
+                format!(
+                    r#"{{"directory": ".", "file": "p{at}.c", "command": "cc -O2 -c p{at}.c"}}"#
+                )
+            };
+            let commands: Vec<_> = (0..size).map(command).collect();
+            std::fs::write(folder.join(COMMANDS), format!("[{}]", commands.join(",\n")))?;
+            let checks = lines(size / 2, |at| {
+                format!("[[check]]\nfunction = \"g{}\"", 2 * at)
+            });
+            let top = format!(
+                "compile-commands = \"{COMMANDS}\"\nrange = {{ x = \"0..1\", u = \"0..1\" }}"
+            );
+            std::fs::write(folder.join("fpverify.toml"), format!("{top}\n{checks}"))?;
         }
         Ok(())
     }
@@ -107,6 +128,25 @@ impl Program {
             Self::Files => {
                 let call = |at| format!("  float f{at}(float, float);\n  x = f{at}(x, u);");
                 function(0) + "\n" + &safe(lines(size, call))
+            }
+            Self::Project if file % 2 == 1 => function(file) + "\n",
+            Self::Project => {
+                let callee = format!("f{}", file + 1);
+                format!(
+                    "float {callee}(float, float);\nshort g{file}(float x, float u) {{\n  return {callee}(x, u) * 1000;\n}}\n"
+                )
+            }
+            Self::Signals => {
+                let members = lines(size, |at| format!("  float s{at};"));
+                let steps = lines(size, |at| {
+                    format!(
+                        "  x = state.s{at}, u = in.s{at};\n  state.s{at} = {};\n  out[{at}] = state.s{at} * 1000;",
+                        random.blend()
+                    )
+                });
+                format!(
+                    "struct {{\n{members}}} in, state;\nshort out[N];\nvoid step(void) {{\n  float x, u;\n{steps}}}\n"
+                )
             }
             Self::Nesting => {
                 let terms = lines(size, |_| {

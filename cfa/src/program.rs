@@ -5,6 +5,8 @@ use crate::{
     Action, Body, Function, IdVec, Operand, Sources, Span, Target, TypeId, Types, Variable, Way,
     define_id,
 };
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 define_id!(
@@ -27,6 +29,12 @@ pub struct Program {
     pub types: Types,
     /// Which build of its files it is.
     pub way: Way,
+    /// The headers that the files include, but for the system's. Those that only define macros are
+    /// not among the sources.
+    pub headers: BTreeSet<PathBuf>,
+    /// Whether files that it lacks may use its variables. If that is not known, they may unless it
+    /// has a `main`.
+    pub is_open: Option<bool>,
     /// The functions.
     pub functions: IdVec<FunctionId, Function>,
     /// The global variables, static locals and string literals.

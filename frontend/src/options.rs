@@ -2,6 +2,7 @@
 
 use fpverify_cfa::{Clause, Target};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// What a compiler's command line would say.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,8 @@ pub struct Options {
     pub std: Option<String>,
     /// A `compile_commands.json` with the flags of each file.
     pub compile_commands: Option<PathBuf>,
+    /// If there are no compile commands: more files, of which only those that are needed are compiled.
+    pub pool: Arc<[PathBuf]>,
     /// The label that must not be reached.
     pub error_label: Option<String>,
     /// The only function that will be called from outside, if it is known. A name that two files

@@ -2,6 +2,7 @@
 
 use crate::batch::Batch;
 use crate::diagnostic::Refusal;
+use crate::project::CheckedProject;
 use crate::search::Search;
 use crate::stochastic::Sampling;
 use crate::verification::Verification;
@@ -57,6 +58,8 @@ enum Output {
     Sampling(Box<Versioned<Sampling>>),
     /// The result of `fpverify search`.
     Search(Box<Versioned<Search>>),
+    /// The result of `fpverify check`.
+    Project(Box<Versioned<CheckedProject>>),
     /// Bad usage or bad input, with exit code 2.
     Refusal(Box<Versioned<Refusal>>),
 }

@@ -15,6 +15,7 @@ mod json;
 mod named;
 pub mod number;
 mod place;
+pub mod project;
 mod sarif;
 pub mod search;
 mod source;

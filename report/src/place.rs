@@ -45,6 +45,19 @@ impl Place {
         }
     }
 
+    /// The code that is marked.
+    pub(crate) fn code(&self) -> &str {
+        self.excerpt
+            .text
+            .get(self.excerpt.marked.clone())
+            .unwrap_or_default()
+    }
+
+    /// The same, in a form that no formatter changes.
+    pub(crate) fn code_without_spaces(&self) -> String {
+        self.code().split_whitespace().collect()
+    }
+
     /// A span's line and column, without its text.
     pub fn bare(program: &Program, span: Span) -> Self {
         let file = &program.sources[span.file];

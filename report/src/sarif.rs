@@ -8,7 +8,8 @@ use crate::{
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use sha2::{Digest, Sha256};
+use std::collections::{BTreeMap, BTreeSet};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -17,7 +18,7 @@ const UNDECIDED: &str = "unknown";
 /// A code flow keeps this many of the last steps that the failure depends on.
 const FLOW_STEPS: usize = 200;
 const RELATED_FAULTS: usize = 10;
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+pub(crate) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'.')
     .remove(b'-')
@@ -25,61 +26,132 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 
 /// The log of a verification: a result for each failure, and for what is left undecided.
 pub fn to_sarif(result: &Verification) -> String {
-    let failures = result.failures();
-    let mut results: Vec<_> = failures.map(|(run, faults)| failure(run, faults)).collect();
-    let open = result
-        .results
-        .iter()
-        .filter_map(|check| Some(undecided(check.verdict.reason()?, Some(&check.place))));
-    results.extend(open);
-    if results.is_empty() {
-        results.extend(
-            result
-                .verdict
-                .reason()
-                .map(|why| undecided(why, why.place.as_ref())),
-        );
+    let start = result.start.as_ref();
+    let failures = result
+        .failures()
+        .map(|(run, faults)| (failure(run, faults), Some(&run.violation.place)));
+    let mut results: Vec<_> = failures.collect();
+    let open = |why, place| (undecided(why, place), place);
+    results.extend(
+        result
+            .results
+            .iter()
+            .filter_map(|check| Some(open(check.verdict.reason()?, Some(&check.place)))),
+    );
+    if let (Some(why), []) = (result.verdict.reason(), &results[..]) {
+        results.push(open(
+            why,
+            why.place.as_ref().or(start.map(|(_, place)| place)),
+        ));
     }
-    let used: BTreeSet<_> = results
-        .iter()
-        .flat_map(|it| it["ruleId"].as_str())
-        .collect();
-    let rule = |&id: &&str| {
-        let text = match id {
-            UNDECIDED => "Every check is either proved or seen to fail",
-            property => promise(property),
-        };
-        json!({"id": id, "shortDescription": {"text": text}})
+    let mut counts = BTreeMap::new();
+    let identified = |(mut result, place): (Value, Option<&Place>)| {
+        let code = place.map(|place| format!("{} {}", place.file, place.code_without_spaces()));
+        let identity = format!("{} {}", result["ruleId"], code.unwrap_or_default());
+        let count = counts
+            .entry(identity.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
+        result["partialFingerprints"] = fingerprint(&format!("{identity} {count}"));
+        result
     };
-    let warning = |warning: &Diagnostic| {
-        json!({"level": "warning", "message": message(&warning.message),
-               "locations": Vec::from_iter(warning.place.iter().map(location))})
-    };
-    let log = json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [{
-        "tool": {"driver": {
-            "name": "fpverify",
-            "version": env!("CARGO_PKG_VERSION"),
-            "rules": Vec::from_iter(used.iter().map(rule)),
-        }},
-        "invocations": [{
-            "executionSuccessful": true,
-            "toolExecutionNotifications": Vec::from_iter(result.warnings.iter().map(warning)),
-        }],
-        "columnKind": "unicodeCodePoints",
-        "results": results,
-        "properties": {
+    let log = Log {
+        subject: start
+            .map(|(name, place)| format!("{}/{name}", place.file))
+            .unwrap_or_default(),
+        results: results.into_iter().map(identified).collect(),
+        notes: &result.warnings,
+        is_complete: true,
+        properties: json!({
             "verdict": result.verdict.kind(),
             "engine": result.engine,
             "assumptions": result.assumptions,
-        },
-    }]});
-    format!("{log:#}\n")
+        }),
+    };
+    log.write("")
+}
+
+/// One run of the tool.
+pub(crate) struct Log<'a> {
+    /// What was verified. A service replaces the earlier results of the same subject.
+    pub subject: String,
+    pub results: Vec<Value>,
+    /// The warnings; or the errors, unless it is complete.
+    pub notes: &'a [Diagnostic],
+    pub is_complete: bool,
+    pub properties: Value,
+}
+
+impl Log<'_> {
+    /// The text, with `folder` before each relative path.
+    pub fn write(self, folder: &str) -> String {
+        let used: BTreeSet<_> = self
+            .results
+            .iter()
+            .flat_map(|it| it["ruleId"].as_str())
+            .collect();
+        let rule = |&id: &&str| {
+            let text = match id {
+                UNDECIDED => "Every check is either proved or seen to fail",
+                property => promise(property),
+            };
+            json!({"id": id, "shortDescription": {"text": text}})
+        };
+        let level = if self.is_complete { "warning" } else { "error" };
+        let note = |note: &Diagnostic| {
+            json!({"level": level, "message": message(&note.message),
+                   "locations": Vec::from_iter(note.place.iter().map(location))})
+        };
+        let mut log = json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [{
+            "tool": {"driver": {
+                "name": "fpverify",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Vec::from_iter(used.iter().map(rule)),
+            }},
+            "automationDetails": {"id": format!("fpverify/{}/", self.subject)},
+            "invocations": [{
+                "executionSuccessful": self.is_complete,
+                "toolExecutionNotifications": Vec::from_iter(self.notes.iter().map(note)),
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": self.results,
+            "properties": self.properties,
+        }]});
+        move_into(&mut log, &utf8_percent_encode(folder, ESCAPED).to_string());
+        format!("{log:#}\n")
+    }
+}
+
+fn move_into(value: &mut Value, folder: &str) {
+    if let Some(Value::String(uri)) = value.get_mut("uri")
+        && !uri.starts_with("file://")
+    {
+        uri.insert_str(0, folder);
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| move_into(item, folder)),
+        Value::Object(members) => members
+            .values_mut()
+            .for_each(|member| move_into(member, folder)),
+        _ => {}
+    }
+}
+
+/// What lets a service follow a result from one commit to the next. GitHub reads only the first key.
+pub(crate) fn fingerprint(identity: &str) -> Value {
+    let hash = format!("{:.32x}", Sha256::digest(identity));
+    json!({"primaryLocationLineHash": format!("{hash}:1"), "fpverify/v1": hash})
 }
 
 /// Brackets would start a link, and braces a placeholder.
+pub(crate) fn escaped(text: &str) -> String {
+    text.replace('{', "{{")
+        .replace('}', "}}")
+        .replace("](", "] (")
+}
+
 fn message(text: &str) -> Value {
-    let text = text.replace('{', "{{").replace('}', "}}");
-    json!({"text": text.replace("](", "] (")})
+    json!({"text": escaped(text)})
 }
 
 fn artifact(path: &str) -> Value {
@@ -104,14 +176,14 @@ fn location(place: &Place) -> Value {
     region(&place.file, at(marked.start), at(marked.end))
 }
 
-fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
+pub(crate) fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
     let help = why.help.iter().map(|help| format!(" {}.", sentence(help)));
     let text = format!("Not decided: {}.{}", why.message, String::from_iter(help));
     json!({"ruleId": UNDECIDED, "kind": "open", "level": "none", "message": message(&text),
            "locations": Vec::from_iter(place.map(location))})
 }
 
-fn failure(run: &Counterexample, found: Option<&Localization>) -> Value {
+pub(crate) fn failure(run: &Counterexample, found: Option<&Localization>) -> Value {
     let violation = &run.violation;
     let faults = found.map_or(&[][..], |found| &found.faults);
     let mut text = sentence(&run.outline()) + ".";

@@ -51,6 +51,9 @@ pub struct Verification {
     /// In a task of a batch, a hash of all that the program was compiled from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The function that a run starts in, and where it is defined.
+    #[serde(skip)]
+    pub start: Option<(String, Place)>,
 }
 
 /// How a program's tests ended. Those that neither passed nor failed could not be run to their end.
@@ -87,6 +90,9 @@ pub struct CheckResult {
     /// The verdict. The failure that is also that of the whole is not localized again.
     #[serde(flatten)]
     pub verdict: Conclusion,
+    /// Whether it is safe because no run comes to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub never_reached: bool,
 }
 
 impl Verification {

@@ -3,6 +3,7 @@
 use super::documents::DocumentOptions;
 use super::localizing::Localizing;
 use super::values::{self, Modes, one_of};
+use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::{Emission, Error, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::Target;
@@ -306,6 +307,15 @@ impl Limits {
 }
 
 impl Verify {
+    /// The most wall time and the most counted work.
+    pub fn time_and_work(&self, matches: &ArgMatches) -> (Duration, fpverify::Work) {
+        let is_usual = matches.value_source("timeout") == Some(ValueSource::DefaultValue);
+        match self.work {
+            Some(work) if is_usual => (Duration::MAX, work),
+            work => (self.limits.timeout, work.unwrap_or(fpverify::Work::MAX)),
+        }
+    }
+
     pub fn emission(&self) -> Option<Emission> {
         let Engines {
             encoding,

@@ -6,7 +6,7 @@ use super::values;
 use clap::Args;
 use fpverify::{Error, Monitor, Request};
 use fpverify_report::html::verification_page;
-use fpverify_report::{Backdrop, Verdict, Verification, to_sarif};
+use fpverify_report::{Backdrop, Place, Verdict, Verification, to_sarif};
 use fpverify_svcomp::witness::Format;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -103,12 +103,22 @@ impl Documents {
         result.warnings.extend(warnings);
         result.report = page;
         if let Some(path) = &options.sarif {
+            // Even if the time ran out while compiling, a result needs a place.
+            if let (None, Some(file)) = (&result.start, request.named_files().next()) {
+                let place = Place {
+                    file: file.display().to_string(),
+                    line: 1,
+                    column: 1,
+                    excerpt: Default::default(),
+                };
+                result.start = Some((request.function.clone().unwrap_or("main".into()), place));
+            }
             result.sarif = files.write(path, &to_sarif(result), &mut result.warnings);
         }
     }
 }
 
-fn command_line() -> String {
+pub fn command_line() -> String {
     let arguments = std::env::args_os().skip(1);
     let arguments: Vec<_> = arguments
         .map(|it| it.to_string_lossy().into_owned())

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// The time past the deadline in which the engines may still stop by themselves.
-const GRACE: Duration = Duration::from_millis(200);
+pub const GRACE: Duration = Duration::from_millis(200);
 const TICKS_PER_PROGRESS: u64 = 10;
 
 /// `give_up` ends the process with what the command has to say when a limit is reached.

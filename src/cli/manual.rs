@@ -15,6 +15,26 @@ Examples:
 
 Exit codes: 0 safe, 1 unsafe, 2 bad usage or bad input, 3 unknown.";
 
+pub const INIT: &str = "\
+With neither files nor --compile-commands, it reads the compile_commands.json in this folder or one \
+folder down.
+
+Examples:
+  fpverify init
+  fpverify init --compile-commands build/compile_commands.json
+  fpverify init src/*.c -I include --target cortex-m4f
+
+Exit codes: 0 the file is written, 2 bad usage or bad input.";
+
+pub const CHECK: &str = "\
+Examples:
+  fpverify check --sarif findings.sarif
+  fpverify check --only lp_step --localize
+  fpverify check --update-baseline
+
+Exit codes: 2 bad usage, or a check that could not be run; else 1 a new failure; else 3 a new UNKNOWN; \
+else 0.";
+
 pub const BATCH: &str = "\
 Examples:
   fpverify batch ReachSafety-Floats.set --timeout 20
@@ -35,7 +55,7 @@ Examples:
   fpverify man search > ~/.local/share/man/man1/fpverify-search.1";
 
 /// The commands that have pages of their own.
-pub const DOCUMENTED: [&str; 3] = ["search", "stochastic", "batch"];
+pub const DOCUMENTED: [&str; 5] = ["init", "check", "search", "stochastic", "batch"];
 
 pub fn completions(mut command: Command, shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();

@@ -8,6 +8,7 @@ mod limits;
 mod localizing;
 mod manual;
 mod output;
+mod project;
 mod report;
 mod search;
 #[cfg(target_arch = "x86_64")]
@@ -41,6 +42,12 @@ struct Command {
 
 #[derive(Subcommand)]
 enum Other {
+    /// Write a project's fpverify.toml, with a check for each function that computes with floats
+    #[command(after_help = manual::INIT)]
+    Init(project::Init),
+    /// Run the checks of a project's fpverify.toml
+    #[command(after_help = manual::CHECK)]
+    Check(project::Check),
     /// Find the input on which a function is least accurate
     Search(search::Search),
     /// RUN a program with perturbed rounding, to find how many digits of its output are right
@@ -76,6 +83,8 @@ pub fn run() -> ! {
     if let Some((other, (_, matches))) = other.zip(matches.subcommand()) {
         match other {
             Other::Batch(command) => command.run(),
+            Other::Check(command) => command.run(matches),
+            Other::Init(command) => command.run(matches),
             Other::Completions { shell } => print(&manual::completions(Command::command(), shell)),
             Other::Man { command } => print(&manual::page(Command::command(), command.as_deref())),
             Other::Search(command) => command.run(matches),
@@ -83,12 +92,8 @@ pub fn run() -> ! {
             Other::Stochastic(command) => command.run(matches),
         }
     }
-    let is_timed = matches.value_source("timeout") != Some(clap::parser::ValueSource::DefaultValue);
-    let monitor = match verify.work {
-        Some(work) if is_timed => Monitor::new(verify.limits.timeout).with_work(work),
-        Some(work) => Monitor::new(Duration::MAX).with_work(work),
-        None => Monitor::new(verify.limits.timeout),
-    };
+    let (time, work) = verify.time_and_work(&matches);
+    let monitor = Monitor::new(time).with_work(work);
     let monitor = Arc::new(monitor.with_cpu_limit(verify.task_time.unwrap_or(Duration::MAX)));
     let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
     limits::enforce(

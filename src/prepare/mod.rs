@@ -12,7 +12,7 @@ use fpverify_cfa::{
     SourceFile, Task,
 };
 use fpverify_frontend::{self as frontend, Cache, Preparation};
-use fpverify_report::Verification;
+use fpverify_report::{Place, Verification};
 
 /// Notes how long each stage takes.
 pub(crate) trait Stopwatch {
@@ -60,6 +60,12 @@ impl Prepared {
         monitor: &impl Stopwatch,
         cache: &Cache,
     ) -> Result<Self, Error> {
+        let (program, selection) = monitor.timed("compile", || Self::compile(request, cache))?;
+        Self::of_compiled(program, selection, request, monitor)
+    }
+
+    /// The program of a request, and what is to be checked in it.
+    pub fn compile(request: &Request, cache: &Cache) -> Result<(Program, Selection), Error> {
         let mut selection = Selection::new(&request.properties)?;
         if request.tests.is_some() {
             selection.require_normal_end();
@@ -78,8 +84,16 @@ impl Prepared {
                 "--error-label and the property file name different labels",
             ));
         }
-        let compile = || frontend::compile_with(&request.files, &[], &options, cache);
-        let program = monitor.timed("compile", compile)?;
+        let program = frontend::compile_with(&request.files, &[], &options, cache)?;
+        Ok((program, selection))
+    }
+
+    pub fn of_compiled(
+        program: Program,
+        selection: Selection,
+        request: &Request,
+        monitor: &impl Stopwatch,
+    ) -> Result<Self, Error> {
         let suite = request.tests.as_ref().map(Suite::read).transpose()?;
         let prepare = || Self::from_program(program, request, selection);
         Ok(Self {
@@ -131,9 +145,11 @@ impl Prepared {
             stubs,
             settled,
         } = frontend::prepare(program, &preparation)?;
+        let start = &program.functions[entry.callee];
         let summary = Verification {
             warnings: crate::acsl::warning(&program).into_iter().collect(),
             properties: selection.names.clone(),
+            start: Some((start.name.clone(), Place::new(&program, start.span))),
             ..Verification::default()
         };
         let mut prepared = Self {
@@ -197,7 +213,7 @@ fn compile_options(request: &Request) -> frontend::Options {
     frontend::Options {
         entry: request.function.clone(),
         clauses: request.inputs.clauses.clone(),
-        jobs: request.solver.jobs,
+        jobs: request.solver.jobs.max(request.compile.jobs),
         ..request.compile.clone()
     }
 }

@@ -10,27 +10,21 @@ pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, script};
 
 use crate::monitor::LOCALIZING;
 use crate::prepare::Prepared;
+use crate::property_file::Selection;
 use crate::{
     Error, Limit, Monitor, Request, counterexample, every_check, localization, reproduce, vacuity,
 };
-use fpverify_cfa::Sites;
+use fpverify_cfa::{Program, Sites, Way};
 use fpverify_frontend::Cache;
 use fpverify_report::{Conclusion, ReasonKind, Verification};
 use fpverify_solver::Verdict;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Verifies a program. Only the engines heed the monitor's deadline: to bound all the work,
-/// call [`Monitor::give_up`] from another thread.
+/// Verifies a program, in each way that its files are built, until one is not safe. Only the engines
+/// heed the monitor's deadline: to bound all the work, call [`Monitor::give_up`] from another thread.
 pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
-    verify_with(request, monitor, &Cache::default())
-}
-
-/// Verifies each way in which the files are built, until one is not safe.
-pub(crate) fn verify_with(
-    request: &Request,
-    monitor: &Monitor,
-    cache: &Cache,
-) -> Result<Verification, Error> {
+    let cache = &Cache::default();
     request.solver.sat.backend().check_installed()?;
     let mut request = request.clone();
     request.compile.way = 0;
@@ -40,7 +34,7 @@ pub(crate) fn verify_with(
     loop {
         prepared.summary.digest = digest.clone();
         let count = prepared.program.way.count;
-        let result = verify_way(&request, prepared, &assumptions, monitor)?;
+        let result = verify_way(&request, prepared, Some(&assumptions), monitor)?;
         request.compile.way += 1;
         if result.verdict != fpverify_report::Verdict::Safe || request.compile.way >= count {
             return Ok(result);
@@ -69,10 +63,45 @@ fn join_proofs(result: &mut Verification, prepared: &Prepared, earlier: &[String
     }
 }
 
+/// One way to build the files of a request. With this, many requests can share the work of
+/// preprocessing, and each way can have a verdict of its own.
+#[derive(Clone)]
+pub struct Compiled {
+    program: Program,
+    selection: Selection,
+}
+
+impl Compiled {
+    /// Compiles the way that the request names.
+    pub fn new(request: &Request, cache: &Cache) -> Result<Self, Error> {
+        request.solver.sat.backend().check_installed()?;
+        let (program, selection) = Prepared::compile(request, cache)?;
+        Ok(Self { program, selection })
+    }
+
+    /// Which way it is, and how many there are.
+    pub fn way(&self) -> &Way {
+        &self.program.way
+    }
+
+    /// The sources and headers that it is compiled from.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let sources = self.program.sources.iter().map(|source| &source.path);
+        sources.chain(&self.program.headers).cloned()
+    }
+
+    /// As [`verify`], for this way alone. The request must compile as the one that this came from.
+    pub fn verify(self, request: &Request, monitor: &Monitor) -> Result<Verification, Error> {
+        let prepared = Prepared::of_compiled(self.program, self.selection, request, monitor)?;
+        verify_way(request, prepared.with_checks()?, None, monitor)
+    }
+}
+
+/// With `earlier` assumptions, a proof is one of a row that covers all ways.
 fn verify_way(
     request: &Request,
     prepared: Prepared,
-    earlier: &[String],
+    earlier: Option<&[String]>,
     monitor: &Monitor,
 ) -> Result<Verification, Error> {
     let prepared = Arc::new(prepared);
@@ -106,20 +135,25 @@ fn verify_way(
         result.verdict = Conclusion::unknown(ReasonKind::MayBeVacuous, reason);
         return Ok(result);
     }
-    let (is_safe, way) = (finding.verdict == Verdict::Safe, &prepared.program.way);
-    if is_safe {
+    if let (Verdict::Safe, Some(earlier)) = (&finding.verdict, earlier) {
         join_proofs(&mut result, &prepared, earlier);
+        if prepared.program.way.number + 1 < prepared.program.way.count {
+            // It must not stand yet: the time may run out on another way.
+            return Ok(result);
+        }
     }
-    if is_safe && way.number + 1 < way.count {
-        // It must not stand yet: the time may run out on another way.
-        return Ok(result);
-    } else if !monitor.settle(&result, finding.failure()) {
+    if !monitor.settle(&result, finding.failure()) {
         return Ok(monitor.give_up(Limit::Time));
     }
     if finding.failure().is_some() {
         let improve =
             || counterexample::improve(&session, &mut finding, &mut failures, &mut result);
         monitor.timed("simplify", improve);
+    }
+    if request.every_check && !request.verdict_only {
+        monitor.timed("vacuity", || {
+            vacuity::mark_unreached(&session, &mut result.results)
+        });
     }
     match &finding.verdict {
         Verdict::Safe if !request.verdict_only => {

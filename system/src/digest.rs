@@ -5,6 +5,7 @@
 use crate::scratch::temporaries;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The hash of each text so far, while they are collected. Threads read in any order.
@@ -22,6 +23,13 @@ pub fn hash(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
         hash.update(part);
     }
     format!("{:x}", hash.finalize())
+}
+
+/// What `sha256sum` gives for a file, unless it is a temporary one or no regular file.
+pub fn of_stored_file(path: &Path) -> Option<String> {
+    let is_stored = path.is_file() && !temporaries().iter().any(|folder| path.starts_with(folder));
+    let bytes = is_stored.then(|| std::fs::read(path).ok())??;
+    Some(format!("{:x}", Sha256::digest(bytes)))
 }
 
 /// Starts to collect.

@@ -110,6 +110,36 @@ fn a_file_that_may_write_a_variable_or_replace_a_function_is_needed() {
 }
 
 #[test]
+fn a_variable_is_an_input_if_code_that_is_not_compiled_may_write_it() {
+    let reader = "float gain = 1; void f(void) { assert(gain == 1); }";
+    let files = [
+        ("f.c", reader),
+        ("main.c", "int main(void) {}"),
+        ("quiet.s", "nop"),
+        ("writer.s", "movl $0, gain"),
+    ];
+    for (commands, code) in [
+        (&["cc f.c", "cc main.c", "cc quiet.s"][..], 0),
+        (&["cc f.c"], 1),
+        (&["cc f.c", "cc main.c", "cc writer.s"], 1),
+        (&["cc f.c", "cc main.c", "c++ other.cpp"], 1),
+    ] {
+        expect(&project(&files, commands), code, "--function f");
+    }
+    let files = [
+        (
+            "main.c",
+            "volatile int flag; int main(void) { flag = 0; assert(!flag); }",
+        ),
+        (
+            "handler.c",
+            "extern volatile int flag; void handler(void) { flag = 1; }",
+        ),
+    ];
+    expect(&project(&files, &["cc main.c", "cc handler.c"]), 1, "");
+}
+
+#[test]
 fn each_way_of_building_is_verified() {
     let files = [
         ("f.c", "int g(void); int main(void) { assert(g() == N); }"),

@@ -25,6 +25,7 @@ mod native;
 mod output;
 mod page;
 mod passes;
+mod project;
 mod promises;
 mod properties;
 mod readable;

@@ -15,7 +15,7 @@ fn options(help: &str) -> Vec<&str> {
         .lines()
         .filter_map(|line| line.strip_prefix("      --"));
     let names: Vec<_> = lines.flat_map(|it| it.split([' ', '[']).next()).collect();
-    assert!(names.len() > 10, "{help}");
+    assert!(names.len() > 4, "{help}");
     names
 }
 
@@ -23,7 +23,10 @@ fn options(help: &str) -> Vec<&str> {
 fn the_pages_and_the_completions_know_every_option() {
     let scripts = ["bash", "zsh", "fish"].map(|shell| printed(&format!("completions {shell}")));
     let stochastic = cfg!(target_arch = "x86_64").then_some("stochastic");
-    for command in ["", "search", "batch"].into_iter().chain(stochastic) {
+    for command in ["", "init", "check", "search", "batch"]
+        .into_iter()
+        .chain(stochastic)
+    {
         let help = printed(&format!("{command} --help"));
         let page = printed(&format!("man {command}")).replace("\\-", "-");
         let title = format!(".TH fpverify-{command}");

@@ -5,7 +5,7 @@ use crate::support::{Project, main_with, run_in, skip};
 use serde_json::{Value, json};
 
 /// The one run of a log, which is held to the schema that `SARIF_SCHEMA` names.
-fn read_log(project: &Project) -> Value {
+pub fn read_log(project: &Project) -> Value {
     let log: Value = serde_json::from_str(&project.read("a.sarif")).unwrap();
     match std::env::var_os("SARIF_SCHEMA") {
         Some(schema) => check_against(schema.as_ref(), std::slice::from_ref(&log)),
@@ -100,4 +100,20 @@ fn every_check_that_is_not_proved_has_a_result() {
             "b%20%231.c:6 none"
         ]
     );
+}
+
+#[test]
+fn an_unknown_with_no_place_of_its_own_is_at_the_function() {
+    let project = main_with(
+        "unsigned n = any_int(); while (n > 1) n = n % 2 ? 3 * n + 1 : n / 2; assert(n < 2);",
+    );
+    assert_eq!(project.run("--sarif a.sarif --work 1e-9").code, 3);
+    let run = read_log(&project);
+    assert_eq!(run["automationDetails"]["id"], "fpverify/a.c/main/");
+    let result = &run["results"][0];
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["region"]["startLine"],
+        2
+    );
+    assert!(result["partialFingerprints"]["fpverify/v1"].is_string());
 }

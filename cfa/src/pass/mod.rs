@@ -40,7 +40,7 @@ pub use footprint::{Footprint, Footprints};
 pub use instrument::{Instrumentation, instrument};
 pub use lifetime::end_lifetimes;
 pub use nan::TargetNans;
-pub use probe::{Probe, assuming, probe_assertions, probe_assumptions};
+pub use probe::{Probe, assuming, probe_assertions, probe_assumptions, probe_places};
 pub use sites::{in_use, reachable_functions, sites};
 pub use termination::{count_iterations, watch_loops};
 

@@ -8,11 +8,12 @@ use crate::{
     Action, Block, BlockId, Body, Check, Function, FunctionId, IdVec, Instruction, Operand,
     Program, Property, Site, Span, Transfer,
 };
+use std::collections::BTreeSet;
 
 /// A question of whether any run comes to a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Probe {
-    /// The assertion at this place.
+    /// The assertion, or other check, at this place.
     Assertion(Span),
     /// The assumption at this place, which has this number: each part of `a && b` is one.
     BeforeAssumption(Span, u32),
@@ -157,6 +158,35 @@ pub fn probe_assertions(program: &mut Program, entry: FunctionId) -> Vec<Probe> 
     probes.sort_by_key(|probe| probe.site());
     probes.dedup();
     probes
+}
+
+/// Puts a probe before the code of each of these places, in the functions that a run from `entry`
+/// might call.
+pub fn probe_places(
+    program: &mut Program,
+    entry: FunctionId,
+    places: &BTreeSet<Span>,
+) -> Vec<Probe> {
+    let mut probed = BTreeSet::new();
+    for id in visible(program, entry) {
+        for block in program.functions[id]
+            .body
+            .iter_mut()
+            .flat_map(|body| body.blocks.iter_mut())
+        {
+            let mut here = BTreeSet::new();
+            for instruction in std::mem::take(&mut block.instructions) {
+                if places.contains(&instruction.span) && here.insert(instruction.span) {
+                    block
+                        .instructions
+                        .push(Probe::Assertion(instruction.span).instruction());
+                }
+                block.instructions.push(instruction);
+            }
+            probed.extend(here);
+        }
+    }
+    probed.into_iter().map(Probe::Assertion).collect()
 }
 
 fn is_reach(check: Check) -> bool {

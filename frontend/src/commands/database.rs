@@ -41,12 +41,15 @@ impl Command {
         })
     }
 
+    fn has_language(&self, name: &str) -> bool {
+        let mut words = self.words.iter().flatten();
+        words.any(|word| word.trim_start_matches("-x") == name)
+    }
+
     /// Whether it compiles C. CMake also lists how it precompiles a header, under a name in `.c`.
     fn is_c(&self) -> bool {
-        let is_other = |word: &String| {
-            ["c-header", "c++", "assembler-with-cpp"].contains(&word.trim_start_matches("-x"))
-        };
-        !self.words.iter().flatten().any(is_other)
+        let others = ["c-header", "c++", "assembler-with-cpp"];
+        !others.iter().any(|name| self.has_language(name))
     }
 
     /// The flags that matter and that `other` lacks.
@@ -75,7 +78,10 @@ pub(crate) struct Database {
     pub path: PathBuf,
     pub files: Vec<File>,
     pub commands: Vec<Command>,
-    pub territory: Territory,
+    /// None if the files were only listed, and have no commands of their own.
+    pub territory: Option<Territory>,
+    /// The sources in other languages.
+    foreign: Vec<PathBuf>,
     positions: FxHashMap<PathBuf, usize>,
 }
 
@@ -89,7 +95,7 @@ impl Database {
         let entries: Vec<Entry> = serde_json::from_str(&text)
             .map_err(|error| format!("this is not a list of compile commands: {error}"))?;
         let (mut files, mut commands) = (Vec::<File>::new(), Vec::new());
-        let mut positions = FxHashMap::default();
+        let (mut positions, mut foreign) = (FxHashMap::default(), Vec::new());
         for entry in entries {
             let directory = path.parent().unwrap_or(path).join(entry.directory);
             let source = identity(&directory.join(entry.file));
@@ -104,6 +110,7 @@ impl Database {
                 .is_some_and(|ending| ending == "c" || ending == "i")
                 || !command.is_c()
             {
+                foreign.extend((!command.has_language("c-header")).then_some(source));
                 continue;
             }
             command.file = *positions.entry(source).or_insert_with_key(|path| {
@@ -123,9 +130,64 @@ impl Database {
             path: path.into(),
             files,
             commands,
-            territory,
+            territory: Some(territory),
+            foreign,
             positions,
         })
+    }
+
+    /// Files that are all built alike, as the options say.
+    pub fn of_files(paths: &[PathBuf]) -> Self {
+        let (mut files, mut commands, mut positions) =
+            (Vec::new(), Vec::new(), FxHashMap::default());
+        for path in paths {
+            let file = files.len();
+            if *positions.entry(identity(path)).or_insert(file) == file {
+                let flags = OnceLock::from(Ok(Flags::default()));
+                commands.push(Command {
+                    file,
+                    directory: PathBuf::new(),
+                    words: None,
+                    flags,
+                });
+                files.push(File {
+                    path: path.clone(),
+                    commands: vec![file],
+                });
+            }
+        }
+        Self {
+            path: "files".into(),
+            files,
+            commands,
+            territory: None,
+            foreign: Vec::new(),
+            positions,
+        }
+    }
+
+    /// Whether a source is not C.
+    pub fn has_foreign(&self) -> bool {
+        !self.foreign.is_empty()
+    }
+
+    /// Whether a source is in a language such as C++, whose headers can use any variable unseen.
+    pub fn has_other_language(&self) -> bool {
+        let is_assembly = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|ending| ["s", "S", "sx", "asm"].iter().any(|own| ending == *own))
+        };
+        !self.foreign.iter().all(is_assembly)
+    }
+
+    /// A source that is not C, and has this name in its text.
+    pub fn foreign_user(&self, name: &str) -> Option<&Path> {
+        let has_name = |path: &&PathBuf| {
+            let text = fpverify_system::read(path).unwrap_or_default();
+            let mut words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+            words.any(|word| word == name.as_bytes())
+        };
+        self.foreign.iter().find(has_name).map(AsRef::as_ref)
     }
 
     /// The position of a file, under any of its names.

@@ -16,4 +16,5 @@ pub(crate) use database::Database;
 pub(crate) use dialect::Dialect;
 pub(crate) use flags::Flags;
 pub(crate) use recipe::{Knowledge, Recipe, Toolchains};
+pub use trust::admit_compiler;
 pub(crate) use trust::{default_compiler_is_plain, has_default_compiler};

@@ -1,7 +1,8 @@
 //! Which compilers may be run. Compile commands come with a project, and verifying a project must
 //! not run its programs: so only a gcc or clang that lies outside it is run without being asked for.
 
-use super::words::name_of;
+use super::words::{name_of, split_compiler};
+use crate::Error;
 use fpverify_system::with_slashes;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -60,10 +61,7 @@ impl Territory {
             .as_ref()
             .is_some_and(|path| is_projects(path) && !compiler.contains(":\\"))
         {
-            return Err(format!(
-                "its compiler `{compiler}` is inside the project, whose programs are never run; if \
-                 you trust it, name it with --cc"
-            ));
+            return Err(inside_project(compiler));
         } else if family(compiler).is_none() {
             return Err(not_a_compiler(compiler));
         }
@@ -71,6 +69,33 @@ impl Territory {
             format!("its compiler `{compiler}` is not installed; install it, or give its path with --cc")
         })
     }
+}
+
+/// Refuses a command from a file of the project in `folder`, unless its compiler may be run.
+pub fn admit_compiler(command: &[String], folder: &Path) -> Result<(), Error> {
+    let folder = folder
+        .canonicalize()
+        .map_err(|error| Error::new(format!("{}: {error}", folder.display())))?;
+    let (compiler, _) = split_compiler(command);
+    let admitted = Territory::new(&folder, std::iter::empty())
+        .admit(compiler)
+        .map_err(Error::new)?;
+    // A bare name is looked up again when it is run, and then a relative folder on the PATH counts.
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    match std::env::split_paths(&folders)
+        .map(|folder| folder.join(compiler))
+        .find(|path| path.is_file())
+    {
+        Some(first) if first != admitted => Err(Error::new(inside_project(compiler))),
+        _ => Ok(()),
+    }
+}
+
+fn inside_project(compiler: &str) -> String {
+    format!(
+        "its compiler `{compiler}` is inside the project, whose programs are never run; if you trust \
+         it, name it with --cc"
+    )
 }
 
 fn find_on_path(name: &str) -> Option<PathBuf> {

@@ -1,6 +1,6 @@
 //! What is worth keeping from one compilation of a project to the next.
 
-use super::outline::{Index, Outline};
+use super::outline::{Index, Mentions, Outline};
 use crate::Error;
 use crate::commands::{Database, Knowledge, Recipe, Toolchains};
 use crate::headers::Shelf;
@@ -21,6 +21,7 @@ pub struct Cache {
     pub(super) shelf: Shelf,
     pub(super) database: OnceLock<Result<Database, Error>>,
     pub(super) index: OnceLock<Index>,
+    pub(super) mentions: OnceLock<Mentions>,
     pub(super) recipes: Memo<Origin, Recipe>,
     pub(super) units: Memo<(PathBuf, Origin), Preprocessed>,
 }

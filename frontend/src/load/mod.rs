@@ -1,6 +1,7 @@
 //! Chooses the files of a program and their flags, and parses them.
 
 mod cache;
+mod level;
 mod needs;
 mod outline;
 mod project;
@@ -11,14 +12,53 @@ pub(crate) use session::Loaded;
 
 use crate::commands::{Database, Knowledge, default_compiler_is_plain, has_default_compiler};
 use crate::{Error, Options};
-use cache::Origin;
 use fpverify_cfa::{SourceFile, Way};
+use level::level_way;
 use project::Project;
 use session::Session;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// The macros by which a text can tell whether it is being optimized.
-const LEVEL_MACROS: [&str; 2] = ["__OPTIMIZE__", "__NO_INLINE__"];
+/// The compile commands, or else the pool, if the options have either.
+fn database<'a>(options: &Options, cache: &'a Cache) -> Result<Option<&'a Database>, Error> {
+    if options.compile_commands.is_none() && options.pool.is_empty() {
+        return Ok(None);
+    }
+    let database = cache
+        .database
+        .get_or_init(|| match &options.compile_commands {
+            Some(path) => {
+                Database::read(path).map_err(|why| Error::new(format!("{}: {why}", path.display())))
+            }
+            None => Ok(Database::of_files(&options.pool)),
+        });
+    database.as_ref().map(Some).map_err(Error::clone)
+}
+
+/// The C files of the compile commands, or else of the pool.
+pub(crate) fn files(options: &Options, cache: &Cache) -> Result<Vec<PathBuf>, Error> {
+    let files = database(options, cache)?
+        .into_iter()
+        .flat_map(|it| &it.files);
+    Ok(files.map(|file| file.path.clone()).collect())
+}
+
+/// Parses one of those [`files`] with its first command, and nothing that it needs.
+pub(crate) fn load_alone(path: &Path, options: &Options, cache: &Cache) -> Result<Loaded, Error> {
+    let database = database(options, cache)?;
+    let (owner, file) = database
+        .and_then(|it| Some((it, it.find(path)?)))
+        .ok_or_else(|| Error::new(format!("{} is not a file of the project", path.display())))?;
+    let session = Session {
+        options,
+        cache,
+        database,
+        texts: &[],
+    };
+    let origin = session.origin(owner.distinct_commands(file)[0]);
+    let mut loaded = session.start(origin)?;
+    session.load(&[(owner.files[file].path.clone(), origin)], &mut loaded)?;
+    Ok(loaded)
+}
 
 /// Parses `files` and what they need. Each of `texts` stands for the file at its path.
 pub(crate) fn load(
@@ -27,14 +67,7 @@ pub(crate) fn load(
     options: &Options,
     cache: &Cache,
 ) -> Result<(Loaded, Way), Error> {
-    let read = |path: &PathBuf| {
-        let located = |why| Error::new(format!("{}: {why}", path.display()));
-        let database = cache
-            .database
-            .get_or_init(|| Database::read(path).map_err(located));
-        database.as_ref().map_err(Error::clone)
-    };
-    let database = options.compile_commands.as_ref().map(read).transpose()?;
+    let database = database(options, cache)?;
     let session = &Session {
         options,
         cache,
@@ -56,10 +89,7 @@ pub(crate) fn load(
 /// Parses files that all have the flags of the options.
 fn load_files(session: &Session, files: &[PathBuf]) -> Result<(Loaded, Way), Error> {
     let options = session.options;
-    let origin = |knowledge| Origin::Options {
-        knowledge,
-        optimized: options.way > 0,
-    };
+    let origin = |knowledge| session.without_command(knowledge);
     let attempt = |origin| {
         let mut loaded = session.start(origin)?;
         let files: Vec<_> = files.iter().map(|path| (path.clone(), origin)).collect();
@@ -92,18 +122,6 @@ fn load_files(session: &Session, files: &[PathBuf]) -> Result<(Loaded, Way), Err
         loaded = attempt(origin(Knowledge::Asked));
     }
     let loaded = loaded?;
-    let tests_level = !is_stated
-        && loaded
-            .units
-            .iter()
-            .any(|unit| unit.expanded.mentions(&LEVEL_MACROS));
-    let way = match tests_level || options.way > 0 {
-        true => Way {
-            number: options.way,
-            count: 2,
-            distinction: ["at -O0", "at -O1 to -O3"][options.way.min(1)].into(),
-        },
-        false => Way::default(),
-    };
+    let way = level_way(options, &loaded);
     Ok((loaded, way))
 }

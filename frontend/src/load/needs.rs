@@ -16,8 +16,18 @@ pub(super) enum Need {
     Users(String),
 }
 
+/// Which variables need their [users](Need::Users).
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shared {
+    /// None: they start with their initial values.
+    None,
+    /// The constants that lead to a variable. The variables are inputs anyway.
+    Constants,
+    All,
+}
+
 /// The needs of all that the `roots` can reach, in order.
-pub(super) fn needs(tree: &Tree, roots: &[&str], has_inputs: bool) -> Vec<Need> {
+pub(super) fn needs(tree: &Tree, roots: &[&str], wanted: Shared) -> Vec<Need> {
     let named = tree
         .symbols
         .entries()
@@ -44,10 +54,11 @@ pub(super) fn needs(tree: &Tree, roots: &[&str], has_inputs: bool) -> Vec<Need> 
             _ => None,
         });
     }
-    if has_inputs {
+    if wanted != Shared::None {
         let shared = leading_to_variables(tree, &used)
             .into_iter()
-            .filter(is_external);
+            .filter(is_external)
+            .filter(|&id| wanted == Shared::All || tree.symbols[id].ty.is_const);
         let names = shared
             .map(|id| &tree.symbols[id].name)
             .filter(|name| !is_library(name));

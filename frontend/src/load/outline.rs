@@ -5,6 +5,7 @@ use crate::commands::Database;
 use crate::text::{Token, TokenKind, lex};
 use fpverify_cfa::FileId;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 type Name = Box<[u8]>;
@@ -195,6 +196,33 @@ impl Index {
 
     pub fn definers(&self, name: &[u8]) -> &[usize] {
         self.definers.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Which files have a name once they are preprocessed, in any of the ways that they are built. With
+/// this, a search that must miss no file need not look at them all.
+#[derive(Default)]
+pub(super) struct Mentions {
+    files: FxHashMap<Name, Vec<usize>>,
+    /// The files that cannot be preprocessed, and so may have any.
+    pub broken: Vec<usize>,
+}
+
+impl Mentions {
+    pub fn add(&mut self, file: usize, outline: &Outline) {
+        for name in outline.defined.keys().chain(&outline.used) {
+            match self.files.get_mut(name) {
+                Some(files) => files.push(file),
+                None => drop(self.files.insert(name.clone(), vec![file])),
+            }
+        }
+    }
+
+    /// The files that may have a name, in order.
+    pub fn files(&self, name: &str) -> Vec<usize> {
+        let known = self.files.get(name.as_bytes()).into_iter().flatten();
+        let all: BTreeSet<_> = known.chain(&self.broken).copied().collect();
+        all.into_iter().collect()
     }
 }
 

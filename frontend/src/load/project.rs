@@ -5,8 +5,9 @@
 //! it takes to use each distinct command of each needed file.
 
 use super::cache::Origin;
-use super::needs::{Need, needs};
-use super::outline::{Index, Outline};
+use super::level::level_way;
+use super::needs::{Need, Shared, needs};
+use super::outline::{Index, Mentions, Outline};
 use super::session::{Loaded, Session};
 use crate::Error;
 use crate::commands::Database;
@@ -37,6 +38,11 @@ impl Project<'_> {
     /// The way that the options ask for.
     pub fn load(&self) -> Result<(Loaded, Way), Error> {
         let database = self.database;
+        if database.territory.is_none() {
+            let (loaded, _) = self.load_way(self.first_anchor()?)?;
+            let way = level_way(self.session.options, &loaded);
+            return Ok((loaded, way));
+        }
         let mut pending = BTreeSet::from([self.first_anchor()?]);
         let (mut covered, mut count, mut chosen) = (FxHashSet::default(), 0, None);
         while let Some(anchor) = pending.pop_first() {
@@ -85,6 +91,36 @@ impl Project<'_> {
             .get_or_init(|| Index::new(self.database))
     }
 
+    /// This preprocesses every file, once.
+    fn mentions(&self) -> &Mentions {
+        self.session.cache.mentions.get_or_init(|| {
+            let database = self.database;
+            let commands: Vec<_> = (0..database.files.len())
+                .flat_map(|file| database.distinct_commands(file))
+                .collect();
+            let file = |&command: &usize| database.commands[command].file;
+            let with_origin = |command| {
+                (
+                    database.files[file(command)].path.clone(),
+                    self.session.origin(*command),
+                )
+            };
+            let (mut mentions, mut files) = (Mentions::default(), commands.iter().map(file));
+            let all: Vec<_> = commands.iter().map(with_origin).collect();
+            // If threads cannot be started, the files that are left count as broken.
+            let _ = self.session.preprocess_all(&all, |unit| {
+                let file = files.next().expect("there is a result for each");
+                match unit {
+                    Ok(unit) => mentions.add(file, unit.outline()),
+                    Err(_) => mentions.broken.push(file),
+                }
+                Ok(())
+            });
+            mentions.broken.extend(files);
+            mentions
+        })
+    }
+
     fn entry(&self) -> &str {
         self.session.options.entry.as_deref().unwrap_or("main")
     }
@@ -93,7 +129,7 @@ impl Project<'_> {
         let command = self.database.nearest_command(file, anchor);
         (
             self.database.files[file].path.clone(),
-            Origin::Command(command),
+            self.session.origin(command),
         )
     }
 
@@ -127,7 +163,7 @@ impl Project<'_> {
             for command in database.distinct_commands(file) {
                 match self
                     .session
-                    .preprocess(&database.files[file].path, Origin::Command(command))
+                    .preprocess(&database.files[file].path, self.session.origin(command))
                 {
                     Ok(unit) if unit.outline().defines(name) => return Ok(command),
                     Ok(_) => {}
@@ -154,7 +190,7 @@ impl Project<'_> {
     /// The files of one way, parsed, and which of the database's they are.
     fn load_way(&self, anchor: usize) -> Result<(Loaded, BTreeSet<usize>), Error> {
         let (session, options, database) = (self.session, self.session.options, self.database);
-        let mut loaded = session.start(Origin::Command(anchor))?;
+        let mut loaded = session.start(self.session.origin(anchor))?;
         let mut files: BTreeSet<usize> = self
             .named
             .iter()
@@ -165,7 +201,7 @@ impl Project<'_> {
             let command = database
                 .find(path)
                 .map_or(anchor, |file| database.nearest_command(file, anchor));
-            (path.clone(), Origin::Command(command))
+            (path.clone(), self.session.origin(command))
         };
         session.load(
             &self.named.iter().map(origin).collect::<Vec<_>>(),
@@ -189,6 +225,9 @@ impl Project<'_> {
             .map(String::as_str)
             .chain([self.entry()])
             .collect();
+        // Without a `main` the project is a library, whose callers may write any of its variables.
+        let mut is_open =
+            database.has_other_language() || self.index().definers(b"main").is_empty();
         loop {
             found.retain(|&file| files.insert(file));
             let new: Vec<_> = found
@@ -200,7 +239,12 @@ impl Project<'_> {
             if options.real_library {
                 return Ok((loaded, files));
             }
-            let mut all = needs(&loaded.tree, &roots, options.entry.is_some());
+            let shared = match (&options.entry, is_open) {
+                (None, _) => Shared::None,
+                (Some(_), true) => Shared::Constants,
+                (Some(_), false) => Shared::All,
+            };
+            let mut all = needs(&loaded.tree, &roots, shared);
             if !loaded.units.is_empty() {
                 let is_missing = |name: &&&str| {
                     !loaded
@@ -217,9 +261,18 @@ impl Project<'_> {
                 );
             }
             for need in all.into_iter().filter(|need| asked.insert(need.clone())) {
+                is_open |=
+                    matches!(&need, Need::Users(name) if database.foreign_user(name).is_some());
                 found.extend(self.satisfy(&need, anchor)?);
             }
             if found.iter().all(|file| files.contains(file)) {
+                // From `main`, this matters for what is volatile: a handler elsewhere may write it.
+                let lacks_files = files.len() < database.files.len() || database.has_foreign();
+                loaded.is_open = Some(if options.entry.is_some() {
+                    is_open
+                } else {
+                    lacks_files
+                });
                 return Ok((loaded, files));
             }
         }
@@ -229,16 +282,12 @@ impl Project<'_> {
     fn roots(&self, anchor: usize) -> Result<Vec<usize>, Error> {
         let (name, options) = (self.entry(), self.session.options);
         let defines = |outline: &Outline| outline.defines(name);
-        let mut roots = self.search(
-            self.index().definers(name.as_bytes()),
-            Reach::First,
-            anchor,
-            &defines,
-        )?;
+        let mut roots = self.search(name, Reach::First, anchor, &defines)?;
         if options.real_library || options.entry.is_none() && roots.is_empty() {
             roots = (0..self.database.files.len()).collect();
         } else if options.entry.is_none() {
-            let hooks = self.search(&[], Reach::All, anchor, &|outline| outline.has_hook)?;
+            let all: Vec<_> = (0..self.database.files.len()).collect();
+            let hooks = self.among(&all, anchor, &|outline| outline.has_hook)?;
             roots.extend(self.linkable(hooks, anchor)?);
         }
         Ok(roots)
@@ -250,11 +299,19 @@ impl Project<'_> {
             Need::Replacement(name) => (name, Reach::Likely),
             Need::Override(name) | Need::Users(name) => (name, Reach::All),
         };
+        if matches!(need, Need::Override(_))
+            && let Some(file) = self.database.foreign_user(name)
+        {
+            return Err(self.error(&format!(
+                "`{name}` is weak, and {} may replace it, which is not C",
+                file.display()
+            )));
+        }
         let counts_uses = matches!(need, Need::Users(_));
         let fits = |outline: &Outline| {
             outline.exports(name) || counts_uses && outline.uses(name) && !outline.defines(name)
         };
-        let found = self.search(self.index().definers(name.as_bytes()), reach, anchor, &fits)?;
+        let found = self.search(name, reach, anchor, &fits)?;
         self.linkable(found, anchor)
     }
 
@@ -262,7 +319,7 @@ impl Project<'_> {
     fn linkable(&self, mut files: Vec<usize>, anchor: usize) -> Result<Vec<usize>, Error> {
         let architecture = self
             .session
-            .recipe(Origin::Command(anchor))?
+            .recipe(self.session.origin(anchor))?
             .target
             .architecture;
         files.retain(|&file| {
@@ -272,52 +329,61 @@ impl Project<'_> {
         Ok(files)
     }
 
-    /// The files that fit once they are preprocessed. That one cannot be is an error only if its own
-    /// text fits.
+    /// The files that fit, among those that have a name.
     fn search(
         &self,
-        likely: &[usize],
+        name: &str,
         reach: Reach,
         anchor: usize,
         fits: &dyn Fn(&Outline) -> bool,
     ) -> Result<Vec<usize>, Error> {
-        let seems_to_fit = |file: &usize| fits(&self.index().outlines[*file]);
-        let among = |files: &[usize]| {
-            let (mut found, mut positions) = (Vec::new(), files.iter());
-            let with_origins: Vec<_> = files
-                .iter()
-                .map(|&file| self.with_origin(file, anchor))
-                .collect();
-            self.session.preprocess_all(&with_origins, |unit| {
-                let file = positions.next().expect("there is a result for each");
-                match unit {
-                    Ok(unit) => found.extend(fits(unit.outline()).then_some(file)),
-                    Err(error) if seems_to_fit(file) => return Err(error),
-                    Err(_) => {}
-                }
-                Ok(())
-            })?;
-            Ok::<_, Error>(found)
-        };
-        let all = || (0..self.database.files.len()).collect::<Vec<_>>();
         if reach == Reach::All {
-            return among(&all());
+            return self.among(&self.mentions().files(name), anchor, fits);
         }
-        let mut found = among(
-            &likely
-                .iter()
-                .copied()
-                .filter(seems_to_fit)
-                .collect::<Vec<_>>(),
-        )?;
-        if found.is_empty() && reach == Reach::First {
-            for some in all().chunks(self.session.options.jobs.max(1)) {
-                found.extend(among(some)?.first());
-                if !found.is_empty() {
-                    break;
-                }
+        let likely = self.index().definers(name.as_bytes()).iter().copied();
+        let likely: Vec<_> = likely
+            .filter(|&file| fits(&self.index().outlines[file]))
+            .collect();
+        let found = self.among(&likely, anchor, fits)?;
+        if !found.is_empty() || reach == Reach::Likely {
+            return Ok(found);
+        }
+        let others = match self.session.cache.mentions.get() {
+            Some(mentions) => mentions.files(name),
+            None => (0..self.database.files.len()).collect(),
+        };
+        for some in others.chunks(self.session.options.jobs.max(1)) {
+            if let Some(&file) = self.among(some, anchor, fits)?.first() {
+                return Ok(vec![file]);
             }
         }
+        // Every file has now been preprocessed, so this costs little, and shortens the next search.
+        self.mentions();
+        Ok(Vec::new())
+    }
+
+    /// The files that fit once they are preprocessed. That one cannot be is an error only if its own
+    /// text fits.
+    fn among(
+        &self,
+        files: &[usize],
+        anchor: usize,
+        fits: &dyn Fn(&Outline) -> bool,
+    ) -> Result<Vec<usize>, Error> {
+        let (mut found, mut positions) = (Vec::new(), files.iter());
+        let with_origins: Vec<_> = files
+            .iter()
+            .map(|&file| self.with_origin(file, anchor))
+            .collect();
+        self.session.preprocess_all(&with_origins, |unit| {
+            let &file = positions.next().expect("there is a result for each");
+            match unit {
+                Ok(unit) => found.extend(fits(unit.outline()).then_some(file)),
+                Err(error) if fits(&self.index().outlines[file]) => return Err(error),
+                Err(_) => {}
+            }
+            Ok(())
+        })?;
         Ok(found)
     }
 

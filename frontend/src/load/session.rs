@@ -21,10 +21,34 @@ pub(super) struct Session<'a> {
 pub(crate) struct Loaded {
     pub tree: Tree,
     pub sources: Sources,
+    /// See [`Program::is_open`](fpverify_cfa::Program::is_open).
+    pub is_open: Option<bool>,
     pub(super) units: Vec<Arc<Preprocessed>>,
 }
 
+impl Loaded {
+    pub fn headers(&self) -> impl Iterator<Item = PathBuf> {
+        self.units.iter().flat_map(|unit| unit.expanded.headers())
+    }
+}
+
 impl Session<'_> {
+    /// Where the flags of one of the database's commands come from.
+    pub fn origin(&self, command: usize) -> Origin {
+        match self.database.is_some_and(|it| it.territory.is_some()) {
+            true => Origin::Command(command),
+            false => self.without_command(Knowledge::Asked),
+        }
+    }
+
+    /// With no commands, the second way to build is the optimized one.
+    pub fn without_command(&self, knowledge: Knowledge) -> Origin {
+        Origin::Options {
+            knowledge,
+            optimized: self.options.way > 0,
+        }
+    }
+
     pub fn recipe(&self, origin: Origin) -> Shared<Recipe> {
         let make = |flags: Flags, territory, knowledge| {
             let flags = flags.with_options(self.options)?;
@@ -53,7 +77,7 @@ impl Session<'_> {
                 let command = &database.commands[id];
                 let flags = command.flags().clone();
                 let recipe = flags
-                    .and_then(|flags| make(flags, Some(&database.territory), Knowledge::Asked));
+                    .and_then(|flags| make(flags, database.territory.as_ref(), Knowledge::Asked));
                 let (path, file) = (
                     database.path.display(),
                     database.files[command.file].path.display(),
@@ -97,6 +121,7 @@ impl Session<'_> {
         Ok(Loaded {
             tree,
             sources: Sources::default(),
+            is_open: None,
             units: Vec::new(),
         })
     }

@@ -18,7 +18,7 @@ use crate::commands::{Dialect, Recipe};
 use crate::error::{Error, Fault};
 use crate::headers::Shelf;
 use file::{read, read_header};
-use fpverify_cfa::{Clause, FileId, SourceFile, Sources};
+use fpverify_cfa::{FileId, SourceFile, Sources};
 use memchr::memmem;
 use std::path::Path;
 
@@ -40,6 +40,13 @@ impl Expanded {
 
     pub fn is_preprocessed(&self) -> bool {
         self.output.is_some()
+    }
+
+    /// The headers that it includes, but for the system's.
+    pub fn headers(&self) -> impl Iterator<Item = PathBuf> {
+        self.output
+            .iter()
+            .flat_map(|output| realign::users_headers(output))
     }
 
     /// Whether the file, or a header of the user's that it includes, has one of these words.

@@ -4,6 +4,7 @@
 use super::{Token, TokenKind};
 use crate::commands::Dialect;
 use crate::error::Fault;
+use fpverify_cfa::Clause;
 use fpverify_cfa::{Compiler, Contraction};
 
 /// A translation unit, ready to parse.
@@ -11,6 +12,8 @@ pub(crate) struct Unit<'a> {
     /// Ends with a token of kind [`TokenKind::End`].
     pub tokens: Vec<Token<'a>>,
     pub packing: Packing,
+    /// The user's clauses, whose tokens end likewise.
+    pub clauses: Vec<(&'a Clause, Vec<Token<'a>>)>,
 }
 
 /// Where `#pragma pack` limits the alignment of members.

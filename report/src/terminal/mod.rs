@@ -1,6 +1,6 @@
 //! Results as a compiler would print them. The text is styled; strip that where it is not wanted.
 
-mod faults;
+pub(crate) mod faults;
 mod parts;
 
 pub(crate) use parts::{abridged, diagnostic, group, plain, table};
@@ -39,7 +39,15 @@ pub fn render_verification(result: &Verification) -> String {
             .map(|warning| diagnostic(Level::WARNING, warning)),
     );
     let checks = result.results.iter().map(|check| {
-        let reason = check.verdict.reason().map_or("", |reason| &reason.message);
+        let remark = if check.never_reached {
+            "never reached"
+        } else {
+            ""
+        };
+        let reason = check
+            .verdict
+            .reason()
+            .map_or(remark, |reason| &reason.message);
         vec![
             check.verdict.kind().word().into(),
             check.property.name().into(),
@@ -90,14 +98,19 @@ fn headline(result: &Verification) -> String {
     let properties = plain(&result.properties.join(", "));
     let (colour, summary) = match result.verdict.kind() {
         Verdict::Safe => {
-            let checks = if *checks == 1 {
-                "1 check".into()
+            let dead = result.results.iter().filter(|it| it.never_reached).count();
+            let checks = match checks.saturating_sub(dead) {
+                1 => "1 check proved".into(),
+                checks => format!("{checks} checks proved"),
+            };
+            let dead = if dead > 0 {
+                format!(", {dead} never reached")
             } else {
-                format!("{checks} checks")
+                String::new()
             };
             (
                 AnsiColor::Green,
-                format!(": {checks} proved ({properties}), by the {engine} engine"),
+                format!(": {checks}{dead} ({properties}), by the {engine} engine"),
             )
         }
         Verdict::Unsafe => (
@@ -111,7 +124,7 @@ fn headline(result: &Verification) -> String {
     format!("{style}{}{style:#}{summary}", result.verdict.kind().word())
 }
 
-fn counterexample(run: &Counterexample) -> Vec<String> {
+pub(crate) fn counterexample(run: &Counterexample) -> Vec<String> {
     let violation = &run.violation;
     let calls = violation
         .calls

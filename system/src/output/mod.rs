@@ -91,6 +91,17 @@ pub fn write(path: &Path, content: &[u8], inputs: &[PathBuf]) -> Result<(), Erro
     written.map_err(|error| Error::Io(path.into(), error))
 }
 
+/// As [`write`], for a file that people edit too, and that the user has asked to have rewritten.
+/// The caller has read it, and so knows that it is of that kind.
+pub fn rewrite(path: &Path, content: &[u8]) -> Result<(), Error> {
+    match (write(path, content, &[]), path.metadata()) {
+        (Err(Error::Foreign(_)), Ok(file)) if file.is_file() => {
+            replace(path, content, file.mode()).map_err(|error| Error::Io(path.into(), error))
+        }
+        (written, _) => written,
+    }
+}
+
 /// Removes what an earlier run wrote here. Anything else stays, and is no error.
 pub fn remove(path: &Path, inputs: &[PathBuf]) -> io::Result<()> {
     match examine(path, inputs) {

@@ -56,9 +56,10 @@ impl Scope {
         stop_at_unknown_sizes(program);
         let (functions, globals) = reachable_from(program, entries);
         check_initializers(program, entries[0], &globals);
-        let is_open = !program
+        let has_main = program
             .functions_named("main")
             .any(|id| program.functions[id].body.is_some());
+        let is_open = program.is_open.unwrap_or(!has_main);
         let sharing = Sharing::new(program, entries, (&functions, &globals), is_open);
         let changeable = match moment {
             Moment::Any => Flow::new(program).changeable(program, is_open),

@@ -1,0 +1,88 @@
+//! A project's result as text.
+
+use super::check::{ProjectCheck, Standing};
+use super::summary::{CheckedProject, count_places};
+use crate::html::count;
+use crate::terminal::{abridged, counterexample, diagnostic, faults, plain, table};
+use annotate_snippets::Level;
+use annotate_snippets::renderer::{AnsiColor, Style};
+
+/// How many new findings of one check are shown in full.
+const MAX_SHOWN: usize = 2;
+
+/// A line for each check, the new findings, and last the counts.
+pub fn render(project: &CheckedProject) -> String {
+    let row = |check: &ProjectCheck| {
+        vec![
+            check.standing.word().into(),
+            check.title(),
+            count_places([check].into_iter()),
+        ]
+    };
+    let mut paragraphs = Vec::from_iter(table("checks", project.checks.iter().map(row).collect()));
+    paragraphs.extend(project.checks.iter().flat_map(new_findings));
+    let stale = project.stale.iter().map(|it| vec![it.identity.to_string()]);
+    let heading = match project.baseline {
+        Some(_) => "removed from the baseline",
+        None => "stale in the baseline, until --update-baseline",
+    };
+    paragraphs.extend(table(heading, stale.collect()));
+    let documents = [
+        ("report", &project.report),
+        ("SARIF", &project.sarif),
+        ("baseline", &project.baseline),
+    ];
+    let written = documents
+        .into_iter()
+        .filter_map(|(kind, path)| Some(format!("{kind} written to {}", plain(path.as_ref()?))));
+    paragraphs.extend(written.reduce(|all, line| all + "\n" + &line));
+    let colour = match project.standing() {
+        Standing::Proved | Standing::Known => AnsiColor::Green,
+        Standing::Unknown => AnsiColor::Yellow,
+        Standing::New | Standing::Error => AnsiColor::Red,
+    };
+    let style = colour.on_default().bold();
+    paragraphs.push(format!("{style}{}{style:#}", project.total));
+    paragraphs.join("\n\n") + "\n"
+}
+
+fn new_findings(check: &ProjectCheck) -> Vec<String> {
+    let new: Vec<_> = check
+        .findings
+        .iter()
+        .filter(|it| it.known.is_none())
+        .collect();
+    if new.is_empty() {
+        return Vec::new();
+    }
+    let (bold, title) = (Style::new().bold(), plain(&check.title()));
+    let mut paragraphs = vec![format!(
+        "{bold}{title}: {}{bold:#}",
+        count(new.len(), "new finding")
+    )];
+    let (shown, others) = new.split_at(new.len().min(MAX_SHOWN));
+    for evidence in shown.iter().map(|it| &it.evidence) {
+        paragraphs.extend(
+            evidence
+                .counterexample()
+                .into_iter()
+                .flat_map(counterexample),
+        );
+        paragraphs.extend(
+            evidence
+                .localization()
+                .into_iter()
+                .flat_map(faults::paragraphs),
+        );
+        paragraphs.extend(
+            evidence
+                .reason()
+                .map(|reason| diagnostic(Level::NOTE, reason)),
+        );
+    }
+    let others = others
+        .iter()
+        .map(|it| vec![it.identity.kind.clone(), it.place.to_string()]);
+    paragraphs.extend(table("and", abridged(others.collect())));
+    paragraphs
+}
