@@ -196,7 +196,7 @@ fn search(mut request: Request) -> Result<u8> {
 fn batch(paths: &[PathBuf]) -> Result<u8> {
     let selection = fpverify_svcomp::batch::Selection {
         properties: &[],
-        data_model: "LP64",
+        data_model: None,
     };
     let mut worst = 0;
     for task in fpverify_svcomp::batch::collect(paths, &selection)?.tasks {

@@ -89,6 +89,17 @@ pub enum TypeClass {
     Other,
 }
 
+/// What the bits of an integer stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signedness {
+    /// A number in two's complement.
+    Signed,
+    /// A number that is not negative.
+    Unsigned,
+    /// A `_Bool`.
+    Boolean,
+}
+
 /// An expression whose text can be replaced.
 #[derive(Clone, Debug)]
 pub struct Expression {
@@ -100,6 +111,8 @@ pub struct Expression {
     pub focus_end: u32,
     /// Its type, before any implicit conversion.
     pub class: TypeClass,
+    /// How the bits of that type read, if it is an integer.
+    pub signedness: Signedness,
     /// Its operands, from left to right, as positions in [`Syntax::operands`].
     pub operands: Range<u32>,
     /// The expression that it is an operand of.

@@ -23,7 +23,12 @@ pub(crate) struct Inquiry<'a> {
     evidence: Evidence,
 }
 
-pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localization {
+pub(crate) fn conduct(
+    case: Case,
+    options: &Options,
+    budget: &Budget,
+    outer: &Budget,
+) -> Localization {
     let exact = ExactValues::new(&case.trace, &budget.slice(budget.remaining() / 8));
     let mut inquiry = Inquiry {
         case: &case,
@@ -44,7 +49,7 @@ pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localiz
     inquiry.confirm();
     inquiry.repair();
     let places = |set: &Vec<StatementId>| inquiry.places(&inquiry.spans(set));
-    Localization {
+    let mut found = Localization {
         faults: inquiry.faults(),
         abstract_trace,
         cores: inquiry.evidence.cores.iter().map(places).collect(),
@@ -60,8 +65,10 @@ pub(crate) fn conduct(case: Case, options: &Options, budget: &Budget) -> Localiz
             .map(|set| inquiry.places(set))
             .collect(),
         out_of_time: budget.is_spent(),
-        trace: crate::describe::describe(&case, &exact),
-    }
+        trace: Default::default(),
+    };
+    found.attach(crate::playback::play_back(&case, found.moments(), outer));
+    found
 }
 
 impl Inquiry<'_> {
@@ -219,6 +226,8 @@ impl Inquiry<'_> {
             steps: stretch.steps,
             invariant: stretch.invariant,
             irrelevant_steps: stretch.irrelevant_steps,
+            iteration: None,
+            moment: stretch.moment,
         };
         invariants::abridged(stretches)
             .into_iter()
@@ -340,6 +349,21 @@ impl Inquiry<'_> {
         faults
     }
 
+    /// When a statement does what it is blamed for: the step that its story tells of, or else the
+    /// first that makes the assignment that the failure depends on.
+    fn moment(&self, ranker: &Ranker, id: StatementId) -> Option<u64> {
+        let steps = &self.case.trace.steps;
+        if let Some(event) = ranker.events(id).next() {
+            return Some(steps[event.step].time);
+        }
+        let mut relevant = self.case.slice.ids().map(|it| &steps[it]);
+        let last = relevant.rfind(|step| step.statement == Some(id))?;
+        let assigned = |step: &crate::trace::Step| Some((step.statement, step.scalar?, step.value));
+        let first =
+            assigned(last).and_then(|it| steps.iter().find(|step| assigned(step) == Some(it)));
+        Some(first.unwrap_or(last).time)
+    }
+
     /// The expression to blame, and its fault, which has neither rank nor place yet.
     fn fault(&self, ranker: &Ranker, scored: Scored) -> (Span, Fault) {
         let id = scored.statement;
@@ -360,6 +384,7 @@ impl Inquiry<'_> {
             cause: self.evidence.cause,
             locations: Vec::new(),
             extents: Vec::new(),
+            moment: self.moment(ranker, id),
             story: ranker
                 .events(id)
                 .take(2)

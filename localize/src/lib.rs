@@ -5,7 +5,7 @@
 //! from random rounding, and from trying edits.
 
 mod case;
-mod describe;
+mod drift;
 mod expression;
 mod formula;
 mod inquiry;
@@ -13,11 +13,13 @@ mod invariants;
 mod options;
 mod oracle;
 mod path;
+mod playback;
 mod rank;
 mod repair;
 mod rounding;
 mod runs;
 mod samples;
+mod scopes;
 mod source;
 mod subject;
 pub mod trace;
@@ -36,10 +38,27 @@ use fpverify_report::Localization;
 pub fn localize(subject: Subject, options: &Options, outer: &Budget) -> Localization {
     let budget = outer.slice(Work::seconds(options.time.as_secs_f64()));
     match case::Case::new(subject, options, &budget) {
-        Some(case) => inquiry::conduct(case, options, &budget),
+        Some(case) => inquiry::conduct(case, options, &budget, outer),
         None => Localization {
             out_of_time: true,
             ..Localization::default()
         },
     }
+}
+
+/// Only the trace of a failure, and whether that failure depends on what is computed at a place.
+pub fn trace_only(
+    subject: Subject,
+    options: &Options,
+    outer: &Budget,
+    earlier: fpverify_cfa::Span,
+) -> Option<(Localization, bool)> {
+    let budget = outer.slice(Work::seconds(options.time.as_secs_f64()));
+    let case = case::Case::new(subject, options, &budget)?;
+    let depends = (case.slice.ids()).any(|id| case.trace.steps[id].span == earlier);
+    let found = Localization {
+        trace: playback::play_back(&case, Vec::new(), outer),
+        ..Localization::default()
+    };
+    Some((found, depends))
 }

@@ -245,3 +245,9 @@ pub(crate) mod weight {
     pub const ORACLE: f64             = -2.0; // it says what the assertion expects
     pub const INPUT: f64              = -4.0; // it only reads an input
 }
+
+/// The most instructions of a run that are followed one by one. Of a longer run, only the recorded
+/// end is shown, with no exact values.
+pub(crate) const MAX_FOLLOWED: u64 = 5_000_000;
+/// The most work on exact operations in following a run.
+pub(crate) const FOLLOWING_EXACTLY: Work = Work::millis(1_500);

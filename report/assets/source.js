@@ -114,11 +114,3 @@ function fileName([file]) {
   const tab = document.querySelector(`[aria-controls=file-${file}]`);
   return tab.parentNode.children.length > 1 ? tab.textContent : "";
 }
-
-/** The span of the name at a point of the window, unless it names a member. */
-function nameAt(line, x, y) {
-  const [file, number] = positionOf(line);
-  const names = line.textContent.matchAll(/(?<![\w.]|->)[A-Za-z_]\w*/g);
-  const spans = [...names].map(({ 0: name, index }) => [file, number, index, number, index + name.length]);
-  return spans.find(span => covers(span, x, y));
-}

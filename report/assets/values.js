@@ -1,14 +1,6 @@
-// The values of the failing run, and how they are shown.
+// How a value is shown, and the one under the mouse.
 
-const run = readData("steps");
-const steps = run.steps.map(([number, statement, frame, relevant, taken, values]) => ({
-  number, frame, relevant, taken,
-  span: run.spans[statement],
-  values: values.map(([expression, variable, decimal, hex, float]) => {
-    const [bits, width, exponentBits, exact, lost] = float ?? [];
-    return { span: run.spans[expression], variable, decimal, hex, bits, width, exponentBits, exact, lost };
-  }),
-}));
+const TIP_SCALARS = 12;
 
 function bitFields({ bits, width, exponentBits }) {
   const digits = BigInt(`0x${bits}`).toString(2).padStart(width, "0");
@@ -35,51 +27,41 @@ function storedDigits({ decimal, width }) {
 function valueCard(value) {
   const list = element("dl", "value");
   const add = (name, content) => list.append(element("dt", "", name), element("dd", "", content));
-  if (value.decimal !== value.hex || value.bits) add("decimal", element("code", "", value.decimal));
+  if (value.decimal !== value.hex || value.bits) add(/^[-\dni]/.test(value.decimal) && value.hex ? "decimal" : "value", element("code", "", value.decimal));
   const stored = value.exact && storedDigits(value);
   if (stored && stored !== value.decimal) add("stored", element("code", "", stored));
   if (value.exact) add("exact", element("code", "", value.exact));
   if (value.lost) add("bits lost", lossMeter(value));
-  add("hex", element("code", "", value.hex));
+  if (value.hex) add("hex", element("code", "", value.hex));
   if (value.bits) add("bits", bitFields(value));
   return list;
 }
 
-/** The last value of the smallest expression at a point of the window, up to a step. */
-function expressionAt(line, x, y, last) {
-  const [file, number] = positionOf(line);
-  const under = run.spans.filter(span => span[0] === file && span[1] <= number && number <= span[3] && covers(span, x, y));
-  let found = null;
-  for (let at = last; at >= 0 && under.length; at--) {
-    for (const value of steps[at].values.toReversed()) {
-      const isSmaller = !found || (value.span !== found.span && contains(found.span, value.span));
-      if (isSmaller && under.includes(value.span)) found = { span: value.span, value, step: steps[at] };
-    }
-  }
-  return found;
+/** The scalars of an array, a structure, or a pointer and what is behind it. */
+function scalarsCard(scalars) {
+  if (scalars.length === 1) return valueCard(scalars[0].value);
+  const rows = scalars.slice(0, TIP_SCALARS).flatMap(({ name, value }) =>
+    [element("dt", "", element("code", "", name)), element("dd", "", element("code", "", value.decimal))]);
+  const rest = scalars.length > TIP_SCALARS ? [element("dt", "", "…")] : [];
+  return element("dl", "value", ...rows, ...rest);
 }
 
-/** The value that a variable had when the statement that names it last ran, up to a step. */
-function variableAt(span, last) {
-  const name = snippet(span).textContent;
-  const user = steps.findLastIndex((step, at) => at <= last && contains(step.span, span));
-  // A local variable hides a global one.
-  for (const frame of user < 0 ? [] : [steps[user].frame, null]) {
-    const isNamed = ({ variable }) => run.variables[variable]?.name === name && run.variables[variable].frame === frame;
-    // What the statement itself assigns is the value only of the name that it assigns to.
-    const isVisible = (value, at) => at < user || !contains(steps[user].span, value.span)
-      || (value.span[1] === span[1] && value.span[2] === span[2]);
-    for (let at = user; at >= 0; at--) {
-      const value = steps[at].values.findLast(value => isNamed(value) && isVisible(value, at));
-      if (value) return { span, value, step: steps[user] };
-    }
-  }
-  return null;
-}
-
+/** The smallest expression at a point of the window, as it was when its statement last ran, up to a step. */
 function valueAt(line, x, y, last) {
-  const name = nameAt(line, x, y);
-  return (name && variableAt(name, last)) ?? expressionAt(line, x, y, last);
+  const [file, number] = positionOf(line);
+  const isUnder = span => span[0] === file && span[1] <= number && number <= span[3] && covers(span, x, y);
+  const statements = new Map();
+  const isHere = ({ span }) => statements.get(span) ?? statements.set(span, isUnder(span)).get(span);
+  const at = steps.findLastIndex((step, index) => index <= last && isHere(step));
+  let found = null;
+  for (const it of at < 0 ? [] : [...steps[at].expressions, ...steps[at].names]) {
+    if (isUnder(it.span) && (!found || contains(found.span, it.span))) found = it;
+  }
+  if (!found) return null;
+  const when = `step ${grouped(steps[at].number + 1)}`;
+  if (found.value) return { span: found.span, when, card: valueCard(found.value) };
+  const [scalars] = scalarsAfter(at, [found.variable]);
+  return { span: found.span, when: `after ${when}`, card: scalarsCard(scalars) };
 }
 
 /** Shows the value under the mouse, as it was at a step. */
@@ -93,8 +75,7 @@ function showTip(event, last) {
     mark("hovered", found ? [found.span] : []);
   }
   if (!found) return;
-  const when = element("span", "dim", `step ${(found.step.number + 1).toLocaleString("en")}`);
-  tip.replaceChildren(element("p", "", snippet(found.span), when), valueCard(found.value));
+  tip.replaceChildren(element("p", "", snippet(found.span), element("span", "dim", found.when)), found.card);
   const box = line.getBoundingClientRect();
   const fitsBelow = box.bottom + tip.offsetHeight + 12 < innerHeight;
   tip.style.left = `${Math.max(8, Math.min(event.clientX - 40, innerWidth - tip.offsetWidth - 8))}px`;

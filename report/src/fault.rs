@@ -29,6 +29,26 @@ pub struct Localization {
     pub trace: Trace,
 }
 
+impl Localization {
+    /// The times in the failing run that the faults and the invariants speak of.
+    pub fn moments(&self) -> Vec<u64> {
+        let faults = self.faults.iter().filter_map(|fault| fault.moment);
+        faults
+            .chain(self.abstract_trace.iter().map(|it| it.moment))
+            .collect()
+    }
+
+    /// Adds the trace, which has the steps at those times, and has each invariant name its iteration.
+    pub fn attach(&mut self, trace: Trace) {
+        for stretch in &mut self.abstract_trace {
+            let step = trace.step_at(stretch.moment).map(|at| &trace.steps[at]);
+            let repeated = step.filter(|step| step.iterations > 1 && trace.skipped == 0);
+            stretch.iteration = repeated.map(|step| step.iteration);
+        }
+        self.trace = trace;
+    }
+}
+
 /// What kind of fault leads to a failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -64,6 +84,9 @@ pub struct Fault {
     /// The same as ranges of bytes in [`Trace::files`].
     #[serde(skip)]
     pub extents: Vec<crate::Extent>,
+    /// How many instructions the failing run has taken when it happens.
+    #[serde(skip)]
+    pub moment: Option<u64>,
     /// What happens there, in numbers.
     pub story: Vec<String>,
     /// Why it ranks where it does.
@@ -111,6 +134,12 @@ pub struct Repair {
     pub description: String,
     /// The edit, for `patch -p0`.
     pub diff: String,
+    /// The same in the file's own encoding. It differs if a changed line is not UTF-8.
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+    /// The folder to run `patch` in, if the file is not below the current one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// Whether the edited program is proved safe. If not, it passed all known runs, and verifying
     /// it found no failure in the time that there was.
     pub verified: bool,
@@ -123,8 +152,15 @@ pub struct Stretch {
     pub statements: Vec<Place>,
     /// How many times they run here in all.
     pub steps: usize,
-    /// A C condition that holds after them, and with which the rest of the run fails.
+    /// A C condition that holds after the last of them. With it, and with the variables that it does
+    /// not name as they were, the rest of the run fails.
     pub invariant: String,
+    /// Which run of that last statement is meant, from 1, if it has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iteration: Option<usize>,
+    /// How many instructions the failing run has taken by then.
+    #[serde(skip)]
+    pub moment: u64,
     /// How many of the following steps can be ignored, because it holds again after them.
     pub irrelevant_steps: usize,
 }

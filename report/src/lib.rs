@@ -38,7 +38,8 @@ pub use place::{Excerpt, Place};
 pub use sarif::to_sarif;
 pub use terminal::{render_error, render_verification, render_warning};
 pub use trace::{
-    Extent, FloatDetail, SourceText, Trace, TraceFrame, TraceStep, TraceValue, TraceVariable,
+    Extent, FloatDetail, SourceText, Trace, TraceChange, TraceFrame, TracePart, TraceStep,
+    TraceValue,
 };
 pub use verdict::{Conclusion, Reason, ReasonKind, Verdict};
 pub use verification::{CheckResult, Native, StageTime, TestCounts, Verification};

@@ -227,6 +227,9 @@ fn flow_step(mut location: Value, text: &str) -> Value {
     json!({"location": location})
 }
 
+/// The most scalars that the message of a step names.
+const MAX_WRITES: usize = 8;
+
 fn steps(trace: &Trace) -> Vec<Value> {
     let lines: Vec<_> = trace.files.iter().map(SourceText::lines).collect();
     let step = |step: &TraceStep| {
@@ -237,10 +240,8 @@ fn steps(trace: &Trace) -> Vec<Value> {
             let (line, before) = trace.files[file].locate(&lines[file], byte as usize);
             [line, before.chars().count() + 1]
         };
-        let writes = step.values.iter().filter_map(|value| {
-            let name = &trace.variables[value.variable?].name;
-            Some(format!("{name} = {}", value.value.decimal))
-        });
+        let writes = trace.writes(step).take(MAX_WRITES);
+        let writes = writes.map(|(name, value)| format!("{name} = {}", value.value.decimal));
         let decision = step.taken.map(|taken| format!("the condition is {taken}"));
         let mut effects: Vec<_> = writes.chain(decision).collect();
         if effects.is_empty() {
@@ -284,7 +285,7 @@ fn fix(repair: &Repair) -> Value {
     json!({
         "description": message(&format!("{} ({standing})", sentence(&repair.description))),
         "artifactChanges": [{
-            "artifactLocation": artifact(&diff.file),
+            "artifactLocation": artifact(&repair.folder.as_ref().map_or(diff.file.clone(), |it| format!("{it}/{}", diff.file))),
             "replacements": Vec::from_iter(changes.map(replacement)),
         }],
     })

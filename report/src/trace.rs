@@ -13,10 +13,36 @@ pub struct Trace {
     pub extents: Vec<Extent>,
     /// The calls.
     pub frames: Vec<TraceFrame>,
-    /// The variables, elements and fields that are written.
-    pub variables: Vec<TraceVariable>,
+    /// The values, each once.
+    pub values: Vec<TraceValue>,
+    /// The scalars of the variables.
+    pub parts: Vec<TracePart>,
+    /// Lists of the variables that can be named at some place.
+    pub scopes: Vec<Vec<usize>>,
     /// The steps, in order. A statement that calls a function has a step before and one after it.
     pub steps: Vec<TraceStep>,
+    /// How many instructions of a very long run precede the first step.
+    pub skipped: u64,
+    /// Whether the run was too long to work out the exact values to its end.
+    pub lacks_exact_values: bool,
+}
+
+impl Trace {
+    /// The position of the step that the run is in after so many instructions.
+    pub fn step_at(&self, time: u64) -> Option<usize> {
+        self.steps
+            .partition_point(|step| step.time <= time)
+            .checked_sub(1)
+    }
+
+    /// The scalars that a step writes, by name, with their values.
+    pub fn writes<'a>(
+        &'a self,
+        step: &'a TraceStep,
+    ) -> impl Iterator<Item = (&'a str, &'a TraceValue)> {
+        let own = step.changes.iter().filter(|change| change.is_own);
+        own.filter_map(|it| Some((self.parts[it.part].name.as_str(), &self.values[it.value?])))
+    }
 }
 
 /// A source file.
@@ -62,41 +88,60 @@ pub struct TraceFrame {
     pub caller: Option<(usize, usize)>,
 }
 
-/// A scalar that has a name.
+/// A scalar that is a variable, is in one, or that one points to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct TraceVariable {
-    /// Its name as C, such as `sum`, `x[2]` or `p.gain`.
+pub struct TracePart {
+    /// The number of the variable. Each call has its own locals.
+    pub variable: usize,
+    /// Its name as C, such as `sum`, `x[2]` or `p->gain`.
     pub name: String,
-    /// The frame that it belongs to; none if it is static or on the heap.
-    pub frame: Option<usize>,
 }
 
 /// A statement that runs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct TraceStep {
-    /// Its position among all the steps, from 0. A jump shows that some are left out; then the
-    /// first `values` of this step bring the variables up to date.
+    /// Its position among all the steps, from 0. A jump shows that some are left out.
     pub number: usize,
+    /// How many instructions the run takes before it.
+    pub time: u64,
+    /// Which run of its statement it is, from 1.
+    pub iteration: usize,
+    /// How many runs that statement has in all.
+    pub iterations: usize,
     /// The extent of the statement.
     pub statement: usize,
     /// The call that it runs in.
     pub frame: usize,
+    /// What that call and its nearest callers can see, the innermost first.
+    pub scopes: Vec<usize>,
     /// Whether the failure depends on it.
     pub relevant: bool,
-    /// Which way its last condition went, if it has one.
+    /// Whether its condition holds, if it is one.
     pub taken: Option<bool>,
-    /// What it computes, in order.
-    pub values: Vec<TraceValue>,
+    /// The extent and the value of each of its expressions, the outermost first.
+    pub expressions: Vec<(usize, usize)>,
+    /// The extent and the variable of each name that it declares, or that is no number.
+    pub names: Vec<(usize, usize)>,
+    /// What brings the variables of its scopes up to date, as they are after it.
+    pub changes: Vec<TraceChange>,
 }
 
-/// The value of an expression.
+/// What a scalar holds from now on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct TraceChange {
+    /// The scalar.
+    pub part: usize,
+    /// Its value; none if it is no longer shown.
+    pub value: Option<usize>,
+    /// Whether this very step has written it.
+    pub is_own: bool,
+}
+
+/// The value of an expression or a scalar.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TraceValue {
-    /// The extent of the expression.
-    pub expression: usize,
-    /// The variable that receives it, if any.
-    pub variable: Option<usize>,
-    /// The value.
+    /// The number. In place of a decimal, a pointer has what it points to. A remark such as
+    /// `uninitialized` has no hexadecimal form.
     pub value: Number,
     /// More about it, if it is a float.
     pub float: Option<FloatDetail>,

@@ -31,9 +31,9 @@ pub struct Batch {
     /// a definition lists]
     #[arg(long, value_name = "P")]
     property: Vec<String>,
-    /// The data model of a C file that has no definition
-    #[arg(long, value_name = "MODEL", default_value = "LP64", value_parser = ["LP64", "ILP32"])]
-    data_model: String,
+    /// The data model of a C file that has no definition [default: this machine's]
+    #[arg(long, value_name = "MODEL", value_parser = ["LP64", "ILP32"])]
+    data_model: Option<String>,
     /// The folder for the results
     #[arg(long, value_name = "FOLDER", default_value = "fpverify-out/batch")]
     output: PathBuf,
@@ -136,7 +136,7 @@ impl Batch {
             tasks: &self.tasks,
             selection: Selection {
                 properties: &self.property,
-                data_model: &self.data_model,
+                data_model: self.data_model.as_deref(),
             },
             settings: self.settings()?,
             at_once: self.jobs.map(usize::from),

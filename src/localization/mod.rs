@@ -67,15 +67,49 @@ pub(crate) fn explain(
             session.prepared.task(rounding, Sites::ALL),
             deadline(session),
         );
-        if let (Some(Ending::Violation(first)), _) = replay(task, script(other), &budget)
-            && first.site == other.site
-        {
-            let found = explain_one(session, other, rounding, time / others.len() as u32);
-            result.results[at].verdict.localize(report::Localization {
-                trace: Default::default(),
-                ..found
-            });
+        let (verdict, time) = (&mut result.results[at].verdict, time / others.len() as u32);
+        match replay(task, script(other), &budget).0 {
+            Some(Ending::Violation(first)) if first.site == other.site => {
+                verdict.localize(explain_one(session, other, rounding, time))
+            }
+            Some(Ending::Violation(first)) => {
+                follow_up(session, (other, rounding), &first, time, verdict)
+            }
+            _ => {}
         }
+    }
+}
+
+/// Gives a failure whose run has failed another check `first` its trace, and says so.
+fn follow_up(
+    session: &Session,
+    (run, rounding): (&Violation, RoundingMode),
+    first: &Violation,
+    time: Duration,
+    verdict: &mut report::Conclusion,
+) {
+    let site = [run.site].into();
+    let subject = Subject {
+        task: session.prepared.task(rounding, Sites::Only(&site)),
+        violation: run,
+        seed: session.request.solver.seed,
+        host: session,
+    };
+    let options = localize::Options {
+        time,
+        ..session.request.localization.clone()
+    };
+    let found = localize::trace_only(subject, &options, &deadline(session), first.site.span);
+    let place = report::Place::new(&session.prepared.program, first.site.span);
+    let (file, line, what) = (place.file, place.line, first.site.check.failure());
+    if let report::Conclusion::Unsafe { run, localization } = verdict {
+        run.notes.push(match found {
+            Some((_, true)) => {
+                format!("this follows from the failure at {file}:{line}, where {what}")
+            }
+            _ => format!("this run has failed before, at {file}:{line}, where {what}"),
+        });
+        *localization = found.map(|(found, _)| Box::new(found));
     }
 }
 

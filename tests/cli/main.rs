@@ -44,4 +44,5 @@ mod support;
 mod surroundings;
 mod target;
 mod text;
+mod trace;
 mod undefined;

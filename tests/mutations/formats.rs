@@ -117,7 +117,7 @@ fn is_collected(file: &Path) -> bool {
     let leaves = |pair: &[u8]| b"/\\".contains(&pair[1]) && !pair[0].is_ascii_lowercase();
     let selection = Selection {
         properties: &[],
-        data_model: "LP64",
+        data_model: None,
     };
     !text.windows(2).any(leaves)
         && collect(&[file.into()], &selection)

@@ -2,6 +2,7 @@
 
 use crate::code::Origin;
 use crate::ending::Halt;
+use crate::inspect::{Inspector, Place, Pointer, Stored, bit};
 use crate::memory::Cell;
 use crate::{Ending, Frame, Machine, Oracle, user_span};
 use fpverify_cfa::work::{Work, charge};
@@ -46,33 +47,30 @@ pub struct Step<'a, 'p, S> {
     pub result: Option<Value>,
     /// The memory that it loads or stores.
     pub place: Option<Place<'p>>,
+    /// The memory as it was before the step.
+    pub memory: Inspector<'a, 'p, S>,
+    /// How many instructions the run has taken before it, as [`Machine::steps`] counts them.
+    pub time: u64,
+    cells: &'a [Cell],
+    result_cell: Cell,
     program: &'p Program,
 }
 
-/// A position within an object.
-#[derive(Clone, Copy, Debug)]
-pub struct Place<'p> {
-    /// The object. No two of one run have the same number.
-    pub object: u64,
-    /// The distance from its start, in bits.
-    pub bit_offset: u64,
-    /// The variable that the object holds, if an observed instruction has named it.
-    pub variable: Option<&'p Variable>,
-}
-
 impl<S> Step<'_, '_, S> {
+    /// The result, which is a pointer.
+    pub fn result_pointer(&self) -> Pointer {
+        Pointer(self.result_cell)
+    }
+
+    /// The operand at this position, which is a pointer.
+    pub fn pointer(&self, position: usize) -> Pointer {
+        Pointer(self.cells[position])
+    }
+
     /// Where the user sees the step: see [`user_span`].
     pub fn user_span(&self) -> Span {
         user_span(self.program, self.stack, self.origin.span())
     }
-}
-
-#[derive(Clone)]
-struct Stored<S> {
-    object: u64,
-    bits: u64,
-    value: Value,
-    shadow: S,
 }
 
 /// A run with an [`Observer`].
@@ -115,6 +113,44 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
         self.follow_calls(None);
     }
 
+    /// Lets another observer watch the rest of the run. `convert` makes its shadows.
+    pub fn hand_over<W: Observer<'p>>(
+        self,
+        mut observer: W,
+        mut convert: impl FnMut(&mut W, V::Shadow) -> W::Shadow,
+    ) -> Observed<'p, O, W> {
+        let mut convert = |shadow| convert(&mut observer, shadow);
+        let registers = self.registers.into_iter().map(&mut convert).collect();
+        let stored = |(at, old): (u64, Stored<V::Shadow>)| {
+            let new = Stored {
+                object: old.object,
+                bits: old.bits,
+                value: old.value,
+                shadow: convert(old.shadow),
+            };
+            (at, new)
+        };
+        let memory = self.memory.into_iter().map(stored).collect();
+        Observed {
+            observer,
+            machine: self.machine,
+            registers,
+            frames: self.frames,
+            memory,
+            variables: self.variables,
+        }
+    }
+
+    /// The observer, and the memory as it is now.
+    pub fn inspect(&mut self) -> (&mut V, Inspector<'_, 'p, V::Shadow>) {
+        let memory = Inspector {
+            memory: &self.machine.state.memory,
+            stored: &self.memory,
+            variables: &self.variables,
+        };
+        (&mut self.observer, memory)
+    }
+
     /// The oracle, to steer it between runs.
     pub fn oracle_mut(&mut self) -> &mut O {
         self.machine.oracle_mut()
@@ -149,6 +185,7 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
     fn take(&mut self, origin: Origin<'p>) -> Result<(), Halt> {
         let (program, (_, layout)) = (self.machine.task.program, self.machine.current());
         let (body, first) = (layout.body, self.frames.last().map_or(0, |frame| frame.0));
+        let time = self.machine.steps;
         let mut cells = SmallVec::<[Cell; 3]>::new();
         let mut operands = SmallVec::<[(Value, V::Shadow); 3]>::new();
         let mut read = |operand: &Operand| {
@@ -189,12 +226,16 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
             return Err(Halt::Paused);
         }
         let result = written.filter(|_| matches!(outcome, Some(Ok(()))));
-        let result = result.map(|dest| {
-            let cell = self.machine.read(&layout, &Operand::Register(dest));
-            shown(program, body.registers[dest].sort, cell)
-        });
+        let content = |dest| self.machine.read(&layout, &Operand::Register(dest));
+        let result_cell = result.map(content).unwrap_or_default();
+        let result = result.map(|dest| shown(program, body.registers[dest].sort, result_cell));
+        let memory = Inspector {
+            memory: &self.machine.state.memory,
+            stored: &self.memory,
+            variables: &self.variables,
+        };
         let earlier = match action {
-            Some(Action::Load { from, .. }) => self.stored_at(cells[0], from.bit_offset),
+            Some(Action::Load { from, .. }) => memory.stored_at(cells[0], from.bit_offset),
             Some(Action::Choose { dest, .. }) if cells[0].low == 0 => {
                 result.map(|value| (value, self.registers[first + dest.index()].clone()))
             }
@@ -208,7 +249,11 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
             operands: &mut operands,
             earlier,
             result,
-            place: access.and_then(|(pointer, bits)| self.place(pointer, bits)),
+            place: access.and_then(|(pointer, bits)| memory.place(Pointer(pointer), bits)),
+            memory,
+            time,
+            cells: &cells,
+            result_cell,
             program,
         };
         let shadow = self.observer.observe(&mut step);
@@ -296,27 +341,6 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
         let range = start..start.saturating_add(bits);
         self.memory.extract_if(range, |_, _| true).for_each(drop);
     }
-
-    fn stored_at(&self, pointer: Cell, bit_offset: u64) -> Option<(Value, V::Shadow)> {
-        let wanted = bit(pointer, bit_offset);
-        let (start, stored) = self.memory.range(..=wanted).next_back()?;
-        (stored.object == pointer.high && wanted - start < stored.bits)
-            .then(|| (stored.value, stored.shadow.clone()))
-    }
-
-    fn place(&self, pointer: Cell, bit_offset: u64) -> Option<Place<'p>> {
-        let object = self.machine.state.memory.object(pointer.high)?;
-        Some(Place {
-            object: pointer.high,
-            variable: self.variables.get(&pointer.high).copied(),
-            bit_offset: bit(pointer, bit_offset).wrapping_sub(object.base.wrapping_mul(8)),
-        })
-    }
-}
-
-/// An address or a size, in bits.
-fn bit(bytes: Cell, bit_offset: u64) -> u64 {
-    bytes.low.wrapping_mul(8).wrapping_add(bit_offset)
 }
 
 fn shown(program: &Program, sort: Sort, cell: Cell) -> Value {

@@ -10,7 +10,8 @@ use crate::text::{Provenance, Token};
 use crate::tree::ExprId;
 use crate::types::{Kind, Type};
 use fpverify_cfa::syntax::{
-    Declaration, Expression, ExpressionId, Form, Statement, StatementId, StatementKind, TypeClass,
+    Declaration, Expression, ExpressionId, Form, Signedness, Statement, StatementId, StatementKind,
+    TypeClass,
 };
 use fpverify_cfa::{Id, Span};
 
@@ -105,6 +106,11 @@ impl Parser<'_> {
             self.outline.last_gap = None;
         }
         let (class, operands) = (self.type_class(self.ty(id)), self.adopt(first));
+        let signedness = match self.types()[self.ty(id)] {
+            Kind::Bool => Signedness::Boolean,
+            _ if self.types().is_signed(self.ty(id)) => Signedness::Signed,
+            _ => Signedness::Unsigned,
+        };
         let (syntax, operator) = (&mut self.tree.syntax, &tokens[focus]);
         let (focus, focus_end) = match form {
             Form::Macro | Form::Other => (span.start, span.start),
@@ -117,6 +123,7 @@ impl Parser<'_> {
             span: Span { focus, ..span },
             focus_end,
             class,
+            signedness,
             operands: first_operand..syntax.operands.len() as u32,
             parent: None,
         });

@@ -16,6 +16,7 @@ pub(crate) use abridging::abridged;
 use crate::case::{Case, Role};
 use crate::path::Path;
 use crate::runs::number;
+use crate::scopes::Scopes;
 use crate::trace::{ScalarId, StepId, StepKind};
 use crate::tuning::{INVARIANT_STEP_WORK, MAX_INVARIANT_POINTS, MAX_LIVE};
 use fpverify_cfa::range::{Range, forward};
@@ -30,6 +31,8 @@ pub(crate) struct Stretch {
     pub steps: usize,
     pub invariant: String,
     pub irrelevant_steps: usize,
+    /// The time of the last step before it.
+    pub moment: u64,
 }
 
 /// The allowed values of each live step that has any bounds. The others are arbitrary.
@@ -39,7 +42,11 @@ type Invariant = BTreeMap<StepId, Bounds>;
 type Bounds = Option<(i128, i128)>;
 
 pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<Stretch> {
-    let prover = Prover { case, path };
+    let prover = Prover {
+        case,
+        path,
+        scopes: Scopes::new(case.source.program),
+    };
     let occurrence = |position: usize| case.trace.steps[path.steps[position]].occurrence;
     let decision = (0..path.steps.len()).rev().take_while(|&at| {
         let step = path.steps[at];
@@ -69,11 +76,14 @@ pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<S
         };
         let last = next + points[next..].iter().rposition(holds).unwrap_or(0);
         let (start, until) = (path.steps[*point], path.steps[points[last].0]);
-        let (statements, steps) = prover.statements(covered, start);
+        let (mut statements, steps) = prover.statements(covered, start);
+        let before = &case.trace.steps[path.steps[*point - 1]];
+        statements.sort_by_key(|&id| Some(id) == before.statement);
         stretches.push(Stretch {
             statements,
             steps,
-            invariant: prover.describe(&invariant),
+            invariant: prover.describe(&invariant, before),
+            moment: before.time,
             irrelevant_steps: prover.statements(Some(start), until).1,
         });
         covered = Some(until);
@@ -91,6 +101,7 @@ pub(crate) fn abstract_trace(case: &Case, path: &Path, budget: &Budget) -> Vec<S
 struct Prover<'a> {
     case: &'a Case<'a>,
     path: &'a Path<'a>,
+    scopes: Scopes<'a>,
 }
 
 impl Prover<'_> {

@@ -1,33 +1,42 @@
 //! An invariant as a C condition.
 
 use super::{Bounds, Invariant, Prover};
-use crate::trace::StepId;
+use crate::trace::{Step, StepId};
 
 /// The counter of a loop that is no longer than this may be what a reader needs to see.
 const FEW_ITERATIONS: usize = 4;
+/// A place is near another if they are within one part in so many of their type's range.
+const OVERFLOW_MARGIN: u128 = 8;
 
 impl Prover<'_> {
-    /// Counters are left out: like addresses, they are taken to be as they were.
-    pub(super) fn describe(&self, invariant: &Invariant) -> String {
-        let mut invariant = invariant.clone();
-        invariant.retain(|&id, _| !self.is_counter(id));
-        let names: Vec<_> = invariant.keys().map(|&id| self.name(id)).collect();
-        let trace = self.path.trace;
-        let condition = |(position, (&id, &bounds)): (usize, (&StepId, &Bounds))| {
-            // A caller's variable may have the name of a later one.
-            let name = &names[position];
-            let function = &self.case.subject.task.program.functions
-                [trace.frames[trace.steps[id].frame].function];
-            match names[position + 1..].contains(name) {
-                true => self.conditions(id, &format!("{}::{name}", function.name), bounds),
-                false => self.conditions(id, name, bounds),
-            }
-        };
-        let conditions: Vec<_> = invariant.iter().enumerate().flat_map(condition).collect();
-        match conditions.is_empty() {
-            true => "1".into(),
-            false => conditions.join(" && "),
+    /// The condition after a step. Counters, and variables that cannot be named there, are left
+    /// out: like addresses, they are taken to be as they were.
+    pub(super) fn describe(&self, invariant: &Invariant, after: &Step) -> String {
+        let is_told =
+            |&(&id, _): &(&StepId, _)| !self.is_counter(id) && self.is_in_scope(id, after);
+        let told = invariant.iter().filter(is_told);
+        let conditions =
+            told.flat_map(|(&id, &bounds)| self.conditions(id, &self.name(id), bounds));
+        match Vec::from_iter(conditions).join(" && ") {
+            all if all.is_empty() => "1".into(),
+            all => all,
         }
+    }
+
+    fn is_in_scope(&self, id: StepId, after: &Step) -> bool {
+        let (trace, source) = (self.path.trace, &self.case.source);
+        let Some(statement) = after.statement.map(|id| source.statements[id].span) else {
+            return true;
+        };
+        // The calling statement binds the parameters, which are in the callee's frame.
+        let caller = trace.frames[after.frame].caller;
+        let caller = caller.filter(|_| source.at(after.span) != after.statement);
+        let frame = caller.map_or(after.frame, |(caller, _)| caller);
+        let Some(scalar) = trace.steps[id].scalar.map(|id| &trace.scalars[id]) else {
+            return trace.steps[id].frame == frame;
+        };
+        let is_visible = |declared| self.scopes.reaches(declared, statement) != Some(false);
+        scalar.frame.is_none_or(|own| own == frame) && scalar.declared.is_none_or(is_visible)
     }
 
     /// Whether a step is an integer that a loop sets, and that matters only to loops and addresses.
@@ -71,8 +80,19 @@ impl Prover<'_> {
         } else if is_float && (low, high) == (least, greatest) {
             conditions.push(format!("!isnan({name})"));
         } else {
-            conditions.extend((low > least).then(|| bound(">", low, low - 1)));
-            conditions.extend((high < greatest).then(|| bound("<", high, high + 1)));
+            // An integer's bound near the end of its type, and far from the value, only rules out an overflow.
+            let step = &self.path.trace.steps[id];
+            let own = self.place(id, step.value).unwrap_or(0);
+            let near = greatest.abs_diff(least) / OVERFLOW_MARGIN;
+            let matters = |bound: i128, end: i128| {
+                let is_remote = !is_float
+                    && end != 0
+                    && step.value.sort().width() >= 32
+                    && bound.abs_diff(own) > near;
+                bound != end && !(is_remote && bound.abs_diff(end) < near)
+            };
+            conditions.extend(matters(low, least).then(|| bound(">", low, low - 1)));
+            conditions.extend(matters(high, greatest).then(|| bound("<", high, high + 1)));
         }
         conditions.extend((is_float && low == 0).then(|| format!("!signbit({name})")));
         conditions.extend((is_float && high == -1).then(|| format!("signbit({name})")));

@@ -4,6 +4,7 @@ use crate::tuning::Prior;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{GlobalId, SourceFile, Span, Value};
 use similar::TextDiff;
+use std::path::Path;
 
 /// Bytes and what replaces them.
 pub(super) type Change = (Span, String);
@@ -67,26 +68,26 @@ pub(super) fn moved(span: Span, changes: &[Change]) -> Span {
     }
 }
 
-/// The changes as a unified diff that `patch -p0` applies in the current folder.
-pub(super) fn diff(file: &SourceFile, changes: &[Change]) -> String {
-    let folder = std::env::current_dir().unwrap_or_default();
-    let path = file.path.strip_prefix(folder).unwrap_or(&file.path);
+/// The changes as a unified diff for `patch -p0`, and the folder to run that in if it is not the
+/// current one: `patch` refuses a name that leads out of its folder.
+pub(super) fn diff(file: &SourceFile, changes: &[Change]) -> (Vec<u8>, Option<String>) {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let (here, path) = (real(".".as_ref()), real(&file.path));
+    let mut ancestors = here.ancestors().enumerate();
+    let way = ancestors.find_map(|(ups, shared)| Some((ups, path.strip_prefix(shared).ok()?)));
+    let (ups, path) = way.unwrap_or((0, &path));
     let mut name = path.display().to_string();
     if name.contains(|c: char| c.is_whitespace() || c == '"') {
         name = format!("{name:?}");
     }
-    let new = edited(file, changes);
-    // Lines of context that are not UTF-8 would not match.
-    let context = if str::from_utf8(&file.text).is_ok() {
-        1
-    } else {
-        0
-    };
-    let [old, new] = [&file.text, &new].map(|text| String::from_utf8_lossy(text));
+    let is_text = str::from_utf8(&file.text).is_ok();
+    // A character for each byte takes any encoding through unchanged.
+    let widen = |bytes: &[u8]| String::from_iter(bytes.iter().map(|&byte| char::from(byte)));
+    let [old, new, name] = [&file.text[..], &edited(file, changes), name.as_bytes()].map(widen);
     let lines = TextDiff::from_lines(&old, &new);
-    lines
-        .unified_diff()
-        .context_radius(context)
-        .header(&name, &name)
-        .to_string()
+    // With no context, a diff is UTF-8 unless a line that it changes is not.
+    let mut diff = lines.unified_diff();
+    let diff = diff.context_radius(is_text.into()).header(&name, &name);
+    let bytes = diff.to_string().chars().map(|it| it as u8).collect();
+    (bytes, (ups > 0).then(|| vec![".."; ups].join("/")))
 }

@@ -220,12 +220,15 @@ impl<'a> Search<'a> {
                 continue;
             }
             let verified = verdict == Some(Verdict::Safe);
-            let repair = verdict.map(|_| Repair {
+            let diff = verdict.map(|_| edit::diff(file, &changes));
+            let repair = diff.map(|(bytes, folder)| Repair {
                 description: edit
                     .description
                     .clone()
                     .unwrap_or_else(|| self.describe(&changes[0])),
-                diff: edit::diff(file, &changes),
+                diff: String::from_utf8_lossy(&bytes).into(),
+                bytes,
+                folder,
                 verified,
             });
             proved += usize::from(verified);

@@ -19,6 +19,8 @@ pub(crate) struct Event {
     /// The bits of error in its worst result.
     pub bits: f64,
     pub story: String,
+    /// The step that the story tells of.
+    pub step: StepId,
 }
 
 /// The events that the failure depends on, by statement and then the gravest first. One that only
@@ -31,7 +33,7 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
     }
     // The steps whose size alone is used, as an error's is, and those that become floats.
     let (mut measured, mut converted) = (FxHashSet::default(), FxHashSet::default());
-    let mut worst = BTreeMap::<(Mishap, Span), (f64, StepId, usize)>::new();
+    let mut occurrences = BTreeMap::<(Mishap, Span), Vec<(f64, StepId)>>::new();
     for id in case.slice.ids().rev() {
         let step = &trace.steps[id];
         let first = trace.operands(id).first().and_then(|it| it.from);
@@ -55,24 +57,35 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
         });
         if let Some(mishap) = mishap {
             let bits = exact.bits_lost(id, step.value);
-            let entry = worst.entry((mishap, step.span)).or_insert((bits, id, 0));
-            *entry = if bits > entry.0 {
-                (bits, id, entry.2 + 1)
-            } else {
-                (entry.0, entry.1, entry.2 + 1)
-            };
+            let all = occurrences.entry((mishap, step.span)).or_default();
+            all.push((bits, id));
         }
     }
-    let event = |((mishap, span), (bits, id, count)): ((Mishap, Span), (f64, StepId, usize))| {
+    // Each list starts with the latest.
+    let event = |((mishap, span), all): ((Mishap, Span), Vec<(f64, StepId)>)| {
+        let bits = all.iter().map(|it| it.0).fold(0.0, f64::max);
+        // An error that builds up is told at its end, unless it was clearly worse before.
+        let slack = if mishap == Mishap::Rounding { 1.0 } else { 0.0 };
+        let later = all.iter().position(|it| it.0 >= bits - slack)?;
+        let id = all[later].1;
+        let earlier = trace
+            .history
+            .as_ref()
+            .and_then(|it| it.roundings.get(&span));
+        let count = match mishap {
+            Mishap::Rounding => all.len() - later + earlier.unwrap_or(&0),
+            _ => all.len(),
+        };
         Some(Event {
             span,
             statement: trace.steps[id].statement?,
             mishap,
             bits,
             story: story(case, exact, mishap, id, count),
+            step: id,
         })
     };
-    let mut events: Vec<_> = worst.into_iter().filter_map(event).collect();
+    let mut events: Vec<_> = occurrences.into_iter().filter_map(event).collect();
     events.sort_by_key(|it| it.statement);
     events
 }

@@ -14,7 +14,10 @@ impl ExactValues {
     /// Works them out for as long as the budget lasts.
     pub fn new(trace: &Trace, budget: &Budget) -> Self {
         let mut all = Self::default();
-        for (id, step) in trace.steps.entries() {
+        for exact in trace.history.iter().flat_map(|history| &history.exact) {
+            all.0.push(Some(Box::new(exact.clone())));
+        }
+        for (id, step) in trace.steps.entries().skip(all.0.len()) {
             let exact = match step.kind {
                 _ if step.value.sort().format().is_none() => None,
                 _ if budget.is_spent() => break,
@@ -73,10 +76,6 @@ impl ExactValues {
 
     /// `log2(1 + error in ULPs)` of a step that has this value, at most the format's precision.
     pub fn bits_lost(&self, step: StepId, value: Value) -> f64 {
-        let error = self
-            .get(step)
-            .map_or(0.0, |exact| exact.error_in_ulps(value));
-        let precision = value.sort().format().map_or(0, |format| format.precision());
-        (1.0 + error).log2().min(precision.into())
+        (self.get(step)).map_or(0.0, |exact| crate::drift::bits_lost(value, exact))
     }
 }

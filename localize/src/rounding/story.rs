@@ -40,7 +40,7 @@ fn against_exact(case: &Case, exact: &ExactValues, id: StepId) -> String {
     format!("{} where exact arithmetic gives {truth}", show(value))
 }
 
-/// What a step did, which is the worst of `count` like it.
+/// What a step did, which is one of `count` like it; of a mere rounding, the last of them.
 pub(super) fn story(
     case: &Case,
     exact: &ExactValues,
@@ -66,12 +66,12 @@ pub(super) fn story(
         .next()
         .map(|it| against_exact(case, exact, it))
         .unwrap_or_default();
-    let times = if count > 1 {
-        format!(", {count} times")
-    } else {
-        String::new()
+    let times = match count {
+        1 => String::new(),
+        _ if case.trace.start > 0 => format!(", at least {count} times"),
+        _ => format!(", {count} times"),
     };
-    match mishap {
+    let story = match mishap {
         Mishap::Overflow => format!("`{text}` overflows on {operands}: it is {compared}"),
         Mishap::Underflow => format!("`{text}` underflows on {operands}{times}: it is {compared}"),
         Mishap::IntegerOverflow => format!("`{text}` wraps around on {operands}, to {result}"),
@@ -112,5 +112,11 @@ pub(super) fn story(
             format!("`{text}` rounds {count} times, and comes to {compared} ({lost:.1} bits lost)")
         }
         Mishap::Rounding => format!("`{text}` rounds: it is {compared} ({lost:.1} bits lost)"),
+    };
+    match case.trace.history {
+        None if story.contains("exact arithmetic") || mishap == Mishap::Rounding => {
+            story + ", counting only the end of this long run"
+        }
+        _ => story,
     }
 }

@@ -9,6 +9,8 @@ pub(crate) use slice::Slice;
 
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{FunctionId, IdVec, Indeterminate, Op, RoundingMode, Span, Value, define_id};
+use fpverify_interpreter::exact::Real;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 define_id!(
@@ -33,7 +35,20 @@ pub struct Trace {
     pub frames: IdVec<FrameId, Call>,
     /// The variables, elements and fields.
     pub scalars: IdVec<ScalarId, Scalar>,
+    /// How many instructions the run takes before the first that is recorded.
+    pub(crate) start: u64,
+    /// What rounding has done in those, unless they were too many to follow.
+    pub(crate) history: Option<History>,
     operands: Vec<Operand>,
+}
+
+/// What the part of a run before its trace leaves to the rest.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    /// The exact values of the first steps, which stand for the inexact floats that it leaves.
+    pub exact: Vec<Real>,
+    /// How often each operation has rounded.
+    pub roundings: FxHashMap<Span, usize>,
 }
 
 /// One value that a run computes, moves or branches on.
@@ -55,6 +70,8 @@ pub struct Step {
     pub frame: FrameId,
     /// Which run of a statement it belongs to; the numbers are unique in the trace.
     pub occurrence: u32,
+    /// How many instructions the run takes before it.
+    pub(crate) time: u64,
     pub(crate) statement: Option<StatementId>,
     /// The branch that decided that it runs.
     pub(crate) control: Option<StepId>,
@@ -113,6 +130,8 @@ pub struct Scalar {
     pub name: String,
     /// The call that it belongs to, unless it is static or on the heap.
     pub frame: Option<FrameId>,
+    /// The name in the declaration of its variable, if it has one.
+    pub declared: Option<Span>,
     /// Whether it is an unsigned integer.
     pub is_unsigned: bool,
 }

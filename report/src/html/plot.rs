@@ -20,6 +20,8 @@ pub struct Plot {
     width: f64,
     height: f64,
     series: Vec<Series>,
+    /// Values of x, each with the step of a trace that a click near it goes to.
+    links: Vec<(f64, usize)>,
 }
 
 impl HtmlSafe for Plot {}
@@ -58,10 +60,11 @@ impl Plot {
             width: 640.0,
             height: 300.0,
             series: Vec::new(),
+            links: Vec::new(),
         }
     }
 
-    /// Sets the size in pixels. The plot shrinks where it has less room.
+    /// Sets the size in pixels. The plot narrows where it has less room, but its text keeps its size.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self {
             width: width.into(),
@@ -74,6 +77,45 @@ impl Plot {
     pub fn with(mut self, series: Series) -> Self {
         self.series.push(series);
         self
+    }
+
+    /// Has a click go to the step whose value of x is nearest.
+    pub(crate) fn linked(self, links: impl IntoIterator<Item = (f64, usize)>) -> Self {
+        let links = links.into_iter().collect();
+        Self { links, ..self }
+    }
+
+    /// Where a pixel lies between the ends of the x axis, in percent.
+    fn percent(&self, pixel: &f64) -> f64 {
+        (1000.0 * (pixel - LEFT) / (self.width - LEFT - RIGHT)).round() / 10.0
+    }
+
+    /// The links as JSON, with percentages for their values of x.
+    fn link_data(&self) -> String {
+        let [x, _] = self.scales();
+        let link = |&(at, step): &(f64, usize)| (self.percent(&x.pixel(at)), step);
+        let mut links: Vec<_> = self.links.iter().map(link).collect();
+        // The first and the last stay as they are.
+        let last = links.pop();
+        links.dedup_by_key(|link| (2.0 * link.0) as u32);
+        links.extend(last);
+        serde_json::to_string(&links).expect("numbers are JSON")
+    }
+
+    /// Whether a narrow screen has room for the label of the tick at this position.
+    fn is_major(&self, position: &usize) -> bool {
+        position.is_multiple_of((self.width / 320.0).ceil() as usize)
+    }
+
+    /// The centre and the colour of each marker. A circle cannot be stretched with the rest.
+    fn rings(&self) -> Vec<(f64, f64, Tone)> {
+        let [x, y] = self.scales();
+        let markers = self.series.iter().filter(|it| it.shape == Shape::Rings);
+        let centre = |it: &Series| {
+            let [across, up] = it.items[0].0[0];
+            (self.percent(&x.pixel(across)), y.pixel(up), it.tone)
+        };
+        markers.map(centre).collect()
     }
 
     fn scales(&self) -> [Scale<'_>; 2] {
@@ -185,7 +227,7 @@ impl Series {
         let path = match self.shape {
             Shape::Line => trace(|x, y| format!("L{x} {y}")).replacen('L', "M", 1),
             Shape::Dots => trace(|x, y| format!("M{x} {y}h0")),
-            Shape::Rings => trace(|x, y| format!("M{x} {y}m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0")),
+            Shape::Rings => return Vec::new(),
             Shape::Boxes => {
                 let rectangle = |&(corners, opacity): &([[f64; 2]; 2], f64)| {
                     let [(x0, y0), (x1, y1)] = corners.map(in_pixels);

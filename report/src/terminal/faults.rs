@@ -1,7 +1,7 @@
 //! The faults of a failure, as a compiler would print them.
 
 use super::parts::{group, plain, table};
-use crate::{Fault, Localization, Perturbations, Place, Repair, Spread};
+use crate::{Fault, Localization, Perturbations, Place, Repair, Spread, Stretch};
 use annotate_snippets::renderer::AnsiColor;
 use annotate_snippets::{Level, Renderer};
 
@@ -9,7 +9,6 @@ use annotate_snippets::{Level, Renderer};
 const DETAILED_FAULTS: usize = 2;
 const LISTED_FAULTS: usize = 6;
 const SHOWN_REASONS: usize = 3;
-const SHOWN_STRETCHES: usize = 5;
 
 pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
     let is_telling =
@@ -34,21 +33,18 @@ pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
         .take(LISTED_FAULTS)
         .skip(paragraphs.len());
     paragraphs.extend(table("other suspects", others.map(row).collect()));
-    let stretches = found.abstract_trace.iter();
-    let stretches: Vec<_> = stretches.filter(|it| it.invariant != "1").collect();
-    let hidden = stretches.len().saturating_sub(SHOWN_STRETCHES);
-    let stretches = stretches[hidden..].iter();
-    let rows = stretches.map(|stretch| {
-        vec![
-            format!("after {},", last(&stretch.statements)),
-            stretch.invariant.clone(),
-        ]
-    });
-    let earlier = (hidden > 0).then(|| vec![format!("... {hidden} earlier, which --json lists")]);
-    paragraphs.extend(table(
-        "the failure is certain once",
-        earlier.into_iter().chain(rows).collect(),
-    ));
+    let stretches = found.abstract_trace.iter().filter(|it| it.invariant != "1");
+    let row = |stretch: &Stretch| {
+        let when = stretch.iteration.map(|it| format!(" in iteration {it}"));
+        let after = format!(
+            "after {}{},",
+            last(&stretch.statements),
+            when.unwrap_or_default()
+        );
+        vec![after, stretch.invariant.clone()]
+    };
+    let rows = stretches.rev().take(1).map(row).collect();
+    paragraphs.extend(table("the failure is certain once", rows));
     if found.out_of_time {
         paragraphs.push("localization ran out of time; --localize-time gives it more".into());
     }
@@ -125,6 +121,9 @@ fn diff(repair: &Repair) -> String {
     };
     let bold = annotate_snippets::renderer::Style::new().bold();
     let mut text = format!("{bold}{heading}:{bold:#} {}", plain(&repair.description));
+    if let Some(folder) = &repair.folder {
+        text += &format!(" (run `patch -p0` in {})", plain(folder));
+    }
     for line in repair
         .diff
         .lines()

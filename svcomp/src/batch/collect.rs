@@ -11,8 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 pub struct Selection<'a> {
     /// Names or `.prp` files. Definitions are run for these alone, and C files for each of them.
     pub properties: &'a [String],
-    /// The data model of a C file that has no definition.
-    pub data_model: &'a str,
+    /// The data model of a C file that has no definition, unless it is the default.
+    pub data_model: Option<&'a str>,
 }
 
 /// The tasks of a batch.
@@ -24,7 +24,7 @@ pub struct Collection {
 }
 
 struct Collector<'a> {
-    data_model: &'a str,
+    data_model: Option<&'a str>,
     /// The name of each chosen property, and how to check a C file for it, if that is supported.
     properties: Vec<(String, Option<PathBuf>)>,
     seen: HashSet<PathBuf>,
@@ -190,7 +190,7 @@ impl Collector<'_> {
         let program = |property| Program {
             files: vec![path.into()],
             property,
-            data_model: self.data_model.into(),
+            data_model: self.data_model.map(Into::into),
         };
         let task = |property: &str, program| Task {
             path: path.into(),

@@ -26,8 +26,8 @@ pub struct Program {
     pub files: Vec<PathBuf>,
     /// The value of `--property`, if it is not the default.
     pub property: Option<PathBuf>,
-    /// The value of `--data-model`.
-    pub data_model: String,
+    /// The value of `--data-model`, likewise.
+    pub data_model: Option<String>,
 }
 
 impl Task {
@@ -151,7 +151,7 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Task>, Vec<PathBuf>), String> {
                 let program = Program {
                     files: files.clone(),
                     property: Some(file),
-                    data_model: data_model.clone(),
+                    data_model: Some(data_model.clone()),
                 };
                 (name, Ok(program))
             }

@@ -58,7 +58,6 @@ impl Settings {
         let limits = self.limits;
         let fixed = [
             "--json".into(),
-            format!("--data-model={}", program.data_model),
             format!("--timeout={}", limits.wall.as_secs_f64()),
             format!("--task-time={}", limits.cpu.as_secs_f64()),
             format!("--memory={}", limits.megabytes),
@@ -66,6 +65,7 @@ impl Settings {
         ];
         let mut arguments: Vec<OsString> = program.files.iter().map(Into::into).collect();
         arguments.extend(fixed.iter().chain(&self.options).chain(own).map(Into::into));
+        arguments.extend((program.data_model.iter()).map(|it| format!("--data-model={it}").into()));
         let property = program.property.iter().map(|value| ("--property", value));
         for (option, value) in property.chain(outputs.iter().map(|(option, file)| (*option, file)))
         {

@@ -28,12 +28,42 @@ fn scores_each_kind_of_run() {
     );
     assert!(text(out.join("results.csv")).contains("\n'=a.yml,unreach-call,safe,safe,correct,"));
     assert!(out.join("tasks/b.yml.unreach-call.html").is_file());
-    let Some(mut page) = browser::Page::open(&out.join("index.html")) else {
-        return;
-    };
-    assert_eq!(page.text("#shown"), "5 of 9");
-    page.click("#runs th button");
-    assert_eq!(page.text("#runs tbody a"), "=a.ymlb.ymlc.ymld.yml");
+}
+
+#[test]
+fn the_page_keeps_its_filter_and_leads_to_each_run_and_back() {
+    let project = suite(&[("a", HOLDS, true), ("b", FAILS, false), ("c", FAILS, true)]);
+    assert_eq!(batch(&project, "--witnesses").code, 1);
+    let out = project.folder().join("out");
+    for mut page in browser::Page::in_each_browser(&out.join("index.html")) {
+        let tasks = |page: &mut browser::Page| page.text("#runs tbody td:first-child");
+        assert_eq!(
+            [page.text("#shown"), tasks(&mut page)],
+            ["3 of 6", "c.ymla.ymlb.yml"]
+        );
+        page.assert_shows("#runs tbody", &["YAML GraphML"]);
+        page.assert_legible();
+        page.click("#runs th button");
+        page.click("#runs th button");
+        for (word, expected) in [("safe", "a.yml"), ("unsafe", "c.ymlb.yml")] {
+            page.evaluate(&format!(
+                "(it => {{ it.value = '{word}'; it.dispatchEvent(new Event('input')); }})(document.getElementById('search'))"
+            ));
+            page.reload();
+            assert_eq!(tasks(&mut page), expected);
+            assert_eq!(
+                page.evaluate("document.getElementById('search').value"),
+                word
+            );
+        }
+        page.visit(&out.join("tasks/c.yml.unreach-call.html"));
+        page.assert_shows("#task .bad", &["safe is expected"]);
+        let back = page.evaluate("document.querySelector('#task a').href");
+        assert!(
+            back.as_str().unwrap().ends_with("/out/index.html"),
+            "{back}"
+        );
+    }
 }
 
 #[test]
@@ -299,5 +329,18 @@ fn options_of_the_program_and_the_engines_are_passed_on_and_no_others() {
             "{option}: {}",
             run.stderr
         );
+    }
+}
+
+#[test]
+fn a_c_file_takes_the_target_that_follows_the_tasks() {
+    let project = Project::new("int main(void) { assert(sizeof(long) == 8); }");
+    for (options, code) in [
+        ("", 0),
+        ("-- --target cortex-m0", 1),
+        ("--data-model ILP32", 1),
+    ] {
+        let run = run_in(project.folder(), &format!("batch a.c {options}"));
+        assert_eq!(run.code, code, "{options}: {}", run.stdout);
     }
 }

@@ -3,9 +3,11 @@
 mod branches;
 mod scalars;
 
-use super::{Call, FrameId, Operand, ScalarId, Step, StepId, StepKind, Trace};
+use super::{Call, FrameId, History, Operand, ScalarId, Step, StepId, StepKind, Trace};
+use crate::drift::{Drift, Tracker};
 use crate::runs::finish;
 use crate::source::Source;
+use crate::tuning::MAX_FOLLOWED;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{
@@ -33,15 +35,28 @@ impl Trace {
         length: u64,
         budget: &Budget,
     ) -> Option<Self> {
+        let start = length.saturating_sub(MAX_INSTRUCTIONS);
+        let skipped = if length > MAX_FOLLOWED { start } else { 0 };
         let mut machine = Machine::new(task, Setup::default(), script.into_oracle());
-        finish(
-            |n| machine.run(n),
-            length.saturating_sub(MAX_INSTRUCTIONS),
-            budget,
-        );
+        finish(|n| machine.run(n), skipped, budget);
+        let mut tracker = Tracker::default();
+        tracker.roundings = Some(FxHashMap::default());
+        let mut earlier = Observed::new(machine, tracker);
+        finish(|n| earlier.run(n), start - skipped, budget);
+        let is_followed = skipped == 0 && !earlier.observer.is_lost();
+        let roundings = earlier.observer.roundings.take().filter(|_| is_followed);
+        let trace = Self {
+            start,
+            history: roundings.map(|roundings| History {
+                exact: Vec::new(),
+                roundings,
+            }),
+            ..Self::default()
+        };
         let recorder = Recorder {
             source,
-            trace: Self::default(),
+            trace,
+            time: 0,
             activations: Vec::new(),
             joins: FxHashMap::default(),
             arms: FxHashMap::default(),
@@ -51,7 +66,7 @@ impl Trace {
             last_input: "",
             last: (Span::default(), Vec::new()),
         };
-        let mut run = Observed::new(machine, recorder);
+        let mut run = earlier.hand_over(recorder, Recorder::inherit);
         let Ending::Violation(_) = finish(|n| run.run(n), 2 * MAX_INSTRUCTIONS, budget)? else {
             return None;
         };
@@ -74,6 +89,8 @@ struct Recorder<'a, 'p> {
     scalars: FxHashMap<Home, ScalarId>,
     initial: FxHashMap<ScalarId, StepId>,
     occurrences: u32,
+    /// That of the instruction being recorded.
+    time: u64,
     /// The name of the input that was read last.
     last_input: &'p str,
     /// The place and the operands of the last instruction, in case it fails.
@@ -106,6 +123,26 @@ impl Activation {
 impl<'p> Recorder<'_, 'p> {
     fn current(&mut self) -> &mut Activation {
         self.activations.last_mut().expect("a run is in a call")
+    }
+
+    /// Gives a float that was rounded before the trace starts a step, to keep its exact value.
+    fn inherit(&mut self, drift: Drift) -> Option<StepId> {
+        let (inexact, history) = (drift?, self.trace.history.as_mut()?);
+        history.exact.push(inexact.exact.clone());
+        Some(self.trace.steps.push(Step {
+            span: inexact.span,
+            kind: StepKind::Opaque,
+            value: inexact.value,
+            is_address: false,
+            is_effect: false,
+            scalar: None,
+            frame: FrameId::default(),
+            occurrence: 0,
+            time: 0,
+            statement: None,
+            control: None,
+            operands: 0..0,
+        }))
     }
 
     /// Brings the calls and the running statement up to date.
@@ -154,7 +191,7 @@ impl<'p> Recorder<'_, 'p> {
         let start = self.trace.operands.len() as u32;
         self.trace.operands.extend(operands);
         let operands = start..self.trace.operands.len() as u32;
-        let current = self.current();
+        let (time, current) = (self.time, self.current());
         let step = Step {
             span,
             kind,
@@ -164,6 +201,7 @@ impl<'p> Recorder<'_, 'p> {
             scalar: None,
             frame: current.frame,
             occurrence: current.occurrence,
+            time,
             statement: current.statement,
             control: current.control(),
             operands,
@@ -259,6 +297,7 @@ impl<'p> Observer<'p> for Recorder<'_, 'p> {
     type Shadow = Option<StepId>;
 
     fn observe(&mut self, event: &mut Event<'_, 'p>) -> Option<StepId> {
+        self.time = event.time;
         self.follow(event);
         let mut read = std::mem::take(&mut self.last.1);
         read.clear();

@@ -38,6 +38,7 @@ impl Recorder<'_, '_> {
         Scalar {
             name,
             frame,
+            declared: Some(variable.span),
             is_unsigned,
         }
     }
@@ -60,6 +61,7 @@ impl Recorder<'_, '_> {
                 return Scalar {
                     name: target.trim_end_matches([' ', '+', '-', '*', '/']).into(),
                     frame: None,
+                    declared: None,
                     is_unsigned: false,
                 };
             };

@@ -1,7 +1,7 @@
 //! Finds the long loops of a trace, and plots what goes on in them.
 
 use crate::html::{Axis, Plot, Series, Tone};
-use crate::{Trace, TraceStep, TraceValue};
+use crate::{Extent, Fault, Trace, TraceStep, TraceValue};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ pub(super) struct Loop {
 }
 
 /// The outermost long loops, in order.
-pub(super) fn find(trace: &Trace) -> Vec<Loop> {
+pub(super) fn find(trace: &Trace, faults: &[Fault]) -> Vec<Loop> {
     // The steps around a call are one run of their statement.
     let resumes = |at: usize| {
         let caller = at
@@ -53,7 +53,7 @@ pub(super) fn find(trace: &Trace) -> Vec<Loop> {
                 line: trace.extents[step.statement].line,
                 lines: extents.map(|extent| (extent.file, extent.line)).collect(),
                 steps: trace.steps[last].number - step.number + 1,
-                plots: plots(trace, steps),
+                plots: plots(trace, at..last + 1, faults),
             });
             at = last;
         }
@@ -62,41 +62,62 @@ pub(super) fn find(trace: &Trace) -> Vec<Loop> {
     loops
 }
 
-/// The most telling variable: a float that the failure depends on, and that loses the most.
-fn plots(trace: &Trace, steps: &[TraceStep]) -> Vec<Plot> {
-    type Write<'a> = (&'a TraceStep, &'a TraceValue);
+/// The most telling assignment: that of the likeliest fault, or else one of a float that the failure
+/// depends on and that loses the most.
+fn plots(trace: &Trace, positions: Range<usize>, faults: &[Fault]) -> Vec<Plot> {
+    type Write<'a> = (usize, &'a TraceValue);
     let mut histories = BTreeMap::<_, Vec<Write>>::new();
-    for step in steps {
-        for value in &step.values {
-            if let Some(variable) = value.variable.map(|it| &trace.variables[it]) {
-                let function = variable.frame.map(|frame| &trace.frames[frame].function);
-                let history = histories.entry((&variable.name, function)).or_default();
-                history.push((step, value));
+    for at in positions {
+        let step = &trace.steps[at];
+        for (name, value) in trace.writes(step) {
+            if value.value.decimal.parse::<f64>().is_ok() {
+                let history = histories.entry((step.statement, name)).or_default();
+                history.push((at, value));
             }
         }
     }
-    let lost = |value: &TraceValue| Some(value.float.as_ref()?.bits_lost);
-    let interest = |history: &[Write]| {
-        let is_relevant = history.iter().any(|(step, _)| step.relevant);
+    let float = |value: &TraceValue| value.float.clone().filter(|_| !trace.lacks_exact_values);
+    let lost = |value: &TraceValue| Some(float(value)?.bits_lost);
+    let interest = |statement: Extent, history: &[Write]| {
+        let is_within = |it: &Extent| {
+            it.file == statement.file && (statement.start..statement.end).contains(&it.start)
+        };
+        let is_blamed = faults
+            .iter()
+            .take(1)
+            .flat_map(|it| &it.extents)
+            .any(is_within);
+        let is_relevant = history.iter().any(|&(at, _)| trace.steps[at].relevant);
         let (first, last) = (history[0].1, history[history.len() - 1].1);
         let tenths = lost(last).map(|bits| (bits * 10.0) as u32);
-        (is_relevant, first.value != last.value, tenths)
+        (first.value != last.value, is_blamed, is_relevant, tenths)
     };
     let long = histories
         .iter()
         .filter(|(_, history)| history.len() + 2 >= LONG);
-    let Some(((name, _), history)) = long.max_by_key(|(_, history)| interest(history)) else {
+    let best = long.max_by_key(|(key, history)| interest(trace.extents[key.0], history));
+    let Some((&(statement, name), history)) = best else {
         return Vec::new();
     };
+    let iteration = |at: usize| trace.steps[at].iteration as f64;
     let points = |measure: &dyn Fn(&TraceValue) -> Option<f64>| -> Vec<(f64, f64)> {
-        let point = |&(step, value): &Write| Some((step.number as f64 + 1.0, measure(value)?));
+        let point = |&(at, value): &Write| Some((iteration(at), measure(value)?));
         history.iter().filter_map(point).collect()
     };
-    let plot = |title: String| Plot::new(Axis::linear("step"), Axis::linear(title)).size(300, 170);
+    let plot = |title: String| {
+        let across = Axis::linear(format!(
+            "iteration of line {}",
+            trace.extents[statement].line
+        ));
+        let links = history.iter().map(|&(at, _)| (iteration(at), at));
+        Plot::new(across, Axis::linear(title))
+            .size(320, 170)
+            .linked(links)
+    };
     let computed = points(&|value| value.value.decimal.parse().ok());
     let exact = points(&|value| {
-        let exact = value.float.as_ref()?.exact.as_ref();
-        exact.unwrap_or(&value.value.decimal).parse().ok()
+        let exact = float(value)?.exact;
+        exact.as_ref().unwrap_or(&value.value.decimal).parse().ok()
     });
     let values = match are_apart(&computed, &exact) {
         true => plot(name.to_string())

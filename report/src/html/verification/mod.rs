@@ -2,6 +2,7 @@
 
 mod automaton;
 mod checks;
+mod failure;
 mod loops;
 mod sources;
 mod steps;
@@ -10,28 +11,30 @@ use super::{Tone, code, count, prose};
 use crate::diff::Diff;
 use crate::wording::{promise, sentence};
 use crate::{
-    Backdrop, Cause, Engine, EngineKind, Fault, Localization, Perturbations, Spread, Verdict,
-    Verification,
+    Backdrop, Counterexample, Engine, EngineKind, Localization, Perturbations, Repair, Spread,
+    Verdict, Verification,
 };
 use askama::Template;
 use askama::filters::Safe;
 use automaton::Drawing;
 use checks::{Check, checks};
-use loops::Loop;
+use failure::Failure;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sources::Sources;
-use steps::Steps;
+use steps::{MAX_EXPRESSIONS, Steps};
 
 const STYLE: Safe<&str> = Safe(include_str!("../../../assets/verification.css"));
 const SCRIPT: Safe<&str> = Safe(concat!(
     include_str!("../../../assets/source.js"),
+    include_str!("../../../assets/run.js"),
     include_str!("../../../assets/values.js"),
+    include_str!("../../../assets/state.js"),
     include_str!("../../../assets/trace.js"),
     include_str!("../../../assets/verification.js"),
 ));
 
 /// The most rows of a list that are shown; the JSON has them all.
 const MAX_ROWS: usize = Backdrop::MOST_CHECKS;
-const MAX_FAULTS: usize = 25;
 const MAIN_REASONS: usize = 3;
 
 #[derive(Template)]
@@ -39,24 +42,23 @@ const MAIN_REASONS: usize = 3;
 struct Page<'a> {
     result: &'a Verification,
     backdrop: &'a Backdrop,
-    found: &'a Localization,
-    faults: &'a [Fault],
+    /// That of the verdict, and then the others that have been localized.
+    failures: Vec<Failure<'a>>,
     checks: Vec<Check<'a>>,
-    loops: Vec<Loop>,
     sources: Sources<'a>,
 }
 
 /// A verification as one self-contained HTML file.
 pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
     let nothing = Localization::default();
-    let found = result.verdict.localization().unwrap_or(&nothing);
+    let all = result.failures().enumerate();
+    let explained = all.filter(|(at, (_, found))| *at == 0 || found.is_some());
+    let failures = explained.map(|(_, (run, found))| Failure::new(run, found.unwrap_or(&nothing)));
     let checks = checks(result, backdrop);
     let page = Page {
         result,
         backdrop,
-        found,
-        faults: &found.faults[..found.faults.len().min(MAX_FAULTS)],
-        loops: loops::find(&found.trace),
+        failures: failures.collect(),
         sources: Sources::new(result, backdrop, &checks),
         checks,
     };
@@ -74,8 +76,37 @@ impl Verdict {
 }
 
 impl Page<'_> {
-    fn steps(&self) -> Steps<'_> {
-        Steps::new(&self.found.trace, &self.loops, &self.sources)
+    fn steps(&self) -> Vec<Steps<'_>> {
+        let room = MAX_EXPRESSIONS / self.failures.len().max(1);
+        let all = self.failures.iter().map(|it| {
+            let named: Vec<_> = it
+                .faults
+                .iter()
+                .filter_map(|fault| it.step_of(fault))
+                .collect();
+            Steps::new(&it.found.trace, &it.loops, &named, room, &self.sources)
+        });
+        all.collect()
+    }
+
+    fn has_faults(&self) -> bool {
+        self.failures.iter().any(|it| !it.faults.is_empty())
+    }
+
+    fn has_trace(&self) -> bool {
+        self.failures
+            .iter()
+            .any(|it| !it.found.trace.steps.is_empty())
+    }
+
+    fn has_story(&self) -> bool {
+        self.failures.iter().any(Failure::has_story)
+    }
+
+    /// The number by which a failing run is selected, from 1, if there is a choice.
+    fn number_of(&self, run: &Counterexample) -> Option<usize> {
+        let position = self.failures.iter().position(|it| it.run == run)?;
+        (self.failures.len() > 1).then_some(position + 1)
     }
 
     fn drawings(&self) -> Vec<Drawing<'_>> {
@@ -85,22 +116,7 @@ impl Page<'_> {
 
     fn other_failures(&self) -> usize {
         let failures = self.checks.iter().filter(|check| check.run.is_some());
-        failures.count().saturating_sub(1)
-    }
-
-    /// The loop that shows the likeliest fault at work.
-    fn loop_of(&self, fault: &Fault) -> Option<&Loop> {
-        let extent = fault.extents.first().filter(|_| fault.rank == 1)?;
-        let shows = |it: &&Loop| it.lines.contains(&(extent.file, extent.line));
-        let is_about_numbers = fault.cause != Cause::Logic;
-        self.loops.iter().rfind(shows).filter(|_| is_about_numbers)
-    }
-
-    /// The parts of an invariant, each with whether the one before it had that part too.
-    fn conjuncts(&self, at: &usize) -> Vec<(&str, bool)> {
-        let parts = |at: usize| self.found.abstract_trace[at].invariant.split(" && ");
-        let is_old = |part| *at > 0 && parts(at - 1).any(|earlier| earlier == part);
-        parts(*at).map(|part| (part, is_old(part))).collect()
+        failures.count().saturating_sub(self.failures.len())
     }
 
     fn method(&self) -> &'static str {
@@ -126,6 +142,19 @@ impl Page<'_> {
             }
             _ => "Every run was covered.",
         }
+    }
+}
+
+impl Repair {
+    /// The patch as an address, which keeps every byte. An attribute would lose carriage returns.
+    fn address(&self) -> String {
+        let escaped = percent_encode(&self.bytes, NON_ALPHANUMERIC);
+        format!("data:application/octet-stream,{escaped}")
+    }
+
+    /// Whether the clipboard, which holds only text, can carry the patch.
+    fn is_text(&self) -> bool {
+        self.bytes == self.diff.as_bytes()
     }
 }
 

@@ -62,7 +62,7 @@ impl<'a> Sources<'a> {
                 _ => sources.keep(check.place),
             }
         }
-        if let Some(found) = result.verdict.localization() {
+        for found in result.failures().filter_map(|(_, found)| found) {
             let suspects = found.faults.iter().flat_map(|fault| &fault.extents);
             for extent in found.trace.extents.iter().chain(suspects) {
                 sources.listing(extent.file).keep(extent.line as usize);

@@ -1,22 +1,23 @@
 //! The page of a verification, in a browser.
 
+mod document;
+mod values;
+
 use crate::browser::Page;
 use crate::schema::DRIFT;
 use crate::support::{Project, main_with, run_in};
+use std::path::PathBuf;
 
-/// Verifies, checks the exit code, and opens the report.
-fn open(project: &Project, arguments: &str, code: i32) -> Option<Page> {
-    let run = run_in(project.folder(), &format!("{arguments} --report r.html"));
+/// Verifies, checks the exit code, and gives the path of the report.
+fn report(project: &Project, arguments: &str, code: i32) -> PathBuf {
+    let options = "--report r.html --localize-time 600 --timeout 900";
+    let run = run_in(project.folder(), &format!("{arguments} {options}"));
     assert_eq!(run.code, code, "{}{}", run.stdout, run.stderr);
-    Page::open(&project.folder().join("r.html"))
+    project.folder().join("r.html")
 }
 
-#[track_caller]
-fn assert_shows(page: &mut Page, selector: &str, parts: &[&str]) {
-    let text = page.text(selector);
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in {text:?}");
-    }
+fn open(project: &Project, arguments: &str, code: i32) -> Option<Page> {
+    Page::open(&report(project, arguments, code))
 }
 
 #[test]
@@ -25,8 +26,7 @@ fn a_fault_is_marked_explained_and_repaired() {
     let Some(mut page) = open(&project, "a.c", 1) else {
         return;
     };
-    assert_shows(
-        &mut page,
+    page.assert_shows(
         ".summary",
         &[
             "UNSAFE",
@@ -36,12 +36,11 @@ fn a_fault_is_marked_explained_and_repaired() {
         ],
     );
     assert_eq!(page.text("mark.chosen"), "sum += 0.1f");
-    assert_shows(
-        &mut page,
+    page.assert_shows(
         ".fault[open]",
         &["removes the failure", "proved safe", "bits lost in sum"],
     );
-    assert_shows(&mut page, ".diff .good", &["double sum = 0;"]);
+    page.assert_shows(".diff .good", &["double sum = 0;"]);
 
     page.click(".fault:nth-child(2) > summary");
     page.hover(".fault[open] .to-trace");
@@ -52,10 +51,10 @@ fn a_fault_is_marked_explained_and_repaired() {
 
     page.click(".fault > summary");
     page.click(".to-trace");
-    assert_shows(&mut page, ".step.current", &["sum += 0.1f"]);
+    page.assert_shows(".step.current", &["sum += 0.1f"]);
 
     page.click("[aria-controls=abstract]");
-    assert_shows(&mut page, "#abstract", &["sum >=", "bits lost in sum"]);
+    page.assert_shows("#abstract", &["sum >=", "bits lost in sum"]);
     page.click("[aria-controls=flow]");
     let labels = "[...document.querySelectorAll('.edge.accent text')].map(it => it.textContent)";
     assert_eq!(
@@ -75,18 +74,14 @@ fn stepping_follows_calls_and_values() {
         return;
     };
     page.press("ArrowLeft");
-    assert_shows(&mut page, ".step.current", &["assert", "fails"]);
-    assert_shows(
-        &mut page,
-        "#variables",
-        &["result", "10.000002", "10.000000149"],
-    );
-    assert_shows(&mut page, ".fold:not([open])", &["more steps in this loop"]);
+    page.assert_shows(".step.current", &["assert", "fails"]);
+    page.assert_shows("#variables", &["result", "10.000002", "10.000000149"]);
+    page.assert_shows(".fold:not([open])", &["more steps in this loop"]);
 
     page.press("ArrowLeft");
     page.click("#back");
     assert_eq!(page.text("mark.chosen"), "return sum");
-    assert_shows(&mut page, "#stack", &["main", "total"]);
+    page.assert_shows("#stack", &["main", "total"]);
     assert!(!page.text("#variables").contains("result"));
     page.press("ArrowRight");
     assert!(!page.text("#stack").contains("total"));
@@ -104,7 +99,7 @@ fn stepping_follows_calls_and_values() {
         );
     }
     assert_eq!(sums[..4], ["0", "0.1", "0.2", "0.3"]);
-    assert_shows(&mut page, ".fold[open]", &["sum = 0.3"]);
+    page.assert_shows(".fold[open]", &["sum = 0.3"]);
 }
 
 #[test]
@@ -127,15 +122,12 @@ fn hovering_shows_every_form_of_a_value() {
         "10001001",
         "00000000000001100110011",
     ];
-    assert_shows(&mut page, "#tip", &forms);
+    page.assert_shows("#tip", &forms);
 
     // A variable shows the value that it had there, not its last one.
-    page.evaluate(
-        "mark('target', [[positionOf(document.querySelector('#source p'))[0], 3, 28, 3, 29]])",
-    );
-    page.hover("mark.target");
+    page.hover_over(3, "x +");
     assert_eq!(page.text("mark.hovered"), "x");
-    assert_shows(&mut page, "#tip", &["0x1.99999ap-4"]);
+    page.assert_shows("#tip", &["0x1.99999ap-4"]);
     page.hover(".badge");
     assert_eq!(page.text("#tip"), "");
 }
@@ -153,9 +145,9 @@ fn the_inputs_of_a_function_and_a_failing_operation_have_their_values() {
         return;
     };
     page.press("ArrowLeft");
-    assert_shows(&mut page, "#variables", &["p->x", "p->y"]);
+    page.assert_shows("#variables", &["p->x", "p->y"]);
     page.hover("mark.bad");
-    assert_shows(&mut page, "#tip", &["p->x /= p->y + 0.0f", "nan"]);
+    page.assert_shows("#tip", &["p->x /= p->y + 0.0f", "nan"]);
 }
 
 #[test]
@@ -171,14 +163,10 @@ fn several_files_and_failures_stay_text() {
     let Some(mut page) = open(&project, &format!("a.c '{name}' --all"), 1) else {
         return;
     };
-    page.click("a[href='#checks']");
+    page.click("a[href='#tab=checks']");
     page.click(".check:has(.s) .place");
     assert_eq!(page.text("#source [aria-selected=true]"), name);
-    assert_shows(
-        &mut page,
-        "#source",
-        &[HOSTILE, "\"</script>\u{fffd}[2J\u{fffd}\""],
-    );
+    page.assert_shows("#source", &[HOSTILE, "\"</script>\u{fffd}[2J\u{fffd}\""]);
     assert_eq!(page.text("#checks .chip"), "unsafeunsafe");
     assert_eq!(page.text("#checks").matches("likeliest cause").count(), 1);
     assert_eq!(
@@ -194,13 +182,8 @@ fn a_proof_says_what_it_rests_on() {
     let Some(mut page) = open(&project, "a.c --function f --range x=0..1 --engine sat", 0) else {
         return;
     };
-    assert_shows(
-        &mut page,
-        ".summary",
-        &["SAFE", "3 checks proved", "1 warning"],
-    );
-    assert_shows(
-        &mut page,
+    page.assert_shows(".summary", &["SAFE", "3 checks proved", "1 warning"]);
+    page.assert_shows(
         "#details",
         &[
             "No assertion fails",
@@ -217,8 +200,8 @@ fn an_unknown_verdict_says_what_to_try() {
     let Some(mut page) = open(&project, "a.c", 3) else {
         return;
     };
-    assert_shows(&mut page, ".summary", &["UNKNOWN", "mystery", "a.c:3"]);
-    assert_shows(&mut page, "#details", &["proves nothing", "--stub"]);
+    page.assert_shows(".summary", &["UNKNOWN", "mystery", "a.c:3"]);
+    page.assert_shows("#details", &["proves nothing", "--stub"]);
     assert_eq!(page.text("mark.warn"), "mystery()");
 }
 
@@ -235,11 +218,11 @@ fn a_long_run_of_a_large_program_makes_a_small_page() {
         "double weights[] = {{0.1, 0.2, 0.3, 0.4}}, rate = 0.7, sum = 0;
         for (int turn = 0; turn < 21; turn++) {{\n{body}}}\nassert(sum < 0);"
     ));
-    let page = open(&project, "a.c --property reach", 1);
+    let page = open(&project, "a.c --property reach --localizer rounding", 1);
     let size = project.read("r.html").len();
     assert!(size < 5_000_000, "{size} bytes");
     let Some(mut page) = page else { return };
     page.press("ArrowLeft");
-    assert_shows(&mut page, "#position", &["/ 105,0"]);
+    page.assert_shows("#position", &["/ 105,0"]);
     assert_eq!(page.text("mark.chosen"), "assert(sum < 0)");
 }
