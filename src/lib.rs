@@ -45,6 +45,7 @@ mod localization;
 mod monitor;
 mod prepare;
 mod property_file;
+mod proved;
 mod ranges;
 mod reproduce;
 mod request;

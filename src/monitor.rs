@@ -2,6 +2,7 @@
 
 use crate::limit::{self, Limit};
 use crate::prepare::{Prepared, Stopwatch};
+use crate::proved::Proved;
 use fpverify_cfa::RoundingMode;
 use fpverify_cfa::work::{self, Allowance, Budget, Work};
 use fpverify_interpreter::Violation;
@@ -32,6 +33,8 @@ pub(crate) struct State {
     pub settled: Option<Verification>,
     /// The failing run of the verdict, and its rounding mode.
     pub failure: Option<(Box<Violation>, RoundingMode)>,
+    /// Whether the solver is at work on all the checks, in the only rounding mode.
+    pub is_solving_whole: bool,
     stage: Option<&'static str>,
     times: Vec<StageTime>,
     /// The last result of [`Monitor::work_done`], for other threads.
@@ -200,7 +203,16 @@ impl Monitor {
             return limit::cut_short(settled.clone(), limit, is_localizing);
         }
         let prepared = state.prepared.as_deref();
+        let whole = prepared.filter(|_| state.is_solving_whole);
+        let Proved {
+            invariants,
+            progress,
+        } = whole
+            .map(|it| Proved::so_far(it, &snapshot))
+            .unwrap_or_default();
         Verification {
+            invariants,
+            progress,
             engine: snapshot.engine.map_or(Engine::None, Engine::Solver),
             verdict: Conclusion::Unknown {
                 reason: limit::exhausted(

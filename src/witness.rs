@@ -4,8 +4,10 @@ use crate::files::read_text;
 use crate::prepare::Prepared;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request, describe};
 use fpverify_cfa::{Check, Property, Sites, SourceFile, Target};
-use fpverify_report::{Conclusion, Engine, Verdict, Verification};
-use fpverify_svcomp::witness::{Format, InputFile, Replay, Witness, changed_files, record, replay};
+use fpverify_report::{Conclusion, Engine, Place, Verdict, Verification};
+use fpverify_svcomp::witness::{
+    Format, InputFile, Location, Replay, Witness, changed_files, record, replay,
+};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +19,26 @@ pub fn witness(request: &Request, monitor: &Monitor) -> Result<Option<Witness>, 
         return Ok(None);
     };
     let failure = state.failure.clone();
+    let invariants = state.settled.iter().flat_map(|it| &it.invariants);
+    let located = |(
+        Place {
+            file, line, column, ..
+        },
+        text,
+    )| {
+        (
+            Location {
+                file: Some(file),
+                line,
+                column: Some(column),
+            },
+            text,
+        )
+    };
+    let invariants = invariants
+        .filter_map(|it| it.at_keyword.clone())
+        .map(located)
+        .collect();
     drop(state);
     let is_compiled = |source: &&SourceFile| match &request.files[..] {
         // The compile commands have named them.
@@ -37,6 +59,7 @@ pub fn witness(request: &Request, monitor: &Monitor) -> Result<Option<Witness>, 
     Ok(Some(Witness {
         files: files.collect(),
         specification,
+        invariants,
         is_32_bit: prepared.program.target().pointer_width() == 32,
         violation: failure
             .map(|(run, mode)| record(prepared.task(mode, Sites::ALL), &run, &request.files)),

@@ -42,6 +42,8 @@ pub struct Failure {
     pub span: Span,
     /// When it happens.
     pub condition: Term,
+    /// The last conjunct of that: the failed check, or the branch that leads to it.
+    pub cause: Term,
     pub(crate) guard: Guard,
 }
 
@@ -74,6 +76,33 @@ pub struct LoopSummary {
     /// The terms made for the iteration. Every variable that can differ from one iteration to the
     /// next is among them.
     pub locals: std::ops::Range<Term>,
+    /// Truth values that the user thinks to be invariants.
+    pub suggestions: Vec<Term>,
+    /// How the loop and its variables are written. No proof depends on it.
+    pub source: LoopSource,
+}
+
+/// What it takes to write an invariant as C.
+#[derive(Clone, Debug, Default)]
+pub struct LoopSource {
+    /// The jump back to the head. That of a `while` or a `for` starts at the keyword.
+    pub statement: Span,
+    /// How many iterations come before those that the summary stands for.
+    pub unwound: u64,
+    /// The names of those `current` variables that have one.
+    pub names: FxHashMap<Term, Name>,
+}
+
+/// A scalar of the program.
+#[derive(Clone, Debug)]
+pub struct Name {
+    /// A C expression for it, such as `filter->past[2]`.
+    pub text: String,
+    /// Whether its type has a sign.
+    pub is_signed: bool,
+    /// Its values whenever the head of the loop is reached outside the summary. None if some such
+    /// times are not known, or if the text may mean something else there.
+    pub elsewhere: Option<Range>,
 }
 
 /// A scalar that a loop changes.

@@ -17,6 +17,29 @@ struct Link {
     condition: Term,
     /// The conjunction of all conditions from the root.
     whole: Term,
+    share: Share,
+}
+
+/// How much of a node's subtree of branches some paths make up, each arm of a branch being half of
+/// it. It is rounded down, so only paths that have lost nothing add up to [`Share::ALL`]. Their
+/// condition is that of the node, however their own conditions are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Share(u64);
+
+impl Share {
+    /// Of paths whose siblings are not known.
+    const NONE: Self = Self(0);
+    pub(crate) const HALF: Self = Self(1 << 61);
+    pub(crate) const ALL: Self = Self(1 << 62);
+
+    fn of(self, other: Self) -> Self {
+        Self((u128::from(self.0) * u128::from(other.0) / u128::from(Self::ALL.0)) as u64)
+    }
+
+    fn plus(self, other: Self) -> Self {
+        debug_assert!(self.0 + other.0 <= Self::ALL.0, "paths exclude each other");
+        Self(self.0 + other.0)
+    }
 }
 
 /// Every path condition of one encoding.
@@ -81,6 +104,7 @@ struct Climber<T> {
     below: Term,
     /// The topmost conjunct of `below`.
     head: Term,
+    share: Share,
 }
 
 impl Guards {
@@ -91,6 +115,7 @@ impl Guards {
                 parent: Guard::default(),
                 condition: truth,
                 whole: truth,
+                share: Share::NONE,
             }]
             .into(),
         )
@@ -98,6 +123,11 @@ impl Guards {
 
     pub(crate) fn term(&self, guard: Guard) -> Term {
         self.0[guard].whole
+    }
+
+    /// What a guard adds to its parent.
+    pub(crate) fn last_condition(&self, guard: Guard) -> Term {
+        self.0[guard].condition
     }
 
     pub(crate) fn extend(&mut self, terms: &mut Terms, parent: Guard, condition: Term) -> Guard {
@@ -109,7 +139,16 @@ impl Guards {
             parent,
             condition,
             whole,
+            share: Share::NONE,
         })
+    }
+
+    /// Notes the share of `parent` that a guard is, if it was just made from that.
+    pub(crate) fn set_share(&mut self, parent: Guard, guard: Guard, share: Share) {
+        if guard != parent {
+            debug_assert_eq!(self.0[guard].parent, parent);
+            self.0[guard].share = share;
+        }
     }
 
     /// Merges paths that exclude each other, closest relatives first, so that what they share
@@ -129,11 +168,17 @@ impl Guards {
                     Some(old) => {
                         let siblings = terms.are_opposite(old.head, new.head);
                         let selector = if siblings { new.head } else { new.below };
-                        let below = terms.or(old.below, new.below);
+                        let share = old.share.plus(new.share);
+                        let below = if share == Share::ALL {
+                            truth
+                        } else {
+                            terms.or(old.below, new.below)
+                        };
                         Climber {
                             item: new.item.or(terms, selector, old.item, &mut merge),
                             below,
                             head: below,
+                            share,
                         }
                     }
                 };
@@ -152,15 +197,23 @@ impl Guards {
                     },
                     below: truth,
                     head: truth,
+                    share: Share::ALL,
                 },
             );
         }
         // A child is younger than its parent, so the youngest node has no climbers below it.
         loop {
-            let (node, Climber { item, below, .. }) = at.pop_last()?;
+            let (
+                node,
+                Climber {
+                    item, below, share, ..
+                },
+            ) = at.pop_last()?;
             if at.is_empty() {
                 let item = item.merged(terms, &mut merge);
-                return Some((self.extend(terms, node, below), item));
+                let guard = self.extend(terms, node, below);
+                self.set_share(node, guard, share);
+                return Some((guard, item));
             }
             let Link {
                 parent, condition, ..
@@ -174,6 +227,7 @@ impl Guards {
                     item,
                     below,
                     head: condition,
+                    share: share.of(self.0[node].share),
                 },
             );
         }

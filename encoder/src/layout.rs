@@ -81,6 +81,25 @@ impl Layout {
         }
     }
 
+    /// If a block is the head of a loop, where paths wait to go back to it.
+    pub(crate) fn repeat_of(&self, block: BlockId) -> Option<Position> {
+        Some(self.repeats[block]).filter(|&position| position > 0)
+    }
+
+    /// The first jump in the source that goes back to the head of a loop.
+    pub(crate) fn back_jump(&self, body: &Body, head: BlockId) -> Option<Span> {
+        let jump = |stop: &Stop| match *stop {
+            Stop::Block(block) if successors(body, block).eq([head]) => {
+                Some(body.blocks[block].terminator.span)
+            }
+            _ => None,
+        };
+        self.stops[self.positions[head]..self.repeats[head]]
+            .iter()
+            .filter_map(jump)
+            .min()
+    }
+
     /// Where a path waits that returns.
     pub(crate) fn end(&self) -> Position {
         self.stops.len() - 1

@@ -16,8 +16,9 @@ mod trie;
 mod tuning;
 
 pub use encoding::{
-    Deposit, Encoding, Failure, FailureKind, LoopSummary, LoopVariable, Pool, PoolId, Readings,
+    Deposit, Encoding, Failure, FailureKind, LoopSource, LoopSummary, LoopVariable, Name, Pool,
+    PoolId, Readings,
 };
-pub use facts::Ranges;
+pub use facts::{Facts, Ranges, implied_range};
 pub use symex::{Beyond, Bounds, Encoder, Settings};
 pub use term::{Node, Term, Terms, VariableId};

@@ -29,6 +29,12 @@ pub(crate) mod paths {
     pub const MAX_NARROWED: usize = 256;
     /// How far below a term its range is worked out again.
     pub const REFRESHED_DEPTH: u8 = 3;
+    /// The most connectives of a disjunction that are searched for the range that it leaves.
+    pub const MAX_CONNECTIVES: u32 = 48;
+    /// The most inputs whose values are all tried.
+    pub const FEW_INPUTS: usize = 8;
+    /// The most runs that this may take.
+    pub const FEW_RUNS: u128 = 4096;
     /// How deep into an offset its element size is looked for.
     pub const MAX_DEPTH: u8 = 6;
 }
@@ -43,6 +49,8 @@ pub(crate) mod loops {
     pub const MANY_PLACES: usize = 12;
     /// Fewer steps than this are simply taken again for a higher bound.
     pub const STEPS_WORTH_KEEPING: u64 = 2_000;
+    /// The most values of a loop's variables, over its unwound iterations, that a witness covers.
+    pub const MAX_NAMED_VALUES: usize = 4096;
     /// An object in which a loop changes more scalars than this is forgotten as a whole.
     pub const MAX_CELLS: usize = 1024;
 }

@@ -42,4 +42,6 @@ pub use trace::{
     TraceValue,
 };
 pub use verdict::{Conclusion, Reason, ReasonKind, Verdict};
-pub use verification::{CheckResult, Native, StageTime, TestCounts, Verification};
+pub use verification::{
+    CheckProgress, CheckResult, Invariant, Native, StageTime, TestCounts, Verification,
+};

@@ -42,6 +42,25 @@ pub fn parse_bound(text: &str) -> Option<Value> {
     Some(Value::new(Sort::Float(Format::BINARY128), number.to_bits()))
 }
 
+/// A C expression for a value that is no NaN.
+pub fn c_constant(value: Value, signed: bool) -> String {
+    let number = show(value, signed);
+    let suffix = match value.sort() {
+        Sort::Float(Format::BINARY32) => "f",
+        Sort::Float(Format::X87 | Format::BINARY128) => "L",
+        Sort::Float(_) => "",
+        _ if value.bits() > i64::MAX as u128 && !signed => "ULL",
+        _ => "",
+    };
+    match (value.sort(), number.decimal.strip_suffix("inf")) {
+        (_, Some(sign)) => format!("({sign}1.0 / 0.0)"),
+        (Sort::Float(_), _) if !number.decimal.contains(['.', 'e']) => {
+            format!("{}.0{suffix}", number.decimal)
+        }
+        _ => format!("{}{suffix}", number.decimal),
+    }
+}
+
 /// A value as text. `signed` matters only to an integer.
 pub fn show(value: Value, signed: bool) -> Number {
     let raw = format!("{:#x}", value.bits());

@@ -33,6 +33,12 @@ pub struct Verification {
     /// A verdict for each check, if that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<CheckResult>,
+    /// The invariants that a safe verdict rests on, or that were proved before a limit was reached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invariants: Vec<Invariant>,
+    /// How far each check had come when a limit was reached, if that is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub progress: Vec<CheckProgress>,
     /// The file that reproduces the failure, if one was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub harness: Option<String>,
@@ -93,6 +99,38 @@ pub struct CheckResult {
     /// Whether it is safe because no run comes to it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub never_reached: bool,
+}
+
+/// What holds whenever an iteration of a loop starts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Invariant {
+    /// The loop.
+    #[serde(flatten)]
+    pub place: Place,
+    /// The first iteration that it is about, from 1.
+    pub from_iteration: u64,
+    /// C expressions that all hold.
+    pub conjuncts: Vec<String>,
+    /// For a witness: the loop's keyword, and an expression that holds there in every iteration.
+    #[serde(skip)]
+    pub at_keyword: Option<(Place, String)>,
+}
+
+/// What is known of one check, in a verification that did not end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CheckProgress {
+    /// The property that it belongs to.
+    #[serde(with = "named")]
+    #[schemars(with = "String", transform = named::restrict::<Property>)]
+    pub property: Property,
+    /// Where it is.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Whether it is shown that no run fails here without failing an open check before.
+    pub proved: bool,
+    /// For an open check, the range of each operand of its condition, if those are known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operands: Vec<String>,
 }
 
 impl Verification {

@@ -10,16 +10,10 @@ use rustc_hash::FxHashSet;
 
 /// The literals that the goal forces.
 pub(crate) fn conjuncts(query: &Query) -> Vec<Literal> {
-    let denial = Literal::new(&query.terms, query.goal, false);
-    let negated = |part: Literal| Literal {
-        truth: !part.truth,
-        ..part
-    };
-    denial
-        .disjuncts(&query.terms)
-        .into_iter()
-        .map(negated)
-        .collect()
+    crate::tableau::conjuncts(
+        &query.terms,
+        &[Literal::new(&query.terms, query.goal, true)],
+    )
 }
 
 /// Literals that look like assumptions, though the goal may not force them: a failure in the first

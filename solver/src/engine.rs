@@ -14,6 +14,20 @@ pub struct Query {
     pub goal: Term,
 }
 
+impl Query {
+    /// The query of a goal in a larger graph, and that graph's variable for each of its own.
+    pub fn slice(terms: &Terms, goal: Term) -> (Self, IdVec<VariableId, VariableId>) {
+        let (terms, goals, origins) = terms.slice(&[goal]);
+        (
+            Self {
+                terms,
+                goal: goals[0],
+            },
+            origins,
+        )
+    }
+}
+
 /// A value for each variable of a query.
 pub type Model = IdVec<VariableId, Value>;
 

@@ -11,6 +11,32 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// The engine.
     pub engine: EngineKind,
+    /// The invariants that a safe verdict rests on, as far as they can be written as C.
+    pub invariants: Vec<LoopInvariant>,
+}
+
+/// What holds whenever an iteration of a loop starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoopInvariant {
+    /// The loop.
+    pub place: Span,
+    /// The first iteration that it is about, from 1.
+    pub from_iteration: u64,
+    /// C expressions that all hold.
+    pub conjuncts: Vec<String>,
+    /// The jump that closes the loop, and an expression that holds at the head of the loop in all
+    /// iterations, over only names that are in scope there.
+    pub at_statement: Option<(Span, String)>,
+}
+
+impl Outcome {
+    pub(crate) fn new(verdict: Verdict, engine: EngineKind) -> Self {
+        Self {
+            verdict,
+            engine,
+            invariants: Vec::new(),
+        }
+    }
 }
 
 /// Whether any run violates the task's checks.

@@ -1,8 +1,10 @@
 //! What a verification is doing, for another thread to see.
 
 use crate::EngineKind;
-use fpverify_cfa::Span;
+use crate::outcome::LoopInvariant;
+use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Work, measure};
+use fpverify_cfa::{Site, Span};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -38,6 +40,11 @@ pub struct Snapshot {
     pub coverage: Option<f64>,
     /// What to name if time or memory runs out.
     pub costliest: Option<Cost>,
+    /// The only checks that can still be the first to fail, if that is known, each with the ranges
+    /// of the operands of its condition, if they are.
+    pub open_checks: Option<BTreeMap<Site, Vec<Range>>>,
+    /// The invariants that are proved so far.
+    pub invariants: Vec<LoopInvariant>,
     /// The wall time and the work of each stage.
     pub times: BTreeMap<Stage, (Duration, Work)>,
 }

@@ -10,6 +10,8 @@ pub(crate) mod schedule {
     pub const ONLY_RUN_WEIGHT: f64 = 2.0;
     /// That of running it on random inputs, while a loop is long.
     pub const RANDOM_RUNS_WEIGHT: f64 = 0.5;
+    /// That of running it on each of a few inputs.
+    pub const FEW_RUNS_WEIGHT: f64 = 1.0;
     /// That of an unwinding that holds every run.
     pub const COMPLETE_UNWINDING_WEIGHT: f64 = 8.0;
     /// That of an earlier unwinding in which a failure is still looked for.
@@ -30,6 +32,9 @@ pub(crate) mod schedule {
     pub const NEAR_END: Work = Work::seconds(20.0);
     /// Its weight then.
     pub const FINISHING_WEIGHT: f64 = 4.0;
+
+    /// The work on the ranges that are shown at the open checks, each time that they are listed.
+    pub const OPEN_RANGES: Work = Work::millis(3);
 
     /// Engines stay on one thread until they have done this much: most tasks end sooner.
     pub const ALONE: Work = Work::millis(100);
@@ -183,6 +188,24 @@ pub(crate) mod linear {
     pub const STILL: f64 = 1e-6;
 }
 
+/// Case analysis with rewriting.
+pub(crate) mod tableau {
+    use fpverify_cfa::work::Work;
+
+    /// A goal is taken apart into at most this many cases.
+    pub const MAX_CASES: usize = 2_000;
+    /// A case is left open after this many branches.
+    pub const MAX_BRANCHES: usize = 200;
+    /// The most conjuncts of a case, newest first, that are rewritten on one branch.
+    pub const MAX_CONJUNCTS: usize = 8;
+    /// The cases that stay open may take this much more work than those that are refuted.
+    pub const WASTE: Work = Work::millis(10);
+    /// No larger graph is tried.
+    pub const MAX_TERMS: usize = 200_000;
+    /// The work of looking at a term or a conjunct, apart from its rewriting and its range.
+    pub const VISIT: Work = Work::nanos(80);
+}
+
 /// `enumerate`.
 pub(crate) mod enumerate {
     use fpverify_cfa::work::Work;
@@ -290,6 +313,22 @@ pub(crate) mod invariants {
     pub const MAX_STOPS: u32 = 16;
     /// The most comparisons that are tried as invariants of one loop.
     pub const MAX_CANDIDATES: usize = 12;
+    /// With more open cases than this, a failure stays one question.
+    pub const MAX_OPEN_CASES: usize = 32;
+    /// The iterations of the run that shows the length of a vector.
+    pub const WARM_UP: usize = 16;
+    /// The square of that length is guessed to stay within this factor.
+    pub const NORM_MARGIN: f64 = 2.0;
+    /// The most iterations that are waited for a part of the state to settle.
+    pub const MAX_TRANSIENT: usize = 20_000;
+    /// How often in a row the ranges of a filter's parameters are halved.
+    pub const MAX_HALVINGS: u32 = 12;
+    /// The least work between two lists of the checks that are still open.
+    pub const REPORTING_PERIOD: Work = Work::millis(30);
+    /// An invariant with more parts than this is shown as their hull.
+    pub const MAX_SHOWN_PARTS: usize = 8;
+    /// A relation with more operations and operands than this is not shown.
+    pub const MAX_SHOWN_TERMS: usize = 200;
     /// The numbers of values that make an integer a flag.
     pub const FLAG: RangeInclusive<u128> = 2..=4;
     /// Those that make it a phase, such as the count of a timer or a position in a ring buffer.
@@ -298,6 +337,24 @@ pub(crate) mod invariants {
     pub const MAX_PARTS: u128 = 32;
     /// The most flags of a loop that are tried alone.
     pub const MAX_FLAGS: usize = 12;
+}
+
+/// The guess of an ellipsoid.
+pub(crate) mod ellipsoid {
+    use fpverify_cfa::work::Work;
+
+    /// The most variables. Checking the guess takes time exponential in their number.
+    pub const ORDER: usize = 4;
+    /// A wider range than this is of no use.
+    pub const UNBOUNDED: f64 = 1e30;
+    /// The inputs on which the iteration is sampled.
+    pub const SAMPLES: usize = 48;
+    /// The steps of the search, for each entry of its matrix.
+    pub const TRIES: usize = 150;
+    /// The guess is this many times wider than the samples need, which makes it easier to check.
+    pub const MARGIN: f64 = 8.0;
+    /// The work of multiplying two matrices.
+    pub const MATRIX_PRODUCT: Work = Work::nanos(40);
 }
 
 /// The SIMD evaluator. The work of each kind of instruction is in its compiler, `simd/tape.rs`.
@@ -314,4 +371,9 @@ pub(crate) mod simd {
     pub const STEP: Work = Work::nanos(10);
     /// The work of compiling one term.
     pub const COMPILING: Work = Work::nanos(250);
+}
+pub(crate) fn off(name: &str) -> bool {
+    static OFF: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| std::env::var("SCH_OFF").unwrap_or_default());
+    OFF.contains(name)
 }

@@ -2,6 +2,7 @@
 
 use super::choices;
 use crate::prepare::Prepared;
+use crate::proved::Proved;
 use crate::{Monitor, Request, describe};
 use fpverify_cfa::work::{self, Work};
 use fpverify_cfa::{Indeterminate, RoundingMode, Sites};
@@ -34,6 +35,7 @@ pub(crate) struct Finding {
     pub rounding: RoundingMode,
     /// Whether a safe verdict has not shown that the loops end.
     pub assumes_termination: bool,
+    pub proved: Proved,
 }
 
 impl Finding {
@@ -57,14 +59,34 @@ impl Session<'_> {
             engine: EngineKind::Execute,
             rounding: modes[0],
             assumes_termination: false,
+            proved: Proved::default(),
         };
+        // What the solver knows of one mode, or of some checks, is not true of the whole.
+        let is_whole = modes.len() == 1 && !self.request.every_check;
         while let Some((rounding, work)) = pending.pop_front() {
             let task = self.prepared.task(rounding, sites);
             let share = budget.slice(if pending.is_empty() { Work::MAX } else { work });
-            let (Outcome { verdict, engine }, spent) = work::measure(|| {
+            self.monitor.state().is_solving_whole = is_whole;
+            let (
+                Outcome {
+                    verdict,
+                    engine,
+                    invariants,
+                },
+                spent,
+            ) = work::measure(|| {
                 fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress)
             });
+            self.monitor.state().is_solving_whole = false;
+            let proved = match verdict {
+                _ if !is_whole => Proved::default(),
+                Verdict::Unknown(Unknown::OutOfTime | Unknown::OutOfWork) => {
+                    Proved::so_far(self.prepared, &self.monitor.progress.snapshot())
+                }
+                _ => Proved::whole(&self.prepared.program, &invariants),
+            };
             let finding = Finding {
+                proved,
                 verdict,
                 engine,
                 rounding,
@@ -106,6 +128,8 @@ impl Session<'_> {
         let mut result = Verification {
             verdict,
             engine: Engine::Solver(finding.engine),
+            invariants: finding.proved.invariants.clone(),
+            progress: finding.proved.progress.clone(),
             ..self.prepared.summary.clone()
         };
         if finding.verdict == Verdict::Safe && finding.assumes_termination {

@@ -27,6 +27,7 @@ mod page;
 mod passes;
 mod project;
 mod promises;
+mod proofs;
 mod properties;
 mod readable;
 mod relations;

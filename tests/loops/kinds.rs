@@ -3,7 +3,7 @@
 use crate::{PRELUDE, fail_to_prove, prove};
 
 /// The body of `main` must be proved, and must not be after any one of the replacements.
-fn check(body: &str, bugs: &[(&str, &str)]) {
+pub fn check(body: &str, bugs: &[(&str, &str)]) {
     let program = |body: &str| format!("{PRELUDE}int main(void) {{ {body} }}\n");
     let work = prove(&program(body));
     for (old, new) in bugs {

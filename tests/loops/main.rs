@@ -1,8 +1,11 @@
 //! The invariants engine alone: it proves loops of each kind that it is for, and none that can fail.
 
+mod controllers;
+mod firmware;
 mod generated;
 mod kinds;
 mod members;
+mod seeded;
 mod state;
 
 use std::process::Command;

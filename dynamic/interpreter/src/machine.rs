@@ -226,7 +226,12 @@ impl<'p, O: Oracle, A: Arithmetic> Machine<'p, O, A> {
 
     /// Whether the run has asked the oracle nothing and seen no address, and so is the only one there is.
     pub fn is_determined(&self) -> bool {
-        self.answers == 0 && !self.state.memory.shown_address
+        self.answers == 0 && !self.has_seen_address()
+    }
+
+    /// Whether the run may depend on where objects lie in memory.
+    pub fn has_seen_address(&self) -> bool {
+        self.state.memory.shown_address
     }
 
     /// The innermost loop of the user's code that the run is in; with none, the place it is at.

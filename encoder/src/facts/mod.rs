@@ -1,12 +1,15 @@
 //! What is known of each term's value on one path.
 
+mod disjunction;
 mod progression;
+
+pub use disjunction::implied_range;
 
 use crate::trie::Trie;
 use crate::tuning::paths::{MAX_NARROWED, REFRESHED_DEPTH};
 use crate::{Node, Term, Terms};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
-use fpverify_cfa::{Id, Op, RoundingMode};
+use fpverify_cfa::{FloatOp, Id, Op, RoundingMode};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -25,7 +28,7 @@ pub enum Ranges {
 /// A range for some terms, which holds on every run of the path that has not yet failed.
 /// Ranges are large, and each branch copies a few neighbours of those that it narrows.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Facts {
+pub struct Facts {
     ranges: Trie<Rc<Range>>,
     /// Those of exactly the inputs that some run of the path has read. The other runs do not
     /// depend on such an input, so for them it may as well be in its range too. That takes a
@@ -39,15 +42,17 @@ fn key(term: Term) -> u64 {
 }
 
 impl Facts {
-    pub(crate) fn new(usage: Ranges) -> Self {
+    /// Nothing is known yet.
+    pub fn new(usage: Ranges) -> Self {
         Self {
             usage,
             ..Self::default()
         }
     }
 
+    /// The range of a term, if it has been worked out.
     #[inline]
-    fn known(&self, terms: &Terms, term: Term) -> Option<Range> {
+    pub fn known(&self, terms: &Terms, term: Term) -> Option<Range> {
         match *terms.node(term) {
             Node::Constant(value) => Some(Range::constant(value)),
             _ if self.usage == Ranges::Unused => Some(Range::full(terms.sort(term))),
@@ -64,7 +69,7 @@ impl Facts {
 
     /// The range of a term, worked out from those of its operands if it has none yet.
     #[inline]
-    pub(crate) fn range(&mut self, terms: &Terms, term: Term) -> Range {
+    pub fn range(&mut self, terms: &Terms, term: Term) -> Range {
         self.known(terms, term)
             .unwrap_or_else(|| self.derive(terms, term))
     }
@@ -91,7 +96,7 @@ impl Facts {
     }
 
     /// Notes that a term has the value of an operation, and gives its range.
-    pub(crate) fn record(
+    pub fn record(
         &mut self,
         terms: &Terms,
         term: Term,
@@ -106,6 +111,34 @@ impl Facts {
             _ => forward(op, mode, &ranges),
         };
         self.restrict(term, range)
+    }
+
+    /// The simplest term for an operation where these facts hold: a constant if its range is one.
+    pub fn apply(
+        &mut self,
+        terms: &mut Terms,
+        op: Op,
+        mode: RoundingMode,
+        operands: &[Term],
+    ) -> Term {
+        let term = match (op, operands) {
+            // The order of operands matters only between two NaNs.
+            (Op::Float(FloatOp::Add | FloatOp::Mul), &[a, b])
+                if a > b
+                    && terms.value(b).is_none()
+                    && [a, b].iter().any(|&x| !self.may_be_nan(terms, x)) =>
+            {
+                terms.apply_rounded(op, mode, &[b, a])
+            }
+            _ => terms.apply_rounded(op, mode, operands),
+        };
+        if terms.value(term).is_some() {
+            return term;
+        }
+        let range = self.record(terms, term, (op, mode, operands));
+        range
+            .as_constant()
+            .map_or(term, |value| terms.constant(value))
     }
 
     /// The range of a term, with what has been learnt of its operands since it was worked out.
@@ -147,7 +180,7 @@ impl Facts {
     }
 
     /// Notes that a term is within a range, and gives all that is then known.
-    pub(crate) fn restrict(&mut self, term: Term, range: Range) -> Range {
+    pub fn restrict(&mut self, term: Term, range: Range) -> Range {
         match self.entry(term) {
             Some(old) if old.is_subset(&range) => **old,
             Some(old) => {
@@ -168,10 +201,15 @@ impl Facts {
     /// Narrows the ranges by a true condition. Gives the terms that shrank, or nothing if the
     /// condition cannot hold.
     pub(crate) fn learn(&mut self, terms: &Terms, condition: Term) -> Option<Vec<Term>> {
+        self.learn_range(terms, condition, Range::truth(true))
+    }
+
+    /// The same for the condition that a term is within a range.
+    pub fn learn_range(&mut self, terms: &Terms, term: Term, range: Range) -> Option<Vec<Term>> {
         if self.usage != Ranges::Narrowed {
             return Some(Vec::new());
         }
-        let (mut narrowed, mut pending) = (Vec::new(), vec![(condition, Range::truth(true))]);
+        let (mut narrowed, mut pending) = (Vec::new(), vec![(term, range)]);
         while let Some((term, wanted)) = pending.pop().filter(|_| narrowed.len() < MAX_NARROWED) {
             let old = self.range(terms, term);
             let new = old.meet(&wanted);
@@ -187,6 +225,9 @@ impl Facts {
             let Node::Apply { op, mode, .. } = *node else {
                 continue;
             };
+            if let Some(truth) = new.as_truth() {
+                pending.extend(implied_range(terms, term, truth));
+            }
             let mut ranges: SmallVec<[Range; 3]> = node
                 .operands()
                 .iter()

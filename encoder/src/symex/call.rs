@@ -105,6 +105,7 @@ impl<'a> Encoder<'a> {
                 {
                     self.assign(&mut path, parameter, argument);
                 }
+                self.name_pointees(&calling.arguments);
                 caller.calling = Some(calling);
                 self.callers.push(caller);
                 return self.send(path, 0);

@@ -104,6 +104,7 @@ impl Encoder<'_> {
                 kind,
                 span: self.shown(),
                 condition,
+                cause: self.out.guards.last_condition(guard),
                 guard,
             });
         }

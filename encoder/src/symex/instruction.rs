@@ -5,9 +5,7 @@ use super::{Encoder, Ended};
 use crate::Term;
 use crate::encoding::Reading;
 use crate::memory::{Datum, ObjectId};
-use fpverify_cfa::{
-    Action, FloatOp, Op, Operand, PointerOp, RegisterId, RoundingMode, Sort, Span, Value,
-};
+use fpverify_cfa::{Action, Op, Operand, PointerOp, RegisterId, RoundingMode, Sort, Span, Value};
 use smallvec::SmallVec;
 
 impl Encoder<'_> {
@@ -129,6 +127,7 @@ impl Encoder<'_> {
         choice: Option<Span>,
     ) {
         let condition = self.out.terms.and(self.out.guards.term(path.guard), when);
+        self.first_inputs.is_closed |= choice.is_some() || !self.is_only_path();
         self.out.readings.push(Reading {
             condition,
             value,
@@ -155,20 +154,22 @@ impl Encoder<'_> {
     /// Applies an operation in the path's rounding mode, which may depend on the inputs.
     pub(super) fn compute(&mut self, path: &mut Path, op: Op, operands: &[Term]) -> Term {
         if !op.rounds() {
-            return self.compute_rounded(path, op, RoundingMode::NearestEven, operands);
+            return path
+                .facts
+                .apply(&mut self.out.terms, op, RoundingMode::NearestEven, operands);
         }
         let known = self.out.terms.value(path.rounding);
         if let Some(&mode) =
             known.and_then(|position| RoundingMode::ALL.get(position.bits() as usize))
         {
-            return self.compute_rounded(path, op, mode, operands);
+            return path.facts.apply(&mut self.out.terms, op, mode, operands);
         }
         let possible = path.facts.range(&self.out.terms, path.rounding);
         let mut result = None;
         for (position, mode) in RoundingMode::ALL.into_iter().enumerate() {
             let position = Value::int(8, position as i128);
             if possible.contains(position) {
-                let rounded = self.compute_rounded(path, op, mode, operands);
+                let rounded = path.facts.apply(&mut self.out.terms, op, mode, operands);
                 let terms = &mut self.out.terms;
                 result = Some(result.map_or(rounded, |otherwise| {
                     let position = terms.constant(position);
@@ -178,34 +179,6 @@ impl Encoder<'_> {
             }
         }
         result.unwrap_or_else(|| self.out.terms.apply(op, operands))
-    }
-
-    fn compute_rounded(
-        &mut self,
-        path: &mut Path,
-        op: Op,
-        mode: RoundingMode,
-        operands: &[Term],
-    ) -> Term {
-        let terms = &mut self.out.terms;
-        let term = match (op, operands) {
-            // The order of operands matters only between two NaNs.
-            (Op::Float(FloatOp::Add | FloatOp::Mul), &[a, b])
-                if a > b
-                    && terms.value(b).is_none()
-                    && [a, b].iter().any(|&x| !path.facts.may_be_nan(terms, x)) =>
-            {
-                terms.apply_rounded(op, mode, &[b, a])
-            }
-            _ => terms.apply_rounded(op, mode, operands),
-        };
-        if terms.value(term).is_some() {
-            return term;
-        }
-        let range = path.facts.record(terms, term, (op, mode, operands));
-        range
-            .as_constant()
-            .map_or(term, |value| terms.constant(value))
     }
 
     fn pointer_op(&mut self, path: &mut Path, op: PointerOp, operands: &[Operand]) -> Datum {

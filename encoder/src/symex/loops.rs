@@ -4,7 +4,7 @@ use super::Encoder;
 use super::path::Path;
 use super::summary::Attempt;
 use crate::FailureKind;
-use crate::layout::Position;
+use crate::layout::{Position, Stop};
 use crate::tuning::loops::{MANY_PLACES, READING_COST, STEPS_WORTH_KEEPING, UNDECIDED_COST};
 use fpverify_cfa::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -86,7 +86,7 @@ pub(super) struct LoopRun {
     waived: u64,
     /// How many failures and readings there were when this iteration began.
     events: (usize, usize),
-    attempt: Option<Box<Attempt>>,
+    pub(super) attempt: Option<Box<Attempt>>,
 }
 
 impl Encoder<'_> {
@@ -136,10 +136,18 @@ impl Encoder<'_> {
                 again => again,
             },
             (Beyond::Summarize { early, peeled }, _)
-                if !within || run.iterations >= *peeled && early.contains(&span) =>
+                if (if early.contains(&span) {
+                    run.iterations >= *peeled
+                } else {
+                    !within
+                }) =>
             {
-                Some(self.attempt(path.clone()))
+                let Stop::Block(block) = self.frame.layout.stops[head] else {
+                    unreachable!("the head of a loop is a block");
+                };
+                Some(self.attempt(path.clone(), block, run.iterations))
             }
+            (Beyond::Summarize { .. }, _) => None,
             _ if within => None,
             (Beyond::Extend, _) if !self.is_cut && self.out.steps > STEPS_WORTH_KEEPING => {
                 let mut checkpoint = Box::new(self.clone());

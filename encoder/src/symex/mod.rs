@@ -10,8 +10,10 @@ mod block_copy;
 mod call;
 mod check;
 mod estimate;
+mod first_inputs;
 mod instruction;
 mod loops;
+mod names;
 mod objects;
 mod path;
 mod pooling;
@@ -20,7 +22,7 @@ mod summary;
 pub use loops::{Beyond, Bounds};
 
 use crate::facts::Ranges;
-use crate::guard::Guards;
+use crate::guard::{Guards, Share};
 use crate::layout::{Layout, Position, Stop};
 use crate::memory::{Datum, ObjectId, Objects};
 use crate::tuning::paths::{INSTRUCTION, STEPS_BETWEEN_PAUSES};
@@ -74,6 +76,10 @@ pub struct Encoder<'a> {
     /// The instruction being executed.
     span: Span,
     estimates: estimate::Estimates,
+    first_inputs: first_inputs::FirstInputs,
+    names: names::Names<'a>,
+    /// The values of the user's guesses at invariants, in the order of execution.
+    suggestions: Vec<Term>,
     /// Whether a loop has gone on beyond its bound.
     is_extended: bool,
     /// Whether a run has been cut at a bound.
@@ -155,6 +161,9 @@ impl<'a> Encoder<'a> {
             frame,
             span: Span::default(),
             estimates: estimate::Estimates::default(),
+            first_inputs: Default::default(),
+            names: Default::default(),
+            suggestions: Vec::new(),
             is_extended: false,
             is_cut: false,
             checkpoint: None,
@@ -187,6 +196,7 @@ impl<'a> Encoder<'a> {
     /// Executes what is left, and gives the result.
     pub fn finish(mut self) -> Encoding {
         self.run(&Budget::new(Work::MAX));
+        self.doubt_incomplete_visits();
         Encoding {
             pools: self.objects.pools.all,
             deposits: self.objects.pools.deposits,
@@ -213,6 +223,11 @@ impl<'a> Encoder<'a> {
     /// Whether [`Beyond::Extend`] has taken a loop beyond its bound.
     pub fn is_extended(&self) -> bool {
         self.is_extended
+    }
+
+    /// Whether a run has been cut at a bound.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
     }
 
     /// [`Encoding::likely_inputs`], as far as they are known.
@@ -242,16 +257,20 @@ impl<'a> Encoder<'a> {
         let Some((position, paths)) = self.frame.waiting.pop_first() else {
             return self.leave_function(None);
         };
-        let path = self.merge(paths);
+        let mut path = self.merge(paths);
+        self.note_first_inputs(&mut path);
         match self.frame.layout.stops[position] {
-            Stop::Block(block) => self.execute(
-                path,
-                Cursor {
-                    position,
-                    block,
-                    instruction: 0,
-                },
-            ),
+            Stop::Block(block) => {
+                self.note_visit(&path, block);
+                self.execute(
+                    path,
+                    Cursor {
+                        position,
+                        block,
+                        instruction: 0,
+                    },
+                )
+            }
             Stop::Repeat { head } => self.repeat(path, head, position),
             Stop::Return => return self.leave_function(Some(path)),
         }
@@ -295,17 +314,24 @@ impl<'a> Encoder<'a> {
                     return self.jump(path, from, if truth { then } else { otherwise });
                 }
                 let negation = self.out.terms.not(condition);
+                let parent = path.guard;
                 let arms = [
                     (path.clone(), condition, then, otherwise),
                     (path, negation, otherwise, then),
                 ];
-                for (mut path, condition, target, other) in arms {
-                    if self
-                        .assume(&mut path, condition, self.frame.leads_nowhere(other))
-                        .is_ok()
-                    {
-                        self.jump(path, from, target);
-                    }
+                let taken = arms.map(|(mut path, condition, target, other)| {
+                    let is_filter = self.frame.leads_nowhere(other);
+                    self.assume(&mut path, condition, is_filter).ok()?;
+                    Some((path, target))
+                });
+                let share = if taken.iter().all(Option::is_some) {
+                    Share::HALF
+                } else {
+                    Share::ALL
+                };
+                for (path, target) in taken.into_iter().flatten() {
+                    self.out.guards.set_share(parent, path.guard, share);
+                    self.jump(path, from, target);
                 }
             }
             Transfer::Return(result) => {

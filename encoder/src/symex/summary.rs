@@ -9,12 +9,12 @@ use crate::layout::Position;
 use crate::memory::{Cell, Cells, Datum, Kept, ObjectId, refine};
 use crate::tuning::loops::MAX_CELLS;
 use crate::{LoopSummary, LoopVariable, Term, Terms};
-use fpverify_cfa::{Id, RegisterId, Sort, Span};
+use fpverify_cfa::{BlockId, Id, RegisterId, Sort, Span};
 use std::collections::BTreeMap;
 
 /// A scalar of the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+pub(super) enum Place {
     Register(RegisterId),
     Cell(ObjectId, u64, Sort),
     Alive(ObjectId),
@@ -41,6 +41,9 @@ struct Changes {
 #[derive(Clone)]
 pub(super) struct Attempt {
     span: Span,
+    head: BlockId,
+    /// The iterations before it.
+    unwound: u64,
     /// The state in which the loop is entered.
     entry: Path,
     /// That state with `changes` freed.
@@ -57,6 +60,8 @@ struct Checkpoint {
     readings: usize,
     loops: usize,
     deposits: usize,
+    visits: usize,
+    suggestions: usize,
     terms: usize,
 }
 
@@ -107,18 +112,22 @@ impl Changes {
 
 impl Encoder<'_> {
     /// The first attempt at a loop, in which nothing is freed.
-    pub(super) fn attempt(&mut self, entry: Path) -> Box<Attempt> {
+    pub(super) fn attempt(&mut self, entry: Path, head: BlockId, unwound: u64) -> Box<Attempt> {
         let before = Checkpoint {
             waiting: self.frame.waiting.clone(),
             failures: self.out.failures.len(),
             readings: self.out.readings.len(),
             loops: self.out.loops.len(),
             deposits: self.objects.pools.deposits.len(),
+            visits: self.names.visits.len(),
+            suggestions: self.suggestions.len(),
             terms: self.size(),
         };
         let (span, start) = (self.shown(), entry.clone());
         Box::new(Attempt {
             span,
+            head,
+            unwound,
             entry,
             start,
             changes: Changes::default(),
@@ -137,6 +146,9 @@ impl Encoder<'_> {
         self.out.failures.truncate(attempt.before.failures);
         self.out.readings.truncate(attempt.before.readings);
         self.out.loops.truncate(attempt.before.loops);
+        self.names.summarized.truncate(attempt.before.loops);
+        self.names.visits.truncate(attempt.before.visits);
+        self.suggestions.truncate(attempt.before.suggestions);
         self.objects
             .pools
             .deposits
@@ -194,7 +206,7 @@ impl Encoder<'_> {
         changes
     }
 
-    fn held(&mut self, path: &Path, place: Place) -> Cell {
+    pub(super) fn held(&mut self, path: &Path, place: Place) -> Cell {
         let datum = match place {
             Place::Register(register) => path
                 .registers
@@ -235,7 +247,7 @@ impl Encoder<'_> {
 
     /// Records the summary of a loop, given the state in which it repeats, if it can.
     pub(super) fn conclude(&mut self, attempt: &Attempt, end: Option<&Path>) {
-        let mut variables = Vec::new();
+        let (mut variables, mut places) = (Vec::new(), Vec::new());
         for (&place, change) in &attempt.changes.places {
             let paths = [
                 &attempt.start,
@@ -253,6 +265,7 @@ impl Encoder<'_> {
             // The offset of a pointer that changes its object says nothing about its address.
             if !change.object {
                 track(cells.map(|cell| cell.datum.bits));
+                places.push((cells[0].datum.bits, place));
             }
             if change.initialization {
                 track(cells.map(|cell| cell.uninitialized));
@@ -262,12 +275,16 @@ impl Encoder<'_> {
         let repeats = end.map_or(self.out.terms.truth(false), |end| {
             self.out.guards.term(end.guard)
         });
+        let locals = Term::new(attempt.before.terms)..Term::new(self.size());
+        let source = self.loop_source(attempt.head, attempt.unwound, &places);
         self.out.loops.push(LoopSummary {
             span: attempt.span,
             entered,
             repeats,
             variables,
-            locals: Term::new(attempt.before.terms)..Term::new(self.size()),
+            locals,
+            suggestions: self.suggestions[attempt.before.suggestions..].to_vec(),
+            source,
         });
     }
 }

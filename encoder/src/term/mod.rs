@@ -198,6 +198,29 @@ impl Terms {
         cone
     }
 
+    /// The variables that a term depends on, in order.
+    pub fn variables_of(&self, root: Term) -> Vec<Term> {
+        let mut cone = self.cone(&[root]);
+        cone.retain(|&term| matches!(self.node(term), Node::Variable(_)));
+        cone
+    }
+
+    /// A term with some terms in it replaced, all at once.
+    pub fn substitute(&mut self, root: Term, replacements: &FxHashMap<Term, Term>) -> Term {
+        let mut copies = replacements.clone();
+        for term in self.cone(&[root]) {
+            if let Node::Apply { op, mode, operands } = *self.node(term)
+                && !copies.contains_key(&term)
+            {
+                let new = operands.map(|operand| copies.get(&operand).copied().unwrap_or(operand));
+                if new[..op.arity()] != operands[..op.arity()] {
+                    copies.insert(term, self.apply_rounded(op, mode, &new[..op.arity()]));
+                }
+            }
+        }
+        copies.get(&root).copied().unwrap_or(root)
+    }
+
     /// A graph of only what `roots` depend on, and the roots in it. Its variables are numbered
     /// afresh; the last result gives the old variable for each new one.
     pub fn slice(&self, roots: &[Term]) -> (Self, Vec<Term>, IdVec<VariableId, VariableId>) {

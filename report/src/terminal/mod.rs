@@ -5,7 +5,7 @@ mod parts;
 
 pub(crate) use parts::{abridged, diagnostic, group, plain, table};
 
-use crate::{Counterexample, Diagnostic, Number, Verdict, Verification};
+use crate::{CheckProgress, Counterexample, Diagnostic, Invariant, Number, Verdict, Verification};
 use annotate_snippets::renderer::AnsiColor;
 use annotate_snippets::{Level, Renderer};
 
@@ -56,6 +56,38 @@ pub fn render_verification(result: &Verification) -> String {
         ]
     });
     paragraphs.extend(table("checks", checks.collect()));
+    for (heading, proved) in [("open", false), ("proved, if the open checks hold", true)] {
+        let row = |check: &CheckProgress| {
+            let operands = check.operands.join("; ");
+            let known = if operands.is_empty() {
+                operands
+            } else {
+                format!("operands: {operands}")
+            };
+            vec![check.property.name().into(), check.place.to_string(), known]
+        };
+        let checks = result
+            .progress
+            .iter()
+            .filter(|check| check.proved == proved);
+        paragraphs.extend(table(heading, abridged(checks.map(row).collect())));
+    }
+    for Invariant {
+        place,
+        from_iteration,
+        conjuncts,
+        ..
+    } in &result.invariants
+    {
+        let heading = format!(
+            "invariant of the loop at {}, from iteration {from_iteration} on",
+            plain(&place.to_string())
+        );
+        paragraphs.extend(table(
+            &heading,
+            abridged(conjuncts.iter().map(|it| vec![it.clone()]).collect()),
+        ));
+    }
     paragraphs.extend(table(
         "assuming",
         result

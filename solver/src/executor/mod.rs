@@ -11,7 +11,7 @@ mod question;
 
 pub(crate) use question::Question;
 
-use crate::engine::Query;
+use crate::engine::{Answer, Query};
 use crate::options::{EngineKind, Options};
 use crate::progress::{Progress, Stage};
 use crate::tuning::schedule::{ALONE, SHARED_SLICE_DIVISOR, SHARED_SLICES};
@@ -105,6 +105,14 @@ impl Executor {
         let question = Rc::new(Question::new(query, self.current.get()));
         self.asked.borrow_mut().push(Rc::downgrade(&question));
         question
+    }
+
+    /// The answer to a query, if the engines find one within so much work.
+    pub async fn answer(&self, query: Query, patience: Work) -> Option<Answer> {
+        let question = self.ask(query);
+        self.until(|| !question.is_open() || question.spent() >= patience)
+            .await;
+        question.answer().map(|(answer, _)| answer.clone())
     }
 
     /// Pays for another strand's question from now on.

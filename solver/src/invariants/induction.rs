@@ -1,16 +1,24 @@
-//! Induction on terms: earlier iterations put before a failure, and assertions tried as invariants.
+//! k-induction (Sheeran, Singh and Stålmarck, "Checking safety properties using induction and a
+//! SAT-solver", 2000), strengthened by the invariants that are known.
+//!
+//! A failure is a condition on the state at the start of an iteration. At depth `k`, that state is
+//! replaced by the result of `k` earlier iterations in which no check fails, each of which may instead
+//! be the way into the loop. So the base case and the step are one query, which the other engines get.
 
 use super::cases::{Inquiry, Question, Splitting};
-use super::invariant::{Invariant, describe_range, describe_state, hull};
-use super::system::System;
+use super::invariant::{
+    Invariant, describe_parts, describe_range, describe_state, hull, with_implied_ranges,
+};
+use super::system::{System, conditions};
 use crate::engine::{Answer, Query};
 use crate::executor::Executor;
-use crate::tuning::invariants::MAX_CANDIDATES;
-use crate::tuning::invariants::MAX_TERMS;
+use crate::open_checks::Failure;
+use crate::tableau::Tableau;
+use crate::tuning::invariants::{MAX_OPEN_CASES, MAX_TERMS};
+use fpverify_cfa::Sort;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
-use fpverify_cfa::{Op, Sort};
-use fpverify_encoder::{LoopSummary, LoopVariable, Node, Term, Terms};
+use fpverify_encoder::{LoopSummary, LoopVariable, Term, Terms};
 use rustc_hash::FxHashMap;
 
 /// What came of an attempt to show that a condition never holds.
@@ -25,7 +33,7 @@ pub(super) enum Attempt {
 /// Asks questions about a system whose invariants are proved.
 pub(super) struct Induction<'a> {
     pub(super) system: &'a mut System,
-    pub(super) invariants: &'a mut [Invariant],
+    pub(super) invariants: &'a [Invariant],
     /// The range of each pool.
     pub(super) elements: &'a [Range],
     pub(super) splitting: Splitting,
@@ -34,34 +42,11 @@ pub(super) struct Induction<'a> {
     pub(super) executor: &'a Executor,
 }
 
-/// A term with some terms in it replaced, all at once.
-fn substitute(terms: &mut Terms, root: Term, replacements: &FxHashMap<Term, Term>) -> Term {
-    let mut copies = replacements.clone();
-    for term in terms.cone(&[root]) {
-        if let Node::Apply { op, mode, operands } = *terms.node(term)
-            && !copies.contains_key(&term)
-        {
-            let new = operands.map(|operand| copies.get(&operand).copied().unwrap_or(operand));
-            if new[..op.arity()] != operands[..op.arity()] {
-                copies.insert(term, terms.apply_rounded(op, mode, &new[..op.arity()]));
-            }
-        }
-    }
-    copies.get(&root).copied().unwrap_or(root)
-}
-
-fn variables_of(terms: &Terms, root: Term) -> Vec<Term> {
-    terms
-        .cone(&[root])
-        .into_iter()
-        .filter(|&term| matches!(terms.node(term), Node::Variable(_)))
-        .collect()
-}
-
 /// A condition that can hold if `goal` can. In it, the loop's own variables are those of the
 /// iteration before the one that `goal` speaks of, unless that one is the first.
 fn step_back(terms: &mut Terms, summary: &LoopSummary, goal: Term) -> Term {
-    let locals = variables_of(terms, goal)
+    let locals = terms
+        .variables_of(goal)
         .into_iter()
         .filter(|variable| summary.locals.contains(variable));
     let mut replacements: FxHashMap<_, _> = locals
@@ -77,7 +62,7 @@ fn step_back(terms: &mut Terms, summary: &LoopSummary, goal: Term) -> Term {
         replacements.insert(current, terms.select(is_first, initial, next));
     }
     let (later, follows) = (
-        substitute(terms, goal, &replacements),
+        terms.substitute(goal, &replacements),
         terms.or(is_first, summary.repeats),
     );
     terms.and(follows, later)
@@ -107,21 +92,30 @@ impl Induction<'_> {
 
     /// A goal together with the invariants of some of the loops behind it.
     fn described(&mut self, goal: Term, is_wanted: impl Fn(usize) -> bool) -> Term {
-        self.system
-            .loops_behind(&[goal])
+        let positions = self.system.loops_behind(&[goal]);
+        let System {
+            terms,
+            loops,
+            relations,
+            ..
+        } = self.system;
+        positions
             .into_iter()
-            .filter(|&position| is_wanted(position))
+            .filter(|&it| is_wanted(it))
             .fold(goal, |goal, position| {
-                let holds = self.invariants[position]
-                    .describe(&mut self.system.terms, &self.system.loops[position]);
-                self.system.terms.and(holds, goal)
+                let in_a_part =
+                    describe_parts(terms, &loops[position], &self.invariants[position].parts);
+                let holds = terms.and(in_a_part, relations[position]);
+                let skipped = terms.not(loops[position].entered);
+                let known = terms.or(skipped, holds);
+                terms.and(known, goal)
             })
     }
 
     /// A goal together with the ranges of the elements of large arrays in it.
     fn with_elements(&mut self, mut goal: Term) -> Term {
         let System { terms, pool_of, .. } = self.system;
-        for variable in variables_of(terms, goal) {
+        for variable in terms.variables_of(goal) {
             if let Some(&pool) = pool_of.get(&variable) {
                 let within = describe_range(terms, variable, &self.elements[pool]);
                 goal = terms.and(within, goal);
@@ -130,13 +124,49 @@ impl Induction<'_> {
         goal
     }
 
+    /// The ranges of the loops behind some goals. The state of a loop that is not entered has no
+    /// effect, so they may be taken to hold outright.
+    pub(super) fn ranges_behind(&mut self, goals: &[Term]) -> Term {
+        let positions = self.system.loops_behind(goals);
+        let System {
+            terms,
+            loops,
+            restriction,
+            ..
+        } = self.system;
+        positions.into_iter().fold(*restriction, |all, position| {
+            hull(&self.invariants[position].parts).map_or(all, |state| {
+                let within = describe_state(terms, &loops[position], &state);
+                terms.and(all, within)
+            })
+        })
+    }
+
+    /// Replaces each failure by those of its cases that rewriting does not refute.
+    pub(super) async fn rewrite(&mut self, failures: Vec<Failure>) -> Vec<Failure> {
+        let context = self.ranges_behind(&conditions(&failures));
+        let terms = &mut self.system.terms;
+        let (mut tableau, mut open) = (Tableau::new(terms, context), Vec::new());
+        for failure in failures {
+            tableau.begin(terms, failure.condition);
+            self.executor.pause().await;
+            while tableau.advance(terms) {
+                self.executor.pause().await;
+            }
+            let cases = match tableau.open_cases(terms) {
+                Some(cases) if cases.len() <= MAX_OPEN_CASES => cases,
+                _ => vec![tableau.residue(terms).unwrap_or(failure.condition)],
+            };
+            open.extend(cases.into_iter().map(|condition| Failure {
+                condition,
+                ..failure
+            }));
+        }
+        open
+    }
+
+    /// Tries to refute a goal by ranges and linear forms, and then by the other engines.
     async fn decide(&mut self, goal: Term) -> Attempt {
-        let related: Vec<_> = self
-            .invariants
-            .iter()
-            .map(|invariant| !invariant.relations.is_empty())
-            .collect();
-        let goal = self.described(goal, |position| related[position]);
         let question = Question::new(self.system, self.system.terms.truth(true), &[goal], None);
         let inquiry = Inquiry {
             question: &question,
@@ -151,142 +181,52 @@ impl Induction<'_> {
         if self.patience == Work::ZERO {
             return Attempt::Undecided;
         }
-        let question = self.executor.ask(self.query(goal));
-        let is_over = || !question.is_open() || question.spent() >= self.patience;
-        self.executor.until(is_over).await;
-        match question.answer() {
-            Some((Answer::Unsatisfiable, _)) => Attempt::Refuted,
-            Some((Answer::Satisfiable(_), _)) => Attempt::Possible,
+        match self.executor.answer(self.query(goal), self.patience).await {
+            Some(Answer::Unsatisfiable) => Attempt::Refuted,
+            Some(Answer::Satisfiable(_)) => Attempt::Possible,
             _ => Attempt::Undecided,
         }
     }
 
     fn query(&mut self, goal: Term) -> Query {
-        let mut goal = self.described(goal, |_| true);
-        // The state of a loop that is not entered has no effect, so its ranges hold outright.
-        for position in self.system.loops_behind(&[goal]) {
-            if let Some(state) = hull(&self.invariants[position].parts) {
-                let within =
-                    describe_state(&mut self.system.terms, &self.system.loops[position], &state);
-                goal = self.system.terms.and(within, goal);
-            }
-        }
+        let goal = self.described(goal, |_| true);
+        let ranges = self.ranges_behind(&[goal]);
+        let goal = self.system.terms.and(ranges, goal);
         let goal = self.with_elements(goal);
-        let (terms, roots, _) = self.system.terms.slice(&[goal]);
-        Query {
-            terms,
-            goal: roots[0],
-        }
+        let goal = with_implied_ranges(&mut self.system.terms, goal);
+        Query::slice(&self.system.terms, goal).0
     }
 
-    /// Adds to the invariants the comparisons in some failures, or their negations, that are
-    /// inductive together. Says whether there are any.
-    pub(super) async fn relate(&mut self, failures: &[Term]) -> bool {
-        let mut has_found = false;
-        for position in 0..self.system.loops.len() {
-            let (summary, mut candidates) = (self.system.loops[position].clone(), Vec::new());
-            for candidate in self.candidates(position, failures) {
-                if self
-                    .holds_of(
-                        candidate,
-                        &summary,
-                        |variable| variable.initial,
-                        summary.entered,
-                    )
-                    .await
-                {
-                    candidates.push(candidate);
-                }
-            }
-            // Only a round that drops nothing has checked every candidate against the others alone.
-            let mut assumed = Vec::new();
-            while assumed != candidates {
-                assumed = std::mem::take(&mut candidates);
-                let given = assumed
-                    .iter()
-                    .fold(summary.repeats, |all, &one| self.system.terms.and(all, one));
-                for &candidate in &assumed {
-                    if self
-                        .holds_of(candidate, &summary, |variable| variable.next, given)
-                        .await
-                    {
-                        candidates.push(candidate);
-                    }
-                }
-            }
-            has_found |= !candidates.is_empty();
-            self.invariants[position].relations.extend(candidates);
-        }
-        has_found
+    /// Whether a relation is proved of the state in which its loop is entered.
+    pub(super) async fn holds_at_first(&mut self, position: usize, relation: Term) -> bool {
+        let entered = self.system.loops[position].entered;
+        self.holds_of(position, relation, |it| it.initial, entered)
+            .await
     }
 
-    /// Whether a relation is proved of other values of a loop's variables, where `given` holds.
+    /// Whether it is proved of the state that an iteration leads to.
+    pub(super) async fn holds_next(&mut self, position: usize, relation: Term) -> bool {
+        let repeats = self.system.loops[position].repeats;
+        let given = self
+            .system
+            .terms
+            .and(repeats, self.system.relations[position]);
+        self.holds_of(position, relation, |it| it.next, given).await
+    }
+
     async fn holds_of(
         &mut self,
+        position: usize,
         relation: Term,
-        summary: &LoopSummary,
         value: fn(&LoopVariable) -> Term,
         given: Term,
     ) -> bool {
-        let terms = &mut self.system.terms;
-        let replacements = summary
-            .variables
-            .iter()
-            .map(|variable| (variable.current, value(variable)))
-            .collect();
-        let holds = substitute(terms, relation, &replacements);
+        let System { terms, loops, .. } = self.system;
+        let variables = loops[position].variables.iter();
+        let replacements = variables.map(|it| (it.current, value(it))).collect();
+        let holds = terms.substitute(relation, &replacements);
         let fails = terms.not(holds);
         let goal = terms.and(given, fails);
         self.decide(goal).await == Attempt::Refuted
-    }
-
-    /// The last comparisons in some failures that are about the state of a loop and earlier values,
-    /// and their negations. One about the next state is taken to be about the current one.
-    fn candidates(&mut self, position: usize, failures: &[Term]) -> Vec<Term> {
-        let (terms, summary) = (&mut self.system.terms, &self.system.loops[position]);
-        let is_state = |term: &Term| {
-            summary
-                .variables
-                .iter()
-                .any(|variable| variable.current == *term)
-        };
-        let changing = summary.variables.iter().filter(|variable| {
-            summary.locals.contains(&variable.next) && !is_state(&variable.next)
-        });
-        let shift = changing
-            .map(|variable| (variable.next, variable.current))
-            .collect();
-        let is_comparison = |&term: &Term| {
-            term >= summary.locals.start
-                && matches!(
-                    terms.node(term),
-                    Node::Apply {
-                        op: Op::FLt | Op::FLe | Op::FEq | Op::SLt | Op::ULt | Op::Eq,
-                        ..
-                    }
-                )
-        };
-        let comparisons: Vec<_> = terms
-            .cone(failures)
-            .into_iter()
-            .rev()
-            .filter(is_comparison)
-            .take(8 * MAX_CANDIDATES)
-            .collect();
-        let mut candidates = Vec::new();
-        for comparison in comparisons {
-            let shifted = substitute(terms, comparison, &shift);
-            let variables = variables_of(terms, shifted);
-            let is_known = |variable| is_state(variable) || *variable < summary.locals.start;
-            if variables.iter().any(is_state)
-                && variables.iter().all(is_known)
-                && !candidates.contains(&shifted)
-            {
-                candidates.extend([shifted, terms.not(shifted)]);
-            }
-        }
-        candidates.retain(|candidate| !self.invariants[position].relations.contains(candidate));
-        candidates.truncate(2 * MAX_CANDIDATES);
-        candidates
     }
 }

@@ -1,9 +1,11 @@
 //! What is known of the states in which an iteration of a loop can start.
 
 use super::linear::Response;
+use crate::tableau::conjuncts;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatClass, Format, Op, Sort, Value};
-use fpverify_encoder::{LoopSummary, Term, Terms};
+use fpverify_domains::Literal;
+use fpverify_encoder::{LoopSummary, Term, Terms, implied_range};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -19,8 +21,6 @@ pub(super) struct Invariant {
     pub(super) parts: Parts,
     /// Bounds on linear combinations of the variables.
     pub(super) responses: Vec<Rc<Response>>,
-    /// Truth values over the variables.
-    pub(super) relations: Vec<Term>,
 }
 
 /// The least state that holds all parts.
@@ -46,22 +46,31 @@ impl Invariant {
             ..Self::default()
         }
     }
+}
 
-    /// A truth value that says what the parts and relations do, if the loop is entered.
-    pub(super) fn describe(&self, terms: &mut Terms, summary: &LoopSummary) -> Term {
-        let parts = self
-            .parts
-            .values()
-            .map(|state| describe_state(terms, summary, state))
-            .collect();
-        let in_a_part = terms.any(parts);
-        let holds = self
-            .relations
-            .iter()
-            .fold(in_a_part, |all, &relation| terms.and(all, relation));
-        let skipped = terms.not(summary.entered);
-        terms.or(skipped, holds)
-    }
+/// A truth value that is true of every member of each part.
+pub(super) fn describe_parts(terms: &mut Terms, summary: &LoopSummary, parts: &Parts) -> Term {
+    let parts = parts
+        .values()
+        .map(|state| describe_state(terms, summary, state))
+        .collect();
+    terms.any(parts)
+}
+
+/// The same condition, with the ranges that its disjunctions imply spelled out. Propagation alone
+/// learns nothing from a disjunction.
+pub(super) fn with_implied_ranges(terms: &mut Terms, condition: Term) -> Term {
+    let literals = conjuncts(terms, &[Literal::new(terms, condition, true)]);
+    literals
+        .into_iter()
+        .fold(condition, |all, Literal { term, truth }| {
+            implied_range(terms, term, truth)
+                .filter(|(_, range)| !range.is_empty())
+                .map_or(all, |(subject, range)| {
+                    let within = describe_range(terms, subject, &range);
+                    terms.and(all, within)
+                })
+        })
 }
 
 /// A truth value that is true of every member of a state.

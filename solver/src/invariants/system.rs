@@ -1,6 +1,7 @@
 //! A task as a tree of loops and a list of failures, without the state that no failure depends on.
 
 use crate::executor::Executor;
+use crate::open_checks::Failure;
 use crate::tuning::invariants::MAX_TERMS;
 use fpverify_cfa::{Id, Span, Task};
 use fpverify_encoder::{
@@ -17,6 +18,11 @@ pub(super) struct Depth {
     pub(super) peeled: u64,
 }
 
+pub(super) fn conditions(failures: &[Failure]) -> Vec<Term> {
+    failures.iter().map(|failure| failure.condition).collect()
+}
+
+#[derive(Clone)]
 pub(super) struct System {
     pub(super) terms: Terms,
     /// A loop comes after those inside it, and after those that run before it.
@@ -24,6 +30,10 @@ pub(super) struct System {
     /// The loops directly inside each loop.
     pub(super) inner: Vec<Vec<usize>>,
     pub(super) outermost: Vec<usize>,
+    /// For each loop, a truth value over its variables that holds whenever an iteration starts.
+    pub(super) relations: Vec<Term>,
+    /// Only the runs on which this holds are looked at. It is over values that no loop changes.
+    pub(super) restriction: Term,
     pub(super) pools: Vec<Pool>,
     pub(super) deposits: Vec<Deposit>,
     /// The loop that each state variable belongs to.
@@ -33,22 +43,18 @@ pub(super) struct System {
 }
 
 impl System {
-    /// The system of a task, and the conditions of its failures. None if it is too large.
+    /// The system of a task, and its failures. None if it is too large.
     pub(super) async fn encode(
         task: Task<'_>,
         depth: Depth,
         executor: &Executor,
-    ) -> Option<(Self, Vec<Term>)> {
+    ) -> Option<(Self, Vec<Failure>)> {
         let mut encoding = encode(task, depth, FxHashSet::default(), executor).await?;
         if !encoding.loops.is_empty() {
             let long = encoding.loops.iter().map(|summary| summary.span).collect();
             encoding = encode(task, depth, long, executor).await?;
         }
-        let mut failures: Vec<_> = encoding
-            .failures
-            .iter()
-            .map(|failure| failure.condition)
-            .collect();
+        let mut failures: Vec<_> = encoding.failures.iter().map(Failure::from).collect();
         failures.sort_unstable();
         failures.dedup();
         Some((
@@ -56,7 +62,7 @@ impl System {
                 encoding.terms,
                 encoding.loops,
                 (encoding.pools.to_vec(), encoding.deposits),
-                &failures,
+                &conditions(&failures),
             ),
             failures,
         ))
@@ -88,6 +94,7 @@ impl System {
         }
         let mut is_read = vec![false; pools.len()];
         let (mut needed, mut pending) = (vec![false; terms.ids().len()], failures.to_vec());
+        pending.extend(loops.iter().flat_map(|summary| &summary.suggestions));
         while let Some(term) = pending.pop() {
             if !std::mem::replace(&mut needed[term.index()], true) {
                 pending.extend(terms.node(term).operands());
@@ -126,6 +133,8 @@ impl System {
             );
         }
         Self {
+            relations: vec![terms.truth(true); loops.len()],
+            restriction: terms.truth(true),
             terms,
             loops,
             inner,

@@ -58,7 +58,10 @@ pub(super) fn ranked(Query { terms, goal }: &Query, ranges: &Propagator) -> Opti
         .ids()
         .filter(|&term| is_float(term, Role::Free))
         .collect();
-    if floats.len() > MAX_RANKED || terms.ids().filter(compares_choices).count() < MIN_COMPARISONS {
+    if crate::tuning::off("ranks")
+        || floats.len() > MAX_RANKED
+        || terms.ids().filter(compares_choices).count() < MIN_COMPARISONS
+    {
         return None;
     }
 
@@ -94,11 +97,7 @@ pub(super) fn ranked(Query { terms, goal }: &Query, ranges: &Propagator) -> Opti
             goal = new.and(goal, is_below);
         }
     }
-    let (terms, goals, _) = new.slice(&[goal]);
-    Some(Query {
-        terms,
-        goal: goals[0],
-    })
+    Some(Query::slice(&new, goal).0)
 }
 
 fn on_ranks(terms: &mut Terms, op: Op, operands: &[Term]) -> Term {

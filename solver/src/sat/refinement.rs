@@ -6,7 +6,8 @@
 //! operations. If the goal is then false, the operations that the model relied on get their circuits.
 
 use fp2bv::BitVectors;
-use fpverify_cfa::Value;
+use fpverify_cfa::{IdVec, Value};
+use fpverify_encoder::VariableId;
 
 use super::Failure;
 use super::abstraction::{Abstraction, evaluate, relevant};
@@ -14,6 +15,7 @@ use super::formula::{Formula, Theory, ranges_in_models};
 use super::libm::Lemmas;
 use super::ranks::ranked;
 use super::worker::Turns;
+use crate::tableau::Tableau;
 use crate::{Answer, Model, Query};
 use fpverify_domains::Propagator;
 
@@ -38,6 +40,51 @@ pub(super) fn solve<T: Theory, S: Solver<T::Bits>>(
     if !uses_ranges {
         return solve_within::<T, S>(query, None, &new_solver, turns);
     }
+    let Some((rest, origins)) = without_refuted_cases(query, turns)? else {
+        return solve_with_ranges::<T, S>(query, new_solver, turns);
+    };
+    let values = match solve_with_ranges::<T, S>(&rest, new_solver, turns)? {
+        Answer::Satisfiable(values) => values,
+        other => return Ok(other),
+    };
+    let variables = query.terms.variables().iter();
+    let mut model: Model = variables
+        .map(|&it| Value::new(query.terms.sort(it), 0))
+        .collect();
+    for (&origin, value) in origins.iter().zip(values) {
+        model[origin] = value;
+    }
+    debug_assert!(query.terms.evaluate(|variable| model[variable])[query.goal].is_true());
+    Ok(Answer::Satisfiable(model))
+}
+
+/// For each variable of a smaller query, the one that it stands for.
+type Origins = IdVec<VariableId, VariableId>;
+
+/// What is left of a query after rewriting, if that is less.
+fn without_refuted_cases(
+    query: &Query,
+    turns: &Turns,
+) -> Result<Option<(Query, Origins)>, Failure> {
+    if std::env::var_os("SCH_NO_SAT_TABLEAU").is_some() {
+        return Ok(None);
+    }
+    let mut terms = query.terms.clone();
+    let mut tableau = Tableau::new(&terms, terms.truth(true));
+    tableau.begin(&terms, query.goal);
+    while tableau.advance(&mut terms) {
+        turns.proceed()?;
+    }
+    Ok(tableau
+        .residue(&mut terms)
+        .map(|goal| Query::slice(&terms, goal)))
+}
+
+fn solve_with_ranges<T: Theory, S: Solver<T::Bits>>(
+    query: &Query,
+    new_solver: impl Fn() -> S,
+    turns: &Turns,
+) -> Result<Answer, Failure> {
     let Some(ranges) = ranges_in_models(query) else {
         return Ok(Answer::Unsatisfiable);
     };

@@ -26,6 +26,8 @@ pub(super) struct Blackboard<'a> {
     pub excuse: Cell<Option<Unknown>>,
     /// For each place that reads an input, the values that get past the assumptions after it.
     pub likely_inputs: RefCell<FxHashMap<Span, Range>>,
+    /// See [`Encoder::first_inputs`](fpverify_encoder::Encoder::first_inputs).
+    pub first_inputs: RefCell<Vec<Range>>,
 }
 
 impl<'a> Blackboard<'a> {
@@ -43,6 +45,13 @@ impl<'a> Blackboard<'a> {
             doubt: OnceCell::new(),
             excuse: Cell::new(None),
             likely_inputs: RefCell::default(),
+            first_inputs: RefCell::default(),
+        }
+    }
+
+    pub fn note_first_inputs(&self, ranges: &[Range]) {
+        if !ranges.is_empty() {
+            self.first_inputs.replace(ranges.to_vec());
         }
     }
 

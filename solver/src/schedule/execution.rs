@@ -21,8 +21,7 @@ pub(super) async fn execute(board: &Blackboard<'_>) -> Result<Outcome, Unknown> 
         Some(verdict) => verdict,
         None => test(board, machine).await,
     };
-    let engine = EngineKind::Execute;
-    Ok(Outcome { verdict, engine })
+    Ok(Outcome::new(verdict, EngineKind::Execute))
 }
 
 /// The verdict on the only run there is, or none as soon as there turn out to be others.
@@ -61,8 +60,10 @@ async fn test(board: &Blackboard<'_>, mut machine: Machine<'_, Tester>) -> Verdi
         // No other strand says which inputs the assumptions let through.
         let mut encoder = Encoder::new(board.task, Settings::default());
         while !encoder.run(&board.executor.turn()) {
+            board.note_first_inputs(encoder.first_inputs());
             board.executor.end_turn().await;
         }
+        board.note_first_inputs(encoder.first_inputs());
         board.likely_inputs.replace(encoder.finish().likely_inputs);
     }
     let mut trial = 0u64;

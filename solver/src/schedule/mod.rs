@@ -5,6 +5,7 @@
 
 mod blackboard;
 mod execution;
+mod few_runs;
 mod round;
 mod tester;
 mod unwinding;
@@ -17,7 +18,8 @@ use crate::options::{EngineKind, Options};
 use crate::outcome::{Outcome, Unknown, Verdict};
 use crate::progress::Progress;
 use crate::tuning::schedule::{
-    COMPLETE_UNWINDING_WEIGHT, ONLY_RUN_WEIGHT, RANDOM_RUNS_WEIGHT, SHALLOW_BUGS_WEIGHT,
+    COMPLETE_UNWINDING_WEIGHT, FEW_RUNS_WEIGHT, ONLY_RUN_WEIGHT, RANDOM_RUNS_WEIGHT,
+    SHALLOW_BUGS_WEIGHT,
 };
 use blackboard::Blackboard;
 use fpverify_cfa::Task;
@@ -26,6 +28,7 @@ use fpverify_cfa::work::Budget;
 /// Decides a task, or says why it could not. Unless the budget's deadline cuts it short, the outcome
 /// depends only on the task, the options and the budget's work.
 pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progress) -> Outcome {
+    progress.update(|it| (it.open_checks, it.invariants) = (None, Vec::new()));
     let board = &Blackboard::new(task, options, progress);
     let handover = &unwinding::Handover::default();
     let awake = |is_awake: bool, weight: f64| if is_awake { weight } else { 0.0 };
@@ -40,6 +43,12 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
         };
         let engine = Some(EngineKind::Execute);
         strands.push(strand(board, execution::execute(board), weight, engine));
+        strands.push(strand(
+            board,
+            few_runs::run_each(board),
+            || FEW_RUNS_WEIGHT,
+            engine,
+        ));
     }
     if !matches!(
         options.engine,
@@ -61,9 +70,13 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
     if options.allows(EngineKind::Invariants) {
         let engine = EngineKind::Invariants;
         let proof = async move {
-            (invariants::prove(task, &board.executor).await).map_err(Unknown::GaveUp)?;
-            let verdict = Verdict::Safe;
-            Ok(Outcome { verdict, engine })
+            let proved = invariants::prove(task, &board.executor, progress).await;
+            let invariants = proved.map_err(Unknown::GaveUp)?;
+            Ok(Outcome {
+                verdict: Verdict::Safe,
+                engine,
+                invariants,
+            })
         };
         // An invariant can be easier to find than a proof of a complete but long unwinding.
         let weight = move || {
@@ -84,10 +97,10 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
             Unknown::OutOfWork
         };
         let engine = options.engine.or(progress.snapshot().engine);
-        Outcome {
-            verdict: Verdict::Unknown(reason.unwrap_or(limit)),
-            engine: engine.unwrap_or(EngineKind::Execute),
-        }
+        Outcome::new(
+            Verdict::Unknown(reason.unwrap_or(limit)),
+            engine.unwrap_or(EngineKind::Execute),
+        )
     })
 }
 

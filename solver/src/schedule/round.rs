@@ -3,6 +3,7 @@
 use super::blackboard::Blackboard;
 use crate::engine::{Answer, Query};
 use crate::executor::Question;
+use crate::open_checks;
 use crate::options::EngineKind;
 use crate::outcome::{Outcome, Unknown, Verdict};
 use crate::progress::{Cost, Stage};
@@ -47,14 +48,7 @@ pub(super) fn query(
     selected: impl Fn(&Failure) -> bool,
 ) -> (Query, IdVec<VariableId, VariableId>) {
     let goal = encoding.goal(selected);
-    let (terms, goals, origins) = encoding.terms.slice(&[goal]);
-    (
-        Query {
-            terms,
-            goal: goals[0],
-        },
-        origins,
-    )
+    Query::slice(&encoding.terms, goal)
 }
 
 impl Status {
@@ -193,10 +187,7 @@ impl Round {
         let place = failure.map_or(Span::default(), |failure| failure.span);
         let doubt = match (ending, failure.map(|failure| &failure.kind)) {
             (Some(Ending::Violation(violation)), _) => {
-                return Some(Outcome {
-                    verdict: Verdict::Unsafe(Box::new(violation)),
-                    engine,
-                });
+                return Some(Outcome::new(Verdict::Unsafe(Box::new(violation)), engine));
             }
             (Some(Ending::Stuck(stuck)), _) => Unknown::stuck(board.task.program, stuck),
             (_, Some(FailureKind::Unsupported(construct))) => {
@@ -227,6 +218,19 @@ impl Round {
             .failures
             .iter()
             .filter(|failure| values[failure.condition].is_true())
+    }
+
+    /// Tells which checks the encoder has not ruled out. Every run must be within the bounds.
+    pub(super) fn report_open_checks(&self, board: &Blackboard) {
+        let Encoding {
+            terms, failures, ..
+        } = &self.encoding;
+        let failures: Vec<_> = failures
+            .iter()
+            .filter(|it| !is_unwound(it))
+            .map(Into::into)
+            .collect();
+        open_checks::note(board.progress, terms, terms.truth(true), &failures);
     }
 
     /// The operation in the source whose terms weigh most on the failures, by size of circuit.

@@ -107,7 +107,7 @@ pub(super) async fn unwind(
 fn proved(board: &Blackboard, engine: EngineKind) -> Outcome {
     let doubt = board.doubt.get().cloned();
     let verdict = doubt.map_or(Verdict::Safe, Verdict::Unknown);
-    Outcome { verdict, engine }
+    Outcome::new(verdict, engine)
 }
 
 struct Unwinding<'b, 'a> {
@@ -131,6 +131,8 @@ impl Unwinding<'_, '_> {
             let run = || measure(|| encoder.run(&board.executor.turn()));
             let (is_done, work) = board.progress.timed(Stage::Encoding, run);
             self.spent += work;
+            board.note_first_inputs(encoder.first_inputs());
+            board.note_long_loop(encoder.is_cut());
             if is_done || encoder.is_extended() {
                 (board.likely_inputs.borrow_mut()).clone_from(encoder.likely_inputs());
             }
@@ -216,6 +218,7 @@ impl Unwinding<'_, '_> {
         self.board
             .note_long_loop(is_slow && round.has_varying_loop());
         if is_slow && !std::mem::replace(is_explained, true) {
+            round.report_open_checks(self.board);
             let costliest = round.costliest_operation();
             (self.board.progress).update(|it| (it.costliest, it.bound) = (costliest, None));
         }

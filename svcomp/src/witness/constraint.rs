@@ -1,7 +1,7 @@
 //! Constraints that give something one value.
 
 use fpverify_cfa::{FloatOp, Format, Op, Program, RoundingMode, Sort, Span, Value, eval};
-use fpverify_report::number::{parse_bound, show};
+use fpverify_report::number::{c_constant, parse_bound, show};
 
 /// The source of a span, on one line.
 pub fn text(program: &Program, span: Span) -> String {
@@ -25,21 +25,7 @@ pub fn write(subject: &str, value: Value, signed: bool) -> String {
         // No comparison can tell one NaN from another.
         return format!("{subject} != {subject} /* {bits} */");
     }
-    let suffix = match value.sort() {
-        Sort::Float(Format::BINARY32) => "f",
-        Sort::Float(Format::X87 | Format::BINARY128) => "L",
-        Sort::Float(_) => "",
-        _ if value.bits() > i64::MAX as u128 && !signed => "ULL",
-        _ => "",
-    };
-    let constant = match (value.sort(), number.decimal.strip_suffix("inf")) {
-        (_, Some(sign)) => format!("({sign}1.0 / 0.0)"),
-        (Sort::Float(_), _) if !number.decimal.contains(['.', 'e']) => {
-            format!("{}.0{suffix}", number.decimal)
-        }
-        _ => format!("{}{suffix}", number.decimal),
-    };
-    format!("{subject} == {constant}")
+    format!("{subject} == {}", c_constant(value, signed))
 }
 
 /// The value that an expression gives `subject`, if it gives it one of this sort.

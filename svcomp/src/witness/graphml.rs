@@ -70,6 +70,7 @@ pub fn parse(text: &str) -> Result<Witness, Error> {
     };
     Ok(Witness {
         files: vec![file],
+        invariants: Vec::new(),
         specification: required("specification")?.into(),
         is_32_bit: match required("architecture")? {
             "32bit" => true,

@@ -82,6 +82,7 @@ mod tests {
                 files: vec![InputFile::new(name.as_ref(), b"abc")],
                 specification: "CHECK( init(main()), LTL(G ! overflow) )".into(),
                 is_32_bit: true,
+                invariants: Vec::new(),
                 violation,
             };
             let hash = witness.files[0].hash.as_ref().unwrap();

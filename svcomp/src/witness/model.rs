@@ -15,8 +15,11 @@ pub struct Witness {
     pub specification: String,
     /// Whether the data model is ILP32, or else LP64.
     pub is_32_bit: bool,
-    /// The failing run. A correctness witness has none, and is written with no invariants.
+    /// The failing run. A correctness witness has none.
     pub violation: Option<Violation>,
+    /// C expressions that hold at the heads of the loops whose keywords are at these places. Only
+    /// YAML has them, and they are not read back.
+    pub invariants: Vec<(Location, String)>,
 }
 
 /// A file of the program.

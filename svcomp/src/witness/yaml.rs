@@ -48,8 +48,19 @@ enum DataModel {
 #[derive(Serialize, Deserialize)]
 struct Segment {
     /// An invariant has none.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     segment: Vec<Item>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    invariant: Option<Invariant>,
+}
+
+#[derive(Serialize)]
+struct Invariant {
+    #[serde(rename = "type")]
+    kind: &'static str,
+    location: Location,
+    value: String,
+    format: &'static str,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,6 +146,7 @@ pub fn parse(text: &str) -> Result<Witness, Error> {
         specification: task.specification,
         is_32_bit: task.data_model == DataModel::Ilp32,
         violation: is_violation.then_some(violation),
+        invariants: Vec::new(),
     })
 }
 
@@ -147,6 +159,20 @@ fn follow(kind: Kind, location: &Location, constraint: Option<Expression>) -> Se
     };
     Segment {
         segment: vec![Item { waypoint }],
+        invariant: None,
+    }
+}
+
+fn invariant((location, value): (Location, String)) -> Segment {
+    let invariant = Invariant {
+        kind: "loop_invariant",
+        location,
+        value,
+        format: "c_expression",
+    };
+    Segment {
+        segment: Vec::new(),
+        invariant: Some(invariant),
     }
 }
 
@@ -183,7 +209,10 @@ pub fn write(witness: &Witness, creation_time: String) -> String {
     };
     let (entry_type, content) = match &witness.violation {
         Some(violation) => (VIOLATION, segments(violation)),
-        None => (CORRECTNESS, Vec::new()),
+        None => (
+            CORRECTNESS,
+            witness.invariants.iter().cloned().map(invariant).collect(),
+        ),
     };
     let entry = Entry {
         entry_type: entry_type.into(),

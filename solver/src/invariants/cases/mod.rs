@@ -6,12 +6,13 @@
 mod split;
 
 use super::case::Case;
-use super::invariant::{Invariant, Parts, State, hull};
+use super::invariant::{Invariant, Parts, State, hull, with_implied_ranges};
 use super::linear::{Linearization, Response, Step};
 use super::system::System;
 use crate::executor::Executor;
 use crate::tuning::invariants::LINEAR_TERM;
 use crate::tuning::invariants::{MAX_COMBINATIONS, MAX_RANGES};
+use fpverify_cfa::Sort;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
 use fpverify_domains::{Graph, Propagator};
@@ -61,7 +62,7 @@ impl Question {
                 .iter()
                 .map(|variable| variable.current)
         };
-        let mut roots = [&[condition], targets].concat();
+        let mut roots = [&[condition, system.restriction], targets].concat();
         let wanted: Vec<_> = roots
             .iter()
             .copied()
@@ -69,10 +70,10 @@ impl Question {
             .collect();
         let positions = system.loops_behind(&wanted);
         for &position in &positions {
-            roots.push(system.loops[position].entered);
+            roots.extend([system.loops[position].entered, system.relations[position]]);
             roots.extend(state_of(position));
         }
-        let (terms, roots, origins) = system.terms.slice(&roots);
+        let (mut terms, mut roots, origins) = system.terms.slice(&roots);
         let element = |(&variable, &origin)| {
             Some((
                 variable,
@@ -87,19 +88,37 @@ impl Question {
             .collect();
         let mut rest = &roots[..];
         let mut take = |count: usize| rest.split_off(..count).unwrap_or_default().to_vec();
-        let (condition, targets) = (take(1)[0], take(targets.len()));
-        let loop_terms = |position: usize| LoopTerms {
-            position,
-            entered: take(1)[0],
-            state: take(system.loops[position].variables.len()),
-        };
+        let given = take(2);
+        let mut condition = terms.and(given[0], given[1]);
+        condition = with_implied_ranges(&mut terms, condition);
+        let mut targets = take(targets.len());
+        for target in targets.iter_mut() {
+            if terms.sort(*target) == Sort::BOOL {
+                *target = with_implied_ranges(&mut terms, *target);
+            }
+        }
+        let mut loops = Vec::new();
+        for position in positions {
+            let (entered, relation) = (take(1)[0], take(1)[0]);
+            let skipped = terms.not(entered);
+            let holds = terms.or(skipped, relation);
+            condition = terms.and(condition, holds);
+            let state = take(system.loops[position].variables.len());
+            loops.push(LoopTerms {
+                position,
+                entered,
+                state,
+            });
+        }
+        roots.push(condition);
+        roots.extend(&targets);
         Self {
             graph: Arc::new(Graph::new(&terms, &roots, false)),
             terms,
             condition,
             targets,
             elements,
-            loops: positions.into_iter().map(loop_terms).collect(),
+            loops,
         }
     }
 

@@ -5,19 +5,17 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
-use super::arrays::Writes;
-use super::cases::{Inquiry, Question, Splitting};
-use super::fixpoint::{Method, Solver, Transitions};
-use super::induction::{Attempt, Induction};
-use super::invariant::{Invariant, State, hull};
+use super::cases::Splitting;
+use super::fixpoint::Method;
+use super::guess::{Template, transient};
+use super::proof::Proof;
 use super::system::{Depth, System};
 use crate::executor::Executor;
-use crate::tuning::invariants::{FLAG, MAX_FLAGS, MAX_PARTS, PHASE};
+use crate::outcome::LoopInvariant;
+use crate::progress::Progress;
+use crate::tuning::invariants::{FLAG, MAX_COMBINATIONS, PHASE, REPORTING_PERIOD};
 use fpverify_cfa::Task;
-use fpverify_cfa::range::Range;
-use fpverify_cfa::work::Work;
-use fpverify_encoder::Term;
-use std::ops::RangeInclusive;
+use fpverify_cfa::work::{self, Work};
 
 const RANGES: Method = Method {
     splitting: Splitting {
@@ -28,6 +26,14 @@ const RANGES: Method = Method {
     is_hasty: false,
     responses: false,
     followed: 0,
+};
+const INTERVALS: Method = Method {
+    splitting: Splitting {
+        limit: 0,
+        bisects: false,
+    },
+    is_hasty: true,
+    ..RANGES
 };
 const FILTERS: Method = Method {
     responses: true,
@@ -71,8 +77,14 @@ enum Move {
     SolveByAllFlags(Method),
     /// k-induction up to this depth, with so many milliseconds of the other engines for a question.
     Induct(usize, u64),
-    /// Tries comparisons as invariants, with so many milliseconds for a question.
-    Relate(u64),
+    /// Tries guesses as invariants, with so many milliseconds for a question.
+    Relate(Template, u64),
+    /// Drops the cases of failures that rewriting refutes.
+    Rewrite,
+    /// Solves for ever narrower ranges of the inputs that coefficients come from.
+    SolveByParameters(Method),
+    /// Unwinds until the floats that depend on no input have settled, and solves from there.
+    Settle(Method),
 }
 
 const MOVES: &[Move] = &[
@@ -80,23 +92,30 @@ const MOVES: &[Move] = &[
         bound: 1,
         peeled: 1,
     }),
+    Move::Rewrite,
+    Move::Solve(INTERVALS),
+    Move::Rewrite,
     Move::Solve(RANGES),
     Move::Induct(1, 0),
+    Move::Relate(Template::Counters, 20),
     Move::SolveByEachFlag(FLAGS),
     Move::Solve(FILTERS),
     Move::Solve(COUNTERS),
     Move::Induct(2, 20),
-    Move::Relate(20),
+    Move::Relate(Template::Comparisons, 20),
     Move::Solve(CURVES),
     Move::SolveByEachPhase(FLAGS),
     Move::Encode(Depth {
         bound: 64,
         peeled: 4,
     }),
+    Move::Rewrite,
     Move::Solve(RANGES),
     Move::Solve(FILTERS),
     Move::Solve(COUNTERS),
     Move::Induct(2, 20),
+    Move::Settle(FILTERS),
+    Move::SolveByParameters(FILTERS),
     Move::Encode(Depth {
         bound: 64,
         peeled: 64,
@@ -107,35 +126,82 @@ const MOVES: &[Move] = &[
         bound: 16,
         peeled: 2,
     }),
+    Move::Rewrite,
     Move::Solve(RANGES),
     Move::Solve(FILTERS),
+    Move::Relate(Template::Norms, 3_000),
+    Move::Relate(Template::Ellipsoid, 3_000),
     Move::SolveByAllFlags(FILTERS),
     Move::Induct(4, 500),
-    Move::Relate(500),
+    Move::Relate(Template::Comparisons, 500),
     Move::Solve(THOROUGH),
-    Move::Relate(10_000),
+    Move::Relate(Template::Comparisons, 10_000),
     Move::Induct(16, 600_000),
 ];
 
 /// Tries each move until every failure of one encoding is refuted.
-pub(crate) async fn prove(task: Task<'_>, executor: &Executor) -> Result<(), String> {
-    let mut proof = None;
-    for &next in MOVES {
+pub(crate) async fn prove(
+    task: Task<'_>,
+    executor: &Executor,
+    progress: &Progress,
+) -> Result<Vec<LoopInvariant>, String> {
+    let mut reported = work::done();
+    let (mut proof, mut depth) = (
+        None,
+        Depth {
+            bound: 1,
+            peeled: 1,
+        },
+    );
+    let skipped = std::env::var("SCH_SKIP").unwrap_or_default();
+    for (at, &next) in MOVES.iter().enumerate() {
+        if skipped.split(',').any(|it| it == at.to_string()) {
+            continue;
+        }
+        let before = fpverify_cfa::work::done();
         match (next, &mut proof) {
-            (Move::Encode(depth), _) => {
-                proof = match System::encode(task, depth, executor).await {
-                    Some((system, failures)) => Some(Proof::new(system, failures, executor).await),
-                    None => None,
-                };
+            (Move::Encode(new), _) => (proof, depth) = (encode(task, new, executor).await, new),
+            (Move::Settle(method), Some(proof)) => {
+                if let Some(settled) = settle(proof, method, task, depth, executor).await {
+                    *proof = settled;
+                }
             }
-            (_, Some(proof)) => proof.make(next).await,
+            (_, Some(proof)) => make(proof, next).await,
             (_, None) => {}
         }
-        if proof
-            .as_ref()
-            .is_some_and(|proof| proof.failures.is_empty())
-        {
-            return Ok(());
+        if std::env::var_os("SCH_LOG").is_some() {
+            eprintln!(
+                "move {at} {:.30}: {:.4} at {:.4} left {:?}",
+                format!("{next:?}"),
+                (fpverify_cfa::work::done() - before).as_seconds(),
+                fpverify_cfa::work::done().as_seconds(),
+                proof.as_ref().map(|it| (
+                    it.failures.len(),
+                    it.system.terms.ids().len(),
+                    it.system
+                        .loops
+                        .iter()
+                        .map(|it| it.variables.len())
+                        .collect::<Vec<_>>()
+                ))
+            );
+            if std::env::var_os("SCH_RANGES").is_some() {
+                for it in proof.iter().flat_map(|it| &it.invariants) {
+                    eprintln!(
+                        "   {:?}",
+                        super::invariant::hull(&it.parts)
+                            .map(|it| it.iter().map(|it| it.finite_bounds()).collect::<Vec<_>>())
+                    );
+                }
+            }
+        }
+        match &mut proof {
+            Some(proof) if proof.failures.is_empty() => return Ok(proof.as_c()),
+            Some(proof) if work::done() - reported > REPORTING_PERIOD => {
+                proof.report(progress);
+                reported = work::done();
+            }
+            _ => {}
         }
     }
     Err(match proof {
@@ -144,179 +210,70 @@ pub(crate) async fn prove(task: Task<'_>, executor: &Executor) -> Result<(), Str
     })
 }
 
-/// What has been proved about one encoding.
-struct Proof<'a> {
-    system: System,
-    transitions: Transitions,
-    writes: Writes,
-    invariants: Vec<Invariant>,
-    /// The range of each pool.
-    elements: State,
-    /// The failures that have not been refuted.
-    failures: Vec<Term>,
-    executor: &'a Executor,
+async fn encode<'a>(task: Task<'_>, depth: Depth, executor: &'a Executor) -> Option<Proof<'a>> {
+    let (system, failures) = System::encode(task, depth, executor).await?;
+    Some(Proof::new(system, failures, executor))
 }
 
-impl<'a> Proof<'a> {
-    async fn new(system: System, failures: Vec<Term>, executor: &'a Executor) -> Self {
-        let transitions = Transitions::new(&system, executor).await;
-        let invariants = system
-            .loops
-            .iter()
-            .map(|summary| Invariant::trivial(&system.terms, summary))
-            .collect();
-        Self {
-            writes: Writes::new(&system),
-            elements: system
-                .pools
+/// Makes a move that needs no other encoding.
+async fn make(proof: &mut Proof<'_>, next: Move) {
+    match next {
+        Move::Encode(_) | Move::Settle(_) => unreachable!("these need the task"),
+        Move::Rewrite => proof.rewrite().await,
+        Move::Solve(method) => proof.solve(method, &[]).await,
+        Move::SolveByEachFlag(method) => proof.solve_by_each(method, FLAG).await,
+        Move::SolveByEachPhase(method) => proof.solve_by_each(method, PHASE).await,
+        Move::SolveByAllFlags(method) => proof.solve_by_all_flags(method).await,
+        Move::SolveByParameters(method) => proof.solve_by_parameters(method).await,
+        Move::Induct(depth, patience) => proof.induct(depth, Work::millis(patience)).await,
+        Move::Relate(template, patience) => {
+            // Comparisons are many, and most are dropped, so the ranges are not solved for them.
+            let method = (!matches!(template, Template::Comparisons)).then_some(FILTERS);
+            if proof.relate(template, method, Work::millis(patience)).await {
+                proof.induct(1, Work::millis(patience)).await;
+            }
+        }
+    }
+}
+
+/// A whole proof that starts after the transient of the first loop that has one. What is left of a
+/// Kalman filter then is a linear filter with fixed gains, or with a short cycle of them.
+async fn settle<'a>(
+    proof: &Proof<'a>,
+    method: Method,
+    task: Task<'_>,
+    depth: Depth,
+    executor: &'a Executor,
+) -> Option<Proof<'a>> {
+    let System { terms, loops, .. } = &proof.system;
+    let first = loops
+        .iter()
+        .filter_map(|it| transient(terms, it))
+        .find(|it| it.length > 0)?;
+    if std::env::var_os("SCH_LOG").is_some() {
+        eprintln!("  transient {} {}", first.length, first.period);
+    }
+    let peeled = depth.peeled + first.length;
+    let mut settled = encode(task, Depth { peeled, ..depth }, executor).await?;
+    let System { terms, loops, .. } = &settled.system;
+    let cycling =
+        |summary| transient(terms, summary).filter(|it| it.period <= MAX_COMBINATIONS as u64);
+    let flags: Vec<_> = loops
+        .iter()
+        .map(|it| cycling(it).map(|it| it.variables).unwrap_or_default())
+        .collect();
+    settled.solve(method, &flags).await;
+    if std::env::var_os("SCH_LOG").is_some() {
+        eprintln!(
+            "  settled {} {:?}",
+            settled.failures.len(),
+            settled
+                .invariants
                 .iter()
-                .map(|pool| Range::full(pool.sort))
-                .collect(),
-            system,
-            transitions,
-            invariants,
-            failures,
-            executor,
-        }
-    }
-
-    async fn make(&mut self, next: Move) {
-        match next {
-            Move::Encode(_) => {}
-            Move::Solve(method) => {
-                self.solve(method, &vec![Vec::new(); self.invariants.len()])
-                    .await
-            }
-            Move::SolveByEachFlag(method) => self.solve_by_each(method, FLAG).await,
-            Move::SolveByEachPhase(method) => self.solve_by_each(method, PHASE).await,
-            Move::SolveByAllFlags(method) => {
-                let fitting = |flags: Vec<(u128, usize)>| {
-                    let fits = |parts: &mut u128, (values, flag)| {
-                        *parts *= values;
-                        (*parts <= MAX_PARTS).then_some(flag)
-                    };
-                    flags.into_iter().scan(1, fits).collect()
-                };
-                self.solve(
-                    method,
-                    &self
-                        .flags(FLAG)
-                        .into_iter()
-                        .map(fitting)
-                        .collect::<Vec<_>>(),
-                )
-                .await;
-            }
-            Move::Induct(depth, patience) => self.induct(depth, patience).await,
-            Move::Relate(patience) => {
-                let failures = self.failures.clone();
-                if self.induction(patience).relate(&failures).await {
-                    self.induct(1, patience).await;
-                }
-            }
-        }
-    }
-
-    async fn solve_by_each(&mut self, method: Method, values: RangeInclusive<u128>) {
-        let flags = self.flags(values);
-        for turn in 0..flags.iter().map(Vec::len).max().unwrap_or(0).min(MAX_FLAGS) {
-            let one = |flags: &Vec<(u128, usize)>| {
-                flags.get(turn).map(|&(_, flag)| flag).into_iter().collect()
-            };
-            self.solve(method, &flags.iter().map(one).collect::<Vec<_>>())
-                .await;
-        }
-    }
-
-    /// The integers of each loop that have so many values, each after their number, fewest first.
-    fn flags(&self, values: RangeInclusive<u128>) -> Vec<Vec<(u128, usize)>> {
-        let of_loop = |invariant: &Invariant| {
-            let state = hull(&invariant.parts).unwrap_or_default();
-            let integers = state
-                .iter()
-                .enumerate()
-                .filter(|(_, range)| range.sort().format().is_none());
-            let mut flags: Vec<_> = integers
-                .map(|(variable, range)| (range.count(), variable))
-                .collect();
-            flags.retain(|(count, _)| values.contains(count));
-            flags.sort_unstable();
-            flags
-        };
-        self.invariants.iter().map(of_loop).collect()
-    }
-
-    /// Improves the invariants, and drops the failures that they rule out.
-    async fn solve(&mut self, method: Method, flags: &[Vec<usize>]) {
-        if self.failures.is_empty() {
-            return;
-        }
-        let Self {
-            system,
-            transitions,
-            executor,
-            ..
-        } = &*self;
-        (self.invariants, self.elements) = Solver {
-            system,
-            transitions,
-            known: &self.invariants,
-            elements: &self.elements,
-            flags,
-            method,
-            executor,
-        }
-        .solve_with_arrays(&self.writes)
-        .await;
-        let question = Question::new(
-            &self.system,
-            self.system.terms.truth(true),
-            &self.failures,
-            None,
+                .map(|it| super::invariant::hull(&it.parts)
+                    .map(|it| it.iter().map(|it| it.finite_bounds()).collect::<Vec<_>>()))
+                .collect::<Vec<_>>()
         );
-        let splitting = Splitting {
-            limit: 8 * method.splitting.limit,
-            ..method.splitting
-        };
-        let inquiry = Inquiry {
-            question: &question,
-            invariants: &self.invariants,
-            elements: &self.elements,
-            splitting,
-            executor: self.executor,
-        };
-        let mut refuted = inquiry.refute().await.into_iter();
-        self.failures.retain(|_| refuted.next() != Some(true));
     }
-
-    fn induction(&mut self, patience: u64) -> Induction<'_> {
-        Induction {
-            system: &mut self.system,
-            invariants: &mut self.invariants,
-            elements: &self.elements,
-            splitting: Splitting {
-                limit: 64,
-                bisects: false,
-            },
-            patience: Work::millis(patience),
-            executor: self.executor,
-        }
-    }
-
-    /// Refutes failures by k-induction, until one resists.
-    async fn induct(&mut self, max_depth: usize, patience: u64) {
-        while let Some(&failure) = self.failures.last() {
-            let mut depth = 0;
-            loop {
-                match self.induction(patience).refute(failure, depth).await {
-                    Attempt::Refuted => break,
-                    _ if depth >= max_depth || self.system.loops.is_empty() => return,
-                    // A question that is too hard only gets harder with more iterations.
-                    Attempt::Undecided if patience > 0 && depth > 0 => return,
-                    _ => depth = (2 * depth).max(1),
-                }
-            }
-            self.failures.pop();
-        }
-    }
+    settled.failures.is_empty().then_some(settled)
 }

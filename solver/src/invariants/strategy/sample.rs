@@ -142,6 +142,8 @@ impl Sample {
             repeats,
             variables,
             locals,
+            suggestions: Vec::new(),
+            source: Default::default(),
         };
         let choices = [ends[0], ends[1], it.value(0.0)]
             .into_iter()

@@ -2,8 +2,12 @@
 
 use super::sample::Sample;
 use super::*;
+use crate::invariants::induction::Attempt;
+use crate::invariants::system::conditions;
+use crate::open_checks::Failure;
 use crate::options::Options;
 use fastrand::Rng;
+use fpverify_cfa::range::Range;
 
 /// Checks the moves on one loop, and gives the number of exact bounds that they prove.
 fn check(seed: u64) -> usize {
@@ -24,7 +28,12 @@ fn check(seed: u64) -> usize {
         &failures,
     );
     let executor = Executor::new(&Options::default());
-    let mut proof = executor.finish(Proof::new(system, failures, &executor));
+    let failures = failures.iter().map(|&condition| Failure {
+        condition,
+        cause: condition,
+        site: None,
+    });
+    let mut proof = Proof::new(system, failures.collect(), &executor);
     let curves = Method {
         splitting: Splitting {
             limit: 6,
@@ -38,13 +47,16 @@ fn check(seed: u64) -> usize {
         Move::Solve(COUNTERS),
         Move::SolveByEachFlag(FLAGS),
         Move::SolveByEachPhase(FLAGS),
-        Move::Relate(0),
+        Move::Relate(Template::Comparisons, 0),
+        Move::Relate(Template::Norms, 0),
+        Move::Relate(Template::Ellipsoid, 0),
         Move::SolveByAllFlags(curves),
     ];
     for next in moves {
-        executor.finish(proof.make(next));
+        executor.finish(make(&mut proof, next));
         assert!(
-            real.iter().all(|failure| proof.failures.contains(failure)),
+            real.iter()
+                .all(|failure| conditions(&proof.failures).contains(failure)),
             "seed {seed}: {next:?} refutes a real failure"
         );
         for (summary, invariant) in proof.system.loops.iter().zip(&proof.invariants) {
@@ -73,7 +85,11 @@ fn check(seed: u64) -> usize {
         }
     }
     for &failure in &real {
-        let attempt = executor.finish(proof.induction(seed % 2).refute(failure, seed as usize % 3));
+        let attempt = executor.finish(
+            proof
+                .induction(Work::millis(seed % 2))
+                .refute(failure, seed as usize % 3),
+        );
         assert_ne!(
             attempt,
             Attempt::Refuted,
@@ -82,7 +98,7 @@ fn check(seed: u64) -> usize {
     }
     beyond
         .iter()
-        .filter(|failure| !proof.failures.contains(failure))
+        .filter(|failure| !conditions(&proof.failures).contains(failure))
         .count()
 }
 

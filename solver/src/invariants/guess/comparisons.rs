@@ -1,0 +1,37 @@
+//! The comparisons in checks, as guesses: an assertion is often its own invariant.
+
+use crate::tuning::invariants::MAX_CANDIDATES;
+use fpverify_domains::propagation::is_comparison;
+use fpverify_encoder::{LoopSummary, Node, Term, Terms};
+
+/// The last comparisons in some failures that are about the state of a loop and earlier values,
+/// and their negations. One about the next state is taken to be about the current one.
+pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary, failures: &[Term]) -> Vec<Term> {
+    let is_state = |term: &Term| summary.variables.iter().any(|it| it.current == *term);
+    let changing = (summary.variables.iter())
+        .filter(|it| summary.locals.contains(&it.next) && !is_state(&it.next));
+    let shift = changing.map(|it| (it.next, it.current)).collect();
+    let compares = |&term: &Term| {
+        term >= summary.locals.start
+            && matches!(*terms.node(term), Node::Apply { op, .. } if is_comparison(op))
+    };
+    let newest_first = terms.cone(failures).into_iter().rev();
+    let comparisons: Vec<_> = newest_first
+        .filter(compares)
+        .take(8 * MAX_CANDIDATES)
+        .collect();
+    let mut guesses = Vec::new();
+    for comparison in comparisons {
+        let shifted = terms.substitute(comparison, &shift);
+        let variables = terms.variables_of(shifted);
+        let is_known = |variable| is_state(variable) || *variable < summary.locals.start;
+        if variables.iter().any(is_state)
+            && variables.iter().all(is_known)
+            && !guesses.contains(&shifted)
+        {
+            guesses.extend([shifted, terms.not(shifted)]);
+        }
+    }
+    guesses.truncate(2 * MAX_CANDIDATES);
+    guesses
+}

@@ -1,0 +1,110 @@
+//! What a result tells of a proof, whole or unfinished, and proofs by running.
+
+use crate::support::{Project, main_with};
+use std::process::Command;
+
+const FILTER: &str = "struct { float past[2]; } state;
+int main(void) {
+  unsigned char phase = 200;
+  while (any_int()) {
+    float x = any_float(); assume(x >= 1 && x <= 2);
+    state.past[1] = state.past[1] / 2 + x;
+    phase = phase < 9 ? phase + 1 : 0;
+    assert(state.past[1] <= 4 && phase < 10);
+  }
+}";
+
+#[test]
+fn a_proof_shows_its_invariant() {
+    let project = Project::new(FILTER);
+    let invariant = &project.expect("safe", "--work 5")["invariants"][0];
+    assert_eq!(
+        (&invariant["line"], &invariant["from_iteration"]),
+        (&5.into(), &2.into())
+    );
+    let text = project.run("--work 5").stdout;
+    assert!(text.contains("state.past[1] <= 4.0f"), "{text}");
+}
+
+#[test]
+fn the_invariant_of_a_witness_holds_in_every_iteration() {
+    let project = Project::new(FILTER);
+    project.expect("safe", "--work 5 --witness w.yml");
+    let witness = project.read("w.yml");
+    assert!(
+        witness.contains("loop_invariant") && witness.contains("column: 3"),
+        "{witness}"
+    );
+    let value = witness
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("value: "));
+    let invariant = value.unwrap().trim_matches(['"', '\'']);
+    let driver = "#include <stdlib.h>
+        int __VERIFIER_nondet_int(void) { static int left = 1000; return left--; }
+        float __VERIFIER_nondet_float(void) { return 1 + (rand() % 9 > 0); }
+        void __VERIFIER_assume(int holds) {}
+        void __VERIFIER_assert(int holds) { if (!holds) exit(1); }";
+    project.write("driver.c", driver);
+    // The second program starts in a state that the invariant must exclude.
+    for (start, code) in [("= 200;", 0), ("= 200; state.past[1] = -1;", 1)] {
+        let checked = FILTER
+            .replace("while (", &format!("while (assert({invariant}), "))
+            .replace("= 200;", start);
+        project.write("b.c", &format!("#include \"prelude.h\"\n{checked}"));
+        let mut run = Command::new("sh");
+        run.args(["-c", "cc b.c driver.c && ./a.out"])
+            .current_dir(project.folder());
+        assert_eq!(run.status().unwrap().code(), Some(code), "{invariant}");
+    }
+}
+
+#[test]
+fn a_limit_tells_the_proved_checks_from_the_open() {
+    for (start, end) in [("", ""), ("while (any_int()) {", "}")] {
+        let project = main_with(&format!(
+            "float y = 0; {start} y = y / 2 + (any_int() & 1);
+            assert(y <= 2);
+            unsigned long a = (unsigned)any_int(), b = (unsigned)any_int();
+            assert(a * b != 2305843009213693951); /* a prime */ {end}"
+        ));
+        let result = project.expect("unknown", "--property reach --jobs 1 --work 0.6");
+        let progress = result["progress"].as_array().unwrap().iter();
+        let states: Vec<_> = progress
+            .map(|it| (it["line"].as_u64(), it["proved"].as_bool()))
+            .collect();
+        assert_eq!(
+            states,
+            [(Some(3), Some(true)), (Some(5), Some(false))],
+            "{result}"
+        );
+        assert_eq!(
+            result["progress"][1]["operands"][1], "2305843009213693951",
+            "{result}"
+        );
+    }
+}
+
+#[test]
+fn a_few_runs_are_simply_run() {
+    let program = |limit: u32, more: &str| {
+        main_with(&format!(
+            "int test = any_int(); assume(test >= 20 && test < 40);
+            unsigned long n = test; int steps = 0; {more}
+            for (; n != 1; steps++) n = n % 2 ? 3 * n + 1 : n / 2;
+            assert(steps <= {limit});"
+        ))
+    };
+    let options = "--property reach --engine execute --work 0.1";
+    program(111, "").expect("safe", options);
+    program(110, "").expect("unsafe", options);
+    // These have more runs than twenty, and a few of those fail.
+    for more in [
+        "if (any_int() == 0x5eed5eed - test) n = 97;",
+        "int k; if (k == 5) n = 97;",
+    ] {
+        assert_ne!(
+            program(111, more).json(&format!("{options} --verdict-only"))["verdict"],
+            "safe"
+        );
+    }
+}
