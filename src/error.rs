@@ -69,6 +69,10 @@ impl Error {
     /// The error with its place, for a report.
     pub fn diagnostic(&self) -> Diagnostic {
         match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Stochastic(crate::stochastic::Error::Compile(error)) => {
+                Self::Compile(error.clone()).diagnostic()
+            }
             Self::Compile(error) => {
                 let place = error.place.as_ref().map(|place| Place {
                     file: place.path.display().to_string(),

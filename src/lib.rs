@@ -50,8 +50,6 @@ mod ranges;
 mod reproduce;
 mod request;
 pub mod search;
-#[cfg(target_arch = "x86_64")]
-pub mod stochastic;
 mod suite;
 mod survey;
 mod vacuity;
@@ -70,7 +68,7 @@ pub use survey::{Candidate, InitHint, InputHint, Survey, survey};
 pub use verify::{Compiled, digest, verify};
 pub use witness::{check_witness, witness};
 
-use fpverify_report::number::{self, parse_bound};
+use fpverify_report::number;
 
 // What a request is made of, and what its answer is. The rest of what it names is in these crates.
 pub use fpverify_cfa as cfa;
@@ -84,4 +82,6 @@ pub use fpverify_report as report;
 pub use fpverify_report::{Conclusion, ReasonKind, Verdict, Verification, rounding_name};
 pub use fpverify_solver::sat::{Backend, Encoding, QueryFormat, SatOptions};
 pub use fpverify_solver::{EngineKind, Options as SolverOptions};
+#[cfg(target_arch = "x86_64")]
+pub use fpverify_stochastic as stochastic;
 pub use fpverify_svcomp::witness::{Format as WitnessFormat, Witness};

@@ -156,10 +156,11 @@ fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
         rounding: mode.parse().map_err(|_| "no such rounding")?,
         samples: SAMPLES,
         seed: 0,
-        include: Vec::new(),
-        exclude: Vec::new(),
+        selection: Default::default(),
+        scope: Default::default(),
         test: localizes.then_some(test),
         localize: localizes.then_some(Space::Lines),
+        localize_timeout: TIMEOUT,
         watched: 500_000,
         timeout: Some(TIMEOUT),
         memory: 4 << 30,
@@ -169,10 +170,7 @@ fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
     };
     let result = stochastic::sample(&request, tempfile::tempdir()?.path(), &|_| {})?;
     print(report::stochastic::render_sampling(&result))?;
-    Ok(match result.sample_count {
-        0 => 3,
-        _ => result.failed_samples.is_some_and(|count| count > 0).into(),
-    })
+    Ok(result.verdict.exit_code())
 }
 
 fn search(mut request: Request) -> Result<u8> {

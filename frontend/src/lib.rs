@@ -154,6 +154,14 @@ fn from_here(path: &Path, named: &[PathBuf]) -> PathBuf {
         .collect()
 }
 
+/// The files that [`compile`] reads, each with the compiler and the flags that build it.
+pub fn commands(
+    files: &[PathBuf],
+    options: &Options,
+) -> Result<Vec<(PathBuf, Vec<std::ffi::OsString>)>, Error> {
+    on_large_stack(move || Ok(load::load(files, &[], options, &Cache::default())?.commands()))
+}
+
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()

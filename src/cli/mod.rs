@@ -7,6 +7,8 @@ mod files;
 mod limits;
 mod localizing;
 mod manual;
+#[cfg(target_arch = "x86_64")]
+mod narrator;
 mod output;
 mod project;
 mod report;

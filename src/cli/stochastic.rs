@@ -1,18 +1,21 @@
 //! `fpverify stochastic`.
 
 use super::arguments::Source;
+use super::narrator::Narrator;
 use super::output::Output;
 use super::report::ReportOptions;
 use super::values::{self, one_of};
 use clap::{ArgMatches, Args, value_parser};
 use fpverify::Error;
-use fpverify::stochastic::{HEADER, Request, Selector, Space, Test, sample, samples_for};
+use fpverify::stochastic::{
+    HEADER, OutputChoice, Pattern, Request, Scope, Selection, Selector, Space, Test, sample,
+    samples_for,
+};
 use fpverify_interpreter::stochastic::Rounding;
 use fpverify_report::stochastic::{
-    Sampling, render_sampling, render_sampling_summary, sampling_page,
+    Sampling, SamplingVerdict, render_sampling_summary, sampling_page,
 };
-use fpverify_report::to_json;
-use fpverify_system::{Limits, signals, watchdog};
+use fpverify_system::Limits;
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::Write;
@@ -23,7 +26,8 @@ const USUAL_SAMPLES: usize = 20;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_SAMPLES: u32 = 100_000;
 const USUAL_CERTAINTY: f64 = 0.95;
-const SPACES: [(&str, Space); 6] = [
+const SPACES: [(&str, Space); 7] = [
+    ("objects", Space::Objects),
     ("lines", Space::Lines),
     ("functions", Space::Functions),
     ("operations", Space::Operations),
@@ -35,9 +39,15 @@ const SPACES: [(&str, Space); 6] = [
 #[derive(Args)]
 #[command(after_help = "Examples:\n  \
                   fpverify stochastic prog.c -- input.txt\n  \
-                  fpverify stochastic prog.c --tolerance 1e-6 --localize\n\n\
+                  fpverify stochastic prog.c --tolerance 1e-6 --localize\n  \
+                  fpverify stochastic --tolerance 1e-6 -- python3 model.py\n\n\
                   Exit codes: 0 passed or no test, 1 a sample failed the test, 2 bad usage \
-                        or bad input, 3 the program did not finish with nothing perturbed.")]
+                        or bad input, 3 unknown: the program failed by itself, nothing was compared, \
+                        or some arithmetic could not be perturbed.",
+          mut_arg("files", |files| files.required_unless_present("arguments")
+              .help("The sources, objects and libraries; with none, ARGS is a program that is built")),
+          // Changing an argument moves it to the end, where this one must be.
+          mut_arg("arguments", std::convert::identity))]
 pub struct Stochastic {
     /// Call this function instead of `main`, and print its result
     #[arg(long, value_name = "F")]
@@ -50,7 +60,7 @@ pub struct Stochastic {
     print_header: bool,
     #[command(flatten)]
     source: Source,
-    /// The program's arguments, or the values for --function
+    /// The program's arguments, or the values for --function; with no files, a whole command
     #[arg(last = true, value_name = "ARGS", help_heading = None)]
     arguments: Vec<OsString>,
     /// Link with this library
@@ -90,7 +100,7 @@ struct Perturbing {
     /// Where all random choices come from
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Perturb only file:NAME, function:NAME, line:[FILE:]N[-M] or op:KIND; repeatable
+    /// Perturb only file:NAME, function:NAME, line:[FILE:]N[-M], object:NAME or op:KIND; repeatable
     #[arg(long = "include", value_name = "WHAT")]
     included: Vec<Selector>,
     /// Never perturb this, named likewise; repeatable
@@ -110,10 +120,22 @@ struct Testing {
     /// Fail unless `CMD REFERENCE_FOLDER SAMPLE_FOLDER` succeeds
     #[arg(long, value_name = "CMD", conflicts_with_all = ["tolerance", "absolute_tolerance"])]
     compare: Option<String>,
+    /// Compare only `stdout`, `stderr` or the files that match; repeatable [default: all]
+    #[arg(long = "output", value_name = "WHICH")]
+    outputs: Vec<OutputChoice>,
+    /// Compare only the lines that match, or the numbers in its groups; repeatable
+    #[arg(long, value_name = "REGEX")]
+    select: Vec<Pattern>,
+    /// Leave out the lines that match, or the numbers in its groups; repeatable
+    #[arg(long, value_name = "REGEX")]
+    ignore: Vec<Pattern>,
     /// Find the least that must be perturbed for a sample to fail [default: lines]
     #[arg(long, value_name = "SPACE", num_args = 0..=1, require_equals = true,
           default_missing_value = "lines", value_parser = one_of(SPACES))]
     localize: Option<Space>,
+    /// The seconds after which --localize stops, and gives what it has
+    #[arg(long, value_name = "S", default_value = "300", value_parser = values::seconds)]
+    localize_timeout: Duration,
     /// Look for cancellations in the first N operations
     #[arg(long, value_name = "N", default_value_t = 500_000)]
     watch: u64,
@@ -193,31 +215,22 @@ impl Stochastic {
             memory: request.memory,
             ..Limits::NONE
         });
-        watchdog::answer_signals();
+        let is_plain = !json && request.rounding != Rounding::NEAREST;
+        let narrator = Narrator::start(json, is_plain);
         let scratch = fpverify_system::Scratch::folder().map_err(Error::Scratch)?;
-        let before_each_run = |status: &str| {
-            // No run may start while the folder is being removed.
-            while signals::pending_signal().is_some() {
-                std::thread::park();
-            }
-            output.show_status(status);
-        };
-        let mut result = sample(&request, scratch.path(), &before_each_run)?;
+        let mut result = sample(&request, scratch.path(), &|news| {
+            narrator.tell(news, output)
+        })?;
         drop(scratch);
 
-        let failed = result.failed_samples.is_some_and(|failed| failed > 0);
+        let failed = result.verdict == SamplingVerdict::Fail;
         let (path, warnings) = page.write(failed, &mut output.files(), || sampling_page(&result));
         result.report = path;
         result.warnings.extend(warnings);
-        let code = if result.sample_count == 0 {
-            3
-        } else {
-            failed.into()
-        };
-        match json {
-            true => output.conclude_with(&(to_json(&result) + "\n"), code),
-            false if request.rounding == Rounding::NEAREST => pass_through(&result, output, code),
-            false => output.conclude_with(&render_sampling(&result), code),
+        let code = result.verdict.exit_code().into();
+        match json || is_plain {
+            true => output.conclude_with(&narrator.rest_of(&result), code),
+            false => pass_through(&result, output, code),
         }
     }
 
@@ -245,10 +258,18 @@ impl Stochastic {
             rounding: perturbing.rounding,
             samples: perturbing.sample_count()?,
             seed: perturbing.seed,
-            include: perturbing.included,
-            exclude: perturbing.excluded,
+            selection: Selection {
+                include: perturbing.included,
+                exclude: perturbing.excluded,
+            },
+            scope: Scope {
+                outputs: testing.outputs,
+                select: testing.select,
+                ignore: testing.ignore,
+            },
             test: testing.compare.map(Test::Command).or(tolerance),
             localize: testing.localize,
+            localize_timeout: testing.localize_timeout,
             watched: testing.watch,
             timeout: running.timeout,
             memory: fpverify_system::memory_limit(running.memory),

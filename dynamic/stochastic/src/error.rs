@@ -1,22 +1,29 @@
-//! Why a program could not be compiled or started.
+//! Why a program cannot be sampled.
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 /// A failure that is not the running program's own.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The program is for another processor.
-    #[error("only x86-64 programs can be run")]
-    Target,
-    /// The code generator refused a function.
-    #[error("cannot make machine code for `{0}`: {1}")]
-    Generate(String, String),
-    /// The kernel lacks what keeps a program from changing files.
+    /// The sources do not compile.
+    #[error(transparent)]
+    Compile(#[from] fpverify_frontend::Error),
+    /// The program cannot be linked or started, or the options do not fit it.
+    #[error("{0}")]
+    Refused(String),
+    /// This process may not trace its children.
     #[error(
-        "cannot protect your files from the program, which takes Linux 6.2 with Landlock and \
-         seccomp: {0}; --unconfined runs it with no protection"
+        "cannot trace the program ({0}); run fpverify outside any debugger, where a process may \
+         use ptrace on its own children"
     )]
-    Confine(String),
+    Trace(io::Error),
+    /// A file cannot be read.
+    #[error("cannot read {0}: {1}")]
+    Read(PathBuf, io::Error),
+    /// A file cannot be written.
+    #[error("cannot write {0}: {1}")]
+    Write(PathBuf, io::Error),
     /// The system refused something.
     #[error("cannot {0}: {1}")]
     System(&'static str, io::Error),
@@ -26,6 +33,14 @@ impl Error {
     pub(crate) fn during(action: &'static str) -> impl Fn(io::Error) -> Self {
         move |error| Self::System(action, error)
     }
+
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Write(path.into(), error)
+    }
+}
+
+pub(crate) fn refusal(message: impl Into<String>) -> Error {
+    Error::Refused(message.into())
 }
 
 /// The result of a system call that reports failure by a negative number and `errno`.

@@ -1,30 +1,37 @@
-//! Compiles a control-flow automaton to machine code, and runs it in confined child processes.
+//! How many digits of a program's output are right: runs it many times with perturbed rounding.
 //!
-//! An [`Image`] gives everything in a program its address. Each [`Variant`] of it is compiled once
-//! to a [`Code`], which [`run`] starts any number of times, from any number of threads.
+//! This is random rounding as in the CESTAC method (Vignes, 1993), applied to whole runs as Verrou
+//! does (Févotte and Lathuilière, 2016). Unlike verifying, it runs the program natively.
+//!
+//! [`sample`] leads the experiment. `build` compiles sources, `binary` reads machine code, and
+//! `patch` makes what takes its place. `process` confines a run, and `follow` patches it as it goes.
+//! `compare` lines the outputs up, and `summary`, `doubts` and `localize` say what that shows.
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
-mod abi;
-mod catalog;
-mod child;
-mod compile;
+mod binary;
+mod branches;
+mod build;
+mod compare;
+mod delta;
+mod doubts;
 mod error;
-mod gates;
-mod image;
-mod journal;
-mod mapping;
-mod run;
-mod runtime;
-mod sandbox;
-mod stdin;
+mod follow;
+mod localize;
+mod observations;
+mod patch;
+mod plan;
+mod process;
+mod request;
+mod runner;
+mod sample;
+mod selection;
+mod sites;
+mod summary;
+mod tuning;
 
-pub use abi::{Scalar, scalars};
-pub use catalog::{CallId, Catalog, DecisionId, OperationId, Site};
-pub use child::{Argument, Printer, Start};
-pub use compile::{Code, Variant};
+pub use compare::{OutputChoice, Pattern, Scope};
 pub use error::Error;
-pub use image::{Image, simplify};
-pub use journal::{Event, History, Note, Observations};
-pub use run::{Ending, Job, Limits, Outcome, run};
-pub use runtime::{Contexts, Switches, Timeline, is_stopwatch};
-pub use stdin::SharedInput;
+pub use fpverify_interpreter::stochastic::Rounding;
+pub use request::{HEADER, Progress, Request, Space, Test, samples_for};
+pub use sample::sample;
+pub use selection::{Selection, Selector};

@@ -30,6 +30,18 @@ impl Loaded {
     pub fn headers(&self) -> impl Iterator<Item = PathBuf> {
         self.units.iter().flat_map(|unit| unit.expanded.headers())
     }
+
+    /// Each file, with the compiler and the flags that build it.
+    pub fn commands(&self) -> Vec<(PathBuf, Vec<std::ffi::OsString>)> {
+        let command = |unit: &Arc<Preprocessed>| {
+            let mut words = vec![unit.recipe.program.clone().into()];
+            words.extend(unit.recipe.arguments.iter().cloned());
+            let fuses = unit.recipe.target.build.fusing() != fpverify_cfa::Contraction::Off;
+            words.extend((!fuses).then(|| "-ffp-contract=off".into()));
+            (unit.expanded.path().into(), words)
+        };
+        self.units.iter().map(command).collect()
+    }
 }
 
 impl Session<'_> {

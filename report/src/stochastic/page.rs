@@ -1,6 +1,7 @@
 //! A sampling as a page.
 
-use super::{PrintedNumber, Sampling};
+use super::number::PrintedNumber;
+use super::sampling::{OutputText, Sampling, SamplingVerdict, ShownLine};
 use crate::html::{Axis, Listing, Plot, Series, Tone, count};
 use crate::wording::sentence;
 use askama::Template;
@@ -58,11 +59,11 @@ fn histogram(number: &PrintedNumber) -> Option<Plot> {
 
 impl<'a> Page<'a> {
     fn badge(&self) -> (Tone, &'static str) {
-        match self.result.failed_samples {
-            _ if self.result.sample_count == 0 => (Tone::Warn, "UNKNOWN"),
-            Some(0) => (Tone::Good, "PASS"),
-            Some(_) => (Tone::Bad, "FAIL"),
-            None => (Tone::Accent, "SAMPLED"),
+        match self.result.verdict {
+            SamplingVerdict::Unknown => (Tone::Warn, "UNKNOWN"),
+            SamplingVerdict::Pass => (Tone::Good, "PASS"),
+            SamplingVerdict::Fail => (Tone::Bad, "FAIL"),
+            SamplingVerdict::Sampled => (Tone::Accent, "SAMPLED"),
         }
     }
 
@@ -71,24 +72,21 @@ impl<'a> Page<'a> {
         faults.any(|fault| !fault.unstable_branches.is_empty())
     }
 
-    fn rows(&self) -> Vec<Row<'a>> {
-        let row = |(index, text, numbers): (usize, &'a str, &'a [PrintedNumber])| {
+    fn rows(&self, output: &'a OutputText) -> Vec<Row<'a>> {
+        let row = |line: ShownLine<'a>| {
             let mut done = 0;
             let piece = |number: &'a PrintedNumber| {
                 let start = std::mem::replace(&mut done, number.bytes.end);
-                (&text[start..number.bytes.start], number)
+                (&line.text[start..number.bytes.start], number)
             };
             Row {
-                number: index + 1,
-                pieces: numbers.iter().map(piece).collect(),
-                rest: &text[done..],
+                number: line.position,
+                pieces: line.numbers.iter().copied().map(piece).collect(),
+                rest: &line.text[done..],
             }
         };
-        self.result
-            .shown_lines(SHOWN_LINES)
-            .into_iter()
-            .map(row)
-            .collect()
+        let lines = self.result.shown_lines(output, SHOWN_LINES);
+        lines.into_iter().map(row).collect()
     }
 
     /// The spread of the least accurate numbers.

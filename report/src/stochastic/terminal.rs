@@ -1,10 +1,12 @@
 //! A sampling as styled text.
 
-use super::{Culprit, Sampling};
+use super::number::{STDERR, STDOUT};
+use super::sampling::{Culprit, OutputText, Sampling, SamplingVerdict, ShownLine};
+use crate::Place;
 use crate::html::count;
 use crate::terminal::{abridged, diagnostic, group, plain, table};
 use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{Level, Renderer};
+use annotate_snippets::{Group, Level, Origin, Renderer};
 
 /// How many lines of a long output are shown from each end, and from among the worst.
 const SHOWN_LINES: usize = 20;
@@ -13,19 +15,23 @@ const SHOWN_BRANCHES: usize = 8;
 /// The column beyond which digits are no longer aligned.
 const MAX_WIDTH: usize = 72;
 
-/// The output with its digits, and all that was found.
+/// The outputs with their digits, and all that was found.
 pub fn render_sampling(result: &Sampling) -> String {
-    let errors = result
-        .reference
-        .stderr
-        .lines()
-        .map(|line| vec![spaced(line)]);
-    let paragraphs = [
-        output(result),
-        table("standard error", abridged(errors.collect())),
-    ];
-    let paragraphs = paragraphs.into_iter().flatten();
-    paragraphs.map(|text| text + "\n\n").collect::<String>() + &render_sampling_summary(result)
+    render_sampling_output(result) + &render_sampling_summary(result)
+}
+
+/// The outputs with their digits.
+pub fn render_sampling_output(result: &Sampling) -> String {
+    let texts = result.shown_texts();
+    texts.map(|text| output(result, text) + "\n\n").collect()
+}
+
+/// A message about a place, with its line if that could be read.
+fn located<'a>(level: Level<'a>, title: &str, id: Option<&'a str>, place: &'a Place) -> Group<'a> {
+    match place.excerpt.text.is_empty() {
+        true => group(level, title, id, None).element(Origin::path(plain(&place.to_string()))),
+        false => group(level, title, id, Some(place)),
+    }
 }
 
 /// What was found, without the program's own output.
@@ -38,32 +44,21 @@ pub fn render_sampling_summary(result: &Sampling) -> String {
         ]
     });
     let mut paragraphs = Vec::from_iter(table("differences", abridged(differences.collect())));
-    paragraphs.extend(result.origins.iter().map(|origin| {
-        render(&[group(
-            Level::WARNING,
-            &origin.message(),
-            Some(origin.kind),
-            Some(&origin.place),
-        )])
-    }));
+    let warning =
+        |title: String, id, place| render(&[located(Level::WARNING, &title, Some(id), place)]);
+    let origins = result.origins.iter();
+    paragraphs.extend(origins.map(|own| warning(own.message(), own.kind, &own.place)));
     let (shown, others) = result
         .unstable_branches
         .split_at(result.unstable_branches.len().min(SHOWN_BRANCHES));
-    paragraphs.extend(shown.iter().map(|branch| {
-        let id = Some("unstable-branch");
-        render(&[group(
-            Level::WARNING,
-            &branch.message(),
-            id,
-            Some(&branch.place),
-        )])
-    }));
+    let shown = shown.iter();
+    paragraphs.extend(shown.map(|own| warning(own.message(), "unstable-branch", &own.place)));
     let others = others
         .iter()
         .map(|own| vec![own.place.to_string(), own.message()]);
     paragraphs.extend(table("more unstable branches", abridged(others.collect())));
     paragraphs.extend(result.faults.iter().map(culprit));
-    let warnings = result.warnings.iter();
+    let warnings = result.warnings.iter().chain(&result.doubts);
     paragraphs.extend(warnings.map(|warning| diagnostic(Level::WARNING, warning)));
     let redirected = result
         .reference
@@ -93,35 +88,34 @@ pub fn render_sampling_summary(result: &Sampling) -> String {
 }
 
 fn conclusion(result: &Sampling) -> String {
-    let verdict = match result.failed_samples {
-        _ if result.sample_count == 0 => Some((AnsiColor::Yellow, "UNKNOWN".into())),
-        Some(0) => Some((AnsiColor::Green, "PASS".into())),
-        Some(failed) => Some((
-            AnsiColor::Red,
-            format!("FAIL ({failed} of {})", result.sample_count),
-        )),
-        None => None,
-    };
-    let verdict = verdict.map_or(String::new(), |(colour, word): (_, String)| {
+    let styled = |colour: AnsiColor, word: &str| {
         let style = colour.on_default().bold();
         format!("{style}{word}{style:#}: ")
-    });
-    let advice = result
-        .suggested_tolerance
-        .map_or(String::new(), |tolerance| {
-            format!("\na test of this output can use a relative tolerance of {tolerance:e}")
-        });
-    verdict + &plain(&result.summary()) + &advice
+    };
+    let verdict = match result.verdict {
+        SamplingVerdict::Unknown => styled(AnsiColor::Yellow, "UNKNOWN"),
+        SamplingVerdict::Pass => styled(AnsiColor::Green, "PASS"),
+        SamplingVerdict::Fail => {
+            let (failed, all) = (result.failed_samples.unwrap_or(0), result.sample_count);
+            styled(AnsiColor::Red, &format!("FAIL ({failed} of {all})"))
+        }
+        SamplingVerdict::Sampled => String::new(),
+    };
+    let advice = result.advice().map(|advice| format!("\n{advice}"));
+    verdict + &plain(&result.summary()) + &advice.unwrap_or_default()
 }
 
 fn culprit(culprit: &Culprit) -> String {
     let id = format!("fault {}", culprit.rank);
     let mut places = culprit.locations.iter();
-    let first = group(Level::ERROR, &culprit.message(), Some(&id), places.next());
+    let first = match places.next() {
+        Some(place) => located(Level::ERROR, &culprit.message(), Some(&id), place),
+        None => group(Level::ERROR, &culprit.message(), Some(&id), None),
+    };
     let branches = culprit.unstable_branches.iter().take(SHOWN_BRANCHES);
     let notes = branches.map(|branch| format!("then {} is decided differently", branch.place));
     let mut groups = vec![first.elements(notes.map(|note| Level::NOTE.message(plain(&note))))];
-    groups.extend(places.map(|place| group(Level::NOTE, "with", None, Some(place))));
+    groups.extend(places.map(|place| located(Level::NOTE, "with", None, place)));
     Renderer::styled().render(&groups)
 }
 
@@ -129,27 +123,42 @@ fn spaced(text: &str) -> String {
     plain(&text.replace('\t', "  "))
 }
 
-/// The lines of the output, with doubtful digits dimmed and the digits of each number after them.
-fn output(result: &Sampling) -> Option<String> {
-    let lines = result.shown_lines(SHOWN_LINES);
+/// The lines of an output, with doubtful digits dimmed and the digits of each number after them.
+fn output(result: &Sampling, output: &OutputText) -> String {
+    let lines = result.shown_lines(output, SHOWN_LINES);
     let length = |line| spaced(line).chars().count();
-    let width = lines
-        .iter()
-        .map(|line| length(line.1))
-        .max()?
-        .min(MAX_WIDTH);
-    let gutter = (lines.last()?.0 + 1).to_string().len();
+    let width = lines.iter().map(|line| length(line.text)).max();
+    let width = width.unwrap_or(0).min(MAX_WIDTH);
+    let gutter = lines
+        .last()
+        .map_or(0, |line| line.position.to_string().len());
     let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
-    let mut text = format!("{bold}output, and the significant digits of its numbers:{bold:#}");
-    let mut next = 0;
-    for (index, line, numbers) in lines {
-        if index > next {
-            text += &format!("\n  ... {} more, which --json lists", index - next);
+    let heading = match output.name.as_str() {
+        STDOUT => "output".into(),
+        STDERR => "standard error".into(),
+        file => plain(file),
+    };
+    let has_numbers = lines.iter().any(|line| !line.numbers.is_empty());
+    let digits = if has_numbers {
+        ", and the significant digits of its numbers"
+    } else {
+        ""
+    };
+    let mut text = format!("{bold}{heading}{digits}:{bold:#}");
+    let mut next = 1;
+    for ShownLine {
+        position,
+        text: line,
+        numbers,
+    } in lines
+    {
+        if position > next {
+            text += &format!("\n  ... {} more, which --json lists", position - next);
         }
-        next = index + 1;
-        text += &format!("\n  {next:gutter$} | ");
+        next = position + 1;
+        text += &format!("\n  {position:gutter$} | ");
         let mut done = 0;
-        for number in numbers {
+        for number in &numbers {
             let [trusted, doubted, exponent] = number.parts();
             text += &spaced(&line[done..number.bytes.start]);
             text += &format!("{trusted}{dim}{doubted}{dim:#}{exponent}");
@@ -162,5 +171,5 @@ fn output(result: &Sampling) -> Option<String> {
             text.extend(numbers.iter().map(|own| format!(" {:>4}", own.digits())));
         }
     }
-    Some(text)
+    text
 }

@@ -3,6 +3,7 @@
 use super::*;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 fn with_data() -> Project {
@@ -36,37 +37,96 @@ fn snapshot(folder: &Path) -> Vec<String> {
     all
 }
 
+/// Makes the kernel seem to lack every system call since Linux 5.1: Landlock's, `close_range`
+/// and `pidfd_open` among them.
+fn act_as_old_kernel() -> std::io::Result<()> {
+    let step = |code: u32, skip, k| libc::sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: skip,
+        k,
+    };
+    let mut steps = [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        step(
+            libc::BPF_JMP | libc::BPF_JGE,
+            1,
+            libc::SYS_pidfd_send_signal as u32,
+        ),
+        step(
+            libc::BPF_RET,
+            0,
+            libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32,
+        ),
+        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+    ];
+    let filter = libc::sock_fprog {
+        len: steps.len() as u16,
+        filter: steps.as_mut_ptr(),
+    };
+    // SAFETY: the filter outlives the calls, which only restrict this process.
+    let failed = unsafe {
+        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+            | libc::prctl(
+                libc::PR_SET_SECCOMP,
+                libc::SECCOMP_MODE_FILTER,
+                &raw const filter,
+            )
+    };
+    match failed {
+        0 => Ok(()),
+        _ => Err(std::io::Error::last_os_error()),
+    }
+}
+
+/// What a program prints with nothing perturbed, on this kernel or as if on an old one.
+fn printed(project: &Project, options: &str, is_old: bool) -> String {
+    let mut command = command(
+        project.folder(),
+        &format!("stochastic --rounding nearest {options}"),
+    );
+    if is_old {
+        // SAFETY: the function only makes system calls.
+        unsafe { command.pre_exec(act_as_old_kernel) };
+    }
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8_lossy(&output.stdout).into()
+}
+
 #[test]
 fn a_program_sees_its_changes_and_nobody_else_does() {
     let [real, confined] = [with_data(), with_data()];
     let before = snapshot(confined.folder());
-    let [real_folder, folder] = [&real, &confined].map(|own| own.folder().to_str().unwrap());
-    let expected = natively(real.folder(), &program("files.c"), &[real_folder]);
-    let found = at_nearest(confined.folder(), &program("files.c"), &[folder]);
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    assert_eq!(
-        text(&found.stdout),
-        text(&expected.stdout),
-        "{}",
-        text(&found.stderr)
+    let expected = natively(
+        real.folder(),
+        &program("files.c"),
+        &[real.folder().to_str().unwrap()],
     );
-    assert!(expected.status.success() && found.status.success());
-    assert_eq!(snapshot(confined.folder()), before);
+    assert!(expected.status.success());
+    for is_old in [false, true] {
+        let options = format!("{:?} -- {:?}", program("files.c"), confined.folder());
+        assert_eq!(
+            printed(&confined, &options, is_old),
+            String::from_utf8_lossy(&expected.stdout)
+        );
+        assert_eq!(snapshot(confined.folder()), before);
+    }
 }
 
 #[test]
 fn a_write_that_is_not_redirected_fails() {
     let project = project(
-        "int open(const char *, int, ...), sprintf(char *, const char *, ...);
-         int main(void) { char path[64]; sprintf(path, \"/proc/self/fd/%d\", open(\"mine\", 0));
-           printf(\"%d\\n\", open(path, 01001) < 0); }",
+        r#"int open(const char *, int, ...), sprintf(char *, const char *, ...);
+         int main(void) { char path[64]; sprintf(path, "/proc/self/fd/%d", open("mine", 0));
+           printf("%d %d\n", open(path, 01001) < 0, open("/proc/self/cwd/mine", 01001) < 0); }"#,
     );
     project.write("mine", "intact");
-    assert_eq!(json(&project, "--samples 1")["reference"]["stdout"], "1\n");
-    assert_eq!(
-        fs::read_to_string(project.folder().join("mine")).unwrap(),
-        "intact"
-    );
+    for is_old in [false, true] {
+        assert_eq!(printed(&project, "a.c", is_old), "1 1\n");
+        let content = fs::read_to_string(project.folder().join("mine"));
+        assert_eq!(content.unwrap(), "intact");
+    }
 }
 
 #[test]
@@ -119,7 +179,7 @@ fn a_command_compares_the_files_of_two_runs() {
 
 #[test]
 fn a_program_that_reads_nothing_does_not_wait_for_input() {
-    let project = project("int main(void) { printf(\"1\\n\"); }");
+    let project = project(r#"int main(int argc) { printf("%g\n", argc / 3.0); }"#);
     let mut command = command(project.folder(), "stochastic a.c --samples 1");
     let mut child = command
         .stdin(Stdio::piped())

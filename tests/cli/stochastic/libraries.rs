@@ -1,7 +1,6 @@
 //! What real programs and their libraries do.
 
 use super::*;
-use std::os::unix::process::CommandExt;
 
 #[test]
 fn objects_archives_and_shared_libraries_are_linked_by_their_paths() {
@@ -40,7 +39,7 @@ fn objects_archives_and_shared_libraries_are_linked_by_their_paths() {
 }
 
 #[test]
-fn every_run_starts_at_the_same_second_and_stopwatches_are_pointed_out() {
+fn every_run_starts_at_the_same_second() {
     let seeded = project(
         r#"long time(long *); int usleep(int);
         int main(void) { long now; time(&now); printf("%ld\n", now); usleep(550000); }"#,
@@ -50,16 +49,6 @@ fn every_run_starts_at_the_same_second_and_stopwatches_are_pointed_out() {
     assert_eq!(output["samples"][1], output["reference"]);
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
     assert!(now.abs_diff(output["reference"].as_str().unwrap().parse().unwrap()) < 600);
-
-    let timed = project(
-        r#"int clock_gettime(int, long *);
-        int main(void) { long now[2]; clock_gettime(1, now); printf("%ld\n", now[1]); }"#,
-    );
-    assert!(
-        json(&timed, "--samples 2")["warnings"]
-            .to_string()
-            .contains("`clock_gettime`")
-    );
 }
 
 #[test]
@@ -117,66 +106,5 @@ fn the_common_functions_of_libm_round_to_the_right_side() {
         // One result in 2,000 is a `double` as far as `long double` can tell.
         assert!(sample(wrong).parse::<u32>().unwrap() <= 2);
         assert!(sample(1 - wrong).parse::<u32>().unwrap() > 1980);
-    }
-}
-
-/// Makes the kernel tell this process that it has no Landlock.
-fn hide_landlock() -> std::io::Result<()> {
-    let step = |code: u32, skip, k| libc::sock_filter {
-        code: code as u16,
-        jt: 0,
-        jf: skip,
-        k,
-    };
-    let mut steps = [
-        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        step(
-            libc::BPF_JMP | libc::BPF_JEQ,
-            1,
-            libc::SYS_landlock_create_ruleset as u32,
-        ),
-        step(
-            libc::BPF_RET,
-            0,
-            libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32,
-        ),
-        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
-    ];
-    let filter = libc::sock_fprog {
-        len: steps.len() as u16,
-        filter: steps.as_mut_ptr(),
-    };
-    // SAFETY: the filter outlives the calls, which only restrict this process.
-    let failed = unsafe {
-        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-            | libc::prctl(
-                libc::PR_SET_SECCOMP,
-                libc::SECCOMP_MODE_FILTER,
-                &raw const filter,
-            )
-    };
-    match failed {
-        0 => Ok(()),
-        _ => Err(std::io::Error::last_os_error()),
-    }
-}
-
-#[test]
-fn without_landlock_nothing_runs_unless_that_is_asked_for() {
-    let project =
-        project(r#"int creat(const char *, int); int main(void) { creat("made", 0600); }"#);
-    for (option, code) in [("", 2), ("--unconfined", 0)] {
-        let mut command = command(
-            project.folder(),
-            &format!("stochastic a.c --samples 1 {option}"),
-        );
-        // SAFETY: the function only makes system calls.
-        let output = unsafe { command.pre_exec(hide_landlock) }.output().unwrap();
-        assert_eq!(output.status.code(), Some(code));
-        assert_eq!(
-            String::from_utf8_lossy(&output.stderr).contains("--unconfined"),
-            code == 2
-        );
-        assert_eq!(project.folder().join("made").exists(), code == 0);
     }
 }

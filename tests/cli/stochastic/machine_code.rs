@@ -1,10 +1,7 @@
-//! Compiled code against gcc's, and against the definition of each way of rounding.
+//! Patched code against the same code as it is.
 
 use super::*;
 use crate::support::corpus;
-use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Sort, convert, eval};
-use fpverify_interpreter::stochastic::{Draw, Numbers, Random, Rounding};
-use std::fs::File;
 
 fn assert_as_gcc(file: &Path, arguments: &[&str]) {
     let project = project("");
@@ -44,135 +41,31 @@ fn nearest_prints_what_gcc_prints_on_the_kernels() {
 #[test]
 fn exact_programs_do_not_change_and_the_library_rounds_to_nearest() {
     let project = project("");
-    for file in ["calls.c", "language.c"] {
-        for mode in ["random", "nearness_scomdet"] {
-            let file = program(file);
-            let options =
-                format!("stochastic {file:?} --rounding {mode} --samples 4 --tolerance 0");
-            let run = run_in(project.folder(), &options);
-            assert_eq!(run.code, 0, "{}{}", run.stdout, run.stderr);
-        }
-    }
-}
-
-/// An operation of operations.c.
-struct Case {
-    format: Format,
-    code: usize,
-    bits: [u64; 3],
-}
-
-fn cases() -> Vec<Case> {
-    let mut random = fastrand::Rng::with_seed(1);
-    let case = |index: usize| {
-        let format = [Format::BINARY32, Format::BINARY64][index % 2];
-        let (fraction_bits, bias) = (format.precision() - 1, format.max_exponent() as u64);
-        let bits = [(); 3].map(|()| {
-            let exponent = match random.u8(..10) {
-                0 => random.u64(..3),
-                1 => 2 * bias + 1 - random.u64(..3),
-                2 => random.u64(..2 * bias),
-                3 => bias - u64::from(fraction_bits) - random.u64(..3),
-                4 => bias + random.u64(..40) - 24,
-                _ => bias + random.u64(..2),
-            };
-            let dropped =
-                [0, 0, fraction_bits - 2, fraction_bits, fraction_bits / 2][random.usize(..5)];
-            let fraction = random.u64(..1 << fraction_bits) >> dropped << dropped;
-            random.u64(..2) << (format.width() - 1) | exponent << fraction_bits | fraction
-        });
-        let code = index / 2 % 10;
-        Case { format, code, bits }
-    };
-    (0..3600).map(case).collect()
-}
-
-impl Case {
-    fn result(&self, numbers: &mut Numbers, rounding: Rounding) -> String {
-        use FloatOp::*;
-        let (format, signed) = (self.format, true);
-        let floats = self
-            .bits
-            .map(|bits| fpverify_cfa::Value::new(Sort::Float(format), bits.into()));
-        let op = [Add, Sub, Mul, Div, Fma, Sqrt, Convert(Format::BINARY32)].get(self.code);
-        let result = match (op, format) {
-            (Some(Convert(_)), Format::BINARY32) => floats[0],
-            (Some(&op), _) => numbers.perturb(rounding, op, &floats[..op.arity()]),
-            (None, _) if self.code == 9 => {
-                let four = convert(4.0.into(), format, RoundingMode::default());
-                numbers.perturb(rounding, Mul, &[four, floats[0]])
-            }
-            (None, _) => {
-                let whole = fpverify_cfa::Value::int([64, 32][self.code - 7], self.bits[0].into());
-                let is_exact = (self.code, format) == (8, Format::BINARY64);
-                let rounding = if is_exact {
-                    Rounding::NEAREST
-                } else {
-                    rounding
-                };
-                numbers.perturb(rounding, FromInt { signed, format }, &[whole])
-            }
-        };
-        let result = convert(result, format, RoundingMode::default());
-        let is_number = eval(Op::FEq, RoundingMode::default(), &[result, result]).is_true();
-        if is_number { result.bits() } else { 1 }.to_string()
-    }
-}
-
-/// The results of the first sample.
-fn compiled(cases: &[Case], options: &str) -> Vec<String> {
-    let project = project("");
-    let line = |Case {
-                    format,
-                    code,
-                    bits: [a, b, c],
-                }: &Case| { format!("{} {code} {a} {b} {c}\n", format.width()) };
-    project.write("cases", &cases.iter().map(line).collect::<String>());
-    let options = format!(
-        "stochastic {:?} --json --samples 1 {options}",
-        program("operations.c")
-    );
-    let input = File::open(project.folder().join("cases")).unwrap();
-    let output = command(project.folder(), &options)
-        .stdin(input)
-        .output()
-        .unwrap();
-    let result: Value =
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    let outputs = result["outputs"].as_array().unwrap();
-    assert_eq!(outputs.len(), cases.len());
-    outputs
-        .iter()
-        .map(|own| own["samples"][0].as_str().unwrap().into())
-        .collect()
-}
-
-#[test]
-fn every_mode_compiles_to_its_definition() {
-    let cases = cases();
-    let excluded = ("random --include function:main", Rounding::NEAREST);
-    for &(name, rounding) in Rounding::ALL.iter().chain([&excluded]) {
-        let mut numbers = Numbers::new(Random(0).bits());
-        for (case, found) in cases
-            .iter()
-            .zip(compiled(&cases, &format!("--rounding {name}")))
-        {
-            // An integer is converted in other steps, and so with other draws.
-            let is_open = |draw| draw == Draw::Fresh || matches!(case.code, 7 | 8);
-            let allowed = match rounding {
-                Rounding::Chance(_, draw) if is_open(draw) => {
-                    vec![Rounding::NEAREST, Rounding::Farthest]
-                }
-                _ => vec![rounding],
-            };
-            let allowed: Vec<_> = allowed
-                .iter()
-                .map(|&own| case.result(&mut numbers, own))
-                .collect();
-            let Case { format, code, bits } = case;
+    let builds = [
+        ("calls.c", "-O2"),
+        ("language.c", "-O2"),
+        ("pressure.c", "-O0"),
+        ("pressure.c", "-Os"),
+        ("pressure.c", "-O3 -mavx2 -mfma"),
+    ];
+    for (file, flags) in builds {
+        gcc(
+            project.folder(),
+            &format!("{:?} {flags} -o p", program(file)),
+        );
+        let native = Command::new(project.folder().join("p"))
+            .output()
+            .unwrap()
+            .stdout;
+        for mode in ["random", "nearness_scomdet --exclude op:mul"] {
+            let options = format!(
+                "stochastic --rounding {mode} --samples 2 --tolerance 0 --json --no-report -- ./p"
+            );
+            let result = run_in(project.folder(), &options).json();
+            assert_eq!(result["failed_samples"], 0, "{file} {flags}: {result}");
             assert!(
-                allowed.contains(&found),
-                "{name} {format} {code} {bits:x?}: {found} {allowed:?}"
+                file != "pressure.c"
+                    || result["reference"]["stdout"] == *String::from_utf8_lossy(&native)
             );
         }
     }
@@ -181,11 +74,11 @@ fn every_mode_compiles_to_its_definition() {
 #[test]
 fn fresh_draws_have_the_right_odds() {
     let project = project(
-        "float sinf(float); int main(void) { int up[6] = {0}; double one = 1; float third = 3;
+        "float sinf(float); int main(void) { int up[6] = {0}; volatile double one = 1; volatile float third = 3;
            for (int i = 0; i < 100000; i++) {
              int first = one + 0x1p-54 > 1, second = one + 0x1p-54 > 1;
              up[0] += first, up[1] += first & second, up[2] += 1 / third > 0x1.555554p-2f;
-             up[3] += exp(0x1p-55) > 1, up[4] += sinf(0x1p-12f) == 0x1p-12f;
+             up[3] += exp(0x1p-55 * one) > 1, up[4] += sinf(0x1p-12f * one) == 0x1p-12f;
              up[5] += 0x1p-1074 * one * 0.125 > 0; }
            for (int i = 0; i < 6; i++) printf(\"%d\\n\", up[i]); }",
     );

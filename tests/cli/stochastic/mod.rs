@@ -1,10 +1,13 @@
 //! `fpverify stochastic`.
 
+mod built;
 mod files;
+mod instructions;
 mod libraries;
 mod localize;
 mod machine_code;
 mod results;
+mod unmeasured;
 
 use crate::support::{Project, Run, command, run_in};
 use serde_json::Value;

@@ -131,8 +131,6 @@ fn crashes_hangs_and_other_shapes_are_results() {
         );
     }
     assert_eq!(run(&project("int main(void) { abort(); }"), "").code, 3);
-    let unsupported = run(&project("int main(void) { __asm__(\"syscall\"); }"), "");
-    assert!(unsupported.code == 3 && unsupported.stdout.contains("inline assembly cannot be run"));
 }
 
 #[test]
@@ -174,8 +172,7 @@ fn a_function_is_called_on_values() {
          ",
     );
     let result = json(&project, "--function scale -- 1,-0.25 2 0x1p1 A");
-    let printed =
-        "scale = 1.50000000e0 65\nlist_0 = 2.0000000000000000e0\nlist_1 = -5.0000000000000000e-1\n";
+    let printed = "scale = 1.50000000e+00 65\nlist_0 = 2.0000000000000000e+00\nlist_1 = -5.0000000000000000e-01\n";
     assert_eq!(result["reference"]["stdout"], printed, "{result}");
     for (options, message) in [
         ("", "no `main`"),

@@ -50,7 +50,7 @@ fn a_sample_gets_all_of_its_memory_and_no_more() {
         "int puts(const char *);
          int main(void) { puts(malloc(20 << 20) && !malloc(20 << 20) ? \"once\" : \"\"); }",
     );
-    let mut command = site.command("stochastic a.c --memory 35 --jobs 4 --tolerance 0");
+    let mut command = site.command("stochastic a.c --memory 35 --jobs 4 --rounding nearest");
     site.expect(&mut command, 0, "once");
 }
 

@@ -13,8 +13,8 @@ pub enum Bitwise {
     Xor,
     /// Wrapping sum.
     Add,
-    /// Wrapping product.
-    Mul,
+    /// The wrapping product of each part of 32 bits, counted from the lowest bit.
+    MulParts,
 }
 
 /// Names a random number that is fixed for a run.
@@ -54,8 +54,6 @@ pub struct Lot<'a, W> {
     pub draw: W,
     /// Whether it is a sum whose first term is known to have the greater magnitude.
     pub is_ordered: bool,
-    /// Whether the draw is made from a neighbour, so that a processor waits longest for it.
-    pub is_draw_late: bool,
 }
 
 /// What [`round`](super::round) is written in. An `op` is a sum, difference, product, quotient, fused
@@ -68,7 +66,7 @@ pub trait Calculator {
     fn format(&self, word: Self::Word) -> Format;
     /// The word with these bits.
     fn constant(&mut self, format: Format, bits: u128) -> Self::Word;
-    /// The leading bits of a key, made odd.
+    /// The leading bits of a key, with each part of 32 bits made odd.
     fn key(&mut self, format: Format, key: Key) -> Self::Word;
     /// New random bits.
     fn draw(&mut self, format: Format) -> Self::Word;
@@ -77,6 +75,8 @@ pub trait Calculator {
 
     /// Combines two bit patterns.
     fn bitwise(&mut self, op: Bitwise, a: Self::Word, b: Self::Word) -> Self::Word;
+    /// The word in which each part of 32 bits is the wrapping sum of all parts of this one.
+    fn add_parts(&mut self, word: Self::Word) -> Self::Word;
     /// Shifts in zeros from the left.
     fn shift_right(&mut self, word: Self::Word, amount: u32) -> Self::Word;
     /// A word of another width with the same leading bits.

@@ -142,7 +142,6 @@ impl<C: Calculator> Operation<'_, C> {
                     low_and_high: ends,
                     draw: bits,
                     is_ordered,
-                    is_draw_late: matches!(draw, Draw::Gap | Draw::SymmetricGap),
                 };
                 self.calculator.by_distance(lot, choices)
             }
@@ -176,19 +175,22 @@ impl<C: Calculator> Operation<'_, C> {
         self.hash(Key::of(op), &operands)
     }
 
-    /// Bits whose leading ones are uniformly distributed. They are quadratic in the words: were
-    /// they linear, the errors of a running sum would cancel better than chance lets them.
+    /// Bits whose leading ones are uniformly distributed, by the multiplications and shifts of
+    /// MurmurHash. Were they linear in the words, the errors of a running sum would cancel better
+    /// than chance lets them. The first word, which a loop is likely to be waiting for, comes last.
     fn hash(&mut self, key: Key, words: &[C::Word]) -> C::Word {
         let format = self.calculator.format(words[0]);
-        let (mut scaled, mut mixed) = (self.times(words[0], key), words[0]);
-        for (&word, key) in words[1..].iter().zip(Key::LATER_OPERANDS) {
-            let (term, halved) = (self.times(word, key), self.calculator.shift_right(mixed, 1));
-            (scaled, mixed) = (self.add(scaled, term), self.add(halved, word));
+        let mut state = self.calculator.key(format, Key::SALT);
+        let [second, third] = Key::LATER_OPERANDS;
+        for (&word, key) in words.iter().zip([key, second, third]).rev() {
+            let mixed = self.xor(state, word);
+            let product = self.times(mixed, key);
+            let shifted = self.calculator.shift_right(product, 15);
+            state = self.xor(product, shifted);
         }
-        let salt = self.calculator.key(format, Key::SALT);
-        let salted = self.xor(mixed, salt);
-        let product = self.calculator.bitwise(Bitwise::Mul, scaled, salted);
-        self.calculator.resize(product, self.format)
+        let folded = self.calculator.add_parts(state);
+        let bits = self.times(folded, Key::SALT);
+        self.calculator.resize(bits, self.format)
     }
 
     fn is_sum(&self) -> bool {
@@ -308,7 +310,7 @@ impl<C: Calculator> Operation<'_, C> {
 
     fn times(&mut self, word: C::Word, key: Key) -> C::Word {
         let key = self.calculator.key(self.calculator.format(word), key);
-        self.calculator.bitwise(Bitwise::Mul, word, key)
+        self.calculator.bitwise(Bitwise::MulParts, word, key)
     }
 
     fn xor(&mut self, a: C::Word, b: C::Word) -> C::Word {

@@ -11,6 +11,9 @@ const WIDE: Format = match Format::new(17, 111) {
     Err(_) => unreachable!(),
 };
 
+/// The lowest bit of each part of 32 bits.
+const PARTS: u128 = u128::MAX / u32::MAX as u128;
+
 /// Whether an operation has a result that a [`Rounding`] can change.
 pub fn is_perturbable(op: FloatOp) -> bool {
     use FloatOp::*;
@@ -135,6 +138,10 @@ fn widened_end(end: Value, format: Format) -> Value {
     eval(Op::CopySign, NearestEven, &[beyond, wide])
 }
 
+fn parts(word: Value) -> [u32; 4] {
+    [0, 32, 64, 96].map(|shift| (word.bits() >> shift) as u32)
+}
+
 fn leading(bits: u128, format: Format) -> Value {
     Value::new(Sort::Float(format), bits >> (128 - format.width()))
 }
@@ -151,7 +158,7 @@ impl Calculator for Numbers {
     }
 
     fn key(&mut self, format: Format, key: Key) -> Value {
-        self.constant(format, leading(self.keys[key.0], format).bits() | 1)
+        self.constant(format, leading(self.keys[key.0], format).bits() | PARTS)
     }
 
     fn draw(&mut self, format: Format) -> Value {
@@ -168,9 +175,20 @@ impl Calculator for Numbers {
             Bitwise::Or => a.bits() | b.bits(),
             Bitwise::Xor => a.bits() ^ b.bits(),
             Bitwise::Add => a.bits().wrapping_add(b.bits()),
-            Bitwise::Mul => a.bits().wrapping_mul(b.bits()),
+            Bitwise::MulParts => {
+                let products = parts(a)
+                    .into_iter()
+                    .zip(parts(b))
+                    .map(|(a, b)| a.wrapping_mul(b));
+                products.rfold(0, |bits, part| bits << 32 | u128::from(part))
+            }
         };
         Value::new(a.sort(), bits)
+    }
+
+    fn add_parts(&mut self, word: Value) -> Value {
+        let sum = parts(word).into_iter().fold(0, u32::wrapping_add);
+        Value::new(word.sort(), u128::from(sum) * PARTS)
     }
 
     fn shift_right(&mut self, word: Value, amount: u32) -> Value {
