@@ -57,6 +57,9 @@ pub enum Error {
     /// What is to be trusted is not part of the program.
     #[error("--trust {0}: the program has no such file or function")]
     NothingToTrust(String),
+    /// An error is stated for something that is no input.
+    #[error("--input-error {0}: no input that is a float has this name")]
+    NoInputForError(String),
     /// The function cannot be searched as asked.
     #[error(transparent)]
     Search(#[from] fpverify_accuracy::Misfit),

@@ -28,12 +28,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`search`] finds the input on which a function is least accurate, and `stochastic` runs a
+//! [`search`] finds the input on which a function is least accurate, [`bound`] proves how
+//! accurate it is, and `stochastic` runs a
 //! program with perturbed rounding. [`report`] renders any result as text, JSON or HTML.
 
 mod acsl;
 mod automata;
 mod backdrop;
+pub mod bound;
 mod counterexample;
 mod describe;
 mod emit;

@@ -69,6 +69,9 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
             result.status = Status::Unknown;
         }
     }
+    if !goal.limits.is_empty() && !goal.exhaustive && result.status == Status::Within {
+        crate::bound::try_limits(request, goal, monitor, &mut result)?;
+    }
     result.assumptions.splice(..0, prepared.summary.assumptions);
     Ok(Search { function, ..result })
 }

@@ -3,7 +3,7 @@
 use crate::guard::{Guard, Guards};
 use crate::{Term, Terms, VariableId};
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{IdVec, Site, Sort, Span, Value, define_id};
+use fpverify_cfa::{IdVec, RegisterId, Site, Sort, Span, Value, define_id};
 use rustc_hash::FxHashMap;
 
 /// The runs of a task, as terms over its inputs and choices.
@@ -29,8 +29,21 @@ pub struct Encoding {
     pub has_varying_loop: bool,
     /// The instructions that were executed, over all paths.
     pub steps: u64,
+    /// The values of the registers that [`TwoRuns`](crate::TwoRuns) watches, in the order of execution.
+    pub sightings: Vec<Sighting>,
     pub(crate) guards: Guards,
     pub(crate) readings: Vec<Reading>,
+}
+
+/// A value that a watched register gets.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting {
+    /// The register.
+    pub register: RegisterId,
+    /// When it gets it.
+    pub condition: Term,
+    /// The value.
+    pub value: Term,
 }
 
 /// One way in which a run can fail.

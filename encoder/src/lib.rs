@@ -17,8 +17,8 @@ mod tuning;
 
 pub use encoding::{
     Deposit, Encoding, Failure, FailureKind, LoopSource, LoopSummary, LoopVariable, Name, Pool,
-    PoolId, Readings,
+    PoolId, Readings, Sighting,
 };
 pub use facts::{Facts, Ranges, implied_range};
-pub use symex::{Beyond, Bounds, Encoder, Settings};
+pub use symex::{Beyond, Bounds, Encoder, Settings, TwoRuns};
 pub use term::{Node, Term, Terms, VariableId};

@@ -1,6 +1,7 @@
 //! Results as JSON, and the schema of that.
 
 use crate::batch::Batch;
+use crate::bound::Bounds;
 use crate::diagnostic::Refusal;
 use crate::project::CheckedProject;
 use crate::search::Search;
@@ -60,6 +61,8 @@ enum Output {
     Search(Box<Versioned<Search>>),
     /// The result of `fpverify check`.
     Project(Box<Versioned<CheckedProject>>),
+    /// The result of `fpverify bound`.
+    Bounds(Box<Versioned<Bounds>>),
     /// Bad usage or bad input, with exit code 2.
     Refusal(Box<Versioned<Refusal>>),
 }

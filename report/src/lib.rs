@@ -5,6 +5,7 @@
 
 mod backdrop;
 pub mod batch;
+pub mod bound;
 mod counterexample;
 mod diagnostic;
 mod diff;

@@ -175,21 +175,21 @@ pub struct Inputs {
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
-struct Arithmetic {
+pub struct Arithmetic {
     /// The rounding mode at the start; also rne, rna, rtp, rtn, rtz
     #[arg(long, value_name = "MODE", default_value = "nearest", value_parser = values::rounding())]
-    rounding: Modes,
+    pub rounding: Modes,
     /// Fuse products into sums: never, within each expression, or in any way [default: as the
     /// build may]
     #[arg(long, value_name = "WHEN",
           value_parser = one_of([("off", Fusion::Off), ("on", Fusion::WithinExpressions), ("any", Fusion::Any)]))]
-    fp_contract: Option<Fusion>,
+    pub fp_contract: Option<Fusion>,
     /// Take subnormal operands and results of `float` and `double` for zero
     #[arg(long)]
-    flush_subnormals: bool,
+    pub flush_subnormals: bool,
     /// Prove for any maths library within N ULPs, instead of for this machine's
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
-    libm_ulps: Option<u32>,
+    pub libm_ulps: Option<u32>,
 }
 
 #[derive(Args)]

@@ -55,7 +55,7 @@ Examples:
   fpverify man search > ~/.local/share/man/man1/fpverify-search.1";
 
 /// The commands that have pages of their own.
-pub const DOCUMENTED: [&str; 5] = ["init", "check", "search", "stochastic", "batch"];
+pub const DOCUMENTED: [&str; 6] = ["init", "check", "search", "bound", "stochastic", "batch"];
 
 pub fn completions(mut command: Command, shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();

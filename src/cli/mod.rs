@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod bound;
 mod documents;
 mod files;
 mod limits;
@@ -52,6 +53,8 @@ enum Other {
     Check(project::Check),
     /// Find the input on which a function is least accurate
     Search(search::Search),
+    /// Prove the range of a function's result, and a bound on its rounding error
+    Bound(bound::Bound),
     /// RUN a program with perturbed rounding, to find how many digits of its output are right
     #[cfg(target_arch = "x86_64")]
     Stochastic(stochastic::Stochastic),
@@ -89,6 +92,7 @@ pub fn run() -> ! {
             Other::Init(command) => command.run(matches),
             Other::Completions { shell } => print(&manual::completions(Command::command(), shell)),
             Other::Man { command } => print(&manual::page(Command::command(), command.as_deref())),
+            Other::Bound(command) => command.run(matches),
             Other::Search(command) => command.run(matches),
             #[cfg(target_arch = "x86_64")]
             Other::Stochastic(command) => command.run(matches),

@@ -78,7 +78,7 @@ pub struct Search {
     page: ReportOptions,
 }
 
-fn effort(text: &str) -> Result<f64, &'static str> {
+pub fn effort(text: &str) -> Result<f64, &'static str> {
     let number = text
         .parse()
         .ok()

@@ -6,7 +6,8 @@ mod assumptions;
 use crate::property_file::Selection;
 use crate::suite::Suite;
 use crate::{Error, Request};
-use fpverify_cfa::pass::{self, Entry, Instrumentation};
+use fpverify_bounds::Arithmetic;
+use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
     Action, Check, ClauseKind, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites,
     SourceFile, Task,
@@ -100,6 +101,45 @@ impl Prepared {
             suite,
             ..monitor.timed("prepare", prepare)?
         })
+    }
+
+    /// The program as it is written, with this machine's arithmetic and library, and how the target
+    /// departs from that. A bound on errors allows for those departures by itself.
+    pub fn plainly(
+        request: &Request,
+        monitor: &impl Stopwatch,
+    ) -> Result<(Self, Arithmetic), Error> {
+        let selection = Selection::new(&request.properties)?;
+        let compile = || frontend::compile(&request.files, &compile_options(request));
+        let mut program = monitor.timed("compile", compile)?;
+        let mut target = program.target();
+        target.flushes_subnormals |= request.flush_subnormals;
+        let may_fuse = target.build.fusing() != Contraction::Off;
+        let fusion = request.fusion.unwrap_or(may_fuse.then_some(Fusion::Any));
+        let arithmetic = Arithmetic {
+            may_fuse: fusion == Some(Fusion::Any),
+            flushes: target.flushes_subnormals,
+            library: target.library,
+            libm_ulps: request.libm_ulps,
+        };
+        program.types.target.flushes_subnormals = false;
+        let plain = Request {
+            flush_subnormals: false,
+            libm_ulps: None,
+            ..request.clone()
+        };
+        let prepare = || {
+            Self::from_program(
+                program,
+                &plain,
+                selection,
+                fusion.filter(|_| !arithmetic.may_fuse),
+            )
+        };
+        let mut prepared = monitor.timed("prepare", prepare)?;
+        (prepared.program.types.target, prepared.fusion) = (target, fusion);
+        prepared.summary.assumptions = prepared.assumptions(request);
+        Ok((prepared, arithmetic))
     }
 
     /// The same preparation of other texts for the request's files.

@@ -1,6 +1,7 @@
 //! The `fpverify` command, run as a user runs it.
 
 mod batch;
+mod bound;
 mod browser;
 mod builds;
 mod calls;

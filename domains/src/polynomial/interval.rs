@@ -55,6 +55,14 @@ impl Interval {
         Self::between(low.into(), high.into())
     }
 
+    /// Its ends, rounded outward to binary64.
+    pub fn to_reals(self) -> (f64, f64) {
+        let narrow = self.within(Format::BINARY64);
+        let wide = |end: Quad| Value::new(Sort::Float(Format::BINARY128), end.to_bits());
+        let real = |end| convert(wide(end), Format::BINARY64, RoundingMode::NearestEven).to_f64();
+        (real(narrow.low), real(narrow.high))
+    }
+
     /// One alone.
     pub fn one() -> Self {
         Self::point(Quad::from_u128(1).value)

@@ -110,6 +110,8 @@ impl Campaign<'_> {
             limit,
             found: found.map(Magnitude),
             exceeded: found.is_some_and(|found| found > limit),
+            bound: None,
+            proved: false,
         })
     }
 

@@ -17,6 +17,9 @@ mod subject;
 mod tuning;
 
 pub use campaign::Campaign;
+pub use describe::given::inputs as shown_inputs;
+pub use describe::notes::{on_truth, reason as skip_reason};
+pub use describe::worst::{operation, quote};
 pub use goal::Goal;
 pub use metric::{Errors, Metric};
 pub use oracle::{Cancellation, Explanation, Measurement, Share, explain};

@@ -73,6 +73,7 @@ impl Encoder<'_> {
             }
             Action::Call(_) => unreachable!("a call suspends the block"),
         };
+        self.watch(path, *dest, value.bits);
         self.assign(path, *dest, value);
         Ok(())
     }
@@ -154,22 +155,20 @@ impl Encoder<'_> {
     /// Applies an operation in the path's rounding mode, which may depend on the inputs.
     pub(super) fn compute(&mut self, path: &mut Path, op: Op, operands: &[Term]) -> Term {
         if !op.rounds() {
-            return path
-                .facts
-                .apply(&mut self.out.terms, op, RoundingMode::NearestEven, operands);
+            return self.compute_rounded(path, op, RoundingMode::NearestEven, operands);
         }
         let known = self.out.terms.value(path.rounding);
         if let Some(&mode) =
             known.and_then(|position| RoundingMode::ALL.get(position.bits() as usize))
         {
-            return path.facts.apply(&mut self.out.terms, op, mode, operands);
+            return self.compute_rounded(path, op, mode, operands);
         }
         let possible = path.facts.range(&self.out.terms, path.rounding);
         let mut result = None;
         for (position, mode) in RoundingMode::ALL.into_iter().enumerate() {
             let position = Value::int(8, position as i128);
             if possible.contains(position) {
-                let rounded = path.facts.apply(&mut self.out.terms, op, mode, operands);
+                let rounded = self.compute_rounded(path, op, mode, operands);
                 let terms = &mut self.out.terms;
                 result = Some(result.map_or(rounded, |otherwise| {
                     let position = terms.constant(position);
@@ -179,6 +178,17 @@ impl Encoder<'_> {
             }
         }
         result.unwrap_or_else(|| self.out.terms.apply(op, operands))
+    }
+
+    fn compute_rounded(
+        &mut self,
+        path: &mut Path,
+        op: Op,
+        mode: RoundingMode,
+        operands: &[Term],
+    ) -> Term {
+        self.as_written(op, mode, operands)
+            .unwrap_or_else(|| path.facts.apply(&mut self.out.terms, op, mode, operands))
     }
 
     fn pointer_op(&mut self, path: &mut Path, op: PointerOp, operands: &[Operand]) -> Datum {

@@ -18,8 +18,10 @@ mod objects;
 mod path;
 mod pooling;
 mod summary;
+mod two_runs;
 
 pub use loops::{Beyond, Bounds};
+pub use two_runs::TwoRuns;
 
 use crate::facts::Ranges;
 use crate::guard::{Guards, Share};
@@ -86,6 +88,7 @@ pub struct Encoder<'a> {
     is_cut: bool,
     /// A copy of this encoder from just before it first cut a loop.
     checkpoint: Option<Box<Self>>,
+    two_runs: Option<Rc<TwoRuns>>,
 }
 
 /// One call in progress, on all its paths.
@@ -149,6 +152,7 @@ impl<'a> Encoder<'a> {
                 deposits: Vec::new(),
                 origins: IdVec::default(),
                 likely_inputs: FxHashMap::default(),
+                sightings: Vec::new(),
                 readings: Vec::new(),
                 has_varying_loop: false,
                 steps: 0,
@@ -167,6 +171,7 @@ impl<'a> Encoder<'a> {
             is_extended: false,
             is_cut: false,
             checkpoint: None,
+            two_runs: None,
         }
     }
 

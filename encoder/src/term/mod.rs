@@ -182,6 +182,13 @@ impl Terms {
         term
     }
 
+    /// A rounded operation as a term of its own, which no equal one will share.
+    pub(crate) fn apply_apart(&mut self, op: Op, mode: RoundingMode, operands: &[Term]) -> Term {
+        let sort = op.result_sort(|position| self.sort(operands[position]));
+        let operands = std::array::from_fn(|at| operands.get(at).copied().unwrap_or_default());
+        self.push(Node::Apply { op, mode, operands }, sort)
+    }
+
     /// The terms that `roots` depend on, themselves included, in dependency order.
     pub fn cone(&self, roots: &[Term]) -> Vec<Term> {
         let end = roots.iter().map(|root| root.index() + 1).max().unwrap_or(0);

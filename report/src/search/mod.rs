@@ -6,6 +6,7 @@ mod terminal;
 pub use page::search_page;
 pub use terminal::render_search;
 
+use crate::bound::Figure;
 use crate::{Diagnostic, Input, Number, Place, SourceText};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -157,6 +158,12 @@ pub struct ErrorLimit {
     pub found: Option<Magnitude>,
     /// Whether that is more.
     pub exceeded: bool,
+    /// A bound that is proved for every input, if one was tried and found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bound: Option<Figure>,
+    /// Whether that is within the limit.
+    #[serde(default)]
+    pub proved: bool,
 }
 
 /// The largest error seen in each cell of a grid over one or two inputs.
@@ -294,7 +301,14 @@ impl ErrorLimit {
         let limit = measured(self.metric, Magnitude(self.limit));
         match (self.found, self.exceeded) {
             (Some(found), true) => format!("{limit} is exceeded: {found} was found"),
-            (Some(found), false) => format!("{limit} is not exceeded: {found} was found"),
+            (Some(found), false) => {
+                let proof = match (&self.bound, self.proved) {
+                    (Some(bound), true) => format!("it is proved, with a bound of {bound}"),
+                    (Some(bound), false) => format!("only a bound of {bound} is proved"),
+                    (None, _) => "no bound is derived from the code".into(),
+                };
+                format!("{limit} is not exceeded: {found} was found, and {proof}")
+            }
             (None, _) => format!("{limit}: nothing was measured"),
         }
     }

@@ -6,7 +6,7 @@ use fpverify_report::Input;
 use std::num::NonZero;
 
 /// Some of the inputs at a point.
-pub(super) fn inputs(
+pub fn inputs(
     subject: &Subject,
     point: &[Key],
     positions: impl Iterator<Item = usize>,

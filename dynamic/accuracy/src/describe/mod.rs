@@ -1,5 +1,5 @@
 //! Puts what a search found into the terms of a report.
 
-mod given;
+pub(crate) mod given;
 pub(crate) mod notes;
 pub(crate) mod worst;

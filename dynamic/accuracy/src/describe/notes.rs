@@ -94,7 +94,7 @@ pub(crate) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Ve
 }
 
 /// What the right result is taken to be.
-pub(crate) fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
+pub fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
     let mut sentences = vec![match &goal.reference {
         Some(name) => format!("the exact result is that of `{name}`, with nothing rounded"),
         None => "only rounding counts as error: constants and approximations are taken as right, \
@@ -150,7 +150,7 @@ pub(crate) fn on_worst(
 }
 
 /// What happens at a point that has no result.
-pub(crate) fn reason(subject: &Subject, goal: &Goal, skip: &Skip) -> Diagnostic {
+pub fn reason(subject: &Subject, goal: &Goal, skip: &Skip) -> Diagnostic {
     let ranges = Some("narrow the ranges, or verify the function with the same options");
     let (what, span, help): (String, Option<Span>, _) = match skip {
         Skip::Assumption(span) => (

@@ -54,7 +54,8 @@ pub(crate) fn worst(
     }
 }
 
-fn operation(op: FloatOp) -> &'static str {
+/// What a report calls an operation.
+pub fn operation(op: FloatOp) -> &'static str {
     match op {
         FloatOp::Add => "addition",
         FloatOp::Sub => "subtraction",
@@ -69,7 +70,7 @@ fn operation(op: FloatOp) -> &'static str {
 }
 
 /// An expression on one line. Of a long one, the part around its operator.
-fn quote(program: &Program, span: Span) -> String {
+pub fn quote(program: &Program, span: Span) -> String {
     let source = &program.sources[span.file].text;
     let text = |from: u32, to: u32| {
         let bytes = source.get(from as usize..to as usize).unwrap_or_default();

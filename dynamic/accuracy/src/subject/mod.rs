@@ -5,6 +5,7 @@ mod code;
 mod deliberate;
 mod misfit;
 mod outputs;
+mod proof;
 mod reference;
 
 pub use misfit::Misfit;

@@ -1,0 +1,122 @@
+//! Proved bounds as styled text.
+
+use super::{BoundStatus, BoundedOutput, Bounds, Figure, TURN};
+use crate::terminal::{abridged, diagnostic, group, plain, table};
+use annotate_snippets::renderer::AnsiColor;
+use annotate_snippets::{Level, Renderer};
+
+/// The most shares, and the most decisions, that are shown; the JSON has them all.
+const MAX_SHARES: usize = 10;
+const MAX_TURNS: usize = 4;
+
+/// The bounds with all that belongs to them.
+pub fn render_bounds(result: &Bounds) -> String {
+    let colour = match result.status {
+        BoundStatus::Bounded | BoundStatus::Within => AnsiColor::Green,
+        BoundStatus::Beyond => AnsiColor::Red,
+        BoundStatus::Unknown => AnsiColor::Yellow,
+    };
+    let (style, summary) = (colour.on_default().bold(), plain(&result.summary()));
+    let mut paragraphs = vec![format!("{style}{}{style:#}: {summary}", result.word())];
+    let mut lines = match &result.outputs[..] {
+        [output] => sentences(output),
+        outputs => {
+            paragraphs.extend(overview(outputs));
+            Vec::new()
+        }
+    };
+    if let Some(worst) = &result.worst {
+        let named = (result.outputs.len() > 1).then(|| format!("in {}, ", worst.output));
+        lines.push(named.unwrap_or_default() + &worst.sentence());
+    }
+    let lines: Vec<_> = lines.iter().map(|line| plain(line)).collect();
+    paragraphs.extend((!lines.is_empty()).then(|| lines.join("\n")));
+    paragraphs.extend(result.reason.iter().map(|it| diagnostic(Level::NOTE, it)));
+    paragraphs.extend(table(
+        "limits",
+        result.limits.iter().map(|it| vec![it.sentence()]).collect(),
+    ));
+    if let Some(output) = result.weakest() {
+        let shares = output.visible_shares().take(MAX_SHARES).map(|it| {
+            vec![
+                format!("{:>6}", it.percentage()),
+                it.place.to_string(),
+                it.operation.clone(),
+                it.expression.clone(),
+            ]
+        });
+        paragraphs.extend(table(
+            &plain(&format!("shares of the bound on {}", output.name)),
+            shares.collect(),
+        ));
+        let turns = output.turns.iter().take(MAX_TURNS);
+        paragraphs.extend(turns.map(|place| {
+            Renderer::styled().render(&[group(Level::NOTE, TURN, None, Some(place))])
+        }));
+    }
+    paragraphs.extend(
+        result
+            .notes
+            .iter()
+            .map(|note| diagnostic(Level::NOTE, note)),
+    );
+    paragraphs.extend(table(
+        "assuming",
+        result
+            .assumptions
+            .iter()
+            .map(|it| vec![it.clone()])
+            .collect(),
+    ));
+    paragraphs.extend(
+        result
+            .report
+            .iter()
+            .map(|path| format!("report written to {}", plain(path))),
+    );
+    paragraphs.join("\n\n") + "\n"
+}
+
+fn sentences(output: &BoundedOutput) -> Vec<String> {
+    let relative = output
+        .relative
+        .iter()
+        .map(|it| format!("{it} of the exact result"));
+    let others: Vec<_> = relative
+        .chain(output.ulps.iter().map(|it| format!("{it} ULPs")))
+        .collect();
+    let lines = [
+        output
+            .range()
+            .map(|range| format!("{} is in {range}, and never NaN", output.name)),
+        output
+            .absolute
+            .as_ref()
+            .map(|error| match others.is_empty() {
+                true => format!("its error is at most {error} (proved)"),
+                false => format!(
+                    "its error is at most {error} (proved), and at most {}",
+                    others.join(" or ")
+                ),
+            }),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+fn overview(outputs: &[BoundedOutput]) -> Option<String> {
+    let cell = |it: &Option<Figure>| it.as_ref().map_or("-".into(), Figure::to_string);
+    let row = |it: &BoundedOutput| {
+        vec![
+            it.name.clone(),
+            it.range().unwrap_or("-".into()),
+            cell(&it.absolute),
+            cell(&it.relative),
+            cell(&it.ulps),
+        ]
+    };
+    let heading = ["", "range", "error", "relative", "ULPs"]
+        .map(String::from)
+        .into();
+    let rows = [vec![heading], abridged(outputs.iter().map(row).collect())].concat();
+    table("proved", rows).filter(|_| !outputs.is_empty())
+}

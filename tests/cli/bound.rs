@@ -1,0 +1,357 @@
+//! `fpverify bound`.
+
+use crate::schema;
+use crate::support::{Project, Run, run_in};
+use fpverify_report::bound::Figure;
+use serde_json::Value;
+
+const PRELUDE: &str =
+    "double fabs(double), floor(double), fmod(double, double), cos(double), ldexp(double, int);";
+
+fn run(source: &str, options: &str) -> Run {
+    let project = Project::new(&format!("{PRELUDE} {source}"));
+    run_in(
+        project.folder(),
+        &format!("bound a.c --function f --effort 0.1 --timeout 1e6 {options}"),
+    )
+}
+
+#[track_caller]
+fn bound(source: &str, options: &str, code: i32) -> Value {
+    let run = run(source, &format!("{options} --json"));
+    assert_eq!(
+        run.code, code,
+        "{source} {options}\n{}{}",
+        run.stdout, run.stderr
+    );
+    run.json()
+}
+
+fn figure(output: &Value, name: &str) -> f64 {
+    let text = output[name]
+        .as_str()
+        .unwrap_or_else(|| panic!("no {name} in {output:#}"));
+    text.parse().unwrap()
+}
+
+/// Checks that the bound is above an error that occurs, and within a factor of it.
+#[track_caller]
+fn tight(source: &str, options: &str, factor: f64) -> Value {
+    let output = bound(source, options, 0)["outputs"][0].take();
+    let [absolute, found] = ["absolute", "found"].map(|name| figure(&output, name));
+    assert!(
+        found <= absolute && absolute <= factor * found,
+        "{source} {options}\n{output:#}"
+    );
+    output
+}
+
+/// Checks that there is no bound, and why.
+#[track_caller]
+fn unbounded(source: &str, options: &str, reason: &str) {
+    let result = bound(source, options, 3);
+    assert!(result["outputs"][0]["absolute"].is_null(), "{result:#}");
+    assert!(
+        result["reason"]["message"]
+            .as_str()
+            .unwrap()
+            .contains(reason),
+        "{source}\n{result:#}"
+    );
+}
+
+const RATIO: &str = "double f(double x, double y) { return x / (x + y); }";
+const RATIO_RANGES: &str = "--range x=1..4 --range y=1..4";
+
+#[test]
+fn a_formula_gets_a_range_errors_and_shares() {
+    let output = tight(RATIO, RATIO_RANGES, 1.2);
+    let [low, high, ulps] = ["low", "high", "ulps"].map(|name| figure(&output, name));
+    assert!(
+        (0.19..=0.2).contains(&low) && (0.8..0.81).contains(&high) && (1.4..1.7).contains(&ulps),
+        "{output:#}"
+    );
+    let shares = output["shares"].as_array().unwrap();
+    assert_eq!(
+        (&shares[0]["expression"], &shares[1]["operation"]),
+        (&"x + y".into(), &"division".into())
+    );
+    let text = run(RATIO, RATIO_RANGES).stdout;
+    assert!(
+        text.starts_with("BOUNDED")
+            && text.contains("and never NaN")
+            && text.contains("occurs at x = "),
+        "{text}"
+    );
+}
+
+#[test]
+fn exact_operations_cost_nothing() {
+    let source = "double f(double x, short n) { return (x - 1.5) * 8 + 0 * n; }";
+    assert_eq!(
+        bound(source, "--range x=1..2 --max-absolute 0", 0)["outputs"][0]["absolute"],
+        "0"
+    );
+}
+
+#[test]
+fn constants_have_their_errors() {
+    let source =
+        "double f(void) { float t = 0; for (int i = 0; i < 100; i++) t += 0.1f; return t; }";
+    tight(source, "", 1.001);
+    // The two runs leave this loop after different numbers of iterations.
+    let source =
+        "double f(void) { double s = 0; for (double t = 0; t < 1; t += 0.1) s += 1; return s; }";
+    assert_eq!(tight(source, "", 1.001)["absolute"], "1");
+}
+
+#[test]
+fn a_turned_decision_is_covered_and_named() {
+    let step = tight(
+        "float f(float x) { return x * 3 < 1 ? 0 : 10; }",
+        "--range x=0..1 --effort 1",
+        1.001,
+    );
+    assert_eq!(
+        (&step["absolute"], &step["turns"][0]["line"]),
+        (&"10".into(), &2.into())
+    );
+    for (source, options) in [
+        (
+            "float f(float x) { float y = x * 1.1f; if (y > 1) y = 1; else if (y < -1) y = -1; return y; }",
+            "--range x=-2..2",
+        ),
+        (
+            "float f(float x, float y) { float s = x + y; return s > 1 ? 3 * s - 2 : s; }",
+            "--range x=0..1 --range y=0..1",
+        ),
+        (
+            "double f(double x, double y) { double s = x * y - 0.5; return s > 1e-3 ? sqrt(s) - sqrt(1e-3) : 0; }",
+            "--range x=0..1 --range y=0..1",
+        ),
+        (
+            "float f(float x) { const float t[] = {0, 1, 4, 9, 16}; float p = x * 3.9f; int i = p; return t[i] + (p - i) * (t[i + 1] - t[i]); }",
+            "--range x=0..1",
+        ),
+    ] {
+        let output = tight(source, &format!("{options} --effort 1"), 30.0);
+        assert!(!output["turns"].as_array().unwrap().is_empty(), "{source}");
+    }
+}
+
+#[test]
+fn arrays_records_calls_and_loops_are_followed() {
+    let source = "struct p { float x; double y; };
+        static float dot(const float *a, int n) { float s = 0; for (int i = 0; i < n; i++) s += a[i] * a[i]; return s; }
+        struct p f(float *a, int n) { return (struct p){dot(a, n), sin(a[0])}; }";
+    let result = bound(source, "--range a=-1..1 --range n=1..6 --length a=n", 0);
+    let [first, second] = [0, 1].map(|at| &result["outputs"][at]);
+    assert_eq!(
+        (&first["name"], &second["name"], &first["high"]),
+        (&"result.x".into(), &"result.y".into(), &"6".into())
+    );
+    assert!(
+        figure(first, "absolute") < 1.5e-6 && figure(second, "absolute") < 3e-16,
+        "{result:#}"
+    );
+    schema::check(&[result]);
+}
+
+#[test]
+fn a_filter_does_not_blow_up() {
+    let source = "double f(double x[200]) { double a = 0, b = 0;
+        for (int i = 0; i < 200; i++) { double y = 0.08 * x[i] + 1.56 * a - 0.64 * b; b = a; a = y; } return a; }";
+    let output = &bound(source, "--range x=-1..1 --effort 1", 0)["outputs"][0];
+    assert!(
+        figure(output, "high") < 1.1 && figure(output, "absolute") < 5e-15,
+        "{output:#}"
+    );
+}
+
+#[test]
+fn the_target_is_covered() {
+    let source = "double f(double x) { double p = x * x; return p - p; }";
+    let error = |options: &str| {
+        figure(
+            &bound(source, &format!("--range x=1..2 {options}"), 0)["outputs"][0],
+            "absolute",
+        )
+    };
+    assert_eq!(error(""), 0.0);
+    assert!(
+        error("--target aarch64") >= f64::EPSILON && error("--fp-contract any") >= f64::EPSILON
+    );
+    tight(RATIO, &format!("{RATIO_RANGES} --rounding upward"), 2.5);
+    let half = |options: &str| {
+        bound(
+            "float f(float x) { return x / 2; }",
+            &format!("--range x=0..1 {options}"),
+            0,
+        )
+    };
+    assert!(
+        figure(&half("")["outputs"][0], "absolute") < 1e-44
+            && figure(&half("--flush-subnormals")["outputs"][0], "absolute") > 1e-38
+    );
+    let library = bound(
+        "double f(double x) { return exp(x); }",
+        "--range x=0.1..0.5 --libm-ulps 10",
+        0,
+    );
+    assert!(
+        (10.0..10.1).contains(&figure(&library["outputs"][0], "ulps")),
+        "{library:#}"
+    );
+}
+
+#[test]
+fn a_reference_adds_the_error_of_the_method() {
+    let series = "double f(double x) { return 1 + x * (1 + x * (0.5 + x * (1.0 / 6 + x * (1.0 / 24 + x / 120)))); }";
+    let output = tight(series, "--range x=-0.05..0.05 --reference exp", 1.02);
+    assert_eq!(output["shares"][0]["operation"], "method");
+    let versions = "float f(float x, float y) { return (x + y) * (x - y) / 3; } double g(double x, double y) { return x * x / 3 - y * y / 3; }";
+    tight(versions, "--range x=1..2 --range y=1..2 --reference g", 3.0);
+}
+
+#[test]
+fn a_sum_that_is_meant_to_round_does() {
+    let source = "double f(double x) { return (x + 0x1.8p52) - 0x1.8p52; }";
+    assert_eq!(
+        bound(source, "--range x=-100..100", 0)["outputs"][0]["absolute"],
+        "0"
+    );
+}
+
+#[test]
+fn an_input_can_have_an_error() {
+    let error = |options: &str| {
+        figure(
+            &bound("double f(double x) { return x * x; }", options, 0)["outputs"][0],
+            "absolute",
+        )
+    };
+    assert!((0.41..0.412).contains(&error("--range x=2..2 --input-error x=0.1")));
+    assert!((0.0804..0.0806).contains(&error("--range x=1..2 --input-error x=1%")));
+    for bad in ["y=1", "x", "x=-1", "x=nan"] {
+        assert_eq!(
+            run(
+                "double f(double x) { return x; }",
+                &format!("--input-error {bad}")
+            )
+            .code,
+            2,
+            "{bad}"
+        );
+    }
+}
+
+#[test]
+fn only_a_proved_limit_succeeds() {
+    let limit = |options: &str, code| bound(RATIO, &format!("{RATIO_RANGES} {options}"), code);
+    let (within, beyond) = (
+        limit("--max-ulps 2 --max-relative 3e-16", 0),
+        limit("--max-ulps 1 --no-report", 1),
+    );
+    assert_eq!(
+        (&within["limits"][0]["proved"], &beyond["worst"]["metric"]),
+        (&true.into(), &"ulps".into())
+    );
+    // The library may be off by a whole ULP, though it hardly is by more than half.
+    let open = bound(
+        "double f(double x) { return exp(x); }",
+        "--range x=0.1..0.5 --max-ulps 0.9",
+        3,
+    );
+    schema::check(&[within, beyond, open]);
+    bound(
+        "double f(double x) { assert(x * x < 3); return x; }",
+        "--range x=1..2 --max-ulps 9",
+        1,
+    );
+    bound(
+        "double f(double x) { assume(x * x < -x * x); return x; }",
+        "--range x=1..2 --max-ulps 9",
+        3,
+    );
+}
+
+#[test]
+fn where_there_is_no_bound_the_reason_is_given() {
+    unbounded(
+        "double f(double x) { return 1 / (x - 0.5); }",
+        "--range x=0..1",
+        "divisor may be zero",
+    );
+    unbounded(
+        "double f(double x) { return sqrt(x * x - 1); }",
+        "--range x=0..2",
+        "root of a negative",
+    );
+    unbounded("double f(double x) { return x * x; }", "", "may overflow");
+    unbounded(
+        "double f(double x) { return x + 1; }",
+        "--range x=any",
+        "infinite or NaN",
+    );
+    unbounded(
+        "double f(double x) { return log(x); }",
+        "--range x=0..1",
+        "`log`",
+    );
+    unbounded(
+        "double f(double x) { return (int)x; }",
+        "--range x=0..1e10",
+        "does not fit",
+    );
+    unbounded(
+        "double f(int i) { double t[2] = {1, 2}; return t[i]; }",
+        "--range i=0..2",
+        "outside",
+    );
+    unbounded(
+        "double g(double); double f(double x) { return g(x); }",
+        "--range x=0..1",
+        "`g`",
+    );
+}
+
+#[test]
+fn search_says_whether_its_limit_is_proved() {
+    let project = Project::new(RATIO);
+    let run = run_in(
+        project.folder(),
+        &format!(
+            "search a.c --function f {RATIO_RANGES} --max-ulps 2 --effort 0.05 --timeout 1e6 --json"
+        ),
+    );
+    assert_eq!(
+        (run.code, &run.json()["limits"][0]["proved"]),
+        (0, &true.into()),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn the_page_has_the_source_as_text() {
+    let project = Project::new("double f(double x) { return /* <b> */ x < 1 ? x / 3 : 0.1 * x; }");
+    run_in(
+        project.folder(),
+        "bound a.c --function f --range x=0..2 --effort 0.1 --timeout 1e6 --report page.html",
+    );
+    let page = project.read("page.html");
+    assert!(page.contains("% of the bound: x / 3") && !page.contains("<b>"));
+}
+
+#[test]
+fn figures_are_rounded_outward() {
+    let above = |number| Figure::above(number).unwrap().to_string();
+    assert_eq!(
+        [0.1, 0.125, -0.1, 9999.1, 8.0e6, 0.0, 5e-324].map(above),
+        ["0.1001", "0.125", "-0.1", "10000", "8e6", "0", "4.941e-324"]
+    );
+    assert_eq!(
+        Figure::around(-1.00002, -1.00001).map(|it| it.to_string()),
+        ["-1.00002", "-1.00001"].map(|it| it.replace("02", "02001"))
+    );
+}
