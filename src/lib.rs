@@ -70,8 +70,6 @@ pub use survey::{Candidate, InitHint, InputHint, Survey, survey};
 pub use verify::{Compiled, digest, verify};
 pub use witness::{check_witness, witness};
 
-use fpverify_report::number;
-
 // What a request is made of, and what its answer is. The rest of what it names is in these crates.
 pub use fpverify_cfa as cfa;
 pub use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range, Repeat};

@@ -106,7 +106,6 @@ pub fn all() -> Vec<Case> {
         add("delta debugging", Program::Cancellation, 200, Job::DeltaDebugging, Blames);
     }
     add("search", written!("exponential"), 10, Job::Search, Passes);
-    add("step function: signals", Program::Signals, 2_000, Job::Step, Passes);
     add("project: files, and half as many checks", Program::Project, 100, Job::Check, Passes);
     add("batch", Program::Tasks, 20, Job::Batch, Passes);
     cases

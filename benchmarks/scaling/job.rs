@@ -34,8 +34,6 @@ pub enum Job {
     DeltaDebugging,
     Search,
     Batch,
-    /// Verify `step`, whose globals `in` and `state` are from 0 to 1.
-    Step,
     /// Run the checks of a project's file.
     Check,
 }
@@ -117,7 +115,6 @@ pub fn arguments(case: &Case, size: u32) -> Vec<String> {
         }
         Job::Search => format!("search --function {SEARCHED} --range {SEARCHED_RANGE}"),
         Job::Batch => "batch".into(),
-        Job::Step => "--function step --range in=0..1 --range state=0..1".into(),
         Job::Check => return ["check", "--jobs", "1"].map(String::from).into(),
     };
     let page = match case.job {

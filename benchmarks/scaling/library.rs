@@ -60,10 +60,6 @@ pub fn run(case: &Case, size: u32) -> Result<u8> {
         }
         Job::Stochastic(mode) => return sample(request.files, mode, false),
         Job::DeltaDebugging => return sample(request.files, "random", true),
-        Job::Step => {
-            request.function = Some("step".into());
-            request.inputs.ranges = vec![parse_range("in=0..1")?, parse_range("state=0..1")?];
-        }
         Job::Check => return check(size),
         Job::Search => return search(request),
         Job::Batch => return batch(&request.files),

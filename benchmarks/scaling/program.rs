@@ -22,8 +22,6 @@ pub enum Program {
     Tasks,
     /// Files with a function each, and a project's file with a check for every other one.
     Project,
-    /// The signals of a generated `step` function, each with its input, state and output.
-    Signals,
     /// Assignments, one after another.
     Assignments,
     /// `if` statements, one after another.
@@ -134,18 +132,6 @@ impl Program {
                 let callee = format!("f{}", file + 1);
                 format!(
                     "float {callee}(float, float);\nshort g{file}(float x, float u) {{\n  return {callee}(x, u) * 1000;\n}}\n"
-                )
-            }
-            Self::Signals => {
-                let members = lines(size, |at| format!("  float s{at};"));
-                let steps = lines(size, |at| {
-                    format!(
-                        "  x = state.s{at}, u = in.s{at};\n  state.s{at} = {};\n  out[{at}] = state.s{at} * 1000;",
-                        random.blend()
-                    )
-                });
-                format!(
-                    "struct {{\n{members}}} in, state;\nshort out[N];\nvoid step(void) {{\n  float x, u;\n{steps}}}\n"
                 )
             }
             Self::Nesting => {

@@ -220,7 +220,7 @@ impl Function {
                 let product = self.float(Mul, &[state, b]);
                 let next = self.float([Add, Sub][choice % 2], &[product, c]);
                 let goes_on = self.apply(Op::FLt, &[state, c]);
-                if choice % 3 == 0 {
+                if choice.is_multiple_of(3) {
                     self.apply(Op::Select, &[goes_on, next, state])
                 } else {
                     next

@@ -159,7 +159,11 @@ pub fn commands(
     files: &[PathBuf],
     options: &Options,
 ) -> Result<Vec<(PathBuf, Vec<std::ffi::OsString>)>, Error> {
-    on_large_stack(move || Ok(load::load(files, &[], options, &Cache::default())?.commands()))
+    on_large_stack(move || {
+        Ok(load::load(files, &[], options, &Cache::default())?
+            .0
+            .commands())
+    })
 }
 
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {

@@ -9,8 +9,8 @@ use crate::{Error, Request};
 use fpverify_bounds::Arithmetic;
 use fpverify_cfa::pass::{self, Entry, Fusion, Instrumentation};
 use fpverify_cfa::{
-    Action, Check, ClauseKind, Contraction, Function, GlobalId, Program, RoundingMode, Site, Sites,
-    SourceFile, Task,
+    Action, Check, ClauseKind, Contraction, Function, GlobalId, Library, Program, RoundingMode,
+    Site, Sites, SourceFile, Task,
 };
 use fpverify_frontend::{self as frontend, Cache, Preparation};
 use fpverify_report::{Place, Verification};
@@ -109,35 +109,33 @@ impl Prepared {
         request: &Request,
         monitor: &impl Stopwatch,
     ) -> Result<(Self, Arithmetic), Error> {
-        let selection = Selection::new(&request.properties)?;
-        let compile = || frontend::compile(&request.files, &compile_options(request));
-        let mut program = monitor.timed("compile", compile)?;
+        let compile = || Self::compile(request, &Cache::default());
+        let (mut program, selection) = monitor.timed("compile", compile)?;
         let mut target = program.target();
         target.flushes_subnormals |= request.flush_subnormals;
-        let may_fuse = target.build.fusing() != Contraction::Off;
-        let fusion = request.fusion.unwrap_or(may_fuse.then_some(Fusion::Any));
+        let may_fuse = match request.fusion {
+            Some(fusion) => fusion == Fusion::Any,
+            None => target.build.fusing() != Contraction::Off,
+        };
         let arithmetic = Arithmetic {
-            may_fuse: fusion == Some(Fusion::Any),
+            may_fuse,
             flushes: target.flushes_subnormals,
             library: target.library,
             libm_ulps: request.libm_ulps,
         };
         program.types.target.flushes_subnormals = false;
+        program.types.target.library = Library::ThisMachine;
         let plain = Request {
             flush_subnormals: false,
             libm_ulps: None,
+            as_written: true,
             ..request.clone()
         };
-        let prepare = || {
-            Self::from_program(
-                program,
-                &plain,
-                selection,
-                fusion.filter(|_| !arithmetic.may_fuse),
-            )
-        };
+        let prepare = || Self::from_program(program, &plain, selection);
         let mut prepared = monitor.timed("prepare", prepare)?;
-        (prepared.program.types.target, prepared.fusion) = (target, fusion);
+        let prepared_target = &mut prepared.program.types.target;
+        prepared_target.flushes_subnormals = target.flushes_subnormals;
+        prepared_target.library = target.library;
         prepared.summary.assumptions = prepared.assumptions(request);
         Ok((prepared, arithmetic))
     }

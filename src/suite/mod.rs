@@ -22,6 +22,7 @@ pub(crate) const ASSUMPTION: &str = "the inputs are those of the tests; each is 
 const MAX_QUOTED: usize = 120;
 
 /// The tests of a folder.
+#[derive(Clone)]
 pub(crate) struct Suite {
     tests: Vec<(PathBuf, Test)>,
     /// The inputs that stand for each.

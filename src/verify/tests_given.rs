@@ -38,6 +38,7 @@ impl Session<'_> {
             engine: EngineKind::Execute,
             rounding,
             assumes_termination: false,
+            proved: Default::default(),
         });
         result.tests = Some(judged.counts);
         result.assumptions.push(ASSUMPTION.into());

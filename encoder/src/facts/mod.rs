@@ -9,7 +9,7 @@ use crate::trie::Trie;
 use crate::tuning::paths::{MAX_NARROWED, REFRESHED_DEPTH};
 use crate::{Node, Term, Terms};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
-use fpverify_cfa::{FloatOp, Id, Op, RoundingMode};
+use fpverify_cfa::{FloatOp, Id, Op, RoundingMode, Sort};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -225,7 +225,7 @@ impl Facts {
             let Node::Apply { op, mode, .. } = *node else {
                 continue;
             };
-            if let Some(truth) = new.as_truth() {
+            if new.sort() == Sort::BOOL && let Some(truth) = new.as_truth() {
                 pending.extend(implied_range(terms, term, truth));
             }
             let mut ranges: SmallVec<[Range; 3]> = node

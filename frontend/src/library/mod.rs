@@ -60,22 +60,23 @@ struct Model {
     text: &'static str,
 }
 
-static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| {
+static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| models().map(|model| (model.name, model)).collect());
+
+fn models() -> impl Iterator<Item = Model> {
     let paragraphs = COMPUTATIONS
         .iter()
         .chain(&OTHERS)
         .flat_map(|file| file.split("\n\n"));
-    let models = paragraphs.filter_map(|text| {
+    paragraphs.filter_map(|text| {
         let line = text.lines().find(|line| !line.starts_with("//"))?;
         let head = line
             .find(") {")
             .map(|end| &line[..=end])
             .or(line.split(" =").next())?;
         let name = head.split(['(', '[']).next()?.rsplit([' ', '*']).next()?;
-        Some((name, Model { name, head, text }))
-    });
-    models.collect()
-});
+        Some(Model { name, head, text })
+    })
+}
 
 fn find_model(name: &str) -> Option<(Model, Floating)> {
     let generic = |(stem, floating): (&str, Floating)| {
@@ -154,5 +155,17 @@ pub(crate) fn mode_letter(format: fp2bv::Format) -> char {
         64 => 'd',
         80 => 'x',
         _ => 't',
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// One would hide the other, since a generic model has no suffix for `double`.
+    #[test]
+    fn no_two_models_have_one_name() {
+        let mut names = rustc_hash::FxHashSet::default();
+        for name in super::models().map(|model| model.name.trim_end_matches('$')) {
+            assert!(names.insert(name), "{name}");
+        }
     }
 }

@@ -20,7 +20,7 @@ use crate::headers::Shelf;
 use file::{read, read_header};
 use fpverify_cfa::{FileId, SourceFile, Sources};
 use memchr::memmem;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A file, with what the preprocessor makes of it if it needs that.
 pub(crate) struct Expanded {

@@ -285,8 +285,9 @@ impl<'a> Lookup<'a> {
 
     /// Those of them that have been used so far.
     pub fn applied(&self) -> Vec<InputPath> {
-        let paths = self
-            .paths()
+        let ranges = self.spec.ranges.iter().map(|range| &range.path);
+        let paths = ranges
+            .chain(self.spec.lengths.iter().map(|(path, _)| path))
             .zip(self.used_ranges.iter().chain(&self.used_lengths));
         paths
             .filter(|(_, is_used)| **is_used)

@@ -1,7 +1,7 @@
 // The exact text that printf makes, as glibc has it. Floats are taken apart as bits, so that no flag is raised.
 
 // Multiplies a number of `count` limbs, the lowest first, and adds `carry`. Gives its new count.
-int __fpverify_multiply(unsigned *limbs, int count, unsigned long long base, unsigned long long factor, unsigned long long carry) {
+int __fpverify_scale_digits(unsigned *limbs, int count, unsigned long long base, unsigned long long factor, unsigned long long carry) {
   for (int i = 0; i < count; i++) {
     carry += limbs[i] * factor;
     limbs[i] = carry % base, carry /= base;
@@ -17,7 +17,7 @@ int __fpverify_multiply_by_power(unsigned *limbs, int count, unsigned long long 
     unsigned long long factor = 1;
     for (; power > 0 && factor < 1 << 28; power--)
       factor *= prime;
-    count = __fpverify_multiply(limbs, count, base, factor, 0);
+    count = __fpverify_scale_digits(limbs, count, base, factor, 0);
   }
   return count;
 }
@@ -80,7 +80,7 @@ char *__fpverify_print_decimal(char *to, const unsigned *words, int exponent, in
   int count = 0, kind = letter | 32, power = exponent < 0 ? -exponent : exponent;
   unsigned limbs[power / 12 + 6];
   for (int i = 4; i--;)
-    count = __fpverify_multiply(limbs, count, 1000000000, 1ULL << 32, words[i]);
+    count = __fpverify_scale_digits(limbs, count, 1000000000, 1ULL << 32, words[i]);
   count = __fpverify_multiply_by_power(limbs, count, 1000000000, exponent < 0 ? 5 : 2, count ? power : 0);
   char all[9 * count + 2], *digits = all + 9 * count + 1;
   for (int i = 0; i < count; i++)

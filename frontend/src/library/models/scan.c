@@ -87,7 +87,7 @@ REAL __fpverify_round_digits$(const char *first, const char *last, int base, lon
   memset(rest, 0, sizeof rest), memset(divisor, 0, sizeof divisor), divisor[0] = 1;
   for (; first < last; first++)
     if (*first != '.')
-      above = __fpverify_multiply(rest, above, 1ULL << 32, base, __fpverify_digit(*first));
+      above = __fpverify_scale_digits(rest, above, 1ULL << 32, base, __fpverify_digit(*first));
   above = __fpverify_multiply_by_power(rest, above, 1ULL << 32, 5, fives);
   below = __fpverify_multiply_by_power(divisor, 1, 1ULL << 32, 5, -fives);
   long shift = 32 * (above - below) - __builtin_clz(rest[above - 1]) + __builtin_clz(divisor[below - 1]);

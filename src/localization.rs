@@ -92,6 +92,8 @@ fn follow_up(
     let subject = Subject {
         task: session.prepared.task(rounding, Sites::Only(&site)),
         violation: run,
+        tests: &[],
+        jobs: session.request.solver.jobs,
         seed: session.request.solver.seed,
         host: session,
     };
