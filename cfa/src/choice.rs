@@ -23,6 +23,8 @@ pub enum BuildChoice {
     Environment,
     /// The result of a library function where nothing is known of its error.
     Unbounded,
+    /// Whether the least integer over -1 wraps, as on Arm, or traps, as x86's instruction does.
+    WrappedQuotient,
 }
 
 impl BuildChoice {
@@ -37,6 +39,7 @@ impl BuildChoice {
             Self::LibraryError | Self::Unbounded => "library result",
             Self::Unflushed => "subnormal kept",
             Self::Environment => "moved arithmetic",
+            Self::WrappedQuotient => "wrapped quotient",
         }
     }
 
@@ -55,6 +58,7 @@ impl BuildChoice {
                  mode or the exception flags, which shows on"
             }
             Self::Unbounded => "the library, whose error is not known here, gives any result on",
+            Self::WrappedQuotient => "the least integer over -1 wraps, and does not trap, on",
         }
     }
 

@@ -16,6 +16,8 @@ pub(crate) mod schedule {
     pub const COMPLETE_UNWINDING_WEIGHT: f64 = 8.0;
     /// That of an earlier unwinding in which a failure is still looked for.
     pub const SHALLOW_BUGS_WEIGHT: f64 = 0.5;
+    /// The work on a task before the second track of invariants starts.
+    pub const SECOND_TRACK_DELAY: Work = Work::millis(40);
 
     /// Each engine that answers queries, and the work that is done on a query before it starts.
     pub const ENGINE_STARTS: [(EngineKind, Work); 4] = [

@@ -10,9 +10,14 @@ const PRELUDE: &str =
 
 fn run(source: &str, options: &str) -> Run {
     let project = Project::new(&format!("{PRELUDE} {source}"));
+    let effort = if options.contains("--effort") {
+        ""
+    } else {
+        "--effort 0.1"
+    };
     run_in(
         project.folder(),
-        &format!("bound a.c --function f --effort 0.1 --timeout 1e6 {options}"),
+        &format!("bound a.c --function f {effort} --timeout 1e6 {options}"),
     )
 }
 
@@ -352,6 +357,6 @@ fn figures_are_rounded_outward() {
     );
     assert_eq!(
         Figure::around(-1.00002, -1.00001).map(|it| it.to_string()),
-        ["-1.00002", "-1.00001"].map(|it| it.replace("02", "02001"))
+        ["-1.00002", "-1.00001"]
     );
 }

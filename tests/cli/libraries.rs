@@ -13,7 +13,7 @@ fn a_table_behind_a_descriptor_is_no_input() {
         ))
     };
     let result = with("").expect("safe", "--function f");
-    assert!(result["assumptions"].to_string().contains("never writes"));
+    assert!(!result["assumptions"].to_string().contains("are inputs"));
     for writer in [
         "void g(void) { all[0]->terms[1] = 0; }",
         "void g(void) { struct series copy = series; copy.terms[1] = 0; }",

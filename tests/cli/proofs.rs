@@ -46,7 +46,7 @@ fn the_invariant_of_a_witness_holds_in_every_iteration() {
         void __VERIFIER_assert(int holds) { if (!holds) exit(1); }";
     project.write("driver.c", driver);
     // The second program starts in a state that the invariant must exclude.
-    for (start, code) in [("= 200;", 0), ("= 200; state.past[1] = -1;", 1)] {
+    for (start, code) in [("= 200;", 0), ("= 200; state.past[1] = 9;", 1)] {
         let checked = FILTER
             .replace("while (", &format!("while (assert({invariant}), "))
             .replace("= 200;", start);

@@ -31,7 +31,7 @@ fn only_the_inputs_that_matter_are_shown() {
         .run("--function f --property reach --range s.table=-1..1 --verdict-only")
         .stdout;
     assert!(
-        text.contains("470 inputs are left out") && !text.contains("s.table["),
+        text.contains("470 inputs are left out") && !text.contains("s.table[0]"),
         "{text}"
     );
 

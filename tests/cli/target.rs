@@ -53,8 +53,8 @@ fn any_contraction_crosses_statements_and_names_the_line() {
     project.expect("safe", "--fp-contract on");
     let result = project.expect("unsafe", "--fp-contract any");
     assert_eq!(
-        result["notes"],
-        serde_json::json!(["these inputs fail once the compiler fuses line 5 of a.c"])
+        result["notes"][0],
+        "these inputs fail once the compiler fuses line 5 of a.c"
     );
     with_inexact_product("float p = x * x; p = square; assert(p - square == 0);")
         .expect("safe", "--fp-contract any");

@@ -22,6 +22,9 @@ fn compare(seeds: Range<u64>) {
         let mut csmith = Command::new("csmith");
         csmith.current_dir(&folder).args([
             "--no-argc",
+            // Each read of a volatile is an input.
+            "--no-volatiles",
+            "--no-volatile-pointers",
             "--max-funcs",
             "4",
             "--seed",

@@ -180,7 +180,7 @@ pub fn compile_commands() -> Target {
             "command": "ccache x86_64-linux-gnu-gcc -std=gnu11 -O2 -march=haswell -I inc '-DA=\"b c\"' -Wp,-U,B -o a.o -c a.i"}]"#,
         r#"[{"directory": "", "file": "b.cpp", "command": "c++ b.cpp"},
             {"directory": ".", "file": "./a.i", "arguments": ["clang", "--target=x86_64-linux-gnu",
-             "-m32", "-mfpmath=sse", "-include", "a.h", "-fshort-enums", "-ffp-contract=off", "a.i"]}]"#,
+             "-m32", "-msse2", "-mfpmath=sse", "-include", "a.h", "-fshort-enums", "-ffp-contract=off", "a.i"]}]"#,
     ];
     let read = |file: &Path| {
         let mut request = Request::default();

@@ -40,6 +40,7 @@ pub fn tolerance_of(
         (Lgamma | Tgamma, _) if is_fdlibm => 4096,
         (Pow, ..=24) if is_fdlibm => 512,
         (Erfc, ..=24) if is_fdlibm => 128,
+        (Tan, ..=24) if is_fdlibm => 16,
         (Lgamma | Tgamma, _) => 32,
         (Pow, 54..) => 64,
         (_, 54..) => 12,

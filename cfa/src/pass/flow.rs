@@ -4,6 +4,7 @@
 //! what is put straight into locals. Once it is stored elsewhere, returned or given to an unknown
 //! function, it has escaped.
 
+use super::definitions::Definitions;
 use super::parts::around;
 use crate::{
     Access, Action, Body, CType, FunctionId, GlobalId, Operand, PointerOp, Program, RegisterId,
@@ -40,6 +41,8 @@ enum Edge {
 enum Use {
     /// What it points to is written.
     Write,
+    /// It is written with what may be a pointer, or over one.
+    Repoint,
     /// The pointers that lie where it points are put to any use.
     Expose,
     /// The same, of those that lie behind this many more pointers.
@@ -82,8 +85,8 @@ impl Cursors {
     }
 }
 
-/// Whether a load is of a member that is a number. Any other may be of a piece of a pointer.
-fn is_number(program: &Program, body: &Body, dest: RegisterId, from: &Access) -> bool {
+/// Whether an access is of a member that is a number. Any other may be of a piece of a pointer.
+fn is_number(program: &Program, body: &Body, sort: Sort, from: &Access) -> bool {
     let types = &program.types;
     let object = match from.address {
         Operand::Global(global) => Some(program.globals[global].variable.ty),
@@ -98,10 +101,50 @@ fn is_number(program: &Program, body: &Body, dest: RegisterId, from: &Access) ->
         },
         _ => None,
     };
-    let sort = body.registers[dest].sort;
     let member = object.and_then(|ty| around(types, ty, from.bit_offset).last());
     sort != Sort::Pointer
         && member.is_some_and(|(ty, offset)| offset == 0 && types.sort(ty) == Some(sort))
+}
+
+/// The functions that a call in `caller` can lead to, if they are known. Besides those that it names,
+/// they are those that the library hands to one of its own helpers, which no other file can call.
+fn callees(
+    program: &Program,
+    caller: FunctionId,
+    body: &Body,
+    callee: Operand,
+) -> Option<Vec<FunctionId>> {
+    let named = |operand: Operand| match operand {
+        Operand::Function(id) => Some(id),
+        _ => None,
+    };
+    if let Some(id) = named(callee) {
+        return Some(vec![id]);
+    }
+    let function = &program.functions[caller];
+    if !function.is_model || !function.name.starts_with("__fpverify_") {
+        return None;
+    }
+    let root = Definitions::new(body).root(callee);
+    let position = body
+        .parameters
+        .iter()
+        .position(|&own| Operand::Register(own) == root)?;
+    let calls = program.actions().filter_map(|action| match action {
+        Action::Call(call) if call.callee == Operand::Function(caller) => Some(call),
+        _ => None,
+    });
+    calls
+        .map(|call| named(*call.arguments.get(position)?))
+        .collect()
+}
+
+/// The globals that a program can change.
+#[derive(Default)]
+pub(super) struct Changeable {
+    pub written: FxHashSet<GlobalId>,
+    /// Those of them in which a pointer can change.
+    pub repointed: FxHashSet<GlobalId>,
 }
 
 /// The flow of pointers in a whole program, from their uses back to their sources.
@@ -166,7 +209,9 @@ impl Flow {
                         connect(own(dest), operand, Edge::Arithmetic);
                     }
                 }
-                Action::Load { dest, from } if !is_number(program, body, *dest, from) => {
+                Action::Load { dest, from }
+                    if !is_number(program, body, body.registers[*dest].sort, from) =>
+                {
                     let edge = if is_pointer(*dest) {
                         Edge::Load
                     } else {
@@ -176,6 +221,9 @@ impl Flow {
                 }
                 Action::Store { to, value } => {
                     put_to(Use::Write, &to.address);
+                    if !is_number(program, body, body.sort(value), to) {
+                        put_to(Use::Repoint, &to.address);
+                    }
                     match (to.address, holder(value)) {
                         _ if is_advance => {}
                         (Operand::Slot(slot), Some(value)) => {
@@ -189,20 +237,27 @@ impl Flow {
                 }
                 Action::Copy { to, from, .. } => {
                     put_to(Use::Write, to);
+                    put_to(Use::Repoint, to);
                     put_to(Use::Expose, from);
                 }
-                Action::Fill { to, .. } => put_to(Use::Write, to),
+                Action::Fill { to, .. } => {
+                    put_to(Use::Write, to);
+                    put_to(Use::Repoint, to);
+                }
                 Action::Call(call) => {
-                    let parameter = |position: usize| {
-                        let Operand::Function(callee) = call.callee else {
-                            return None;
-                        };
-                        let parameters = &program.functions[callee].body.as_ref()?.parameters;
-                        Some(Holder::Register(callee, *parameters.get(position)?))
-                    };
+                    let callees = callees(program, id, body, call.callee);
                     for (position, argument) in call.arguments.iter().enumerate() {
-                        match parameter(position) {
-                            Some(parameter) => connect(parameter, argument, Edge::Argument),
+                        let parameter = |&callee: &FunctionId| {
+                            let parameters = &program.functions[callee].body.as_ref()?.parameters;
+                            Some(Holder::Register(callee, *parameters.get(position)?))
+                        };
+                        let all = callees
+                            .as_ref()
+                            .and_then(|all| all.iter().map(parameter).collect::<Option<Vec<_>>>());
+                        match all {
+                            Some(all) => all
+                                .into_iter()
+                                .for_each(|to| connect(to, argument, Edge::Argument)),
                             None => self.escaped.extend(holder(argument)),
                         }
                     }
@@ -221,8 +276,8 @@ impl Flow {
     }
 
     /// The globals that the program can change, together with other files if it `is_open`.
-    pub fn changeable(&self, program: &Program, is_open: bool) -> FxHashSet<GlobalId> {
-        let any_use = |holder| [(holder, Use::Write), (holder, Use::Expose)];
+    pub fn changeable(&self, program: &Program, is_open: bool) -> Changeable {
+        let any_use = |holder| [Use::Write, Use::Repoint, Use::Expose].map(|usage| (holder, usage));
         let mut pending = self.used.clone();
         let external = program
             .globals
@@ -236,11 +291,12 @@ impl Flow {
                 .chain(external)
                 .flat_map(any_use),
         );
-        let (mut seen, mut globals) = (FxHashSet::default(), FxHashSet::default());
+        let (mut seen, mut globals) = (FxHashSet::default(), Changeable::default());
         while let Some((holder, usage)) = pending.pop() {
             match (holder, usage) {
                 _ if !seen.insert((holder, usage)) => {}
-                (Holder::Global(global), Use::Write) => globals.extend([global]),
+                (Holder::Global(global), Use::Write) => globals.written.extend([global]),
+                (Holder::Global(global), Use::Repoint) => globals.repointed.extend([global]),
                 (Holder::Global(_) | Holder::Slot(..), Use::Expose) => {
                     let content = self.contents.get(&holder).into_iter().flatten();
                     pending.extend(content.copied().flat_map(any_use));

@@ -6,8 +6,8 @@ use super::float::Arithmetic;
 use super::library::Maths;
 use super::missing_result;
 use crate::{
-    Action, Body, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand, PointerOp, Program,
-    Properties, RegisterId, RoundingMode, Sort, Target, Value, eval,
+    Action, Body, BuildChoice, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand,
+    PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Target, Value, eval,
 };
 
 /// The library functions whose integer overflow is the caller's undefined behaviour.
@@ -218,7 +218,16 @@ impl Pass<'_> {
                         traps = out.and(traps, is_least);
                     }
                     let holds = out.not(traps);
-                    self.check(out, Check::DivisionOverflow, holds);
+                    if self.abort_discards
+                        && !self.settings.properties.covers(Check::DivisionOverflow)
+                    {
+                        // A trap ends a run as `abort` does. Other processors go on.
+                        let wraps = out.decide(traps, BuildChoice::WrappedQuotient);
+                        let goes_on = out.or(holds, wraps);
+                        out.push(Action::Assume(goes_on));
+                    } else {
+                        self.check(out, Check::DivisionOverflow, holds);
+                    }
                 }
             }
             Op::Shl | Op::LShr | Op::AShr => {

@@ -225,7 +225,9 @@ impl Facts {
             let Node::Apply { op, mode, .. } = *node else {
                 continue;
             };
-            if new.sort() == Sort::BOOL && let Some(truth) = new.as_truth() {
+            if new.sort() == Sort::BOOL
+                && let Some(truth) = new.as_truth()
+            {
                 pending.extend(implied_range(terms, term, truth));
             }
             let mut ranges: SmallVec<[Range; 3]> = node

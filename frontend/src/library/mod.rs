@@ -60,7 +60,8 @@ struct Model {
     text: &'static str,
 }
 
-static MODELS: LazyLock<FxHashMap<&str, Model>> = LazyLock::new(|| models().map(|model| (model.name, model)).collect());
+static MODELS: LazyLock<FxHashMap<&str, Model>> =
+    LazyLock::new(|| models().map(|model| (model.name, model)).collect());
 
 fn models() -> impl Iterator<Item = Model> {
     let paragraphs = COMPUTATIONS

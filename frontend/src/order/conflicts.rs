@@ -10,6 +10,7 @@ use crate::lower::{Deed, Journal};
 use crate::tree::{ExprId, ExprKind, Interference, Tree};
 use fpverify_cfa::Program;
 use fpverify_cfa::pass::{Footprint, Footprints};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The most pairs of conflicting events that are told apart in one cluster.
@@ -20,6 +21,8 @@ struct Event {
     unit: Unit,
     /// The object that it accesses, unless it is a call.
     object: Option<ExprId>,
+    /// See [`Finder::chain`].
+    chain: ExprId,
     footprint: Footprint,
 }
 
@@ -41,6 +44,8 @@ struct Finder<'a> {
     writers: Vec<usize>,
     /// The positions of the assignments that no sequence point has completed.
     pending: Vec<usize>,
+    /// The chain of each assignment so far.
+    chains: FxHashMap<ExprId, ExprId>,
     /// How many statement expressions there have been. Their labels cannot be lowered twice.
     blocks: usize,
     found: Vec<(ExprId, Interference)>,
@@ -63,6 +68,7 @@ pub(super) fn find(
         events: Vec::new(),
         writers: Vec::new(),
         pending: Vec::new(),
+        chains: FxHashMap::default(),
         blocks: 0,
         found: Vec::new(),
     };
@@ -142,10 +148,10 @@ impl Finder<'_> {
         if footprint.is_empty() {
             return;
         }
-        let own = self.events.len();
+        let (own, chain) = (self.events.len(), self.chain(id));
         if writes {
             let is_rival = |&&at: &&usize| {
-                self.events[at].footprint.conflicts(&footprint) && !self.is_chained(kind, at)
+                self.events[at].chain != chain && self.events[at].footprint.conflicts(&footprint)
             };
             cluster.pairs.extend(
                 self.pending[pending..]
@@ -163,6 +169,7 @@ impl Finder<'_> {
         };
         self.events.push(Event {
             unit,
+            chain,
             object,
             footprint,
         });
@@ -188,15 +195,18 @@ impl Finder<'_> {
         }
     }
 
-    /// Whether an event is a link of `a = b = c`. Where those overlap, all store the same value.
-    fn is_chained<'t>(&'t self, mut kind: &'t ExprKind, event: usize) -> bool {
-        while let ExprKind::Assign(_, value) | ExprKind::Convert(value) = *kind {
-            kind = &self.tree.exprs[value].kind;
-            if value == self.events[event].unit.id {
-                return matches!(kind, ExprKind::Assign(..));
-            }
+    /// The innermost link of the `a = b = c` that an expression is a link of, or else the expression.
+    /// Where the links overlap, all store the same value.
+    fn chain(&mut self, id: ExprId) -> ExprId {
+        let ExprKind::Assign(_, mut value) = self.tree.exprs[id].kind else {
+            return id;
+        };
+        while let ExprKind::Convert(inner) = self.tree.exprs[value].kind {
+            value = inner;
         }
-        false
+        let chain = self.chains.get(&value).copied().unwrap_or(id);
+        self.chains.insert(id, chain);
+        chain
     }
 
     /// Notes the conflicts between the events of two operands.

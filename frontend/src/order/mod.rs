@@ -36,6 +36,8 @@ pub(crate) fn lower_in_every_order(
     }
     let mut empty = Program {
         sources: std::mem::take(&mut program.sources),
+        headers: std::mem::take(&mut program.headers),
+        is_open: program.is_open,
         entry: program.entry.take(),
         way: std::mem::take(&mut program.way),
         ..Program::default()

@@ -285,7 +285,43 @@ fn place_expansion(made: &mut [Token], used: &[Token]) {
             (token.start, token.end) = (own.start, own.end);
             token.provenance = Provenance::MacroArgument;
         }
-        position += after;
+        // A name beside the match that the output lacks is a macro, and made the group that is there.
+        let (start, end) = (position - before, position + after);
+        let is_macro =
+            |own: &&Token| own.kind == TokenKind::Word && made.iter().all(|it| it.text != own.text);
+        let left = arguments[..at - before].last().filter(is_macro);
+        let right = arguments.get(at + after).filter(is_macro);
+        if let Some(name) = left {
+            let length = group_length(made[settled..start].iter().rev(), b")", b"(");
+            place_group(&mut made[start - length..start], name);
+        }
+        if let Some(name) = right {
+            let length = group_length(made[end..].iter(), b"(", b")");
+            place_group(&mut made[end..end + length], name);
+        }
+        position = end;
         (settled, cursor) = (position, at + after);
+    }
+}
+
+/// How many tokens the parenthesized group at the start has, or 0 if there is none.
+fn group_length<'t, 'a: 't>(
+    tokens: impl Iterator<Item = &'t Token<'a>>,
+    open: &[u8],
+    close: &[u8],
+) -> usize {
+    let mut depth = 0;
+    for (at, token) in tokens.enumerate() {
+        depth += i32::from(token.text == open) - i32::from(token.text == close);
+        if depth <= 0 {
+            return if at == 0 { 0 } else { at + 1 };
+        }
+    }
+    0
+}
+
+fn place_group(group: &mut [Token], name: &Token) {
+    for token in group {
+        (token.start, token.end) = (name.start, name.end);
     }
 }

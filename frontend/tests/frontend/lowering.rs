@@ -32,7 +32,7 @@ fn unsupported(text: &str) -> Vec<String> {
 fn assert_is_checked_under_ndebug() {
     let program =
         compile("#define NDEBUG\n#include <assert.h>\nvoid f(float x) { assert(x > 0); }").unwrap();
-    assert_eq!(checks(&program), ["Assertion 3:19 assert(x > 0)"]);
+    assert_eq!(checks(&program), ["DisabledAssertion 3:19 assert(x > 0)"]);
 }
 
 #[test]
@@ -94,8 +94,8 @@ fn unsupported_constructs_are_named() {
             "threads (`pthread_create`)",
         ),
         (
-            "int f(int *p) { return __sync_lock_release(p); }",
-            "the built-in function `__sync_lock_release`",
+            "void *f(void) { return __builtin_apply_args(); }",
+            "the built-in function `__builtin_apply_args`",
         ),
         (
             "int f(void) { int g(void) { return 1; } return g(); }",

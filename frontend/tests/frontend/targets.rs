@@ -48,8 +48,8 @@ const OF_THE_LANGUAGE: &str = "sizeof(long); sizeof(void *); sizeof(long double)
     sizeof(__builtin_va_list); __alignof__(long long); _Alignof(double _Complex); \
     1.0L + 0x1p-60L > 1; 1.0L + 0x1p-100L > 1; IS(sizeof 0, unsigned); IS(1ll << 40, long); \
     __BIGGEST_ALIGNMENT__; __LDBL_MANT_DIG__";
-const HEADERS: &str = "assert complex ctype errno fenv float inttypes iso646 limits math stdalign stdarg \
-    stdbool stddef stdint stdio stdlib string time";
+const HEADERS: &str = "stdio assert complex ctype errno fenv float inttypes iso646 limits math stdalign stdarg \
+    stdbool stddef stdint stdlib string time";
 const OF_THE_LIBRARY: &str = "IS((int32_t)0, int); IS((uint64_t)0, unsigned long); IS((intptr_t)0, int); \
     IS(UINT32_C(1), unsigned); IS(UINT16_MAX, int); IS(U'a', unsigned); IS((wchar_t)0, int); \
     sizeof(int_fast8_t); sizeof(int_fast16_t); sizeof(uint_least32_t); INT_FAST32_MAX; SIZE_MAX >> 1; \

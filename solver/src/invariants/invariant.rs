@@ -60,6 +60,9 @@ pub(super) fn describe_parts(terms: &mut Terms, summary: &LoopSummary, parts: &P
 /// The same condition, with the ranges that its disjunctions imply spelled out. Propagation alone
 /// learns nothing from a disjunction.
 pub(super) fn with_implied_ranges(terms: &mut Terms, condition: Term) -> Term {
+    if crate::tuning::off("implied") {
+        return condition;
+    }
     let literals = conjuncts(terms, &[Literal::new(terms, condition, true)]);
     literals
         .into_iter()

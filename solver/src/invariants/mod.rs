@@ -18,4 +18,4 @@ mod strategy;
 mod system;
 mod widening;
 
-pub(crate) use strategy::prove;
+pub(crate) use strategy::{Track, prove};

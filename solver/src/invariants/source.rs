@@ -99,7 +99,10 @@ impl Writer<'_> {
         *room = room.checked_sub(1)?;
         let (op, [a, b, _]) = match *self.terms.node(term) {
             Node::Variable(_) => return Some(self.name(term)?.text.clone()),
-            Node::Constant(value) if value.sort() == Sort::BOOL || value.is_nan() => return None,
+            Node::Constant(value) if value.sort() == Sort::BOOL => return None,
+            Node::Constant(value) if value.sort().format().is_some() && value.is_nan() => {
+                return None;
+            }
             Node::Constant(value) => return Some(c_constant(value, true)),
             Node::Apply {
                 op,

@@ -13,17 +13,18 @@ mod unwinding;
 pub use unwinding::bounded_query;
 
 use crate::executor::Strand;
-use crate::invariants;
+use crate::invariants::{self, Track};
 use crate::options::{EngineKind, Options};
 use crate::outcome::{Outcome, Unknown, Verdict};
 use crate::progress::Progress;
 use crate::tuning::schedule::{
     COMPLETE_UNWINDING_WEIGHT, FEW_RUNS_WEIGHT, ONLY_RUN_WEIGHT, RANDOM_RUNS_WEIGHT,
-    SHALLOW_BUGS_WEIGHT,
+    SECOND_TRACK_DELAY, SHALLOW_BUGS_WEIGHT,
 };
 use blackboard::Blackboard;
 use fpverify_cfa::Task;
-use fpverify_cfa::work::Budget;
+use fpverify_cfa::work::{self, Budget};
+use std::cell::Cell;
 
 /// Decides a task, or says why it could not. Unless the budget's deadline cuts it short, the outcome
 /// depends only on the task, the options and the budget's work.
@@ -32,6 +33,7 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
     let board = &Blackboard::new(task, options, progress);
     let handover = &unwinding::Handover::default();
     let awake = |is_awake: bool, weight: f64| if is_awake { weight } else { 0.0 };
+    let has_track_ended = &Cell::new(false);
     let mut strands = Vec::new();
     if options.allows(EngineKind::Execute) {
         let weight = move || match board.has_inputs.get() {
@@ -69,13 +71,20 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
     }
     if options.allows(EngineKind::Invariants) {
         let engine = EngineKind::Invariants;
-        let proof = async move {
-            let proved = invariants::prove(task, &board.executor, progress).await;
-            let invariants = proved.map_err(Unknown::GaveUp)?;
+        let proof = move |track| async move {
+            if track == Track::Filters {
+                let start = work::done() + SECOND_TRACK_DELAY;
+                board
+                    .executor
+                    .until(|| work::done() > start || has_track_ended.get())
+                    .await;
+            }
+            let proved = invariants::prove(task, track, &board.executor, progress).await;
+            has_track_ended.set(true);
             Ok(Outcome {
                 verdict: Verdict::Safe,
                 engine,
-                invariants,
+                invariants: proved.map_err(Unknown::GaveUp)?,
             })
         };
         // An invariant can be easier to find than a proof of a complete but long unwinding.
@@ -85,7 +94,9 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
                 1.0,
             )
         };
-        strands.push(strand(board, proof, weight, Some(engine)));
+        for track in [Track::General, Track::Filters] {
+            strands.push(strand(board, proof(track), weight, Some(engine)));
+        }
     }
     let outcome = board.executor.run(strands, budget, progress);
     outcome.unwrap_or_else(|| {

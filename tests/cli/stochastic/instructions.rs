@@ -259,7 +259,13 @@ fn x87_forms(forms: &mut Vec<Form>) {
             ("p %st, %st(1)", 1),
             ("l 128(%rdi)", 2),
         ] {
-            let order = if is_reversed { [other, 0] } else { [0, other] };
+            // In a sum or a product, the place of the result comes first.
+            let is_turned = matches!(op, Add | Mul) && operands.contains("%st, ");
+            let order = if is_reversed || is_turned {
+                [other, 0]
+            } else {
+                [0, other]
+            };
             add(
                 format!("f{stem}{operands}; fstpt (%rdx)"),
                 Format::X87,

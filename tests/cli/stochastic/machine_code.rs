@@ -5,7 +5,8 @@ use crate::support::corpus;
 
 fn assert_as_gcc(file: &Path, arguments: &[&str]) {
     let project = project("");
-    let expected = natively(project.folder(), file, arguments).stdout;
+    let native = natively(project.folder(), file, arguments);
+    let expected = native.stdout;
     let found = at_nearest(project.folder(), file, arguments);
     let [text, errors] = [&found.stdout, &found.stderr].map(|own| String::from_utf8_lossy(own));
     assert_eq!(
@@ -13,7 +14,8 @@ fn assert_as_gcc(file: &Path, arguments: &[&str]) {
         String::from_utf8_lossy(&expected),
         "{file:?}\n{errors}"
     );
-    assert!(found.stdout == expected && !expected.is_empty() && found.status.success());
+    assert!(found.stdout == expected && !expected.is_empty());
+    assert_eq!(found.status.success(), native.status.success());
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn what_varies_by_itself_is_left_out_and_patterns_choose_among_the_rest() {
         &project,
         "--tolerance 1e-3 --localize",
         1,
-        "perturbing only a.c:5",
+        "perturbing only a.c:6",
     );
     expect(&project, "--tolerance 1e-3 --ignore ^bad", 0, "| varies 15");
     expect(

@@ -1,6 +1,6 @@
 //! A full disk, a closed pipe, and folders that cannot be written.
 
-use super::{BATCH, EARLIER, PROGRAM, Site, commands, limited};
+use super::{BATCH, EARLIER, PROGRAM, STOCHASTIC, Site, commands, limited};
 use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -59,6 +59,24 @@ fn a_reader_that_has_gone_changes_no_exit_code() {
 fn a_full_disk_leaves_no_earlier_report_and_no_half_of_one() {
     for (arguments, page) in commands() {
         let site = Site::new(PROGRAM);
+        let built = "stochastic --tolerance 1e-3 --samples 8 -- ./a";
+        if arguments == STOCHASTIC {
+            // The compiler would be the first to fill the disk.
+            site.0.write("b.c", "int printf(const char *, ...); int main(int n) { printf(\"%g\", n * 1e8f + 1 - 1e8f); }");
+            let mut cc = std::process::Command::new("cc");
+            assert!(
+                cc.args(["-w", "b.c", "-o", "a"])
+                    .current_dir(site.0.folder())
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        }
+        let arguments = if arguments == STOCHASTIC {
+            built
+        } else {
+            arguments
+        };
         let mut command = limited(site.command(arguments), libc::RLIMIT_FSIZE, 4000);
         let why = format!("{page}: File too large");
         site.expect(&mut command, code_without_files(arguments), &why);

@@ -40,7 +40,7 @@ impl Candidates {
         let mut seeds = vec![Graph::literal()];
         let mut tables = FxHashMap::<_, Vec<_>>::default();
         if optimizes {
-            let changeable = Flow::new(program).changeable(program, false);
+            let changeable = Flow::new(program).changeable(program, false).written;
             for (id, global) in program.globals.entries() {
                 if global.initializers.is_some() && (global.read_only || !changeable.contains(&id))
                 {

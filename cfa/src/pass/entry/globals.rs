@@ -10,6 +10,7 @@ use crate::pass::flow::Flow;
 use crate::pass::parts::Part;
 use crate::pass::sites::reachable_from;
 use crate::{Action, CType, Check, FunctionId, GlobalId, Instruction, Operand, Program, Variable};
+use rustc_hash::FxHashSet;
 
 /// How a global gets the value that a run first sees.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +43,8 @@ pub(super) struct Scope {
     pub functions: Vec<FunctionId>,
     pub sharing: Sharing,
     globals: Vec<(GlobalId, Origin)>,
+    /// The globals in which a pointer can differ from its initial value.
+    repointed: FxHashSet<GlobalId>,
 }
 
 impl Scope {
@@ -83,10 +86,10 @@ impl Scope {
                 () if is_renewed && !sharing.private.contains(&id) => Origin::Fixed,
                 () if global.initializers.is_none() => Origin::Undefined,
                 () if global.read_only || library.binary_search(&id).is_ok() => Origin::Fixed,
-                () if changeable.contains(&id) && !spec.starts_afresh() => Origin::State,
+                () if changeable.written.contains(&id) && !spec.starts_afresh() => Origin::State,
                 () if moment == Moment::Start => Origin::Fixed,
                 () if has_range => Origin::Ranged,
-                () if changeable.contains(&id) => Origin::Initial,
+                () if changeable.written.contains(&id) => Origin::Initial,
                 () if global.is_external => Origin::Unwritten,
                 () => Origin::Fixed,
             }
@@ -104,6 +107,7 @@ impl Scope {
             functions,
             sharing,
             globals,
+            repointed: changeable.repointed,
         }
     }
 
@@ -119,6 +123,7 @@ impl Scope {
         for &(id, origin) in &self.globals {
             (builder.only_ranged, builder.is_outside) =
                 (origin == Origin::Ranged, origin == Origin::Volatile);
+            builder.keeps_pointers = origin == Origin::State && !self.repointed.contains(&id);
             let name = match origin {
                 Origin::Fixed => continue,
                 Origin::Initial | Origin::Unwritten => {
@@ -128,7 +133,11 @@ impl Scope {
             };
             named.push((origin, name));
         }
-        (builder.only_ranged, builder.is_outside) = (false, false);
+        (
+            builder.only_ranged,
+            builder.is_outside,
+            builder.keeps_pointers,
+        ) = (false, false, false);
         let sentences = [
             (Origin::State, "these globals are inputs:"),
             (

@@ -6,7 +6,8 @@ use crate::{
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// A parameter and the registers that it is copied to, as it is or also `moved`.
+/// A parameter and the registers that it is copied to, as it is or also `moved`. A cast moves it
+/// by nothing.
 fn copies(body: &Body, parameter: RegisterId, moved: bool) -> BTreeSet<RegisterId> {
     let mut next = FxHashMap::<Operand, Vec<RegisterId>>::default();
     for action in body.actions() {
@@ -16,7 +17,9 @@ fn copies(body: &Body, parameter: RegisterId, moved: bool) -> BTreeSet<RegisterI
                 dest,
                 op: PointerOp::Offset,
                 operands,
-            } if moved => (dest, &operands[0]),
+            } if moved || matches!(operands[1], Operand::Constant(bytes) if bytes.bits() == 0) => {
+                (dest, &operands[0])
+            }
             _ => continue,
         };
         next.entry(*source).or_default().push(*dest);

@@ -143,6 +143,9 @@ fn recipes(request: &Request, scratch: &Path) -> Result<Vec<(PathBuf, Vec<OsStri
                 (text.contains("pragma omp") || text.contains("!$omp")).then(|| "-fopenmp".into()),
             );
         }
+        // An optimizer moves arithmetic across the marks of `fpverify.h`.
+        let has_marks = fpverify_system::decode(&text).contains("fpverify_p");
+        words.extend(has_marks.then(|| "-O0".into()));
         words.extend(options.std.iter().map(|std| format!("-std={std}").into()));
         for flag in &options.preprocessor {
             words.extend(match flag {
@@ -180,7 +183,12 @@ fn run(command: &Command) -> Result<Result<(), String>, Error> {
     let name = command.get_program().display();
     let finished = Runner::new(command)
         .run()
-        .map_err(|error| refusal(format!("cannot run `{name}`: {error}")))?;
+        .map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => refusal(format!(
+                "there is no `{name}` on the PATH; install it, or give a built program after `--`"
+            )),
+            _ => refusal(format!("cannot run `{name}`: {error}")),
+        })?;
     match finished.exceeded {
         Some(limit) => Err(refusal(format!("`{name}` was stopped: {limit}"))),
         None if finished.succeeded() => Ok(Ok(())),
@@ -273,7 +281,8 @@ fn link(
         scratch,
     );
     linker
-        .args(["-w", "-Wl,--gc-sections", "-o"])
+        // A library that is named runs its constructors, even if nothing calls it.
+        .args(["-w", "-Wl,--gc-sections,--no-as-needed", "-o"])
         .arg(&program)
         .args(objects);
     let whole = |path: &PathBuf| {
@@ -308,7 +317,7 @@ fn link(
             .flat_map(|(_, words)| words)
             .find(|word| *word == "-fopenmp"),
     );
-    run(linker.args(["-lm", "-pthread"]))?.map(|()| program).map_err(|messages| {
+    run(linker.args(["-Wl,--as-needed", "-lm", "-pthread"]))?.map(|()| program).map_err(|messages| {
         let missing = messages.split_once("undefined reference to `").and_then(|(_, rest)| rest.split_once('\''));
         refusal(match missing {
             Some(("main", _)) => "the program has no `main`; name the function to call with --function".into(),

@@ -71,7 +71,8 @@ pub(crate) fn run(
         let mut session = Session {
             subject,
             plan,
-            journal: Journal::new(watched).map_err(Error::during("make System V shared memory"))?,
+            journal: Journal::new(watched)
+                .map_err(Error::during("make shared memory (see `ulimit -v`)"))?,
             threads: FxHashMap::default(),
             started: 0,
             numbers: Numbers::new(plan.seed),

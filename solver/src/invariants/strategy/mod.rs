@@ -87,11 +87,22 @@ enum Move {
     Settle(Method),
 }
 
-const MOVES: &[Move] = &[
-    Move::Encode(Depth {
-        bound: 1,
-        peeled: 1,
-    }),
+/// Moves that are made one after another. Some can take very long on a loop that they do not suit,
+/// so two sequences share the work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Track {
+    /// Ranges and induction, on encodings that summarize nearly every loop.
+    General,
+    /// Encodings in which short inner loops are unwound, and the methods for filters.
+    Filters,
+}
+
+const fn encoding(bound: u64, peeled: u64) -> Move {
+    Move::Encode(Depth { bound, peeled })
+}
+
+const GENERAL_MOVES: &[Move] = &[
+    encoding(1, 1),
     Move::Rewrite,
     Move::Solve(INTERVALS),
     Move::Rewrite,
@@ -105,32 +116,10 @@ const MOVES: &[Move] = &[
     Move::Relate(Template::Comparisons, 20),
     Move::Solve(CURVES),
     Move::SolveByEachPhase(FLAGS),
-    Move::Encode(Depth {
-        bound: 64,
-        peeled: 4,
-    }),
+    encoding(16, 2),
     Move::Rewrite,
     Move::Solve(RANGES),
     Move::Solve(FILTERS),
-    Move::Solve(COUNTERS),
-    Move::Induct(2, 20),
-    Move::Settle(FILTERS),
-    Move::SolveByParameters(FILTERS),
-    Move::Encode(Depth {
-        bound: 64,
-        peeled: 64,
-    }),
-    Move::Solve(RANGES),
-    Move::Induct(1, 0),
-    Move::Encode(Depth {
-        bound: 16,
-        peeled: 2,
-    }),
-    Move::Rewrite,
-    Move::Solve(RANGES),
-    Move::Solve(FILTERS),
-    Move::Relate(Template::Norms, 3_000),
-    Move::Relate(Template::Ellipsoid, 3_000),
     Move::SolveByAllFlags(FILTERS),
     Move::Induct(4, 500),
     Move::Relate(Template::Comparisons, 500),
@@ -139,12 +128,36 @@ const MOVES: &[Move] = &[
     Move::Induct(16, 600_000),
 ];
 
-/// Tries each move until every failure of one encoding is refuted.
+const FILTER_MOVES: &[Move] = &[
+    encoding(64, 4),
+    Move::Rewrite,
+    Move::Solve(RANGES),
+    Move::Solve(FILTERS),
+    Move::Solve(COUNTERS),
+    Move::Induct(2, 20),
+    Move::Settle(FILTERS),
+    Move::SolveByParameters(FILTERS),
+    encoding(64, 64),
+    Move::Solve(RANGES),
+    Move::Induct(1, 0),
+    encoding(16, 2),
+    Move::Solve(RANGES),
+    Move::Solve(FILTERS),
+    Move::Relate(Template::Norms, 3_000),
+    Move::Relate(Template::Ellipsoid, 3_000),
+];
+
+/// Tries each move of a track until every failure of one encoding is refuted.
 pub(crate) async fn prove(
     task: Task<'_>,
+    track: Track,
     executor: &Executor,
     progress: &Progress,
 ) -> Result<Vec<LoopInvariant>, String> {
+    let moves = match track {
+        Track::General => GENERAL_MOVES,
+        Track::Filters => FILTER_MOVES,
+    };
     let mut reported = work::done();
     let (mut proof, mut depth) = (
         None,
@@ -154,8 +167,11 @@ pub(crate) async fn prove(
         },
     );
     let skipped = std::env::var("SCH_SKIP").unwrap_or_default();
-    for (at, &next) in MOVES.iter().enumerate() {
-        if skipped.split(',').any(|it| it == at.to_string()) {
+    for (at, &next) in moves.iter().enumerate() {
+        if skipped
+            .split(',')
+            .any(|it| it == (at + 100 * track as usize).to_string())
+        {
             continue;
         }
         let before = fpverify_cfa::work::done();
@@ -171,7 +187,8 @@ pub(crate) async fn prove(
         }
         if std::env::var_os("SCH_LOG").is_some() {
             eprintln!(
-                "move {at} {:.30}: {:.4} at {:.4} left {:?}",
+                "move {} {at} {:.30}: {:.4} at {:.4} left {:?}",
+                track as usize,
                 format!("{next:?}"),
                 (fpverify_cfa::work::done() - before).as_seconds(),
                 fpverify_cfa::work::done().as_seconds(),
@@ -197,7 +214,9 @@ pub(crate) async fn prove(
         }
         match &mut proof {
             Some(proof) if proof.failures.is_empty() => return Ok(proof.as_c()),
-            Some(proof) if work::done() - reported > REPORTING_PERIOD => {
+            Some(proof)
+                if track == Track::General && work::done() - reported > REPORTING_PERIOD =>
+            {
                 proof.report(progress);
                 reported = work::done();
             }

@@ -129,6 +129,13 @@ impl Builder<'_> {
                     }
                 })
             }
+            (CType::Pointer(_), _)
+                if self.keeps_pointers
+                    && self.may_be_initial(place)
+                    && !self.has_range_behind() =>
+            {
+                Ok(())
+            }
             (&CType::Pointer(pointee), _) if self.may_be_initial(place) => {
                 self.replace_or_keep(place, pointee)
             }

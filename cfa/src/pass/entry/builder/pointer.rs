@@ -56,6 +56,11 @@ impl Builder<'_> {
             && self.lookup.lengths_of(&self.path).next().is_none()
     }
 
+    /// Whether a range names something behind the pointer here.
+    pub(super) fn has_range_behind(&self) -> bool {
+        self.lookup.within(&self.path).next().is_some()
+    }
+
     /// Lets an input choose whether a pointer is made up. The program's first run has the initial
     /// value, which may be null or an alias, and so is unlike any that is made up.
     pub(super) fn replace_or_keep(

@@ -56,6 +56,8 @@ pub(in crate::pass::entry) struct Builder<'a> {
     pub is_outside: bool,
     /// Whether to leave alone what has no range or length.
     pub only_ranged: bool,
+    /// Whether the pointers in the global that is being filled keep their initial values.
+    pub keeps_pointers: bool,
     /// If they are wanted: how each number in an object was read, with its offset in bits.
     pub readings: Option<FxHashMap<usize, Vec<(u64, Reading)>>>,
     /// With those, the objects behind pointers: the position of each, the global that keeps its
@@ -116,6 +118,7 @@ impl<'a> Builder<'a> {
             body: Body::default(),
             is_outside: false,
             only_ranged: false,
+            keeps_pointers: false,
             readings: None,
             allocations: Vec::new(),
             shows_addresses: false,
