@@ -154,7 +154,15 @@ impl Arithmetic {
         exact: Interval,
     ) -> Rounded {
         let own = f64::from(libm::tolerance(function, format, mode));
-        let ulps = own.max(self.libm_ulps.map_or(0.0, f64::from));
+        let stated = self
+            .libm_ulps
+            .unwrap_or_else(|| libm::tolerance_of(self.library, function, format, mode));
+        let ulps = own.max(stated.into());
+        // Next to their zeros, these can have any relative error in another library.
+        let is_gamma = matches!(function, LibmFunction::Lgamma | LibmFunction::Tgamma);
+        if is_gamma && !self.library.is_glibc() && self.libm_ulps.is_none() {
+            return Rounded::UNKNOWN;
+        }
         // More ULPs can reach into the next binade.
         let reach = (ulps - own) * power_of_two(3 - format.precision() as i32);
         let size = (Interval::point(exact.most()) * (Interval::ONE + Interval::point(reach))).high;
@@ -164,7 +172,17 @@ impl Arithmetic {
         else {
             return Rounded::UNKNOWN;
         };
-        let noise = Interval::from(error) * (Interval::point(ulps) / Interval::point(own));
+        let mut noise = Interval::from(error) * (Interval::point(ulps) / Interval::point(own));
+        if self.library != Library::ThisMachine
+            && let Some(reduction) = libm::reduction_error(self.library, function, format)
+        {
+            let slope = if function == LibmFunction::Tan {
+                Interval::point(size).square()
+            } else {
+                Interval::ZERO
+            };
+            noise = noise + Interval::within(2.0 * reduction.error) * (Interval::ONE + slope);
+        }
         let mut value = exact + noise;
         if is_nearest(mode) && self.library == Library::ThisMachine && self.libm_ulps.is_none() {
             let sign = Interval::new(

@@ -11,6 +11,9 @@ pub enum ClauseKind {
     Assume,
     /// After each call, where `result` is the value. It must be true.
     Ensure,
+    /// A guess at what holds whenever a loop repeats, or a repeated function is called. It changes no
+    /// run: a proof may use it once that has shown it to be true.
+    Invariant,
 }
 
 impl ClauseKind {
@@ -20,6 +23,7 @@ impl ClauseKind {
             Self::Init => "--init",
             Self::Assume => "--assume",
             Self::Ensure => "--ensure",
+            Self::Invariant => "--invariant",
         }
     }
 }

@@ -140,6 +140,8 @@ pub enum Check {
     LoopEntry,
     /// A repeated function is about to be called. This never fails: the interpreter counts it.
     NextCall,
+    /// The user guesses that this holds in each iteration of the loop around it. It never fails.
+    Suggestion,
     /// A point is reached. This is put in only to ask whether it can be.
     Probe,
 }
@@ -214,7 +216,7 @@ impl Check {
             Self::Trap => "a trap is reached",
             Self::Termination | Self::LoopEntry => "this loop never ends",
             Self::Ensure => "this does not hold after the call",
-            Self::Probe | Self::NextCall => "a point of interest is reached",
+            Self::Probe | Self::NextCall | Self::Suggestion => "a point of interest is reached",
         }
     }
 

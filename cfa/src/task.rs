@@ -67,7 +67,9 @@ impl Task<'_> {
             Sites::Only(sites) => sites.contains(&site),
             Sites::Except(sites) => !sites.contains(&site),
         };
-        if covered && selected {
+        if site.check == Check::Suggestion {
+            Consequence::Nothing
+        } else if covered && selected {
             Consequence::Violation
         } else if site.check.loses_track() && !covered {
             Consequence::Doubt

@@ -169,8 +169,7 @@ impl Guards {
                         let siblings = terms.are_opposite(old.head, new.head);
                         let selector = if siblings { new.head } else { new.below };
                         let share = old.share.plus(new.share);
-                        let below = if share == Share::ALL && std::env::var_os("NO_SHARE").is_none()
-                        {
+                        let below = if share == Share::ALL {
                             truth
                         } else {
                             terms.or(old.below, new.below)

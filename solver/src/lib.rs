@@ -5,10 +5,12 @@
 
 mod affine;
 mod assumptions;
+mod describe;
 mod engine;
 mod enumerate;
 mod executor;
 mod invariants;
+mod lemmas;
 mod open_checks;
 mod options;
 mod outcome;

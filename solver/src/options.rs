@@ -39,3 +39,25 @@ impl Options {
         self.engine != Some(EngineKind::Sat)
     }
 }
+
+/// A way to answer a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    Search,
+    Prune,
+    Enumerate,
+    Sat,
+    Lemmas,
+}
+
+impl Method {
+    /// The engine that the user knows it as.
+    pub fn engine(self) -> EngineKind {
+        match self {
+            Self::Search => EngineKind::Search,
+            Self::Prune | Self::Lemmas => EngineKind::Prune,
+            Self::Enumerate => EngineKind::Enumerate,
+            Self::Sat => EngineKind::Sat,
+        }
+    }
+}

@@ -1,9 +1,14 @@
 //! The numbers that were chosen by measurement, in one table for each engine. None of them can make
 //! a verdict wrong: they only decide what is tried, in which order, and for how long.
 
+use fpverify_cfa::work::Work;
+
+/// The work of one unit that a propagator counts.
+pub(crate) const RANGE_STEP: Work = Work::nanos(65);
+
 /// How work is shared. An ordinary strand or engine has weight 1.
 pub(crate) mod schedule {
-    use crate::options::EngineKind;
+    use crate::options::Method;
     use fpverify_cfa::work::Work;
 
     /// The weight of running a program that has read no input yet.
@@ -19,12 +24,13 @@ pub(crate) mod schedule {
     /// The work on a task before the second track of invariants starts.
     pub const SECOND_TRACK_DELAY: Work = Work::millis(40);
 
-    /// Each engine that answers queries, and the work that is done on a query before it starts.
-    pub const ENGINE_STARTS: [(EngineKind, Work); 4] = [
-        (EngineKind::Search, Work::ZERO),
-        (EngineKind::Prune, Work::ZERO),
-        (EngineKind::Enumerate, Work::millis(1)),
-        (EngineKind::Sat, Work::millis(2)),
+    /// Each way to answer a query, and the work that is done on a query before it starts.
+    pub const STARTS: [(Method, Work); 5] = [
+        (Method::Search, Work::ZERO),
+        (Method::Prune, Work::ZERO),
+        (Method::Enumerate, Work::millis(1)),
+        (Method::Sat, Work::millis(2)),
+        (Method::Lemmas, Work::millis(60)),
     ];
     /// Most bugs that `search` finds at all, it finds within this work.
     pub const SEARCH_OPENING: Work = Work::millis(2);
@@ -166,6 +172,10 @@ pub(crate) mod relations {
     /// The share of a term's distance from its assumed bound that a claim gives away, as a power of two. It is far below
     /// the rounding error of a `double`, and yet pays for the underflows in the term's operands.
     pub const RESERVE: i32 = -70;
+    /// How many operations are looked through for the polynomial that an assumption is about.
+    pub const PREMISE_DEPTH: u32 = 12;
+    /// The share of a coefficient that the use of such an assumption leaves, as a power of two.
+    pub const LEFT_OVER: i32 = -16;
     /// How many operations are looked through for whole numbers.
     pub const WHOLE_DEPTH: u32 = 3;
 }
@@ -188,6 +198,32 @@ pub(crate) mod linear {
     pub const PATIENCE: usize = 2048;
     /// So is one that changes by less than this share at a link: it would not shrink in time.
     pub const STILL: f64 = 1e-6;
+}
+
+/// Lemmas on intermediate values.
+pub(crate) mod lemmas {
+    use fpverify_cfa::work::Work;
+
+    /// No larger query is tried.
+    pub const MAX_TERMS: usize = 100_000;
+    /// About how many terms are evaluated in all the runs that guesses come from.
+    pub const EVALUATIONS: usize = 1_000_000;
+    /// The least and the most of those runs.
+    pub const RUNS: (usize, usize) = (24, 200);
+    /// The values at which a guessed range can end.
+    pub const LANDMARKS: [f64; 3] = [-1.0, 0.0, 1.0];
+    /// A divisor is guessed to be at least its least value in those runs, over this.
+    pub const DIVISOR_MARGIN: f64 = 16.0;
+    /// The operations below a term that its first proof looks at.
+    pub const NEAR: usize = 3;
+    /// The same for the goal.
+    pub const NEAR_GOAL: usize = 64;
+    /// The work on that first proof, and on the one that looks at all operations.
+    pub const PATIENCE: [Work; 2] = [Work::millis(60), Work::millis(600)];
+    /// How many more guesses may fail than are proved.
+    pub const MAX_FAILURES: usize = 2;
+    /// The work of evaluating or copying a term.
+    pub const TERM: Work = Work::nanos(100);
 }
 
 /// Case analysis with rewriting.
@@ -287,8 +323,8 @@ pub(crate) mod invariants {
     use std::ops::RangeInclusive;
 
     /// The work on a case for each of its terms, apart from ranges: copying it, looking for a split.
-    pub const CASE_TERM: Work = Work::nanos(150);
-    /// That of making linear forms, for each term.
+    pub const CASE_TERM: Work = Work::nanos(15);
+    /// That of a step in making a linear form.
     pub const LINEAR_TERM: Work = Work::nanos(250);
 
     /// No larger encoding is analysed: every case holds a range for each term.

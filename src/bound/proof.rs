@@ -1,17 +1,24 @@
 //! From a request to the bounds of each output.
 
 use super::describe;
-use crate::prepare::Prepared;
-use crate::{Error, Monitor, PropertyChoice, Request};
+use crate::prepare::{NO_LATER_CALL, Prepared};
+use crate::{Error, Monitor, PropertyChoice, Repeat, Request};
 use fpverify_accuracy::{Goal, Metric, Reference, Study, Subject};
-use fpverify_bounds::{Arithmetic, Bound, Effort, Input, InputError, Objective, Problem, prove};
+use fpverify_bounds::{
+    Arithmetic, Bound, Effort, Input, InputError, Objective, Problem, prove, prove_forever,
+};
 use fpverify_cfa::pass;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Allowance, Work};
-use fpverify_cfa::{Library, Property};
+use fpverify_cfa::{Library, Property, RoundingMode};
 use fpverify_report::Diagnostic;
 use fpverify_report::bound::{BoundLimit, Figure};
 use std::time::Instant;
+
+/// The calls in which an error is searched for, of a function that is called without end. They are
+/// fewer if they would have more inputs than this.
+const SEARCHED_CALLS: usize = 100;
+const SEARCHED_INPUTS: usize = 2_000;
 
 /// What has been proved of a function.
 pub(crate) struct Proof {
@@ -49,37 +56,26 @@ impl Proof {
                 "a bound is for one rounding mode, not `any`",
             ));
         };
-        let properties = [Property::Reach, Property::Cast]
-            .map(PropertyChoice::Named)
-            .into();
-        let (prepared, arithmetic) = Prepared::plainly(
-            &Request {
-                properties,
-                ..request.clone()
-            },
-            monitor,
-        )?;
-        let reference = goal
-            .reference
-            .as_deref()
-            .map(|name| match Reference::of_library(name) {
-                Some(function) => Ok(function),
-                None => pass::defined(&prepared.program, name).map(Reference::Function),
-            });
-        let study = Study {
-            properties: prepared.selection.properties,
-            max_steps: goal.max_steps,
-            rounding,
-            reference: reference.transpose()?,
-            outputs: &goal.outputs,
-            keeps_deliberate_rounding: true,
+        let is_endless = request.inputs.repeat == Some(Repeat::Forever);
+        if is_endless && goal.reference.is_some() {
+            return Err(Error::Conflict(
+                "--reference needs a number of calls, not `--repeat forever`",
+            ));
+        }
+        let prepare = |calls| {
+            let repeat = if is_endless {
+                Some(Repeat::Times(calls))
+            } else {
+                request.inputs.repeat
+            };
+            study(request, repeat, goal, rounding, monitor)
         };
-        let mut subject = Subject::new(prepared.program, &prepared.entry, study)?;
-        subject.drop_range_tests();
+        let (mut subject, arithmetic, mut listed) = prepare(1)?;
         let (inputs, (positions, outputs)): (_, (Vec<_>, Vec<_>)) = (
             inputs(&subject, errors)?,
             subject.output_registers().into_iter().unzip(),
         );
+        let rounds = is_endless.then(|| subject.repeat_forever());
         let problem = Problem {
             task: subject.task_on(&subject.program),
             reference: subject.reference_entry(),
@@ -102,12 +98,16 @@ impl Proof {
             }
             .start(),
         };
-        let bounds = monitor.timed("bound", || prove(problem, effort));
-        let assumptions = [
-            prepared.summary.assumptions,
-            assumptions(arithmetic, errors),
-        ]
-        .concat();
+        let bounds = monitor.timed("bound", || match rounds {
+            Some(rounds) => prove_forever(problem, rounds, effort),
+            None => prove(problem, effort),
+        });
+        if is_endless {
+            let calls = (SEARCHED_INPUTS / inputs.len().max(1)).clamp(1, SEARCHED_CALLS);
+            subject = prepare(calls as u32)?.0;
+            listed.retain(|it| !it.starts_with(NO_LATER_CALL));
+        }
+        let assumptions = [listed, assumptions(arithmetic, errors)].concat();
         Ok(Self {
             subject,
             bounds: positions.into_iter().zip(bounds).collect(),
@@ -137,6 +137,40 @@ impl Proof {
         let doubt = self.bounds.iter().find_map(|it| it.1.doubt.as_ref());
         doubt.map(|it| describe::obstacle(&self.subject.program, it))
     }
+}
+
+/// The function with its calls written out, how the target departs from it, and what is assumed.
+fn study(
+    request: &Request,
+    repeat: Option<Repeat>,
+    goal: &Goal,
+    rounding: RoundingMode,
+    monitor: &Monitor,
+) -> Result<(Subject, Arithmetic, Vec<String>), Error> {
+    let mut request = request.clone();
+    request.properties = [Property::Reach, Property::Cast]
+        .map(PropertyChoice::Named)
+        .into();
+    (request.inputs.repeat, request.inputs.is_unrolled) = (repeat, true);
+    let (prepared, arithmetic) = Prepared::plainly(&request, monitor)?;
+    let reference = goal
+        .reference
+        .as_deref()
+        .map(|name| match Reference::of_library(name) {
+            Some(function) => Ok(function),
+            None => pass::defined(&prepared.program, name).map(Reference::Function),
+        });
+    let study = Study {
+        properties: prepared.selection.properties,
+        max_steps: goal.max_steps,
+        rounding,
+        reference: reference.transpose()?,
+        outputs: &goal.outputs,
+        keeps_deliberate_rounding: true,
+    };
+    let mut subject = Subject::new(prepared.program, &prepared.entry, study)?;
+    subject.drop_range_tests();
+    Ok((subject, arithmetic, prepared.summary.assumptions))
 }
 
 /// Whether an input has a name, or is a part of what has it.

@@ -164,6 +164,10 @@ pub struct Inputs {
         allow_hyphen_values = true
     )]
     ensure: Vec<String>,
+    /// A C condition that you expect to hold whenever a loop repeats, or before each repeated call. It is
+    /// used only if it can be proved; repeatable
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    invariant: Vec<String>,
     /// Let this function, or this input that points to one, return any value and write any through
     /// its arguments; repeatable
     #[arg(long, value_name = "F")]
@@ -273,6 +277,7 @@ impl Inputs {
             (ClauseKind::Init, self.init),
             (ClauseKind::Assume, self.assume),
             (ClauseKind::Ensure, self.ensure),
+            (ClauseKind::Invariant, self.invariant),
         ];
         let clauses = clauses
             .into_iter()

@@ -5,13 +5,14 @@ use super::output::Output;
 use super::report::ReportOptions;
 use super::search::effort;
 use super::{limits, values};
-use clap::{ArgMatches, Args, value_parser};
+use clap::{ArgMatches, Args, FromArgMatches, value_parser};
 use fpverify::bound::{Goal, InputError, Metric, abandoned, bound};
 use fpverify::{Error, Monitor, Request};
 use fpverify_report::bound::{BoundStatus, Bounds, bound_page, render_bounds};
 use fpverify_report::to_json;
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 #[derive(Args)]
 #[command(
@@ -67,6 +68,13 @@ pub struct Bound {
     page: ReportOptions,
 }
 
+/// A function to bound.
+pub struct Question {
+    pub request: Request,
+    pub goal: Goal,
+    pub errors: Vec<(String, InputError)>,
+}
+
 fn input_error(text: &str) -> Result<(String, InputError), &'static str> {
     let (name, size) = text
         .split_once('=')
@@ -107,13 +115,8 @@ impl Bound {
         output.refuse(error.diagnostic())
     }
 
-    fn answer(
-        self,
-        matches: &ArgMatches,
-        monitor: &Monitor,
-        output: &Output,
-        proved: &OnceLock<Bounds>,
-    ) -> Result<Infallible, Error> {
+    /// What is asked, and the options of the page.
+    fn into_question(self, matches: &ArgMatches) -> (Question, ReportOptions) {
         let limits =
             Metric::ALL
                 .into_iter()
@@ -140,23 +143,57 @@ impl Bound {
             solver: self.limits.solver_options(),
             ..self.inputs.into_request()
         };
+        let errors = self.input_error;
+        (
+            Question {
+                request,
+                goal,
+                errors,
+            },
+            self.page,
+        )
+    }
+
+    /// What a check of a project asks, and the limit on its time.
+    pub fn of_check(matches: &ArgMatches) -> (Question, Duration) {
+        let own = Self::from_arg_matches(matches).expect("the matches are its own");
+        let time = own.limits.timeout;
+        (own.into_question(matches).0, time)
+    }
+
+    fn answer(
+        self,
+        matches: &ArgMatches,
+        monitor: &Monitor,
+        output: &Output,
+        proved: &OnceLock<Bounds>,
+    ) -> Result<Infallible, Error> {
+        let (json, stats) = (self.json, self.stats);
+        let (
+            Question {
+                request,
+                goal,
+                errors,
+            },
+            page,
+        ) = self.into_question(matches);
         let subject = request.named_files().next().map(AsRef::as_ref);
         output.files().add_inputs(request.named_files().cloned());
-        let page = self.page.prepare(subject, &mut output.files())?;
+        let page = page.prepare(subject, &mut output.files())?;
 
         let keep = |early: &Bounds| drop(proved.set(early.clone()));
-        let mut result = bound(&request, &goal, &self.input_error, monitor, keep)?;
+        let mut result = bound(&request, &goal, &errors, monitor, keep)?;
         let failed = result.status == BoundStatus::Beyond;
         let (path, warnings) = page.write(failed, &mut output.files(), || bound_page(&result));
         result.report = path;
         result.notes.extend(warnings);
-        for time in monitor.times().iter().filter(|_| self.stats) {
+        for time in monitor.times().iter().filter(|_| stats) {
             eprintln!(
                 "{:8} {:8.3} s {:8.3} of work",
                 time.stage, time.seconds, time.work
             );
         }
-        conclude(&result, self.json, output)
+        conclude(&result, json, output)
     }
 }
 

@@ -10,6 +10,7 @@ use fpverify_cfa::{
 use fpverify_report::number::show;
 use fpverify_report::rounding_name;
 
+pub(crate) const NO_LATER_CALL: &str = "there is no call after call";
 const FAST_MATH: &str = "the code computes as it is written, though the build's fast-math flags let \
                          the compiler change it";
 
@@ -157,11 +158,11 @@ impl Prepared {
                 .filter_map(|Clause { kind, text }| match kind {
                     ClauseKind::Init => Some(format!("`{text}` runs first")),
                     ClauseKind::Assume => Some(format!("`{text}` holds before each call")),
-                    ClauseKind::Ensure => None,
+                    ClauseKind::Ensure | ClauseKind::Invariant => None,
                 }),
         );
         if let Some(Repeat::Times(times)) = request.inputs.repeat {
-            all.push(format!("there is no call after call {times}"));
+            all.push(format!("{NO_LATER_CALL} {times}"));
         }
         all.extend(self.entry.assumptions.iter().cloned());
         all

@@ -3,6 +3,8 @@
 mod advice;
 mod assumptions;
 
+pub(crate) use assumptions::NO_LATER_CALL;
+
 use crate::property_file::Selection;
 use crate::suite::Suite;
 use crate::{Error, Request};

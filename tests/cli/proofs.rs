@@ -108,3 +108,73 @@ fn a_few_runs_are_simply_run() {
         );
     }
 }
+
+/// No template relates these two, and no number of iterations does.
+const TANKS: &str = "struct tanks { int upper, lower; };
+void flow(struct tanks *t, int up) {
+  if (up && t->lower >= 3) t->lower -= 3, t->upper += 1;
+  else if (t->upper > 0) t->lower += 3, t->upper -= 1;
+}
+int main(void) {
+  struct tanks own = {100000, 0};
+  for (;;) { flow(&own, any_int()); assert(own.lower <= 300000); }
+}";
+
+#[test]
+fn a_suggested_invariant_is_used_only_if_it_is_true() {
+    let project = Project::new(TANKS);
+    let with = |guess| format!("--property reach --work 2 --invariant '{guess}'");
+    let result = project.expect(
+        "safe",
+        &with("own.upper >= 0 && own.upper <= 100000 && 3 * own.upper + own.lower == 300000"),
+    );
+    assert!(!result["assumptions"].to_string().contains("upper"));
+    let faulty = Project::new(&TANKS.replace("<= 300000", "<= 299999"));
+    faulty.expect(
+        "unknown",
+        &format!("--engine invariants {}", with("own.lower < 1000")),
+    );
+    let repeated = "--function flow --init 't->upper = 100000, t->lower = 0' --repeat forever --ensure 't->lower <= 300000'";
+    let guess = with("t->upper >= 0 && t->upper <= 100000 && 3 * t->upper + t->lower == 300000");
+    project.expect("safe", &format!("{repeated} {guess}"));
+    let run = project.run(&with("middle > 0"));
+    assert!(
+        run.code == 2 && run.stderr.contains("middle"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn algebra_and_lemmas_prove_the_usual_fixes_and_not_their_faults() {
+    for (body, right, wrong) in [
+        (
+            "float v[3] = {a, b, c}, s = v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
+             if (s <= 1) assert(a * b - b * c + a * c < LIMIT);",
+            "1.001f", "0.49f",
+        ),
+        (
+            "float n = __builtin_sqrtf(a * a + b * b), most = c + 6;
+             if (n > most) a *= most / n, b *= most / n;
+             assert(a * a + b * b <= most * most * LIMIT);",
+            "1.0001f", "0.9999f",
+        ),
+        (
+            "double x = a / 3., y = b / 7., s = x + y, v = s - x, e = (x - (s - v)) + (y - v);
+             assert(s + LIMIT == s);",
+            "e", "2 * e",
+        ),
+        (
+            "double all[6] = {a / 3., b / 3., c / 3., a / 7., b / 7., c / 7.}, mean = 0, sum = 0;
+             for (int i = 0; i < 6; i++) { double d = all[i] - mean; mean += d / LIMIT; sum += d * (all[i] - mean); }
+             assert(sum >= 0);",
+            "(i + 1)", "(i + 0.5)",
+        ),
+    ] {
+        for (limit, verdict) in [(right, "safe"), (wrong, "unsafe")] {
+            let source = format!("void f(float a, float b, float c) {{ {} }}", body.replace("LIMIT", limit));
+            let ranges = "--range a=-5..5 --range b=-5..5 --range c=-5..5";
+            Project::new(&source).expect(verdict, &format!("--function f {ranges} --property reach --work 10"));
+        }
+    }
+}

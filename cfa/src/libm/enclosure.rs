@@ -102,6 +102,16 @@ pub fn enclosure_flushing(
             .any(|own| own.meet(Span(low.ordinal(), high.ordinal())).is_some())
     };
     if scales_subnormals(function) && arguments.iter().any(has_subnormal) {
+        use LibmFunction::{Log, Log2, Log10};
+        // Scaled, every positive one is zero, so a logarithm has one result for them all.
+        let scaled = || call_flushing(function, mode, &[Value::from_ordinal(format, 1); 2]);
+        if matches!(function, Log | Log2 | Log10)
+            && arguments[0].0.ordinal() >= 0
+            && let Some((low, high)) = enclosure(function, format, mode, arguments).interval
+            && let Some(scaled) = Some(scaled()).filter(|it| !it.is_nan()).map(Value::ordinal)
+        {
+            return with(low.ordinal().min(scaled), high.ordinal().max(scaled), false);
+        }
         let infinity = Value::infinity(format).ordinal();
         return with(!infinity, infinity, true);
     }

@@ -6,8 +6,9 @@ use super::float::Arithmetic;
 use super::library::Maths;
 use super::missing_result;
 use crate::{
-    Action, Body, BuildChoice, Check, FloatOp, Format, GlobalId, Indeterminate, Op, Operand,
-    PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Target, Value, eval,
+    Action, Body, BuildChoice, Check, ClauseKind, FileId, FloatOp, Format, GlobalId, Indeterminate,
+    Op, Operand, PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Target, Value,
+    eval,
 };
 
 /// The library functions whose integer overflow is the caller's undefined behaviour.
@@ -82,6 +83,9 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
             settings.directed_rounding,
         ),
     };
+    let is_suggestion =
+        |&id: &FileId| program.sources[id].path.as_os_str() == ClauseKind::Invariant.option();
+    let suggestions: Vec<_> = program.sources.ids().filter(is_suggestion).collect();
     let mut settled = 0;
     for id in program.functions.ids() {
         let function = &mut program.functions[id];
@@ -95,6 +99,7 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
             settings,
             arithmetic: &arithmetic,
             additions: additions.get(&id),
+            suggestions: &suggestions,
             target: program.types.target,
             is_users: !function.is_model || ABSOLUTE_VALUES.contains(&&*function.name),
             abort_discards,
@@ -110,6 +115,8 @@ struct Pass<'a> {
     arithmetic: &'a Arithmetic,
     /// What the compiler's choices have added to the function.
     additions: Option<&'a Additions>,
+    /// The texts of the user's suggested invariants.
+    suggestions: &'a [FileId],
     target: Target,
     settings: Instrumentation,
     is_users: bool,
@@ -137,6 +144,14 @@ impl Pass<'_> {
                 check: Check::Subscript,
                 ..
             } if !self.is_users => {}
+            Action::Check {
+                check: Check::Suggestion,
+                ..
+            } => out.push(action),
+            // A suggestion is no part of the program, so what arises in it only decides its value.
+            Action::Check { check, .. }
+                if !check.ends_run() && self.suggestions.contains(&out.span.file) => {}
+            Action::Compute { .. } if self.suggestions.contains(&out.span.file) => out.push(action),
             Action::Check { check, .. }
                 if !check.ends_run() && !self.settings.properties.covers(check) => {}
             Action::Check {

@@ -42,7 +42,7 @@ pub use lifetime::end_lifetimes;
 pub use nan::TargetNans;
 pub use probe::{Probe, assuming, probe_assertions, probe_assumptions, probe_places};
 pub use sites::{in_use, reachable_functions, sites};
-pub use termination::{count_iterations, watch_loops};
+pub use termination::{count_iterations, endless_loops, watch_loops};
 
 use crate::Program;
 

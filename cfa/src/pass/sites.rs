@@ -186,7 +186,7 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
     };
     match action {
         Action::Check {
-            check: LoopEntry | NextCall,
+            check: LoopEntry | NextCall | Suggestion,
             ..
         } => Vec::new(),
         Action::Check { check, .. } => vec![*check],

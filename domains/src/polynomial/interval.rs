@@ -184,6 +184,14 @@ impl Interval {
         }
     }
 
+    /// The least interval that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+        }
+    }
+
     /// Any real that is no larger in size than some member.
     pub fn either_way(self) -> Self {
         let high = self.abs().high;

@@ -304,6 +304,7 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         Check::ErrorLabel
         | Check::LoopEntry
         | Check::NextCall
+        | Check::Suggestion
         | Check::Format
         | Check::ArgumentType
         | Check::Comparison

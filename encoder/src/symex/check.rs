@@ -62,6 +62,11 @@ impl Encoder<'_> {
         check: Check,
         holds: Term,
     ) -> Result<(), Ended> {
+        if check == Check::Suggestion {
+            self.suggestions
+                .extend(self.is_summarizing().then_some(holds));
+            return Ok(());
+        }
         let decided = self.decided(path, holds);
         if decided == Some(true) || self.task.properties.is_assumed(check) {
             return Ok(());

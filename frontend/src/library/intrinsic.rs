@@ -214,6 +214,7 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_is_known" => (Intrinsic::IsKnown, "unsigned char f(unsigned long long)"),
         "__fpverify_require_output" => (Intrinsic::Require(Check::Output), "void f(_Bool)"),
         "__fpverify_rare_stream" => (Intrinsic::Unsupported("this use of a stream"), ANY),
+        "__fpverify_suggest" => (Intrinsic::Require(Check::Suggestion), "void f(_Bool)"),
         "__fpverify_ensure" => (Intrinsic::Require(Check::Ensure), "void f(_Bool)"),
         "__fpverify_require_fit" => (Intrinsic::Require(Check::Cast), "void f(_Bool)"),
         "__fpverify_require_bits" => (Intrinsic::Require(Check::ZerosOfZero), "void f(_Bool)"),

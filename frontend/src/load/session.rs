@@ -158,9 +158,7 @@ impl Session<'_> {
         // Several files can have an inline definition.
         let is_due = |clause: &Clause| {
             let (name, symbols) = (clause.symbol(), &loaded.tree.symbols);
-            entry
-                .as_ref()
-                .is_some_and(|entry| unit.outline().defines(entry))
+            unit.outline().defines(entry.as_deref().unwrap_or("main"))
                 && symbols.iter().all(|it| it.name != name)
         };
         let clauses = match clauses.first().is_some_and(is_due) {

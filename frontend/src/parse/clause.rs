@@ -7,6 +7,7 @@ use crate::text::{Provenance, Token, TokenKind};
 use crate::tree::{Definition, Symbol};
 use crate::types::{Kind, Prototype, Type};
 use fpverify_cfa::{Clause, ClauseKind};
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// The tokens of a clause, made into the body of a function.
@@ -15,6 +16,8 @@ pub(super) struct ClauseBody<'a> {
     written: &'a [Token<'a>],
     /// The name `result`, and then the body.
     tokens: Vec<Token<'a>>,
+    /// Whether some loop has it as a suggested invariant.
+    is_placed: Cell<bool>,
 }
 
 impl<'a> ClauseBody<'a> {
@@ -49,6 +52,10 @@ impl<'a> ClauseBody<'a> {
                 &["result", "{", "__fpverify_assume", "(", "("],
                 &[")", ")", ";", "}"],
             ),
+            ClauseKind::Invariant => (
+                &["result", "{", "__fpverify_suggest", "(", "("],
+                &[")", ")", ";", "}"],
+            ),
             ClauseKind::Ensure => (
                 &["result", "{", "__fpverify_ensure", "(", "("],
                 &[")", ")", ";", "}"],
@@ -67,6 +74,7 @@ impl<'a> ClauseBody<'a> {
             clause,
             written,
             tokens,
+            is_placed: Cell::new(false),
         }
     }
 
@@ -144,6 +152,36 @@ pub(super) struct Subject<'a> {
 }
 
 impl<'a> Parser<'a> {
+    /// Starts the body of a loop with each suggested invariant whose names all have a meaning there.
+    pub(super) fn suggest_invariants(&mut self) -> Parsed<()> {
+        for body in self
+            .clauses
+            .iter()
+            .filter(|it| it.clause.kind == ClauseKind::Invariant)
+        {
+            if body.names().all(|(_, name)| self.knows(name)) {
+                body.check_form()?;
+                let (resume, outline) = (
+                    (self.tokens, self.position),
+                    std::mem::take(&mut self.outline),
+                );
+                (self.tokens, self.position) = (&body.tokens, 1);
+                self.statement()?;
+                ((self.tokens, self.position), self.outline) = (resume, outline);
+                body.is_placed.set(true);
+            }
+        }
+        Ok(())
+    }
+
+    fn knows(&self, name: &Token) -> bool {
+        let is_type = matches!(
+            name.text,
+            b"float" | b"double" | b"long" | b"int" | b"unsigned"
+        );
+        self.names.find(name.text).is_some() || is_type || is_built_in(name)
+    }
+
     /// Defines the function of a clause, at the end of the unit.
     pub(super) fn clause(&mut self, body: &'a ClauseBody<'a>, subject: Subject<'a>) -> Parsed<()> {
         body.check_form()?;
@@ -159,6 +197,11 @@ impl<'a> Parser<'a> {
                 .iter()
                 .any(|it| it.name.is_some_and(|own| own.text == name.text))
         };
+        let is_local =
+            |(_, name): (_, &Token)| !self.knows(name) && !is_parameter(&parameters, name);
+        if body.is_placed.get() && body.names().any(is_local) {
+            return Ok(());
+        }
         let mut added = Vec::new();
         if kind == ClauseKind::Init {
             for parameter in &mut parameters.list {

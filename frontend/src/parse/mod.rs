@@ -81,6 +81,7 @@ struct Parser<'a> {
     /// The function that clauses are about: its name, and its definition once that is seen.
     entry: Option<&'a str>,
     subject: Option<clause::Subject<'a>>,
+    clauses: &'a [clause::ClauseBody<'a>],
     names: Scopes<'a, Meaning>,
     tags: Scopes<'a, Tag<'a>>,
     /// The symbols with internal linkage.
@@ -110,7 +111,8 @@ pub(crate) fn parse(
     let clauses: Vec<_> = clauses.collect();
     let mut parser = Parser::new(&unit, dialect, tree);
     parser.error_label = options.error_label.as_deref();
-    parser.entry = options.entry.as_deref().filter(|_| !clauses.is_empty());
+    parser.entry = (!clauses.is_empty()).then(|| options.entry.as_deref().unwrap_or("main"));
+    parser.clauses = &clauses;
     while parser.peek().kind != TokenKind::End {
         parser.external_declaration()?;
         if let Some(span) = parser.too_deep {
@@ -144,6 +146,7 @@ impl<'a> Parser<'a> {
             error_label: None,
             entry: None,
             subject: None,
+            clauses: &[],
             names: Scopes::default(),
             tags: Scopes::default(),
             internals: FxHashMap::default(),

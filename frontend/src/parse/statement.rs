@@ -167,6 +167,7 @@ impl Parser<'_> {
             context.continue_to.replace(next),
             context.break_to.replace(end),
         );
+        self.suggest_invariants()?;
         self.statement()?;
         let context = self.context();
         (context.continue_to, context.break_to) = outer;

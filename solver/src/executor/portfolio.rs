@@ -2,12 +2,13 @@
 
 use crate::engine::{Answer, Engine, Query};
 use crate::enumerate::Enumerate;
-use crate::options::{EngineKind, Options};
+use crate::lemmas::Lemmas;
+use crate::options::{EngineKind, Method, Options};
 use crate::prune::Prune;
 use crate::sat::SatEngine;
 use crate::search::Search;
 use crate::tuning::schedule::{
-    ENGINE_STARTS, FINISHING_WEIGHT, NEAR_END, SEARCH_OPENING, UNLIKELY_WEIGHT,
+    FINISHING_WEIGHT, NEAR_END, SEARCH_OPENING, STARTS, UNLIKELY_WEIGHT,
 };
 use fpverify_cfa::work::{Budget, Work};
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 /// One engine at work on one query.
 pub(super) struct Entrant {
     pub kind: EngineKind,
+    method: Method,
     /// The work that the others do before it starts.
     start: Work,
     query: Arc<Query>,
@@ -25,11 +27,12 @@ pub(super) struct Entrant {
 
 /// The engines that the options allow. Naming one that answers no query allows all that do.
 pub(super) fn entrants(query: &Arc<Query>, options: &Options) -> impl Iterator<Item = Entrant> {
-    let is_named = (ENGINE_STARTS.iter()).any(|&(kind, _)| options.engine == Some(kind));
+    let is_named = (STARTS.iter()).any(|&(it, _)| options.engine == Some(it.engine()));
     let allowed =
-        (ENGINE_STARTS.into_iter()).filter(move |&(it, _)| !is_named || options.allows(it));
-    allowed.map(|(kind, start)| Entrant {
-        kind,
+        (STARTS.into_iter()).filter(move |&(it, _)| !is_named || options.allows(it.engine()));
+    allowed.map(|(method, start)| Entrant {
+        kind: method.engine(),
+        method,
         start,
         query: query.clone(),
         engine: None,
@@ -58,11 +61,12 @@ pub(super) fn shares<'a>(
 impl Entrant {
     pub fn run(&mut self, options: &Options, budget: &Budget) -> Answer {
         let query = || self.query.clone();
-        let engine = self.engine.get_or_insert_with(|| match self.kind {
-            EngineKind::Search => Box::new(Search::new(query(), options.seed)),
-            EngineKind::Enumerate => Box::new(Enumerate::new(query(), options.jobs)),
-            EngineKind::Prune => Box::new(Prune::new(query())),
-            _ => Box::new(SatEngine::new(query(), options)),
+        let engine = self.engine.get_or_insert_with(|| match self.method {
+            Method::Search => Box::new(Search::new(query(), options.seed)),
+            Method::Enumerate => Box::new(Enumerate::new(query(), options.jobs)),
+            Method::Prune => Box::new(Prune::new(query())),
+            Method::Lemmas => Box::new(Lemmas::new(query(), options.seed)),
+            Method::Sat => Box::new(SatEngine::new(query(), options)),
         });
         let answer = engine.run(budget);
         self.has_given_up = matches!(answer, Answer::GaveUp(_));

@@ -1,5 +1,6 @@
 //! A range for every term of a graph, kept consistent with what has been assumed.
 
+use crate::tuning::RANGE_STEP;
 use crate::tuning::invariants::CASE_TERM;
 use fpverify_cfa::Op;
 use fpverify_cfa::range::Range;
@@ -21,10 +22,15 @@ impl Case<'_> {
 
     /// The part of this case in which a term is within a range, unless that is seen to be empty.
     pub(super) fn assuming(mut self, term: Term, range: &Range) -> Option<Self> {
-        charge(CASE_TERM * self.terms.ids().len() as u64);
-        self.ranges.assume(term, range).ok()?;
-        self.ranges.propagate().ok()?;
-        Some(self)
+        let before = self.ranges.work;
+        let narrowed = self
+            .ranges
+            .assume(term, range)
+            .and_then(|()| self.ranges.propagate());
+        charge(
+            CASE_TERM * self.terms.ids().len() as u64 + RANGE_STEP * (self.ranges.work - before),
+        );
+        narrowed.ok().map(|()| self)
     }
 
     /// The operations whose ranges say something that those of their operands do not, last first.

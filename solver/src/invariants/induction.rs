@@ -6,10 +6,9 @@
 //! be the way into the loop. So the base case and the step are one query, which the other engines get.
 
 use super::cases::{Inquiry, Question, Splitting};
-use super::invariant::{
-    Invariant, describe_parts, describe_range, describe_state, hull, with_implied_ranges,
-};
+use super::invariant::{Invariant, describe_parts, describe_state, hull, with_implied_ranges};
 use super::system::{System, conditions};
+use crate::describe::describe_range;
 use crate::engine::{Answer, Query};
 use crate::executor::Executor;
 use crate::open_checks::Failure;

@@ -3,7 +3,7 @@
 use crate::executor::Executor;
 use crate::open_checks::Failure;
 use crate::tuning::invariants::MAX_TERMS;
-use fpverify_cfa::{Id, Span, Task};
+use fpverify_cfa::{Id, Span, Task, pass};
 use fpverify_encoder::{
     Beyond, Bounds, Deposit, Encoder, Encoding, LoopSummary, Pool, Settings, Term, Terms,
 };
@@ -49,9 +49,16 @@ impl System {
         depth: Depth,
         executor: &Executor,
     ) -> Option<(Self, Vec<Failure>)> {
-        let mut encoding = encode(task, depth, FxHashSet::default(), executor).await?;
-        if !encoding.loops.is_empty() {
-            let long = encoding.loops.iter().map(|summary| summary.span).collect();
+        // A loop that is known to be long is summarized early. The first encoding shows which are.
+        let endless = FxHashSet::from_iter(pass::endless_loops(task.program, task.entry));
+        let mut encoding = encode(task, depth, endless.clone(), executor).await?;
+        if encoding.loops.iter().any(|it| !endless.contains(&it.span)) {
+            let long = encoding
+                .loops
+                .iter()
+                .map(|summary| summary.span)
+                .chain(endless)
+                .collect();
             encoding = encode(task, depth, long, executor).await?;
         }
         let mut failures: Vec<_> = encoding.failures.iter().map(Failure::from).collect();

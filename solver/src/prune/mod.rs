@@ -21,11 +21,12 @@ mod tests;
 pub(crate) use problem::simplifies_to_false;
 
 use crate::affine::Affine;
+use crate::tuning::RANGE_STEP;
 use crate::tuning::prune::{HEAD_START, MAX_RANGES, MAX_TERMS, WORK_PER_LOOK};
 use crate::{Answer, Budget, Engine, Model, Query};
 use cases::Cases;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::work::{Work, charge, measure};
+use fpverify_cfa::work::{charge, measure};
 use fpverify_domains::Conflict;
 use frame::Frame;
 use problem::Problem;
@@ -162,7 +163,7 @@ impl Prune {
         while search.work < limit {
             let before = search.work;
             let (progress, charged) = measure(|| search.step(&mut self.affine, &mut self.model));
-            charge(Work::nanos(65) * (search.work - before) - charged);
+            charge(RANGE_STEP * (search.work - before) - charged);
             match progress {
                 Progress::Continued => continue,
                 Progress::Refuted => self.done += self.share.take().unwrap_or(0.0),

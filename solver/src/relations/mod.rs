@@ -12,9 +12,11 @@
 //! claim follows from others, and [`prover`] which step to try.
 
 mod claim;
+mod error_free;
 mod meaning;
 mod monotone;
 mod order;
+mod premises;
 mod prover;
 mod scene;
 mod split;
@@ -65,7 +67,7 @@ pub(crate) fn refute(
 ) -> Result<Option<Split>, Conflict> {
     let scene = Scene::new(terms, ranges);
     let order = Order::of(&scene, live).ok_or(Conflict)?;
-    let mut prover = Prover::new(&scene, &order);
+    let mut prover = Prover::new(&scene, &order, live);
     let suspects = [&[latest], terms.node(latest).operands()].concat();
     // The failed check is the newest term.
     let others = live

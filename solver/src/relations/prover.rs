@@ -7,13 +7,16 @@ use super::claim::Claim;
 use super::meaning::{Exact, Meaning, Rounded};
 use super::monotone;
 use super::order::Order;
+use super::premises::{premises, weakened};
 use super::scene::Scene;
 use super::squares;
-use super::step::{Step, cofunction, slope};
+use super::step::{Step, cofunction, folded, slope, trend};
 use crate::tuning::relations::{MAX_CHOICES, MAX_NESTING, WORK_PER_PRODUCT};
-use fpverify_domains::polynomial::{Atom, Interval};
+use fpverify_domains::polynomial::{Atom, Interval, Polynomial};
 use fpverify_domains::view::{self, Signed};
+use fpverify_encoder::Term;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -25,14 +28,18 @@ enum Status {
 pub(super) struct Prover<'a> {
     scene: &'a Scene<'a>,
     order: &'a Order,
+    live: &'a [Term],
+    premises: OnceCell<Vec<Polynomial>>,
     seen: FxHashMap<Claim, Status>,
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(scene: &'a Scene<'a>, order: &'a Order) -> Self {
+    pub fn new(scene: &'a Scene<'a>, order: &'a Order, live: &'a [Term]) -> Self {
         Self {
             scene,
             order,
+            live,
+            premises: OnceCell::new(),
             seen: FxHashMap::default(),
         }
     }
@@ -108,6 +115,7 @@ impl<'a> Prover<'a> {
         let mut by_meaning = atoms
             .iter()
             .map(|&atom| (atom, self.by_meaning(claim, atom)));
+        let mut uses = Vec::new();
         let choices = match by_meaning.find(|(_, steps)| !steps.is_empty()) {
             Some((atom, own)) => {
                 let at = if matches!(own[0], Step::Branch(_)) {
@@ -122,11 +130,28 @@ impl<'a> Prover<'a> {
             None if claim.is_against_ranges(self.scene) => return Vec::new(),
             None => {
                 let rest = squares::completed(self.scene, &claim.polynomial);
-                steps.extend(rest.map(Step::CompleteSquare));
+                steps.extend(rest.map(Step::TakeAway));
+                if with_detours {
+                    let premises = self
+                        .premises
+                        .get_or_init(|| premises(self.scene, self.live));
+                    uses.extend(
+                        premises
+                            .iter()
+                            .filter_map(|it| weakened(&claim.polynomial, it))
+                            .map(Step::TakeAway),
+                    );
+                    uses.extend(
+                        self.weight_of_interpolation(claim, &atoms)
+                            .map(Step::Corners),
+                    );
+                }
                 atoms.iter().copied().take(MAX_CHOICES).collect()
             }
         };
         steps.extend(choices.iter().map(|&atom| Step::Forget(atom)));
+        let second = steps.len().min(1);
+        steps.splice(second..second, uses);
         if with_detours {
             for atom in choices {
                 steps.extend(self.by_slope(claim, atom));
@@ -145,7 +170,10 @@ impl<'a> Prover<'a> {
                     Exact::Wave(angle) => cofunction(self.scene, claim, term, angle).is_some(),
                     _ => true,
                 };
-                Vec::from_iter(is_due.then_some(Step::Expand(term)))
+                let fold = folded(&claim.polynomial, term, exact).map(Step::Fold);
+                fold.into_iter()
+                    .chain(is_due.then_some(Step::Expand(term)))
+                    .collect()
             }
             (_, Meaning::Rounded(Rounded { errors, .. })) if errors.is_empty() => {
                 vec![Step::Unround(term, None)]
@@ -170,26 +198,47 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// The steps for an atom in which a claim is linear.
+    /// Of the atoms in which a claim is linear, the one that multiplies the most others.
+    fn weight_of_interpolation(&self, claim: &Claim, atoms: &[Atom]) -> Option<Atom> {
+        let uses = |atom: &Atom| {
+            let summands = claim.polynomial.summands().iter();
+            summands
+                .filter(|it| it.0.len() > 1 && it.0.contains(atom))
+                .count()
+        };
+        let most = atoms
+            .iter()
+            .copied()
+            .max_by_key(uses)
+            .filter(|it| uses(it) > 1)?;
+        slope(self.scene, &claim.polynomial, most).map(|_| most)
+    }
+
+    /// The steps for an atom in which a claim is linear or monotone.
     fn by_slope(&self, claim: &Claim, atom: Atom) -> Vec<Step> {
-        let (Atom::Value(term), Some(slope)) = (atom, slope(self.scene, &claim.polynomial, atom))
-        else {
+        let (scene, polynomial) = (self.scene, &claim.polynomial);
+        let (Atom::Value(term), slope) = (atom, slope(scene, polynomial, atom)) else {
             return Vec::new();
         };
-        let Some(sign) = slope.sign() else {
-            return vec![Step::Corners(atom)];
+        let Some(sign) = trend(scene, polynomial, atom, scene.bounds(atom)) else {
+            return Vec::from_iter(slope.map(|_| Step::Corners(atom)));
         };
         let from = Signed { term, sign };
-        let descend = |&(to, is_strict): &(Signed, bool)| Step::Descend {
-            from,
-            to,
-            is_strict: is_strict && slope.excludes_zero(),
+        let descend = |&(to, is_strict): &(Signed, bool)| {
+            let way = scene
+                .bounds(atom)
+                .hull(scene.evaluate(&scene.polynomial(to * sign)));
+            (trend(scene, polynomial, atom, way) == Some(sign)).then_some(Step::Descend {
+                from,
+                to,
+                is_strict: is_strict && slope.is_some_and(Interval::excludes_zero),
+            })
         };
         self.order
             .below(from)
             .iter()
             .take(MAX_CHOICES)
-            .map(descend)
+            .filter_map(descend)
             .collect()
     }
 }

@@ -42,14 +42,14 @@ fn fits(interval: Interval, sort: Sort) -> bool {
     sort.format().is_some() || interval.exponent() < sort.width() as i32 - 1
 }
 
-/// Bounds on the reals that round into a finite range. A sum does not underflow to zero.
+/// Bounds on the reals that round into a finite range. A sum that is subnormal is exact.
 fn preimage(grid: Grid, range: &Range, is_sum: bool) -> Option<Interval> {
     let (low, high) = ends(range)?;
     let Grid::Floats(format) = grid else {
         return Some(Interval::between(low, high) + Interval::reals(-1.0, 1.0));
     };
     let beyond = |end: Value, step| match end.ordinal() {
-        0 | -1 if is_sum => end,
+        ordinal if is_sum && ordinal.max(!ordinal) < 1 << (format.precision() - 1) => end,
         ordinal => Value::from_ordinal(format, ordinal + step),
     };
     Some(Interval::between(beyond(low, -1), beyond(high, 1)))
@@ -229,6 +229,7 @@ impl<'a> Scene<'a> {
         }
         let errors = match view.rounding {
             Rounding::Exact => Vec::new(),
+            _ if super::error_free::is_exact(self, term) => Vec::new(),
             Rounding::To(Grid::Floats(format), mode) => {
                 let scale = match operation {
                     Product => (0..2).find_map(|at| operand(at)?.as_constant()),

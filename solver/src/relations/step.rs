@@ -21,14 +21,17 @@ pub(super) enum Step {
     Cancel(Term),
     /// Puts its definition in place of an exact result.
     Expand(Term),
+    /// Claims it of the same polynomial, [written](folded) with an exact result in place of its parts.
+    Fold(Polynomial),
     /// Claims it of both arms of a choice.
     Branch(Term),
     /// Claims it of two summands, and of the others.
     Separate(usize, usize),
     /// Claims instead that the first value is at least the second.
     Compare(Signed, Signed),
-    /// Claims it of what is left once a [square](super::squares) is taken away.
-    CompleteSquare(Polynomial),
+    /// Claims it of what is left once a [square](super::squares) or a [premise](super::premises) is
+    /// taken away.
+    TakeAway(Polynomial),
     /// Puts its range in place of an atom.
     Forget(Atom),
     /// Claims it at both ends of the range of an atom in which it is linear.
@@ -101,10 +104,10 @@ impl Step {
                     &scene.polynomial(above) - &scene.polynomial(below),
                 )]
             }
-            Self::CompleteSquare(ref rest) => vec![claim.of(rest.clone())],
+            Self::TakeAway(ref rest) | Self::Fold(ref rest) => vec![claim.of(rest.clone())],
             Self::Forget(atom) => {
                 let bounds = scene.bounds(atom);
-                let worst = match trend(scene, polynomial, atom) {
+                let worst = match trend(scene, polynomial, atom, bounds) {
                     Some(sign) => bounds.end(-sign),
                     None => bounds,
                 };
@@ -134,13 +137,37 @@ impl Step {
     }
 }
 
-/// The sign of the derivative, if that is the same throughout the box.
-fn trend(scene: &Scene, polynomial: &Polynomial, atom: Atom) -> Option<Sign> {
+/// A shorter form of a polynomial that has both the exact sum of a term and its summands. Expanding
+/// the sum instead would spread its uncertain coefficient over them, and lose that they cancel.
+pub(super) fn folded(polynomial: &Polynomial, term: Term, exact: &Exact) -> Option<Polynomial> {
+    let Exact::Polynomial(sum) = exact else {
+        return None;
+    };
+    let [(first, weight), (second, _)] = sum.summands() else {
+        return None;
+    };
+    let (&[atom], [_], Some(sign)) = (&first[..], &second[..], weight.sign()) else {
+        return None;
+    };
+    let rest = sum - &(&Polynomial::from(atom) * sign);
+    let value = &(&Polynomial::from(Atom::Exact(term)) - &rest) * sign;
+    let is_unit = weight.abs() == Interval::one() && polynomial.atoms().contains(&atom);
+    let folded = is_unit.then(|| polynomial.substituting(atom, &value))?;
+    (folded.summands().len() + 1 < polynomial.summands().len()).then_some(folded)
+}
+
+/// The sign of the derivative, if that is the same throughout the box while the atom has these `values`.
+pub(super) fn trend(
+    scene: &Scene,
+    polynomial: &Polynomial,
+    atom: Atom,
+    values: Interval,
+) -> Option<Sign> {
     let parts = polynomial.by_powers_of(atom);
     let slopes = parts.iter().enumerate().skip(1);
     let slope = slopes.rfold(Interval::ZERO, |slope, (power, part)| {
         let power = Interval::reals(power as f64, power as f64);
-        slope * scene.bounds(atom) + power * scene.evaluate(part)
+        slope * values + power * scene.evaluate(part)
     });
     slope.sign()
 }

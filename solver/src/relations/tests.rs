@@ -56,7 +56,7 @@ impl Computation {
         for _ in 0..computation.rng.usize(1..5) {
             // The same operation on other operands makes a twin, as in a test of monotony.
             let (kind, operands) = (
-                computation.rng.u8(..25),
+                computation.rng.u8(..27),
                 [(); 3].map(|()| computation.operand()),
             );
             let twin = [computation.operand(), operands[1], operands[2]];
@@ -125,6 +125,22 @@ impl Computation {
                 let (squares, twice) = (self.float(Add, &[aa, bb]), self.float(Add, &[ab, ab]));
                 self.floats.push(squares);
                 twice
+            }
+            25 => {
+                let sizes = [a, b].map(|side| self.terms.apply(Op::FAbs, &[side]));
+                self.tests.push(self.terms.apply(Op::FLt, &sizes));
+                let sum = self.float(Add, &[a, b]);
+                let part = self.float(Sub, &[sum, a]);
+                let error = self.float(Sub, &[b, part]);
+                self.floats.extend([sum, part]);
+                self.float(Add, &[sum, error])
+            }
+            26 => {
+                let product = self.float(Mul, &[a, b]);
+                let taken = self.terms.apply(Op::FNeg, &[product]);
+                let error = self.float(Fma, &[a, b, taken]);
+                self.floats.push(product);
+                self.float(Add, &[product, error])
             }
             19 => {
                 let (inner, outer) = (self.rng.usize(..2), self.rng.usize(..4));

@@ -38,9 +38,11 @@ impl Routine {
     ) -> Result<Self, EntryError> {
         let mut compiled = Vec::new();
         for clause in clauses {
-            let id = clause
-                .compiled(program)
-                .ok_or(EntryError::NoClause(clause.kind.option()))?;
+            let id = match clause.compiled(program) {
+                // It speaks of the variables of some loop.
+                None if clause.kind == ClauseKind::Invariant => continue,
+                id => id.ok_or(EntryError::NoClause(clause.kind.option()))?,
+            };
             if clause.kind != ClauseKind::Init {
                 ignore_exceptions(program, id);
             }
@@ -81,6 +83,9 @@ impl Routine {
                 builder.out.span = builder.program.functions[self.callee].span;
                 let (check, holds) = (Check::NextCall, truth(true));
                 builder.out.push(Action::Check { check, holds });
+                for guess in self.of(ClauseKind::Invariant) {
+                    builder.call(guess, arguments.declared.clone(), None);
+                }
             }
             refills.before_call(builder, &mut arguments.declared);
             self.call(builder, &arguments);

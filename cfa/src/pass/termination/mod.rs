@@ -110,6 +110,17 @@ pub(super) fn open_ended_iterations(body: &Body) -> Vec<BlockId> {
     open.into_iter().flat_map(latches).collect()
 }
 
+/// The places of the loops that have no exit.
+pub fn endless_loops(program: &Program, entry: FunctionId) -> impl Iterator<Item = Span> {
+    let functions = reachable_functions(program, entry).into_iter();
+    functions
+        .flat_map(|id| &program.functions[id].body)
+        .flat_map(|body| {
+            let endless = loops(body).into_iter().filter(|cycle| !cycle.has_exit);
+            endless.map(|cycle| body.blocks[cycle.head].terminator.span)
+        })
+}
+
 /// Puts code on the edges of a body, which it knows by the blocks that they joined at first.
 struct Edges {
     /// The edges into each block of a watched loop: the source, and which of its successors it is.

@@ -1,7 +1,10 @@
 //! What a proof of error bounds needs of a subject.
 
-use super::{Role, Subject};
-use fpverify_cfa::{Action, FunctionId, Operand, RegisterId};
+use super::{Role, Subject, starts_call};
+use fpverify_cfa::{
+    Action, Block, BlockId, FunctionId, Id, Instruction, Operand, RegisterId, Span, Terminator,
+    Transfer,
+};
 
 impl Subject {
     /// The register of the entry that receives each input.
@@ -39,6 +42,57 @@ impl Subject {
     /// The entry that calls the reference, if there is one.
     pub fn reference_entry(&self) -> Option<FunctionId> {
         self.reference
+    }
+
+    /// Makes an entry with one call repeat it without end, with new inputs and results each time.
+    /// Gives the place of that loop.
+    pub fn repeat_forever(&mut self) -> Span {
+        let (span, entry) = (self.span, &mut self.program.functions[self.entry]);
+        let body = entry.body.as_mut().expect("an entry has a body");
+        let is_new = |it: &mut Instruction| {
+            let role = it.action.dest().and_then(|dest| self.roles.get(&dest));
+            matches!(role, Some(&Role::Reads(at)) if self.inputs[at].call > 0)
+        };
+        let first = body.entry();
+        let mut instructions: Vec<_> = body.blocks[first]
+            .instructions
+            .extract_if(.., is_new)
+            .collect();
+        let start = |(id, block): (_, &Block)| {
+            Some((
+                id,
+                block
+                    .instructions
+                    .iter()
+                    .position(|it| starts_call(&it.action))?,
+            ))
+        };
+        let (before, at) = body
+            .blocks
+            .entries()
+            .find_map(start)
+            .expect("the entry has a call");
+        let [head, call] = [0, 1].map(|nth| BlockId::new(body.blocks.len() + nth));
+        let jump = |to| Terminator {
+            transfer: Transfer::Jump(to),
+            span,
+        };
+        instructions.extend(body.blocks[before].instructions.drain(at..));
+        let terminator = std::mem::replace(&mut body.blocks[before].terminator, jump(head));
+        body.blocks.push(Block {
+            instructions: Vec::new(),
+            terminator: jump(call),
+        });
+        body.blocks.push(Block {
+            instructions,
+            terminator,
+        });
+        for block in body.blocks.iter_mut() {
+            if matches!(block.terminator.transfer, Transfer::Return(_)) {
+                block.terminator = jump(head);
+            }
+        }
+        span
     }
 
     /// Stops the entries from testing that a float is in its range, which its axis says as well. The

@@ -10,7 +10,7 @@ use super::invariant::{Invariant, Parts, State, hull, with_implied_ranges};
 use super::linear::{Linearization, Response, Step};
 use super::system::System;
 use crate::executor::Executor;
-use crate::tuning::invariants::LINEAR_TERM;
+use crate::tuning::invariants::CASE_TERM;
 use crate::tuning::invariants::{MAX_COMBINATIONS, MAX_RANGES};
 use fpverify_cfa::Sort;
 use fpverify_cfa::range::Range;
@@ -218,7 +218,7 @@ impl<'a> Inquiry<'a> {
     }
 
     fn linearize<'c>(&'c self, case: &'c Case) -> Linearization<'c> {
-        charge(LINEAR_TERM * case.terms.ids().len() as u64);
+        charge(CASE_TERM * case.terms.ids().len() as u64);
         let entered = self
             .question
             .loops

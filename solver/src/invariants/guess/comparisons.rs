@@ -23,15 +23,20 @@ pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary, failures: &[Term
     let mut guesses = Vec::new();
     for comparison in comparisons {
         let shifted = terms.substitute(comparison, &shift);
-        let variables = terms.variables_of(shifted);
-        let is_known = |variable| is_state(variable) || *variable < summary.locals.start;
-        if variables.iter().any(is_state)
-            && variables.iter().all(is_known)
-            && !guesses.contains(&shifted)
-        {
+        if is_about_state(terms, summary, shifted) && !guesses.contains(&shifted) {
             guesses.extend([shifted, terms.not(shifted)]);
         }
     }
     guesses.truncate(2 * MAX_CANDIDATES);
     guesses
+}
+
+/// Whether a term depends on the state of a loop, and on nothing else that an iteration reads.
+pub(super) fn is_about_state(terms: &Terms, summary: &LoopSummary, term: Term) -> bool {
+    let is_state = |term: &Term| summary.variables.iter().any(|it| it.current == *term);
+    let variables = terms.variables_of(term);
+    variables.iter().any(is_state)
+        && variables
+            .iter()
+            .all(|it| is_state(it) || *it < summary.locals.start)
 }

@@ -16,6 +16,8 @@ use fpverify_encoder::Term;
 /// Where guesses come from.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Template {
+    /// What the user has suggested.
+    Suggestions,
     /// The comparisons in the checks that are still open.
     Comparisons,
     /// Integers and pointers that move in step.
@@ -38,6 +40,11 @@ impl Template {
         let System { terms, loops, .. } = system;
         let summary = &loops[position];
         match self {
+            Self::Suggestions => {
+                let own = summary.suggestions.iter().copied();
+                own.filter(|&it| comparisons::is_about_state(terms, summary, it))
+                    .collect()
+            }
             Self::Comparisons => comparisons::guesses(terms, summary, failures),
             Self::Counters => counters::guesses(terms, summary),
             Self::Norms => norms::guesses(terms, summary, known),

@@ -1,7 +1,9 @@
 //! The linear form of each term, within one case.
 
 use crate::invariants::case::Case;
+use crate::tuning::invariants::LINEAR_TERM;
 use crate::tuning::linear::MAX_SYMBOLS;
+use fpverify_cfa::work::charge;
 use fpverify_domains::linear::sparse::{HUGE, Span, magnitude};
 use fpverify_domains::linear::{Real, Sparse, SparseForm as Form};
 use fpverify_domains::view::{Exact, View};
@@ -35,6 +37,7 @@ impl<'a> Forms<'a> {
     pub(super) fn of(&mut self, root: Term) -> Option<Form> {
         let mut pending = vec![root];
         while let Some(&term) = pending.last() {
+            charge(LINEAR_TERM);
             let form = match self.span(term) {
                 Some((low, high)) if low < high => {
                     let is_missing = |operand: &Term| !self.known.contains_key(operand);

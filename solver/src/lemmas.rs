@@ -1,0 +1,315 @@
+//! Proves a goal false by way of lemmas on the values that it is computed from: each term of a sum
+//! is at least zero, or the position within a table's cell is from zero to one.
+//!
+//! Splitting the whole goal costs the product of the cases of such values; a lemma for each costs their
+//! sum. This is SAT sweeping (Kuehlmann, "Dynamic transition relation simplification for bounded
+//! property checking", 2004) with ranges in place of equivalences. A few runs suggest a range for
+//! each product, quotient and divisor, and [`Prune`] proves them, the oldest first. A proof first sees only
+//! the operations near its subject, with the values beyond those free within their ranges. That
+//! only adds runs, so it can refute, but what it finds is no counterexample.
+
+use crate::assumptions::{assumed_box, conjuncts};
+use crate::describe::describe_range;
+use crate::prune::Prune;
+use crate::tableau::conjunction;
+use crate::tuning::lemmas::{
+    DIVISOR_MARGIN, EVALUATIONS, LANDMARKS, MAX_FAILURES, MAX_TERMS, NEAR, NEAR_GOAL, PATIENCE,
+    RUNS, TERM,
+};
+use crate::{Answer, Budget, Engine, Model, Query};
+use fastrand::Rng;
+use fpverify_cfa::axis::Axis;
+use fpverify_cfa::range::Range;
+use fpverify_cfa::sample::{self, Style};
+use fpverify_cfa::work::{Work, charge, measure};
+use fpverify_cfa::{FloatOp, IdVec, Op, Value};
+use fpverify_domains::{Conflict, Literal, Propagator};
+use fpverify_encoder::{Node, Term, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+pub(crate) struct Lemmas {
+    query: Arc<Query>,
+    seed: u64,
+    state: Option<State>,
+}
+
+struct State {
+    /// The query's terms, and those of the questions about them.
+    terms: Terms,
+    /// The conjuncts of the goal that some run meets: its assumptions, and not its failure.
+    context: Vec<Literal>,
+    /// What follows from the context and the lemmas.
+    ranges: Propagator,
+    /// The lemmas that are proved.
+    proved: Vec<Guess>,
+    failures: usize,
+    /// What is still to be tried, the next one last.
+    pending: Vec<Attempt>,
+    current: Option<(Attempt, Prune, Work)>,
+}
+
+#[derive(Clone, Copy)]
+struct Attempt {
+    /// A term and its guessed range, or else the goal.
+    guess: Option<Guess>,
+    /// Whether it sees only the operations nearby.
+    is_local: bool,
+}
+
+impl Lemmas {
+    pub fn new(query: Arc<Query>, seed: u64) -> Self {
+        Self {
+            query,
+            seed,
+            state: None,
+        }
+    }
+}
+
+impl Engine for Lemmas {
+    fn run(&mut self, budget: &Budget) -> Answer {
+        let gave_up = || Answer::GaveUp("no lemma helps".into());
+        if self.query.terms.ids().len() > MAX_TERMS {
+            return gave_up();
+        }
+        let state = match &mut self.state {
+            Some(state) => state,
+            none => match State::new(&self.query, self.seed) {
+                Ok(state) => none.insert(state),
+                Err(Conflict) => return Answer::Unsatisfiable,
+            },
+        };
+        loop {
+            match state.advance(self.query.goal, budget) {
+                Err(Conflict) => return Answer::Unsatisfiable,
+                Ok(false) => return gave_up(),
+                Ok(true) if budget.is_spent() => return Answer::Paused,
+                Ok(true) => {}
+            }
+        }
+    }
+}
+
+impl State {
+    fn new(query: &Query, seed: u64) -> Result<Self, Conflict> {
+        let (context, guesses) = guesses(query, seed).ok_or(Conflict)?;
+        let mut ranges = Propagator::new(&query.terms, &[query.goal]);
+        for literal in &context {
+            ranges.assume(literal.term, &Range::truth(literal.truth))?;
+        }
+        ranges.propagate()?;
+        let subjects = guesses.into_iter().map(Some).chain([None]).rev();
+        let both = |guess| [false, true].map(|is_local| Attempt { guess, is_local });
+        Ok(Self {
+            terms: query.terms.clone(),
+            context,
+            ranges,
+            proved: Vec::new(),
+            failures: 0,
+            pending: subjects.flat_map(both).collect(),
+            current: None,
+        })
+    }
+
+    /// Does some work, and says whether more is left. A conflict refutes the goal.
+    fn advance(&mut self, goal: Term, budget: &Budget) -> Result<bool, Conflict> {
+        let Some((attempt, mut engine, mut spent)) = self.current.take() else {
+            let is_hopeless = self.failures > self.proved.len() + MAX_FAILURES;
+            let is_due = |it: &Attempt| match it.guess {
+                Some((term, range)) => !is_hopeless && !self.ranges.range(term).is_subset(&range),
+                None => !self.proved.is_empty(),
+            };
+            let next = std::iter::from_fn(|| self.pending.pop()).find(is_due);
+            self.current =
+                next.map(|it| (it, Prune::new(self.question(it, goal).into()), Work::ZERO));
+            return Ok(self.current.is_some());
+        };
+        let is_last = self.pending.is_empty();
+        let patience = PATIENCE[usize::from(!attempt.is_local || attempt.guess.is_none())];
+        let (answer, work) = measure(|| engine.run(&budget.slice(patience)));
+        spent += work;
+        if std::env::var_os("SCH_LOG").is_some() && (answer != Answer::Paused || spent >= patience)
+        {
+            eprintln!(
+                "lemma {:?} local {} {:.14} {:.4} left {}",
+                attempt.guess.map(|it| (it.0, it.1.finite_bounds())),
+                attempt.is_local,
+                format!("{answer:?}"),
+                spent.as_seconds(),
+                self.pending.len()
+            );
+        }
+        match (answer, attempt.guess) {
+            (Answer::Paused, _) if is_last || spent < patience => {
+                self.current = Some((attempt, engine, spent));
+            }
+            (Answer::Unsatisfiable, None) => return Err(Conflict),
+            (Answer::Unsatisfiable, Some((term, range))) => {
+                self.proved.push((term, range));
+                self.ranges.assume(term, &range)?;
+                self.ranges.propagate()?;
+            }
+            _ => self.failures += usize::from(!attempt.is_local),
+        }
+        Ok(true)
+    }
+
+    /// A query that has no model if the guess, or the goal's denial, is true.
+    fn question(&mut self, Attempt { guess, is_local }: Attempt, goal: Term) -> Query {
+        charge(TERM * self.terms.ids().len() as u64);
+        let terms = &mut self.terms;
+        let subject = guess.map_or(goal, |(term, _)| term);
+        let mut claim = guess.map_or(goal, |(term, range)| {
+            let within = describe_range(terms, term, &range);
+            terms.not(within)
+        });
+        let known = if is_local {
+            let depth = if guess.is_some() { NEAR } else { NEAR_GOAL };
+            let is_settled = |term| self.proved.iter().any(|it| it.0 == term);
+            let border = border(terms, subject, depth, is_settled);
+            let free = |&term: &Term| (term, terms.variable(terms.sort(term)));
+            let variables: Vec<_> = border.iter().map(free).collect();
+            claim = terms.substitute(claim, &FxHashMap::from_iter(variables.iter().copied()));
+            let range = |&(term, variable): &(Term, Term)| (variable, *self.ranges.range(term));
+            variables.iter().map(range).collect()
+        } else {
+            let mut is_built_on: IdVec<Term, bool> = IdVec::default();
+            for term in terms.ids() {
+                let inherits = terms
+                    .node(term)
+                    .operands()
+                    .iter()
+                    .any(|&it| is_built_on[it]);
+                is_built_on.push(term == subject || inherits);
+            }
+            let others = self.context.iter().filter(|it| !is_built_on[it.term]);
+            let context = conjunction(terms, &Vec::from_iter(others.copied()));
+            claim = terms.and(context, claim);
+            let cone = FxHashSet::from_iter(terms.cone(&[subject]));
+            Vec::from_iter(
+                self.proved
+                    .iter()
+                    .filter(|it| cone.contains(&it.0))
+                    .copied(),
+            )
+        };
+        for (term, range) in known {
+            let within = describe_range(terms, term, &range);
+            claim = terms.and(within, claim);
+        }
+        Query::slice(terms, claim).0
+    }
+}
+
+/// Where a local proof stops looking: at inputs, at the `settled` terms, at entries of tables, and
+/// more than `depth` operations below its subject.
+fn border(
+    terms: &Terms,
+    subject: Term,
+    depth: usize,
+    is_settled: impl Fn(Term) -> bool,
+) -> Vec<Term> {
+    let is_lookup = |term| {
+        let is_entry = |&arm: &Term| {
+            terms.value(arm).is_some() || terms.operands_of(arm, Op::Select).is_some()
+        };
+        terms.sort(term).format().is_some()
+            && terms
+                .operands_of(term, Op::Select)
+                .is_some_and(|it| it[1..].iter().all(is_entry))
+    };
+    let (mut pending, mut seen) = (VecDeque::from([(subject, 0)]), FxHashSet::default());
+    let mut border = Vec::new();
+    while let Some((term, distance)) = pending.pop_front() {
+        let operands = terms.node(term).operands();
+        if terms.value(term).is_some() || !seen.insert(term) {
+        } else if operands.is_empty()
+            || distance > depth
+            || distance > 0 && (is_settled(term) || is_lookup(term))
+        {
+            border.push(term);
+        } else {
+            pending.extend(operands.iter().map(|&operand| (operand, distance + 1)));
+        }
+    }
+    border
+}
+
+type Guess = (Term, Range);
+
+/// The conjuncts of the goal that random runs meet, and guesses from the runs that meet them all: the
+/// landmarks that a product or quotient of two unknowns stays between, and how far a divisor stays
+/// above zero. None if the goal cannot hold.
+fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>)> {
+    let (terms, literals) = (&query.terms, conjuncts(query));
+    let is_open = |term: Term| terms.value(term).is_none();
+    let mut subjects = BTreeMap::new();
+    for term in terms.ids() {
+        if let Node::Apply {
+            op: Op::Float(op @ (FloatOp::Mul | FloatOp::Div)),
+            operands: [a, b, _],
+            ..
+        } = *terms.node(term)
+        {
+            subjects.extend((is_open(a) && is_open(b)).then_some((term, false)));
+            subjects.extend(
+                (op == FloatOp::Div && !terms.node(b).operands().is_empty()).then_some((b, true)),
+            );
+        }
+    }
+    let axes: Vec<_> = assumed_box(query, &literals)?
+        .iter()
+        .map(Axis::new)
+        .collect();
+    let count = if subjects.is_empty() {
+        0
+    } else {
+        (EVALUATIONS / terms.ids().len()).clamp(RUNS.0, RUNS.1)
+    };
+    let mut rng = Rng::with_seed(seed);
+    let run = |nth: usize| -> (Vec<bool>, Vec<Value>) {
+        charge(TERM * terms.ids().len() as u64);
+        let style = [Style::ByValue, Style::ByValue, Style::Corner, Style::Round][nth % 4];
+        let point: Model = axes
+            .iter()
+            .map(|axis| axis.value(sample::draw(axis, style, &mut rng)))
+            .collect();
+        let values = terms.evaluate(|variable| point[variable]);
+        (
+            literals
+                .iter()
+                .map(|it| values[it.term].is_true() == it.truth)
+                .collect(),
+            subjects.keys().map(|&term| values[term]).collect(),
+        )
+    };
+    let mut runs: Vec<_> = (0..count).map(run).collect();
+    let mut context = Vec::new();
+    for (at, &literal) in literals.iter().enumerate() {
+        if runs.iter().any(|run| run.0[at]) {
+            runs.retain(|run| run.0[at]);
+            context.push(literal);
+        }
+    }
+    let guess = |(at, (&term, &is_divisor)): (usize, (&Term, &bool))| {
+        let seen = runs.iter().map(|run| Range::constant(run.1[at]));
+        let (least, most) = seen.reduce(|a, b| a.join(&b))?.finite_bounds()?;
+        let mut low = LANDMARKS.into_iter().rfind(|&it| it <= least);
+        let mut high = LANDMARKS.into_iter().find(|&it| it >= most);
+        if is_divisor {
+            (low, high) = (Some(least / DIVISOR_MARGIN).filter(|&it| it > 0.0), None);
+        }
+        low.or(high)?;
+        let (low, high) = (
+            low.unwrap_or(f64::NEG_INFINITY),
+            high.unwrap_or(f64::INFINITY),
+        );
+        Some((term, Range::reals(terms.sort(term).format()?, low, high)))
+    };
+    Some((
+        context,
+        subjects.iter().enumerate().filter_map(guess).collect(),
+    ))
+}
