@@ -163,6 +163,27 @@ fn exceptional_results_are_traced_to_where_they_arise() {
 }
 
 #[test]
+fn a_sample_that_is_traced_rounds_as_it_did() {
+    let project = project(
+        "int main(int argc) { double sum = 0;
+           for (int i = 0; i < 9; i++) sum += argc / 9.0 * argc / 7 * 7 / 3 * 3;
+           printf(\"%.3f\\n\", 5 + sqrt(sum - 1)); }",
+    );
+    for seed in 0..12 {
+        let result = json(&project, &format!("--seed {seed}"));
+        let samples = result["outputs"][0]["samples"].as_array().unwrap();
+        let first = samples.iter().position(|own| own != "5.000").unwrap() + 1;
+        let origins = result["origins"].as_array().unwrap();
+        let nan = origins.iter().find(|own| own["kind"] == "nan");
+        assert_eq!(
+            nan.map(|own| &own["sample"]),
+            Some(&first.into()),
+            "{result}"
+        );
+    }
+}
+
+#[test]
 fn a_function_is_called_on_values() {
     let project = project(
         "struct both { float sum; int count; };

@@ -202,8 +202,13 @@ impl Emitter<'_> {
     }
 
     /// Logs an operation that has just been done, while all are wanted, and later if its result
-    /// is neither normal nor zero. Changes the flags.
+    /// is neither normal nor zero. Changes the flags, but keeps the coins, so that a sample that is
+    /// run again to be watched rounds as it did.
     pub fn watch(&mut self, site: SiteId, form: Form, operands: Vec<Location>, result: Location) {
+        let (coins, chooser) = (self.coins, self.borrowed.index.full_register32());
+        if coins > 0 {
+            self.emit(x86!(Mov_rm32_r32, self.slot(frame::SPARE), chooser));
+        }
         let (format, bytes, lanes) = (form.to, form.result_bytes(), form.lanes);
         let ordinary = absolute(runtime::ORDINARY + 32 * (format.width() / 64));
         let step = self.constant(format, |_| 1 << (format.precision() - 1));
@@ -286,7 +291,10 @@ impl Emitter<'_> {
             self.asm.branch(Op::Jne_rel32_64, seldom);
         }
         self.asm.bind(back);
-        self.coins = 0;
+        if coins > 0 {
+            self.emit(x86!(Mov_r32_rm32, chooser, self.slot(frame::SPARE)));
+        }
+        self.coins = coins;
     }
 
     /// Makes a decision, and adds its result to its history. The flags stay as it sets them.
