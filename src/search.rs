@@ -1,6 +1,6 @@
 //! Finds the input on which a function is least accurate.
 
-pub use fpverify_accuracy::{Goal, Metric};
+pub use fpverify_accuracy::{Goal, Mapping, Metric};
 
 use crate::prepare::Prepared;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request};

@@ -5,7 +5,7 @@ use crate::cases::Case;
 use crate::job::{
     Job, Output, SAMPLES, SEARCHED, SEARCHED_RANGE, TIMEOUT_SECONDS, TOLERANCE, signal_ranges,
 };
-use fpverify::search::{Goal, Metric};
+use fpverify::search::{Goal, Mapping, Metric};
 use fpverify::{Emission, Monitor, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::{Clause, ClauseKind, RoundingMode};
 use fpverify_localize::Localizer;
@@ -180,6 +180,7 @@ fn search(mut request: Request) -> Result<u8> {
         exhaustive: false,
         effort: 1.0,
         max_steps: 5_000_000,
+        mapping: Mapping::Always,
     };
     let result = fpverify::search::search(&request, &goal, &Monitor::new(TIMEOUT))?;
     print(report::search::render_search(&result))?;

@@ -164,7 +164,10 @@ impl Ranker<'_> {
             (Some((likelihood, _)), Some(repair)) if repair.verified => {
                 scored.add(
                     factor * (weight::PROVED_EDIT + weight::EDIT_LIKELIHOOD * likelihood),
-                    "a small edit here is proved to mend the program",
+                    match self.case.is_tested() {
+                        true => "a small edit here passes all the tests",
+                        false => "a small edit here is proved to mend the program",
+                    },
                 );
             }
             (Some((likelihood, _)), _) => {

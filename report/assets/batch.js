@@ -17,6 +17,11 @@ function link(path, text) {
   return anchor;
 }
 
+/** What is between backticks is code. */
+function prose(text) {
+  return element("span", "", ...text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part)));
+}
+
 function witnesses({ witness }) {
   if (!witness) return "";
   return element("span", "", link(witness, "YAML"), " ", link(witness.replace(/yml$/, "graphml"), "GraphML"));
@@ -32,7 +37,7 @@ const columns = [
   { key: "cpu_seconds", title: "CPU s", style: "number", show: (run) => run.cpu_seconds.toFixed(3) },
   { key: "memory_mb", title: "MB", style: "number" },
   ...(runs.some((run) => run.witness) ? [{ key: "witness", show: witnesses }] : []),
-  { key: "detail", style: "dim" },
+  { key: "detail", style: "dim", show: (run) => prose(run.detail) },
 ];
 let [sorted, direction, limit] = [null, 1, PAGE];
 

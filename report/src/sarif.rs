@@ -27,9 +27,12 @@ pub(crate) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 /// The log of a verification: a result for each failure, and for what is left undecided.
 pub fn to_sarif(result: &Verification) -> String {
     let start = result.start.as_ref();
-    let failures = result
-        .failures()
-        .map(|(run, faults)| (failure(run, faults), Some(&run.violation.place)));
+    let failures = result.failures().map(|(run, faults)| {
+        (
+            failure(run, faults, result.tests.is_some()),
+            Some(&run.violation.place),
+        )
+    });
     let mut results: Vec<_> = failures.collect();
     let open = |why, place| (undecided(why, place), place);
     results.extend(
@@ -183,7 +186,11 @@ pub(crate) fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
            "locations": Vec::from_iter(place.map(location))})
 }
 
-pub(crate) fn failure(run: &Counterexample, found: Option<&Localization>) -> Value {
+pub(crate) fn failure(
+    run: &Counterexample,
+    found: Option<&Localization>,
+    is_tested: bool,
+) -> Value {
     let violation = &run.violation;
     let faults = found.map_or(&[][..], |found| &found.faults);
     let mut text = sentence(&run.outline()) + ".";
@@ -217,7 +224,7 @@ pub(crate) fn failure(run: &Counterexample, found: Option<&Localization>) -> Val
         "locations": [location(&violation.place)],
         "relatedLocations": Vec::from_iter(faults.iter().take(RELATED_FAULTS).map(suspect)),
         "codeFlows": [{"threadFlows": [{"locations": flow}]}],
-        "fixes": Vec::from_iter(repairs.map(fix)),
+        "fixes": Vec::from_iter(repairs.map(|it| fix(it, is_tested))),
         "properties": {"inputs": run.inputs},
     })
 }
@@ -260,7 +267,7 @@ fn steps(trace: &Trace) -> Vec<Value> {
     last.iter().copied().map(step).collect()
 }
 
-fn fix(repair: &Repair) -> Value {
+fn fix(repair: &Repair, is_tested: bool) -> Value {
     let diff = Diff::parse(&repair.diff);
     let touches =
         |a: &DiffLine, b: &DiffLine| a.sign != ' ' && b.sign != ' ' && b.number <= a.number + 1;
@@ -279,6 +286,7 @@ fn fix(repair: &Repair) -> Value {
         .chunk_by(touches)
         .filter(|lines| lines[0].sign != ' ');
     let standing = match repair.verified {
+        true if is_tested => "passes all the tests",
         true => "proved safe for all inputs",
         false => "passes the known runs, but is not proved",
     };

@@ -3,7 +3,7 @@
 mod describe;
 mod proof;
 
-pub use fpverify_accuracy::{Goal, Metric};
+pub use fpverify_accuracy::{Goal, Mapping, Metric};
 pub use fpverify_bounds::InputError;
 
 use crate::{Error, Limit, Monitor, Request, Work};

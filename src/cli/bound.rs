@@ -6,7 +6,7 @@ use super::report::ReportOptions;
 use super::search::effort;
 use super::{limits, values};
 use clap::{ArgMatches, Args, value_parser};
-use fpverify::bound::{Goal, InputError, Metric, abandoned, bound};
+use fpverify::bound::{Goal, InputError, Mapping, Metric, abandoned, bound};
 use fpverify::{Error, Monitor, Request};
 use fpverify_report::bound::{BoundStatus, Bounds, bound_page, render_bounds};
 use fpverify_report::to_json;
@@ -128,6 +128,7 @@ impl Bound {
             exhaustive: false,
             effort: self.effort,
             max_steps: self.max_steps,
+            mapping: Mapping::Never,
         };
         let (files, compile) = self.source.into_options(matches);
         let request = Request {

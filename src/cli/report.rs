@@ -27,6 +27,11 @@ pub struct Page {
 }
 
 impl ReportOptions {
+    /// Whether there is to be a page, given whether the command `failed`.
+    pub fn writes(&self, failed: bool) -> bool {
+        self.report.is_some() || failed && !self.no_report
+    }
+
     /// Refuses a protected path before any work, and outdates the pages of earlier runs. `subject`
     /// gives the page its default name; with none, there is no default page.
     pub fn prepare(&self, subject: Option<&Path>, files: &mut Files) -> Result<Page, Error> {

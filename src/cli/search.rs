@@ -7,7 +7,7 @@ use super::report::ReportOptions;
 use super::values::{self, one_of};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, value_parser};
-use fpverify::search::{Goal, Metric, abandoned, search};
+use fpverify::search::{Goal, Mapping, Metric, abandoned, search};
 use fpverify::{Error, Monitor, Request};
 use fpverify_cfa::pass::Fusion;
 use fpverify_report::search::{Search as Found, Status, render_search, search_page};
@@ -128,6 +128,11 @@ impl Search {
             exhaustive: self.exhaustive,
             effort: self.effort,
             max_steps: self.max_steps,
+            mapping: match [false, true].map(|failed| self.page.writes(failed)) {
+                [true, _] => Mapping::Always,
+                [false, true] => Mapping::IfBeyond,
+                [false, false] => Mapping::Never,
+            },
         }
     }
 

@@ -338,17 +338,6 @@ fn search_says_whether_its_limit_is_proved() {
 }
 
 #[test]
-fn the_page_has_the_source_as_text() {
-    let project = Project::new("double f(double x) { return /* <b> */ x < 1 ? x / 3 : 0.1 * x; }");
-    run_in(
-        project.folder(),
-        "bound a.c --function f --range x=0..2 --effort 0.1 --timeout 1e6 --report page.html",
-    );
-    let page = project.read("page.html");
-    assert!(page.contains("% of the bound: x / 3") && !page.contains("<b>"));
-}
-
-#[test]
 fn figures_are_rounded_outward() {
     let above = |number| Figure::above(number).unwrap().to_string();
     assert_eq!(

@@ -40,8 +40,6 @@ mod search_libraries;
 mod solvers;
 #[cfg(target_arch = "x86_64")]
 mod stochastic;
-#[cfg(target_arch = "x86_64")]
-mod stochastic_page;
 mod support;
 mod surroundings;
 mod target;

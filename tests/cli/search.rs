@@ -1,6 +1,5 @@
 //! `fpverify search`. Errors are checked against references worked out here in a wider format.
 
-use crate::browser::Page;
 use crate::schema;
 use crate::support::{Project, Run, run_in};
 use serde_json::{Value, json};
@@ -315,27 +314,6 @@ fn bad_usage_is_refused() {
 fn the_terminal_shows_the_point_and_its_causes() {
     let options = "--range x=99..99.01 --exhaustive --max-ulps 100 --no-report";
     insta::assert_snapshot!(run(&Project::new(GAP), options).stdout);
-}
-
-#[test]
-fn the_page_plots_the_error() {
-    let plane = "double f(double x, double y) { return x * x - /* <b> */ y * y; }";
-    for (source, ranges, shape, share) in [
-        (GAP, "--range x=1..100", "dots", "sqrtf(x)"),
-        (plane, "--range x=1..2 --range y=1..2", "boxes", "* y"),
-    ] {
-        let project = Project::new(source);
-        assert_eq!(run(&project, &format!("{ranges} --report a.html")).code, 0);
-        let file = project.folder().join("a.html");
-        let text = std::fs::read_to_string(&file).unwrap();
-        assert!(text.contains(&format!("class=\"{shape} accent\"")) && !text.contains("/* <b>"));
-        let Some(mut page) = Page::open(&file) else {
-            continue;
-        };
-        assert!(page.text("h1").contains("is off by"));
-        assert!(page.text("#map").contains("the worst point"));
-        assert!(page.text("#shares").contains(share));
-    }
 }
 
 /// The exit code and the result of a search with a limit.

@@ -1,8 +1,8 @@
 //! One search for each metric that a goal names, and what they come to together.
 
-use crate::describe::{notes, worst};
-use crate::goal::Goal;
-use crate::search::{Outcome, Settings, search};
+use crate::describe::{self, notes, worst};
+use crate::goal::{Goal, Mapping};
+use crate::search::{Outcome, Settings, map, search};
 use crate::tuning::TIME_SHARES;
 use crate::{Metric, Subject, explain};
 use fpverify_cfa::axis::Key;
@@ -58,7 +58,16 @@ impl Campaign<'_> {
                 &explanation,
                 is_exhaustive,
             ));
-            result.map = worst::map(subject, measured, &outcome.map);
+            let is_mapped = match goal.mapping {
+                Mapping::Never => false,
+                Mapping::IfBeyond => exceeded.is_some(),
+                Mapping::Always => true,
+            };
+            if is_mapped {
+                let (live, deadline) = (&outcome.live, self.after(TIME_SHARES[0]));
+                let cells = map(subject, *metric, measured, live, self.seed, deadline);
+                result.map = describe::map::map(subject, measured, cells);
+            }
         }
         result
             .notes

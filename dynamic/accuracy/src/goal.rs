@@ -19,4 +19,17 @@ pub struct Goal {
     pub effort: f64,
     /// The most instructions of one run.
     pub max_steps: u64,
+    /// When to map the error over the domain.
+    pub mapping: Mapping,
+}
+
+/// When the error is mapped. That takes up to a second more, and only a page shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mapping {
+    /// Not at all.
+    Never,
+    /// If a limit is exceeded.
+    IfBeyond,
+    /// Whatever the result.
+    Always,
 }

@@ -53,3 +53,15 @@ pub(crate) const CLOCK_WORK: Work = 1_000_000;
 pub(crate) const PIECE_WORK: f64 = 2e7;
 /// How many pieces are done between two updates of the worst score.
 pub(crate) const WAVE: usize = 128;
+/// The bins of a map of the error over one input, and of each side of one over two.
+pub(crate) const MAP_BINS: [usize; 2] = [256, 48];
+/// The most points of a map, and the most work on them.
+pub(crate) const MAP_POINTS: usize = 16 * 48 * 48;
+pub(crate) const MAP_WORK: Work = 1_000_000_000;
+/// The share by which a cell's error may be more than a map shows.
+pub(crate) const MAP_TOLERANCE: f64 = 0.05;
+/// How many values of each input show whether it matters, and the most work on all of them.
+pub(crate) const SWAY_POINTS: usize = 16;
+pub(crate) const SWAY_WORK: Work = 500_000_000;
+/// The most powers of two by which one of those values counts as lowering the error.
+pub(crate) const MAX_FALL: f64 = 32.0;

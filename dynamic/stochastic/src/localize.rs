@@ -8,7 +8,7 @@ use crate::plan::{Contexts, Perturbed, Timeline};
 use crate::request::{Progress, Space, Test};
 use crate::runner::{Reference, Runner, Sample};
 use crate::sites::Sites;
-use crate::tuning::LOCALIZED_SHARE;
+use crate::tuning::{CLEARING_SAMPLES, LOCALIZED_SHARE};
 use fpverify_report::Place;
 use fpverify_report::stochastic::{Culprit, Sampling};
 use std::collections::{BTreeMap, HashMap};
@@ -22,7 +22,7 @@ const NAMED_SUSPECTS: usize = 8;
 struct Item {
     phrase: String,
     place: Option<Place>,
-    /// Its operations, in a space of code.
+    /// Its operations by their addresses, in a space of code.
     operations: Vec<SiteId>,
     /// Its context, in a space of time.
     context: String,
@@ -142,15 +142,11 @@ fn code(runner: &Runner, reference: &Reference, space: Space) -> Vec<Item> {
             .filter(|_| space != Space::Functions)
             .map(|place| (place.file.clone(), place.line));
         let item = items.entry((order, phrase.clone())).or_default();
-        // A line is shown by its last operation, which is the outermost.
-        if item
-            .operations
-            .last()
-            .is_none_or(|&last| subject.sites.get(last).address < site.address)
-        {
-            (item.phrase, item.place) = (phrase, place);
-        }
+        (item.phrase, item.place) = (phrase, place);
         item.operations.push(id);
+    }
+    for item in items.values_mut() {
+        (item.operations).sort_by_cached_key(|&id| subject.sites.get(id).address);
     }
     items.into_values().collect()
 }
@@ -240,6 +236,42 @@ impl Search<'_> {
             .sample(&plan, None, Some(&self.test), self.reference)
     }
 
+    /// The place to show for a member of a failing set. Of a line or a function, it is an operation
+    /// that turns the outcome when it is perturbed with those before it, and so never an exact one.
+    /// `failing` are samples that fail with the whole set.
+    fn place(&self, set: &[usize], item: usize, failing: &[usize]) -> Result<Option<Place>, Error> {
+        let Item {
+            place, operations, ..
+        } = &self.items[item];
+        if place.is_none() || operations.is_empty() {
+            return Ok(place.clone());
+        }
+        let others = set.iter().filter(|&&other| other != item);
+        let others = others.flat_map(|&other| &self.items[other].operations);
+        let fails_with = |count: usize| {
+            for &index in failing.iter().take(CLEARING_SAMPLES) {
+                let perturbed = others.clone().chain(&operations[..count]).copied();
+                let plan = (self.runner).plan(Perturbed::Only(perturbed.collect()), index);
+                let sample = (self.runner).sample(&plan, None, Some(&self.test), self.reference)?;
+                if !sample.passes {
+                    return Ok(true);
+                }
+            }
+            Ok::<_, Error>(false)
+        };
+        let (mut passes, mut fails) = (0, operations.len());
+        while fails - passes > 1 && !self.is_late() {
+            let middle = passes.midpoint(fails);
+            *if fails_with(middle)? {
+                &mut fails
+            } else {
+                &mut passes
+            } = middle;
+        }
+        let sites = &self.runner.subject.sites;
+        Ok(Some(sites.whereabouts(operations[fails - 1]).place))
+    }
+
     fn is_late(&self) -> bool {
         self.started.elapsed() >= self.runner.request.localize_timeout
     }
@@ -295,15 +327,18 @@ impl Trials for Search<'_> {
             is_wanted.then(|| self.sample(set, index)).transpose()
         });
         let samples = samples.map_err(Interruption::Failure)?;
+        let has_failed = |&index: &usize| samples[index].as_ref().is_some_and(|own| !own.passes);
+        let failing: Vec<_> = (0..samples.len()).filter(has_failed).collect();
         let samples: Vec<_> = samples.into_iter().flatten().collect();
-        let failures = samples.iter().filter(|sample| !sample.passes).count();
-        let items = || set.iter().map(|&item| &self.items[item]);
+        let places = set.iter().map(|&item| self.place(set, item, &failing));
+        let locations: Result<_, _> = places.filter_map(Result::transpose).collect();
+        let locations = locations.map_err(Interruption::Failure)?;
         let faults = &mut self.result.faults;
         faults.push(Culprit {
             rank: 0,
-            members: items().map(|item| item.phrase.clone()).collect(),
-            locations: items().filter_map(|item| item.place.clone()).collect(),
-            failure_ratio: failures as f64 / samples.len() as f64,
+            members: Vec::from_iter(set.iter().map(|&item| self.items[item].phrase.clone())),
+            locations,
+            failure_ratio: failing.len() as f64 / samples.len() as f64,
             unstable_branches: branches::unstable(&runner.subject.sites, self.reference, &samples),
         });
         faults.sort_by(|a, b| b.failure_ratio.total_cmp(&a.failure_ratio));

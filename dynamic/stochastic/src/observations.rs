@@ -33,13 +33,20 @@ pub(crate) enum Event {
     Cancellation,
 }
 
+impl Event {
+    /// Whether each of its places is told. A program may handle one NaN, and print another.
+    pub fn is_told_everywhere(self) -> bool {
+        matches!(self, Self::Nan | Self::Infinity)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Observations {
     /// How often each operation was done, if it ever was. Only a watched run counts.
     pub counts: BTreeMap<SiteId, u64>,
     /// How each decision went, if it was ever made.
     pub histories: BTreeMap<SiteId, History>,
-    /// Where each kind of event first happened, in order.
+    /// Where NaNs and infinities arose, and where each other kind of event first did, in order.
     pub events: Vec<(Event, SiteId)>,
     /// The contexts in which operations were done, if the run was to discover them.
     pub contexts: Vec<String>,

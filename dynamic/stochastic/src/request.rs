@@ -57,6 +57,15 @@ pub struct Request {
 }
 
 impl Request {
+    /// What is run, as the user named it.
+    pub(crate) fn program(&self) -> String {
+        let files = self.files.iter().chain(&self.compile.compile_commands);
+        let files = files.map(|file| file.display().to_string());
+        let function = self.function.iter().map(|name| format!("{name}()"));
+        let arguments = self.arguments.iter().map(|it| it.display().to_string());
+        Vec::from_iter(files.chain(function).chain(arguments)).join(" ")
+    }
+
     pub(crate) fn has_sources(&self) -> bool {
         !self.files.is_empty() || self.compile.compile_commands.is_some()
     }

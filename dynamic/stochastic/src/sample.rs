@@ -58,7 +58,7 @@ fn experiment(mut runner: Runner) -> Result<Sampling, Error> {
     }
 
     let samples = runner.samples(reference)?;
-    if let Some(index) = summary::add_samples(&mut result, &runner, reference, &samples) {
+    for index in summary::add_samples(&mut result, &runner, reference, &samples) {
         let plan = runner.plan(Perturbed::Selected(Contexts::All), index);
         let again = runner.run(
             &Plan {

@@ -3,9 +3,10 @@
 use crate::branches;
 use crate::compare::{Distance, Mismatch, is_finite, printed_digits};
 use crate::observations::{Event, Observations, advice};
+use crate::process::Ending;
 use crate::runner::{Reference, Runner, Sample};
 use crate::sites::Sites;
-use crate::tuning::TOLERANCE_MARGIN;
+use crate::tuning::{MAX_ORIGINS, TOLERANCE_MARGIN, TRACED_SAMPLES};
 use fpverify_report::stochastic::{self as report, Difference, OperationCount, Origin, Sampling};
 use std::collections::BTreeMap;
 
@@ -33,6 +34,7 @@ pub(crate) fn of_reference(runner: &Runner, reference: &Reference) -> Sampling {
         });
     let redirected = process.changed.iter().filter(|_| runner.request.confined);
     let mut result = Sampling {
+        program: runner.request.program(),
         rounding: runner.request.rounding.to_string(),
         seed: runner.request.seed,
         reference: report::Reference {
@@ -50,7 +52,7 @@ pub(crate) fn of_reference(runner: &Runner, reference: &Reference) -> Sampling {
     result
 }
 
-/// Adds the first event of each kind that has no origin yet.
+/// Adds the events that no origin tells of yet.
 pub(crate) fn add_origins(
     result: &mut Sampling,
     sites: &Sites,
@@ -64,8 +66,13 @@ pub(crate) fn add_origins(
             Event::Subnormal => "subnormal",
             Event::Cancellation => "cancellation",
         };
-        if result.origins.iter().all(|origin| origin.kind != kind) {
-            let place = sites.whereabouts(operation).place;
+        let alike = || result.origins.iter().filter(|origin| origin.kind == kind);
+        let has_room = match event.is_told_everywhere() {
+            true => alike().filter(|own| own.sample == sample).count() < MAX_ORIGINS,
+            false => alike().next().is_none(),
+        };
+        let place = has_room.then(|| sites.whereabouts(operation).place);
+        if let Some(place) = place.filter(|place| alike().all(|own| own.place != *place)) {
             result.origins.push(Origin {
                 kind,
                 place,
@@ -75,17 +82,18 @@ pub(crate) fn add_origins(
     }
 }
 
-/// Adds what the samples show. Gives the first that printed a NaN or an infinity of its own.
+/// Adds what the samples show. Gives those that may have a NaN or an infinity of their own: the first
+/// in which some number is one, and the first that differs in each other way.
 pub(crate) fn add_samples(
     result: &mut Sampling,
     runner: &Runner,
     reference: &Reference,
     samples: &[Sample],
-) -> Option<usize> {
+) -> Vec<usize> {
     result.outputs = reference.baseline.numbers.clone();
     result.left_out = reference.baseline.left_out.clone();
     let mut differences: BTreeMap<String, (Option<String>, Vec<usize>)> = BTreeMap::new();
-    let mut first_special = None;
+    let (mut special, mut astray) = (BTreeMap::new(), Vec::new());
     for (index, Sample { run, .. }) in samples.iter().enumerate() {
         let comparison = reference.baseline.compare(&run.outputs);
         let (shape, stray) = match comparison.mismatch {
@@ -96,6 +104,8 @@ pub(crate) fn add_samples(
             Some(run.process.ending.to_string()).filter(|own| *own != result.reference.ending);
         if let Some(what) = other_ending.or(shape) {
             let (_, positions) = differences.entry(what).or_insert((stray, Vec::new()));
+            let has_ended = matches!(run.process.ending, Ending::Exit(_) | Ending::Signal(_));
+            astray.extend((positions.is_empty() && has_ended).then_some(index));
             positions.push(index + 1);
         }
         for (position, text) in comparison.numbers {
@@ -105,7 +115,7 @@ pub(crate) fn add_samples(
             output.absolute_error = output.absolute_error.max(distance.absolute);
             output.samples.push(text);
             if !is_finite(text) && distance.relative > 0.0 {
-                first_special.get_or_insert(index);
+                special.entry(position).or_insert(index);
             }
         }
     }
@@ -141,7 +151,13 @@ pub(crate) fn add_samples(
             "that suits a time; to have a result compared, seed the program's random numbers";
         result.warnings.push(advice(message, help));
     }
-    first_special
+    let mut suspects = Vec::new();
+    for index in special.into_values().chain(astray) {
+        if suspects.len() < TRACED_SAMPLES && !suspects.contains(&index) {
+            suspects.push(index);
+        }
+    }
+    suspects
 }
 
 /// A relative tolerance for the numbers that are not zero, and an absolute one for those that are.

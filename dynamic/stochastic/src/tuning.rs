@@ -29,6 +29,11 @@ pub(crate) const LOCALIZED_SHARE: f64 = 0.1;
 /// How many samples a set must pass to be cleared, unless failures prove rarer.
 pub(crate) const CLEARING_SAMPLES: usize = 5;
 
+/// The most places of NaNs, and of infinities, that one run adds to the result.
+pub(crate) const MAX_ORIGINS: usize = 8;
+/// The most samples that are run again to find where theirs arise.
+pub(crate) const TRACED_SAMPLES: usize = 3;
+
 /// How many threads of a run have a slice of the journal to themselves. Later ones share.
 pub(crate) const SLICES: usize = 32;
 /// The most operations that are followed to find cancellations. Each takes 40 bytes.

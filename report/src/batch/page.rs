@@ -55,7 +55,7 @@ impl Page<'_> {
         let solved = runs.filter(|run| matches!(run.grade, Grade::Correct | Grade::Unlabelled));
         let now = curve(solved.map(|run| run.outcome.cpu_seconds).collect());
         let plot = Plot::new(
-            Axis::linear("runs solved"),
+            Axis::counting("runs solved"),
             Axis::logarithmic("CPU seconds each"),
         );
         match &self.batch.comparison {

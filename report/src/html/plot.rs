@@ -211,9 +211,13 @@ impl Series {
         }
     }
 
+    fn class(&self) -> String {
+        format!("{:?} {}", self.shape, self.tone).to_lowercase()
+    }
+
     fn draw(&self, [x, y]: &[Scale; 2]) -> Vec<Drawing> {
         let drawing = |path, opacity| Drawing {
-            class: format!("{:?} {}", self.shape, self.tone).to_lowercase(),
+            class: self.class(),
             path,
             opacity,
         };

@@ -5,6 +5,12 @@
 pub struct Axis {
     pub(super) title: String,
     logarithmic: bool,
+    /// Whether only whole numbers have ticks.
+    is_whole: bool,
+    /// Values that it spans even if nothing is drawn there.
+    covered: Vec<f64>,
+    /// If its ticks are given: where each may be and the number that it shows, the best first.
+    marks: Vec<(f64, f64)>,
 }
 
 impl Axis {
@@ -13,15 +19,37 @@ impl Axis {
         Self {
             title: title.into(),
             logarithmic: false,
+            is_whole: false,
+            covered: Vec::new(),
+            marks: Vec::new(),
+        }
+    }
+
+    /// An axis of a count.
+    pub fn counting(title: impl Into<String>) -> Self {
+        Self {
+            is_whole: true,
+            ..Self::linear(title)
         }
     }
 
     /// An axis with equal ratios. What is not positive lies at its low end.
     pub fn logarithmic(title: impl Into<String>) -> Self {
         Self {
-            title: title.into(),
             logarithmic: true,
+            ..Self::linear(title)
         }
+    }
+
+    /// Has it span these values too.
+    pub fn covering(self, values: impl IntoIterator<Item = f64>) -> Self {
+        let covered = values.into_iter().collect();
+        Self { covered, ..self }
+    }
+
+    /// Has these places show these numbers, as far as there is room. Earlier ones come first.
+    pub fn marked(self, marks: Vec<(f64, f64)>) -> Self {
+        Self { marks, ..self }
     }
 
     /// Halving keeps the difference of any two finite values finite.
@@ -48,6 +76,7 @@ pub(super) struct Tick {
 
 impl<'a> Scale<'a> {
     pub fn fit(axis: &'a Axis, values: impl Iterator<Item = f64>, pixels: [f64; 2]) -> Self {
+        let values = values.chain(axis.covered.iter().copied());
         let measures = values.map(|value| axis.measure(value));
         let ends = measures.filter(|at| at.is_finite()).map(|at| (at, at));
         let widen = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
@@ -76,8 +105,23 @@ impl<'a> Scale<'a> {
         ((from + share.clamp(0.0, 1.0) * (to - from)) * 10.0).round() / 10.0
     }
 
+    fn marks(&self, spacing: f64) -> Vec<Tick> {
+        let mut ticks: Vec<Tick> = Vec::new();
+        for &(place, number) in &self.axis.marks {
+            let (pixel, label) = (self.pixel(place), short(number, 1e4));
+            if ticks.iter().all(|it| (it.pixel - pixel).abs() >= spacing) {
+                ticks.push(Tick { pixel, label });
+            }
+        }
+        ticks.sort_by(|a, b| a.pixel.total_cmp(&b.pixel));
+        ticks
+    }
+
     /// Round values, about this many pixels apart or more.
     pub fn ticks(&self, spacing: f64) -> Vec<Tick> {
+        if !self.axis.marks.is_empty() {
+            return self.marks(spacing);
+        }
         let most = ((self.pixels[1] - self.pixels[0]).abs() / spacing).max(2.0);
         let labels = match self.axis.logarithmic {
             true if self.high - self.low >= 2.0 => {
@@ -89,6 +133,7 @@ impl<'a> Scale<'a> {
             false => round_values(self.low * 2.0, self.high * 2.0, most),
         };
         let values = labels.iter().filter_map(|label| label.parse().ok());
+        let values = values.filter(|value: &f64| !self.axis.is_whole || value.fract() == 0.0);
         let tick = |value| Tick {
             pixel: self.pixel(value),
             label: short(value, if self.axis.logarithmic { 1e4 } else { 1e6 }),

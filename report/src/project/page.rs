@@ -5,9 +5,12 @@ use super::summary::{CheckedProject, count_places, place_word};
 use crate::html::{Tone, count};
 use crate::{CheckResult, Verdict};
 use askama::Template;
+use askama::filters::Safe;
 use percent_encoding::utf8_percent_encode;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+const SCRIPT: Safe<&str> = Safe(include_str!("../../assets/project.js"));
 
 /// How many places without a finding are listed for one check.
 const MAX_PLACES: usize = 200;

@@ -34,7 +34,7 @@ fn result(
     }: &Finding,
 ) -> Option<Value> {
     let mut result = match evidence.counterexample() {
-        Some(run) => sarif::failure(run, evidence.localization()),
+        Some(run) => sarif::failure(run, evidence.localization(), false),
         None => sarif::undecided(evidence.reason()?, Some(place)),
     };
     let text = result["message"]["text"].as_str()?;

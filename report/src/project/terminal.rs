@@ -72,7 +72,7 @@ fn new_findings(check: &ProjectCheck) -> Vec<String> {
             evidence
                 .localization()
                 .into_iter()
-                .flat_map(faults::paragraphs),
+                .flat_map(|found| faults::paragraphs(found, false)),
         );
         paragraphs.extend(
             evidence

@@ -1,8 +1,10 @@
 //! The result of searching for a function's worst error.
 
+mod map;
 mod page;
 mod terminal;
 
+pub use map::{ErrorMap, MapAxis, MapScale};
 pub use page::search_page;
 pub use terminal::render_search;
 
@@ -164,28 +166,6 @@ pub struct ErrorLimit {
     /// Whether that is within the limit.
     #[serde(default)]
     pub proved: bool,
-}
-
-/// The largest error seen in each cell of a grid over one or two inputs.
-#[derive(Clone, Debug, Default)]
-pub struct ErrorMap {
-    /// At most two.
-    pub axes: Vec<MapAxis>,
-    /// The last axis changes fastest.
-    pub cells: Vec<Option<f64>>,
-}
-
-/// One direction of an [`ErrorMap`].
-#[derive(Clone, Debug)]
-pub struct MapAxis {
-    /// What it shows.
-    pub title: String,
-    /// Whether its cells have equal ratios.
-    pub logarithmic: bool,
-    /// The edges of its cells.
-    pub edges: Vec<f64>,
-    /// Where the worst point lies.
-    pub worst: f64,
 }
 
 impl Search {

@@ -3,9 +3,10 @@
 mod number;
 mod page;
 mod sampling;
+mod spread;
 mod terminal;
 
-pub use number::{PrintedNumber, STDERR, STDOUT, Words, line_phrase};
+pub use number::{PrintedNumber, STDERR, STDOUT, Words, as_in_c, line_phrase};
 pub use page::sampling_page;
 pub use sampling::{
     Culprit, Difference, OperationCount, Origin, OutputText, Reference, Sampling, SamplingVerdict,

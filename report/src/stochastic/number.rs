@@ -55,6 +55,16 @@ pub fn line_phrase(output: &str, line: usize) -> String {
     }
 }
 
+/// A printed number as C would spell it, which Fortran does not.
+pub fn as_in_c(text: &str) -> String {
+    let text = text.to_ascii_lowercase().replace("inity", "");
+    if text.contains('x') {
+        text
+    } else {
+        text.replace('d', "e")
+    }
+}
+
 fn as_text<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(text)
 }

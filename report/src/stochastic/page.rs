@@ -1,25 +1,31 @@
 //! A sampling as a page.
 
-use super::number::PrintedNumber;
+use super::number::{PrintedNumber, STDERR};
 use super::sampling::{OutputText, Sampling, SamplingVerdict, ShownLine};
-use crate::html::{Axis, Listing, Plot, Series, Tone, count};
+use super::spread::Spread;
+use crate::Place;
+use crate::html::{Listing, Tone, count, prose};
 use crate::wording::sentence;
 use askama::Template;
 
 /// How many lines of a long output are shown from each end, and from among the worst.
-const SHOWN_LINES: usize = 300;
-const HISTOGRAMS: usize = 6;
+const SHOWN_LINES: usize = 1000;
+const WORST_NUMBERS: usize = 6;
 const CONTEXT_LINES: usize = 4;
 
 #[derive(Template)]
 #[template(path = "stochastic.html")]
 struct Page<'a> {
     result: &'a Sampling,
+    /// The least accurate numbers, the worst first.
+    worst: Vec<Spread<'a>>,
 }
 
 /// A line of the output.
 struct Row<'a> {
     number: usize,
+    /// How many lines before it are left out.
+    skipped: usize,
     /// Each number, after the text that comes before it.
     pieces: Vec<(&'a str, &'a PrintedNumber)>,
     rest: &'a str,
@@ -27,7 +33,9 @@ struct Row<'a> {
 
 /// The page of a sampling.
 pub fn sampling_page(result: &Sampling) -> String {
-    Page { result }.to_string()
+    let worst = result.least_accurate(WORST_NUMBERS).into_iter();
+    let worst = Vec::from_iter(worst.map(|own| Spread::new(own, result.sample_count)));
+    Page { result, worst }.to_string()
 }
 
 fn tone(number: &PrintedNumber) -> Tone {
@@ -37,24 +45,6 @@ fn tone(number: &PrintedNumber) -> Tone {
         ..5.0 => Tone::Warn,
         _ => Tone::Good,
     }
-}
-
-fn histogram(number: &PrintedNumber) -> Option<Plot> {
-    let finite = |text: &str| text.parse::<f64>().ok().filter(|value| value.is_finite());
-    let reference = finite(&number.reference)?;
-    let samples = number.samples.iter().filter_map(finite);
-    let deviations: Vec<_> = samples.map(|sample| sample - reference).collect();
-    let bins = (2 * deviations.len().isqrt()).clamp(5, 40);
-    let plot = Plot::new(
-        Axis::linear("sample minus reference"),
-        Axis::linear("samples"),
-    );
-    let marker = Series::marker(0.0, 0.0).tone(Tone::Bad).named("reference");
-    (!deviations.is_empty()).then(|| {
-        plot.size(480, 220)
-            .with(Series::histogram(&deviations, bins))
-            .with(marker)
-    })
 }
 
 impl<'a> Page<'a> {
@@ -73,6 +63,7 @@ impl<'a> Page<'a> {
     }
 
     fn rows(&self, output: &'a OutputText) -> Vec<Row<'a>> {
+        let mut last = 0;
         let row = |line: ShownLine<'a>| {
             let mut done = 0;
             let piece = |number: &'a PrintedNumber| {
@@ -81,6 +72,7 @@ impl<'a> Page<'a> {
             };
             Row {
                 number: line.position,
+                skipped: line.position - 1 - std::mem::replace(&mut last, line.position),
                 pieces: line.numbers.iter().copied().map(piece).collect(),
                 rest: &line.text[done..],
             }
@@ -89,19 +81,41 @@ impl<'a> Page<'a> {
         lines.into_iter().map(row).collect()
     }
 
-    /// The spread of the least accurate numbers.
-    fn histograms(&self) -> Vec<(&'a PrintedNumber, Plot)> {
-        let varying = self
-            .result
-            .outputs
-            .iter()
-            .filter(|own| own.relative_error > 0.0);
-        let mut worst: Vec<_> = varying.collect();
-        worst.sort_by(|a, b| b.relative_error.total_cmp(&a.relative_error));
-        let plots = worst
-            .into_iter()
-            .filter_map(|own| Some((own, histogram(own)?)));
-        plots.take(HISTOGRAMS).collect()
+    /// The standard error, unless it is shown among the outputs: its start, and how many lines follow.
+    fn standard_error(&self) -> Option<(String, usize)> {
+        let text = &self.result.reference.stderr;
+        let is_shown = self.result.shown_texts().any(|own| own.name == STDERR);
+        let start = Vec::from_iter(text.lines().take(SHOWN_LINES)).join("\n");
+        let rest = text.lines().count().saturating_sub(SHOWN_LINES);
+        (!is_shown && !text.is_empty()).then_some((start, rest))
+    }
+
+    /// How many outputs there is no room for.
+    fn other_outputs(&self) -> usize {
+        let all = self.result.texts.iter().filter(|own| !own.text.is_empty());
+        all.count() - self.result.shown_texts().count()
+    }
+
+    /// Where a number is, with its position in a line that has several.
+    fn whereabouts(&self, number: &PrintedNumber) -> String {
+        let all = self.result.outputs.iter().chain(&self.result.left_out);
+        let beside = all.filter(|own| (own.line, &own.output) == (number.line, &number.output));
+        let before = (beside.clone()).filter(|own| own.bytes.start < number.bytes.start);
+        let line = sentence(&number.line_phrase());
+        match beside.count() {
+            1 => line,
+            _ => format!("{line}, number {}", before.count() + 1),
+        }
+    }
+
+    /// What was found in code that no listing can show.
+    fn unlisted(&self) -> Vec<(&'a Place, String)> {
+        let result = self.result;
+        let origins = result.origins.iter().map(|own| (&own.place, own.message()));
+        let branches = (result.unstable_branches.iter()).map(|own| (&own.place, own.message()));
+        let has_source = |place: &Place| result.sources.iter().any(|own| own.path == place.file);
+        let all = origins.chain(branches);
+        all.filter(|(place, _)| !has_source(place)).collect()
     }
 
     /// The parts of each file in which something was found.
@@ -127,6 +141,11 @@ impl<'a> Page<'a> {
             }
             for origin in &result.origins {
                 listing.note(&origin.place, Tone::Accent, origin.message());
+            }
+            for note in result.doubts.iter().chain(&result.warnings) {
+                if let Some(place) = &note.place {
+                    listing.note(place, Tone::Warn, &note.message);
+                }
             }
             Some((source.path.as_str(), listing.around_notes(CONTEXT_LINES)?))
         });

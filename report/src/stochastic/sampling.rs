@@ -9,6 +9,9 @@ use serde::Serialize;
 /// The result of `fpverify stochastic`.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Sampling {
+    /// What was run: its files or its path, and its arguments.
+    #[serde(skip)]
+    pub program: String,
     /// What it comes to.
     pub verdict: SamplingVerdict,
     /// Why samples that agree show nothing, or less than they seem to.
@@ -201,13 +204,19 @@ impl Sampling {
     /// The number with the greatest relative error, of those that varied and that a sample printed.
     /// If only zeros varied, it is the one that moved farthest.
     pub fn worst(&self) -> Option<&PrintedNumber> {
+        self.varying().max_by_key(|own| inaccuracy(own))
+    }
+
+    /// So many numbers, from the [worst](Self::worst) on.
+    pub(super) fn least_accurate(&self, count: usize) -> Vec<&PrintedNumber> {
+        let mut numbers: Vec<_> = self.varying().collect();
+        numbers.sort_by_cached_key(|own| inaccuracy(own));
+        numbers.into_iter().rev().take(count).collect()
+    }
+
+    fn varying(&self) -> impl Iterator<Item = &PrintedNumber> {
         let varying = self.outputs.iter().filter(|own| own.relative_error > 0.0);
-        let printed = varying.filter(|own| own.samples.iter().next().is_some());
-        let error = |own: &PrintedNumber| match own.is_zero() {
-            true => (false, own.absolute_error.to_bits()),
-            false => (true, own.relative_error.to_bits()),
-        };
-        printed.max_by_key(|own| error(own))
+        varying.filter(|own| own.samples.iter().next().is_some())
     }
 
     /// The outputs to show, which are not empty: all if they are few, else the first and the worst.
@@ -303,6 +312,13 @@ impl Sampling {
     }
 }
 
+fn inaccuracy(number: &PrintedNumber) -> (bool, u64) {
+    match number.is_zero() {
+        true => (false, number.absolute_error.to_bits()),
+        false => (true, number.relative_error.to_bits()),
+    }
+}
+
 impl Place {
     /// The file and the line. Code that has no debug information has no line.
     pub fn line_text(&self) -> String {
@@ -317,8 +333,8 @@ impl Origin {
     /// What happened there.
     pub fn message(&self) -> String {
         let what = match self.kind {
-            "nan" => "a NaN first arises here",
-            "infinity" => "an infinity first arises here",
+            "nan" => "a NaN arises here",
+            "infinity" => "an infinity arises here",
             "subnormal" => "a subnormal number first arises here",
             _ => "rounded operands first cancel half of their digits here",
         };

@@ -10,7 +10,8 @@ const DETAILED_FAULTS: usize = 2;
 const LISTED_FAULTS: usize = 6;
 const SHOWN_REASONS: usize = 3;
 
-pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
+/// `is_tested` if the verdict is about tests, and not about all inputs.
+pub(crate) fn paragraphs(found: &Localization, is_tested: bool) -> Vec<String> {
     let is_telling =
         |fault: &&Fault| fault.rank == 1 || fault.repair.is_some() || !fault.story.is_empty();
     let detailed = found
@@ -18,7 +19,7 @@ pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
         .iter()
         .take(DETAILED_FAULTS)
         .take_while(is_telling);
-    let mut paragraphs: Vec<_> = detailed.map(in_full).collect();
+    let mut paragraphs: Vec<_> = detailed.map(|it| in_full(it, is_tested)).collect();
     let row = |fault: &Fault| {
         let (place, reason) = (&fault.locations[0], fault.reasons.first());
         vec![
@@ -57,7 +58,7 @@ fn last(places: &[Place]) -> String {
     places.last().map_or("the start".into(), place)
 }
 
-fn in_full(fault: &Fault) -> String {
+fn in_full(fault: &Fault, is_tested: bool) -> String {
     let cause = fault.cause.to_string();
     let headline = fault.story.first().or(fault.reasons.first());
     let name = format!("fault {}", fault.rank);
@@ -78,10 +79,9 @@ fn in_full(fault: &Fault) -> String {
     let text =
         Renderer::styled()
             .render(&[group(level, title, Some(&cause), fault.locations.first()).elements(notes)]);
-    fault
-        .repair
-        .iter()
-        .fold(text, |text, repair| format!("{text}\n\n{}", diff(repair)))
+    fault.repair.iter().fold(text, |text, repair| {
+        format!("{text}\n\n{}", diff(repair, is_tested))
+    })
 }
 
 fn perturbations(all: &Perturbations, confirmed: Option<bool>) -> String {
@@ -114,8 +114,9 @@ fn perturbations(all: &Perturbations, confirmed: Option<bool>) -> String {
     )
 }
 
-fn diff(repair: &Repair) -> String {
+fn diff(repair: &Repair, is_tested: bool) -> String {
     let heading = match repair.verified {
+        true if is_tested => "repair that passes all the tests",
         true => "repair, proved safe for all inputs",
         false => "repair that passes the known runs, but is not proved",
     };

@@ -24,7 +24,8 @@ pub fn render_verification(result: &Verification) -> String {
     let mut paragraphs = vec![headline(result)];
     for (run, faults) in result.failures() {
         paragraphs.extend(counterexample(run));
-        paragraphs.extend(faults.into_iter().flat_map(self::faults::paragraphs));
+        let explain = |found| self::faults::paragraphs(found, result.tests.is_some());
+        paragraphs.extend(faults.into_iter().flat_map(explain));
     }
     paragraphs.extend(
         result

@@ -42,13 +42,12 @@ fn the_page_keeps_its_filter_and_leads_to_each_run_and_back() {
             ["3 of 6", "c.ymla.ymlb.yml"]
         );
         page.assert_shows("#runs tbody", &["YAML GraphML"]);
+        assert_eq!(page.text(".plot text[text-anchor=middle]"), "12");
         page.assert_legible();
         page.click("#runs th button");
         page.click("#runs th button");
         for (word, expected) in [("safe", "a.yml"), ("unsafe", "c.ymlb.yml")] {
-            page.evaluate(&format!(
-                "(it => {{ it.value = '{word}'; it.dispatchEvent(new Event('input')); }})(document.getElementById('search'))"
-            ));
+            page.filter(word);
             page.reload();
             assert_eq!(tasks(&mut page), expected);
             assert_eq!(
@@ -198,6 +197,11 @@ fn limits_stop_a_task() {
     let result = batch(&project, "--json --timeout 0.00001 --wall-timeout 900").json();
     assert_eq!(result["runs"][0]["detail"], "out of CPU time");
     assert!(
+        project
+            .read("out/index.html")
+            .contains("\"badge warn\">1 UNDECIDED")
+    );
+    assert!(
         batch(&project, "-- --harness h.c")
             .stderr
             .contains("--harness cannot follow")
@@ -216,7 +220,11 @@ fn only_a_batch_that_decides_every_task_succeeds() {
         "{}",
         run.stdout
     );
-    assert!(project.read("out/index.html").contains("1 UNDECIDED"));
+    for mut page in browser::Page::in_each_browser(&project.folder().join("out/index.html")) {
+        assert_eq!(page.text(".badge.warn"), "1 UNDECIDED");
+        page.assert_shows("#runs td:last-child code", &["f"]);
+        page.assert_legible();
+    }
     write_body(&project, "b", HOLDS);
     for (options, code) in [
         ("", 0),
@@ -308,6 +316,10 @@ fn a_comparison_names_the_runs_that_became_wrong_or_are_gone() {
         "b.yml (unreach-call): removed",
     ] {
         assert!(shown.contains(part), "{shown}");
+    }
+    for mut page in browser::Page::in_each_browser(&project.folder().join("out/index.html")) {
+        page.assert_shows("#changes tbody", &["(wrong)", "b.yml", "removed"]);
+        page.assert_legible();
     }
     schema::check(&[batch(&project, "--compare out --json").json()]);
 }

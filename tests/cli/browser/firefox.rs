@@ -55,7 +55,8 @@ impl Firefox {
         };
         // It greets first.
         firefox.receive();
-        firefox.call("NewSession", json!({"timeouts": {"script": null}}));
+        // With no limit at all, some versions give null for every script.
+        firefox.call("NewSession", json!({"timeouts": {"script": 86_400_000}}));
         firefox.resize(1440, 900);
         firefox
     }

@@ -21,7 +21,8 @@
     const range = new Range();
     range.selectNode(text);
     const boxes = range.getClientRects();
-    if (/^-?\d[\dxa-fp.+-]*$/.test(text.data) && boxes.length > 1 && !node.closest(".listing, .bits")) flaw("a broken number");
+    if (/^-?\d[\dxa-fp.+-]*$/.test(text.data) && boxes.length > 1 && !node.closest(".listing, .bits, .digest")) flaw("a broken number");
+    if (boxes.length > 2 && text.data.length < 3 * boxes.length && !node.closest(".listing, pre")) flaw("squeezed");
     if (node.closest("svg") && boxes[0]?.height < 10) flaw("tiny");
     const chain = [];
     for (let it = node; it; it = it.parentElement) chain.unshift(it);

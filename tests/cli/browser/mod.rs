@@ -34,15 +34,12 @@ fn find(names: &[&str]) -> Option<PathBuf> {
 }
 
 impl Page {
-    /// Opens a file in Chromium, if that is installed.
-    pub fn open(file: &Path) -> Option<Self> {
-        Some(Self::new(Chromium::start(&find(&chromium::NAMES)?), file))
-    }
-
     /// Opens a file in Chromium and then in Firefox, as far as they are installed.
-    pub fn in_each_browser(file: &Path) -> impl Iterator<Item = Self> {
-        let firefox = || Some(Self::new(Firefox::start(&find(&firefox::NAMES)?), file));
-        (Self::open(file).into_iter()).chain(std::iter::once_with(firefox).flatten())
+    pub fn in_each_browser(file: &Path) -> impl Iterator<Item = Self> + use<> {
+        let chromium = find(&chromium::NAMES).map(|it| Self::new(Chromium::start(&it), file));
+        let file = file.to_owned();
+        let firefox = move || Some(Self::new(Firefox::start(&find(&firefox::NAMES)?), &file));
+        (chromium.into_iter()).chain(std::iter::once_with(firefox).flatten())
     }
 
     fn new(driver: impl Driver + 'static, file: &Path) -> Self {
@@ -76,7 +73,10 @@ impl Page {
 
     /// The text of all the visible elements that match, joined.
     pub fn text(&mut self, selector: &str) -> String {
-        let script = format!("{}.map(node => node.innerText).join('')", visible(selector));
+        let script = format!(
+            "{}.map(node => node.innerText ?? node.textContent).join('')",
+            visible(selector)
+        );
         self.evaluate(&script).as_str().unwrap().into()
     }
 
@@ -112,6 +112,8 @@ impl Page {
     /// Clicks there.
     pub fn click(&mut self, selector: &str) {
         self.point_at(selector, "node => node.getClientRects()[0]", true);
+        // A page hears of a new address only after the click.
+        self.evaluate(NEXT_FRAME);
     }
 
     /// Moves the mouse to the first character of some text in a line of the source.
@@ -122,6 +124,28 @@ impl Page {
             Value::from(text)
         );
         self.point_at(&format!("#source [data-n='{line}']"), &to_box, false);
+    }
+
+    /// Puts a text into the page's filter.
+    pub fn filter(&mut self, text: &str) {
+        self.evaluate(&format!(
+            "(it => {{ it.value = {}; it.dispatchEvent(new Event('input')); }})(document.getElementById('search'))",
+            Value::from(text)
+        ));
+    }
+
+    /// How many elements match.
+    pub fn count(&mut self, selector: &str) -> u64 {
+        let count = self.evaluate(&format!("{}.length", visible(selector)));
+        count.as_u64().unwrap()
+    }
+
+    /// The left, top, right and bottom of each visible element that matches.
+    pub fn boxes(&mut self, selector: &str) -> Vec<[f64; 4]> {
+        let sides =
+            "node.getBoundingClientRect()).map(it => [it.left, it.top, it.right, it.bottom]";
+        let boxes = self.evaluate(&format!("{}.map(node => {sides})", visible(selector)));
+        serde_json::from_value(boxes).unwrap()
     }
 
     /// Presses a key, such as `ArrowLeft`.

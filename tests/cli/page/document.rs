@@ -16,11 +16,14 @@ fn the_address_holds_the_place_and_printing_shows_everything() {
         let is_focused =
             "document.activeElement !== document.body && document.activeElement.checkVisibility()";
         assert_eq!(page.evaluate(is_focused), true);
+        // Some steps have no variable in scope.
+        page.press("End");
         for control in ["#stack button", "#variables button"] {
             page.click(control);
             page.press("ArrowLeft");
             assert_eq!(page.evaluate(is_focused), true, "{control}");
         }
+        page.assert_legible();
         let position = page.text("#position");
         page.click("[aria-controls=flow]");
         page.assert_legible();

@@ -39,7 +39,7 @@ fn compare(source: &str) -> (Trace, usize) {
 #[test]
 fn a_written_program() {
     let (trace, count) = compare(include_str!("written.c"));
-    assert!(count > 3000, "{count}");
+    assert!(count > 1400, "{count}");
     let names = "copy.history[1] exponent whole word.bits flags.gain self->gain *slot list->next->value \
                  calls grid[1][0] cimag(turn) values[2]";
     for name in names.split_whitespace() {

@@ -1,13 +1,13 @@
-//! Puts the worst point and the map of errors into the terms of a report.
+//! Puts the worst point into the terms of a report.
 
 use super::given::inputs;
 use super::notes::reason;
 use crate::goal::Goal;
-use crate::{Explanation, Measurement, Ruler, Subject};
+use crate::{Explanation, Measurement, Subject};
 use fpverify_cfa::{FloatOp, Program, Span};
 use fpverify_report::Place;
 use fpverify_report::number::show;
-use fpverify_report::search::{Cancellation, ErrorMap, Magnitude, MapAxis, Share, Worst};
+use fpverify_report::search::{Cancellation, Magnitude, Share, Worst};
 
 /// The most characters of an expression that are quoted.
 const MAX_QUOTE: usize = 60;
@@ -93,31 +93,4 @@ pub fn quote(program: &Program, span: Span) -> String {
         cut(before < left.len()),
         cut(after < right.len())
     )
-}
-
-pub(crate) fn map(subject: &Subject, measured: &Measurement, map: &crate::ErrorMap) -> ErrorMap {
-    let axis = |ruler: &Ruler| {
-        let crate::Input { name, axis, .. } = &subject.inputs[ruler.input];
-        // A range that reaches from zero to a vast number fits no ordinary axis.
-        let is_by_place = ruler.is_by_order && (axis.reals.0 <= 0.0 || axis.reals.1.is_infinite());
-        let coordinate = |position: f64| match is_by_place {
-            true => 100.0 * position / ruler.bins as f64,
-            false => ruler.number(position),
-        };
-        MapAxis {
-            title: match is_by_place {
-                true => format!("{name}, as a percentile of the floats in its range"),
-                false => name.to_string(),
-            },
-            logarithmic: ruler.is_by_order && !is_by_place,
-            edges: (0..=ruler.bins).map(|bin| coordinate(bin as f64)).collect(),
-            worst: coordinate(ruler.position(measured.point[ruler.input])),
-        }
-    };
-    // Nothing is drawn above the error that was confirmed.
-    let cell = |&score: &f64| (score >= 0.0).then_some(score.min(measured.score));
-    ErrorMap {
-        axes: map.rulers.iter().map(axis).collect(),
-        cells: map.cells.iter().map(cell).collect(),
-    }
 }

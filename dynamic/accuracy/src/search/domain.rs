@@ -8,7 +8,7 @@ use fpverify_cfa::axis::{Axis, Key, real};
 /// The sizes that programs mostly deal in are within this factor of one.
 const MODERATE: f64 = 1e6;
 /// On a range wider than this, nearly all values are huge.
-const VAST: f64 = 1e30;
+pub(super) const VAST: f64 = 1e30;
 
 /// How the values of an input are spread out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,5 @@
 //! Scores points as cheaply as will do, and keeps what is learnt.
 
-use super::ErrorMap;
 use crate::filter::{Filter, Grade, Reading};
 use crate::oracle;
 use crate::skip::tally;
@@ -9,6 +8,7 @@ use crate::tuning::{BREAKDOWNS_PER_PIECE, CLOCK_WORK, MAX_BREAKDOWNS, POINT_WORK
 use crate::tuning::{budget, counted};
 use crate::{Metric, Skip, Skipped, Subject};
 use fpverify_cfa::axis::Key;
+use fpverify_cfa::work::Budget;
 use std::time::Instant;
 
 /// A point with its fitness. That is its score or, below zero, how near it is to having one.
@@ -45,20 +45,18 @@ pub(super) struct Findings {
     pub breakdowns: Vec<Vec<Key>>,
     pub points: u64,
     pub skipped: Vec<Skipped>,
-    pub map: ErrorMap,
     /// Whether the deadline cut the work short.
     pub is_cut_short: bool,
 }
 
 impl Findings {
-    pub fn new(map: ErrorMap) -> Self {
+    pub fn new() -> Self {
         Self {
             worst: Spot::NONE,
             suspect: Spot::NONE,
             breakdowns: Vec::new(),
             points: 0,
             skipped: Vec::new(),
-            map,
             is_cut_short: false,
         }
     }
@@ -84,7 +82,6 @@ impl Findings {
                 skipped.count,
             );
         }
-        self.map.merge(&other.map);
         self.is_cut_short |= other.is_cut_short;
     }
 }
@@ -122,7 +119,7 @@ impl<'s> Gauge<'s> {
             deadline,
             filter: Filter::new(subject, metric),
             rigour,
-            findings: Findings::new(ErrorMap::default()),
+            findings: Findings::new(),
             oracle_work: 0,
             fine_work: 0,
             next_look: 0,
@@ -130,10 +127,10 @@ impl<'s> Gauge<'s> {
     }
 
     /// Forgets the findings and the work, and keeps the paths.
-    pub fn restart(&mut self, map: ErrorMap) -> Findings {
+    pub fn restart(&mut self) -> Findings {
         (self.filter.work, self.fine_work) = (0, 0);
         (self.oracle_work, self.next_look) = (0, 0);
-        std::mem::replace(&mut self.findings, Findings::new(map))
+        std::mem::replace(&mut self.findings, Findings::new())
     }
 
     /// Whether there is time left, and the filter has done less than this work.
@@ -147,16 +144,12 @@ impl<'s> Gauge<'s> {
 
     /// The fitness of a point. Below `bar`, a lower bound will do.
     pub fn fitness(&mut self, point: &[Key], bar: f64) -> f64 {
-        self.filter.work += POINT_WORK[0] + POINT_WORK[1] * point.len() as Work;
-        self.findings.points += 1;
         let reading = self.read(point, bar);
         let is_breakdown = match &reading {
             Ok(Reading { low, high, .. }) => {
                 low.is_finite() && high.is_infinite() && self.filter.has_special_output()
             }
-            Err(skip) => {
-                skip.is_failure() && (self.filter.may_diverge || self.subject.has_reference())
-            }
+            Err(skip) => self.may_be_breakdown(skip),
         };
         if is_breakdown && self.findings.breakdowns.len() < BREAKDOWNS_PER_PIECE {
             self.findings.breakdowns.push(point.into());
@@ -174,7 +167,6 @@ impl<'s> Gauge<'s> {
                 if low > best.fitness {
                     best.offer(point, low);
                 }
-                findings.map.add(point, low);
                 low
             }
             Err(skip) => {
@@ -187,7 +179,34 @@ impl<'s> Gauge<'s> {
         }
     }
 
+    /// The score of a point, if it has one. Below `bar`, a lower bound will do. The oracle must have
+    /// no limit on its ratio, and is also asked at once where the function fails.
+    pub fn score(&mut self, point: &[Key], bar: f64) -> Option<f64> {
+        match self.read(point, bar) {
+            Ok(reading) => Some(reading.low),
+            Err(skip) if self.may_be_breakdown(&skip) => {
+                let budget = budget(self.rigour.most, self.deadline);
+                self.measure(point, &budget).ok()
+            }
+            Err(_) => None,
+        }
+    }
+
+    /// Whether the function has failed at the last point, where the exact run may not.
+    fn may_be_breakdown(&self, skip: &Skip) -> bool {
+        skip.is_failure() && (self.filter.may_diverge || self.subject.has_reference())
+    }
+
+    fn measure(&mut self, point: &[Key], budget: &Budget) -> Result<f64, Skip> {
+        let (measured, work) =
+            counted(|| oracle::measure(self.subject, point, self.metric, budget));
+        self.oracle_work += work;
+        Ok(measured?.score)
+    }
+
     fn read(&mut self, point: &[Key], bar: f64) -> Result<Reading, Skip> {
+        self.filter.work += POINT_WORK[0] + POINT_WORK[1] * point.len() as Work;
+        self.findings.points += 1;
         let Rigour {
             tolerance,
             ratio,
@@ -208,13 +227,10 @@ impl<'s> Gauge<'s> {
             return Ok(reading);
         }
         let budget = budget(most, self.deadline);
-        let (measured, work) =
-            counted(|| oracle::measure(self.subject, point, self.metric, &budget));
-        self.oracle_work += work;
-        match measured {
-            Ok(measured) => Ok(Reading {
-                low: measured.score,
-                high: measured.score,
+        match self.measure(point, &budget) {
+            Ok(score) => Ok(Reading {
+                low: score,
+                high: score,
                 may_diverge: false,
             }),
             // What was too dear for now is left to the filter.

@@ -14,7 +14,7 @@ mod gauge;
 mod map;
 
 pub use exhaustive::MAX_EXHAUSTIVE;
-pub use map::{ErrorMap, Ruler};
+pub(crate) use map::{ErrorMap, Ruler, map};
 
 use crate::filter::used_inputs;
 use crate::oracle;
@@ -60,8 +60,8 @@ pub struct Outcome {
     pub points: u64,
     /// Those that have no error.
     pub skipped: Vec<Skipped>,
-    /// The error over the domain, as the filter saw it.
-    pub map: ErrorMap,
+    /// The inputs that vary and, if any is, are known to matter.
+    pub live: Vec<usize>,
     /// Whether most points of a first, even draw have no result although they meet the assumptions.
     pub is_mostly_skipped: bool,
     /// Whether the deadline ended the search.
@@ -157,15 +157,8 @@ impl<'s> Search<'s> {
         let [least, most] = WORK_BOUNDS;
         let budget = (points * cost).clamp(least, most);
         gauge.rigour.ratio = if needs_oracle { most / budget } else { 0.3 };
-        let mut shown: Vec<_> = domain
-            .live
-            .iter()
-            .map(|&input| (input, domain.axes[input]))
-            .collect();
-        shown.sort_by_key(|(_, axis)| axis.sort.format().is_none());
-        let map = ErrorMap::new(&shown);
-        let mut findings = Findings::new(map.clone());
-        findings.merge(&gauge.restart(map));
+        let mut findings = Findings::new();
+        findings.merge(&gauge.restart());
         Self {
             subject,
             settings,
@@ -326,7 +319,6 @@ impl<'s> Search<'s> {
         let Findings {
             points,
             skipped,
-            map,
             is_cut_short,
             ..
         } = self.findings;
@@ -340,7 +332,7 @@ impl<'s> Search<'s> {
             worst,
             points,
             skipped,
-            map,
+            live: self.domain.live,
             is_mostly_skipped: self.is_mostly_skipped,
             is_cut_short,
             is_exhaustive: self.settings.exhaustive && is_borne_out && !has_doubts,

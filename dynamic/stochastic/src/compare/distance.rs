@@ -2,6 +2,7 @@
 
 use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, convert, eval};
 use fpverify_report::number::parse_bound;
+use fpverify_report::stochastic::as_in_c;
 
 /// How far a sample's number is from the reference's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,16 +23,6 @@ pub(crate) fn is_finite(text: &str) -> bool {
 pub(crate) fn is_whole(text: &str) -> bool {
     let digits = text.trim_start_matches(['+', '-']);
     digits.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// A number as C would spell it, which Fortran does not.
-fn as_in_c(text: &str) -> String {
-    let text = text.to_ascii_lowercase().replace("inity", "");
-    if text.contains('x') {
-        text
-    } else {
-        text.replace('d', "e")
-    }
 }
 
 /// How many significant decimal digits a number is printed with.

@@ -25,7 +25,7 @@ struct Record<'r> {
     result: u64,
 }
 
-/// The first event of each kind, in order. The first `followed` records have no gaps.
+/// The events to tell of, in order. The first `followed` records have no gaps.
 pub(super) fn events(
     records: impl Iterator<Item = [u64; 5]>,
     followed: u64,
@@ -59,7 +59,10 @@ pub(super) fn events(
             words: &words[1..4],
             result: words[4],
         };
-        let is_new = |event| events.iter().all(|&(own, _)| own != event);
+        let is_new = |event: Event| {
+            let is_elsewhere = |at| event.is_told_everywhere() && at != site;
+            (events.iter()).all(|&(own, at)| own != event || is_elsewhere(at))
+        };
         let cancels = nth < followed && is_new(Event::Cancellation) && record.follow(&mut rounded);
         if let Some(event) = record
             .unusual()

@@ -25,7 +25,8 @@ pub(super) fn checks<'a>(result: &'a Verification, backdrop: &'a Backdrop) -> Ve
     });
     let mut checks: Vec<_> = decided.collect();
     checks.sort_by_key(|check| (check.run.is_none(), check.reason.is_none()));
-    if checks.is_empty() && result.verdict != Verdict::Unsafe {
+    // Tests say nothing of single checks.
+    if checks.is_empty() && result.verdict != Verdict::Unsafe && result.tests.is_none() {
         checks.extend(backdrop.checks.iter().map(|(property, place)| Check {
             property,
             place,

@@ -105,7 +105,7 @@ fn plots(trace: &Trace, positions: Range<usize>, faults: &[Fault]) -> Vec<Plot> 
         history.iter().filter_map(point).collect()
     };
     let plot = |title: String| {
-        let across = Axis::linear(format!(
+        let across = Axis::counting(format!(
             "iteration of line {}",
             trace.extents[statement].line
         ));
