@@ -96,6 +96,7 @@ impl Log<'_> {
         let rule = |&id: &&str| {
             let text = match id {
                 UNDECIDED => "Every check is either proved or seen to fail",
+                crate::project::ACCURACY => "The rounding error is within its limits",
                 property => promise(property),
             };
             json!({"id": id, "shortDescription": {"text": text}})
@@ -184,6 +185,16 @@ pub(crate) fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
     let text = format!("Not decided: {}.{}", why.message, String::from_iter(help));
     json!({"ruleId": UNDECIDED, "kind": "open", "level": "none", "message": message(&text),
            "locations": Vec::from_iter(place.map(location))})
+}
+
+pub(crate) fn excess(said: &Diagnostic, place: &Place) -> Value {
+    let point = said
+        .help
+        .iter()
+        .map(|point| format!(" {}.", sentence(point)));
+    let text = format!("{}.{}", sentence(&said.message), String::from_iter(point));
+    json!({"ruleId": crate::project::ACCURACY, "level": "error", "message": message(&text),
+           "locations": [location(place)]})
 }
 
 pub(crate) fn failure(

@@ -6,7 +6,7 @@ mod proof;
 pub use fpverify_accuracy::{Goal, Mapping, Metric};
 pub use fpverify_bounds::InputError;
 
-use crate::{Error, Limit, Monitor, Request, Work};
+use crate::{Cache, Error, Limit, Monitor, Request, Work};
 use fpverify_accuracy::{Measurement, Settings, on_truth};
 use fpverify_report::Diagnostic;
 use fpverify_report::bound::{BoundLimit, BoundStatus, Bounds, Figure};
@@ -25,18 +25,73 @@ const ATTEMPT: Work = Work::seconds(1.0);
 /// A command with no time-out gets this long.
 const LONGEST: Duration = Duration::from_secs(1 << 30);
 
-/// Bounds the function of a request, and searches it for an error that occurs.
+/// A function to bound.
+#[derive(Clone)]
+pub struct Question {
+    /// The program, the function and its inputs.
+    pub request: Request,
+    /// What to measure, and the limits.
+    pub goal: Goal,
+    /// The error of each input with that name, or within it.
+    pub errors: Vec<(String, InputError)>,
+}
+
+/// Bounds a function, and searches it for an error that occurs. If its files are built in several
+/// ways, the result is that of the worst.
 ///
-/// `errors` gives the error of each input with that name, or within it. `keep` is told what has been
-/// proved before the search starts, for a caller that may have to give up.
+/// `keep` is told what has been proved before the search starts, for a caller that may have to give up.
 pub fn bound(
-    request: &Request,
-    goal: &Goal,
-    errors: &[(String, InputError)],
+    question: &Question,
     monitor: &Monitor,
     keep: impl FnOnce(&Bounds),
 ) -> Result<Bounds, Error> {
-    let proof = Proof::new(request, goal, errors, monitor, (PROOF_TIME, Work::MAX))?;
+    let (cache, mut question) = (Cache::default(), question.clone());
+    question.request.compile.way = 0;
+    let first = prove(&question, &cache, monitor)?;
+    let ways = first.subject.program.way.count;
+    if ways <= 1 {
+        return Ok(confirm(&first, &question, monitor, keep));
+    }
+    let mut worst = confirm(&first, &question, monitor, |_| {});
+    for way in 1..ways {
+        question.request.compile.way = way;
+        let result = bound_way(&question, &cache, monitor)?;
+        if result.is_worse_than(&worst) {
+            worst = result;
+        }
+    }
+    Ok(worst)
+}
+
+/// As [`bound`], for only the way to build the files that the request names.
+pub fn bound_way(question: &Question, cache: &Cache, monitor: &Monitor) -> Result<Bounds, Error> {
+    let proof = prove(question, cache, monitor)?;
+    Ok(confirm(&proof, question, monitor, |_| {}))
+}
+
+fn prove(question: &Question, cache: &Cache, monitor: &Monitor) -> Result<Proof, Error> {
+    let Question {
+        request,
+        goal,
+        errors,
+    } = question;
+    Proof::new(
+        request,
+        goal,
+        errors,
+        cache,
+        monitor,
+        (PROOF_TIME, Work::MAX),
+    )
+}
+
+/// Describes a proof, and sets the errors that a search finds beside its bounds.
+fn confirm(
+    proof: &Proof,
+    Question { request, goal, .. }: &Question,
+    monitor: &Monitor,
+    keep: impl FnOnce(&Bounds),
+) -> Bounds {
     let subject = &proof.subject;
     let mut result = Bounds {
         function: request.function.clone().unwrap_or_default(),
@@ -54,7 +109,7 @@ pub fn bound(
         sources: subject.program.sources.iter().map(Into::into).collect(),
         ..Bounds::default()
     };
-    conclude(&proof, &mut result);
+    conclude(proof, &mut result);
     keep(&result);
 
     let open: Vec<_> = goal
@@ -84,11 +139,11 @@ pub fn bound(
             fpverify_accuracy::search(subject, settings, &[])
         });
         if let Some(measured) = &outcome.worst {
-            record(&proof, goal, &mut result, metric, measured);
+            record(proof, goal, &mut result, metric, measured);
         }
     }
-    conclude(&proof, &mut result);
-    Ok(result)
+    conclude(proof, &mut result);
+    result
 }
 
 /// Tries to prove the limits that a search has not seen exceeded, and notes of each whether it has.
@@ -102,6 +157,7 @@ pub(crate) fn try_limits(
         request,
         goal,
         &[],
+        &Cache::default(),
         monitor,
         (PROOF_TIME, ATTEMPT.scaled(goal.effort)),
     )?;

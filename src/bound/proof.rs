@@ -2,7 +2,7 @@
 
 use super::describe;
 use crate::prepare::{NO_LATER_CALL, Prepared};
-use crate::{Error, Monitor, PropertyChoice, Repeat, Request};
+use crate::{Cache, Error, Monitor, PropertyChoice, Repeat, Request};
 use fpverify_accuracy::{Goal, Metric, Reference, Study, Subject};
 use fpverify_bounds::{
     Arithmetic, Bound, Effort, Input, InputError, Objective, Problem, prove, prove_forever,
@@ -43,6 +43,7 @@ impl Proof {
         request: &Request,
         goal: &Goal,
         errors: &[(String, InputError)],
+        cache: &Cache,
         monitor: &Monitor,
         (share, work): (f64, Work),
     ) -> Result<Self, Error> {
@@ -68,7 +69,7 @@ impl Proof {
             } else {
                 request.inputs.repeat
             };
-            study(request, repeat, goal, rounding, monitor)
+            study(request, repeat, goal, rounding, cache, monitor)
         };
         let (mut subject, arithmetic, mut listed) = prepare(1)?;
         let (inputs, (positions, outputs)): (_, (Vec<_>, Vec<_>)) = (
@@ -145,6 +146,7 @@ fn study(
     repeat: Option<Repeat>,
     goal: &Goal,
     rounding: RoundingMode,
+    cache: &Cache,
     monitor: &Monitor,
 ) -> Result<(Subject, Arithmetic, Vec<String>), Error> {
     let mut request = request.clone();
@@ -152,7 +154,7 @@ fn study(
         .map(PropertyChoice::Named)
         .into();
     (request.inputs.repeat, request.inputs.is_unrolled) = (repeat, true);
-    let (prepared, arithmetic) = Prepared::plainly(&request, monitor)?;
+    let (prepared, arithmetic) = Prepared::plainly(&request, cache, monitor)?;
     let reference = goal
         .reference
         .as_deref()

@@ -6,7 +6,7 @@ use super::report::ReportOptions;
 use super::search::effort;
 use super::{limits, values};
 use clap::{ArgMatches, Args, FromArgMatches, value_parser};
-use fpverify::bound::{Goal, InputError, Mapping, Metric, abandoned, bound};
+use fpverify::bound::{Goal, InputError, Mapping, Metric, Question, abandoned, bound};
 use fpverify::{Error, Monitor, Request};
 use fpverify_report::bound::{BoundStatus, Bounds, bound_page, render_bounds};
 use fpverify_report::to_json;
@@ -66,13 +66,6 @@ pub struct Bound {
     limits: Limits,
     #[command(flatten)]
     page: ReportOptions,
-}
-
-/// A function to bound.
-pub struct Question {
-    pub request: Request,
-    pub goal: Goal,
-    pub errors: Vec<(String, InputError)>,
 }
 
 fn input_error(text: &str) -> Result<(String, InputError), &'static str> {
@@ -170,20 +163,14 @@ impl Bound {
         proved: &OnceLock<Bounds>,
     ) -> Result<Infallible, Error> {
         let (json, stats) = (self.json, self.stats);
-        let (
-            Question {
-                request,
-                goal,
-                errors,
-            },
-            page,
-        ) = self.into_question(matches);
+        let (question, page) = self.into_question(matches);
+        let request = &question.request;
         let subject = request.named_files().next().map(AsRef::as_ref);
         output.files().add_inputs(request.named_files().cloned());
         let page = page.prepare(subject, &mut output.files())?;
 
         let keep = |early: &Bounds| drop(proved.set(early.clone()));
-        let mut result = bound(&request, &goal, &errors, monitor, keep)?;
+        let mut result = bound(&question, monitor, keep)?;
         let failed = result.status == BoundStatus::Beyond;
         let (path, warnings) = page.write(failed, &mut output.files(), || bound_page(&result));
         result.report = path;

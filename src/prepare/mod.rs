@@ -109,9 +109,10 @@ impl Prepared {
     /// departs from that. A bound on errors allows for those departures by itself.
     pub fn plainly(
         request: &Request,
+        cache: &Cache,
         monitor: &impl Stopwatch,
     ) -> Result<(Self, Arithmetic), Error> {
-        let compile = || Self::compile(request, &Cache::default());
+        let compile = || Self::compile(request, cache);
         let (mut program, selection) = monitor.timed("compile", compile)?;
         let mut target = program.target();
         target.flushes_subnormals |= request.flush_subnormals;

@@ -349,3 +349,35 @@ fn figures_are_rounded_outward() {
         ["-1.00002", "-1.00001"]
     );
 }
+
+#[test]
+fn a_stable_filter_is_bounded_for_all_time() {
+    // The gain is 1 / (1 - 0.75) = 4. Each call rounds twice, by at most 2^-22 in all.
+    let filter =
+        |pole| format!("static float y; float f(float x) {{ return y = {pole}f * y + x; }}");
+    let options = "--range x=-1..1 --repeat forever --initial-state";
+    let output = &bound(&filter("0.75"), options, 0)["outputs"][0];
+    let [high, absolute, found] = ["high", "absolute", "found"].map(|name| figure(output, name));
+    assert!(
+        (4.0..4.1).contains(&high) && found <= absolute && absolute < 2e-6,
+        "{output:#}"
+    );
+    assert_eq!(bound(&filter("1.01"), options, 3)["status"], "unknown");
+}
+
+#[test]
+fn a_limit_must_hold_in_each_way_to_build() {
+    let project = Project::new("double f(double x) { REAL y = x; return y; }");
+    let entry = |real| serde_json::json!({"directory": project.folder(), "file": "a.c", "command": format!("cc -DREAL={real} -c a.c")});
+    for reals in [["double", "float"], ["float", "double"]] {
+        project.write(
+            "commands.json",
+            &Value::from(reals.map(entry).to_vec()).to_string(),
+        );
+        let run = run_in(
+            project.folder(),
+            "bound --compile-commands commands.json --function f --range x=1..2 --max-absolute 1e-12",
+        );
+        assert_eq!(run.code, 1, "{}{}", run.stdout, run.stderr);
+    }
+}

@@ -390,3 +390,66 @@ fn init_finds_what_computes_with_floats() {
             .contains("will not be overwritten")
     );
 }
+
+#[test]
+fn a_check_can_limit_a_rounding_error() {
+    // Doubling is exact, and the sum of two numbers below 2 is off by up to 2^-23.
+    let limited = |function: &str, limit: &str| {
+        format!(
+            "{}name = \"{function} {limit}\"\nmax-absolute = {limit}\n",
+            check_of(function)
+        )
+    };
+    let top = "property = [\"nan\"]\nwork = 5\nrange = { x = \"1..2\", y = \"1..2\" }\n";
+    let checks = [
+        limited("twice", "0"),
+        limited("sum", "1.2e-7"),
+        limited("sum", "1e-7"),
+        check_of("sum"),
+    ];
+    let project = project(&format!("{top}{}", checks.concat()));
+    project.write(
+        "a.c",
+        "float twice(float x) { return 2 * x; }\nfloat sum(float x, float y) { return x + y; }",
+    );
+    let run = expect(&project, 1, "check --sarif a.sarif");
+    assert!(
+        run.stdout.contains("is exceeded")
+            && run
+                .stdout
+                .ends_with("3 proved, 0 known, 1 new, 0 unknown\n"),
+        "{}",
+        run.stdout
+    );
+    let log: Value = serde_json::from_str(&project.read("a.sarif")).unwrap();
+    let result = &log["runs"][0]["results"][0];
+    let line = &result["locations"][0]["physicalLocation"]["region"]["startLine"];
+    assert_eq!((&result["ruleId"], line), (&json!("accuracy"), &json!(2)));
+    assert!(
+        project
+            .read("fpverify-out/project/sum_1e-7.html")
+            .contains("BEYOND")
+    );
+    assert_eq!(
+        summary(&project, 0, "--update-baseline"),
+        "3 proved, 1 known, 0 new, 0 unknown"
+    );
+
+    for (keys, complaint) in [
+        (
+            "[[check]]\nfunction = \"half\"\nreference = \"sqrt\"",
+            "needs `max-absolute`",
+        ),
+        (
+            "[[check]]\nfunction = \"half\"\nmax-ulps = 1\nproperty = [\"nan\"]",
+            "does not apply",
+        ),
+        (
+            "max-ulps = 1\n[[check]]\nfunction = \"half\"",
+            "belongs in a `[[check]]`",
+        ),
+    ] {
+        let stderr = expect(&self::project(keys), 2, "check").stderr;
+        assert!(stderr.contains(complaint), "{stderr}");
+    }
+}

@@ -160,6 +160,37 @@ impl Bounds {
         }
     }
 
+    /// Whether its status is worse than that of another result, or else its largest error.
+    pub fn is_worse_than(&self, other: &Self) -> bool {
+        let rank = |it: &Self| {
+            let error = it.weakest().and_then(|it| it.absolute.as_ref());
+            (
+                it.status == BoundStatus::Beyond,
+                it.status == BoundStatus::Unknown,
+                error.map_or(f64::INFINITY, Figure::value),
+            )
+        };
+        rank(self) > rank(other)
+    }
+
+    /// What is said of a limit that is not proved, at the place that adds the most to the error.
+    pub(crate) fn about(&self, limit: &BoundLimit) -> Diagnostic {
+        let mut message = format!("in {}, the limit of {}", self.function, limit.sentence());
+        let worst = self.worst.as_ref();
+        let worst = worst.filter(|it| limit.exceeded && it.metric == limit.metric);
+        let reason = self.reason.as_ref();
+        if let Some(reason) = reason {
+            message += &format!("; {}", reason.message);
+        }
+        let largest_share = self.weakest().and_then(|it| it.shares.first());
+        Diagnostic {
+            message,
+            place: (reason.and_then(|it| it.place.clone()))
+                .or(largest_share.map(|it| it.place.clone())),
+            help: (worst.map(Occurrence::sentence)).or(reason.and_then(|it| it.help.clone())),
+        }
+    }
+
     /// The status as a word.
     fn word(&self) -> &'static str {
         match self.status {

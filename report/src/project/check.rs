@@ -1,6 +1,7 @@
 //! One check of a project, and what it has found.
 
 use super::baseline::Identity;
+use crate::bound::{BoundStatus, Bounds};
 use crate::{
     Conclusion, Counterexample, Diagnostic, Place, Reason, ReasonKind, Verdict, Verification,
 };
@@ -10,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// The kind of a finding that is no failure.
 const UNKNOWN: &str = "unknown";
+/// The kind of a finding that a rounding error is beyond a limit.
+pub(crate) const ACCURACY: &str = "accuracy";
 /// Which limit ends a hard check depends on the machine, so all count as one.
 const BEYOND_LIMITS: &str = "no verdict within the limits";
 
@@ -44,6 +47,25 @@ impl Standing {
     }
 }
 
+/// What a finding rests on.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Evidence {
+    /// The failing run, or why there is no verdict.
+    Verdict(Conclusion),
+    /// A limit on the rounding error is exceeded.
+    Excess {
+        /// By how much, and at which input.
+        excess: Diagnostic,
+    },
+}
+
+impl Evidence {
+    fn is_failure(&self) -> bool {
+        !matches!(self, Self::Verdict(verdict) if verdict.kind() != Verdict::Unsafe)
+    }
+}
+
 /// A place that fails, or a reason why some have no verdict.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -51,8 +73,8 @@ pub struct Finding {
     pub identity: Identity,
     /// Where it is. That is the check itself, if no place in the code is to blame.
     pub place: Place,
-    /// The failing run, or why there is no verdict.
-    pub evidence: Conclusion,
+    /// What it rests on.
+    pub evidence: Evidence,
     /// If the baseline has it, the reason that is given there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
@@ -60,10 +82,10 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn standing(&self) -> Standing {
-        match (&self.known, self.evidence.kind()) {
+        match (&self.known, self.evidence.is_failure()) {
             (Some(_), _) => Standing::Known,
-            (None, Verdict::Unsafe) => Standing::New,
-            (None, _) => Standing::Unknown,
+            (None, true) => Standing::New,
+            (None, false) => Standing::Unknown,
         }
     }
 }
@@ -87,6 +109,9 @@ pub struct ProjectCheck {
     /// The verification, unless it could not be run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Verification>,
+    /// The bounds, if it limits a rounding error and could be run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<Bounds>,
 }
 
 impl ProjectCheck {
@@ -100,6 +125,7 @@ impl ProjectCheck {
             standing: Standing::Error,
             findings: Vec::new(),
             result: None,
+            bounds: None,
         }
     }
 
@@ -151,6 +177,71 @@ impl ProjectCheck {
         self.judge();
     }
 
+    /// Takes the result of bounding a function. Each limit that is not proved is a finding.
+    pub fn conclude_bounds(&mut self, bounds: Bounds) {
+        let undecided = |why| Evidence::Verdict(Conclusion::unknown(ReasonKind::GaveUp, why));
+        let finding = |kind: &str, what: String, place: Option<Place>, evidence| Finding {
+            identity: Identity {
+                check: self.name.clone(),
+                kind: kind.into(),
+                what,
+                ..Identity::default()
+            },
+            place: place.unwrap_or_else(|| self.place.clone()),
+            evidence,
+            known: None,
+        };
+        let open = bounds.limits.iter().filter(|limit| !limit.proved);
+        let mut findings: Vec<_> = open
+            .map(|limit| {
+                let (said, key) = (bounds.about(limit), format!("max-{}", limit.metric));
+                let place = said.place.clone();
+                match limit.exceeded {
+                    true => finding(ACCURACY, key, place, Evidence::Excess { excess: said }),
+                    false => finding(UNKNOWN, key, place, undecided(said)),
+                }
+            })
+            .collect();
+        if findings.is_empty() && bounds.status != BoundStatus::Within {
+            let why = bounds.reason.clone().unwrap_or_default();
+            let place = why.place.clone();
+            findings.push(finding(
+                UNKNOWN,
+                BEYOND_LIMITS.into(),
+                place,
+                undecided(why),
+            ));
+        }
+        (self.findings, self.bounds) = (findings, Some(bounds));
+        self.judge();
+    }
+
+    /// What its result takes for granted, the build first.
+    pub(super) fn assumptions(&self) -> &[String] {
+        match (&self.result, &self.bounds) {
+            (Some(result), _) => &result.assumptions,
+            (_, Some(bounds)) => &bounds.assumptions,
+            _ => &[],
+        }
+    }
+
+    /// The path of its own page, if one was written.
+    pub(super) fn page(&self) -> Option<&str> {
+        match (&self.result, &self.bounds) {
+            (Some(result), _) => result.report.as_deref(),
+            (_, bounds) => bounds.as_ref()?.report.as_deref(),
+        }
+    }
+
+    /// Notes where its own page was written.
+    pub fn name_page(&mut self, path: String) {
+        match (&mut self.result, &mut self.bounds) {
+            (Some(result), _) => result.report = Some(path),
+            (_, Some(bounds)) => bounds.report = Some(path),
+            _ => {}
+        }
+    }
+
     fn finding(
         &self,
         place: Option<&Place>,
@@ -188,13 +279,13 @@ impl ProjectCheck {
         Some(Finding {
             identity,
             place: place.clone(),
-            evidence: verdict.clone(),
+            evidence: Evidence::Verdict(verdict.clone()),
             known: None,
         })
     }
 
     pub(super) fn judge(&mut self) {
-        if self.result.is_some() {
+        if self.result.is_some() || self.bounds.is_some() {
             self.standing = self
                 .findings
                 .iter()

@@ -8,7 +8,8 @@ mod summary;
 mod terminal;
 
 pub use baseline::{Baseline, Identity, KnownFinding};
-pub use check::{Finding, ProjectCheck, Standing};
+pub(crate) use check::ACCURACY;
+pub use check::{Evidence, Finding, ProjectCheck, Standing};
 pub use page::page;
 pub use sarif::to_sarif;
 pub use summary::{CheckedProject, HashedFile, ProjectTotal};

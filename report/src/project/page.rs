@@ -1,6 +1,6 @@
 //! A project's result as a page.
 
-use super::check::{Finding, ProjectCheck, Standing};
+use super::check::{Evidence, Finding, ProjectCheck, Standing};
 use super::summary::{CheckedProject, count_places, place_word};
 use crate::html::{Tone, count};
 use crate::{CheckResult, Verdict};
@@ -38,13 +38,12 @@ fn tone(standing: &Standing) -> Tone {
 }
 
 fn outline(finding: &Finding) -> String {
-    let reason = finding
-        .evidence
-        .reason()
-        .map(|reason| reason.message.clone());
-    reason
-        .or(finding.evidence.counterexample().map(|run| run.outline()))
-        .unwrap_or_default()
+    match &finding.evidence {
+        Evidence::Excess { excess } => excess.message.clone(),
+        Evidence::Verdict(verdict) => (verdict.reason().map(|reason| reason.message.clone()))
+            .or(verdict.counterexample().map(|run| run.outline()))
+            .unwrap_or_default(),
+    }
 }
 
 impl Page<'_> {
@@ -74,8 +73,7 @@ impl Page<'_> {
     /// Each build, with how many checks are about it. It is the first assumption of a verdict.
     fn targets(&self) -> Vec<(&str, String)> {
         let mut targets = BTreeMap::new();
-        let results = self.project.checks.iter().flat_map(|check| &check.result);
-        for target in results.filter_map(|result| result.assumptions.first()) {
+        for target in (self.project.checks.iter()).filter_map(|check| check.assumptions().first()) {
             *targets.entry(target.as_str()).or_insert(0usize) += 1;
         }
         targets
@@ -86,12 +84,8 @@ impl Page<'_> {
 }
 
 impl ProjectCheck {
-    fn counts(&self) -> String {
-        count_places([self].into_iter())
-    }
-
     fn link(&self, folder: &str) -> Option<String> {
-        let name = self.result.as_ref()?.report.as_ref()?.rsplit('/').next()?;
+        let name = self.page()?.rsplit('/').next()?;
         let [folder, name] =
             [folder, name].map(|part| utf8_percent_encode(part, crate::sarif::ESCAPED));
         Some(format!("{folder}/{name}"))

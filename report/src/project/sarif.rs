@@ -1,6 +1,6 @@
 //! A project's findings as one SARIF log.
 
-use super::check::Finding;
+use super::check::{Evidence, Finding};
 use super::summary::CheckedProject;
 use crate::sarif::{self, Log};
 use serde_json::{Value, json};
@@ -33,9 +33,12 @@ fn result(
         known,
     }: &Finding,
 ) -> Option<Value> {
-    let mut result = match evidence.counterexample() {
-        Some(run) => sarif::failure(run, evidence.localization(), false),
-        None => sarif::undecided(evidence.reason()?, Some(place)),
+    let mut result = match evidence {
+        Evidence::Excess { excess } => sarif::excess(excess, place),
+        Evidence::Verdict(verdict) => match verdict.counterexample() {
+            Some(run) => sarif::failure(run, verdict.localization(), false),
+            None => sarif::undecided(verdict.reason()?, Some(place)),
+        },
     };
     let text = result["message"]["text"].as_str()?;
     result["message"]["text"] = format!("{}: {text}", sarif::escaped(&identity.check)).into();

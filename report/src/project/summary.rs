@@ -93,6 +93,16 @@ pub(super) fn place_word(place: &crate::CheckResult) -> &'static str {
     }]
 }
 
+impl ProjectCheck {
+    /// How its places stand, or its error.
+    pub(super) fn counts(&self) -> String {
+        match &self.bounds {
+            Some(bounds) => bounds.summary(),
+            None => count_places([self].into_iter()),
+        }
+    }
+}
+
 /// Such as `12 proved, 1 never reached`, for the places of some checks.
 pub(super) fn count_places<'a>(checks: impl Iterator<Item = &'a ProjectCheck> + Clone) -> String {
     let places = checks

@@ -1,7 +1,7 @@
 //! A project's result as text.
 
-use super::check::{ProjectCheck, Standing};
-use super::summary::{CheckedProject, count_places};
+use super::check::{Evidence, ProjectCheck, Standing};
+use super::summary::CheckedProject;
 use crate::html::count;
 use crate::terminal::{abridged, counterexample, diagnostic, faults, plain, table};
 use annotate_snippets::Level;
@@ -12,13 +12,8 @@ const MAX_SHOWN: usize = 2;
 
 /// A line for each check, the new findings, and last the counts.
 pub fn render(project: &CheckedProject) -> String {
-    let row = |check: &ProjectCheck| {
-        vec![
-            check.standing.word().into(),
-            check.title(),
-            count_places([check].into_iter()),
-        ]
-    };
+    let row =
+        |check: &ProjectCheck| vec![check.standing.word().into(), check.title(), check.counts()];
     let mut paragraphs = Vec::from_iter(table("checks", project.checks.iter().map(row).collect()));
     paragraphs.extend(project.checks.iter().flat_map(new_findings));
     let stale = project.stale.iter().map(|it| vec![it.identity.to_string()]);
@@ -61,7 +56,14 @@ fn new_findings(check: &ProjectCheck) -> Vec<String> {
         count(new.len(), "new finding")
     )];
     let (shown, others) = new.split_at(new.len().min(MAX_SHOWN));
-    for evidence in shown.iter().map(|it| &it.evidence) {
+    for finding in shown {
+        let evidence = match &finding.evidence {
+            Evidence::Verdict(verdict) => verdict,
+            Evidence::Excess { excess } => {
+                paragraphs.push(diagnostic(Level::ERROR, excess));
+                continue;
+            }
+        };
         paragraphs.extend(
             evidence
                 .counterexample()

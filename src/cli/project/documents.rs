@@ -71,12 +71,9 @@ impl Documents {
             .find(|name| self.names.insert(name.to_lowercase()))
             .expect("the names never end");
         let path = self.folder.join(name);
-        match (
-            output::write(&path, page.as_bytes(), &[]),
-            &mut check.result,
-        ) {
-            (Ok(()), Some(result)) => result.report = Some(path.display().to_string()),
-            (Err(error), _) if self.errors.is_empty() => {
+        match output::write(&path, page.as_bytes(), &[]) {
+            Ok(()) => check.name_page(path.display().to_string()),
+            Err(error) if self.errors.is_empty() => {
                 self.errors.push(Error::from(error).diagnostic())
             }
             _ => {}

@@ -1,9 +1,11 @@
 //! One check of a project's file, and the request that its settings come to.
 
-use super::file::{Mistake, Setting, mistake};
+use super::file::{Mistake, Setting, key_of, mistake};
 use crate::cli::arguments::Verify;
+use crate::cli::bound::Bound;
 use clap::builder::Resettable;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use fpverify::bound::Question;
 use fpverify::{Error, Request, Work};
 use fpverify_cfa::pass::EntryError;
 use fpverify_report::project::ProjectCheck;
@@ -11,9 +13,13 @@ use fpverify_report::{Diagnostic, Place};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+/// The options of a check that verifies, and of one that limits a rounding error.
+pub static VERIFY: LazyLock<Command> = LazyLock::new(options_of::<Verify>);
+pub static BOUND: LazyLock<Command> = LazyLock::new(options_of::<Bound>);
+
 /// Files are optional, as the project's are not on each check's command line.
-pub static VERIFY: LazyLock<Command> = LazyLock::new(|| {
-    let command = Verify::augment_args(
+fn options_of<A: Args>() -> Command {
+    let command = A::augment_args(
         Command::new("fpverify")
             .no_binary_name(true)
             .disable_help_flag(true),
@@ -23,7 +29,16 @@ pub static VERIFY: LazyLock<Command> = LazyLock::new(|| {
     });
     command.build();
     command
-});
+}
+
+pub fn has_key(command: &Command, key: &str) -> bool {
+    command.get_arguments().any(|option| key_of(option) == key)
+}
+
+/// Whether a key makes its check one of `bound`.
+pub fn is_error_limit(key: &str) -> bool {
+    matches!(key, "max-absolute" | "max-relative" | "max-ulps")
+}
 
 /// Reads settings as a command line. A mistake is at the first setting with which it appears.
 pub fn parse(command: &Command, settings: &[Setting]) -> Result<ArgMatches, Mistake> {
@@ -52,6 +67,20 @@ pub fn parse(command: &Command, settings: &[Setting]) -> Result<ArgMatches, Mist
 /// The most time and the most work.
 pub type Allowed = (Duration, Work);
 
+/// What a check asks.
+pub enum Asked {
+    Verdict(Request),
+    Bounds(Question),
+}
+
+impl Asked {
+    pub fn request(&mut self) -> &mut Request {
+        match self {
+            Self::Verdict(request) | Self::Bounds(Question { request, .. }) => request,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Job {
     pub name: String,
@@ -61,15 +90,19 @@ pub struct Job {
 }
 
 impl Job {
-    /// The request, and the limits on its time and its work.
-    pub fn request(&self) -> Result<(Request, Allowed), Mistake> {
+    /// What it asks, and the limits on its time and its work.
+    pub fn asked(&self) -> Result<(Asked, Allowed), Mistake> {
+        if self.settings.iter().any(|it| is_error_limit(&it.key)) {
+            let (question, time) = Bound::of_check(&parse(&BOUND, &self.settings)?);
+            return Ok((Asked::Bounds(question), (time, Work::MAX)));
+        }
         let matches = parse(&VERIFY, &self.settings)?;
         let verify = Verify::from_arg_matches(&matches).expect("the matches are its own");
         let limits = verify.time_and_work(&matches);
         let request = verify
             .into_request(&matches)
             .map_err(|error| mistake(Some(&self.place), error.to_string()))?;
-        Ok((request, limits))
+        Ok((Asked::Verdict(request), limits))
     }
 
     /// Its entry in the result, as yet with no verdict.

@@ -1,7 +1,7 @@
 //! From a project's file to its jobs.
 
 use super::file::{self, Mistake, Section, Setting, key_of, mistake};
-use super::job::{Job, VERIFY, parse};
+use super::job::{BOUND, Job, VERIFY, has_key, is_error_limit, parse};
 use crate::cli::report::output_path;
 use clap::{Arg, Args, Command, FromArgMatches, value_parser};
 use std::collections::{HashMap, HashSet};
@@ -82,9 +82,13 @@ impl Plan {
                 .disable_help_flag(true),
         );
         running.build();
-        let is_running = |key: &str| running.get_arguments().any(|option| key_of(option) == key);
+        let is_running = |key: &str| has_key(&running, key);
+        let of_bounds = BOUND
+            .get_arguments()
+            .filter(|option| !has_key(&VERIFY, key_of(option)));
         let usable = VERIFY
             .get_arguments()
+            .chain(of_bounds)
             .filter(|option| !is_running(key_of(option)) && !BARRED.contains(&key_of(option)));
         let name = Arg::new("name").long("name");
         let keys = Command::new("keys")
@@ -97,7 +101,10 @@ impl Plan {
                 format!("{} has no `[[check]]`", path.display()),
             ));
         }
-        refuse(top.take(|key| key == "name"), "belongs in a `[[check]]`")?;
+        refuse(
+            top.take(|key| key == "name" || is_error_limit(key)),
+            "belongs in a `[[check]]`",
+        )?;
         let own = top.take(is_running);
         own.iter().try_for_each(stays_inside)?;
         let has_commands = top.settings.iter().any(|it| it.key == "compile-commands");
@@ -113,12 +120,26 @@ impl Plan {
             )?;
             let given = section.take(|key| key == "name").pop();
             admit(&mut section, overrides)?;
+            let (options, misfit) = match section.settings.iter().any(|it| is_error_limit(&it.key))
+            {
+                true => (
+                    &*BOUND,
+                    "does not apply to a check that limits a rounding error",
+                ),
+                false => (
+                    &*VERIFY,
+                    "needs `max-absolute`, `max-relative` or `max-ulps` in the same check",
+                ),
+            };
+            refuse(section.take(|key| !has_key(options, key)), misfit)?;
+            let overrides = overrides.iter().filter(|(key, _)| has_key(options, key));
             let inherited = top
                 .settings
                 .iter()
+                .filter(|it| has_key(options, &it.key))
                 .filter(|it| !section.settings.iter().any(|own| own.rivals(it)));
             let mut settings: Vec<_> = inherited.chain(&section.settings).cloned().collect();
-            settings.extend(overrides.iter().map(|(key, value)| Setting {
+            settings.extend(overrides.map(|(key, value)| Setting {
                 key: (*key).into(),
                 subject: None,
                 value: value.clone(),
@@ -163,7 +184,7 @@ impl Plan {
                 place: section.place,
                 settings,
             };
-            job.request()?;
+            job.asked()?;
             jobs.push(job);
         }
         let running =

@@ -1,9 +1,11 @@
 //! Runs the jobs of a project on some threads, which share what has been preprocessed.
 
-use super::job::{Allowed, Job};
+use super::job::{Allowed, Asked, Job};
 use super::plan::Plan;
 use crate::cli::limits::GRACE;
+use fpverify::bound::{abandoned, bound_way};
 use fpverify::{Cache, CompileOptions, Compiled, Error, Limit, Monitor, Request};
+use fpverify_report::bound::{Bounds, bound_page};
 use fpverify_report::html::verification_page;
 use fpverify_report::project::ProjectCheck;
 use fpverify_report::{Backdrop, Diagnostic, Place, Verification};
@@ -26,6 +28,12 @@ pub struct Outcome {
     /// The places of the settings that it has a use for.
     pub used: Vec<Place>,
     pub error: Option<Diagnostic>,
+}
+
+/// The answer to what a job asks.
+enum Answer {
+    Verdict(Box<Verification>),
+    Bounds(Box<Bounds>),
 }
 
 struct Workshop {
@@ -80,7 +88,7 @@ impl Workshop {
 
     /// Verifies each way to build a job's code: a known failure in one must not hide the others.
     fn run(&self, job: &Job, outcome: &mut Outcome) -> Result<(), Error> {
-        let (mut request, _) = self.request(job);
+        let mut request = self.asked(job).0.request().clone();
         let cache = self.cache(&request);
         loop {
             let compiled = Compiled::new(&request, &cache)?;
@@ -89,21 +97,14 @@ impl Workshop {
                 .sources
                 .extend(request.named_files().cloned().chain(compiled.files()));
             let mut job = job.clone();
-            let (result, monitor) = self.verify(&mut job, compiled)?;
-            let page = (!self.plan.running.no_report).then(|| {
-                let name = shlex::try_quote(&job.name).unwrap_or_default();
-                let command = format!("fpverify check --only {name}");
-                verification_page(
-                    &result,
-                    &Backdrop {
-                        command,
-                        ..monitor.backdrop(&result)
-                    },
-                )
-            });
+            let (answer, monitor) = self.answer(&mut job, compiled, &cache)?;
+            let page = (!self.plan.running.no_report).then(|| page(&job, &answer, &monitor));
             let mut check = job.not_run();
             check.way = (way.count > 1).then_some(way.distinction);
-            check.conclude(result, portable);
+            match answer {
+                Answer::Verdict(result) => check.conclude(*result, portable),
+                Answer::Bounds(bounds) => check.conclude_bounds(*bounds),
+            }
             outcome.checks.push((check, page));
             outcome
                 .used
@@ -115,8 +116,9 @@ impl Workshop {
         }
     }
 
-    fn request(&self, job: &Job) -> (Request, Allowed) {
-        let (mut request, allowed) = job.request().expect("the plan has tried it");
+    fn asked(&self, job: &Job) -> (Asked, Allowed) {
+        let (mut asked, allowed) = job.asked().expect("the plan has tried it");
+        let request = asked.request();
         request.compile.pool = self.plan.pool.clone();
         request.compile.jobs = self.threads;
         // With one thread each, the verdicts do not depend on the number of cores.
@@ -124,7 +126,7 @@ impl Workshop {
         // A baseline has to know every failure, or the first would hide the others.
         request.every_check = true;
         request.skip_localization = !self.plan.running.localize;
-        (request, allowed)
+        (asked, allowed)
     }
 
     fn cache(&self, request: &Request) -> Arc<Cache> {
@@ -137,22 +139,42 @@ impl Workshop {
         caches.entry(format!("{options:?}")).or_default().clone()
     }
 
-    /// Verifies a job, less the settings from the top of the file that it has no use for.
-    fn verify(
+    /// Answers a job, less the settings from the top of the file that it has no use for.
+    fn answer(
         &self,
         job: &mut Job,
         compiled: Compiled,
-    ) -> Result<(Verification, Arc<Monitor>), Error> {
+        cache: &Arc<Cache>,
+    ) -> Result<(Answer, Arc<Monitor>), Error> {
         loop {
-            let (mut request, (time, work)) = self.request(job);
-            request.compile.way = compiled.way().number;
+            let (mut asked, (time, work)) = self.asked(job);
+            asked.request().compile.way = compiled.way().number;
             let monitor = Arc::new(Monitor::new(time).with_work(work));
+            let bounded = match &asked {
+                Asked::Verdict(_) => None,
+                Asked::Bounds(question) => question.request.function.clone(),
+            };
+            let give_up = |_| {
+                Ok(match &bounded {
+                    Some(function) => Answer::Bounds(abandoned(function, Limit::Time).into()),
+                    None => Answer::Verdict(monitor.give_up(Limit::Time).into()),
+                })
+            };
             let (sender, receiver) = mpsc::channel();
-            let (program, watched) = (compiled.clone(), monitor.clone());
-            spawn(move || drop(sender.send(program.verify(&request, &watched))));
+            let (program, cache, watched) = (compiled.clone(), cache.clone(), monitor.clone());
+            spawn(move || {
+                let answer =
+                    match asked {
+                        Asked::Verdict(request) => (program.verify(&request, &watched))
+                            .map(|it| Answer::Verdict(it.into())),
+                        Asked::Bounds(question) => bound_way(&question, &cache, &watched)
+                            .map(|it| Answer::Bounds(it.into())),
+                    };
+                drop(sender.send(answer));
+            });
             // Only the engines heed the deadline. Other work is left to end by itself.
             let answer = receiver.recv_timeout(time.saturating_add(GRACE));
-            let error = match answer.unwrap_or_else(|_| Ok(monitor.give_up(Limit::Time))) {
+            let error = match answer.unwrap_or_else(give_up) {
                 Ok(result) => return Ok((result, monitor)),
                 Err(error) => error,
             };
@@ -166,6 +188,19 @@ impl Workshop {
             job.settings.remove(at);
         }
     }
+}
+
+fn page(job: &Job, answer: &Answer, monitor: &Monitor) -> String {
+    let result = match answer {
+        Answer::Verdict(result) => result,
+        Answer::Bounds(bounds) => return bound_page(bounds),
+    };
+    let name = shlex::try_quote(&job.name).unwrap_or_default();
+    let backdrop = Backdrop {
+        command: format!("fpverify check --only {name}"),
+        ..monitor.backdrop(result)
+    };
+    verification_page(result, &backdrop)
 }
 
 /// A file's path from the current folder, which is the same wherever the project is checked out.
