@@ -14,7 +14,7 @@ pub(crate) fn values(function: LibmFunction, [x, y]: [Interval; 2]) -> Interval 
     }
     let ends = [x, y].map(|it| ((it.low + 0.0).into(), (it.high + 0.0).into()));
     let results = libm::enclosure(function, format, mode, &ends[..arguments.len()]);
-    let Some((low, high)) = results.interval.filter(|_| !results.nan) else {
+    let Some((low, high)) = results.interval.filter(|_| !results.nan && function.has_tolerance()) else {
         return Interval::UNKNOWN;
     };
     let (low, high) = (low.to_f64(), high.to_f64());

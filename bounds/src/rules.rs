@@ -245,7 +245,7 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
         Rounding::Library(function, format, mode) => {
             charge(LIBRARY);
             let is_flushed = |it: &&State| tape.arithmetic.can_flush(format, it.computed);
-            match libm_misreads(function) && operands.iter().any(is_flushed) {
+            match fpverify_cfa::libm::scales_subnormals(function) && operands.iter().any(is_flushed) {
                 true => Rounded::UNKNOWN,
                 false => tape.arithmetic.call(function, format, mode, unrounded),
             }
@@ -266,15 +266,6 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
         state.error = Interval::UNKNOWN;
     }
     fits(node, &state).then_some((state, link))
-}
-
-/// Whether a library function goes wrong on an argument that the processor takes for zero.
-fn libm_misreads(function: fpverify_cfa::LibmFunction) -> bool {
-    use fpverify_cfa::LibmFunction::*;
-    matches!(
-        function,
-        Log | Log2 | Log10 | Pow | Atan2 | Cbrt | Lgamma | Tgamma
-    )
 }
 
 /// The positions of two operands of which the node is either, if it is not known which.

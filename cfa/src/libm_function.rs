@@ -54,4 +54,16 @@ libm_functions! {
     Erfc "erfc" 1,
     Lgamma "lgamma" 1,
     Tgamma "tgamma" 1,
+    J0 "j0" 1,
+    J1 "j1" 1,
+    Y0 "y0" 1,
+    Y1 "y1" 1,
+}
+
+impl LibmFunction {
+    /// Whether libraries keep it within some ULPs of the true function. Beside the zeros of the
+    /// Bessel functions they do not, so nothing may be concluded from the true values of those.
+    pub fn has_tolerance(self) -> bool {
+        !matches!(self, Self::J0 | Self::J1 | Self::Y0 | Self::Y1)
+    }
 }

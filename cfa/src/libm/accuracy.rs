@@ -20,7 +20,8 @@ fn version(library: Library) -> Option<(u8, u8)> {
 /// This machine's result is less than this many floats away from the true result, apart from the
 /// [error of reduction](reduction_error).
 ///
-/// So any library within `n` ULPs of the true result is within `n + tolerance` of this one.
+/// So any library within `n` ULPs of the true result is within `n + tolerance` of this one. That
+/// is only for a function that [has a tolerance](LibmFunction::has_tolerance).
 pub fn tolerance(function: LibmFunction, format: Format, mode: RoundingMode) -> u32 {
     tolerance_of(Library::ThisMachine, function, format, mode)
 }
@@ -98,7 +99,7 @@ pub fn scales_subnormals(function: LibmFunction) -> bool {
     use LibmFunction::*;
     matches!(
         function,
-        Log | Log2 | Log10 | Pow | Atan2 | Cbrt | Lgamma | Tgamma
+        Log | Log2 | Log10 | Pow | Atan2 | Cbrt | Lgamma | Tgamma | J0 | J1 | Y0 | Y1
     )
 }
 
@@ -136,7 +137,7 @@ pub fn absolute_error(
     let largest = (magnitude * (1.0 + 2.0 * relative).next_up()).next_up();
     let exponent = (largest.to_bits() >> 52) as i32 - 1023;
     let finite_limit = power(format.max_exponent()) * (2.0 - 2.0 * relative);
-    if relative > 0.25 || largest.is_nan() || largest >= finite_limit {
+    if !function.has_tolerance() || relative > 0.25 || largest.is_nan() || largest >= finite_limit {
         return f64::INFINITY;
     }
     let error = steps * power(exponent.max(format.min_exponent()) + 1 - format.precision() as i32);

@@ -55,6 +55,12 @@ pub fn enclosure(
         _ if x.is_point() && y.is_point() => results.add_point(x.0, y.0),
         Sin | Cos | Tan => results.add_periodic(x),
         Lgamma | Tgamma => results.add_gamma(x),
+        // The true ones stay within 1, and no error comes near as much again.
+        J0 | J1 => results.add(Span(results.ordinal(-2.0), results.ordinal(2.0))),
+        Y0 | Y1 => {
+            results.nan = x.0 < 0;
+            results.add(results.everything());
+        }
         Atan2 | Hypot => results.add_cells(x, &[], y),
         Pow => results.add_power(x, y),
         _ => results.add_pieces(x, shape::cuts(function, rank)),

@@ -39,7 +39,8 @@ macro_rules! entry_points {
             Sin "sin", Cos "cos", Tan "tan", Asin "asin", Acos "acos", Atan "atan", Sinh "sinh",
             Cosh "cosh", Tanh "tanh", Asinh "asinh", Acosh "acosh", Atanh "atanh", Exp "exp",
             Exp2 "exp2", Exp10 "exp10", Expm1 "expm1", Log "log", Log2 "log2", Log10 "log10",
-            Log1p "log1p", Cbrt "cbrt", Erf "erf", Erfc "erfc", Lgamma "lgamma", Tgamma "tgamma";
+            Log1p "log1p", Cbrt "cbrt", Erf "erf", Erfc "erfc", Lgamma "lgamma", Tgamma "tgamma",
+            J0 "j0", J1 "j1", Y0 "y0", Y1 "y1";
             Atan2 "atan2", Pow "pow", Hypot "hypot"
         }
     };

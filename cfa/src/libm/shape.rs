@@ -16,7 +16,7 @@ pub(super) struct Cut {
 }
 
 /// The cuts of a function of one argument, ascending from one end of its domain to the other.
-/// Periodic and gamma functions have none.
+/// Periodic, gamma and Bessel functions have none.
 pub(super) fn cuts(function: LibmFunction, rank: usize) -> &'static [Cut] {
     const COUNT: usize = LibmFunction::ALL.len();
     static CUTS: [[OnceLock<Vec<Cut>>; FORMATS.len()]; COUNT] =
@@ -53,6 +53,6 @@ fn cut_arguments(function: LibmFunction, format: Format) -> Vec<f64> {
         Acosh => vec![1.0, INFINITY],
         Log | Log2 | Log10 => vec![-0.0, 0.0, 1.0, INFINITY],
         Log1p => vec![-1.0, -0.0, 0.0, INFINITY],
-        Sin | Cos | Tan | Lgamma | Tgamma | Atan2 | Pow | Hypot => Vec::new(),
+        Sin | Cos | Tan | Lgamma | Tgamma | Atan2 | Pow | Hypot | J0 | J1 | Y0 | Y1 => Vec::new(),
     }
 }

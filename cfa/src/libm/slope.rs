@@ -8,7 +8,12 @@ use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
 /// Bounds on a true function of one argument over `low..=high`, if it is finite there.
 pub fn true_value(function: LibmFunction, low: f64, high: f64) -> Option<(f64, f64)> {
-    if function.arity() != 1 || !low.is_finite() || !high.is_finite() || low > high {
+    if function.arity() != 1
+        || !function.has_tolerance()
+        || !low.is_finite()
+        || !high.is_finite()
+        || low > high
+    {
         return None;
     }
     // Equal ends may be zeros in the wrong order.

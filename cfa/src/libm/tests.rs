@@ -179,7 +179,7 @@ fn a_nan_argument_is_enclosed() {
 #[test]
 fn the_library_is_within_its_tolerance() {
     let mut rng = Rng::with_seed(3);
-    for &function in LibmFunction::ALL {
+    for &function in LibmFunction::ALL.iter().filter(|it| it.has_tolerance()) {
         for &format in &FORMATS[..FORMATS.len() - 1] {
             for _ in 0..1000 {
                 let point = [(); 2].map(|()| Value::from_ordinal(format, draw(&mut rng, format)));
@@ -373,7 +373,7 @@ fn sweep(function: LibmFunction, stride: usize) {
 fn a_sample_of_binary32_is_swept() {
     for &function in LibmFunction::ALL
         .iter()
-        .filter(|function| function.arity() == 1)
+        .filter(|function| function.arity() == 1 && function.has_tolerance())
     {
         sweep(function, 65_521);
     }

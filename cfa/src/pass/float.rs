@@ -276,7 +276,7 @@ impl Operation<'_> {
         let (first, result) = (self.operands[0], self.result);
         let is_pole = |out: &mut Emitter| match function {
             Log | Log2 | Log10 | Log1p | Atanh => truth(true),
-            Pow | Tgamma => is_zero(out, first),
+            Pow | Tgamma | Y0 | Y1 => is_zero(out, first),
             Lgamma => out.compute(Op::FLe, &[first, constant(Sort::Float(format), 0)]),
             _ => truth(false),
         };
@@ -287,21 +287,21 @@ impl Operation<'_> {
             }
             (
                 Exception::DivisionByZero,
-                Log | Log2 | Log10 | Log1p | Atanh | Pow | Tgamma | Lgamma,
+                Log | Log2 | Log10 | Log1p | Atanh | Pow | Tgamma | Lgamma | Y0 | Y1,
             ) => {
                 let (is_infinite, is_pole) = (out.is(FloatClass::Infinite, result), is_pole(out));
                 out.and(is_infinite, is_pole)
             }
             (
                 Exception::Overflow,
-                Tan | Sinh | Cosh | Exp | Exp2 | Exp10 | Expm1 | Pow | Hypot | Lgamma | Tgamma,
+                Tan | Sinh | Cosh | Exp | Exp2 | Exp10 | Expm1 | Pow | Hypot | Lgamma | Tgamma | Y1,
             ) => {
                 let (is_huge, is_pole) = (self.is_huge(out), is_pole(out));
                 out.and_not(is_huge, is_pole)
             }
             (
                 Exception::Underflow,
-                Cos | Acos | Cosh | Acosh | Log | Log2 | Log10 | Cbrt | Lgamma,
+                Cos | Acos | Cosh | Acosh | Log | Log2 | Log10 | Cbrt | Lgamma | J0 | Y0 | Y1,
             ) => {
                 return truth(false);
             }

@@ -90,6 +90,13 @@ impl Maths {
         result: Operand,
     ) -> Operand {
         let format = out.sort(result).format().expect("libm gives floats");
+        if !function.has_tolerance() {
+            return out.choose_if(
+                truth(true),
+                result,
+                Indeterminate::Build(BuildChoice::Unbounded),
+            );
+        }
         let chosen = self.choose(out, function, arguments);
         let ulps = self
             .ulps

@@ -443,6 +443,8 @@ typedef double double_t;
 #define M_2_SQRTPI 1.1283791670955125739
 #define M_SQRT2 1.4142135623730950488
 #define M_SQRT1_2 0.707106781186547524401
+double j0(double), j1(double), y0(double), y1(double);
+float j0f(float), j1f(float), y0f(float), y1f(float);
 #endif
 #define __FUNCTIONS(T, S) \
   T acos##S(T), asin##S(T), atan##S(T), cos##S(T), sin##S(T), tan##S(T), acosh##S(T), asinh##S(T), \

@@ -24,10 +24,10 @@ enum Reports {
 }
 
 fn reports(op: FloatOp) -> Option<Reports> {
-    use LibmFunction::{Atan2, Erfc, Exp, Exp2, Exp10, Pow, Tgamma};
+    use LibmFunction::{Atan2, Erfc, Exp, Exp2, Exp10, J1, Pow, Tgamma};
     match op {
         FloatOp::Libm(Pow) => Some(Reports::Power),
-        FloatOp::Libm(Atan2 | Erfc | Exp | Exp2 | Exp10 | Tgamma) | FloatOp::Scalb => {
+        FloatOp::Libm(Atan2 | Erfc | Exp | Exp2 | Exp10 | J1 | Tgamma) | FloatOp::Scalb => {
             Some(Reports::Underflow)
         }
         FloatOp::Libm(_) | FloatOp::Sqrt | FloatOp::Fmod | FloatOp::Remainder => {

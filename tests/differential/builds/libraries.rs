@@ -32,6 +32,7 @@ fn check(toolchain: Toolchain, library: Library, count: usize) {
     let cases = Vec::from_iter(formats.iter().flat_map(|own| {
         LibmFunction::ALL
             .iter()
+            .filter(|function| function.has_tolerance())
             .map(move |&function| (own, function))
     }));
     let sample = |&((_, real, suffix), function): &(&(Format, &str, &str), LibmFunction)| {

@@ -15,7 +15,7 @@ impl Ball {
         let is_unary = function.arity() == 1;
         if is_unary && x.is_special() && x.high.is_nan() {
             return x;
-        } else if !x.is_finite() || !y.is_finite() {
+        } else if !x.is_finite() || !y.is_finite() || !function.has_tolerance() {
             return Self::UNKNOWN;
         }
         let (first, dx) = wide::join(x, format);

@@ -78,7 +78,7 @@ fn arithmetic_encloses_the_truth() {
 #[test]
 fn functions_enclose_the_truth() {
     let mut rng = Rng::with_seed(2);
-    for &function in LibmFunction::ALL {
+    for &function in LibmFunction::ALL.iter().filter(|it| it.has_tolerance()) {
         let is_slow = matches!(function, LibmFunction::Lgamma | LibmFunction::Tgamma);
         let mut sharp = 0;
         for round in 0..if is_slow { 12 } else { 60 } {

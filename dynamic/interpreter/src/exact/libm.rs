@@ -101,6 +101,12 @@ fn unary(w: Working, function: LibmFunction, x: &Real) -> Real {
             let negative = x.negative && x.to_integral(Downward).is_odd();
             w.exp(&w.log_gamma(x)).with_sign(negative)
         }
+        F::J0 => w.bessel_j(0, &size),
+        F::J1 if x.negative => w.bessel_j(1, &size).negated(),
+        F::J1 => w.bessel_j(1, x),
+        F::Y0 | F::Y1 if x.negative => Real::NAN,
+        F::Y0 => w.bessel_y(0, x),
+        F::Y1 => w.bessel_y(1, x),
         F::Atan2 | F::Pow | F::Hypot => unreachable!("{function:?} has two operands"),
     }
 }

@@ -4,6 +4,7 @@
 //! the shadow of its rounded one, and has no limit of range. Comparisons, and so branches, follow
 //! the exact values. Code that takes a float's bits apart sees the rounded ones.
 
+mod bessel;
 mod libm;
 mod operation;
 mod real;

@@ -131,6 +131,9 @@ impl Calculator {
             FloatOp::Libm(LibmFunction::Lgamma | LibmFunction::Tgamma) => {
                 Work::millis(length * length)
             }
+            FloatOp::Libm(function) if !function.has_tolerance() => {
+                Work::micros(200 * length * length)
+            }
             FloatOp::Libm(_) => Work::micros(25 * length * length),
             FloatOp::Sqrt => Work::micros(5 * length),
             _ => Work::nanos(500 * length),

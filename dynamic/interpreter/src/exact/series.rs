@@ -10,7 +10,7 @@ use std::thread::LocalKey;
 pub(super) struct Working(pub u64);
 
 /// A constant, to the most bits that have been asked for.
-type Cache = RefCell<(u64, Real)>;
+pub(super) type Cache = RefCell<(u64, Real)>;
 
 thread_local! {
     static PI: Cache = const { RefCell::new((0, Real::NAN)) };
@@ -75,7 +75,7 @@ impl Working {
         self.series(x.clone(), |power, _| self.mul(power, &square), share)
     }
 
-    fn constant(self, cache: &'static LocalKey<Cache>, compute: fn(Self) -> Real) -> Real {
+    pub fn constant(self, cache: &'static LocalKey<Cache>, compute: fn(Self) -> Real) -> Real {
         cache.with_borrow_mut(|(bits, value)| {
             if *bits < self.0 {
                 *bits = self.0.next_multiple_of(512);

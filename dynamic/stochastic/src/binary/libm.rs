@@ -109,7 +109,7 @@ impl Export {
 
 fn signature(stem: &str) -> Option<(Signature, Option<FloatOp>)> {
     let is_in = |list: &str| list.split(' ').any(|own| own == stem);
-    let modelled = LibmFunction::ALL.iter().find(|own| own.name() == stem);
+    let modelled = LibmFunction::ALL.iter().find(|own| own.name() == stem && own.has_tolerance());
     let op = match stem {
         "sqrt" => Some(FloatOp::Sqrt),
         "fma" => Some(FloatOp::Fma),
