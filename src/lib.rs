@@ -42,6 +42,7 @@ mod emit;
 mod error;
 mod every_check;
 mod files;
+mod improvement;
 mod limit;
 mod localization;
 mod monitor;

@@ -148,19 +148,25 @@ fn explain_one(
     localize::localize(subject, &options, &deadline(session))
 }
 
-impl Session<'_> {
+impl Prepared {
     /// The program with one file's text replaced. The others are as they were when first read.
-    fn edited(&self, file: FileId, text: &[u8]) -> Option<Prepared> {
-        let sources = &self.prepared.program.sources;
+    pub(crate) fn with_text(&self, request: &Request, file: FileId, text: &[u8]) -> Option<Self> {
+        let sources = &self.program.sources;
         let unit = |path: &std::path::PathBuf| {
             let (id, stored) = sources.entries().find(|(_, stored)| stored.path == *path)?;
             let text = if id == file { text } else { &stored.text };
             Some(SourceFile::new(path.clone(), text.to_vec()))
         };
-        let texts = self.request.files.iter().map(unit).collect::<Option<_>>()?;
-        let prepared = self.prepared.with_texts(self.request, texts).ok();
+        let texts = request.files.iter().map(unit).collect::<Option<_>>()?;
+        let prepared = self.with_texts(request, texts).ok();
         charge(COMPILATION + COMPILED_BYTE * text.len() as u64);
         prepared
+    }
+}
+
+impl Session<'_> {
+    fn edited(&self, file: FileId, text: &[u8]) -> Option<Prepared> {
+        self.prepared.with_text(self.request, file, text)?.with_checks().ok()
     }
 }
 

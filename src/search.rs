@@ -2,6 +2,7 @@
 
 pub use fpverify_accuracy::{Goal, Metric};
 
+use crate::improvement::improve;
 use crate::prepare::Prepared;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request};
 use fpverify_accuracy::{Campaign, MAX_EXHAUSTIVE, Reference, Study, Subject};
@@ -56,7 +57,17 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         jobs: request.solver.jobs,
         deadline: Instant::now() + monitor.remaining().min(LONGEST),
     };
-    let mut result = monitor.timed("search", || campaign.assess(&subject));
+    let (mut result, instability) = monitor.timed("search", || campaign.assess(&subject));
+    if let Some(unstable) = instability {
+        let (build, budget) = ((request, &prepared), monitor.budget());
+        let improve = || improve(build, (&campaign, study), &subject, &unstable, &budget);
+        result.repair = monitor.timed("search", improve);
+        result.notes.extend(result.repair.is_none().then(|| Diagnostic {
+            message: "a more accurate formula was sought, and none was found".into(),
+            place: None,
+            help: None,
+        }));
+    }
     if result.status == Status::Within && !subject.deliberate.is_empty() && !subject.has_reference()
     {
         let study = Study {

@@ -65,6 +65,10 @@ impl<'p> Expression<'p> {
         }
     }
 
+    pub fn is_unsigned(self) -> bool {
+        self.is_integer() && self.node.signedness == syntax::Signedness::Unsigned
+    }
+
     pub fn is_integer(self) -> bool {
         matches!(self.sort(), Some(Sort::Int(_)))
     }

@@ -49,8 +49,10 @@ pub(crate) fn conduct(
     inquiry.confirm();
     inquiry.repair();
     let places = |set: &Vec<StatementId>| inquiry.places(&inquiry.spans(set));
+    let faults = inquiry.faults();
     let mut found = Localization {
-        faults: inquiry.faults(),
+        advice: inquiry.advice(&faults),
+        faults,
         abstract_trace,
         cores: inquiry.evidence.cores.iter().map(places).collect(),
         correction_sets: inquiry
@@ -136,7 +138,7 @@ impl Inquiry<'_> {
 
     /// Finds the cause, whatever the algorithm. The rest is evidence only if it was asked for.
     fn blame_rounding(&mut self, exact: &ExactValues) {
-        let sets = exact_sets(self.case, &self.samples.failing, &self.share(3));
+        let sets = exact_sets(self.case, exact, &self.samples.failing, &self.share(3));
         let events = events(self.case, exact, &sets.concat());
         let leaves_range = events.iter().any(|event| match event.mishap {
             Mishap::Overflow | Mishap::Underflow => sets
@@ -303,13 +305,33 @@ impl Inquiry<'_> {
             .events
             .iter()
             .any(|it| matches!(it.mishap, Mishap::Nan | Mishap::NanCompared));
+        let fusions = self.evidence.events.iter().filter(|it| it.mishap == Mishap::Fusion);
+        let fused: Vec<_> = fusions.map(|it| it.span).collect();
         let leads = Leads {
+            fused: &fused,
             suspects: &suspects,
             cause,
             has_nan: has_nan || self.case.subject.violation.site.check == fpverify_cfa::Check::Nan,
             imprecise: &imprecise,
         };
         self.evidence.edits = repair::search(self.case, &self.samples, &leads, self.budget);
+    }
+
+    /// What to do, if a repair was sought and none is shown.
+    fn advice(&self, faults: &[Fault]) -> Option<String> {
+        if !self.is_combined() || faults.is_empty() || faults.iter().any(|it| it.repair.is_some()) {
+            return None;
+        }
+        let (ranker, first) = (self.ranker(), self.suspects().into_iter().next());
+        let gravest = first.and_then(|it| ranker.events(it.statement).next());
+        let remedy = match gravest.map(|it| it.mishap) {
+            Some(Mishap::SmallPivot) => {
+                "; the elimination needs partial pivoting: first swap in the row that has the largest entry in the column"
+            }
+            Some(Mishap::Absorption) => "; keep the sum small, or count the steps in an integer and multiply",
+            _ => "",
+        };
+        Some(format!("a repair was sought, and none was found{remedy}"))
     }
 
     /// The ranking as it stands, with one fault for each line.
@@ -358,7 +380,7 @@ impl Inquiry<'_> {
         }
         let mut relevant = self.case.slice.ids().map(|it| &steps[it]);
         let last = relevant.rfind(|step| step.statement == Some(id))?;
-        let assigned = |step: &crate::trace::Step| Some((step.statement, step.scalar?, step.value));
+        let assigned = |step: &crate::trace::RecordedStep| Some((step.statement, step.scalar?, step.value));
         let first =
             assigned(last).and_then(|it| steps.iter().find(|step| assigned(step) == Some(it)));
         Some(first.unwrap_or(last).time)

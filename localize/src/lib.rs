@@ -4,6 +4,7 @@
 //! statement: from unsatisfiable cores and correction sets, from error invariants, from exact and
 //! from random rounding, and from trying edits.
 
+mod algebra;
 mod case;
 mod drift;
 mod expression;
@@ -16,6 +17,7 @@ mod path;
 mod playback;
 mod rank;
 mod repair;
+mod rewriting;
 mod rounding;
 mod runs;
 mod samples;
@@ -28,6 +30,7 @@ mod tuning;
 pub use case::names_file;
 pub use options::{Granularity, Localizer, Options};
 
+pub use rewriting::{Rewriting, rewritings};
 pub use runs::script;
 pub use subject::{Build, Host, Subject};
 

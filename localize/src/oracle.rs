@@ -37,6 +37,26 @@ impl Side {
 }
 
 impl Case<'_> {
+    /// Whether the assertion says what a result should be, by a distance or an equality, instead of
+    /// only bounding it.
+    pub fn pins_result(&self) -> bool {
+        let mut steps = self.slice.ids().filter(|_| self.is_asserted());
+        steps.any(|id| {
+            let (step, operands) = (&self.trace.steps[id], self.trace.operands(id));
+            let is_near = self.slice.steps[id].is_some_and(|it| it.distance <= MAX_ORACLE_DISTANCE);
+            let is_asserted = step.statement.is_some_and(|it| self.roles[it] == Role::Specification);
+            match step.kind {
+                StepKind::Compute { op: Op::FAbs, .. } => is_near,
+                // With a constant zero it only tests a truth value, and with itself for a NaN.
+                StepKind::Compute { op: Op::Eq | Op::FEq, .. } => {
+                    let [a, b] = [operands[0], operands[1]];
+                    is_asserted && a.from != b.from && (b.from.is_some() || b.value.is_true())
+                }
+                _ => false,
+            }
+        })
+    }
+
     pub fn expectations(&self) -> BTreeSet<StatementId> {
         let (trace, mut found) = (&self.trace, BTreeSet::new());
         let asserting = self

@@ -113,7 +113,7 @@ impl Ranker<'_> {
             .take_while(move |it| it.statement == id)
             .filter(move |event| match event.mishap {
                 Mishap::Rounding | Mishap::Absorption | Mishap::Underflow => has(set, &event.span),
-                Mishap::Cancellation | Mishap::Jump | Mishap::Flip => {
+                Mishap::Cancellation | Mishap::Jump | Mishap::Flip | Mishap::Fusion | Mishap::SmallPivot => {
                     self.evidence.cause == Cause::Rounding
                 }
                 _ => true,
@@ -231,6 +231,11 @@ impl Ranker<'_> {
                         "a cancellation here brings earlier rounding to the fore",
                     )
                 }
+                Mishap::Fusion => (weight::ORIGIN, "the failing run needs this product to be fused"),
+                Mishap::SmallPivot => (weight::ORIGIN, "a large multiplier here makes the terms that later cancel"),
+                Mishap::Nan | Mishap::Pole if event.is_symptom && is_numerical => {
+                    (weight::SYMPTOM, "an earlier cancellation shows here")
+                }
                 Mishap::Jump => (
                     weight::MAGNIFIES,
                     "rounding to a whole number magnifies an earlier error here",
@@ -268,7 +273,10 @@ impl Ranker<'_> {
             );
         }
         if !self.case.is_asserted() && self.case.deciding() == Some(id) {
-            scored.add(weight::FAILING_OPERATION, "the failing operation is here");
+            let cancels = |it: &Event| it.mishap == Mishap::Cancellation && it.statement != id;
+            let is_symptom = self.evidence.cause == Cause::Rounding && self.evidence.events.iter().any(cancels);
+            let weight = if is_symptom { weight::SYMPTOM } else { weight::FAILING_OPERATION };
+            scored.add(weight, "the failing operation is here");
         }
     }
 

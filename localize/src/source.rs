@@ -1,10 +1,11 @@
 //! Finds the statement that a place is in.
 
 use crate::expression::Expression;
-use fpverify_cfa::syntax::{Statement, StatementId};
-use fpverify_cfa::{FileId, IdVec, Program, Span};
+use fpverify_cfa::syntax::{Form, Statement, StatementId, StatementKind};
+use fpverify_cfa::{FileId, Function, IdVec, Program, Span};
 use fpverify_frontend::{TokenKind, lex};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The statements of the user's files, as the user wrote them.
 pub(crate) struct Source<'p> {
@@ -33,6 +34,32 @@ impl<'p> Source<'p> {
         let mut before = self.regions.range((span.file, 0)..=(span.file, span.focus));
         let (_, &(end, id)) = before.next_back()?;
         (span.focus < end).then_some(id)
+    }
+
+    /// The statements that start within some bytes of a file.
+    pub fn between(&self, file: FileId, bytes: Range<u32>) -> impl Iterator<Item = StatementId> + Clone {
+        let regions = self.regions.range((file, bytes.start)..(file, bytes.end.max(bytes.start)));
+        regions.filter(|(start, (_, id))| self.statements[*id].span.start == start.1).map(|(_, &(_, id))| id)
+    }
+
+    /// The declaration of the local variable that an expression names, if it does.
+    pub fn declaration_of(&self, name: Expression) -> Option<StatementId> {
+        let place = Some(name.span()).filter(|_| name.form() == Form::Name)?;
+        let declares = |&id: &StatementId| {
+            self.statements[id].declaration.iter().any(|it| {
+                let mut names = it.names.iter().map(|it| it.0).filter(|it| it.end <= place.start);
+                place.start < it.scope_end
+                    && names.any(|it| self.program.sources[it.file].bytes(it) == name.operator().as_bytes())
+            })
+        };
+        let innermost = self.between(place.file, 0..place.start).filter(declares).last();
+        innermost.filter(|&id| self.statements[id].kind == StatementKind::Declaration)
+    }
+
+    /// The user's function of this name.
+    pub fn function(&self, name: &str) -> Option<&'p Function> {
+        let mut named = self.program.functions_named(name).map(|id| &self.program.functions[id]);
+        named.find(|it| it.body.is_some() && !it.is_model)
     }
 
     /// Every expression of a statement, in the order of the text.

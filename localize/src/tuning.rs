@@ -81,9 +81,60 @@ pub(crate) const MIN_SAMPLES: usize = 4;
 pub(crate) const CONFIRMING_INSTRUCTIONS: u64 = 400_000;
 /// The bits of error that a subtraction must add for it to count as a cancellation.
 pub(crate) const HARMFUL_BITS: f64 = 4.0;
+/// The size of a multiplier in an elimination from which its pivot counts as small.
+pub(crate) const LARGE_MULTIPLIER: f64 = 1e3;
+
+// Forms that are equal over the reals.
+
+/// The most formulas that are rewritten, and the most nodes of each.
+pub(crate) const MAX_FORMULAS: usize = 8;
+pub(crate) const MAX_FORMULA_SIZE: usize = 60;
+/// The most values of a formula's operands that are taken from one run, and from all.
+pub(crate) const POINTS_PER_RUN: usize = 6;
+pub(crate) const MAX_FORMULA_POINTS: usize = 400;
+/// The most instructions of a run that are watched for those.
+pub(crate) const MAX_WATCHED_STEPS: u64 = 1_000_000;
+/// One point in so many is also tried with the sign of an operand changed.
+pub(crate) const MIRRORED_SHARE: usize = 4;
+/// The bits by which a form may be worse than the original there.
+pub(crate) const MIRROR_SLACK: f64 = 8.0;
+/// The bits of a formula's true value.
+pub(crate) const FORMULA_PRECISION: u64 = 320;
+/// The error that is not held against a form, and that from which it costs extra.
+pub(crate) const HARMLESS_ULPS: f64 = 2.0;
+pub(crate) const HARMFUL_ULPS: f64 = 6.0;
+/// The mean bits of accuracy that one more node, and a branch, must be worth.
+pub(crate) const NODE_COST: f64 = 0.002;
+pub(crate) const BRANCH_COST: f64 = 0.05;
+/// How many forms are rewritten further, how often, and on how many samples they are compared.
+pub(crate) const BEAM_WIDTH: usize = 12;
+pub(crate) const BEAM_DEPTH: usize = 4;
+pub(crate) const BEAM_SAMPLES: usize = 64;
+/// The most nodes that a form may have beyond the original's.
+pub(crate) const MAX_GROWTH: usize = 30;
+/// The most terms of a sum that is multiplied out.
+pub(crate) const MAX_MONOMIALS: usize = 32;
+/// The most parts of a formula that are expanded in one variable.
+pub(crate) const MAX_EXPANSIONS: usize = 2;
+/// The coefficients of a series that are worked out, and the numbers of terms that are tried.
+pub(crate) const SERIES_LENGTH: usize = 44;
+pub(crate) const SERIES_TERMS: [usize; 10] = [2, 3, 4, 6, 8, 10, 12, 14, 16, 19];
+/// The work for a node: of evaluating it, of rewriting and simplifying it, and of its series.
+pub(crate) const EVALUATION_WORK: Work = Work::nanos(25);
+pub(crate) const REWRITING_WORK: Work = Work::micros(1);
+pub(crate) const SERIES_WORK: Work = Work::micros(500);
 
 // Repairs.
 
+/// The most statements for which equal forms and recipes are sought.
+pub(crate) const MAX_REWRITTEN: usize = 6;
+/// The most edits that each need a program of their own.
+pub(crate) const MAX_SINGLES: usize = 12;
+/// The most passing runs whose results an edit is held to, and the instructions for those.
+pub(crate) const MAX_MEANINGS: usize = 24;
+pub(crate) const MEANING_INSTRUCTIONS: u64 = 40_000;
+/// The relative difference within which a result counts as the same.
+pub(crate) const SAME_RESULT: f64 = 0.01;
 /// The most statements that are edited.
 pub(crate) const MAX_EDITED: usize = 60;
 /// The most edits.
@@ -121,6 +172,8 @@ pub(crate) const MAX_FAULTS: usize = 20;
 /// How far an edit may be from what the program was meant to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Class {
+    /// It widens a type that inputs may have too.
+    Retyping,
     /// It computes the same real number, or guards against leaving a function's domain.
     Numerical,
     /// It moves a boundary: a comparison, or a count by one.
@@ -142,7 +195,7 @@ pub(crate) struct Prior {
 /// The prior of each kind of edit.
 #[rustfmt::skip]
 pub(crate) mod prior {
-    use super::Class::{self, Boundary, Numerical, Operand, Operator};
+    use super::Class::{self, Boundary, Numerical, Operand, Operator, Retyping};
     use super::Prior;
 
     const fn of(class: Class, likelihood: f64) -> Prior { Prior { class, likelihood } }
@@ -154,6 +207,11 @@ pub(crate) mod prior {
     pub const ROUND_INSTEAD: Prior     = of(Numerical, 0.7); // `round` for `floor`
     pub const WIDEN_BLAMED: Prior      = of(Numerical, 0.8); // a wider type for the blamed operations
     pub const WIDEN_ALL: Prior         = of(Numerical, 0.7); // and for their whole functions
+    pub const RETYPE: Prior            = of(Retyping, 0.85); // a wider `typedef` or member
+    pub const BARRIER: Prior           = of(Numerical, 1.0); // a `volatile` product, which is not fused
+    pub const RECIPE: Prior            = of(Numerical, 0.9); // Welford, a shift by the maximum, `remainder`
+    pub const WHOLE_PERIODS: Prior     = of(Numerical, 0.8); // `fmod` before the loops that wrap
+    pub const COMPENSATE: Prior        = of(Numerical, 0.65); // Kahan's sum
     pub const FUSE: Prior              = of(Numerical, 0.6); // `fma(a, b, c)`
     pub const DROP_ONE: Prior          = of(Boundary, 0.9);  // `n` for `n - 1`
     pub const NEXT_INTEGER: Prior      = of(Boundary, 0.9);  // `7` for `8`
@@ -219,6 +277,8 @@ pub(crate) mod weight {
     pub const MAGNIFIES: f64          = 6.5;  // a cancellation or a jump exposes earlier errors
     pub const BLAMED_MAGNIFIES: f64   = 2.0;  // a cancellation that is in an exact set as well
     pub const CANCELLED_BIT: f64      = 1.0 / 53.0; // added to either for each bit that cancels
+    pub const ORIGIN: f64             = 9.0;  // a fused product or a small pivot, which the rest follows from
+    pub const SYMPTOM: f64            = 0.5;  // a NaN, a pole or a failure that follows from a cancellation
     pub const FLIP: f64               = 4.0;  // an earlier error turns a comparison
     pub const NAN_FROM_ERROR: f64     = 6.4;  // an earlier error leads to a NaN
     pub const NAN: f64                = 2.0;  // a NaN is born, where the cause is logic

@@ -10,6 +10,9 @@ use std::fmt;
 pub struct Localization {
     /// The suspects, the likeliest first.
     pub faults: Vec<Fault>,
+    /// What to do, if a repair was sought and none was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
     /// The steps that matter, each followed by its error invariant.
     pub abstract_trace: Vec<Stretch>,
     /// Minimal sets of statements that together force the failure.

@@ -145,7 +145,7 @@ impl Prepared {
         let mut options = compile_options(request);
         options.error_label = options.error_label.or(self.selection.error_label.clone());
         let program = frontend::compile_with(&request.files, &texts, &options, &Cache::default())?;
-        Self::from_program(program, request, self.selection.clone())?.with_checks()
+        Self::from_program(program, request, self.selection.clone())
     }
 
     fn from_program(

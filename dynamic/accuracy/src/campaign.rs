@@ -1,11 +1,13 @@
 //! One search for each metric that a goal names, and what they come to together.
 
-use crate::describe::{notes, worst};
+use crate::describe::{notes, regions::region, worst};
 use crate::goal::Goal;
-use crate::search::{Outcome, Settings, search};
-use crate::tuning::TIME_SHARES;
+use crate::search::{Outcome, Region, Settings, Survey, search};
+use crate::tuning::{GUIDING_POINTS, LARGE_ULPS, REGION_WORK, TIME_SHARES, budget};
 use crate::{Metric, Subject, explain};
+use fpverify_cfa::Span;
 use fpverify_cfa::axis::Key;
+use fpverify_cfa::work::Budget;
 use fpverify_report::Diagnostic;
 use fpverify_report::search::{ErrorLimit, Magnitude, Search, Status};
 use std::time::Instant;
@@ -25,9 +27,20 @@ pub struct Campaign<'a> {
     pub deadline: Instant,
 }
 
+/// What is known of an unstable formula.
+#[derive(Clone, Debug)]
+pub struct Instability {
+    /// The worst error in ULPs outside ill-conditioned regions.
+    pub ulps: f64,
+    /// The operations that round there, those most to blame first.
+    pub places: Vec<Span>,
+    /// Points at which it shows, and then points all over the domain.
+    pub points: Vec<Vec<Key>>,
+}
+
 impl Campaign<'_> {
     /// Searches a function. If a limit is exceeded, the result is about that limit's metric.
-    pub fn assess(&self, subject: &Subject) -> Search {
+    pub fn assess(&self, subject: &Subject) -> (Search, Option<Instability>) {
         let (goal, outcomes) = (self.goal, self.search(subject));
         let exceeded = outcomes.iter().find(|own| self.exceeds(own));
         let mut doubts = (outcomes.iter()).filter_map(|own| notes::doubt(subject, goal, &own.1));
@@ -64,7 +77,50 @@ impl Campaign<'_> {
             .notes
             .extend(notes::on_search(subject, goal, outcome));
         result.notes.retain(|note| Some(note) != reason.as_ref());
-        Search { reason, ..result }
+        // Against a reference, the error may be the method's. An absolute one is not large at a root.
+        let is_large = outcome.worst.as_ref().is_some_and(|it| it.errors.ulps > LARGE_ULPS);
+        let mut instability = None;
+        if is_large && !subject.has_reference() && *metric != Metric::Absolute {
+            let survey = Survey::new(subject, subject, &outcome.spots, self.seed, &self.region_budget());
+            let regions = survey.regions(&self.region_budget());
+            result.regions = regions.iter().map(|it| region(subject, it)).collect();
+            instability = self.instability(subject, &survey, &regions);
+        }
+        (Search { reason, ..result }, instability)
+    }
+
+    fn region_budget(&self) -> Budget {
+        let work = REGION_WORK as f64 * self.goal.effort.max(1.0);
+        budget(work as u64, self.after(TIME_SHARES[0]))
+    }
+
+    fn instability(&self, subject: &Subject, survey: &Survey, regions: &[Region]) -> Option<Instability> {
+        let unstable: Vec<_> = regions.iter().filter(|it| !it.worst.is_ill_conditioned()).collect();
+        let explanation = explain(subject, &unstable.first()?.measured, self.after(TIME_SHARES[0]));
+        let sums = explanation.cancellations.iter().map(|it| it.span);
+        let shares = explanation.shares.iter().map(|it| it.span);
+        let bad = survey.points.iter().filter(|it| it.is_large() && !it.is_ill_conditioned());
+        let worst = unstable.iter().map(|it| &it.worst);
+        let [few, many] = GUIDING_POINTS;
+        // The later points were drawn evenly.
+        let guides = worst.chain(bad.rev().take(few)).chain(survey.points.iter().rev().take(many));
+        Some(Instability {
+            ulps: unstable.iter().map(|it| it.worst.ulps).fold(0.0, f64::max),
+            places: sums.chain(shares).chain(explanation.operations).collect(),
+            points: guides.map(|it| it.point.clone()).collect(),
+        })
+    }
+
+    /// The worst error in ULPs that is found in an edited function outside ill-conditioned regions. It
+    /// is measured from the exact results of the original, so a wrong edit shows as a large error.
+    pub fn error_after(&self, original: &Subject, edited: &Subject, before: &Instability) -> Option<f64> {
+        let shape = |it: &Subject| (it.inputs.iter().map(|it| it.axis.sort).collect::<Vec<_>>(), it.outputs.len());
+        if shape(original) != shape(edited) {
+            return None;
+        }
+        // Other points than those that the edit was fitted to.
+        let seed = self.seed.wrapping_add(1);
+        Survey::new(edited, original, &before.points, seed, &self.region_budget()).worst_error(&self.region_budget())
     }
 
     /// Why limits that `guessed` meets are in doubt, if they are. `literal` is the same function with

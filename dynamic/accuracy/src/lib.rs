@@ -16,7 +16,7 @@ mod skip;
 mod subject;
 mod tuning;
 
-pub use campaign::Campaign;
+pub use campaign::{Campaign, Instability};
 pub use describe::given::inputs as shown_inputs;
 pub use describe::notes::{on_truth, reason as skip_reason};
 pub use describe::worst::{operation, quote};

@@ -53,3 +53,30 @@ pub(crate) const CLOCK_WORK: Work = 1_000_000;
 pub(crate) const PIECE_WORK: f64 = 2e7;
 /// How many pieces are done between two updates of the worst score.
 pub(crate) const WAVE: usize = 128;
+/// The fewest cancelled bits that are worth a word.
+pub(crate) const NOTABLE_BITS: i64 = 4;
+/// If the filter leaves more than this share of even points in doubt, the oracle samples on its own.
+pub(crate) const DOUBTFUL_SHARE: f64 = 0.02;
+/// The pieces that this sampling is done in.
+pub(crate) const PLAIN_PIECES: usize = 2;
+
+/// An error of more ULPs is large, and a problem that makes as many of one ULP may be ill-conditioned.
+pub(crate) const LARGE_ULPS: f64 = 10.0;
+/// The ULPs of each input whose effect a stable formula may be off by.
+pub(crate) const INPUT_ROUNDINGS: f64 = 4.0;
+/// The work of looking for regions, at an effort of 1 or less, and again that of confirming them.
+pub(crate) const REGION_WORK: Work = 250_000_000;
+/// The points that are drawn for that.
+pub(crate) const REGION_POINTS: usize = 2_000;
+/// How many climbs follow, and the steps of each.
+pub(crate) const CLIMBS: usize = 4;
+pub(crate) const STEPS_PER_CLIMB: usize = 250;
+/// The bins of an input, and how many of them must be free of large errors between two regions.
+pub(crate) const REGION_BINS: usize = 64;
+pub(crate) const REGION_GAP: f64 = 3.0;
+/// The most regions of each kind.
+pub(crate) const MAX_REGIONS: usize = 4;
+/// How many points of a region the oracle is asked to confirm before the region is dropped.
+pub(crate) const WITNESS_TRIES: usize = 4;
+/// How many of the unstable points, and of all points, guide the search for a better formula.
+pub(crate) const GUIDING_POINTS: [usize; 2] = [80, 300];

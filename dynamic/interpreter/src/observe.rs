@@ -151,6 +151,11 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
         (&mut self.observer, memory)
     }
 
+    /// The machine that is observed.
+    pub fn machine(&self) -> &Machine<'p, O> {
+        &self.machine
+    }
+
     /// The oracle, to steer it between runs.
     pub fn oracle_mut(&mut self) -> &mut O {
         self.machine.oracle_mut()

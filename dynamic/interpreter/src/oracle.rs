@@ -59,7 +59,14 @@ impl Script {
 
 impl Oracle for Scripted {
     fn input(&mut self, sort: Sort, _: Span) -> Option<Value> {
-        Some(self.inputs.next().unwrap_or(Value::new(sort, 0)))
+        let value = self.inputs.next().unwrap_or(Value::new(sort, 0));
+        // A script also serves a version of its program that has wider types.
+        Some(match (value.sort(), sort) {
+            (Sort::Float(own), Sort::Float(format)) if own != format => {
+                fpverify_cfa::convert(value, format, Default::default())
+            }
+            _ => value,
+        })
     }
 
     fn choice(&mut self, sort: Sort, reason: Indeterminate, span: Span) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! An invariant as a C condition.
 
 use super::{Bounds, Invariant, Prover};
-use crate::trace::{Step, StepId};
+use crate::trace::{RecordedStep, StepId};
 
 /// The counter of a loop that is no longer than this may be what a reader needs to see.
 const FEW_ITERATIONS: usize = 4;
@@ -11,7 +11,7 @@ const OVERFLOW_MARGIN: u128 = 8;
 impl Prover<'_> {
     /// The condition after a step. Counters, and variables that cannot be named there, are left
     /// out: like addresses, they are taken to be as they were.
-    pub(super) fn describe(&self, invariant: &Invariant, after: &Step) -> String {
+    pub(super) fn describe(&self, invariant: &Invariant, after: &RecordedStep) -> String {
         let is_told =
             |&(&id, _): &(&StepId, _)| !self.is_counter(id) && self.is_in_scope(id, after);
         let told = invariant.iter().filter(is_told);
@@ -23,7 +23,7 @@ impl Prover<'_> {
         }
     }
 
-    fn is_in_scope(&self, id: StepId, after: &Step) -> bool {
+    fn is_in_scope(&self, id: StepId, after: &RecordedStep) -> bool {
         let (trace, source) = (self.path.trace, &self.case.source);
         let Some(statement) = after.statement.map(|id| source.statements[id].span) else {
             return true;

@@ -30,6 +30,17 @@ pub(super) struct Setting {
     pub constant: f64,
 }
 
+impl Setting {
+    /// What a bench must read to make a run in this setting.
+    pub fn before(self, script: &Script) -> Script {
+        let first = [Value::int(32, self.version as i128), self.constant.into()];
+        Script {
+            inputs: [&first, &script.inputs[..]].concat(),
+            choices: script.choices.clone(),
+        }
+    }
+}
+
 pub(super) struct Bench {
     pub build: Build,
     pub edits: Vec<Edit>,
@@ -203,20 +214,18 @@ impl Bench {
         moved(span, &self.changes)
     }
 
-    pub fn runner<'a, A: Arithmetic>(&'a self, case: &Case, arithmetic: A) -> Runner<'a, A> {
-        let Task {
-            properties,
-            rounding,
-            ..
-        } = case.subject.task;
-        let Build { program, entry } = &self.build;
-        let task = Task {
-            program,
-            entry: *entry,
-            properties,
+    pub fn task<'a>(&'a self, case: &Case) -> Task<'a> {
+        Task {
+            program: &self.build.program,
+            entry: self.build.entry,
+            properties: case.subject.task.properties,
             sites: Sites::ALL,
-            rounding,
-        };
+            rounding: case.subject.task.rounding,
+        }
+    }
+
+    pub fn runner<'a, A: Arithmetic>(&'a self, case: &Case, arithmetic: A) -> Runner<'a, A> {
+        let task = self.task(case);
         let setup = Setup {
             record: false,
             max_depth: 1 << 12,
@@ -234,7 +243,7 @@ impl Bench {
     }
 }
 
-fn deciding(case: &Case) -> Span {
+pub(super) fn deciding(case: &Case) -> Span {
     let statement = case.deciding().map(|it| case.source.statements[it].span);
     Test::comparison(case.subject.task.program)
         .or(statement)
@@ -249,16 +258,7 @@ pub(super) struct Runner<'a, A> {
 
 impl<A: Arithmetic> Runner<'_, A> {
     pub fn run(&mut self, setting: Setting, script: &Script, budget: &Budget) -> Option<Ending> {
-        let first = [
-            Value::int(32, setting.version as i128),
-            setting.constant.into(),
-        ];
-        let inputs = [&first, &script.inputs[..]].concat();
-        *self.machine.oracle_mut() = Script {
-            inputs,
-            choices: script.choices.clone(),
-        }
-        .into_oracle();
+        *self.machine.oracle_mut() = setting.before(script).into_oracle();
         self.machine.restart();
         finish(|n| self.machine.run(n), self.limit, budget)
     }

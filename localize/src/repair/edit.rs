@@ -3,11 +3,12 @@
 use crate::tuning::Prior;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{GlobalId, SourceFile, Span, Value};
+use fpverify_report::Repair;
 use similar::TextDiff;
 use std::path::Path;
 
 /// Bytes and what replaces them.
-pub(super) type Change = (Span, String);
+pub(crate) type Change = (Span, String);
 
 /// A candidate for a repair.
 #[derive(Clone, Debug)]
@@ -47,7 +48,7 @@ pub(super) fn apply(text: &[u8], within: std::ops::Range<u32>, changes: &[Change
 }
 
 /// A whole file, changed.
-pub(super) fn edited(file: &SourceFile, changes: &[Change]) -> Vec<u8> {
+pub(crate) fn edited(file: &SourceFile, changes: &[Change]) -> Vec<u8> {
     apply(&file.text, 0..file.text.len() as u32, changes)
 }
 
@@ -68,9 +69,21 @@ pub(super) fn moved(span: Span, changes: &[Change]) -> Span {
     }
 }
 
+/// Some changes as a report shows them.
+pub(crate) fn repair(file: &SourceFile, changes: &[Change], description: String, verified: bool) -> Repair {
+    let (bytes, folder) = diff(file, changes);
+    Repair {
+        description,
+        diff: String::from_utf8_lossy(&bytes).into(),
+        bytes,
+        folder,
+        verified,
+    }
+}
+
 /// The changes as a unified diff for `patch -p0`, and the folder to run that in if it is not the
 /// current one: `patch` refuses a name that leads out of its folder.
-pub(super) fn diff(file: &SourceFile, changes: &[Change]) -> (Vec<u8>, Option<String>) {
+fn diff(file: &SourceFile, changes: &[Change]) -> (Vec<u8>, Option<String>) {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let (here, path) = (real(".".as_ref()), real(&file.path));
     let mut ancestors = here.ancestors().enumerate();

@@ -45,11 +45,16 @@ impl Lint {
         }
     }
 
-    pub fn admits(&self, edited: &Program) -> bool {
+    /// With `is_retyped`, the floats that are inputs may be wider.
+    pub fn admits(&self, edited: &Program, is_retyped: bool) -> bool {
         let edited = Self::of(edited);
+        let kept = |inputs: &[Sort]| {
+            let fixed = inputs.iter().filter(|it| !is_retyped || it.format().is_none());
+            (inputs.len(), fixed.copied().collect::<Vec<_>>())
+        };
         let mut counts = edited.warnings.iter().zip(self.warnings);
         counts.all(|(&now, before)| now <= before)
-            && edited.inputs == self.inputs
+            && kept(&edited.inputs) == kept(&self.inputs)
             && edited.unconverted_arguments == self.unconverted_arguments
     }
 }

@@ -11,22 +11,28 @@ mod constant;
 mod edit;
 mod editor;
 mod initializers;
+mod layout;
 mod lint;
+mod meaning;
 mod names;
 mod omissions;
 mod plan;
+mod recipes;
 mod rewrites;
 mod slips;
 mod trial;
 mod widening;
 
+pub(crate) use edit::{edited, repair};
+pub(crate) use layout::completed;
+pub(crate) use names::literal;
 pub(crate) use plan::Leads;
 pub(crate) use trial::Effect;
 
 use crate::case::Case;
 use crate::runs::{finish, script};
 use crate::samples::{Samples, constants};
-use crate::tuning::{ALTERNATIVE_LIKELIHOOD, ALTERNATIVES_WORK, MAX_REPAIRS, MAX_RESOLUTIONS};
+use crate::tuning::{ALTERNATIVE_LIKELIHOOD, ALTERNATIVES_WORK, Class, MAX_REPAIRS, MAX_RESOLUTIONS};
 use bench::{Bench, Setting};
 use edit::{Change, Edit};
 use fpverify_cfa::syntax::StatementId;
@@ -75,13 +81,14 @@ pub(crate) fn search(
         failing: samples.failing.clone(),
         passing: samples.passing.clone(),
         constants: constants(case),
+        meanings: Default::default(),
     };
     for round in [Round::Corrections, Round::Omissions] {
         let screening = budget.slice(budget.remaining() * 2 / 3);
         let mut search = Search {
             case,
             leads,
-            benches: &plan::benches(case, plan::edits(case, leads, round), &screening),
+            benches: &plan::benches(case, plan::edits(case, leads, round, samples, &screening), &screening),
             tests: &mut tests,
             candidates: Vec::new(),
             findings: &mut findings,
@@ -209,7 +216,7 @@ impl<'a> Search<'a> {
                 false => self.case.subject.host.verify(
                     changes[0].0.file,
                     edit::edited(file, &changes),
-                    &|edited| lint.admits(edited),
+                    &|edited| lint.admits(edited, edit.prior.class == Class::Retyping),
                     &slice,
                 ),
             };
@@ -220,16 +227,10 @@ impl<'a> Search<'a> {
                 continue;
             }
             let verified = verdict == Some(Verdict::Safe);
-            let diff = verdict.map(|_| edit::diff(file, &changes));
-            let repair = diff.map(|(bytes, folder)| Repair {
-                description: edit
-                    .description
-                    .clone()
-                    .unwrap_or_else(|| self.describe(&changes[0])),
-                diff: String::from_utf8_lossy(&bytes).into(),
-                bytes,
-                folder,
-                verified,
+            let repair = verdict.map(|_| {
+                let description = edit.description.clone();
+                let description = description.unwrap_or_else(|| self.describe(&changes[0]));
+                repair(file, &changes, description, verified)
             });
             proved += usize::from(verified);
             undecided += usize::from(repair.is_some() && !verified);

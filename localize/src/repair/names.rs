@@ -2,7 +2,7 @@
 
 use crate::case::Case;
 use fpverify_cfa::syntax::StatementId;
-use fpverify_cfa::{CType, Format, Function, Program, Span, TypeId, Value, Variable, convert};
+use fpverify_cfa::{CType, Format, Program, Span, TypeId, Value, Variable, convert};
 use fpverify_frontend::{Token, TokenKind, lex};
 use std::collections::BTreeMap;
 
@@ -137,18 +137,9 @@ impl<'a> Names<'a> {
         alike.map(|it| it.name.as_str()).collect()
     }
 
-    /// The user's function of this name.
-    pub fn function(&self, name: &str) -> Option<&'a Function> {
-        let mut named = self
-            .program
-            .functions_named(name)
-            .map(|id| &self.program.functions[id]);
-        named.find(|it| it.body.is_some() && !it.is_model)
-    }
-
     /// The other functions of the same type that the file has declared so far.
     pub fn sibling_functions(&self, name: &str) -> Vec<&'a str> {
-        let Some(own) = self.function(name) else {
+        let Some(own) = self.case.source.function(name) else {
             return Vec::new();
         };
         let alike = self.program.functions.iter().filter(|it| {
@@ -165,7 +156,7 @@ impl<'a> Names<'a> {
 }
 
 /// The value of a decimal `int`, `float` or `double` literal.
-pub(super) fn literal(spelling: &str) -> Option<Value> {
+pub(crate) fn literal(spelling: &str) -> Option<Value> {
     if spelling.starts_with("0x") || !spelling.starts_with(|c: char| c.is_ascii_digit() || c == '.')
     {
         return None;

@@ -4,8 +4,11 @@ use super::bench::{self, Bench};
 use super::edit::Edit;
 use super::editor::Editor;
 use super::widening::widenings;
+use super::layout::completed;
+use crate::algebra::{Alternative, alternatives};
 use crate::case::Case;
-use crate::tuning::{Class, MAX_BENCHES, MAX_EDITS};
+use crate::samples::Samples;
+use crate::tuning::{Class, MAX_BENCHES, MAX_EDITS, MAX_FAILING, MAX_REWRITTEN, MAX_SINGLES, prior};
 use fpverify_cfa::Span;
 use fpverify_cfa::syntax::{StatementId, StatementKind};
 use fpverify_cfa::work::Budget;
@@ -20,6 +23,8 @@ pub(crate) struct Leads<'a> {
     pub has_nan: bool,
     /// The operations that a wider type might help.
     pub imprecise: &'a [Span],
+    /// The products that the compiler fuses in the failing run.
+    pub fused: &'a [Span],
 }
 
 /// A family of edits. The second is tried only if none of the first passes the known runs.
@@ -29,28 +34,34 @@ pub(super) enum Round {
     Omissions,
 }
 
-pub(super) fn edits(case: &Case, leads: &Leads, round: Round) -> Vec<Edit> {
+pub(super) fn edits(case: &Case, leads: &Leads, round: Round, samples: &Samples, budget: &Budget) -> Vec<Edit> {
     let is_editable = |id: &StatementId| {
         case.subject
             .host
             .can_edit(case.source.statements[*id].span.file)
             && !case.oracle.contains(id)
     };
-    let mut suspects = leads
-        .suspects
-        .iter()
-        .map(|it| it.0)
-        .filter(is_editable)
-        .peekable();
-    let first = suspects.peek().filter(|_| round == Round::Corrections);
-    let mut all = first.map_or(Vec::new(), |&first| widenings(case, first, leads.imprecise));
-    for statement in suspects {
+    let suspects: Vec<_> = leads.suspects.iter().map(|it| it.0).filter(is_editable).collect();
+    let is_numerical = leads.cause != Cause::Logic && round == Round::Corrections;
+    let mut all = Vec::new();
+    if is_numerical {
+        all = equal_forms(case, &suspects, samples, &budget.slice(budget.remaining() / 4));
+    }
+    let first = suspects.first().filter(|_| round == Round::Corrections);
+    all.extend(first.map_or(Vec::new(), |&first| widenings(case, first, leads.imprecise)));
+    for (position, &statement) in suspects.iter().enumerate() {
         let mut editor = Editor::new(case, statement);
         if round == Round::Omissions {
             editor.omissions();
         } else {
             if leads.cause != Cause::Logic || leads.has_nan {
                 editor.rewrites(leads.has_nan);
+            }
+            if is_numerical && position < MAX_REWRITTEN {
+                editor.recipes();
+                for &product in leads.fused {
+                    editor.barrier(product);
+                }
             }
             editor.slips();
         }
@@ -83,6 +94,22 @@ pub(super) fn edits(case: &Case, leads: &Leads, round: Round) -> Vec<Edit> {
     all
 }
 
+/// The more accurate forms of the formulas of the first suspects.
+fn equal_forms(case: &Case, suspects: &[StatementId], samples: &Samples, budget: &Budget) -> Vec<Edit> {
+    let suspects = &suspects[..suspects.len().min(MAX_REWRITTEN)];
+    let passing = samples.passing.iter().take(MAX_FAILING);
+    let runs: Vec<_> = samples.failing.iter().chain(passing).cloned().collect();
+    let edit = |it: Alternative| Edit {
+        statement: it.statement,
+        changes: completed(&case.source, vec![(it.span, it.text)]),
+        prior: prior::STABLE_FORM,
+        description: Some(it.description),
+        unknown: None,
+    };
+    let found = alternatives(case.subject.task, &case.source, suspects, &runs, budget);
+    found.into_iter().flatten().map(edit).collect()
+}
+
 /// Whether a statement only prepares the inputs or judges the results of the code under test.
 fn is_harness(case: &Case, editor: &Editor) -> bool {
     let statement = editor.statement;
@@ -99,7 +126,7 @@ fn is_harness(case: &Case, editor: &Editor) -> bool {
         && !case
             .source
             .words(statement)
-            .any(|word| editor.names.function(word).is_some())
+            .any(|word| case.source.function(word).is_some())
 }
 
 /// Compiles the edits into few programs. One that does not compile is split in two.
@@ -114,7 +141,9 @@ pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Ben
             statics.push(edit);
         } else if let Some(host) = bench::host(case, &edit) {
             by_file.entry(host.file).or_default().push(edit);
-        } else if singles.iter().all(|it| it.changes != edit.changes) {
+        } else if singles.iter().all(|it| {
+// A recipe is a repair of each statement that it changes.
+it.changes != edit.changes || edit.description.is_some() && it.statement != edit.statement }) {
             singles.push(edit);
         }
     }
@@ -135,7 +164,7 @@ pub(super) fn benches(case: &Case, edits: Vec<Edit>, budget: &Budget) -> Vec<Ben
     }
     let singles = singles
         .into_iter()
-        .take(MAX_BENCHES / 3)
+        .take(MAX_SINGLES)
         .take_while(|_| !budget.is_spent());
     benches.extend(singles.filter_map(|edit| Bench::single(case, edit)));
     benches

@@ -1,16 +1,17 @@
 //! Tries edits on the known runs.
 
-use super::bench::{Bench, Runner, Setting};
+use super::bench::{Bench, Runner, Setting, deciding};
 use super::constant::{self, Judge, Solution};
+use super::meaning::{Observation, Results};
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use crate::source::Source;
-use crate::tuning::{GUIDING_RUNS, SCREENING};
+use crate::tuning::{GUIDING_RUNS, MAX_MEANINGS, MEANING_INSTRUCTIONS, SCREENING};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Op, Program, RoundingMode, Span, Value};
 use fpverify_interpreter::{Arithmetic, Context, Ending, Ieee, Script, user_span};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 /// The runs that edits are judged by.
@@ -19,6 +20,8 @@ pub(super) struct Tests {
     pub passing: Vec<Script>,
     /// The numbers that the program has as constants.
     pub constants: Vec<f64>,
+    /// Some passing runs with their results: as the program has them, and with exact operations.
+    pub meanings: OnceCell<Vec<(Script, Vec<Results>)>>,
 }
 
 impl Tests {
@@ -138,13 +141,43 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// The share of passing runs in which the asserted values stay as they were. None if the edit
-    /// passes by going round an assertion.
+    /// The share of passing runs whose results stay about as they were, or as they should have been.
+    fn kept_meaning(&self, setting: Setting, tests: &Tests) -> f64 {
+        let (case, budget) = (self.case, self.budget);
+        let observation = |task, assertion, is_exact| Observation {
+            task,
+            assertion: Some(assertion).filter(|_| case.is_asserted()),
+            is_exact,
+            limit: case.step_limit(),
+        };
+        let meanings = tests.meanings.get_or_init(|| {
+            let count = case.runs_in(MEANING_INSTRUCTIONS, MAX_MEANINGS);
+            let spread = tests.passing.iter().step_by(tests.passing.len().div_ceil(count).max(1));
+            let both = |script: &Script| {
+                let all = [false, true].map(|it| observation(case.subject.task, deciding(case), it));
+                (script.clone(), all.into_iter().filter_map(|it| it.results(script.clone(), budget)).collect())
+            };
+            spread.map(both).collect()
+        });
+        let edited = observation(self.bench.task(case), self.bench.deciding, false);
+        let is_changed = |(script, before): &&(Script, Vec<Results>)| {
+            let now = edited.results(setting.before(script), budget).filter(|_| !before.is_empty());
+            now.is_some_and(|now| !before.iter().any(|it| it.agree_with(&now)))
+        };
+        1.0 - meanings.iter().filter(is_changed).count() as f64 / meanings.len().max(1) as f64
+    }
+
+    /// The share of passing runs whose results stay as they were. None if the edit passes by going
+    /// round an assertion, or changes most results although nothing says what they should be.
     pub fn preservation(&self, setting: Setting, tests: &Tests) -> Option<f64> {
         if self.case.is_tested() {
             return Some(1.0);
-        } else if !self.case.is_asserted() {
-            return Some(0.0);
+        }
+        if !self.case.pins_result() {
+            let kept = Some(self.kept_meaning(setting, tests)).filter(|&it| it >= 0.5)?;
+            if !self.case.is_asserted() {
+                return Some(kept);
+            }
         }
         let passing = &tests.passing[..self.case.runs_in(20_000, 64).min(tests.passing.len())];
         let (now, reached) = self.watch(setting, passing);

@@ -7,7 +7,7 @@ use crate::trace::StepKind;
 use crate::tuning::prior;
 use fpverify_cfa::syntax::{Form, Precedence, StatementId, StatementKind, TypeClass};
 use fpverify_cfa::{Sort, Span};
-use fpverify_frontend::lex;
+use fpverify_frontend::{TokenKind, lex};
 use std::collections::BTreeSet;
 
 /// Edits that do some operations in a wider type: with the variables that they assign widened,
@@ -77,7 +77,81 @@ pub(super) fn widenings(case: &Case, blamed: StatementId, operations: &[Span]) -
     };
     let mut edits: Vec<_> = [false, true].into_iter().filter_map(widen).collect();
     edits.dedup_by(|a, b| a.changes == b.changes);
+    let statements: Vec<_> = statements.into_iter().chain([blamed]).collect();
+    if let Some(mut changes) = retypings(case, &statements, [narrow, wide]) {
+        changes.extend(narrow_calls(case, &beside, wide));
+        changes.sort();
+        changes.dedup();
+        edits.push(Edit {
+            statement: blamed,
+            changes,
+            prior: prior::RETYPE,
+            description: Some(format!("keep the values in `{wide}`")),
+            unknown: None,
+        });
+    }
     edits
+}
+
+/// Widens the `typedef`s and the members behind what some statements compute and assign.
+fn retypings(case: &Case, statements: &[StatementId], [narrow, wide]: [&str; 2]) -> Option<Vec<Change>> {
+    let source = &case.source;
+    let file = source.statements[*statements.last()?].span.file;
+    let tokens = lex(&source.program.sources[file].text, file);
+    let expressions: Vec<_> = statements.iter().flat_map(|&id| source.expressions(id)).collect();
+    let declarations = expressions.iter().filter_map(|&it| source.declaration_of(it));
+    let all = statements.iter().copied().chain(declarations);
+    let mut words: BTreeSet<_> = all.flat_map(|id| source.words(id)).map(str::as_bytes).collect();
+    let assigned = expressions.iter().filter(|it| it.is_written());
+    let members = assigned.flat_map(|it| it.with_descendants()).filter(|it| it.form() == Form::Member);
+    let members: BTreeSet<_> = members.map(|it| it.operator().as_bytes()).collect();
+    let mut changes = Vec::new();
+    // Backward, so that a member's `typedef` is wanted by the time that it is met.
+    for (at, [before, ty, name]) in tokens.array_windows().enumerate().rev() {
+        let declared = tokens[at + 2..].iter().take_while(|it| !matches!(it.text, b";" | b"(" | b")" | b"="));
+        let is_member = matches!(before.text, b"{" | b";")
+            && ty.kind == TokenKind::Word
+            && name.kind == TokenKind::Word
+            && source.at(name.span()).is_none_or(|id| source.statements[id].span.start < ty.start)
+            && declared.clone().any(|it| members.contains(it.text));
+        let is_alias = before.text == b"typedef" && words.contains(name.text);
+        if (is_member || is_alias) && ty.text == narrow.as_bytes() {
+            changes.push((ty.span(), wide.into()));
+        } else if is_member || is_alias {
+            words.insert(ty.text);
+        }
+    }
+    (!changes.is_empty() && narrow != "int").then_some(changes)
+}
+
+/// Gives some operations that call the library its wider functions, also where a macro names one.
+fn narrow_calls(case: &Case, operations: &BTreeSet<(Span, StatementId)>, wide: &str) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for &(span, id) in operations {
+        let text = &case.source.program.sources[span.file].text;
+        let name = lex(&text[span.focus as usize..span.end as usize], span.file)[0].text;
+        let directives = lex(&text[..span.start as usize], span.file).into_iter();
+        let mut directives = directives.filter(|it| it.kind == TokenKind::Directive);
+        let defined = directives.find_map(|line| match &lex(&line.text[1..], span.file)[..] {
+            [define, own, function, _] if define.text == b"define" && own.text == name => {
+                let (start, end) = (line.start + 1 + function.start, line.start + 1 + function.end);
+                let wider = wider_function(str::from_utf8(function.text).ok()?, wide)?;
+                Some((Span { start, end, focus: start, ..span }, wider))
+            }
+            _ => None,
+        });
+        let call = operation_at(case, (span, id)).filter(|it| it.call().is_some());
+        changes.extend(defined.or_else(|| widen_operation(call?, &BTreeSet::new(), wide)));
+    }
+    changes
+}
+
+fn wider_function(name: &str, wide: &str) -> Option<String> {
+    match (wide, name) {
+        ("double", "erf") => None,
+        ("double", _) => name.strip_suffix('f').map(Into::into),
+        _ => Some(format!("{name}l")),
+    }
 }
 
 /// The operator or call that an instruction of a statement comes from.
@@ -128,12 +202,7 @@ fn scalar_declaration<'a>(
 /// The cast or the other function that makes one operation wide, unless an operand already does.
 fn widen_operation(operation: Expression, widened: &BTreeSet<&str>, wide: &str) -> Option<Change> {
     if let Some((callee, _)) = operation.call() {
-        let name = match (wide, callee.operator()) {
-            ("double", "erf") => return None,
-            ("double", name) => name.strip_suffix('f')?.into(),
-            (_, name) => format!("{name}l"),
-        };
-        return Some((callee.span(), name));
+        return Some((callee.span(), wider_function(callee.operator(), wide)?));
     }
     let mut parts = operation.with_descendants().into_iter();
     let is_wide = parts.any(|it| it.form() == Form::Name && widened.contains(it.operator()));

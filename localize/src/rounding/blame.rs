@@ -1,5 +1,8 @@
 //! The smallest sets of operations which, done exactly, remove the failure.
 
+use super::ExactValues;
+use super::mishap::{Mishap, mishap};
+use super::stall::stalled_sum;
 use crate::case::Case;
 use crate::runs::{finish, passes};
 use crate::tuning::{EXACT_INSTRUCTIONS, EXACT_PRECISION, MAX_EXACT_INPUTS, MAX_EXACT_SETS};
@@ -13,7 +16,13 @@ use std::convert::Infallible;
 
 /// Minimal sets, each sorted, that share no operation. There are none if exact arithmetic does not help: if the
 /// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
-pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Vec<Vec<Span>> {
+pub(crate) fn exact_sets(case: &Case, exact: &ExactValues, failing: &[Script], budget: &Budget) -> Vec<Vec<Span>> {
+    if let Some(sum) = stalled_sum(case, exact) {
+        return vec![vec![sum]];
+    }
+    // A failure that comes of an absorbed term may be in a loop that is meant to go on for ever.
+    let absorbs = |id| mishap(case, exact, id) == Some(Mishap::Absorption);
+    let may_go_on = case.is_asserted() && !case.is_tested() && case.slice.ids().any(absorbs);
     let failing = &failing[..case
         .runs_in(EXACT_INSTRUCTIONS, MAX_EXACT_INPUTS)
         .min(failing.len())];
@@ -24,7 +33,7 @@ pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Ve
     };
     let cured: Vec<_> = failing
         .iter()
-        .filter(|it| is_cured(case, it, &mut note, budget))
+        .filter(|it| is_cured(case, it, may_go_on, &mut note, budget))
         .collect();
     if operations.is_empty() || 8 * cured.len() < 7 * failing.len() {
         return Vec::new();
@@ -33,7 +42,7 @@ pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Ve
         let set: BTreeSet<_> = set.iter().collect();
         cured
             .iter()
-            .all(|it| is_cured(case, it, |span| set.contains(&span), budget))
+            .all(|it| is_cured(case, it, may_go_on, |span| set.contains(&span), budget))
     };
     // Those that come first are dropped first.
     let mut candidates: Vec<_> = operations.into_iter().collect();
@@ -59,6 +68,7 @@ pub(crate) fn exact_sets(case: &Case, failing: &[Script], budget: &Budget) -> Ve
 fn is_cured(
     case: &Case,
     script: &Script,
+    may_go_on: bool,
     is_exact: impl FnMut(Span) -> bool,
     budget: &Budget,
 ) -> bool {
@@ -71,7 +81,13 @@ fn is_cured(
         machine,
         Exact::new(Calculator::new(EXACT_PRECISION), is_exact),
     );
-    passes(finish(|n| run.run(n), case.step_limit(), budget).as_ref())
+    match finish(|n| run.run(n), case.step_limit(), budget) {
+        None if may_go_on && !budget.is_spent() => {
+            let mut reached = run.machine().checks_reached();
+            reached.any(|it| it == case.subject.violation.site)
+        }
+        ending => passes(ending.as_ref()),
+    }
 }
 
 /// A subset that suffices, and has nothing to spare unless the budget ends. It keeps the last ones if it can.

@@ -73,7 +73,7 @@ impl<'a> Confirmer<'a> {
                 .at(span)
                 .is_some_and(|it| suspects.contains(&it))
         };
-        let rounds = |step: &crate::trace::Step| {
+        let rounds = |step: &crate::trace::RecordedStep| {
             matches!(step.kind, StepKind::Compute { op, .. } if op.rounds())
                 && step.statement.is_some_and(|it| suspects.contains(&it))
         };

@@ -21,6 +21,8 @@ pub(crate) struct Event {
     pub story: String,
     /// The step that the story tells of.
     pub step: StepId,
+    /// Whether its operands come of a cancellation.
+    pub is_symptom: bool,
 }
 
 /// The events that the failure depends on, by statement and then the gravest first. One that only
@@ -33,6 +35,8 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
     }
     // The steps whose size alone is used, as an error's is, and those that become floats.
     let (mut measured, mut converted) = (FxHashSet::default(), FxHashSet::default());
+    // Whether a cancellation comes later.
+    let mut is_magnified = false;
     let mut occurrences = BTreeMap::<(Mishap, Span), Vec<(f64, StepId)>>::new();
     for id in case.slice.ids().rev() {
         let step = &trace.steps[id];
@@ -52,14 +56,22 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
             Mishap::Cancellation | Mishap::Jump | Mishap::Flip => {
                 trace.sources(id).any(|it| is_spoilt[it])
             }
+            Mishap::SmallPivot => is_magnified,
             Mishap::Truncation => converted.contains(&id),
             _ => true,
         });
         if let Some(mishap) = mishap {
+            is_magnified |= mishap == Mishap::Cancellation;
             let bits = exact.bits_lost(id, step.value);
             let all = occurrences.entry((mishap, step.span)).or_default();
             all.push((bits, id));
         }
+    }
+    let cancellations = occurrences.iter().filter(|it| it.0.0 == Mishap::Cancellation);
+    let cancellations: FxHashSet<_> = cancellations.flat_map(|it| it.1).map(|it| it.1).collect();
+    let mut is_cancelled: IdVec<StepId, bool> = IdVec::default();
+    for id in trace.steps.ids() {
+        is_cancelled.push(cancellations.contains(&id) || trace.sources(id).any(|it| is_cancelled[it]));
     }
     // Each list starts with the latest.
     let event = |((mishap, span), all): ((Mishap, Span), Vec<(f64, StepId)>)| {
@@ -83,6 +95,7 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
             bits,
             story: story(case, exact, mishap, id, count),
             step: id,
+            is_symptom: trace.sources(id).any(|it| is_cancelled[it]),
         })
     };
     let mut events: Vec<_> = occurrences.into_iter().filter_map(event).collect();

@@ -41,20 +41,20 @@ impl ExactValues {
         )
     }
 
+    pub fn of_operand(&self, trace: &Trace, operand: &Operand) -> Real {
+        let known = self.of(trace, operand).cloned();
+        known.unwrap_or_else(|| Real::of(operand.value))
+    }
+
     /// What an operation gives on its exact operands.
     fn answer(&self, trace: &Trace, id: StepId) -> Option<Answer> {
         let StepKind::Compute { op, mode, .. } = trace.steps[id].kind else {
             return None;
         };
-        let real = |it: &Operand| {
-            self.of(trace, it)
-                .cloned()
-                .unwrap_or_else(|| Real::of(it.value))
-        };
         let (values, reals): (Vec<_>, Vec<_>) = trace
             .operands(id)
             .iter()
-            .map(|it| (it.value, real(it)))
+            .map(|it| (it.value, self.of_operand(trace, it)))
             .unzip();
         Calculator::new(EXACT_PRECISION).apply(op, mode, &values, &reals)
     }

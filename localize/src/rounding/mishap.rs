@@ -5,7 +5,7 @@ use crate::case::Case;
 use crate::runs::number;
 use crate::trace::{StepId, StepKind};
 use crate::tuning::HARMFUL_BITS;
-use fpverify_cfa::{Exception, FloatOp, Indeterminate, Op, Value, eval};
+use fpverify_cfa::{BuildChoice, Exception, FloatOp, Indeterminate, Op, Value, eval};
 use fpverify_interpreter::exact::Real;
 
 /// A way in which an operation departs from what was probably meant, the gravest first.
@@ -15,6 +15,10 @@ pub(crate) enum Mishap {
     IntegerOverflow,
     BadCast,
     Underflow,
+    /// The compiler fuses a product into a sum.
+    Fusion,
+    /// An elimination divides by a small pivot.
+    SmallPivot,
     Cancellation,
     /// Rounding to a whole number gives another one than it would in exact arithmetic.
     Jump,
@@ -35,6 +39,9 @@ pub(super) fn mishap(case: &Case, exact: &ExactValues, id: StepId) -> Option<Mis
     let (op, mode, signed) = match step.kind {
         StepKind::Compute { op, mode, signed } => (op, mode, signed),
         StepKind::Choice(Indeterminate::BadCast) => return Some(Mishap::BadCast),
+        StepKind::Choice(Indeterminate::Build(BuildChoice::Fusion)) => {
+            return step.value.is_true().then_some(Mishap::Fusion);
+        }
         _ => return None,
     };
     let values: Vec<_> = operands.iter().map(|it| it.value).collect();
@@ -81,6 +88,7 @@ pub(super) fn mishap(case: &Case, exact: &ExactValues, id: StepId) -> Option<Mis
         () if values.iter().any(|it| !Real::of(*it).is_finite()) => return None,
         () if !result.is_finite() && has_overflowed() => Mishap::Overflow,
         () if !result.is_finite() => Mishap::Pole,
+        () if super::pivot::is_small_pivot(case, id) => Mishap::SmallPivot,
         () if is_sum && added_bits >= HARMFUL_BITS => Mishap::Cancellation,
         () if !is_inexact => return None,
         () if is_tiny => Mishap::Underflow,

@@ -5,6 +5,8 @@ mod confirm;
 mod events;
 mod exact;
 mod mishap;
+mod pivot;
+mod stall;
 mod story;
 
 pub(crate) use blame::exact_sets;

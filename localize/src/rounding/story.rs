@@ -7,6 +7,18 @@ use crate::trace::StepId;
 use fpverify_cfa::{Op, RoundingMode, Value, eval};
 use fpverify_interpreter::exact::Real;
 
+/// A float with enough digits to tell it from numbers far less than a ULP away. The shortest that
+/// reads back can be half a ULP off: that of 2^31 is 2147483600.
+fn in_full(case: &Case, value: Value) -> String {
+    match number(value) {
+        wide if value.sort().width() <= 32 => case.subject.host.decimal(wide.into(), true),
+        whole if whole.fract() == 0.0 && whole.abs() < 1e20 && Real::of(whole.into()).shared_bits(&Real::of(value)) == i64::MAX => {
+            format!("{whole:.0}")
+        }
+        _ => Real::of(value).to_decimal(value.sort().width() / 4 + 6),
+    }
+}
+
 /// A step's value beside the exact one.
 fn against_exact(case: &Case, exact: &ExactValues, id: StepId) -> String {
     let value = case.trace.steps[id].value;
@@ -25,7 +37,7 @@ fn against_exact(case: &Case, exact: &ExactValues, id: StepId) -> String {
             };
             return format!(
                 "{}, {} too {side}",
-                show(value),
+                in_full(case, value),
                 error.with_sign(false).to_decimal(2)
             );
         }
@@ -76,6 +88,10 @@ pub(super) fn story(
         Mishap::Underflow => format!("`{text}` underflows on {operands}{times}: it is {compared}"),
         Mishap::IntegerOverflow => format!("`{text}` wraps around on {operands}, to {result}"),
         Mishap::BadCast => format!("`{text}` does not fit its integer type"),
+        Mishap::Fusion => format!("the compiler fuses `{text}` into a sum, so it is not rounded"),
+        Mishap::SmallPivot => format!(
+            "`{text}` divides by a small pivot: {operands} give the multiplier {result}"
+        ),
         Mishap::Nan => format!("a NaN is born in `{text}`, from {operands}"),
         Mishap::Pole => format!("`{text}` is {result}, from {operands}"),
         Mishap::NanCompared => {

@@ -2,6 +2,8 @@
 
 use crate::runs::number;
 use fastrand::Rng;
+use fpverify_cfa::axis::{Axis, key};
+use fpverify_cfa::sample::{Space, Style};
 use fpverify_cfa::{FloatOp, Indeterminate, Op, RoundingMode, Sort, Span, Value, convert, eval};
 use fpverify_interpreter::{Oracle, Script, Scripted};
 use rustc_hash::FxHashMap;
@@ -9,7 +11,7 @@ use rustc_hash::FxHashMap;
 /// An oracle that repeats a run's inputs with some of them changed.
 pub(super) struct Varier {
     pub random: Rng,
-    constants: Vec<f64>,
+    space: Space,
     /// For each place that reads an input, the least and greatest that got past the assumptions.
     accepted: FxHashMap<Span, (f64, f64)>,
     parent: Vec<Value>,
@@ -23,9 +25,10 @@ pub(super) struct Varier {
 
 impl Varier {
     pub fn new(seed: u64, constants: Vec<f64>) -> Self {
+        let constants: Vec<_> = constants.into_iter().map(Value::from).collect();
         Self {
             random: Rng::with_seed(seed),
-            constants,
+            space: Space::new(Vec::new(), constants.clone(), constants),
             accepted: FxHashMap::default(),
             parent: Vec::new(),
             rate: 0.0,
@@ -69,55 +72,48 @@ impl Varier {
         (self.random.f64() - 0.5) * scale * 2f64.powi(self.random.i32(-4..12))
     }
 
+    /// Draws a value afresh: within what was accepted, or at a constant or another input.
+    fn draw(&mut self, sort: Sort, accepted: (f64, f64), style: Style) -> f64 {
+        let whole = Axis::of_input(sort, true, None);
+        let [low, high] = [accepted.0, accepted.1].map(|end| whole.clamp(whole.nearest(end)));
+        let own = if style == Style::ByValue { Axis::between(sort, low, high) } else { whole };
+        let other = self.random.choice(&self.parent).copied().unwrap_or(Value::new(sort, 0));
+        self.space.axes = vec![Axis::of_input(other.sort(), true, None), own];
+        own.real(self.space.draw(1, style, &[key(other, true)], &mut self.random))
+    }
+
     fn vary(&mut self, old: Value, span: Span) -> Value {
-        let own = number(old);
-        let (low, high) = self.accepted.get(&span).copied().unwrap_or((own, own));
-        let between = |share: f64, low: f64, high: f64| low * (1.0 - share) + high * share;
-        let [constant, second] =
-            [0; 2].map(|_| self.constants[self.random.usize(..self.constants.len())]);
-        let other = self
-            .random
-            .choice(&self.parent)
-            .map_or(own, |&it| number(it));
-        let is_float = old.sort().format().is_some();
-        let fine = if is_float {
-            0.0
-        } else {
-            self.random.i8(-1..=1).into()
-        };
+        let (own, sort) = (number(old), old.sort());
+        let accepted = self.accepted.get(&span).copied().unwrap_or((own, own));
+        let is_float = sort.format().is_some();
         let new = match self.random.u8(..10) {
             _ if let Some(shift) = self.shift => own + shift,
             // With every input changing, only those known to be allowed stand a chance.
-            _ if self.rate == 1.0 && self.parent.len() > 2 => between(self.random.f64(), low, high),
-            0 | 1 => between(self.random.f64(), low, high),
-            2 => between(self.random.f64(), constant, second),
-            3 => constant + fine,
-            4 => other + fine,
+            _ if self.rate == 1.0 && self.parent.len() > 2 => self.draw(sort, accepted, Style::ByValue),
+            0 | 1 => self.draw(sort, accepted, Style::ByValue),
+            2 => {
+                let [a, b] = [0; 2].map(|_| self.draw(sort, accepted, Style::Constant));
+                self.draw(sort, (a.min(b), a.max(b)), Style::ByValue)
+            }
+            3 => self.draw(sort, accepted, Style::Constant),
+            4 => self.draw(sort, accepted, Style::Echo),
             5 if is_float => -own,
-            5 => other + constant * f64::from(self.random.i8(-1..=1)) + fine,
+            5 => {
+                let sign = f64::from(self.random.i8(-1..=1));
+                self.draw(sort, accepted, Style::Echo) + sign * self.draw(sort, accepted, Style::Constant)
+            }
             6 => own * 2f64.powf(self.nudge(0.01)),
             7 if is_float => own + self.nudge(own * 1e-6),
-            7 => own + fine,
-            _ => {
-                own + self.nudge(if is_float {
-                    (high - low + own.abs()) / 256.0
-                } else {
-                    1.0
-                })
-            }
+            7 => own + f64::from(self.random.i8(-1..=1)),
+            _ if is_float => own + self.nudge((accepted.1 - accepted.0 + own.abs()) / 256.0),
+            _ => own + self.nudge(1.0),
         };
         let mode = RoundingMode::NearestEven;
-        match old.sort() {
+        match sort {
             Sort::Float(format) => convert(new.into(), format, mode),
             sort => {
-                let op = FloatOp::ToInt {
-                    signed: true,
-                    width: 128,
-                };
-                Value::new(
-                    sort,
-                    eval(Op::Float(op), mode, &[new.round().into()]).bits(),
-                )
+                let op = FloatOp::ToInt { signed: true, width: 128 };
+                Value::new(sort, eval(Op::Float(op), mode, &[new.round().into()]).bits())
             }
         }
     }

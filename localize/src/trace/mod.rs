@@ -30,7 +30,7 @@ define_id!(
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// The steps.
-    pub steps: IdVec<StepId, Step>,
+    pub steps: IdVec<StepId, RecordedStep>,
     /// The calls of the user's functions, and the entry.
     pub frames: IdVec<FrameId, Call>,
     /// The variables, elements and fields.
@@ -53,7 +53,7 @@ pub(crate) struct History {
 
 /// One value that a run computes, moves or branches on.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct RecordedStep {
     /// Where the user sees it.
     pub span: Span,
     /// What it does.
@@ -78,7 +78,7 @@ pub struct Step {
     operands: Range<u32>,
 }
 
-/// What a [`Step`] does.
+/// What a [`RecordedStep`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepKind {
     /// Reads an input.
@@ -159,7 +159,7 @@ impl Trace {
     }
 
     /// Whether a step's value reads as an unsigned integer.
-    pub fn is_unsigned(&self, step: &Step) -> bool {
+    pub fn is_unsigned(&self, step: &RecordedStep) -> bool {
         let is_truth = step.value.sort() == fpverify_cfa::Sort::BOOL;
         is_truth || step.is_address || step.scalar.is_some_and(|it| self.scalars[it].is_unsigned)
     }

@@ -1,9 +1,11 @@
 //! The result of searching for a function's worst error.
 
 mod page;
+mod regions;
 mod terminal;
 
 pub use page::search_page;
+pub use regions::{Improvement, InputRange, Region, RegionKind};
 pub use terminal::render_search;
 
 use crate::bound::Figure;
@@ -24,6 +26,12 @@ pub struct Search {
     /// The worst error, if any was measured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worst: Option<Worst>,
+    /// Where the error is large: the unstable regions and then the ill-conditioned ones, each the worst first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<Region>,
+    /// A better formula for the unstable ones, if one was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Improvement>,
     /// Why the status is unknown, if it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Diagnostic>,

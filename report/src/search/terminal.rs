@@ -1,6 +1,7 @@
 //! A search's result as styled text.
 
 use super::{Search, Status, Worst};
+use crate::terminal::faults::headed_diff;
 use crate::terminal::{abridged, diagnostic, group, plain, table};
 use annotate_snippets::renderer::AnsiColor;
 use annotate_snippets::{Level, Renderer};
@@ -27,6 +28,9 @@ pub fn render_search(result: &Search) -> String {
     let limits = result.limits.iter().map(|limit| vec![limit.sentence()]);
     paragraphs.extend(table("limits", limits.collect()));
     paragraphs.extend(result.worst.iter().flat_map(worst));
+    let regions = result.regions.iter().map(|it| it.cells().into());
+    paragraphs.extend(table("regions of large error", regions.collect()));
+    paragraphs.extend(result.repair.iter().map(|it| headed_diff(&it.heading(), &it.repair)));
     paragraphs.extend(
         result
             .notes

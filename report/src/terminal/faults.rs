@@ -33,6 +33,7 @@ pub(crate) fn paragraphs(found: &Localization) -> Vec<String> {
         .take(LISTED_FAULTS)
         .skip(paragraphs.len());
     paragraphs.extend(table("other suspects", others.map(row).collect()));
+    paragraphs.extend(found.advice.as_deref().map(plain));
     let stretches = found.abstract_trace.iter().filter(|it| it.invariant != "1");
     let row = |stretch: &Stretch| {
         let when = stretch.iteration.map(|it| format!(" in iteration {it}"));
@@ -119,6 +120,10 @@ fn diff(repair: &Repair) -> String {
         true => "repair, proved safe for all inputs",
         false => "repair that passes the known runs, but is not proved",
     };
+    headed_diff(heading, repair)
+}
+
+pub(crate) fn headed_diff(heading: &str, repair: &Repair) -> String {
     let bold = annotate_snippets::renderer::Style::new().bold();
     let mut text = format!("{bold}{heading}:{bold:#} {}", plain(&repair.description));
     if let Some(folder) = &repair.folder {

@@ -2,4 +2,5 @@
 
 pub(crate) mod given;
 pub(crate) mod notes;
+pub(crate) mod regions;
 pub(crate) mod worst;

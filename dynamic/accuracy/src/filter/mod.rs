@@ -227,6 +227,12 @@ impl<'s> Filter<'s> {
         })
     }
 
+    /// Each output at the last point, rounded and exact. There must be no reference.
+    pub fn results(&self) -> impl Iterator<Item = (usize, Value, Ball)> {
+        let slots = self.outputs.iter().map(|&(output, at)| (output, &self.slots[at as usize]));
+        slots.map(|(output, slot)| (output, slot.value, slot.exact))
+    }
+
     /// Whether the function left a NaN or an infinity at the last point.
     pub fn has_special_output(&self) -> bool {
         let outputs = match self.subject.has_reference() {

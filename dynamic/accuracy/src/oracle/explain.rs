@@ -19,8 +19,6 @@ use std::time::Instant;
 const MOST_WORK: Work = 3_000_000_000;
 /// What a run with some roundings may take beyond twice the exact run.
 const SPARE_WORK: Work = 20_000_000;
-/// The fewest cancelled bits that are worth a word.
-const NOTABLE_BITS: i64 = 4;
 
 /// What the roundings at one place add to an error.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +51,8 @@ pub struct Explanation {
     pub is_complete: bool,
     /// The largest first.
     pub cancellations: Vec<Cancellation>,
+    /// All the places that can round, the last to start first.
+    pub operations: Vec<Span>,
 }
 
 /// The causes of a measured error, as far as they are found by the deadline.
@@ -76,14 +76,15 @@ impl Explanation {
             counted(|| run(subject, Side::Own, point, calculator, is_exact, &budget))
         };
         let operations = run_with(&|_| false, MOST_WORK).0?.operations;
+        self.operations = operations.iter().rev().map(|it| it.span).collect();
         let (exact, exact_work) = run_with(&|_| true, MOST_WORK);
         let (exact, mut spent) = (exact?, 0);
         let mut before = match subject.has_reference() {
             true => exact.output(measured.output),
             false => measured.exact.clone(),
         };
-        let sums = exact.operations.into_iter();
-        let notable = sums.filter(|sum| sum.cancelled >= NOTABLE_BITS);
+        let upstream = exact.upstream.get(&measured.output).copied().unwrap_or(0);
+        let notable = exact.operations.into_iter().filter(|sum| sum.mark & upstream != 0);
         self.cancellations.extend(notable.map(|sum| Cancellation {
             span: sum.span,
             op: sum.op,

@@ -38,6 +38,27 @@ pub(crate) fn measure(
     metric: Metric,
     budget: &Budget,
 ) -> Result<Measurement, Skip> {
+    measure_against(subject, subject, point, metric, budget)
+}
+
+/// The ULPs by which the exact result of a measurement moves on going to another point.
+pub(crate) fn movement(subject: &Subject, from: &Measurement, to: &[Key], budget: &Budget) -> Option<f64> {
+    let calculator = &mut Calculator::new(from.precision);
+    let moved = run(subject, Side::Reference, to, calculator, |_| true, budget)?.output(from.output);
+    let error = Real::of(from.computed).minus(&from.exact, 64);
+    let ratio = moved.minus(&from.exact, 64).over(&error, 64).to_f64().abs();
+    // At the edge of the function's domain there is nothing to compare with.
+    Some(if ratio.is_nan() { 0.0 } else { ratio * from.errors.ulps })
+}
+
+/// The error at a point, if the right results are those of another version of the function.
+pub(crate) fn measure_against(
+    subject: &Subject,
+    truth: &Subject,
+    point: &[Key],
+    metric: Metric,
+    budget: &Budget,
+) -> Result<Measurement, Skip> {
     let mut failure = subject.rehearse(Side::Own, point).1;
     let mut rounded = Run::default();
     if failure.is_none() {
@@ -56,7 +77,7 @@ pub(crate) fn measure(
         // Whatever the exact run gives is missing from the computed one. It may be endless too.
         let (calculator, budget) = (&mut Calculator::new(EXACT_BITS), budget.slice(FAILURE_WORK));
         rounded = run(
-            subject,
+            truth,
             Side::Reference,
             point,
             calculator,
@@ -76,7 +97,7 @@ pub(crate) fn measure(
         let exact = stabilize(format_of(computed), |calculator| {
             if used == runs.len() {
                 let result = run(
-                    subject,
+                    truth,
                     Side::Reference,
                     point,
                     calculator,

@@ -2,6 +2,7 @@
 
 use crate::subject::Subject;
 use crate::subject::{Role, Side};
+use crate::tuning::NOTABLE_BITS;
 use fpverify_cfa::axis::Key;
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Action, Exception, FloatOp, Instruction, Op, Span, Value, eval};
@@ -22,6 +23,8 @@ pub(super) struct Operation {
     pub is_inexact: bool,
     /// The most leading bits that it cancelled, of operands that had errors.
     pub cancelled: i64,
+    /// If it cancels, the bit that stands for it in [`Run::upstream`].
+    pub mark: u128,
 }
 
 /// What a run gave. If it did not return, it has no outputs.
@@ -36,6 +39,8 @@ pub(super) struct Run {
     pub divergence: Option<Span>,
     /// The first place that read the bits of a float that they do not hold exactly.
     pub dissection: Option<Span>,
+    /// For each output, the marks of the cancelling sums that it is computed from.
+    pub upstream: FxHashMap<usize, u128>,
 }
 
 type Shadow = Option<Rc<Shadowed>>;
@@ -45,6 +50,9 @@ struct Watcher<'s, F> {
     exact: Exact<F>,
     run: Run,
     positions: FxHashMap<Span, usize>,
+    /// The like of [`Run::upstream`] for each exact number, by its address.
+    marks: FxHashMap<*const Shadowed, u128>,
+    next_mark: u128,
 }
 
 /// Runs the function, unless the budget ends first.
@@ -61,6 +69,8 @@ pub(super) fn run(
         exact: Exact::new(*calculator, is_exact),
         run: Run::default(),
         positions: FxHashMap::default(),
+        marks: FxHashMap::default(),
+        next_mark: 1,
     };
     let mut observed = Observed::new(subject.machine(side, point), watcher);
     let ending = loop {
@@ -98,6 +108,11 @@ impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
             && !self.subject.deliberate.contains(span)
     }
 
+    fn marks_of(&self, shadow: &Shadow) -> u128 {
+        let marks = shadow.as_ref().and_then(|it| self.marks.get(&Rc::as_ptr(it)));
+        marks.copied().unwrap_or(0)
+    }
+
     fn note(&mut self, op: FloatOp, step: &Step<Shadow>, result: &Shadow) {
         let (span, operations) = (step.user_span(), &mut self.run.operations);
         let position = *self.positions.entry(span).or_insert_with(|| {
@@ -106,6 +121,7 @@ impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
                 op,
                 is_inexact: false,
                 cancelled: 0,
+                mark: 0,
             });
             operations.len() - 1
         });
@@ -135,6 +151,14 @@ impl<F: FnMut(Span) -> bool> Watcher<'_, F> {
             if let Some(cancelled) = cancelled.filter(|&bits| bits > operation.cancelled) {
                 (operation.cancelled, operation.op) = (cancelled, op);
             }
+            if cancelled >= Some(NOTABLE_BITS) {
+                if operation.mark == 0 {
+                    // The last mark is shared by all further sums.
+                    operation.mark = self.next_mark;
+                    self.next_mark = self.next_mark.max(self.next_mark << 1);
+                }
+                *self.marks.entry(Rc::as_ptr(result)).or_default() |= operation.mark;
+            }
         }
     }
 }
@@ -151,6 +175,10 @@ impl<F: FnMut(Span) -> bool> Observer<'_> for Watcher<'_, F> {
             self.run.dissection = Some(step.user_span());
         }
         let shadow = self.exact.observe(step);
+        if let Some(new) = shadow.as_ref().filter(|it| self.next_mark > 1 && Rc::strong_count(it) == 1) {
+            let inherited = step.operands.iter().fold(0, |all, it| all | self.marks_of(&it.1));
+            self.marks.insert(Rc::as_ptr(new), inherited);
+        }
         if let Origin::Instruction(instruction) = step.origin
             && let Action::Compute {
                 op: Op::Float(op), ..
@@ -166,6 +194,7 @@ impl<F: FnMut(Span) -> bool> Observer<'_> for Watcher<'_, F> {
                     .as_ref()
                     .filter(|it| it.rounded.sort() == value.sort());
                 let real = own.map_or_else(|| Real::of(value), |it| it.exact.clone());
+                self.run.upstream.insert(output, self.marks_of(&shadow));
                 self.run.outputs.push((output, value, real));
             }
             _ => {}

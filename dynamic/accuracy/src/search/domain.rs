@@ -3,7 +3,8 @@
 use crate::Subject;
 use fastrand::Rng;
 use fpverify_cfa::Value;
-use fpverify_cfa::axis::{Axis, Key, real};
+use fpverify_cfa::axis::{Axis, Key};
+use fpverify_cfa::sample::{Space, Style};
 
 /// The sizes that programs mostly deal in are within this factor of one.
 const MODERATE: f64 = 1e6;
@@ -37,7 +38,7 @@ pub(super) struct Domain {
     pub axes: Vec<Axis>,
     /// The inputs that have more than one value and, if any is, are known to matter.
     pub live: Vec<usize>,
-    constants: Vec<f64>,
+    space: Space,
 }
 
 impl Domain {
@@ -55,11 +56,7 @@ impl Domain {
         constants.dedup();
         Self {
             live: used,
-            constants: constants
-                .into_iter()
-                .map(real)
-                .filter(|x| x.is_finite())
-                .collect(),
+            space: Space::new(axes.clone(), constants.clone(), constants),
             axes,
         }
     }
@@ -97,7 +94,7 @@ impl Domain {
                 let scales = [Scale::Value, Scale::Order, Scale::Moderate, Scale::Special];
                 return self.key(input, scales[rng.usize(..4)], rng.f64(), rng);
             }
-            Scale::Special => self.special(axis, rng),
+            Scale::Special => self.special(input, rng),
             Scale::Value if is_float && high - low < VAST => {
                 roughen(axis.nearest(low + fraction * (high - low)), axis, rng)
             }
@@ -114,29 +111,11 @@ impl Domain {
         axis.clamp(key)
     }
 
-    fn special(&self, axis: &Axis, rng: &mut Rng) -> Key {
-        let any = axis.real(moderate(axis, rng.f64(), rng));
-        let key = match rng.u8(..8) {
-            0 => axis.low,
-            1 => axis.high,
-            2 => axis.nearest(f64::from(rng.i8(-1..=1))),
-            3 | 4 if !self.constants.is_empty() => {
-                let constant = self.constants[rng.usize(..self.constants.len())];
-                axis.nearest(if rng.u8(..4) == 0 {
-                    -constant
-                } else {
-                    constant
-                })
-            }
-            5 => axis.nearest(any.round()),
-            // A power of two, or a number with few bits.
-            _ => axis.nearest(f64::from_bits(
-                any.to_bits() & u64::MAX << (52 - rng.u8(..2) * rng.u8(..6)),
-            )),
-        };
+    fn special(&self, input: usize, rng: &mut Rng) -> Key {
+        let styles = [Style::Corner, Style::Special, Style::Constant, Style::Round];
+        let key = self.space.draw(input, styles[rng.usize(..styles.len())], &[], rng);
         match rng.u8(..4) {
-            0 => key.saturating_add(rng.i128(-2..=2)),
-            1 => axis.hop(key, rng),
+            0 => self.axes[input].hop(key, rng),
             _ => key,
         }
     }

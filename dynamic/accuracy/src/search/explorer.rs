@@ -60,6 +60,15 @@ impl<'a, 's> Explorer<'a, 's> {
         }
     }
 
+    /// Has the oracle try points that are spread evenly by value, until it has done this much work.
+    pub fn sample_plainly(&mut self, work: Work) {
+        let everywhere = Cell { scale: Scale::Value, depth: 0, index: 0 };
+        while self.gauge.oracle_work < work && self.is_within(Work::MAX) {
+            self.domain.sample(everywhere, &mut self.point, &mut self.rng);
+            self.gauge.consult(&self.point, work);
+        }
+    }
+
     /// Heads for zeros from points of a cell.
     pub fn aim(&mut self, cell: Cell, work: Work) {
         while self.is_within(work) {

@@ -44,6 +44,8 @@ pub(super) struct Findings {
     /// Points at which the function fails or gives no finite result, though the exact run may not.
     pub breakdowns: Vec<Vec<Key>>,
     pub points: u64,
+    /// How many of them may be far worse than they were taken for.
+    pub doubtful: u64,
     pub skipped: Vec<Skipped>,
     pub map: ErrorMap,
     /// Whether the deadline cut the work short.
@@ -57,6 +59,7 @@ impl Findings {
             suspect: Spot::NONE,
             breakdowns: Vec::new(),
             points: 0,
+            doubtful: 0,
             skipped: Vec::new(),
             map,
             is_cut_short: false,
@@ -163,9 +166,10 @@ impl<'s> Gauge<'s> {
         }
         match reading {
             Ok(Reading {
-                low, may_diverge, ..
+                low, high, may_diverge,
             }) => {
                 let findings = &mut self.findings;
+                findings.doubtful += u64::from(may_diverge || high > 2.0 * low.max(bar));
                 let best = if may_diverge {
                     &mut findings.suspect
                 } else {
@@ -184,6 +188,18 @@ impl<'s> Gauge<'s> {
                     _ => -2.0,
                 }
             }
+        }
+    }
+
+    /// Has the oracle score a point, with no help from the filter. It may take the rest of `work`.
+    pub fn consult(&mut self, point: &[Key], work: Work) {
+        let budget = budget(work.saturating_sub(self.oracle_work), self.deadline);
+        let (measured, work) = counted(|| oracle::measure(self.subject, point, self.metric, &budget));
+        self.oracle_work += work + POINT_WORK[0];
+        self.findings.points += 1;
+        if let Ok(measured) = measured {
+            self.findings.worst.offer(point, measured.score);
+            self.findings.map.add(point, measured.score);
         }
     }
 

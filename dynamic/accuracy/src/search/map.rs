@@ -17,7 +17,7 @@ pub struct Ruler {
 }
 
 impl Ruler {
-    fn new(input: usize, axis: Axis, bins: usize) -> Self {
+    pub(super) fn new(input: usize, axis: Axis, bins: usize) -> Self {
         let (low, high) = axis.reals;
         let is_wide = high - low > 1e30 || low > 0.0 && high > 500.0 * low;
         let is_by_order = is_wide && axis.sort.format().is_some();

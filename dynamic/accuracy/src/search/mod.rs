@@ -11,10 +11,13 @@ mod domain;
 mod exhaustive;
 mod explorer;
 mod gauge;
+mod judge;
 mod map;
+mod regions;
 
 pub use exhaustive::MAX_EXHAUSTIVE;
 pub use map::{ErrorMap, Ruler};
+pub(crate) use regions::{Region, Survey};
 
 use crate::filter::used_inputs;
 use crate::oracle;
@@ -22,7 +25,7 @@ use crate::skip::tally;
 use crate::subject::Kind;
 use crate::tuning::Work;
 use crate::tuning::{
-    BREAKDOWN_WORK, CONFIRMING_WORK, MAX_NODES, PILOT_POINTS, PILOT_WORK, POINTS, SURVEY_SHARE,
+    BREAKDOWN_WORK, CONFIRMING_WORK, DOUBTFUL_SHARE, MAX_NODES, PILOT_POINTS, PILOT_WORK, PLAIN_PIECES, POINTS, SURVEY_SHARE,
     TIERS, WORK_BOUNDS,
 };
 use crate::tuning::{budget, counted};
@@ -56,6 +59,8 @@ pub struct Settings {
 pub struct Outcome {
     /// The worst error, if any point has one.
     pub worst: Option<Measurement>,
+    /// The best points of the cells, which lie at the roots and the other places of large error.
+    pub spots: Vec<Vec<Key>>,
     /// How many points were tried.
     pub points: u64,
     /// Those that have no error.
@@ -96,6 +101,7 @@ struct Search<'s> {
     is_mostly_skipped: bool,
     /// The runners-up, in case the oracle does not confirm the worst point.
     candidates: Vec<Spot>,
+    surveyed: Vec<Spot>,
 }
 
 impl<'s> Search<'s> {
@@ -177,6 +183,7 @@ impl<'s> Search<'s> {
             findings,
             is_mostly_skipped,
             candidates: Vec::new(),
+            surveyed: Vec::new(),
         }
     }
 
@@ -235,13 +242,25 @@ impl<'s> Search<'s> {
         let work = self.divide(SURVEY_SHARE, cells.len());
         let surveyed = self.spread(cells.len(), |piece, explorer| {
             explorer.sample(cells[piece], work / 20 * 6);
+            let Findings { doubtful, points, .. } = explorer.gauge.findings;
             explorer.climb(work / 20 * 10);
             let sampled = std::mem::replace(&mut explorer.best, Spot::NONE);
             explorer.aim(cells[piece], work / 20 * 15);
             explorer.climb(work);
-            [sampled, explorer.best.clone()]
+            ([sampled, explorer.best.clone()], [doubtful, points])
         });
-        let mut spots: Vec<_> = surveyed.into_iter().flatten().collect();
+        let even = surveyed.iter().zip(&cells).filter(|it| it.1.scale == Scale::Value);
+        let [doubtful, points] = [0, 1].map(|at| even.clone().map(|it| it.0.1[at] as f64).sum::<f64>());
+        let mut spots: Vec<_> = surveyed.into_iter().flat_map(|it| it.0).collect();
+        // Where the filter cannot steer, plain sampling with the same work could beat the search.
+        if doubtful > DOUBTFUL_SHARE * points {
+            let work = (self.budget / PLAIN_PIECES as f64) as Work;
+            spots.extend(self.spread(PLAIN_PIECES, |_, explorer| {
+                explorer.sample_plainly(work);
+                explorer.gauge.findings.worst.clone()
+            }));
+        }
+        self.surveyed.clone_from(&spots);
         for (places, lines) in TIERS {
             rank(&mut spots, (places >> (5 - depth)).max(1));
             if spots.is_empty() || self.findings.worst.fitness == f64::INFINITY {
@@ -336,7 +355,10 @@ impl<'s> Search<'s> {
             .is_some_and(|worst| worst.score * 1.0001 >= self.findings.worst.fitness);
         let has_doubts =
             is_cut_short || skipped.iter().any(|skipped| skipped.reason.leaves_doubt());
+        rank(&mut self.surveyed, usize::MAX);
+        let surveyed = self.surveyed.into_iter().map(|it| it.point);
         Outcome {
+            spots: worst.iter().map(|it| it.point.clone()).chain(surveyed).collect(),
             worst,
             points,
             skipped,

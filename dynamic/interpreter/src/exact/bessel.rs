@@ -78,7 +78,7 @@ impl Working {
         let waves = [even.clone(), odd.clone(), even.negated(), odd.negated()];
         let (mut sum, mut term) = (even, whole(1));
         for k in 1.. {
-            let growth = whole(4 * order * order - (2 * k - 1).pow(2));
+            let growth = whole(4 * order * order - (2 * k - 1) * (2 * k - 1));
             term = self.div(&self.mul(&term, &growth), &self.mul(x, &whole(8 * k)));
             sum = self.add(&sum, &self.mul(&term, &waves[k as usize % 4]));
             if term.exponent() < Some(-(self.0 as i64)) {

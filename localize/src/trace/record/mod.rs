@@ -3,7 +3,7 @@
 mod branches;
 mod scalars;
 
-use super::{Call, FrameId, History, Operand, ScalarId, Step, StepId, StepKind, Trace};
+use super::{Call, FrameId, History, Operand, ScalarId, RecordedStep, StepId, StepKind, Trace};
 use crate::drift::{Drift, Tracker};
 use crate::runs::finish;
 use crate::source::Source;
@@ -129,7 +129,7 @@ impl<'p> Recorder<'_, 'p> {
     fn inherit(&mut self, drift: Drift) -> Option<StepId> {
         let (inexact, history) = (drift?, self.trace.history.as_mut()?);
         history.exact.push(inexact.exact.clone());
-        Some(self.trace.steps.push(Step {
+        Some(self.trace.steps.push(RecordedStep {
             span: inexact.span,
             kind: StepKind::Opaque,
             value: inexact.value,
@@ -192,7 +192,7 @@ impl<'p> Recorder<'_, 'p> {
         self.trace.operands.extend(operands);
         let operands = start..self.trace.operands.len() as u32;
         let (time, current) = (self.time, self.current());
-        let step = Step {
+        let step = RecordedStep {
             span,
             kind,
             value,
