@@ -2,6 +2,7 @@
 
 use super::guarded::Guarded;
 use super::sum::Sum;
+use bitvec::{order::Lsb0, view::BitView};
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode};
 use fpverify_encoder::{Node, Term, Terms};
 use smallvec::SmallVec;
@@ -124,7 +125,7 @@ impl Graph {
     }
 }
 
-/// A set of terms that gives up its members in order.
+/// A set of terms that gives up its members in order. A small one needs no allocation.
 #[derive(Clone, Debug)]
 pub struct TermSet(SmallVec<[u64; 4]>);
 
@@ -137,16 +138,13 @@ impl TermSet {
     /// Adds a member.
     #[inline]
     pub fn insert(&mut self, term: Term) {
-        self.0[term.index() / 64] |= 1 << (term.index() % 64);
+        self.0.view_bits_mut::<Lsb0>().set(term.index(), true);
     }
 
     /// Whether it was a member.
     #[inline]
     pub fn remove(&mut self, term: Term) -> bool {
-        let (word, bit) = (&mut self.0[term.index() / 64], 1 << (term.index() % 64));
-        let present = *word & bit != 0;
-        *word &= !bit;
-        present
+        self.0.view_bits_mut::<Lsb0>().replace(term.index(), false)
     }
 
     /// Removes every member.

@@ -3,4 +3,5 @@
 pub(crate) mod given;
 pub(crate) mod map;
 pub(crate) mod notes;
+pub(crate) mod regions;
 pub(crate) mod worst;
