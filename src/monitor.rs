@@ -113,7 +113,9 @@ impl Monitor {
 
     /// The time left.
     pub fn remaining(&self) -> Duration {
-        self.timeout.saturating_sub(self.elapsed())
+        // Some thirty years: as good as no limit, and it can still be added to a time.
+        let longest = Duration::from_secs(1 << 30);
+        self.timeout.saturating_sub(self.elapsed()).min(longest)
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {

@@ -19,8 +19,6 @@ use std::time::{Duration, Instant};
 const VERIFIER_WORK: [Work; 2] = [Work::millis(2), Work::seconds(1.0)];
 /// The most points that it is asked for. The first may be a pole, which the exact function has too.
 const MAX_BREAKDOWNS: usize = 3;
-/// A search with no time-out gets this long.
-const LONGEST: Duration = Duration::from_secs(1 << 30);
 
 /// Searches the function of a request. Its properties, and all that concerns a verdict, play no
 /// part. If a limit is exceeded, the result is about that limit's metric.
@@ -55,7 +53,7 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         breakdowns: &breakdowns(&subject, request, goal, monitor),
         seed: request.solver.seed,
         jobs: request.solver.jobs,
-        deadline: Instant::now() + monitor.remaining().min(LONGEST),
+        deadline: Instant::now() + monitor.remaining(),
     };
     let (mut result, instability) = monitor.timed("search", || campaign.assess(&subject));
     if let Some(unstable) = instability {

@@ -6,7 +6,7 @@
   <option name="--witness">witness.graphml</option>
   <rundefinition name="sv-comp"/>
   <tasks name="ReachSafety-Floats">
-    <includesfile>sv-benchmarks/c/ReachSafety-Floats.set</includesfile>
+    <includesfile>sv-benchmarks/c/Floats.set</includesfile>
     <propertyfile>sv-benchmarks/c/properties/unreach-call.prp</propertyfile>
   </tasks>
 </benchmark>

@@ -14,7 +14,7 @@
 use crate::tuning::tableau::{MAX_BRANCHES, MAX_CASES, MAX_CONJUNCTS, MAX_TERMS, VISIT, WASTE};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Work, charge, measure};
-use fpverify_cfa::{Op, Sort};
+use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_domains::{Literal, Shape};
 use fpverify_encoder::{Facts, Node, Term, Terms, implied_range};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,6 +60,7 @@ struct Branch {
     claims: Vec<Literal>,
     /// How many conjuncts of the case have become claims.
     taken: usize,
+    split_divisors: Vec<Term>,
 }
 
 impl Tableau {
@@ -181,6 +182,7 @@ impl Tableau {
                     facts,
                     claims: vec![newest],
                     taken: 1,
+                    split_divisors: Vec::new(),
                 };
                 self.current = Some(Search {
                     conjuncts: older,
@@ -230,28 +232,71 @@ impl Branch {
         if self.rewrite_claims(terms).is_none() {
             return Some(Vec::new());
         }
-        for at in 0..self.claims.len() {
-            let claim = self.claims[at];
-            let ways = if let Some(ways) = alternatives(terms, claim) {
-                self.claims.remove(at);
-                ways
-            } else if let Some(condition) = outermost_condition(terms, claim.term) {
-                [true, false]
-                    .map(|truth| vec![Literal::new(terms, condition, truth)])
-                    .into()
-            } else {
-                continue;
-            };
-            return Some(
-                ways.iter()
-                    .filter_map(|way| self.clone().claiming(terms, way))
-                    .collect(),
-            );
+        if let Some(ways) = self.split(terms, conjuncts) {
+            let children = ways
+                .iter()
+                .filter_map(|way| self.clone().claiming(terms, way));
+            return Some(children.collect());
         }
         let next = conjuncts.iter().rev().take(MAX_CONJUNCTS).nth(self.taken)?;
         self.taken += 1;
         self.claims.push(*next);
         Some(vec![self])
+    }
+
+    /// The ways in which the first claim that has several can hold.
+    fn split(&mut self, terms: &Terms, conjuncts: &[Literal]) -> Option<Vec<Vec<Literal>>> {
+        let on_condition = |atom| {
+            let condition = outermost_condition(terms, atom)?;
+            Some(
+                [true, false]
+                    .map(|truth| vec![Literal::new(terms, condition, truth)])
+                    .into(),
+            )
+        };
+        // A term that is compared with itself only has to be no NaN. That can wait.
+        let mut reflexive = None;
+        for at in 0..self.claims.len() {
+            let claim = self.claims[at];
+            if let Some(ways) = alternatives(terms, claim) {
+                self.claims.remove(at);
+                return Some(ways);
+            } else if matches!(terms.node(claim.term).operands(), [a, b] if a == b) {
+                reflexive.get_or_insert(claim.term);
+            } else if let Some(ways) = on_condition(claim.term) {
+                return Some(ways);
+            }
+        }
+        self.on_divisor(terms, reflexive?, conjuncts)
+            .or_else(|| on_condition(reflexive?))
+    }
+
+    /// The ways of an assumption such as `x < -0.1 || x > 0.1`, if an atom divides by its subject.
+    /// One range for both ways would allow 0 / 0.
+    fn on_divisor(
+        &mut self,
+        terms: &Terms,
+        atom: Term,
+        conjuncts: &[Literal],
+    ) -> Option<Vec<Vec<Literal>>> {
+        let cone = terms.cone(&[atom]);
+        charge(VISIT * (cone.len() + conjuncts.len()) as u64 / 4);
+        let quotients = cone
+            .iter()
+            .filter_map(|&it| terms.operands_of(it, Op::Float(FloatOp::Div)));
+        let mut divisors: FxHashSet<_> = quotients.map(|[_, divisor, _]| divisor).collect();
+        divisors.retain(|it| !self.split_divisors.contains(it));
+        conjuncts
+            .iter()
+            .filter(|_| !divisors.is_empty())
+            .find_map(|&it| {
+                let (subject, _) = implied_range(terms, it.term, it.truth)?;
+                let ways = divisors
+                    .contains(&subject)
+                    .then(|| alternatives(terms, it))??;
+                self.split_divisors.push(subject);
+                Some(ways)
+            })
     }
 
     fn claiming(mut self, terms: &Terms, literals: &[Literal]) -> Option<Self> {

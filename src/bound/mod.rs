@@ -12,7 +12,7 @@ use fpverify_report::Diagnostic;
 use fpverify_report::bound::{BoundLimit, BoundStatus, Bounds, Figure};
 use fpverify_report::search::Search;
 use proof::Proof;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// The share of the time that the proof may take. The search gets the rest.
 const PROOF_TIME: f64 = 0.7;
@@ -22,8 +22,6 @@ const SEARCH_TIME: [f64; 2] = [0.6, 0.9];
 const GLANCE: f64 = 0.1;
 /// The most work on the proof that a search with limits tries.
 const ATTEMPT: Work = Work::seconds(1.0);
-/// A command with no time-out gets this long.
-const LONGEST: Duration = Duration::from_secs(1 << 30);
 
 /// A function to bound.
 #[derive(Clone)]
@@ -126,7 +124,7 @@ fn confirm(
         .chain(glance)
         .collect();
     for (done, &(metric, effort)) in searches.iter().enumerate() {
-        let time = monitor.remaining().min(LONGEST) / (searches.len() - done) as u32;
+        let time = monitor.remaining() / (searches.len() - done) as u32;
         let settings = Settings {
             metric,
             effort: effort * goal.effort,

@@ -84,8 +84,7 @@ impl Proof {
             outputs: &outputs,
             arithmetic,
         };
-        let deadline =
-            Instant::now().checked_add(monitor.remaining().min(super::LONGEST).mul_f64(share));
+        let deadline = Some(Instant::now() + monitor.remaining().mul_f64(share));
         let effort = Effort {
             factor: goal.effort,
             limits: &Vec::from_iter(

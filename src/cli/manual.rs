@@ -37,7 +37,7 @@ else 0.";
 
 pub const BATCH: &str = "\
 Examples:
-  fpverify batch ReachSafety-Floats.set --timeout 20
+  fpverify batch Floats.set --timeout 20
   fpverify batch tasks/ --resume -- -I include
 
 Exit codes: 1 a wrong verdict; else 2 bad usage, a malformed task or a crash; else 3 a run with no \

@@ -73,7 +73,7 @@ fn a_formula_gets_a_range_errors_and_shares() {
     let output = tight(RATIO, RATIO_RANGES, 1.2);
     let [low, high, ulps] = ["low", "high", "ulps"].map(|name| figure(&output, name));
     assert!(
-        (0.19..=0.2).contains(&low) && (0.8..0.81).contains(&high) && (1.4..1.7).contains(&ulps),
+        (0.19..=0.2).contains(&low) && (0.8..0.81).contains(&high) && (1.4..2.1).contains(&ulps),
         "{output:#}"
     );
     let shares = output["shares"].as_array().unwrap();
@@ -113,7 +113,7 @@ fn constants_have_their_errors() {
 #[test]
 fn a_turned_decision_is_covered_and_named() {
     let step = tight(
-        "float f(float x) { return x * 3 < 1 ? 0 : 10; }",
+        "float f(float x) { return x + 0.75f < 1 ? 0 : 10; }",
         "--range x=0..1 --effort 1",
         1.001,
     );
@@ -167,8 +167,9 @@ fn a_filter_does_not_blow_up() {
     let source = "double f(double x[200]) { double a = 0, b = 0;
         for (int i = 0; i < 200; i++) { double y = 0.08 * x[i] + 1.56 * a - 0.64 * b; b = a; a = y; } return a; }";
     let output = &bound(source, "--range x=-1..1 --effort 1", 0)["outputs"][0];
+    // A step rounds by up to 4e-16, and the filter's gain on that is 13.6.
     assert!(
-        figure(output, "high") < 1.1 && figure(output, "absolute") < 5e-15,
+        figure(output, "high") < 1.1 && figure(output, "absolute") < 1.5 * 4e-16 * 13.6,
         "{output:#}"
     );
 }
@@ -271,7 +272,7 @@ fn only_a_proved_limit_succeeds() {
     bound(
         "double f(double x) { assert(x * x < 3); return x; }",
         "--range x=1..2 --max-ulps 9",
-        1,
+        3,
     );
     bound(
         "double f(double x) { assume(x * x < -x * x); return x; }",

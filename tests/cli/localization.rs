@@ -232,7 +232,7 @@ int main(void) {
             .collect::<Vec<_>>(),
         [[3]]
     );
-    let fault = assert_mended(&project, "", 4, "rounding", "+  double factor");
+    let fault = assert_mended(&project, "", 4, "rounding", "+  float gain = rate;");
     assert_eq!(fault["confirmed"], true);
     assert!(
         fault["story"][0]

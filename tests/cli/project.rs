@@ -427,7 +427,7 @@ fn a_check_can_limit_a_rounding_error() {
     assert_eq!((&result["ruleId"], line), (&json!("accuracy"), &json!(2)));
     assert!(
         project
-            .read("fpverify-out/project/sum_1e-7.html")
+            .read("fpverify-out/project.checks/sum_1e-7.html")
             .contains("BEYOND")
     );
     assert_eq!(

@@ -130,13 +130,19 @@ fn callees(
         .parameters
         .iter()
         .position(|&own| Operand::Register(own) == root)?;
-    let calls = program.actions().filter_map(|action| match action {
-        Action::Call(call) if call.callee == Operand::Function(caller) => Some(call),
-        _ => None,
-    });
-    calls
-        .map(|call| named(*call.arguments.get(position)?))
-        .collect()
+    let mut all = Vec::new();
+    for body in program.functions.iter().flat_map(|it| &it.body) {
+        for action in body.actions() {
+            if let Action::Call(call) = action
+                && call.callee == Operand::Function(caller)
+            {
+                all.push(named(
+                    Definitions::new(body).root(*call.arguments.get(position)?),
+                )?);
+            }
+        }
+    }
+    Some(all)
 }
 
 /// The globals that a program can change.

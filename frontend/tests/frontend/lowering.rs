@@ -80,7 +80,10 @@ fn an_input_is_named_after_what_takes_it() {
 #[test]
 fn unsupported_constructs_are_named() {
     let cases = [
-        ("void f(void) { __asm__(\"syscall\"); }", "inline assembly"),
+        (
+            "void f(void) { __asm__(\"syscall\"); }",
+            "inline assembly with this use of `syscall`",
+        ),
         (
             "typedef int v __attribute__((vector_size(16))); int f(v a) { return a[0]; }",
             "a vector type",

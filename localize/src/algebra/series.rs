@@ -4,9 +4,9 @@
 use super::samples::exact;
 use super::term::{Operator, Term};
 use crate::tuning::{FORMULA_PRECISION as BITS, SERIES_LENGTH, SERIES_TERMS, SERIES_WORK};
-use fpverify_cfa::LibmFunction as F;
 use fpverify_cfa::work::charge;
-use fpverify_interpreter::exact::Real;
+use fpverify_cfa::{LibmFunction as F, RoundingMode};
+use fpverify_interpreter::exact::{Answer, Calculator, Real};
 
 /// Polynomials of several degrees that approach a function of nothing but `variable` near zero.
 pub(super) fn polynomials(term: &Term, variable: &Term) -> Vec<Term> {
@@ -161,13 +161,13 @@ impl Series {
             order: 0,
             terms: slopes.collect(),
         };
-        // A constant term that is no `double` would have to be rounded.
-        let centre = Some(first.to_f64()).filter(|&it| {
-            Real::of(it.into())
-                .compare(first)
-                .is_some_and(|it| it.is_eq())
-        })?;
-        let at_centre = |function| exact(&Operator::Call(function).of([Term::number(centre)]), &[]);
+        let at_centre = |function| {
+            let (op, centre) = (Operator::Call(function).op(), [first.clone()]);
+            match Calculator::new(BITS).apply(op, RoundingMode::NearestEven, &[], &centre)? {
+                Answer::Real(real) => Some(real).filter(Real::is_finite),
+                Answer::Value(_) => None,
+            }
+        };
         let integral = |slope: Self| {
             let slopes = Some(slope).filter(|it| it.order >= 0)?.from(0).into_iter();
             let rest = slopes.zip(1..).map(|(it, k)| it.over(&whole(k), BITS));

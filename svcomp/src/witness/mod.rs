@@ -7,6 +7,7 @@ mod graphml;
 mod model;
 mod record;
 mod replay;
+mod statements;
 mod yaml;
 
 pub use model::{Constraint, Error, InputFile, Location, RESULT, Violation, Witness};

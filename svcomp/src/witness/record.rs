@@ -2,6 +2,7 @@
 
 use super::constraint::{self, subject, text};
 use super::model::{self as witness, Constraint, Location, RESULT};
+use super::statements::{Receiver, Statements};
 use fpverify_cfa::work::{Budget, Work};
 use fpverify_cfa::{CType, Indeterminate, Program, Sort, Span, Task, Value};
 use fpverify_interpreter::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
@@ -29,22 +30,30 @@ impl Oracle for Interleaving {
 /// the user has named.
 pub fn record(task: Task, run: &Violation, files: &[PathBuf]) -> witness::Violation {
     let program = task.program;
-    let mut inputs = run.inputs.iter().map(|read| of_input(program, read));
-    let mut choices = run.choices.iter().map(|made| of_choice(program, made));
+    let statements = &Statements::of(program);
+    let mut inputs = run
+        .inputs
+        .iter()
+        .map(|read| of_input(program, statements, read));
+    let mut choices = run
+        .choices
+        .iter()
+        .map(|made| vec![of_choice(program, statements, made)]);
     let mut constraints = Vec::new();
     if !run.inputs.is_empty() && !run.choices.is_empty() {
         let oracle = Interleaving(run.script().into_oracle(), Vec::new());
         let mut machine = Machine::new(task, Setup::default(), oracle);
         machine.run_within(&Budget::new(ORDERING));
         for &is_input in &machine.oracle_mut().1 {
-            constraints.extend(if is_input {
+            let next = if is_input {
                 inputs.next()
             } else {
                 choices.next()
-            });
+            };
+            constraints.extend(next.into_iter().flatten());
         }
     }
-    constraints.extend(inputs.chain(choices));
+    constraints.extend(inputs.chain(choices).flatten());
     // A validator wants the failing call itself, even inside `__VERIFIER_assert`.
     let path = &program.sources[run.span.file].path;
     let target = match files.contains(path) {
@@ -54,7 +63,11 @@ pub fn record(task: Task, run: &Violation, files: &[PathBuf]) -> witness::Violat
     witness::Violation {
         constraints,
         other_waypoints: 0,
-        target: Some(location(program, target, target.start)),
+        target: Some(location(
+            program,
+            target,
+            statements.full_expression_start(target),
+        )),
     }
 }
 
@@ -68,7 +81,7 @@ fn location(program: &Program, span: Span, offset: u32) -> Location {
     }
 }
 
-fn of_input(program: &Program, read: &InputRead) -> Constraint {
+fn of_input(program: &Program, statements: &Statements, read: &InputRead) -> Vec<Constraint> {
     let signed = matches!(program.types[read.ty], CType::Int { signed: true, .. });
     let source = text(program, read.span);
     let callee = source.strip_suffix(')').and_then(|call| {
@@ -79,18 +92,32 @@ fn of_input(program: &Program, read: &InputRead) -> Constraint {
     // The format places a call's result at its closing parenthesis.
     let (subject, offset) = match callee {
         Some(_) => (RESULT, read.span.end - 1),
-        None => (&*read.name, read.span.start),
+        None => (&*read.name, statements.statement_start(read.span)),
     };
-    Constraint {
+    let mut all = vec![Constraint {
         location: location(program, read.span, offset),
         expression: constraint::write(subject, read.value, signed),
         callee,
+    }];
+    // Format 2.0 cannot say that a call gives a NaN, but it can say that a variable holds one.
+    if read.value.is_nan()
+        && let Some(Receiver {
+            name,
+            next: Some(next),
+        }) = statements.receiver(read.span)
+    {
+        all.push(Constraint {
+            location: location(program, next, next.start),
+            expression: constraint::write(&name, read.value, signed),
+            callee: None,
+        });
     }
+    all
 }
 
-fn of_choice(program: &Program, made: &ChoiceMade) -> Constraint {
+fn of_choice(program: &Program, statements: &Statements, made: &ChoiceMade) -> Constraint {
     Constraint {
-        location: location(program, made.span, made.span.start),
+        location: location(program, made.span, statements.statement_start(made.span)),
         expression: constraint::write(&subject(program, made.span), made.value, true),
         callee: None,
     }

@@ -1,7 +1,8 @@
 //! Runs a program on the values of a violation witness.
 
-use super::constraint::{self, subject};
+use super::constraint::{self, Reading, subject};
 use super::model::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
+use super::statements::{Receiver, Statements};
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Action, Check, Indeterminate, Program, Sort, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
@@ -33,7 +34,7 @@ pub fn replay(
     let ending = machine.run_within(budget)?;
     let guide = machine.oracle_mut();
     Some(match ending {
-        Ending::Violation(run) if is_claimed(task.program, witness, &run) => {
+        Ending::Violation(run) if is_claimed(guide, witness, &run) => {
             Replay::Confirmed(Box::new(run), guide.confirmation(claim))
         }
         _ => Replay::Unconfirmed(guide.rejection(&ending)),
@@ -59,7 +60,7 @@ pub fn changed_files(program: &Program, witness: &Witness) -> Vec<Diagnostic> {
 }
 
 /// Whether a run fails as the witness says: in its property, and on the line of its target.
-fn is_claimed(program: &Program, witness: &Witness, run: &Violation) -> bool {
+fn is_claimed(guide: &Guide, witness: &Witness, run: &Violation) -> bool {
     let is_its_property = match run.site.check {
         check if witness.specification.contains("call(") => check == Check::ErrorCall,
         check if witness.specification.contains("! overflow") => {
@@ -68,8 +69,9 @@ fn is_claimed(program: &Program, witness: &Witness, run: &Violation) -> bool {
         _ => true,
     };
     let covers = |span: &Span, target: &Location| {
-        let file = &program.sources[span.file];
-        (file.locate(span.start).line..=file.locate(span.end).line).contains(&target.line)
+        let file = &guide.program.sources[span.file];
+        let start = guide.statements.statement_start(*span);
+        (file.locate(start).line..=file.locate(span.end).line).contains(&target.line)
     };
     let mut targets = witness.violation.iter().flat_map(|claim| &claim.target);
     let spans = [run.span, run.site.span];
@@ -79,11 +81,12 @@ fn is_claimed(program: &Program, witness: &Witness, run: &Violation) -> bool {
 /// Answers a run's questions from the constraints at their places, and else with zero.
 struct Guide<'a> {
     program: &'a Program,
+    statements: Statements<'a>,
     /// The constraints that are still unused, by line and in order.
     unused: HashMap<u32, VecDeque<&'a Constraint>>,
     /// The names of the inputs that each span reads.
     names: HashMap<Span, HashSet<&'a str>>,
-    /// How many answers were zero for want of a constraint.
+    /// How many answers were not fixed by a constraint.
     guesses: usize,
 }
 
@@ -104,34 +107,71 @@ impl<'a> Guide<'a> {
         }
         Self {
             program,
+            statements: Statements::of(program),
             unused,
             names,
             guesses: 0,
         }
     }
 
-    /// Uses up the first constraint within the span that gives one of the subjects a value.
-    fn take(&mut self, span: Span, sort: Sort, subjects: &[&str]) -> Value {
+    /// Uses up the first constraint on one of the subjects, from the start of a span's statement to its end.
+    fn take(&mut self, span: Span, sort: Sort, subjects: &[&str]) -> Option<Reading> {
         let file = &self.program.sources[span.file];
-        let [start, end] = [span.start, span.end].map(|offset| file.locate(offset));
-        let value = |constraint: &Constraint| {
-            let Location { line, column, .. } = constraint.location;
-            let mut names = constraint.location.file.iter();
-            // Some tools place a call's result at the start of its statement.
-            let is_here = column.is_none_or(|column| (line, column) <= (end.line, end.column))
-                && names.all(|name| is_named(&file.path, name));
-            let read = |subject: &&str| constraint::read(&constraint.expression, subject, sort);
-            subjects.iter().filter(|_| is_here).find_map(read)
+        let start = self.statements.statement_start(span);
+        let [start, end] = [start, span.end].map(|offset| file.locate(offset));
+        let is_before_end = |line, column: Option<u32>| {
+            column.is_none_or(|it| (line, it) <= (end.line, end.column))
         };
-        let found = (start.line..=end.line).find_map(|line| {
-            let queue = self.unused.get_mut(&line)?;
-            let mut candidates = queue.iter().enumerate();
-            let (index, value) = candidates.find_map(|(at, next)| Some((at, value(next)?)))?;
-            queue.remove(index);
-            Some(value)
-        });
-        self.guesses += usize::from(found.is_none());
-        found.unwrap_or(Value::new(sort, 0))
+        (start.line..=end.line).find_map(|line| {
+            self.take_on(span, line, |it| {
+                let read = |subject: &&str| constraint::read(&it.expression, subject, sort);
+                subjects
+                    .iter()
+                    .filter(|_| is_before_end(line, it.location.column))
+                    .find_map(read)
+            })
+        })
+    }
+
+    /// Uses up a constraint on the variable that gets a call's value, if it allows the `known` value.
+    /// It is at the next statement, or in GraphML on the line of the assignment.
+    fn take_received(&mut self, call: Span, sort: Sort, known: Option<Reading>) -> Option<Reading> {
+        let Receiver { name, next } = self.statements.receiver(call)?;
+        let file = &self.program.sources[call.file];
+        let own = (file.locate(call.start).line, None);
+        let next = next
+            .map(|it| file.locate(it.start))
+            .map(|it| (it.line, Some(it.column)));
+        [own].into_iter().chain(next).find_map(|(line, column)| {
+            self.take_on(call, line, |it| {
+                let is_here = it.location.column.is_none() || it.location.column == column;
+                let reading = constraint::read(&it.expression, &name, sort).filter(|_| is_here)?;
+                known
+                    .is_none_or(|known| known.is_open || known == reading)
+                    .then_some(reading)
+            })
+        })
+    }
+
+    /// Uses up the first constraint on a line of a span's file that `read` makes something of.
+    fn take_on(
+        &mut self,
+        span: Span,
+        line: u32,
+        read: impl Fn(&Constraint) -> Option<Reading>,
+    ) -> Option<Reading> {
+        let path = &self.program.sources[span.file].path;
+        let is_in_file = |it: &Constraint| it.location.file.iter().all(|name| is_named(path, name));
+        let queue = self.unused.get_mut(&line)?;
+        let mut candidates = queue.iter().enumerate().filter(|it| is_in_file(it.1));
+        let (index, reading) = candidates.find_map(|(at, next)| Some((at, read(next)?)))?;
+        queue.remove(index);
+        Some(reading)
+    }
+
+    fn answer(&mut self, reading: Option<Reading>, sort: Sort) -> Option<Value> {
+        self.guesses += usize::from(reading.is_none_or(|it| it.is_open));
+        Some(reading.map_or(Value::new(sort, 0), |it| it.value))
     }
 
     fn confirmation(&self, claim: &witness::Violation) -> String {
@@ -162,7 +202,7 @@ impl<'a> Guide<'a> {
             message: format!("the witness is {status}: its run {what}"),
             place: span.map(|span| Place::new(self.program, span)),
             help: (self.guesses > 0).then(|| {
-                format!("it leaves {guesses} open, taken as zero; verify the program without it")
+                format!("it leaves {guesses} open, and only one choice was tried; verify the program without it")
             }),
         };
         Reason { kind, diagnostic }
@@ -173,10 +213,13 @@ impl Oracle for Guide<'_> {
     fn input(&mut self, sort: Sort, span: Span) -> Option<Value> {
         let names = self.names.get(&span).into_iter().flatten().copied();
         let subjects: Vec<_> = [RESULT].into_iter().chain(names).collect();
-        Some(self.take(span, sort, &subjects))
+        let returned = self.take(span, sort, &subjects);
+        let received = self.take_received(span, sort, returned);
+        self.answer(received.or(returned), sort)
     }
 
     fn choice(&mut self, sort: Sort, _: Indeterminate, span: Span) -> Option<Value> {
-        Some(self.take(span, sort, &[&subject(self.program, span)]))
+        let reading = self.take(span, sort, &[&subject(self.program, span)]);
+        self.answer(reading, sort)
     }
 }

@@ -1,5 +1,6 @@
 //! Format 2.0: a sequence of waypoints.
 
+use super::constraint::with_constant;
 use super::model::{
     Constraint, Error, InputFile, Location, PRODUCER, RESULT, VERSION, Violation, Witness,
 };
@@ -178,12 +179,13 @@ fn invariant((location, value): (Location, String)) -> Segment {
 
 fn segments(violation: &Violation) -> Vec<Segment> {
     let constraints = violation.constraints.iter().map(|constraint| {
-        let (kind, format) = match constraint.expression.starts_with(RESULT) {
-            true => (Kind::FunctionReturn, "acsl_expression"),
-            false => (Kind::Assumption, "c_expression"),
+        let text = &constraint.expression;
+        let (kind, format, value) = match text.starts_with(RESULT) {
+            true => (Kind::FunctionReturn, "acsl_expression", with_constant(text)),
+            false => (Kind::Assumption, "c_expression", text.clone()),
         };
         let expression = Expression {
-            value: constraint.expression.clone(),
+            value,
             format: Some(format.into()),
         };
         follow(kind, &constraint.location, Some(expression))

@@ -12,7 +12,7 @@ fn benchexec_runs_the_benchmark() {
     let project = suite(&[("a", HOLDS, true), ("b", FAILS, false)]);
     let module = Path::new(env!("CARGO_MANIFEST_DIR")).join("benchmarks/benchexec");
     let definition = text(module.join("fpverify.xml"))
-        .replace("sv-benchmarks/c/ReachSafety-Floats.set", "all.set")
+        .replace("sv-benchmarks/c/Floats.set", "all.set")
         .replace("sv-benchmarks/c/properties/unreach-call.prp", "call.prp");
     project.write("b.xml", &definition);
     // Without limits, BenchExec needs no control groups.

@@ -19,7 +19,8 @@ fn each_space_names_the_long_sum() {
         ("functions", "the function `sum`"),
         ("lines", "a.c:5"),
         ("operations", "the `add` at a.c:5:37"),
-        ("stacks", "`sum`, called by `main` at a.c:9:52"),
+        // gcc gives a call among arguments the column of the outer call.
+        ("stacks", "`sum`, called by `main` at a.c:9:27"),
         ("phases", "the phase `long`"),
         ("output", "what follows output `first *` number 1"),
     ] {

@@ -27,7 +27,8 @@ fn status(process: u32, field: &str) -> u64 {
 fn too_little_for_a_stack_is_refused() {
     let site = Site::new(PROGRAM);
     for resource in [libc::RLIMIT_AS, libc::RLIMIT_DATA] {
-        for (arguments, _) in commands() {
+        // Stochastic mode does not parse, and so needs no large stack.
+        for (arguments, _) in commands().filter(|it| !it.0.starts_with("stochastic")) {
             let mut command = limited(site.command(arguments), resource, 400 * MEGABYTE);
             site.expect(&mut command, 2, "`ulimit -v`");
         }

@@ -10,10 +10,10 @@ use super::spec::{InputSpec, Lookup, Values};
 use super::volatile::Writer;
 use crate::pass::definitions::Definitions;
 use crate::pass::emit::{Emitter, constant};
-use crate::pass::parts::Part;
+use crate::pass::parts::{Part, around};
 use crate::{
-    Access, Action, Block, BlockId, Body, CType, Caveat, FunctionId, Instruction, Op, Operand,
-    PointerOp, Program, RegisterId, Sort, Span, Target, Transfer, VolatileRead,
+    Access, Action, Block, BlockId, Body, CType, Caveat, FunctionId, Global, Instruction, Op,
+    Operand, PointerOp, Program, RegisterId, Sort, Span, Target, Transfer, VolatileRead,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -132,11 +132,16 @@ pub fn map_registers(program: &mut Program, spec: &mut InputSpec) -> Result<(), 
 
 /// Whether the program makes a pointer of a number anywhere.
 fn makes_addresses(program: &Program) -> bool {
-    let mut initializers = program
-        .globals
-        .iter()
-        .flat_map(|global| global.initializers.iter().flatten());
-    initializers.any(|own| own.value == Operand::Null && own.addend != 0)
+    let holds_address = |global: &Global| {
+        let numbers = global.initializers.iter().flatten();
+        numbers
+            .filter(|own| matches!(own.value, Operand::Constant(_)))
+            .any(|own| {
+                let member = around(&program.types, global.variable.ty, own.bit_offset).last();
+                member.is_some_and(|(ty, _)| matches!(program.types[ty], CType::Pointer(_)))
+            })
+    };
+    program.globals.iter().any(holds_address)
         || program.actions().any(|action| {
             matches!(
                 action,

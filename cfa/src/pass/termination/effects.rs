@@ -1,7 +1,7 @@
 //! What a call can do, besides giving a result.
 
 use crate::pass::definitions::Definitions;
-use crate::{Action, Body, FunctionId, Id, IdVec, Operand, Program, Transfer};
+use crate::{Action, Body, FunctionId, GlobalId, Id, IdVec, Operand, Program, Transfer};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Effects {
@@ -30,6 +30,8 @@ pub(super) struct Summaries {
     functions: IdVec<FunctionId, Effects>,
     /// Those of a call through a pointer.
     indirect: Effects,
+    /// For each global, whether a pointer can lead to it.
+    is_exposed: IdVec<GlobalId, bool>,
 }
 
 impl Summaries {
@@ -43,6 +45,7 @@ impl Summaries {
                 writes: true,
                 stops: true,
             },
+            is_exposed: exposed_globals(program),
         };
         let bodies = reachable
             .iter()
@@ -95,6 +98,11 @@ impl Summaries {
         summaries
     }
 
+    /// Whether an object can be used other than by its name.
+    pub fn is_exposed(&self, object: Operand) -> bool {
+        !matches!(object, Operand::Global(id) if !self.is_exposed[id])
+    }
+
     pub fn of(&self, action: &Action) -> Effects {
         match action {
             Action::Call(call) => match call.callee {
@@ -104,6 +112,31 @@ impl Summaries {
             _ => direct_effects(action, |_| true),
         }
     }
+}
+
+fn exposed_globals(program: &Program) -> IdVec<GlobalId, bool> {
+    let mut is_exposed: IdVec<GlobalId, bool> = vec![false; program.globals.len()].into();
+    let mut note = |operand: &Operand| {
+        if let Operand::Global(id) = *operand {
+            is_exposed[id] = true;
+        }
+    };
+    let initializers = program
+        .globals
+        .iter()
+        .flat_map(|it| it.initializers.iter().flatten());
+    initializers.for_each(|initializer| note(&initializer.value));
+    for body in program.functions.iter().flat_map(|it| &it.body) {
+        body.last_operands().for_each(&mut note);
+        for action in body.actions() {
+            match action {
+                Action::Load { .. } => {}
+                Action::Store { value, .. } => note(value),
+                _ => action.for_each_operand(&mut note),
+            }
+        }
+    }
+    is_exposed
 }
 
 fn own_effects(body: &Body) -> Effects {

@@ -221,7 +221,7 @@ impl<'a> Analysis<'a> {
         while !slice.pending.is_empty()
             || writers
                 .iter()
-                .any(|action| slice.sees(action, self.definitions))
+                .any(|action| slice.sees(action, self.definitions, summaries))
         {
             while let Some(operand) = slice.pending.pop() {
                 if let Operand::Register(register) = operand
@@ -233,7 +233,7 @@ impl<'a> Analysis<'a> {
                 }
             }
             let seen: Vec<_> = writers
-                .extract_if(.., |action| slice.sees(action, self.definitions))
+                .extract_if(.., |action| slice.sees(action, self.definitions, summaries))
                 .collect();
             for action in seen {
                 slice.add(action, self.definitions, summaries);
@@ -327,7 +327,9 @@ struct Slice {
     pending: Vec<Operand>,
     /// The locals and globals that it reads.
     objects: FxHashSet<Operand>,
-    /// Whether it reads memory that is not known to be one of those.
+    /// Whether it reads through a pointer that is not known to lead to one of those.
+    reads_through_pointer: bool,
+    /// Whether it may read any memory, as a call may.
     reads_anywhere: bool,
 }
 
@@ -342,20 +344,24 @@ impl Slice {
             Action::Load { from, .. } if is_object(definitions.root(from.address)) => {
                 self.objects.insert(definitions.root(from.address));
             }
+            Action::Load { .. } => self.reads_through_pointer = true,
             _ => self.reads_anywhere |= summaries.of(action).reads,
         }
     }
 
     /// Whether it may read what an action writes.
-    fn sees(&self, writer: &Action, definitions: &Definitions) -> bool {
+    fn sees(&self, writer: &Action, definitions: &Definitions, summaries: &Summaries) -> bool {
         let root = match writer {
             Action::Store { to, .. } => Some(definitions.root(to.address)),
             _ => None,
         };
         self.reads_anywhere
             || match root.filter(|&root| is_object(root)) {
-                Some(object) => self.objects.contains(&object),
-                None => !self.objects.is_empty(),
+                Some(object) => {
+                    self.objects.contains(&object)
+                        || self.reads_through_pointer && summaries.is_exposed(object)
+                }
+                None => self.reads_through_pointer || !self.objects.is_empty(),
             }
     }
 }

@@ -61,11 +61,20 @@ impl Case<'_> {
     }
 
     fn last_branch(&self, live: &IdVec<Term, bool>) -> Option<Split> {
-        self.terms
-            .ids()
-            .rev()
-            .filter(|&term| live[term])
-            .find_map(|term| self.branch_at(term))
+        let mut terms = self.terms.ids().rev().filter(|&term| live[term]);
+        let sign = terms.clone().find_map(|term| self.sign_of_divisor(term));
+        sign.or_else(|| terms.find_map(|term| self.branch_at(term)))
+    }
+
+    /// An input that is a divisor is often assumed to keep away from zero on both sides.
+    fn sign_of_divisor(&self, quotient: Term) -> Option<Split> {
+        let [_, divisor, _] = self.terms.operands_of(quotient, Op::Float(FloatOp::Div))?;
+        matches!(self.terms.node(divisor), Node::Variable(_)).then(|| self.sign(divisor))?
+    }
+
+    fn sign(&self, float: Term) -> Option<Split> {
+        let (low, high) = self.range(float).finite_bounds()?;
+        (low < 0.0 && high > 0.0).then(|| self.cut(float, 0.0))?
     }
 
     fn branch_at(&self, term: Term) -> Option<Split> {
@@ -88,10 +97,7 @@ impl Case<'_> {
             {
                 self.halve(a.max(b))
             }
-            Op::FAbs => {
-                let (low, high) = self.range(a).finite_bounds()?;
-                (low < 0.0 && high > 0.0).then(|| self.cut(a, 0.0))?
-            }
+            Op::FAbs => self.sign(a),
             Op::Mul if is_open(a) && is_open(b) => self.halve(
                 [a, b]
                     .into_iter()
