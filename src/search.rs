@@ -13,7 +13,7 @@ use fpverify_cfa::{Contraction, Property};
 use fpverify_report::Diagnostic;
 use fpverify_report::search::{Search, Status};
 use fpverify_solver::Verdict;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// The work in which the verifier looks for breakdowns, without a limit on the error and with one.
 const VERIFIER_WORK: [Work; 2] = [Work::millis(2), Work::seconds(1.0)];

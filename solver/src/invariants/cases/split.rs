@@ -61,9 +61,9 @@ impl Case<'_> {
     }
 
     fn last_branch(&self, live: &IdVec<Term, bool>) -> Option<Split> {
-        let mut terms = self.terms.ids().rev().filter(|&term| live[term]);
-        let sign = terms.clone().find_map(|term| self.sign_of_divisor(term));
-        sign.or_else(|| terms.find_map(|term| self.branch_at(term)))
+        let terms = || self.terms.ids().rev().filter(|&term| live[term]);
+        let sign = terms().find_map(|term| self.sign_of_divisor(term));
+        sign.or_else(|| terms().find_map(|term| self.branch_at(term)))
     }
 
     /// An input that is a divisor is often assumed to keep away from zero on both sides.
