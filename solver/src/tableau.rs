@@ -14,7 +14,7 @@
 use crate::tuning::tableau::{MAX_BRANCHES, MAX_CASES, MAX_CONJUNCTS, MAX_TERMS, VISIT, WASTE};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Work, charge, measure};
-use fpverify_cfa::{FloatOp, Op, Sort};
+use fpverify_cfa::{FloatClass, FloatOp, Op, Sort};
 use fpverify_domains::{Literal, Shape};
 use fpverify_encoder::{Facts, Node, Term, Terms, implied_range};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -254,21 +254,24 @@ impl Branch {
                     .into(),
             )
         };
-        // A term that is compared with itself only has to be no NaN. That can wait.
-        let mut reflexive = None;
+        // All that is left of `x == x` is that `x` is no NaN. That can wait.
+        let mut nan_test = None;
         for at in 0..self.claims.len() {
             let claim = self.claims[at];
             if let Some(ways) = alternatives(terms, claim) {
                 self.claims.remove(at);
                 return Some(ways);
-            } else if matches!(terms.node(claim.term).operands(), [a, b] if a == b) {
-                reflexive.get_or_insert(claim.term);
+            } else if terms
+                .operands_of(claim.term, Op::Is(FloatClass::Nan))
+                .is_some()
+            {
+                nan_test.get_or_insert(claim.term);
             } else if let Some(ways) = on_condition(claim.term) {
                 return Some(ways);
             }
         }
-        self.on_divisor(terms, reflexive?, conjuncts)
-            .or_else(|| on_condition(reflexive?))
+        self.on_divisor(terms, nan_test?, conjuncts)
+            .or_else(|| on_condition(nan_test?))
     }
 
     /// The ways of an assumption such as `x < -0.1 || x > 0.1`, if an atom divides by its subject.

@@ -199,7 +199,7 @@ impl Flow {
         };
         let mut put_to = |usage, pointer| self.used.extend(holder(pointer).zip(Some(usage)));
         let own = |register: &RegisterId| Holder::Register(id, *register);
-        let mut cursors = Cursors::default();
+        let (mut cursors, definitions) = (Cursors::default(), Definitions::new(body));
         for action in body.actions() {
             let is_advance = cursors.is_advance(body, action);
             match action {
@@ -230,7 +230,7 @@ impl Flow {
                     if !is_number(program, body, body.sort(value), to) {
                         put_to(Use::Repoint, &to.address);
                     }
-                    match (to.address, holder(value)) {
+                    match (definitions.root(to.address), holder(value)) {
                         _ if is_advance => {}
                         (Operand::Slot(slot), Some(value)) => {
                             self.contents

@@ -9,7 +9,7 @@ use crate::layout::Position;
 use crate::memory::{Cell, Cells, Datum, Kept, ObjectId, refine};
 use crate::tuning::loops::MAX_CELLS;
 use crate::{LoopSummary, LoopVariable, Term, Terms};
-use fpverify_cfa::{BlockId, Id, RegisterId, Sort, Span};
+use fpverify_cfa::{BlockId, Id, Op, RegisterId, Sort, Span};
 use std::collections::BTreeMap;
 
 /// A scalar of the state.
@@ -21,13 +21,18 @@ pub(super) enum Place {
     Rounding,
 }
 
-/// What changes about a place besides its bits.
+/// What changes about a place besides its bits, and which of those do not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Change {
     /// Which object a pointer belongs to: it then belongs to none that is known.
     object: bool,
     initialization: bool,
+    /// How many low bits of a pointer's offset stay zero, as when it walks an array.
+    zero_bits: Option<u32>,
 }
+
+/// No scalar has more than 2 to this power bytes.
+const MAX_ZERO_BITS: u32 = 4;
 
 /// What a loop is known to change.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -202,8 +207,19 @@ impl Encoder<'_> {
             let change = changes.places.entry(place).or_default();
             change.object |= before.datum.object != after.datum.object;
             change.initialization |= before.uninitialized != after.uninitialized;
+            if before.datum.object.is_some() {
+                let seen = [(start, before), (end, after)]
+                    .map(|(path, cell)| self.zero_bits(path, cell.datum.bits));
+                change.zero_bits = seen.into_iter().chain(change.zero_bits).min();
+            }
         }
         changes
+    }
+
+    fn zero_bits(&self, path: &Path, offset: Term) -> u32 {
+        let (first, last, stride) = path.facts.clone().progression(&self.out.terms, offset);
+        let steps = if first == last { 0 } else { stride };
+        (first | steps).trailing_zeros().min(MAX_ZERO_BITS)
     }
 
     pub(super) fn held(&mut self, path: &Path, place: Place) -> Cell {
@@ -230,6 +246,12 @@ impl Encoder<'_> {
         cell.datum.bits = bits;
         if change.object {
             cell.datum = Datum::pointer(terms, ObjectId::unknown(), bits);
+        } else if let Some(zero_bits @ 1..) = change.zero_bits {
+            // If the iteration does not keep them zero, it is tried again with fewer.
+            let mask = terms.int(terms.sort(bits).width(), -1 << zero_bits);
+            let aligned = terms.apply(Op::And, &[bits, mask]);
+            let range = path.facts.range(terms, aligned);
+            path.facts.restrict(bits, range);
         }
         if change.initialization {
             cell.uninitialized = terms.variable(Sort::BOOL);

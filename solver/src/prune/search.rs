@@ -9,6 +9,7 @@ use crate::affine::Affine;
 use crate::relations::{self, Attempt, Split};
 use crate::tuning::prune::{ENUMERATION, FAVOUR, MAX_ALGEBRA_TERMS, MAX_ENUMERATION, REBUILD};
 use crate::{Answer, Model};
+use fpverify_cfa::Sort;
 use fpverify_cfa::range::Range;
 use fpverify_domains::{Checkpoint, Conflict};
 use fpverify_encoder::{Term, VariableId};
@@ -186,6 +187,12 @@ impl Search {
         let sibling_work = std::mem::take(&mut self.sibling_work);
         let survey = frame.contract(affine)?;
         let proposal = self.try_algebra(frame)?;
+        if self.has_just_settled_tests(frame, &survey) {
+            // Terms that have become equal are then one, which algebra needs.
+            self.entering = Some(Arc::new(frame.residual()));
+            self.sibling_work = sibling_work;
+            return Ok(None);
+        }
         let cost = frame.ranges.work;
         let split = self.choose(frame, &survey, affine, proposal);
         if split.is_none() || 8 * self.probe_work <= self.work {
@@ -234,6 +241,14 @@ impl Search {
             work_before,
         });
         frame.ranges.assume(term, &first).map(|()| None)
+    }
+
+    /// Whether a search by algebra has decided the last open test with its last split.
+    fn has_just_settled_tests(&self, frame: &Frame, survey: &Survey) -> bool {
+        let is_test = |term| frame.problem.terms.sort(term) == Sort::BOOL;
+        self.strategy == Strategy::Relations
+            && matches!(self.levels.last(), Some(&Level::Split { term, .. }) if is_test(term))
+            && survey.conditions(&frame.ranges).next().is_none()
     }
 
     fn try_algebra(&mut self, frame: &mut Frame) -> Result<Option<Split>, Conflict> {

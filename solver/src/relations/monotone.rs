@@ -173,6 +173,12 @@ pub(super) fn steps(scene: &Scene, claim: &Claim) -> Vec<Step> {
     let even_twin =
         |summand: &Summand| twin(summand).filter(|_| summand.1.abs() == newest.weight.abs());
     match summands {
+        // Zero is on every grid.
+        [_] => Vec::from_iter(
+            newest
+                .rounding(scene, Sign::Plus)
+                .map(|_| Step::Unround(newest.value.term, None)),
+        ),
         [_, second] => {
             let older = Side::of(second);
             let alone = |side: Side, other| {
