@@ -215,6 +215,8 @@ impl Flow {
                         connect(own(dest), operand, Edge::Arithmetic);
                     }
                 }
+                // The library never moves a pointer as a float.
+                Action::Load { dest, .. } if program.functions[id].is_model && body.registers[*dest].sort.format().is_some() => {}
                 Action::Load { dest, from }
                     if !is_number(program, body, body.registers[*dest].sort, from) =>
                 {

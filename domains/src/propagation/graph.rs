@@ -56,7 +56,6 @@ pub struct Graph {
 impl Graph {
     /// With `fuse`, a long weighted sum has one rule, and its partial sums are not followed.
     pub fn new(terms: &Terms, roots: &[Term], fuse: bool) -> Self {
-        let fuse = fuse && std::env::var_os("NO_SUM").is_none();
         let mut uses: IdVec<Term, u32> = terms.ids().map(|_| 0).collect();
         let mut followed: IdVec<Term, bool> = terms.ids().map(|_| false).collect();
         for &root in roots {

@@ -49,8 +49,8 @@ void __fpverify_walk(const char *format, __builtin_va_list arguments, void (*vis
     case 'c': case 'd': case 'i': case 'o': case 'u': case 'x': case 'X':
       if (*format == 'c' && longs)
         __fpverify_rare_conversion();
-      whole = size > 4 ? __builtin_va_arg(arguments, long long) : __builtin_va_arg(arguments, int);
-      whole = *format == 'd' || *format == 'i' ? (long long)(whole << spare) >> spare : whole << spare >> spare;
+      unsigned long long given = size > 4 ? __builtin_va_arg(arguments, long long) : __builtin_va_arg(arguments, int);
+      whole = *format == 'd' || *format == 'i' ? (long long)(given << spare) >> spare : given << spare >> spare;
       break;
     case 'a': case 'A': case 'e': case 'E': case 'f': case 'F': case 'g': case 'G':
       if (longs > 1)
