@@ -100,15 +100,30 @@ impl State {
             ranges.assume(literal.term, &Range::truth(literal.truth))?;
         }
         ranges.propagate()?;
-        let subjects = guesses.into_iter().map(Some).chain([None]).rev();
-        let both = |guess| [false, true].map(|is_local| Attempt { guess, is_local });
+        let terms = &query.terms;
+        let quotients = terms
+            .ids()
+            .filter_map(|it| terms.operands_of(it, Op::Float(FloatOp::Div)));
+        let all_divisors: FxHashSet<_> = quotients.map(|[_, divisor, _]| divisor).collect();
+        let is_divisor = |guess: &Guess| all_divisors.contains(&guess.0);
+        let (divisors, others): (Vec<_>, Vec<_>) = guesses.into_iter().partition(is_divisor);
+        let both = |guess| [true, false].map(|is_local| Attempt { guess, is_local });
+        // Often all that the goal lacks is that its divisors keep away from zero.
+        let early = Attempt {
+            guess: None,
+            is_local: false,
+        };
+        let mut pending: Vec<_> = divisors.into_iter().map(Some).flat_map(both).collect();
+        pending.extend((!others.is_empty()).then_some(early));
+        pending.extend(others.into_iter().map(Some).chain([None]).flat_map(both));
+        pending.reverse();
         Ok(Self {
             terms: query.terms.clone(),
             context,
             ranges,
             proved: Vec::new(),
             failures: 0,
-            pending: subjects.flat_map(both).collect(),
+            pending,
             current: None,
         })
     }
@@ -130,17 +145,6 @@ impl State {
         let patience = PATIENCE[usize::from(!attempt.is_local || attempt.guess.is_none())];
         let (answer, work) = measure(|| engine.run(&budget.slice(patience)));
         spent += work;
-        if std::env::var_os("SCH_LOG").is_some() && (answer != Answer::Paused || spent >= patience)
-        {
-            eprintln!(
-                "lemma {:?} local {} {:.14} {:.4} left {}",
-                attempt.guess.map(|it| (it.0, it.1.finite_bounds())),
-                attempt.is_local,
-                format!("{answer:?}"),
-                spent.as_seconds(),
-                self.pending.len()
-            );
-        }
         match (answer, attempt.guess) {
             (Answer::Paused, _) if is_last || spent < patience => {
                 self.current = Some((attempt, engine, spent));
@@ -151,7 +155,7 @@ impl State {
                 self.ranges.assume(term, &range)?;
                 self.ranges.propagate()?;
             }
-            _ => self.failures += usize::from(!attempt.is_local),
+            _ => self.failures += usize::from(!attempt.is_local && attempt.guess.is_some()),
         }
         Ok(true)
     }

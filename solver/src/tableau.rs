@@ -213,12 +213,6 @@ impl Tableau {
                 self.current = Some(search);
             }
             None => {
-                if std::env::var_os("SCH_LOG").is_some() {
-                    eprintln!(
-                        "  open case after {} branches {:?}",
-                        search.count, search.spent
-                    );
-                }
                 self.allowance = self.allowance - search.spent;
                 self.open.push(search.conjuncts);
             }

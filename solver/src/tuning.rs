@@ -410,8 +410,3 @@ pub(crate) mod simd {
     /// The work of compiling one term.
     pub const COMPILING: Work = Work::nanos(250);
 }
-pub(crate) fn off(name: &str) -> bool {
-    static OFF: std::sync::LazyLock<String> =
-        std::sync::LazyLock::new(|| std::env::var("SCH_OFF").unwrap_or_default());
-    OFF.contains(name)
-}

@@ -506,3 +506,46 @@ int main(void) {
     let mends = |diff: &&str| diff.contains("TWICE(high - low)") || diff.contains("sum -= TWICE");
     assert!(repairs(&result).iter().any(mends), "{result:#}");
 }
+
+#[test]
+fn an_unstable_formula_is_rewritten() {
+    let project = Project::new(
+        "float gap(float x) {
+  return __builtin_sqrtf(x + 1) - __builtin_sqrtf(x);
+}
+int main(void) {
+  float x = any_float();
+  assume(x >= 1e8f && x <= 1e9f);
+  assert(gap(x) > 0);
+}"
+        .replace("__builtin_", "")
+        .as_str(),
+    );
+    assert_mended(&project, "", 3, "rounding", "/ (sqrtf(x + 1");
+}
+
+#[test]
+fn a_wrapping_loop_is_replaced_and_a_cast_goes_through_a_signed_type() {
+    let wrap = Project::new(
+        "float f(float a) {
+  while (a > 3.14159f) a -= 6.28318f;
+  while (a < -3.14159f) a += 6.28318f;
+  return a;
+}",
+    );
+    assert_mended(
+        &wrap,
+        "--function f --range a=0..1e9",
+        3,
+        "rounding",
+        "remainderf(a, 6.28318f)",
+    );
+    let cast = Project::new("unsigned f(float x) {\n  return (unsigned)(x * 1000);\n}");
+    assert_mended(
+        &cast,
+        "--function f --range x=-1..1",
+        3,
+        "range",
+        "(long long)",
+    );
+}

@@ -216,7 +216,9 @@ impl Flow {
                     }
                 }
                 // The library never moves a pointer as a float.
-                Action::Load { dest, .. } if program.functions[id].is_model && body.registers[*dest].sort.format().is_some() => {}
+                Action::Load { dest, .. }
+                    if program.functions[id].is_model
+                        && body.registers[*dest].sort.format().is_some() => {}
                 Action::Load { dest, from }
                     if !is_number(program, body, body.registers[*dest].sort, from) =>
                 {

@@ -100,7 +100,7 @@ impl Affine {
             .iter()
             .try_for_each(|&term| self.visit(ranges, term))?;
         self.inputs = self.symbols.len();
-        self.store.has_polynomials = self.inputs == 1 && !crate::tuning::off("cheb");
+        self.store.has_polynomials = self.inputs == 1;
         if self.store.has_polynomials {
             self.symbols.resize(lanes::LANES, Term::default());
         }

@@ -348,9 +348,6 @@ impl<'a> Proof<'a> {
                     }
                 }
             }
-            if std::env::var_os("SCH_LOG").is_some() {
-                eprintln!("  guesses {} kept {}", guesses.len(), kept.len());
-            }
             // Only a round that drops nothing has checked every guess against true ones alone.
             if kept == guesses {
                 *self = trial;

@@ -45,7 +45,7 @@ impl Abstraction {
             deferred: terms.ids().filter(|&term| cost(terms, term) > 0).collect(),
             refinements: 0,
         };
-        if crate::tuning::off("abstraction") || abstraction.savings(terms) < WORTHWHILE_GATES {
+        if abstraction.savings(terms) < WORTHWHILE_GATES {
             abstraction.deferred.clear();
         }
         abstraction

@@ -58,10 +58,7 @@ pub(super) fn ranked(Query { terms, goal }: &Query, ranges: &Propagator) -> Opti
         .ids()
         .filter(|&term| is_float(term, Role::Free))
         .collect();
-    if crate::tuning::off("ranks")
-        || floats.len() > MAX_RANKED
-        || terms.ids().filter(compares_choices).count() < MIN_COMPARISONS
-    {
+    if floats.len() > MAX_RANKED || terms.ids().filter(compares_choices).count() < MIN_COMPARISONS {
         return None;
     }
 

@@ -66,9 +66,6 @@ fn without_refuted_cases(
     query: &Query,
     turns: &Turns,
 ) -> Result<Option<(Query, Origins)>, Failure> {
-    if std::env::var_os("SCH_NO_SAT_TABLEAU").is_some() {
-        return Ok(None);
-    }
     let mut terms = query.terms.clone();
     let mut tableau = Tableau::new(&terms, terms.truth(true));
     tableau.begin(&terms, query.goal);

@@ -64,7 +64,7 @@ impl Descent {
     /// Tries one generation, and gives a point that satisfies the goal if it had one.
     pub fn step(&mut self, space: &Space, rng: &mut Rng) -> Option<Vec<Key>> {
         let dimension = self.point.len();
-        let among_corners = !crate::tuning::off("tabu") && dimension >= 4 && self.episodes % 4 == 1;
+        let among_corners = dimension >= 4 && self.episodes % 4 == 1;
         // The first coordinate that a generation of probes or flips changes.
         let first = match self.phase {
             Phase::Probe(done) => self.slopes.first + done * LANES,

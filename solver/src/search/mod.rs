@@ -129,7 +129,7 @@ impl State {
         literals.extend(likely_assumptions(original));
         literals.sort_unstable();
         literals.dedup();
-        let likely = (!crate::tuning::off("likely") && literals.len() > forced)
+        let likely = (literals.len() > forced)
             .then(|| assumed_box(original, &literals))
             .flatten();
         let projection = project(original);

@@ -30,7 +30,7 @@ type Support = Option<(VariableId, VariableId)>;
 /// The projection of a query, if it has relational assumptions.
 pub(super) fn project(query: &Query) -> Option<Projection> {
     let old = &query.terms;
-    if crate::tuning::off("project") || old.variables().len() < 2 {
+    if old.variables().len() < 2 {
         return None;
     }
     let mut supports = IdVec::<Term, Support>::default();

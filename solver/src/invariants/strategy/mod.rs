@@ -167,15 +167,7 @@ pub(crate) async fn prove(
             peeled: 1,
         },
     );
-    let skipped = std::env::var("SCH_SKIP").unwrap_or_default();
-    for (at, &next) in moves.iter().enumerate() {
-        if skipped
-            .split(',')
-            .any(|it| it == (at + 100 * track as usize).to_string())
-        {
-            continue;
-        }
-        let before = fpverify_cfa::work::done();
+    for &next in moves {
         match (next, &mut proof) {
             (Move::Encode(new), _) => (proof, depth) = (encode(task, new, executor).await, new),
             (Move::Settle(method), Some(proof)) => {
@@ -185,33 +177,6 @@ pub(crate) async fn prove(
             }
             (_, Some(proof)) => make(proof, next).await,
             (_, None) => {}
-        }
-        if std::env::var_os("SCH_LOG").is_some() {
-            eprintln!(
-                "move {} {at} {:.30}: {:.4} at {:.4} left {:?}",
-                track as usize,
-                format!("{next:?}"),
-                (fpverify_cfa::work::done() - before).as_seconds(),
-                fpverify_cfa::work::done().as_seconds(),
-                proof.as_ref().map(|it| (
-                    it.failures.len(),
-                    it.system.terms.ids().len(),
-                    it.system
-                        .loops
-                        .iter()
-                        .map(|it| it.variables.len())
-                        .collect::<Vec<_>>()
-                ))
-            );
-            if std::env::var_os("SCH_RANGES").is_some() {
-                for it in proof.iter().flat_map(|it| &it.invariants) {
-                    eprintln!(
-                        "   {:?}",
-                        super::invariant::hull(&it.parts)
-                            .map(|it| it.iter().map(|it| it.finite_bounds()).collect::<Vec<_>>())
-                    );
-                }
-            }
         }
         match &mut proof {
             Some(proof) if proof.failures.is_empty() => return Ok(proof.as_c()),
@@ -270,9 +235,6 @@ async fn settle<'a>(
         .iter()
         .filter_map(|it| transient(terms, it))
         .find(|it| it.length > 0)?;
-    if std::env::var_os("SCH_LOG").is_some() {
-        eprintln!("  transient {} {}", first.length, first.period);
-    }
     let peeled = depth.peeled + first.length;
     let mut settled = encode(task, Depth { peeled, ..depth }, executor).await?;
     let System { terms, loops, .. } = &settled.system;
@@ -283,17 +245,5 @@ async fn settle<'a>(
         .map(|it| cycling(it).map(|it| it.variables).unwrap_or_default())
         .collect();
     settled.solve(method, &flags).await;
-    if std::env::var_os("SCH_LOG").is_some() {
-        eprintln!(
-            "  settled {} {:?}",
-            settled.failures.len(),
-            settled
-                .invariants
-                .iter()
-                .map(|it| super::invariant::hull(&it.parts)
-                    .map(|it| it.iter().map(|it| it.finite_bounds()).collect::<Vec<_>>()))
-                .collect::<Vec<_>>()
-        );
-    }
     settled.failures.is_empty().then_some(settled)
 }
