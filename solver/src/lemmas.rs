@@ -172,7 +172,13 @@ impl State {
         let known = if is_local {
             let depth = if guess.is_some() { NEAR } else { NEAR_GOAL };
             let is_settled = |term| self.proved.iter().any(|it| it.0 == term);
-            let border = border(terms, subject, depth, is_settled);
+            let (mut border, uses) = border_of(terms, subject, depth, is_settled);
+            if guess.is_some() {
+                // A lemma mostly holds for any values of what its own operations share.
+                let own = terms.node(subject).operands();
+                let is_shared = |term| uses.get(&term) > Some(&1) && !own.contains(&term);
+                border = border_of(terms, subject, depth, |it| is_settled(it) || is_shared(it)).0;
+            }
             let free = |&term: &Term| (term, terms.variable(terms.sort(term)));
             let variables: Vec<_> = border.iter().map(free).collect();
             claim = terms.substitute(claim, &FxHashMap::from_iter(variables.iter().copied()));
@@ -208,13 +214,13 @@ impl State {
 }
 
 /// Where a local proof stops looking: at inputs, at the `settled` terms, at entries of tables, and
-/// more than `depth` operations below its subject.
-fn border(
+/// more than `depth` operations below its subject. Also gives how often each term is used within that.
+fn border_of(
     terms: &Terms,
     subject: Term,
     depth: usize,
     is_settled: impl Fn(Term) -> bool,
-) -> Vec<Term> {
+) -> (Vec<Term>, FxHashMap<Term, usize>) {
     let is_lookup = |term| {
         let is_entry = |&arm: &Term| {
             terms.value(arm).is_some() || terms.operands_of(arm, Op::Select).is_some()
@@ -224,11 +230,13 @@ fn border(
                 .operands_of(term, Op::Select)
                 .is_some_and(|it| it[1..].iter().all(is_entry))
     };
-    let (mut pending, mut seen) = (VecDeque::from([(subject, 0)]), FxHashSet::default());
+    let (mut pending, mut uses) = (VecDeque::from([(subject, 0)]), FxHashMap::default());
     let mut border = Vec::new();
     while let Some((term, distance)) = pending.pop_front() {
         let operands = terms.node(term).operands();
-        if terms.value(term).is_some() || !seen.insert(term) {
+        let count = uses.entry(term).or_insert(0);
+        *count += 1;
+        if terms.value(term).is_some() || *count > 1 {
         } else if operands.is_empty()
             || distance > depth
             || distance > 0 && (is_settled(term) || is_lookup(term))
@@ -238,7 +246,7 @@ fn border(
             pending.extend(operands.iter().map(|&operand| (operand, distance + 1)));
         }
     }
-    border
+    (border, uses)
 }
 
 type Guess = (Term, Range);

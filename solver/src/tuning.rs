@@ -178,6 +178,8 @@ pub(crate) mod relations {
     pub const LEFT_OVER: i32 = -16;
     /// How many operations are looked through for whole numbers.
     pub const WHOLE_DEPTH: u32 = 3;
+    /// And for an input that nothing else uses.
+    pub const ISOLATION_DEPTH: u32 = 3;
 }
 
 /// The linear forms of `invariants`.

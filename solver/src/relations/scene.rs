@@ -2,7 +2,7 @@
 //! value of an older term, as a widening conversion or a decided selection does.
 
 use super::meaning::{Either, Exact, Meaning, Rounded};
-use crate::tuning::relations::WHOLE_DEPTH;
+use crate::tuning::relations::{ISOLATION_DEPTH, WHOLE_DEPTH};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, LibmFunction, Op, RoundingMode, Sort, Value};
 use fpverify_domains::polynomial::{Atom, Interval, Polynomial};
@@ -152,9 +152,36 @@ impl<'a> Scene<'a> {
         if let Some(known) = self.meanings.borrow().get(&term) {
             return known.clone();
         }
-        let meaning = Rc::new(self.interpret(term).unwrap_or(Meaning::Opaque));
+        let meaning = (!self.is_isolated(term, ISOLATION_DEPTH)).then(|| self.interpret(term));
+        let meaning = Rc::new(meaning.flatten().unwrap_or(Meaning::Opaque));
         self.meanings.borrow_mut().insert(term, meaning.clone());
         meaning
+    }
+
+    /// Whether a term is an input, or a function of one that nothing else uses, as a scaled reading is.
+    /// Its range then says all that there is to know, and its rounding errors would only blur that.
+    fn is_isolated(&self, term: Term, depth: u32) -> bool {
+        let operands = self.terms.node(term).operands().iter();
+        let mut unknowns = operands.filter(|&&it| self.terms.value(it).is_none());
+        match (unknowns.next(), unknowns.next()) {
+            (None, _) => true,
+            (Some(&only), None) => {
+                let is_test = |user| {
+                    self.terms.sort(user) == Sort::BOOL
+                        && self
+                            .terms
+                            .node(user)
+                            .operands()
+                            .iter()
+                            .all(|&it| it == only || self.terms.value(it).is_some())
+                };
+                let mut users = self.ranges.graph.users(only).iter();
+                depth > 0
+                    && users.all(|&user| user == term || is_test(user))
+                    && self.is_isolated(only, depth - 1)
+            }
+            _ => false,
+        }
     }
 
     fn interpret(&self, term: Term) -> Option<Meaning> {

@@ -100,7 +100,8 @@ fn of_input(program: &Program, statements: &Statements, read: &InputRead) -> Vec
         callee,
     }];
     // Format 2.0 cannot say that a call gives a NaN, but it can say that a variable holds one.
-    if read.value.is_nan()
+    if read.value.sort().format().is_some()
+        && read.value.is_nan()
         && let Some(Receiver {
             name,
             next: Some(next),

@@ -107,6 +107,7 @@ const GENERAL_MOVES: &[Move] = &[
     Move::Solve(INTERVALS),
     Move::Rewrite,
     Move::Solve(RANGES),
+    Move::Rewrite,
     Move::Induct(1, 0),
     Move::Relate(Template::Counters, 20),
     Move::SolveByEachFlag(FLAGS),
