@@ -27,6 +27,8 @@ pub(crate) mod paths {
     pub const MAX_CHAIN: usize = 32;
     /// How many terms one condition may narrow. The engines do the rest.
     pub const MAX_NARROWED: usize = 256;
+    /// The work of narrowing the operands of an operation that rounds.
+    pub const FLOAT_NARROWING: Work = Work::nanos(1_200);
     /// How far below a term its range is worked out again.
     pub const REFRESHED_DEPTH: u8 = 3;
     /// The most connectives of a disjunction that are searched for the range that it leaves.

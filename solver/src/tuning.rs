@@ -221,7 +221,7 @@ pub(crate) mod lemmas {
     /// The same for the goal.
     pub const NEAR_GOAL: usize = 64;
     /// The work on that first proof, and on the one that looks at all operations.
-    pub const PATIENCE: [Work; 2] = [Work::millis(60), Work::millis(600)];
+    pub const PATIENCE: [Work; 2] = [Work::millis(300), Work::millis(600)];
     /// How many more guesses may fail than are proved.
     pub const MAX_FAILURES: usize = 2;
     /// The work of evaluating or copying a term.

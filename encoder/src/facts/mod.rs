@@ -6,9 +6,10 @@ mod progression;
 pub use disjunction::implied_range;
 
 use crate::trie::Trie;
-use crate::tuning::paths::{MAX_NARROWED, REFRESHED_DEPTH};
+use crate::tuning::paths::{FLOAT_NARROWING, MAX_NARROWED, REFRESHED_DEPTH};
 use crate::{Node, Term, Terms};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
+use fpverify_cfa::work::charge;
 use fpverify_cfa::{FloatOp, Id, Op, RoundingMode, Sort};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -240,6 +241,9 @@ impl Facts {
                     pending.push((a, backward_repeated(op, mode, &new, &ranges[0])))
                 }
                 _ => {
+                    if let Op::Float(_) = op {
+                        charge(FLOAT_NARROWING);
+                    }
                     backward(op, mode, &new, &mut ranges);
                     pending.extend(node.operands().iter().copied().zip(ranges).rev());
                 }
