@@ -153,6 +153,8 @@ pub(crate) const SCREENING: [(usize, usize, f64); 4] = [
     (24, 60, 0.6),
     (usize::MAX, usize::MAX, 0.0),
 ];
+/// The instructions of failing runs after which an edit that has mended none is dropped.
+pub(crate) const GLANCE_INSTRUCTIONS: u64 = 30_000;
 /// How many failing runs, and how many passing ones, guide the search for a constant at first.
 pub(crate) const GUIDING_RUNS: usize = 4;
 /// The most probes of one descent towards a constant.

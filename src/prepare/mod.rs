@@ -174,7 +174,9 @@ impl Prepared {
                 properties,
                 past_failures: request.every_check,
                 directed_rounding: request.modes() != [RoundingMode::NearestEven],
-                covers_compiler: !request.as_written && !is_about_language,
+                covers_compiler: !request.as_written
+                    && !is_about_language
+                    && request.tests.is_none(),
                 libm_ulps: request.libm_ulps,
                 ..Instrumentation::default()
             },

@@ -549,3 +549,21 @@ fn a_wrapping_loop_is_replaced_and_a_cast_goes_through_a_signed_type() {
         "(long long)",
     );
 }
+
+#[test]
+fn a_failure_is_followed_through_memory_that_has_shadows() {
+    // The compiler may fold `exp` of a constant, so the run notes in shadows which elements are one.
+    let project = Project::new(
+        "double cells[2];
+void put(int at, double x) { cells[at] = x; }
+int main(void) {
+  double x = any_double();
+  assume(x >= 1 && x <= 2);
+  double scaled = x * 3;
+  put(0, scaled), put(1, 0.3);
+  assert(exp(cells[0]) + exp(cells[1]) < 300);
+}",
+    );
+    let result = localize(&project, "--localizer invariants");
+    assert!(ranked_lines(&result).contains(&7), "{result:#}");
+}

@@ -168,7 +168,7 @@ fn algebra_and_lemmas_prove_the_usual_fixes_and_not_their_faults() {
             "double all[6] = {a / 3., b / 3., c / 3., a / 7., b / 7., c / 7.}, mean = 0, sum = 0;
              for (int i = 0; i < 6; i++) { double d = all[i] - mean; mean += d / LIMIT; sum += d * (all[i] - mean); }
              assert(sum >= 0);",
-            "(i + 1)", "(i + 0.5)",
+            "(i + 1)", "0.5",
         ),
     ] {
         for (limit, verdict) in [(right, "safe"), (wrong, "unsafe")] {

@@ -4,6 +4,7 @@ use crate::code::Origin;
 use crate::ending::Halt;
 use crate::inspect::{Inspector, Place, Pointer, Stored, bit};
 use crate::memory::Cell;
+use crate::memory::Role;
 use crate::{Ending, Frame, Machine, Oracle, user_span};
 use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{
@@ -302,7 +303,14 @@ impl<'p, O: Oracle, V: Observer<'p>> Observed<'p, O, V> {
             value: operands[1].0,
             shadow,
         };
+        let is_in_shadow = |pointer: Cell| {
+            let object = self.machine.state.memory.object(pointer.high);
+            object.is_some_and(|it| it.role == Role::Shadow)
+        };
         match action {
+            // A shadow object has the address of a real one, whose scalars must not be replaced.
+            Action::Store { .. } | Action::Fill { .. } | Action::Copy { .. }
+                if is_in_shadow(cells[0]) => {}
             Action::Store { to, .. } => {
                 let (start, bits) = (bit(cells[0], to.bit_offset), operands[1].0.sort().width());
                 self.erase(start.saturating_add(1), u64::from(bits) - 1);

@@ -6,7 +6,9 @@ use super::meaning::{Observation, Results};
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use crate::source::Source;
-use crate::tuning::{GUIDING_RUNS, MAX_MEANINGS, MEANING_INSTRUCTIONS, SCREENING};
+use crate::tuning::{
+    GLANCE_INSTRUCTIONS, GUIDING_RUNS, MAX_MEANINGS, MEANING_INSTRUCTIONS, SCREENING,
+};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Op, Program, RoundingMode, Span, Value};
@@ -97,7 +99,13 @@ impl<'a> Trial<'a> {
     pub fn effect(&mut self, setting: Setting, tests: &Tests) -> Effect {
         // For the failing and for the passing runs: how many have been made, and how many passed.
         let (mut counts, mut effect) = ([(0, 0); 2], Effect::default());
-        for (failing, passing, needed) in SCREENING {
+        // Most edits mend nothing, and with long runs there is time for only a glance at each.
+        let glance = (
+            self.case.runs_in(GLANCE_INSTRUCTIONS, SCREENING[0].0),
+            0,
+            SCREENING[0].2,
+        );
+        for (failing, passing, needed) in [glance].into_iter().chain(SCREENING) {
             for ((made, passed), (scripts, most)) in counts
                 .iter_mut()
                 .zip([(&tests.failing, failing), (&tests.passing, passing)])
