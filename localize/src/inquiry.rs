@@ -286,7 +286,8 @@ impl Inquiry<'_> {
         let cause = self.evidence.cause;
         let is_worth =
             |&(id, _): &(StatementId, f64)| cause == Cause::Logic || ranker.is_implicated(id);
-        let suspects: Vec<_> = weighted.filter(is_worth).take(MAX_EDITED).collect();
+        let most = MAX_EDITED[usize::from(self.case.is_tested())];
+        let suspects: Vec<_> = weighted.filter(is_worth).take(most).collect();
         let mut imprecise = self
             .evidence
             .exact_sets

@@ -136,7 +136,8 @@ pub(crate) const MEANING_INSTRUCTIONS: u64 = 40_000;
 /// The relative difference within which a result counts as the same.
 pub(crate) const SAME_RESULT: f64 = 0.01;
 /// The most statements that are edited.
-pub(crate) const MAX_EDITED: usize = 60;
+/// The second is for tests, which point less sharply.
+pub(crate) const MAX_EDITED: [usize; 2] = [60, 200];
 /// The most edits.
 pub(crate) const MAX_EDITS: usize = 1_500;
 /// The most programs that are compiled to screen them.
@@ -294,7 +295,7 @@ pub(crate) mod weight {
     pub const SMALL_CORE: f64         = 0.2;  // over the size of the smallest of those
     pub const ABSTRACT_TRACE: f64     = 0.2;  // the error invariant changes here
     pub const COVERAGE: f64           = 3.0;  // times Ochiai's coefficient
-    pub const TEST_COVERAGE: f64      = 5.0;  // the same where the runs are tests, which differ more
+    pub const TEST_COVERAGE: f64      = 8.0;  // the same where the runs are tests, which differ more
     pub const STEERING_EDIT: f64      = 1.0;  // an edit here only makes the runs use another algorithm
     pub const BYPASSED: f64           = 1.5;  // such an edit takes them round this statement
     pub const DEPENDENCE: f64         = 0.5;  // times the share of failing runs that depend on it

@@ -567,3 +567,22 @@ int main(void) {
     let result = localize(&project, "--localizer invariants");
     assert!(ranked_lines(&result).contains(&7), "{result:#}");
 }
+
+#[test]
+fn a_fused_product_gets_a_barrier() {
+    let project = Project::new(
+        "__attribute__((noinline)) double area(double a, double b) { return a * b; }
+void f(double a, double b) {
+  double rest = area(a, b) - a * b;
+  assert(rest == 0);
+}",
+    );
+    let options = "--function f --range a=1..2 --range b=1..2 --fp-contract any";
+    assert_mended(
+        &project,
+        options,
+        4,
+        "rounding",
+        "volatile double product = a * b;",
+    );
+}

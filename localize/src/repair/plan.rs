@@ -104,9 +104,17 @@ pub(super) fn edits(
                     || is_tie(edit))
         };
         all.extend(editor.edits.into_iter().filter(is_apt));
-        if all.len() > MAX_EDITS {
+        if all.len() > MAX_EDITS && !case.is_tested() {
             break;
         }
+    }
+    if case.is_tested() {
+        // Tests leave many statements about equally suspect, so the likely edits of all come first.
+        let suspicion = BTreeMap::from_iter(leads.suspects.iter().copied());
+        let priority = |edit: &Edit| {
+            edit.prior.likelihood + suspicion.get(&edit.statement).unwrap_or(&0.0) / 2.0
+        };
+        all.sort_by(|a, b| priority(b).total_cmp(&priority(a)));
     }
     all.truncate(MAX_EDITS);
     all

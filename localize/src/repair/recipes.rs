@@ -107,10 +107,15 @@ impl<'a> Editor<'a> {
     }
 
     /// Keeps a product from being fused, by a store that no compiler may leave out.
-    pub fn barrier(&mut self, product: Span) -> Option<()> {
+    pub fn barrier(&mut self, fused: Span) -> Option<()> {
         let source = &self.case.source;
         let mut all = source.expressions(self.statement).into_iter();
-        let product = all.find(|it| it.span().focus == product.focus && it.operator() == "*")?;
+        let fused = all.find(|it| it.span().focus == fused.focus)?;
+        let mut near = [fused]
+            .into_iter()
+            .chain(fused.operands())
+            .map(Expression::bare);
+        let product = near.find(|it| it.form() == Form::Binary && it.operator() == "*")?;
         let (ty, _) = float_type(product).filter(|_| is_pure(product))?;
         let place =
             Some(source.statements[self.statement].span).filter(|&it| source.is_in_block(it))?;

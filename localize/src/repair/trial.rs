@@ -7,7 +7,7 @@ use crate::case::Case;
 use crate::runs::{Comparison, Watched, passes};
 use crate::source::Source;
 use crate::tuning::{
-    GLANCE_INSTRUCTIONS, GUIDING_RUNS, MAX_MEANINGS, MEANING_INSTRUCTIONS, SCREENING,
+    Class, GLANCE_INSTRUCTIONS, GUIDING_RUNS, MAX_MEANINGS, MEANING_INSTRUCTIONS, SCREENING,
 };
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
@@ -192,7 +192,12 @@ impl<'a> Trial<'a> {
         if self.case.is_tested() {
             return Some(1.0);
         }
-        if !self.case.pins_result() {
+        // An assertion can show that an operator or a loop's bound is wrong in every run. Another
+        // constant that changes every result more likely hides the fault.
+        let class = self.bench.edits[setting.version - 1].prior.class;
+        let is_demanded =
+            self.case.is_asserted() && matches!(class, Class::Boundary | Class::Operator);
+        if !self.case.pins_result() && !is_demanded {
             let kept = Some(self.kept_meaning(setting, tests)).filter(|&it| it >= 0.5)?;
             if !self.case.is_asserted() {
                 return Some(kept);
