@@ -6,7 +6,8 @@ use crate::outcome::{Bound, Cause, Obstacle, Share};
 use crate::search::{Estimate, Objective, Plan, Search};
 use crate::tape::{Kind, NodeId, Run, Tape};
 use crate::tuning::{
-    ERROR_WORK, FAILURE_WORK, LEVEL_WORK, OTHER_WORK, OUTPUTS_WORK, SYMBOLS, WORTHWHILE,
+    ERROR_WORK, FAILURE_WORK, LEVEL_WORK, NEGLIGIBLE_ERROR, OTHER_WORK, OUTPUTS_WORK,
+    PASSES_PER_SPLIT, SYMBOLS, WORTHWHILE,
 };
 use fpverify_cfa::work::{Budget, measure};
 use fpverify_cfa::{Format, Op, Span};
@@ -63,6 +64,7 @@ pub(crate) fn tighten(tape: &mut Tape, roots: &[NodeId], effort: Effort) {
                 |old: Interval, new: Interval| new.width() < (1.0 - WORTHWHILE) * old.width();
             !new.error.is_finite()
                 || has_shrunk(old.error, new.error)
+                    && new.error.most() > NEGLIGIBLE_ERROR * new.exact.most()
                 || has_shrunk(old.exact, new.exact)
         };
         let most = if roots.iter().any(needs_more) {
@@ -207,12 +209,8 @@ fn bound(whole: &Tape, goal: &Goal, effort: Effort, share: f64) -> Bound {
     else {
         return never();
     };
-    let mut search = Search::new(
-        &tape,
-        Some((result, format_of(&tape, result))),
-        conditions,
-        &effort.budget,
-    );
+    let subject = Some((result, format_of(&tape, result)));
+    let (mut search, pass) = measure(|| Search::new(&tape, subject, conditions, &effort.budget));
     let limit = |objective| {
         effort
             .limits
@@ -235,7 +233,9 @@ fn bound(whole: &Tape, goal: &Goal, effort: Effort, share: f64) -> Bound {
         let is_hopeless = matches!(objective, Objective::Relative | Objective::Ulps)
             && (search.bound(Objective::Absolute).is_infinite()
                 || search.sampled.is_some_and(|it| it.contains(0.0)));
-        if !is_hopeless || limit(objective).is_some() {
+        let is_too_dear =
+            objective != Objective::Absolute && pass * PASSES_PER_SPLIT > most.scaled(share);
+        if !is_hopeless && !is_too_dear || limit(objective).is_some() {
             let work = [
                 first.scaled(effort.factor).min(most.scaled(share)),
                 most.scaled(share),

@@ -28,6 +28,8 @@ pub const FAILURE_WORK: [Work; 2] = [Work::millis(2), Work::millis(500)];
 pub const OUTPUTS_WORK: Work = Work::seconds(3.0);
 /// A round that lowers a bound by less than this share of it is the last.
 pub const STAGNATION: f64 = 0.01;
+/// About how many passes over the tape one split takes. A figure that cannot afford one is left as it is.
+pub const PASSES_PER_SPLIT: u64 = 8;
 /// The most regions that are kept.
 pub const MAX_REGIONS: usize = 1_000_000;
 
@@ -52,6 +54,8 @@ pub const MAX_NARROWED: usize = 64;
 pub const SYMBOLS: [usize; 4] = [12, 64, 512, 4096];
 /// A level is worth its work if it takes this share off a bound, or off the gap to the best one.
 pub const WORTHWHILE: f64 = 0.3;
+/// An error below this share of its value hardly widens the derivatives, so it needs no further level.
+pub const NEGLIGIBLE_ERROR: f64 = 1e-9;
 /// The work up to which a further level is tried on the whole program in any case, and that up to
 /// which it is while levels help or there is no bound.
 pub const LEVEL_WORK: [Work; 2] = [Work::millis(40), Work::seconds(4.0)];

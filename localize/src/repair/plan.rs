@@ -112,11 +112,11 @@ pub(super) fn edits(
         // Tests leave many statements about equally suspect, so the likely edits of all come first.
         let suspicion = BTreeMap::from_iter(leads.suspects.iter().copied());
         let priority = |edit: &Edit| {
-            edit.prior.likelihood + suspicion.get(&edit.statement).unwrap_or(&0.0) / 2.0
+            edit.prior.likelihood + suspicion.get(&edit.statement).unwrap_or(&0.0) / 4.0
         };
         all.sort_by(|a, b| priority(b).total_cmp(&priority(a)));
     }
-    all.truncate(MAX_EDITS);
+    all.truncate(MAX_EDITS << usize::from(case.is_tested()));
     all
 }
 

@@ -148,6 +148,13 @@ impl Editor<'_> {
         if value.is_true() {
             self.negate(number);
         }
+        let compares = |it: Expression| it.precedence() == Precedence::Relational;
+        if value.is_true()
+            && value.sort().format().is_some()
+            && number.parent().is_some_and(compares)
+        {
+            self.replace(number.span(), "0", prior::CONSTANT);
+        }
         self.solve_for(number.span(), &number.text(), prior::CONSTANT);
     }
 
