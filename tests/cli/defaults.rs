@@ -190,3 +190,18 @@ fn acsl_is_named_as_not_checked() {
     }
     assert_eq!(with("/*@{*/ /*@null@*/")[0], Value::Null);
 }
+
+#[test]
+fn a_loop_is_watched_however_it_is_written() {
+    let leaves_by_a_call = "void exit(int); void stop(float x) { if (x <= 0) exit(0); }
+                            void f(float x) { for (;;) stop(x -= 1); }";
+    fails(
+        &Project::new(leaves_by_a_call),
+        "--function f --range x=1e10",
+        "termination",
+    );
+    // An even number never becomes 7.
+    let of_one_macro = "#define SPIN(x) while (x != 7) { for (float t = 0; t < 2; t++) {} x += 2; }
+                        void f(unsigned x) { SPIN(x) }";
+    Project::new(of_one_macro).expect("unknown", "--function f --property termination --work 0.5");
+}

@@ -241,3 +241,16 @@ fn files_preprocessed_together_are_linked_in_order() {
     project.write("3.c", "#error later");
     assert!(project.refusal(options).contains("2.c"));
 }
+
+#[test]
+fn a_global_that_is_written_through_a_disguised_pointer_is_an_input() {
+    for writer in [
+        "static const unsigned long at = (unsigned long)&g; void set(void) { *(float *)at = 2; }",
+        "static const struct { unsigned long at; } s = {(unsigned long)&g}; void set(void) { *(float *)s.at = 2; }",
+        "void set(void) { union { float *p; unsigned long n; } a = {&g}, b; b.n = a.n & ~3ul; *b.p = 2; }",
+        "void set(void) { float *p = &g, *q; for (int i = 0; i < 8; i++) ((char *)&q)[i] = -(-((char *)&p)[i]); *q = 2; }",
+    ] {
+        let source = format!("static float g = 1; {writer} void f(void) {{ assert(g == 1); }}");
+        Project::new(&source).expect("unsafe", "--function f");
+    }
+}

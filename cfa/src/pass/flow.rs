@@ -173,6 +173,12 @@ impl Flow {
                 if let Operand::Global(target) = initializer.value {
                     let content = flow.contents.entry(Holder::Global(id)).or_default();
                     content.push(Holder::Global(target));
+                    let member =
+                        around(&program.types, global.variable.ty, initializer.bit_offset).last();
+                    if member.is_some_and(|(ty, _)| matches!(program.types[ty], CType::Int { .. }))
+                    {
+                        flow.escaped.push(Holder::Global(target));
+                    }
                 }
             }
         }
@@ -211,8 +217,14 @@ impl Flow {
                     _ => {}
                 },
                 Action::Compute { dest, operands, .. } => {
+                    // The user's code may take a pointer's bits apart and put them together again.
+                    let keeps_bits = matches!(body.registers[*dest].sort, Sort::Int(8..));
+                    let edge = match keeps_bits && !program.functions[id].is_model {
+                        true => Edge::Copy,
+                        false => Edge::Arithmetic,
+                    };
                     for operand in operands {
-                        connect(own(dest), operand, Edge::Arithmetic);
+                        connect(own(dest), operand, edge);
                     }
                 }
                 // The library never moves a pointer as a float.

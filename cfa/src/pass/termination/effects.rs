@@ -1,5 +1,6 @@
 //! What a call can do, besides giving a result.
 
+use super::loops::ends_badly;
 use crate::pass::definitions::Definitions;
 use crate::{Action, Body, FunctionId, GlobalId, Id, IdVec, Operand, Program, Transfer};
 
@@ -12,6 +13,8 @@ pub(super) struct Effects {
     pub writes: bool,
     /// Whether it can end the run.
     pub stops: bool,
+    /// Whether it can do so without a failure, as `exit` does.
+    pub exits: bool,
 }
 
 impl Effects {
@@ -21,6 +24,7 @@ impl Effects {
             reads: self.reads || other.reads,
             writes: self.writes || other.writes,
             stops: self.stops || other.stops,
+            exits: self.exits || other.exits,
         }
     }
 }
@@ -44,6 +48,7 @@ impl Summaries {
                 reads: true,
                 writes: true,
                 stops: true,
+                exits: false,
             },
             is_exposed: exposed_globals(program),
         };
@@ -154,6 +159,9 @@ fn own_effects(body: &Body) -> Effects {
     effects.fold(
         Effects {
             stops,
+            exits: body.blocks.iter().any(|block| {
+                matches!(block.terminator.transfer, Transfer::Exit) && !ends_badly(block)
+            }),
             ..Effects::default()
         },
         Effects::join,
@@ -177,6 +185,7 @@ fn direct_effects(action: &Action, is_shared: impl Fn(Operand) -> bool) -> Effec
                 reads: true,
                 writes: true,
                 stops: true,
+                exits: false,
             };
         }
         Action::Assume(_) => effects.stops = true,

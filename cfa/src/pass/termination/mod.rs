@@ -20,8 +20,8 @@ use super::definitions::Definitions;
 use super::emit::{Emitter, constant, truth};
 use super::sites::reachable_functions;
 use crate::{
-    Action, Block, BlockId, Body, Check, FunctionId, Id, Op, Operand, PointerOp, Program,
-    Properties, RegisterId, Sort, Span, Target, Terminator, Transfer,
+    Action, Block, BlockId, Body, Check, FunctionId, Id, Instruction, Op, Operand, PointerOp,
+    Program, Properties, RegisterId, Sort, Span, Target, Terminator, Transfer,
 };
 use effects::Summaries;
 use loops::{Loop, loops};
@@ -29,6 +29,7 @@ use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use state::{Analysis, Carried};
+use std::collections::BTreeSet;
 
 /// How many earlier states are kept.
 const HISTORY: usize = 2;
@@ -48,10 +49,14 @@ pub fn watch_loops(program: &mut Program, entry: FunctionId, properties: Propert
         else {
             continue;
         };
-        if !loops(body).iter().any(|cycle| cycle.has_exit) {
+        let cycles = loops(body);
+        if cycles.is_empty() {
             continue;
         }
         let summaries = summaries.get_or_insert_with(|| Summaries::new(program, &reachable));
+        if !cycles.iter().any(|cycle| can_end(cycle, body, summaries)) {
+            continue;
+        }
         let body = program.functions[id]
             .body
             .as_mut()
@@ -72,6 +77,11 @@ pub fn watch_loops(program: &mut Program, entry: FunctionId, properties: Propert
     }
 }
 
+/// Whether a run can leave a loop, or call `exit` from within it.
+fn can_end(cycle: &Loop, body: &Body, summaries: &Summaries) -> bool {
+    cycle.has_exit || cycle.actions(body).any(|action| summaries.of(action).exits)
+}
+
 /// The loops to watch, each with the state that decides it, if that is known.
 fn plan(
     body: &Body,
@@ -87,7 +97,7 @@ fn plan(
     };
     let candidates = loops(body)
         .into_iter()
-        .filter(|cycle| cycle.has_exit && !reads_input(cycle));
+        .filter(|cycle| can_end(cycle, body, summaries) && !reads_input(cycle));
     let analyse = |cycle: Loop| {
         let analysis = Analysis::new(body, &definitions, &dominators, &cycle);
         let state =
@@ -287,12 +297,34 @@ pub fn count_iterations(program: &mut Program) {
         .iter_mut()
         .filter_map(|function| function.body.as_mut())
     {
+        let mut checks = FxHashMap::<Span, usize>::default();
+        for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
+            if let Action::Check {
+                check: Check::Termination,
+                ..
+            } = instruction.action
+            {
+                *checks.entry(instruction.span).or_default() += 1;
+            }
+        }
+        // The loops of one macro have one place. They share a count that is never reset.
+        let is_shared = |span: &Span| checks.get(span) > Some(&1);
+        let shared = BTreeSet::from_iter(checks.keys().copied().filter(is_shared));
         let mut counters = FxHashMap::default();
+        for span in shared {
+            let (dest, value, entry) = (body.temporary(COUNT), constant(COUNT, 0), body.entry());
+            let action = Action::Assign { dest, value };
+            body.blocks[entry]
+                .instructions
+                .insert(0, Instruction { action, span });
+            counters.insert(span, dest);
+        }
         super::emit::rewrite(body, |out, action| {
             if let Action::Check {
                 check: check @ (Check::LoopEntry | Check::Termination),
                 ..
             } = action
+                && (check == Check::Termination || !is_shared(&out.span))
             {
                 let dest = *counters
                     .entry(out.span)
