@@ -97,13 +97,13 @@ pub(crate) mod prune {
     pub const LARGE: f64 = 65536.0;
     /// After this many cuts by value, every other one is by float order, which reaches tiny numbers.
     pub const CUTS_BY_VALUE: u32 = 12;
-    /// The least work that algebra gets for the first box.
+    /// The least work that algebra gets for the first box of a search.
     pub const LEAST: u64 = 16_000;
     /// The most that this grows to.
     pub const MOST: u64 = 4_000_000;
     /// The factor by which it grows when a search starts again.
     pub const GROWTH: u64 = 4;
-    /// About what it takes to follow one chain of steps through a term.
+    /// The work that algebra gets for each term of a computation without branches.
     pub const PER_TERM: u64 = 3_000;
     /// The most terms for which the first box gets that much.
     pub const LONGEST_CHAIN: u64 = 8_000;
@@ -116,7 +116,9 @@ pub(crate) mod prune {
     pub const ENUMERATION: (u64, u64) = (8, 256);
     /// The most work on enumerating one box.
     pub const MAX_ENUMERATION: u64 = 200_000;
-    /// A problem is rebuilt without its settled terms once its boxes take this many times its weight.
+    /// A problem that has shrunk by a third is rebuilt without its settled terms, if the sibling of
+    /// the box took this many times the problem's weight. Enumeration starts once the whole search
+    /// has.
     pub const REBUILD: u64 = 64;
     /// The search that seems nearest its end gets this many times the work of another.
     pub const FAVOUR: u64 = 4;

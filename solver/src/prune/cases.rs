@@ -1,7 +1,12 @@
 //! A goal as a disjunction of cases, each a conjunction of parts that share no variable.
 //!
-//! A program with many checks has one case for each, and one refuted part refutes the case, so
-//! that the cost of a check is that of its own cone.
+//! A program with many checks has one case for each. As the parts of a case are independent, one
+//! refuted part refutes the case, and solutions of all parts combine into one of the case. So a
+//! check costs only as much as the terms that share inputs with it.
+//!
+//! Terms are numbered in the order in which the program computes them. The *newest* conjunct is the
+//! one with the highest number, and is usually the failed check; older ones are assumptions and
+//! branch conditions.
 
 use crate::tuning::prune::MAX_NESTING;
 use fpverify_cfa::{Id, IdVec};
@@ -23,7 +28,10 @@ pub(super) struct Cases {
     conjuncts: Vec<Literal>,
     /// Terms that share a variable have the same group, unless they are only Boolean structure.
     group: IdVec<Term, Term>,
+    /// A cache of [`atoms`] for the conjuncts that are Boolean combinations.
     groups_below: FxHashMap<Term, Vec<Term>>,
+    /// Marks for each term and truth value. One is set if it equals `visit`, so adding 1 to `visit`
+    /// clears them all.
     visited: IdVec<Term, [u32; 2]>,
     visit: u32,
 }
@@ -68,6 +76,7 @@ impl Cases {
         }
     }
 
+    /// Fills `conjuncts` with those of a case, leaving out the disjunctions that it has settled.
     fn flatten(&mut self, terms: &Terms, case: &Case) {
         self.conjuncts.clear();
         self.visit += 1;
@@ -138,6 +147,9 @@ fn atoms(terms: &Terms, root: Term) -> Vec<Term> {
     atoms
 }
 
+/// The representative of each term's connected component, by union-find. A term is joined with its
+/// operands, other than constants. The `And`, `Or` and `Not` at the top of the goal join nothing,
+/// or else everything would be one component.
 fn groups(terms: &Terms, goal: Term) -> IdVec<Term, Term> {
     let mut parent: IdVec<Term, Term> = terms.ids().collect();
     let find = |parent: &mut IdVec<Term, Term>, mut term: Term| {

@@ -1,4 +1,9 @@
 //! Where to cut the range of an input.
+//!
+//! Halving by value suits a range of ordinary size, but would take about a thousand cuts to get
+//! from the largest `double` down to 1, and as many from 1 to the subnormal numbers. So a huge
+//! range of one sign is cut at a geometric mean. A range that spans many binades and has been cut
+//! often is cut, every other time, by [`Range::split`], which goes by the order of the floats.
 
 use crate::tuning::prune::{CUTS_BY_VALUE, LARGE};
 use fpverify_cfa::range::Range;

@@ -1,21 +1,25 @@
-//! How much work algebra gets. It cannot pause within a box, so it has a limit for each, and
-//! starts again with a higher one if that was too low.
+//! How much work [algebra](crate::relations) may spend on one box.
+//!
+//! Algebra cannot pause within a box, so it has a limit for each. If the limit seems to have been
+//! too low, the whole search starts again with a higher one, as in iterative deepening.
 
 use super::problem::Problem;
 use crate::tuning::prune::{GROWTH, LEAST, LONGEST_CHAIN, MOST, PER_TERM};
 use fpverify_cfa::{FloatOp, Op};
 use fpverify_encoder::Node;
 
-/// The default is that of a search without algebra.
+/// The limit of one search. The default, a limit of zero, is for searches that use no algebra.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Effort {
     limit: u64,
-    /// Whether more would have been used on some box.
+    /// Whether some box used over half its limit, which suggests that a higher one would help.
     is_starved: bool,
 }
 
 impl Effort {
-    /// A computation without choices is likely to need just one chain, but all of it.
+    /// The limit to start with. Without selections, minima or maxima there is nothing to split on,
+    /// and the proof is likely to be one long chain of rewrites through all terms. Part of such a
+    /// chain is of no use, so the limit then grows with the number of terms.
     pub fn first(Problem { terms, .. }: &Problem) -> Self {
         let is_choice = |term| {
             matches!(
@@ -43,7 +47,8 @@ impl Effort {
         self.limit / 8
     }
 
-    /// The limit for a box that is this many splits deep.
+    /// The limit for a box that is `depth` splits deep. It halves with each split, as the number of
+    /// boxes doubles, and is lower still for an attempt that is not thorough.
     pub fn limit(self, depth: usize, is_thorough: bool) -> u64 {
         LEAST.max(self.limit.unbounded_shr(depth as u32)) / if is_thorough { 1 } else { GROWTH }
     }
@@ -60,8 +65,8 @@ impl Effort {
         })
     }
 
-    /// How many times this much work the favourite search gets. What algebra proves at all, it
-    /// mostly proves early.
+    /// The factor by which the favourite search gets more work than this one, once this one has had
+    /// `work`. It rises because what algebra proves at all, it mostly proves early.
     pub fn patience(self, work: u64) -> u64 {
         match work {
             _ if work <= self.handicap().max(MOST / 16) => 2,

@@ -13,16 +13,21 @@ use fpverify_domains::{Conflict, Graph, Literal, Propagator};
 use fpverify_encoder::{Node, Term, VariableId};
 use std::sync::Arc;
 
+/// A problem with the ranges of its terms in the current box. A search keeps a stack of these, as
+/// in a stack of calls: it pushes one whenever it rebuilds the problem for a smaller box.
 pub(super) struct Frame {
     pub problem: Arc<Problem>,
     pub ranges: Propagator,
-    /// The weight of what was open in the first box.
+    /// The [`Survey::weight`] of this frame's first box. Later boxes are compared with it, to see
+    /// whether the problem has shrunk enough to be worth rebuilding.
     pub weight: Option<u64>,
     enumerator: Option<Enumerator>,
 }
 
 impl Frame {
-    /// With `fuse`, long sums are single steps.
+    /// Assumes that the goal is true. With `fuse`, a long weighted sum is propagated as one
+    /// operation, and its partial sums get no ranges. This has nothing to do with fused
+    /// multiply-add.
     pub fn new(problem: Arc<Problem>, fuse: bool) -> Result<Self, Conflict> {
         let graph = Graph::new(&problem.terms, &[problem.goal], fuse);
         let mut ranges =
@@ -77,7 +82,8 @@ impl Frame {
             .collect()
     }
 
-    /// A point of the box. Alternating bits are an irregular x87 encoding.
+    /// A point near the middle of the box. A range with no member to offer stands for the x87
+    /// encodings that are no numbers, and the pattern 0101... is one of those.
     pub fn middle(&self) -> Model {
         let member = |range: Range| {
             range
@@ -129,7 +135,8 @@ impl Frame {
             .filter(used)
             .map(|(_, range)| size(range))
             .product();
-        // No goal takes less than this, so there is no need to compile it yet.
+        // Even at 0.01 ns for each term and point it would take too long, so the goal is not
+        // compiled.
         if points * 0.01 * terms.ids().len() as f64 > nanoseconds {
             return None;
         }

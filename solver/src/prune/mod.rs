@@ -1,12 +1,20 @@
-//! Branch and prune: ranges refute a box of inputs, or else it is split.
+//! Branch and prune: decides a query by splitting the inputs into boxes until each box is refuted.
 //!
-//! This is the method of interval constraint solvers (Van Hentenryck, McAllester and Kapur, "Solving
-//! polynomial systems using a branch and prune approach", 1997). A box is narrowed by propagation and
-//! by affine forms; algebra or enumeration may then refute it, and one of its points is tried.
+//! This is the method of interval constraint solvers (Van Hentenryck, McAllester and Kapur,
+//! "Solving polynomial systems using a branch and prune approach", 1997). A *box* is a range for
+//! each input. The goal is assumed true, and interval propagation and affine forms narrow the box
+//! under that assumption. A box that becomes empty holds no solution: it is *refuted*. Otherwise
+//! one of its points is tried as a solution, algebra or enumeration may still refute it, and
+//! failing that it is split in two.
 //!
-//! The goal is first narrowed as a whole, then taken apart into cases and their
-//! independent parts. Each part is searched in several ways at once, as no one way of splitting
-//! suits all programs.
+//! The work is organised from the outside in:
+//!
+//! 1. The whole goal is narrowed once, and rebuilt without what that has decided (`problem`).
+//! 2. It is taken apart into *cases*, about one for each check, and each case into *parts* that
+//!    share no variable (`cases`). The goal is refuted when some part of every case is.
+//! 3. Each part is given to several depth-first searches that take turns (`search`). They differ in
+//!    what they split, as no one rule suits all programs, and the first to finish decides the part.
+//! 4. A search works on one box at a time (`frame`).
 
 mod cases;
 mod cut;
@@ -33,7 +41,8 @@ use problem::Problem;
 use search::{Progress, Search, Strategy};
 use std::sync::Arc;
 
-/// Each stage before the cases takes a few passes over the goal, and then the budget is looked at.
+/// How far preparation has come. Each stage takes a few passes over the whole goal, so the engine
+/// can pause between two of them when its budget is spent.
 enum Stage {
     Fresh,
     Built(Box<Frame>),
@@ -50,8 +59,11 @@ pub struct Prune {
     searches: Vec<Search>,
     /// Satisfies the parts of the current case that are done, unless one of them got stuck.
     model: Model,
+    /// Whether a part of the current case was given up, neither refuted nor satisfied.
     case_is_stuck: bool,
+    /// Whether some case was left undecided, so that the answer cannot be `Unsatisfiable`.
     stuck: bool,
+    /// The share of the whole that the refuted cases make up, for reports of progress.
     done: f64,
     /// The share of the whole that the current case is, if there is one.
     share: Option<f64>,
@@ -99,7 +111,8 @@ impl Prune {
         Ok(())
     }
 
-    /// Starts on the next part, of this case or the next.
+    /// Starts the searches on the next part, of this case or the next. Gives the answer if there is
+    /// no case left, or if all parts of this case are satisfied.
     fn advance(&mut self) -> Option<Answer> {
         if self.query.terms.ids().len() > MAX_TERMS {
             return Some(Answer::GaveUp(format!(
@@ -137,8 +150,9 @@ impl Prune {
         None
     }
 
-    /// Gives a turn to the search that is furthest behind its share. When memory is short, searches
-    /// are dropped, the least general first.
+    /// Gives a turn to the search that is furthest behind its share of the work. The *favourite*,
+    /// which is the one that seems nearest its end, has a head start and a larger share. When
+    /// memory is short, searches are dropped, the least general first.
     fn search(&mut self) {
         if self.searches.iter().map(Search::ranges_kept).sum::<usize>() > MAX_RANGES {
             self.searches.pop();

@@ -1,4 +1,7 @@
 //! A goal over a box, and what is left of it once some of its conditions are decided.
+//!
+//! Rebuilding the goal for a box is partial evaluation. It makes later passes cheaper, and since
+//! terms are hash-consed, two computations that differed only in a decided branch become one term.
 
 use crate::Query;
 use fpverify_cfa::range::Range;
@@ -36,9 +39,12 @@ impl Problem {
         }
     }
 
-    /// The conjunction of `claims`, without all that is settled. `known` gives ranges that hold
-    /// in every solution. Only those of variables and of truth values are used, and the latter
-    /// stay in the goal where it relies on them, so that no solution is gained.
+    /// The conjunction of `claims` as a new problem, simplified by what is known.
+    ///
+    /// `known` gives ranges that hold in every solution. Only those of variables and of truth
+    /// values are used. A truth value that is replaced by its constant is also added as a conjunct:
+    /// it may be known only because the goal was assumed, and dropping it would admit new
+    /// solutions.
     pub fn residual(&self, claims: &[Literal], known: impl Fn(Term) -> Option<Range>) -> Self {
         let problem = Self {
             terms: Terms::default(),
@@ -68,7 +74,8 @@ impl Problem {
 #[derive(Clone, Copy)]
 struct Fact {
     range: Range,
-    /// A range cannot leave -0 out from between -1 and 1.
+    /// Kept beside the range, because an interval from -1 to 1 always contains -0. It decides
+    /// whether `x + 0` is `x`, since `-0 + 0` is `+0`.
     may_be_negative_zero: bool,
 }
 
@@ -204,7 +211,9 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
             return kept.0;
         }
         let term = match (op, operands) {
-            // Only then: a selection is understood by its arms being the very sides of its test.
+            // The sides are simplified only if that makes them one term. Otherwise `a < b ? a : b`
+            // would no longer be recognized as a minimum, which needs its arms to be the very terms
+            // that it compares.
             (Op::FEq | Op::FLt | Op::FLe, &[a, b])
                 if self.same_number(a) == self.same_number(b) =>
             {
@@ -219,8 +228,9 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
             .map_or(term, |value| self.new.terms.constant(value))
     }
 
-    /// A simpler term, and whether to negate it, that compares as this one does: it may be another
-    /// zero or another NaN.
+    /// Strips `+ 0`, `* 1`, negations and the like from a term, and says whether the sign has
+    /// flipped. The result is only good for comparisons: it may differ in the sign of a zero or in
+    /// the bits of a NaN.
     fn same_number(&self, mut term: Term) -> (Term, bool) {
         use FloatOp::{Add, Div, Mul, Sub};
         let is =
@@ -305,7 +315,8 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
     }
 }
 
-/// Whether every member of `small` is under half the gap on either side of every one of `large`.
+/// Whether `large + small` always rounds to nearest as `large`: every member of `small` is under
+/// half the gap between a member of `large` and either of its neighbours.
 fn absorbs(large: &Range, small: &Range) -> bool {
     let (Some(format), Some((low, high)), Some((least, greatest))) = (
         large.sort().format(),

@@ -1,4 +1,11 @@
 //! Depth-first search over the boxes of one problem.
+//!
+//! Each step narrows one box, and then finds a solution in it, refutes it, or splits it and moves
+//! into the first half. Backtracking restores the ranges to a checkpoint. Once a box has decided
+//! much of the goal, the problem is rebuilt for it as a new [`Frame`].
+//!
+//! The work that the first half of a split took predicts that of the second, its *sibling*. That
+//! says whether rebuilding or enumerating the second is likely to pay.
 
 use super::cut;
 use super::effort::Effort;
@@ -19,7 +26,7 @@ use std::sync::Arc;
 /// What to split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Strategy {
-    /// The input to which the affine forms owe most of their excess.
+    /// The input whose width does most to make the affine forms overestimate.
     Inputs,
     /// The oldest undecided test, as in following paths; then each input in turn.
     Conditions,
@@ -43,6 +50,7 @@ impl Strategy {
     }
 }
 
+/// One step on the path from the root of the search tree to the current box.
 enum Level {
     Split {
         checkpoint: Checkpoint,
@@ -53,7 +61,7 @@ enum Level {
         other: Option<Range>,
         work_before: u64,
     },
-    /// The box went on as a frame of its own.
+    /// The problem was built anew for this box, so backtracking past here pops a frame.
     Rebuilt,
 }
 
@@ -72,14 +80,16 @@ pub(super) struct Search {
     whole: Arc<Problem>,
     effort: Effort,
     frames: Vec<Frame>,
-    /// The problem that the next box is the whole of.
+    /// A problem for which the next step must push a frame.
     entering: Option<Arc<Problem>>,
     levels: Vec<Level>,
     /// How often each variable of the query is cut on the way to the current box.
     cuts: FxHashMap<VariableId, u32>,
     /// The work that the current box's sibling took, if that is done.
     sibling_work: u64,
+    /// The work spent on trying points, which is kept to about an eighth of all work.
     probe_work: u64,
+    /// Whether a box was dropped that could be neither refuted nor split.
     stuck: bool,
     pub work: u64,
 
@@ -127,13 +137,14 @@ impl Search {
             .sum()
     }
 
-    /// The work that is left, at the pace of late.
+    /// An estimate of the work that is left, from how fast the coverage has grown since the older
+    /// milestone. It is infinite if the coverage has not grown.
     pub fn outlook(&self) -> f64 {
         let ((work, covered), coverage) = (self.milestones[0], self.coverage());
         (1.0 - coverage) * (self.work - work + 1) as f64 / (coverage - covered)
     }
 
-    /// How many times its work the favourite gets.
+    /// The factor by which the favourite search gets more work than this one.
     pub fn patience(&self) -> u64 {
         match self.strategy {
             Strategy::Relations => self.effort.patience(self.work),
@@ -219,6 +230,8 @@ impl Search {
                 _ => {}
             }
         }
+        // With nothing left to split, a box of one point has just been refuted by the probe. Any
+        // other box is dropped undecided, and `stuck` keeps that from counting as a proof.
         let Some((term, [first, second])) = split else {
             self.stuck |= frame
                 .bounds()
@@ -255,14 +268,16 @@ impl Search {
         if self.strategy != Strategy::Relations {
             return Ok(None);
         }
-        // The goal may follow from a split, and then no longer lead to its term.
+        // The terms that were split are roots too. A split can decide the goal's own operands, and
+        // a survey from the goal alone would then miss the assumption that algebra has to
+        // contradict.
         let splits = self.levels.iter().rev().map_while(|level| match *level {
             Level::Split { term, .. } => Some(term),
             Level::Rebuilt => None,
         });
         let roots: Vec<_> = splits.chain([frame.problem.goal]).collect();
         let survey = Survey::of(&mut frame.ranges, &roots);
-        // Below the first box, the tests are split before much is spent.
+        // After the first box, algebra makes only a cheap attempt until all tests are decided.
         let is_thorough = roots.len() == 1 || survey.conditions(&frame.ranges).next().is_none();
         let effort = self.effort.limit(self.levels.len() - 1, is_thorough);
         let attempt = Attempt {
@@ -277,6 +292,8 @@ impl Search {
         Ok(proposal)
     }
 
+    /// The split to make: the strategy's own choice, else the one that algebra proposed, else the
+    /// open input that has been cut least, else any variable that can still be cut.
     fn choose(
         &self,
         frame: &Frame,

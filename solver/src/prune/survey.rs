@@ -1,4 +1,7 @@
 //! The part of a goal that is still open in a box.
+//!
+//! A smaller box decides branches and makes terms constant. The goal then no longer depends on the
+//! arm that is not taken, or on the operands of a constant, so splitting those would be wasted.
 
 use fpverify_cfa::{Op, Sort};
 use fpverify_domains::propagation::{Propagator, Rule, TermSet};
@@ -9,7 +12,7 @@ use fpverify_encoder::Term;
 pub(super) struct Survey {
     /// The terms that the goal still depends on, in dependency order.
     pub live: Vec<Term>,
-    /// Their number, counting the parts of sums.
+    /// The number of their operands, as a measure of what a pass over them costs.
     pub weight: u64,
 }
 
