@@ -1,4 +1,6 @@
-//! The question that every engine answers, and how it is asked.
+//! The interface of the engines that answer a query: `search`, `prune`, `enumerate` and `sat`.
+//! Those that work on a whole task, `execute` and `invariants`, are strands of the schedule
+//! instead.
 
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{IdVec, Value};

@@ -73,7 +73,8 @@ pub(crate) mod unwinding {
     pub const SMALL: usize = 20_000;
     /// A question on a round that is to be left gets this fraction of the work on all rounds.
     pub const PATIENCE_DIVISOR: u64 = 4;
-    /// The question whether the bounds suffice gets at least this.
+    /// The question whether the bounds suffice gets at least this, if the unwinding reaches a
+    /// check.
     pub const PATIENCE: Work = Work::seconds(2.0);
     /// A question that has had this much wakes `invariants`, and its costliest operation is named.
     pub const SLOW: Work = Work::millis(20);

@@ -1,4 +1,6 @@
-//! What all strands know.
+//! What the strands have learnt of the program. They never call each other: one writes here, and
+//! the weights and waiting conditions of the others read it. All run on one thread, hence the
+//! cells.
 
 use crate::executor::Executor;
 use crate::options::Options;
@@ -20,9 +22,12 @@ pub(super) struct Blackboard<'a> {
     pub has_long_loop: Cell<bool>,
     /// Whether every loop has been unwound to its end.
     pub is_unwound: Cell<bool>,
-    /// The first thing found that rules out a proof.
+    /// The first thing found that rules out SAFE, such as a run that reaches an unsupported
+    /// construct. From then on only violations are looked for, and this is the reason given for
+    /// UNKNOWN.
     pub doubt: OnceCell<Unknown>,
-    /// Why the last strand to give up did so.
+    /// Why the last strand to give up did so. It is the reason for UNKNOWN if there is no `doubt`
+    /// and the budget is not spent.
     pub excuse: Cell<Option<Unknown>>,
     /// For each place that reads an input, the values that get past the assumptions after it.
     pub likely_inputs: RefCell<FxHashMap<Span, Range>>,

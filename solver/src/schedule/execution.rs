@@ -74,7 +74,8 @@ async fn test(board: &Blackboard<'_>, mut machine: Machine<'_, Tester>) -> Verdi
             .oracle_mut()
             .start(seed, &board.likely_inputs.borrow());
         machine.restart();
-        // Half the runs are short, a quarter four times as long, and so on: long ones get the most.
+        // Half the runs are short, a quarter may be four times as long, an eighth sixteen times,
+        // and so on. The depth of a bug is unknown, so every length is tried sooner or later.
         let allowed = SHORTEST_TRIAL << (2 * trial.trailing_zeros());
         let mut ending = None;
         while ending.is_none() && machine.steps() < allowed {
@@ -95,6 +96,7 @@ async fn test(board: &Blackboard<'_>, mut machine: Machine<'_, Tester>) -> Verdi
     }
 }
 
+/// Random runs record nothing, for speed. This repeats the one that failed, to list its inputs.
 fn run_again_recording(board: &Blackboard, mut failed: Machine<Tester>) -> Verdict {
     let (steps, mut tester) = (failed.steps(), failed.oracle_mut().clone());
     tester.rewind();

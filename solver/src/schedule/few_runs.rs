@@ -9,7 +9,7 @@ use fpverify_cfa::range::Range;
 use fpverify_cfa::{Indeterminate, Sort, Span, Value};
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup};
 
-/// Gives some inputs, and nothing after them.
+/// Answers the interpreter from a fixed list of inputs, and notes if a run asks for anything more.
 #[derive(Default)]
 struct Listed {
     inputs: std::vec::IntoIter<Value>,
@@ -28,7 +28,8 @@ impl Oracle for Listed {
     }
 }
 
-/// Tries the first inputs whenever the encoder has learnt more of them.
+/// The encoder reports the ranges of the inputs that every run starts by reading, if they have few
+/// values. Whenever that list changes, this runs the program on every combination of them.
 pub(super) async fn run_each(board: &Blackboard<'_>) -> Result<Outcome, Unknown> {
     let mut tried = Vec::new();
     loop {

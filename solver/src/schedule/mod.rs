@@ -1,7 +1,17 @@
 //! The ways to a verdict, and how much work each gets.
 //!
-//! Each is a strand of the [executor](crate::executor). They tell each other what they learn of the
-//! program through a [`Blackboard`], and their weights follow from that.
+//! Each way is a *strand*: a coroutine that the [executor](crate::executor) runs in turns with the
+//! others, giving it work in proportion to its weight. The first to reach an outcome ends the run.
+//!
+//! - `execution` runs the program, on random inputs if it reads any.
+//! - `few_runs` runs it on every input, if there are few.
+//! - `unwinding` is bounded model checking. It hands its queries to the engines, and has a second
+//!   strand that keeps looking for a bug in an earlier, smaller unwinding.
+//! - [`invariants`] proves loops without unwinding them, in two strands that try different methods.
+//!
+//! The strands write what they learn of the program on a shared [`Blackboard`]. Weights are
+//! computed from it before every turn, and a strand of weight 0 sleeps. So no work goes into
+//! invariants, for example, until some loop has turned out to be long.
 
 mod blackboard;
 mod execution;

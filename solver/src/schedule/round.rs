@@ -16,13 +16,18 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+/// One encoding of the program with fixed loop bounds. The task is safe if both of its questions
+/// are refuted.
 pub(super) struct Round {
     encoding: Encoding,
+    /// Can a run fail within the bounds?
     pub(super) failing: Status,
+    /// Can a run go beyond the bound of a loop? This is the unwinding assertion.
     pub(super) overrunning: Status,
     /// The loops that some run is known to take beyond their bounds.
     pub(super) overrun: Vec<Span>,
-    /// The places of failures that did not replay as violations.
+    /// The places of failures that an engine found, but that the interpreter did not replay as
+    /// violations. They are left out of the next question, so that another failure can be found.
     setbacks: Vec<Span>,
     /// The work on the questions that are closed.
     spent: Work,
@@ -34,7 +39,7 @@ pub(super) enum Status {
     Open(Rc<Question>, IdVec<VariableId, VariableId>),
     /// This engine has shown that no run does it.
     Refuted(EngineKind),
-    /// It is not refuted, and no longer asked: a run was found, or the engines gave up thus.
+    /// It is not refuted, and no longer asked. If the engines gave up, this has their reason.
     Dropped(Option<String>),
 }
 
@@ -142,7 +147,7 @@ impl Round {
         !self.questions().all(Question::is_open)
     }
 
-    /// The loops that have been cut.
+    /// The loops that the encoder stopped unwinding at their bounds.
     pub(super) fn cut_loops(&self) -> BTreeSet<Span> {
         let cuts = self.encoding.failures.iter().filter(|it| is_unwound(it));
         cuts.map(|cut| cut.span).collect()

@@ -9,11 +9,13 @@ use fpverify_interpreter::Oracle;
 use rustc_hash::FxHashMap;
 use std::hash::BuildHasher;
 
-/// A slow drift needs the same push again and again, so in each run every place
-/// that reads an input has one habit, which it keeps or seldom breaks.
+/// Answers the interpreter's requests with random inputs.
+///
+/// Independent draws average out, while a bug such as a slow drift needs the same extreme input
+/// again and again. So in each run, every place that reads an input gets a [`Habit`].
 #[derive(Clone, Default)]
 pub(super) struct Tester {
-    /// None until testing starts: a question then pauses the run.
+    /// None until testing starts. Until then, a request for an input pauses the run.
     seed: Option<u64>,
     pub was_asked: bool,
     random: Option<Rng>,
@@ -21,6 +23,7 @@ pub(super) struct Tester {
     habits: FxHashMap<Span, Habit>,
 }
 
+/// One value, or two that alternate, which a place gives unless it draws a fresh one.
 #[derive(Clone)]
 struct Habit {
     axis: Axis,
@@ -77,7 +80,8 @@ impl Oracle for Tester {
     }
 
     fn choice(&mut self, sort: Sort, _: Indeterminate, _: Span) -> Option<Value> {
-        // Garbage that is read twice must be the same twice, and zero always is.
+        // Uninitialized memory must give the same value each time it is read. Always answering zero
+        // ensures that.
         self.was_asked = true;
         self.random.is_some().then(|| Value::new(sort, 0))
     }

@@ -30,7 +30,8 @@ pub fn bounded_query(task: Task, bound: u64) -> (Query, bool) {
     (query(&mut encoding, |_| true).0, is_cut)
 }
 
-/// A round that [`unwind`] has left while its failures were still being looked for.
+/// Passes a round from [`unwind`], which has moved on to higher bounds, to [`find_shallow_bugs`],
+/// which goes on with its question whether a run can fail. It holds one round at a time.
 #[derive(Default)]
 pub(super) struct Handover {
     round: RefCell<Option<Round>>,
@@ -163,7 +164,11 @@ impl Unwinding<'_, '_> {
         });
     }
 
-    /// The loops to unwind further, once it is time to leave a round that may not hold every run.
+    /// The loops whose bounds should be raised, or `None` to keep working on this round.
+    ///
+    /// If a run is known to go beyond some bounds, those are raised once the search for a failure
+    /// has had its share of work. If it stays unknown for too long whether one can, all cut loops
+    /// are.
     fn loops_to_deepen(&self, round: &Round) -> Result<Option<Vec<Span>>, Unknown> {
         let share = (self.spent + round.spent()) / PATIENCE_DIVISOR;
         // Where no run has yet come as far as a check, the bounds are all but sure to be too low.
@@ -201,7 +206,8 @@ impl Unwinding<'_, '_> {
         self.board.has_long_loop.set(true);
     }
 
-    /// Every run is in this round, so nothing else is worth unwinding.
+    /// No run goes beyond the bounds, so only this round's failures are left to decide. If that is
+    /// slow, this reports once which checks are open. It fails if the question is no longer asked.
     fn note_complete(&mut self, round: &Round, is_explained: &mut bool) -> Result<(), Unknown> {
         self.checkpoint = None;
         let is_slow = match &round.failing {
