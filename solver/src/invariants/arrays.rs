@@ -1,7 +1,9 @@
 //! Array smashing (Blanchet et al., 2002): one range for all elements of each large array.
 //!
-//! If all that has been read from the arrays so far is within some ranges, the loops have certain
-//! invariants. If by those all that is written is within the ranges too, both hold for ever.
+//! The ranges of the arrays and the invariants of the loops depend on each other, so they are
+//! proved by one induction. Assume that every value read from an array is within its range, and
+//! solve the loops. If every value written is then within the range too, the assumption always
+//! holds. If not, the range is widened and the loops are solved again.
 
 use super::cases::Question;
 use super::fixpoint::Solver;
@@ -16,7 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(super) struct Writes {
     /// For each array and each condition, the values written where that holds.
     questions: Vec<(usize, Question)>,
-    /// One value for each array, since no variable can be within an empty range.
+    /// The ranges that the iteration starts from, of one value each. Empty ranges would not do,
+    /// because a variable must have some value.
     seeds: State,
 }
 

@@ -22,17 +22,21 @@ pub(super) struct Method {
     pub(super) splitting: Splitting,
     /// How often a range grows before it is widened.
     pub(super) delay: u32,
-    /// Whether a range that grows further goes straight to what is already known of it.
+    /// Whether widening skips the thresholds, so that a range that keeps growing goes straight to
+    /// what was proved of it before. That is quick, and suits methods that gain their precision
+    /// elsewhere.
     pub(super) is_hasty: bool,
     /// Whether loops are analysed as linear filters.
     pub(super) responses: bool,
-    /// The most iterations of a counted loop that are followed one by one; with 0, none is followed.
+    /// The most iterations that [`Solver::follow`] takes one by one; with 0, it is not used.
     pub(super) followed: u64,
 }
 
 /// What stays the same from one search for invariants to the next.
 pub(super) struct Transitions {
+    /// For each loop: what are the initial values, where it is entered?
     entries: Vec<Question>,
+    /// For each loop: what are the next values, where it repeats?
     steps: Vec<Question>,
     thresholds: Thresholds,
 }
@@ -85,7 +89,7 @@ struct Subject<'a> {
     flags: &'a [usize],
     /// Ranges that are already proved.
     limits: &'a State,
-    /// The way into the loop, if it is analysed as a filter.
+    /// The initial values as linear forms, if the loop is analysed as a filter.
     entry: Option<&'a Step>,
 }
 
@@ -178,6 +182,7 @@ impl Solver<'_> {
         self.assume(subject, parts, invariants).await;
     }
 
+    /// The ascending iteration with widening, from the initial states until nothing grows.
     async fn guess(
         &self,
         subject: Subject<'_>,
@@ -212,7 +217,8 @@ impl Solver<'_> {
             )
     }
 
-    /// `others`, and every state that can come next if all states so far are within a hypothesis.
+    /// The abstract post-image: every state that can come next if all states so far are within
+    /// `hypothesis`, joined with `others`.
     async fn image(
         &self,
         subject: Subject<'_>,
@@ -228,7 +234,8 @@ impl Solver<'_> {
         others
     }
 
-    /// Takes some parts for the invariant of a loop, with all that follows from that.
+    /// Takes `parts` as the invariant of a loop, and works out what follows from that: the
+    /// invariants of its inner loops, and its bounds as a filter.
     async fn assume(&self, subject: Subject<'_>, parts: Parts, invariants: &mut [Invariant]) {
         let Subject {
             position, entry, ..
@@ -265,7 +272,13 @@ impl Solver<'_> {
             .await
     }
 
-    /// Ranges that hold for as many iterations as a counter allows, if one does.
+    /// Ranges for a loop whose number of iterations a counter bounds. A running sum has no
+    /// inductive range of any use, but it can grow only so far in that many iterations.
+    ///
+    /// A few iterations are taken one by one, and then a *leap* covers many at once: [`Drift`]
+    /// guesses the ranges after them, and proves for how many iterations the guess holds. Leaps
+    /// grow while they succeed and shrink when they fail. None if there is no such counter, or if
+    /// too many single iterations are needed.
     async fn follow(
         &self,
         subject: Subject<'_>,

@@ -41,8 +41,10 @@ pub(super) struct Induction<'a> {
     pub(super) executor: &'a Executor,
 }
 
-/// A condition that can hold if `goal` can. In it, the loop's own variables are those of the
-/// iteration before the one that `goal` speaks of, unless that one is the first.
+/// Puts one more iteration before `goal`. The state that `goal` speaks of becomes either the
+/// initial state or the result of an iteration, by a fresh Boolean. The loop's own variables then
+/// belong to that earlier iteration, so the inputs that `goal` reads get fresh ones. The result is
+/// satisfiable whenever `goal` can happen.
 fn step_back(terms: &mut Terms, summary: &LoopSummary, goal: Term) -> Term {
     let locals = terms
         .variables_of(goal)
@@ -89,7 +91,7 @@ impl Induction<'_> {
         self.decide(goal).await
     }
 
-    /// A goal together with the invariants of some of the loops behind it.
+    /// A goal conjoined with the invariants of the wanted loops among those that it depends on.
     fn described(&mut self, goal: Term, is_wanted: impl Fn(usize) -> bool) -> Term {
         let positions = self.system.loops_behind(&[goal]);
         let System {

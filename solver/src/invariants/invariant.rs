@@ -10,10 +10,12 @@ use fpverify_encoder::{LoopSummary, Term, Terms, implied_range};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// A range for each variable of a loop.
+/// A range for each variable of a loop: a box of concrete states, not a single one.
 pub(super) type State = Vec<Range>;
 
-/// A union of states, told apart by the values of some flags. With no flags it has at most one.
+/// A union of boxes, keyed by the values of some *flags*. A flag is a variable with few values,
+/// such as the mode of a controller, and each mode can then have ranges of its own. With no flags
+/// there is at most one box.
 pub(super) type Parts = BTreeMap<Vec<Value>, State>;
 
 #[derive(Clone, Default)]
@@ -58,8 +60,8 @@ pub(super) fn describe_parts(terms: &mut Terms, summary: &LoopSummary, parts: &P
     terms.any(parts)
 }
 
-/// The same condition, with the ranges that its disjunctions imply spelled out. Propagation alone
-/// learns nothing from a disjunction.
+/// The same condition, with the ranges that its disjunctions imply added as conjuncts. Propagation
+/// alone learns nothing from a disjunction, not even `1 <= x <= 2` from `x == 1 || x == 2`.
 pub(super) fn with_implied_ranges(terms: &mut Terms, condition: Term) -> Term {
     let literals = conjuncts(terms, &[Literal::new(terms, condition, true)]);
     literals

@@ -1,4 +1,8 @@
 //! What has been proved about one encoding, and the methods that add to it.
+//!
+//! A proof starts with invariants that say nothing and with all failures open. Each method may
+//! strengthen the invariants and drop the failures that it refutes, and the next builds on that.
+//! The task is safe when no failure is left.
 
 use super::arrays::Writes;
 use super::cases::{Inquiry, Question, Splitting};
@@ -28,7 +32,7 @@ pub(super) struct Proof<'a> {
     /// The questions about the system, once they are needed. They change with its relations.
     questions: Option<Rc<(Transitions, Writes)>>,
     pub(super) invariants: Vec<Invariant>,
-    /// The range of each pool.
+    /// The range of the elements of each large array, which the encoder calls a pool.
     elements: State,
     /// The failures that have not been refuted.
     pub(super) failures: Vec<Failure>,
@@ -101,7 +105,8 @@ impl<'a> Proof<'a> {
         self.failures.retain(|_| refuted.next() != Some(true));
     }
 
-    /// Solves with each integer that has so many values in turn as the flag.
+    /// Solves once for each integer variable whose number of values is within `values`, keeping
+    /// separate ranges for each of its values.
     pub(super) async fn solve_by_each(&mut self, method: Method, values: RangeInclusive<u128>) {
         let flags = self.flags(values);
         for turn in 0..flags.iter().map(Vec::len).max().unwrap_or(0).min(MAX_FLAGS) {
@@ -112,7 +117,8 @@ impl<'a> Proof<'a> {
         }
     }
 
-    /// Solves with as many flags together as make few parts.
+    /// Solves with several flags at once: as many as have at most [`MAX_PARTS`] combinations of
+    /// values.
     pub(super) async fn solve_by_all_flags(&mut self, method: Method) {
         let fitting = |flags: Vec<(u128, usize)>| {
             let fits = |parts: &mut u128, (values, flag)| {
@@ -128,7 +134,8 @@ impl<'a> Proof<'a> {
         .await;
     }
 
-    /// The integers of each loop that have so many values, each after their number, fewest first.
+    /// For each loop, the integer variables whose number of values is within `values`, as pairs of
+    /// that number and the variable's position, fewest values first.
     fn flags(&self, values: RangeInclusive<u128>) -> Vec<Vec<(u128, usize)>> {
         let of_loop = |invariant: &Invariant| {
             let state = hull(&invariant.parts).unwrap_or_default();
@@ -171,7 +178,8 @@ impl<'a> Proof<'a> {
             }
             let at = depth as usize % parameters.len();
             let (parameter, (low, high)) = ranges[at];
-            // A cutoff frequency or a gain matters by its ratio.
+            // A parameter such as a cutoff frequency or a gain acts on a logarithmic scale, so a
+            // positive range is cut at its geometric mean.
             let middle = if low > 0.0 {
                 low.sqrt() * high.sqrt()
             } else {
@@ -348,7 +356,8 @@ impl<'a> Proof<'a> {
                     }
                 }
             }
-            // Only a round that drops nothing has checked every guess against true ones alone.
+            // A guess may have been proved from another that was then dropped. So the guesses are
+            // valid only after a round that drops none.
             if kept == guesses {
                 *self = trial;
                 if let Some(method) = method {
@@ -361,7 +370,7 @@ impl<'a> Proof<'a> {
         false
     }
 
-    /// The guesses that are not known yet, each after the position of its loop.
+    /// The guesses that are not known yet, each paired with the position of its loop.
     fn guesses(&mut self, template: Template) -> Vec<(usize, Term)> {
         let (failures, mut all) = (conditions(&self.failures), Vec::new());
         for (position, invariant) in self.invariants.iter().enumerate() {

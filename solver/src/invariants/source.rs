@@ -1,4 +1,5 @@
-//! Invariants as C.
+//! Writes proved invariants as C expressions, for reports and for correctness witnesses. No verdict
+//! depends on this.
 
 use super::invariant::{Invariant, hull};
 use super::system::System;

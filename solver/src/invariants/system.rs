@@ -22,6 +22,8 @@ pub(super) fn conditions(failures: &[Failure]) -> Vec<Term> {
     failures.iter().map(|failure| failure.condition).collect()
 }
 
+/// The transition system of a task. A loop is named by its *position*, which is its index in
+/// `loops`.
 #[derive(Clone)]
 pub(super) struct System {
     pub(super) terms: Terms,
@@ -34,7 +36,9 @@ pub(super) struct System {
     pub(super) relations: Vec<Term>,
     /// Only the runs on which this holds are looked at. It is over values that no loop changes.
     pub(super) restriction: Term,
+    /// The arrays that are too large to follow element by element.
     pub(super) pools: Vec<Pool>,
+    /// The writes to those arrays.
     pub(super) deposits: Vec<Deposit>,
     /// The loop that each state variable belongs to.
     owners: FxHashMap<Term, usize>,
@@ -75,6 +79,8 @@ impl System {
         ))
     }
 
+    /// Cone-of-influence reduction: keeps only the loop variables and the arrays that a failure or
+    /// a suggested invariant depends on, and works out how the remaining loops are nested.
     pub(super) fn sliced(
         terms: Terms,
         mut loops: Vec<LoopSummary>,

@@ -10,7 +10,8 @@ use fpverify_domains::reals::between;
 use fpverify_encoder::{Node, Terms};
 use rustc_hash::FxHashMap;
 
-/// The growths after its delay by which every range has been given up.
+/// A range that still grows this many times after the delay is set to its limit, so that widening
+/// ends.
 const MAX_GROWTHS: u32 = PERIOD * (LEAPS.len() as u32 + MAX_STOPS + 2);
 
 /// The constants that a program compares with, where bounds often lie. They are in order.
@@ -51,7 +52,8 @@ impl Thresholds {
     }
 }
 
-/// How one range has grown.
+/// How often one range has grown, been widened by a multiple of its width, and been widened to a
+/// threshold.
 #[derive(Clone, Copy, Default)]
 struct Growth {
     times: u32,
@@ -61,10 +63,11 @@ struct Growth {
 
 /// The widening of one loop's ranges. Every range stops growing after a bounded number of steps.
 pub(super) struct Widening<'a> {
-    /// With none, a range that goes on growing is given up at once.
+    /// With none, a range that still grows after the delay is set to its limit at once.
     thresholds: Option<&'a Thresholds>,
     /// How often a range grows before it is widened.
     delay: u32,
+    /// Ranges that are already proved. There is no need to widen beyond them.
     limits: &'a State,
     growths: FxHashMap<(Vec<Value>, usize), Growth>,
 }
@@ -119,7 +122,8 @@ fn bounds(range: &Range) -> Option<(f64, f64)> {
     }
 }
 
-/// The numbers of `new`, with each end that has moved taken further.
+/// Widens each end of `new` that has moved since `old`: to the next threshold if that is near
+/// enough, or else by the next multiple of the width in [`LEAPS`].
 fn leap(old: &Range, new: &Range, thresholds: &[f64], growth: &mut Growth) -> Range {
     let Some(((old_low, old_high), (mut low, mut high))) = bounds(old).zip(bounds(new)) else {
         return *new;
@@ -160,7 +164,8 @@ fn leap(old: &Range, new: &Range, thresholds: &[f64], growth: &mut Growth) -> Ra
     between(new.sort(), low, high)
 }
 
-/// A wide range of integers with the low bits that all members of a narrow one share.
+/// Gives a widened range of integers the low bits that all members of `narrow` share. This keeps a
+/// congruence, such as the alignment of an offset that grows in steps of 8.
 fn with_stride(wide: Range, narrow: &Range) -> Range {
     let (zeros, ones) = narrow.int().known_bits();
     let shared = (zeros | ones) & !(zeros | ones).wrapping_add(1);

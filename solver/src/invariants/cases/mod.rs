@@ -1,7 +1,12 @@
-//! What some terms can be where a condition holds, given the invariants of the loops behind them.
+//! Bounds some terms, the *targets*, on the runs where a condition holds, given the invariants of
+//! the loops that they depend on.
 //!
-//! Ranges and linear forms answer for one case. A case whose answer is not good enough is split,
-//! on a branch or in the middle of a range.
+//! This is the abstract transformer of the engine. With a loop's next values as targets it gives
+//! the image of an iteration, and with failures as targets it refutes them.
+//!
+//! Ranges and linear forms give the answer for one [`Case`], which is a subset of those runs. A
+//! case whose answer is not good enough is split, on a branch or in the middle of a range, and the
+//! answers of the halves are joined.
 
 mod split;
 
@@ -30,7 +35,8 @@ pub(super) struct Splitting {
     pub(super) bisects: bool,
 }
 
-/// A condition and some targets, in a graph of their own.
+/// A condition and some targets, copied into a small graph of their own because they are evaluated
+/// many times. It is unrelated to the executor's `Question`, which goes to the engines.
 pub(super) struct Question {
     terms: Terms,
     graph: Arc<Graph>,
@@ -152,7 +158,7 @@ impl Question {
 pub(super) struct Inquiry<'a> {
     pub(super) question: &'a Question,
     pub(super) invariants: &'a [Invariant],
-    /// The range of each pool.
+    /// The range of the elements of each large array.
     pub(super) elements: &'a [Range],
     pub(super) splitting: Splitting,
     pub(super) executor: &'a Executor,
@@ -346,7 +352,10 @@ impl<'a> Inquiry<'a> {
     }
 
     /// A range that holds `covered`, and all values within `limit` that a target has in a case.
-    /// Only the cases that stick out of it are split, the farthest first.
+    ///
+    /// This is branch and bound on both ends of the range. A case whose values are all covered
+    /// already cannot change the result, so only the others are split, the one that reaches
+    /// farthest first.
     async fn extend(
         &self,
         whole: &Case<'_>,

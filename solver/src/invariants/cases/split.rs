@@ -1,4 +1,8 @@
 //! Where to split a case so as to know some terms better.
+//!
+//! Branches come first, because a decided branch leaves a single path, on which linear forms are
+//! precise. The sign of a divisor or of the operand of `fabs` counts as a branch. Halving a range
+//! comes last, and only for variables that enter a nonlinear (*curved*) operation.
 
 use crate::invariants::case::Case;
 use crate::tuning::invariants::FEW_VALUES;

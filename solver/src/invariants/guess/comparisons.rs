@@ -4,8 +4,9 @@ use crate::tuning::invariants::MAX_CANDIDATES;
 use fpverify_domains::propagation::is_comparison;
 use fpverify_encoder::{LoopSummary, Node, Term, Terms};
 
-/// The last comparisons in some failures that are about the state of a loop and earlier values,
-/// and their negations. One about the next state is taken to be about the current one.
+/// The newest comparisons in the failures, and their negations, if they read only the state of the
+/// loop and values from before it. A check often follows the update, so a variable's next value is
+/// replaced by its current one: what is asserted after one iteration may hold before the next.
 pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary, failures: &[Term]) -> Vec<Term> {
     let is_state = |term: &Term| summary.variables.iter().any(|it| it.current == *term);
     let changing = (summary.variables.iter())

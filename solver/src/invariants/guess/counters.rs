@@ -12,6 +12,7 @@ pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary) -> Vec<Term> {
     };
     let mut counters: Vec<_> = summary.variables.iter().filter_map(with_stride).collect();
     counters.sort_by_key(|&(_, stride)| stride.unsigned_abs());
+    // The counter with the smallest stride is the clock, in terms of which the others are written.
     let Some((&(clock, tick), others)) = counters.split_first() else {
         return Vec::new();
     };

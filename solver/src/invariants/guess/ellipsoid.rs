@@ -1,10 +1,10 @@
 //! An ellipsoid that holds the state of a linear filter whose coefficients change (Feret, "Static
 //! analysis of digital filters", 2004; Roux et al., "A generic ellipsoid abstract domain", 2012).
 //!
-//! An iteration takes the state `x` to `A x + b`, where `A` and `b` depend on the inputs. If a matrix
-//! `L` makes the norm of `L A / L` at most `r < 1` for every `A`, then `|L x|` is a common Lyapunov
-//! function, and it stays below the greatest `|L b| / (1 - r)`. Here `A` and `b` are sampled by
-//! running the iteration, and `L` is found by random search.
+//! An iteration takes the state `x` to `A x + b`, where `A` and `b` depend on the inputs. If a
+//! matrix `L` makes the norm of `L A L^-1` at most `r < 1` for every `A`, then `|L x|` is a common
+//! Lyapunov function: once it is below the greatest `|L b| / (1 - r)`, it stays there. Here `A` and
+//! `b` are sampled by running the iteration, and `L` is found by random search.
 
 use super::norms::sum_of_squares;
 use super::simulation::Simulation;
@@ -50,7 +50,8 @@ pub(super) fn guess(terms: &mut Terms, summary: &LoopSummary, known: &State) -> 
             own(simulation.next(&inputs, group.iter().zip(x).map(value)))
         };
         let offset = image([0.0; ORDER]);
-        // So far out, the rounding of the offset does not blur the differences.
+        // Column `j` of `A` is found as a finite difference along axis `j`. The step is long, so
+        // that the rounding of the offset does not blur the difference.
         let far = 1e3 * (1.0 + length(&offset));
         let columns: Matrix = from_fn(|j| image(from_fn(|i| if i == j { far } else { 0.0 })));
         maps.push(from_fn(|i| from_fn(|j| (columns[j][i] - offset[i]) / far)));
@@ -111,7 +112,8 @@ fn weighted_sum(terms: &mut Terms, weights: &[f64], floats: &[Term]) -> Option<T
     sum
 }
 
-/// An upper triangular `L`, and the greatest norm of `L A / L` among the maps.
+/// An upper triangular `L`, and the greatest norm of `L A L^-1` among the maps. It is found by hill
+/// climbing: a random change to `L` is kept if it lowers that norm.
 fn lyapunov_factor(mut maps: Vec<Matrix>, order: usize) -> (Matrix, f64) {
     let identity: Matrix = from_fn(|i| from_fn(|j| f64::from(i == j)));
     let (mut shape, mut worst) = (identity, maps.iter().map(norm).fold(0.0, f64::max));
@@ -155,7 +157,8 @@ fn product(a: &Matrix, b: &Matrix) -> Matrix {
     from_fn(|i| from_fn(|j| (0..ORDER).map(|k| a[i][k] * b[k][j]).sum()))
 }
 
-/// The spectral norm, from the traces of ever higher powers of the Gram matrix.
+/// The spectral norm, by Gelfand's formula: the `n`th root of the trace of the `n`th power of the
+/// Gram matrix tends to its largest eigenvalue. Each power is scaled to trace 1, against overflow.
 fn norm(a: &Matrix) -> f64 {
     let mut power = product(&from_fn(|i| from_fn(|j| a[j][i])), a);
     let (mut logarithm, mut exponent) = (0.0, 2.0);

@@ -1,9 +1,14 @@
-//! Bounds on values that creep without end, and that only the number of iterations holds back.
+//! Bounds on values that have no inductive range, such as a running sum, and that only the number
+//! of iterations holds back. This is a form of loop acceleration.
 //!
-//! Let `G` take bounds on the state to bounds after one iteration, along the linear map of each
-//! path. It is monotone and convex. So if it moves each bound outward by at most `e` both at `a`
-//! and at `a + n e`, it does so all the way between them, and `n` iterations from within `a` stay
-//! within `a + n e`.
+//! Write the ranges of the state as a vector of bounds that all grow outward ([`Reach`]). Let `G`
+//! take such a vector to the one after an iteration, along the linear map of each path. It is
+//! monotone and convex. So if it moves each bound outward by at most `e` both at `a` and at
+//! `a + n e`, it does so all the way between them, and `n` iterations from within `a` stay within
+//! `a + n e`.
+//!
+//! [`Drift::extrapolate`] guesses the far end, and need not be right. [`Drift::iterations_within`]
+//! then proves an `n` for it.
 
 use super::step::{Row, Step};
 use crate::tuning::linear::SETTLING;
@@ -31,7 +36,8 @@ fn reach(state: &[Range]) -> Reach {
     state.iter().map(ends).collect()
 }
 
-/// An upper bound on each side of a variable after one path.
+/// What one path does to one end of a variable's range: `form` is the new value for `side` 1, the
+/// upper end, and its negative for `side` 0.
 struct Side {
     variable: usize,
     side: usize,
@@ -41,8 +47,9 @@ struct Side {
 }
 
 impl Step {
-    /// A number that no run's count of iterations exceeds, if some variable rises or falls steadily
-    /// within an invariant from which this step was made.
+    /// An upper bound on the number of iterations, by a linear ranking function: a variable that
+    /// moves the same way by at least some stride on every path can cross its range only so often.
+    /// The step must have been made from `invariant`.
     pub(in crate::invariants) fn trip_count(&self, invariant: &[Range]) -> Option<f64> {
         let count = |variable: usize| {
             let (low, high) = invariant[variable].finite_bounds()?;
@@ -151,6 +158,7 @@ impl Drift<'_> {
     /// present ranges and from which the step was made.
     pub(in crate::invariants) fn iterations_within(&self, step: &Step, end: &[Range]) -> f64 {
         let (mut from, to, limits) = (reach(&self.state), reach(end), reach(self.limits));
+        // An end is free if it has reached its limit: the invariant holds it, so it needs no proof.
         let mut is_free = vec![[false; 2]; end.len()];
         for variable in 0..end.len() {
             let (range, limit) = (&end[variable], &self.limits[variable]);

@@ -75,7 +75,8 @@ impl<'a> Linearization<'a> {
         by_responses.min(form.upper_given(constraints))
     }
 
-    /// Forms that are at most zero throughout the case, though their symbols' ranges do not say so.
+    /// The assumptions of the case as inequalities `form <= 0`. Those that the ranges of the
+    /// symbols nearly imply anyway are left out.
     fn constraints(&mut self) -> Vec<Form> {
         let forms = self
             .case
@@ -88,6 +89,8 @@ impl<'a> Linearization<'a> {
             .collect()
     }
 
+    /// The forms that are at most zero because of what is assumed of a term: the two ends of a
+    /// number's range, or the outcome of a comparison.
     fn inequalities(&mut self, term: Term) -> [Option<Form>; 2] {
         let Node::Apply {
             op,

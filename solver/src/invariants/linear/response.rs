@@ -27,6 +27,7 @@ pub(in crate::invariants) struct Response {
     /// The positions of the variables.
     group: Vec<usize>,
     spans: Vec<Span>,
+    /// The paths into the loop, which give the initial values.
     entries: Vec<Map>,
     /// The paths that change the variables.
     paths: Vec<Map>,
@@ -112,8 +113,9 @@ impl Map {
 }
 
 impl Response {
-    /// The responses of a loop, given a step made from the ranges in `state`. Variables that rest
-    /// on the same paths are taken for one filter, and so are all together.
+    /// The responses of a loop, given a step made from the ranges in `state`. Variables that are
+    /// left unchanged by the same paths are taken for one filter. If that gives several, all
+    /// variables together are tried as one more.
     pub(in crate::invariants) fn all(entry: &Step, step: &Step, state: &[Range]) -> Vec<Self> {
         let mut filters = BTreeMap::<Vec<bool>, Vec<usize>>::new();
         for (variable, range) in state.iter().enumerate() {
@@ -215,6 +217,8 @@ impl Response {
         }
     }
 
+    /// Bounds on `direction` times the state. The last link of the chain is bounded by ranges, and
+    /// each earlier one by the link after it.
     fn bounds(&self, direction: Vec<f64>) -> Span {
         let order = self.group.len();
         let chain = self.chain(direction);
@@ -238,7 +242,9 @@ impl Response {
         bounds
     }
 
-    /// The directions `d`, `d A`, `d A A` and so on, end to end.
+    /// The directions `d`, `d A`, `d A A` and so on, concatenated. The chain ends when they have
+    /// become negligible. If they do not shrink, as in an unstable filter, only the first few are
+    /// kept.
     fn chain(&self, mut chain: Vec<f64>) -> Vec<f64> {
         let order = self.group.len();
         let work: usize = self

@@ -16,6 +16,8 @@ pub(super) struct Row {
     pub(super) is_unchanged: bool,
 }
 
+/// The new value of each variable as a linear form, for each path. The forms hold only within the
+/// ranges that were assumed when the step was made, since those bound the rounding errors.
 pub(in crate::invariants) struct Step {
     /// The symbol of each variable's value before the step. The way into a loop has none.
     pub(super) state: Vec<Term>,

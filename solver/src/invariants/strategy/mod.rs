@@ -1,4 +1,9 @@
 //! The order in which methods are tried, cheapest first.
+//!
+//! A *track* is a fixed list of *moves*. A move either makes a new encoding, which starts a new
+//! proof from nothing, or applies one method to the current proof. The track succeeds as soon as no
+//! failure is left. Its later moves repeat earlier ones with more unwinding, more splits and more
+//! work.
 
 #[cfg(test)]
 mod sample;
@@ -17,6 +22,7 @@ use crate::tuning::invariants::{FLAG, MAX_COMBINATIONS, PHASE, REPORTING_PERIOD}
 use fpverify_cfa::Task;
 use fpverify_cfa::work::{self, Work};
 
+/// Ranges with a few splits on branches, and widening with thresholds. The others vary this one.
 const RANGES: Method = Method {
     splitting: Splitting {
         limit: 16,
@@ -27,6 +33,7 @@ const RANGES: Method = Method {
     responses: false,
     followed: 0,
 };
+/// Plain interval analysis, with no splits and no thresholds.
 const INTERVALS: Method = Method {
     splitting: Splitting {
         limit: 0,
@@ -35,19 +42,23 @@ const INTERVALS: Method = Method {
     is_hasty: true,
     ..RANGES
 };
+/// Adds the bounds of linear filters, from their impulse responses.
 const FILTERS: Method = Method {
     responses: true,
     ..RANGES
 };
+/// Adds the bounds that follow from a limited number of iterations.
 const COUNTERS: Method = Method {
     is_hasty: true,
     followed: 2_000,
     ..RANGES
 };
+/// A quick method to repeat for each flag.
 const FLAGS: Method = Method {
     is_hasty: true,
     ..RANGES
 };
+/// For nonlinear updates: ranges are bisected, and widened late so that they can converge.
 const CURVES: Method = Method {
     splitting: Splitting {
         limit: 128,
@@ -56,6 +67,7 @@ const CURVES: Method = Method {
     delay: 24,
     ..RANGES
 };
+/// Everything at once, with high limits.
 const THOROUGH: Method = Method {
     splitting: Splitting {
         limit: 1024,
@@ -73,7 +85,9 @@ enum Move {
     Solve(Method),
     /// Solves with each flag in turn telling parts apart.
     SolveByEachFlag(Method),
+    /// The same with integers that have more values, such as a timer or the index of a ring buffer.
     SolveByEachPhase(Method),
+    /// Solves with several flags together.
     SolveByAllFlags(Method),
     /// k-induction up to this depth, with so many milliseconds of the other engines for a question.
     Induct(usize, u64),
