@@ -1,9 +1,11 @@
-//! Affine forms for the exact value and for the error of each node, as in Fluctuat (Goubault and
-//! Putot, "Static analysis of finite precision computations", 2011).
+//! Affine arithmetic (Comba and Stolfi, 1993) for the exact value and for the error of each node,
+//! as in Fluctuat (Goubault and Putot, "Static analysis of finite precision computations", 2011).
 //!
 //! Intervals alone grow without end in a filter that feeds back, because they forget how its values
-//! are related. A node that is used twice gets a symbol for what is unknown of it, so that this can
-//! cancel. A form keeps only its largest summands, which makes the work linear in the program.
+//! are related. An affine form is a weighted sum of *symbols*, which are unknowns between -1 and 1
+//! that forms share. A node that is used twice gets a symbol for what is unknown of it, so that
+//! this can cancel. A form keeps only its largest summands, which makes the work linear in the
+//! program.
 
 use crate::interval::Interval;
 use crate::rules::{Link, arms, outcomes, turns};
@@ -48,7 +50,7 @@ fn plain(values: Interval) -> Form {
     Form::interval(values.low, values.high)
 }
 
-/// A form that holds either of two.
+/// A form that encloses both `a` and `b`: their mean, widened by half their greatest distance.
 fn either(a: &Form, b: &Form) -> Form {
     let apart = bounds(&a.plus(-1.0, b)).most();
     Sparse::default()

@@ -1,4 +1,9 @@
 //! From a tape to the bounds of its results.
+//!
+//! This decides what the [`Search`] works on and for how long. It cuts the tape down to what one
+//! result needs, refines each figure in turn, and explains the outcome: which operations contribute
+//! most to a bound, or which one prevents it. The same search also shows that a failure cannot be
+//! reached.
 
 use crate::evaluation::{Evaluator, Method, Restriction};
 use crate::interval::Interval;
@@ -80,8 +85,8 @@ pub(crate) fn tighten(tape: &mut Tape, roots: &[NodeId], effort: Effort) {
     }
 }
 
-/// The part of a tape that a question needs, with the result and the conditions that are open.
-/// `None` if one of them never holds.
+/// The slice of a tape that a result and some conditions depend on, the result's node in it, and
+/// the conditions that do not always hold, as restrictions. `None` if one of them never holds.
 fn focus(
     tape: &Tape,
     result: Option<NodeId>,
@@ -115,6 +120,8 @@ fn focus(
     ))
 }
 
+/// Whether some input meets all the conditions. The search drops each region that it finds empty,
+/// so if none is left, no input does.
 pub(crate) fn reach(tape: &Tape, conditions: &[Condition], effort: Effort) -> Reach {
     let Some((slice, _, conditions)) = focus(tape, None, conditions) else {
         return Reach::Never;
@@ -171,7 +178,7 @@ fn figures(bound: impl Fn(Objective) -> f64) -> Bound {
     }
 }
 
-/// What the tape itself says of a goal.
+/// The bounds of a goal from the tape's priors alone, without any search.
 pub(crate) fn first_bound(tape: &Tape, goal: &Goal) -> Bound {
     let state = tape.priors[goal.result];
     let absolute = if state.both().is_finite() {
@@ -197,7 +204,8 @@ pub(crate) fn first_bound(tape: &Tape, goal: &Goal) -> Bound {
     }
 }
 
-/// `share` is the factor on the most work of each objective.
+/// The bounds of one goal, by search. `share` scales the work that each objective may get, since
+/// several goals divide one budget.
 fn bound(whole: &Tape, goal: &Goal, effort: Effort, share: f64) -> Bound {
     let never = || {
         Bound::blocked(Obstacle {

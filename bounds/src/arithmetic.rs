@@ -1,4 +1,6 @@
-//! What the target's arithmetic can make of an exact result.
+//! The rounding model: given an interval of exact results, which values the target can produce, and
+//! how far they can be from the exact ones. It covers IEEE 754 rounding, the flushing of subnormal
+//! numbers, and the error of the math library.
 
 use crate::interval::Interval;
 use crate::library;
@@ -68,7 +70,7 @@ pub(crate) fn last_place(format: Format, size: f64) -> i32 {
     least_exponent(size).max(format.min_exponent()) + 1 - format.precision() as i32
 }
 
-/// At most the exponent of a number.
+/// A lower bound on the binary exponent of a number.
 #[inline]
 fn least_exponent(size: f64) -> i32 {
     if size < f64::MIN_POSITIVE {

@@ -1,8 +1,9 @@
-//! Translates terms to a tape, and works out on the way what holds for all inputs.
+//! Translates terms to a tape, and bounds each node over all inputs as it is added.
 //!
-//! What that decides is left out: a choice whose condition is the same in both runs becomes its arm,
-//! and arithmetic on constants becomes a constant with a known error. A choice between the sides of
-//! its own comparison becomes a maximum or a minimum, which rounding cannot make jump.
+//! Those bounds simplify the tape. A choice whose condition has one known outcome in both runs
+//! becomes its arm, and arithmetic on constants becomes a constant with a known error. A choice
+//! such as `a < b ? a : b` becomes a minimum or a maximum. That is continuous, so its error does
+//! not jump when the two runs take different arms.
 
 use crate::arithmetic::{Arithmetic, Rounded};
 use crate::evaluation::settle;
@@ -223,8 +224,9 @@ impl Builder {
         })
     }
 
-    /// `(x + 0x1.8p52) - 0x1.8p52` as the nearest whole number, if both sums round in the exact run
-    /// too. They do if their results go through their bits.
+    /// Recognizes `(x + 0x1.8p52) - 0x1.8p52`, the idiom that rounds `x` to a whole number. In
+    /// exact arithmetic it would be just `x`. But where the result of each operation is converted
+    /// to bits and back, the exact run rounds too, so both runs compute the nearest whole number.
     fn rounding_by_shift(&mut self, terms: &Terms, term: Term, copies: &Copies) -> Option<NodeId> {
         let (sort, nearest) = (terms.sort(term), RoundingMode::NearestEven);
         let rounded = |term, op| {
@@ -253,7 +255,7 @@ impl Builder {
             })
     }
 
-    /// An operand as a sum sees it.
+    /// Wraps an operand of a sum in a [`Kind::Fusible`] node, if it is a product that may be fused.
     fn fusible(&mut self, operand: NodeId, sum: (Op, RoundingMode)) -> NodeId {
         let Some(&narrowest) = self.products.get(&operand) else {
             return operand;
@@ -270,7 +272,9 @@ impl Builder {
         })
     }
 
-    /// Which extreme `x > high ? high : max(x, low)` is, or its mirror image, if `low <= high`.
+    /// Recognizes a clamp: `x > high ? high : max(x, low)` is the minimum of its arms if
+    /// `low <= high`, and its mirror image is their maximum. Gives `Minus` for a minimum and `Plus`
+    /// for a maximum.
     fn clamp(&self, condition: NodeId, limit: NodeId, rest: NodeId) -> Option<Sign> {
         let ([less, greater, _], inner) =
             (self.tape.nodes[condition].operands, &self.tape.nodes[rest]);
@@ -380,7 +384,8 @@ impl Builder {
                 signed: false,
                 format,
             }) if !is_natural(a) => {
-                // Its signed reading is too low by a power of two.
+                // The tape reads integers as signed, so an unsigned one with its top bit set is too
+                // low by two to the power of its width. That is added back before the rounding.
                 let [zero, none, turn] = [
                     Value::new(from, 0),
                     0f64.into(),
@@ -414,7 +419,8 @@ impl Builder {
         let mut node = self.node(kind, sort, &operands[..op.arity()]);
         node.op = Some((op, mode));
         node.is_shared &= !rules::is_about_rounding(op);
-        // Its own rounding may be left out, and no other node can tell.
+        // A product whose only use is a sum that may fuse it needs no `Fusible` node: it is enough
+        // that its own value may be either rounded or not.
         node.is_on_grid = !(may_fuse && feeds_sum && op == Op::Float(FloatOp::Mul));
         self.push(node)
     }
@@ -492,7 +498,8 @@ impl Builder {
         let is_constant = |at: usize| self.tape.priors[node.operands[at]].computed.is_point();
         let own = match node.exact().filter(|_| node.sort.format().is_some())? {
             Exact::Product | Exact::Function(LibmFunction::Pow) => node.sort,
-            // The reciprocal of any other constant is not exact.
+            // A compiler may turn a division by a power of two into a product. The reciprocal of
+            // any other constant is not exact.
             Exact::Quotient
                 if is_constant(1)
                     && self.tape.priors[node.operands[1]].computed.low.to_bits() << 12 == 0 =>

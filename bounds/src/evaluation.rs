@@ -33,8 +33,9 @@ pub(crate) struct Restriction {
 pub(crate) struct Method {
     /// The most symbols of an affine form. With none, there are only intervals.
     pub symbols: usize,
-    /// Whether to keep to what also works on a wide region, and so not bound an error by the
-    /// difference of two values. At a point, that shows the best that splitting can reach.
+    /// Whether the pass is on a single point, to estimate the best bound that splitting can reach.
+    /// An error is then not bounded by the difference of the two values: that is sharp at a point,
+    /// but of no use on a region of any width, so the search could never get near it.
     pub is_sample: bool,
 }
 
@@ -43,8 +44,9 @@ pub(crate) struct Method {
 enum Sweep {
     /// It carries them as intervals.
     Intervals,
-    /// It carries their middles, and pays for the rest with each node's bound from the forward pass.
-    /// Then nothing can grow in a filter that feeds back.
+    /// It carries their midpoints, and adds what that leaves out times the node's error from the
+    /// forward pass. In a filter that feeds back, interval derivatives grow without end (the
+    /// wrapping effect), while midpoints can cancel.
     Middles,
 }
 
@@ -133,7 +135,8 @@ impl<'t> Evaluator<'t> {
         Some(())
     }
 
-    /// The error of a node after a forward pass. The derivatives are left as the better sweep has them.
+    /// The error of a node after a forward pass. The second kind of sweep runs only if the first
+    /// does badly, and `derivatives` is left as the last one to run has it.
     pub fn error(&mut self, result: NodeId) -> Interval {
         let forward = self.states[result].error;
         let mut best = self.sweep(result, Sweep::Intervals);
@@ -208,8 +211,11 @@ impl<'t> Evaluator<'t> {
     }
 }
 
-/// Makes the three parts of a state agree. If the two values are much closer than the link says, the
-/// link is given up for their difference: so it is where the jumps of a turned branch cancel.
+/// Makes the computed value, the exact value and the error of a state agree. `None` if they cannot.
+///
+/// If the two values are much closer than the link says, the link is replaced by their difference,
+/// so that the reverse sweep gains too. That happens where the runs take different branches and the
+/// jumps of several values cancel.
 #[inline]
 pub(crate) fn settle(mut state: State, link: &mut Link, is_sample: bool) -> Option<State> {
     let is_kept = state.error.is_zero() || is_sample && state.error.is_finite();

@@ -26,15 +26,18 @@ struct Calls<'a> {
     bounds: Bounds,
 }
 
-/// The values of one variable of the state in the computed run, and the size of its error.
+/// One side of the box: the computed values of a state variable, and a bound on the size of its
+/// error.
 type Cell = (Interval, f64);
 
-/// `2k` calls on a tape.
+/// `2k` calls on a tape, which follow either the very first call or any state in a box. The code
+/// calls `k` the *stride*.
 struct Stretch {
     builder: Builder,
     /// The state after `k` of them.
     halfway: Vec<State>,
-    /// For each call that counts, the node of each output.
+    /// For each call that this stretch bounds, the node of each output. From the start, those are
+    /// all calls. From a box, they are the last `k`, as the stretch before has bounded the others.
     outputs: Vec<Vec<NodeId>>,
     /// When each failure happens in those calls, with its position.
     failures: Vec<(usize, NodeId)>,
@@ -65,7 +68,7 @@ pub fn prove_forever(problem: Problem, rounds: Span, effort: Effort) -> Vec<Boun
         let early = match calls.bounds(&start, effort) {
             Ok(early) if worst(&early).is_finite() => early,
             _ if effort.budget.is_spent() => break,
-            // More calls cannot mend the first ones.
+            // A longer stretch begins with these same calls, so it would have no bound either.
             _ if worst(&best).is_finite() => break,
             outcome => return outcome.unwrap_or_else(blocked),
         };

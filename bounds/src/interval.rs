@@ -1,8 +1,9 @@
 //! Intervals of reals with binary64 ends.
 //!
 //! Each end is rounded outward only if it is inexact, which the residual of the operation tells
-//! (Knuth's TwoSum, or a fused multiply-add). That matters: the error of a rounding doubles just
-//! above a power of two.
+//! (Knuth's TwoSum, or a fused multiply-add). Always stepping outward would be simpler, but would
+//! move an end such as 1 into the next binade, where the bound on a rounding error is twice as
+//! large.
 
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Sort, Value};

@@ -42,7 +42,9 @@ impl Ratio {
         self.0.summands().len() + self.1.summands().len()
     }
 
-    /// Whether its coefficients are known exactly, so that two equal ratios are one number.
+    /// Whether its coefficients are points. Two ratios with equal intervals as coefficients may
+    /// still be different numbers, so only sharp ones can show that two operations have the same
+    /// operands.
     fn is_sharp(&self) -> bool {
         self.0
             .summands()

@@ -1,8 +1,9 @@
-//! Carries a restriction of a node back to its operands, as the backward sweep of HC4 does, but in
-//! both runs.
+//! Carries a restriction of a node back to its operands, in both runs. This is the backward sweep
+//! of HC4 (Benhamou, Goualard, Granvilliers and Puget, "Revising hull and box consistency", 1999).
 //!
-//! This is what confines a turned branch to a sliver. If `x <= 1` holds in the computed run and not
-//! in the exact one, then both values of `x` are within its error of 1.
+//! It confines the inputs on which the two runs take different branches to a thin strip. If
+//! `x <= 1` holds in the computed run and not in the exact one, then both values of `x` are within
+//! its error of 1.
 
 use crate::arithmetic::to_grid;
 use crate::interval::Interval;

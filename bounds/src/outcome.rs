@@ -12,15 +12,16 @@ pub struct Bound {
     pub range: Interval,
     /// The size of its error.
     pub absolute: f64,
-    /// That over the exact result.
+    /// The size of its error divided by that of the exact result.
     pub relative: f64,
-    /// That over the last place of the exact result.
+    /// The size of its error in ULPs of the exact result.
     pub ulps: f64,
     /// Whether some run is known to exist, so that the bounds are about something.
     pub has_run: bool,
     /// What each place adds where the bound on the error is largest, the most first.
     pub shares: Vec<Share>,
-    /// The comparisons and conversions that rounding may turn.
+    /// The comparisons and conversions whose outcome may differ between the computed and the exact
+    /// run.
     pub turns: Vec<Span>,
     /// Why the error has no bound, if it has none.
     pub obstacle: Option<Obstacle>,
@@ -48,7 +49,7 @@ pub enum Source {
     Constant,
     /// The stated error of an input.
     Input,
-    /// A decision that rounding turns.
+    /// A comparison or conversion whose outcome differs between the computed and the exact run.
     Decision,
     /// The distance to the reference that is left with exact operations.
     Method,

@@ -1,4 +1,9 @@
 //! From a function of a program to a tape: unrolls it, and shows that the tape has all its runs.
+//!
+//! A bound on the tape is one on the function only if no run leaves the tape. So each failure of
+//! the encoding, other than an assertion, must be unreachable in both the computed and the exact
+//! run. If a run may go beyond a loop's bound, the bound is raised and the tape is built again. Any
+//! other such failure means that there is no bound.
 
 use crate::analysis::{Condition, Effort, Goal, Reach, bound_all, reach, tighten};
 use crate::arithmetic::Arithmetic;
@@ -34,7 +39,8 @@ pub struct Problem<'a> {
     /// The program as it is written. A run that fails a covered check, other than an assertion, leaves
     /// no bound.
     pub task: Task<'a>,
-    /// An entry with the same registers whose exact run gives the right results, if not the task's.
+    /// The entry whose exact run gives the right results. It must use the same registers for inputs
+    /// and outputs. With none, the task's own entry is the reference.
     pub reference: Option<FunctionId>,
     /// What the entry reads.
     pub inputs: &'a [Input],
@@ -244,7 +250,7 @@ pub(crate) fn encode(
     Ok(encoder.finish())
 }
 
-/// The truth values of which one is the conjunction.
+/// The conjuncts of `whole`.
 pub(crate) fn conjuncts(terms: &Terms, whole: Term) -> Vec<Term> {
     let (mut pending, mut seen, mut found) = (vec![whole], FxHashSet::default(), Vec::new());
     while let Some(term) = pending.pop() {

@@ -1,8 +1,11 @@
-//! The state of each operation, from those of its operands.
+//! The transfer functions: the state of each operation, from those of its operands.
 //!
-//! By the mean value theorem, the error of a result is the errors of its operands times slopes, plus
-//! the noise of its own rounding. The slopes are taken over all values between the two runs, so this
-//! [`Link`] is exact and leaves no terms of higher order.
+//! The error of a result is the errors of its operands times slopes, plus the noise of its own
+//! rounding. For a product, with `c` for computed and `e` for exact,
+//! `ac*bc - ae*be = be*(ac - ae) + ac*(bc - be)`, so the slopes are `be` and `ac`. For a library
+//! function they come from the mean value theorem, as its derivative over all values between the
+//! two runs. Either way this [`Link`] is an identity and not a first-order approximation, so it
+//! leaves no terms of higher order.
 
 use crate::arithmetic::{Rounded, last_place, whole};
 use crate::interval::Interval;
@@ -19,7 +22,9 @@ use fpverify_domains::view::{Exact, View};
 /// How the error of a node follows from those of its operands.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Link {
+    /// The factor on the error of each operand.
     pub slopes: [Interval; 3],
+    /// What the node adds itself: its rounding, or the jump where the runs decide differently.
     pub noise: Interval,
     /// How far the computed value can be from its node's expression in the computed operands.
     /// It is infinite if the node does not follow its expression, as an integer that wraps does not.
@@ -27,7 +32,8 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    /// That of an error which is only known to be in an interval.
+    /// A link with no slopes, for an error that is not traced to the operands but only known to be
+    /// in an interval.
     pub fn source(noise: Interval) -> Self {
         Self {
             slopes: [Interval::ZERO; 3],
@@ -232,7 +238,8 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
                 && !tape.arithmetic.flushes
                 && are_floats()
             {
-                // Either operand is a float that is no further from the sum than the other's size.
+                // Rounding to nearest picks the closest float, and each operand is a float at the
+                // distance of the other from the sum. So the error is at most the smaller operand.
                 let most = a.computed.most().min(b.computed.most());
                 rounded.noise = rounded
                     .noise
@@ -415,7 +422,8 @@ pub(crate) fn outcomes(comparison: Comparison, a: Interval, b: Interval) -> Inte
     Interval::new(f64::from(!can_be_false), f64::from(can_be_true))
 }
 
-/// How the outcomes of the two runs can differ, if the difference of the sides has this error.
+/// The error of a comparison, as its computed outcome less its exact one, each 0 or 1. `error` is
+/// that of the left side less the right. If it has one sign, the outcome can change only one way.
 pub(crate) fn turns(comparison: Comparison, error: Interval) -> Interval {
     match comparison {
         Comparison::Equal => Interval::within(f64::from(!error.is_zero())),
@@ -455,6 +463,8 @@ pub(crate) fn is_about_rounding(op: Op) -> bool {
     matches!(op, Op::Raises(..)) && op.rounds()
 }
 
+/// The fallback for an operation with no meaning in real numbers: each run is bounded on its own by
+/// the range rules, and the error is their difference unless both have the same operands.
 #[cold]
 fn opaque(tape: &Tape, node: &Node, operands: [&State; 3]) -> (State, Link) {
     let (op, mode) = node

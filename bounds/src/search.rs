@@ -1,8 +1,10 @@
-//! Maximizes a bound over the inputs by branch and bound (Moore and Skelboe's algorithm).
+//! Maximizes a bound over the inputs by interval branch and bound: the Moore-Skelboe algorithm
+//! (Skelboe, "Computation of rational interval functions", 1974).
 //!
 //! The regions always cover all inputs, so the worst of them is a bound at any moment. The worst is
-//! split until it is close to what the method gives at single points, which no splitting can beat, or
-//! until more work stops paying.
+//! split until it is close to what the method gives at single points, which no splitting can beat,
+//! or until more work stops paying. Those points, the *samples*, only say when to stop: no bound
+//! rests on them.
 
 use crate::arithmetic::last_place;
 use crate::evaluation::{Evaluator, Method, Restriction};
@@ -25,9 +27,9 @@ use std::collections::BinaryHeap;
 pub enum Objective {
     /// The size of the error.
     Absolute,
-    /// That over the exact result.
+    /// The size of the error divided by that of the exact result.
     Relative,
-    /// That over the last place of the exact result.
+    /// The size of the error in ULPs of the exact result.
     Ulps,
     /// The negative of the computed result.
     Low,
@@ -79,7 +81,9 @@ impl Estimate {
 struct Region {
     /// Its bound on the present objective.
     bound: f64,
-    /// Of regions with equal bounds the newest comes first, which soon finds a point without any.
+    /// Its serial number. Of regions with equal bounds the newest comes first. So among unbounded
+    /// regions the search goes depth first, and soon finds a point that has no bound, if there is
+    /// one.
     age: usize,
     restrictions: Vec<Restriction>,
     estimate: Estimate,
@@ -119,7 +123,8 @@ pub(crate) struct Plan {
 /// The search for the bounds of one result, or for the proof that there is no run at all.
 pub(crate) struct Search<'t> {
     pub evaluator: Evaluator<'t>,
-    /// With none, every region that may have a run counts as unbounded.
+    /// The node to bound. With none, the search only asks whether any input meets the conditions:
+    /// every region that is not seen to be empty counts as unbounded.
     result: Option<(NodeId, Format)>,
     /// What every run meets.
     conditions: Vec<Restriction>,
@@ -132,7 +137,7 @@ pub(crate) struct Search<'t> {
     pub sampled: Option<Interval>,
     /// Whether a point is known to meet the conditions.
     pub has_run: bool,
-    /// The most that a sample has of the objective.
+    /// The greatest value of the objective at a sample. Splitting cannot get the bound below it.
     attained: f64,
     /// How many levels of [`SYMBOLS`] are in use.
     level: usize,
@@ -331,7 +336,8 @@ impl<'t> Search<'t> {
         helps
     }
 
-    /// Splits the worst region, and tries a point of it.
+    /// Splits the worst region, and samples a point of it. Each candidate split is evaluated and
+    /// the one that lowers the bound most is kept, as in strong branching.
     fn step(&mut self) {
         let Some(parent) = self.regions.pop() else {
             return;
@@ -362,7 +368,8 @@ impl<'t> Search<'t> {
                 None => 1.0,
             };
             let gain = gain(0).min(gain(1)) + BETTER_HALF * gain(0).max(gain(1));
-            // The first is the input that has been split least.
+            // The first candidate is the input that has been split least. It stays unless another
+            // gains clearly, so that no input is neglected.
             if best
                 .as_ref()
                 .is_none_or(|best| gain > best.0.max(SLIGHT_GAIN))

@@ -36,7 +36,8 @@ pub(crate) fn member(node: &Node, values: Interval, share: f64) -> Option<f64> {
         .then(|| at_most(node, number).clamp(values.low, values.high))
 }
 
-/// Two intervals that share out the values of an input. `by_exponent` heads for a singularity.
+/// Two intervals that share out the values of an input. With `by_exponent`, a range that ends at
+/// zero is cut at a geometric mean too, which reaches a singularity at zero in few cuts.
 fn halves(node: &Node, values: Interval, by_exponent: bool) -> Option<[Interval; 2]> {
     let (near, far) = (values.least(), values.most());
     let at = match node.sort {

@@ -17,7 +17,7 @@ define_id!(
 /// How far the true value of an input can be from the one that the function is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct InputError {
-    /// As it is.
+    /// As an absolute amount.
     pub absolute: f64,
     /// As a share of the value given. The two add up.
     pub relative: f64,
@@ -39,7 +39,8 @@ pub(crate) enum Kind {
     Opaque,
     /// An operation of which nothing is known.
     Unsupported,
-    /// A product as a sum sees it, which is without its rounding to this sort if the two are fused.
+    /// A product as the operand of a sum. If the compiler fuses the two, the sum gets the product
+    /// without its rounding to this sort, so this node adds noise that can undo that rounding.
     Fusible(Sort),
     /// The computed run of the first operand, against the exact run of the second. A third is the
     /// difference of their exact values.
@@ -58,14 +59,15 @@ pub(crate) struct Node {
     pub kind: Kind,
     /// The operation of the program, if the node is one.
     pub op: Option<(Op, RoundingMode)>,
-    /// Padded with the last.
+    /// The first `arity` count. The rest repeat the last of those, so that all three can be read.
     pub operands: [NodeId; 3],
     pub arity: u8,
     pub sort: Sort,
     pub span: Span,
     /// Whether nothing before it is rounded, so that both runs have the same bits.
     pub is_shared: bool,
-    /// Whether its computed value is one of its sort, and not an unrounded result.
+    /// Whether its computed value is representable in its sort. That of an intermediate step, or of
+    /// a product that may be fused, need not be.
     pub is_on_grid: bool,
 }
 
@@ -75,7 +77,8 @@ pub(crate) struct State {
     pub computed: Interval,
     pub exact: Interval,
     pub error: Interval,
-    /// The computed value is a multiple of two to this power.
+    /// The computed value is a multiple of two to this power. A small enough multiple is
+    /// representable, which shows that an operation does not round, as in Sterbenz's lemma.
     pub quantum: i32,
 }
 
@@ -89,7 +92,8 @@ pub(crate) enum Run {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tape {
     pub nodes: IdVec<NodeId, Node>,
-    /// What holds for all inputs.
+    /// The state of each node over all inputs. A pass over a region starts from these and narrows
+    /// them.
     pub priors: IdVec<NodeId, State>,
     pub arithmetic: Arithmetic,
 }
@@ -131,9 +135,9 @@ impl Run {
 }
 
 impl State {
-    /// The quantum of a number of which none is known.
+    /// The quantum that says nothing.
     pub const FINEST: i32 = i32::MIN / 4;
-    /// That of zero.
+    /// The quantum of zero, which is a multiple of every power of two.
     pub const COARSEST: i32 = i32::MAX / 4;
 
     pub const UNKNOWN: Self = Self::new(Interval::UNKNOWN, Interval::UNKNOWN, Interval::UNKNOWN);

@@ -14,7 +14,7 @@ use fpverify_cfa::{IdVec, LibmFunction};
 use fpverify_domains::rounding::{Grid, Rounding};
 use fpverify_domains::view::Exact;
 
-/// The derivatives of a function over their factorials.
+/// Taylor coefficients: entry `k` is the `k`th derivative divided by `k!`.
 type Series = [Interval; ORDER + 1];
 
 fn constant(value: Interval) -> Series {
@@ -75,7 +75,8 @@ fn integral(x: &Series, slope: &Series, k: usize) -> Interval {
     }) / whole(k)
 }
 
-/// A sine and a cosine with `sign` -1, or their hyperbolic kin with 1.
+/// The series of sin and cos of `x` if `sign` is -1, or of sinh and cosh if it is 1. Each is the
+/// other's derivative, so they are computed together.
 fn waves(x: &Series, values: [Interval; 2], sign: f64) -> [Series; 2] {
     let [mut sine, mut cosine] = values.map(constant);
     for k in 1..=ORDER {
