@@ -207,7 +207,7 @@ pub(crate) fn distance(
     );
     Goal {
         result: builder.push(node),
-        conditions: [own.conditions, reference.conditions].concat(),
+        conditions: own.conditions,
     }
 }
 
@@ -330,26 +330,29 @@ fn translate(
         &roots,
     );
     let node = |term: Term| copies[term].expect("the roots are translated");
-    let conditions = |whole: Term| match builder.tape.priors[node(whole)].as_point() {
+    let conditions = |whole: Term, runs| match builder.tape.priors[node(whole)].as_point() {
         Some(_) => vec![(node(whole), runs)],
         None => conjuncts(terms, whole)
             .into_iter()
             .map(|it| (node(it), runs))
             .collect(),
     };
+    // Whatever the computed run returns must be covered, even where the exact one would have stopped at an
+    // assumption or an `exit`. There the exact run is taken to go on.
+    let returning = &[Run::Computed][..];
     Unrolled {
         outputs: outputs()
             .map(|it| {
                 it.map(|it| Goal {
                     result: node(it.value),
-                    conditions: conditions(it.condition),
+                    conditions: conditions(it.condition, returning),
                 })
             })
             .collect(),
         failures: encoding
             .failures
             .iter()
-            .map(|it| (it.clone(), conditions(it.condition)))
+            .map(|it| (it.clone(), conditions(it.condition, runs)))
             .collect(),
     }
 }

@@ -342,7 +342,7 @@ fn check(seed: u64) -> Option<f64> {
     );
     let goal = |term: Term| Goal {
         result: copies[term].unwrap(),
-        conditions: vec![(copies[assumption].unwrap(), &Run::BOTH)],
+        conditions: vec![(copies[assumption].unwrap(), &[Run::Computed])],
     };
     let goal = match reference {
         Some(reference) => {
@@ -377,7 +377,7 @@ fn check(seed: u64) -> Option<f64> {
         };
         let inputs: Vec<_> = function.inputs.iter().map(pick).collect();
         let (computed, exact) = (function.computed(&inputs), function.exact(&inputs));
-        if !computed[assumption].is_true() || !exact[assumption].0.is_true() {
+        if !computed[assumption].is_true() {
             continue;
         }
         let (value, real) = (computed[result], &exact[truth].1);

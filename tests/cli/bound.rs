@@ -382,3 +382,69 @@ fn a_limit_must_hold_in_each_way_to_build() {
         assert_eq!(run.code, 1, "{}{}", run.stdout, run.stderr);
     }
 }
+
+/// For x up to 4, `y` is 0 when it is computed, and x when it is exact.
+#[test]
+fn a_run_that_only_rounding_lets_through_is_covered() {
+    for guard in [
+        "__VERIFIER_assume(y == 0)",
+        "if (y != 0) abort()",
+        "if (y != 0) exit(1)",
+    ] {
+        let source = format!(
+            "void abort(void), exit(int), __VERIFIER_assume(int);
+             float f(float x) {{ float y = (x + 1e8f) - 1e8f; {guard}; return x * x; }}
+             float g(float x) {{ if (x > 1) abort(); return x * x; }}"
+        );
+        for reference in ["", "--reference g"] {
+            let output = &bound(&source, &format!("--range x=0..3 {reference}"), 0)["outputs"][0];
+            assert!(figure(output, "high") >= 9.0, "{guard}: {output:#}");
+            assert!(figure(output, "absolute") > 4e-7, "{guard}: {output:#}");
+        }
+    }
+}
+
+#[test]
+fn the_floats_of_a_returned_union_are_results() {
+    let source = "typedef union { float all[2]; struct { float x, y; } axis; } Vector;
+        Vector f(float x, const float *k) { return (Vector){{0, ((x + 1e6f) - 1e6f) * *k}}; }";
+    let result = bound(
+        source,
+        "--range x=0..1 --range k=1..2 --max-absolute 1e-6",
+        1,
+    );
+    let names = result["outputs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["name"]);
+    assert_eq!(Vec::from_iter(names), ["result.axis.x", "result.axis.y"]);
+}
+
+#[test]
+fn an_input_that_is_only_read_is_no_result() {
+    let source = "int f(float x, const float *k) { return ((x + 1e6f) - 1e6f) * 1000 * *k; }";
+    let refused = run(source, "--range x=0..1 --range k=1..2 --max-absolute 1e-6");
+    assert!(
+        refused.code == 2 && refused.stderr.contains("writes none"),
+        "{}",
+        refused.stderr
+    );
+}
+
+#[test]
+fn a_written_float_that_is_left_out_is_mentioned() {
+    for (body, is_mentioned) in [
+        ("*out = x * 3; return x;", true),
+        ("return x + *out;", false),
+    ] {
+        let source = format!("float f(float x, float *out) {{ {body} }}");
+        let result = bound(&source, "--range x=0..1 --range out=0..1", 0);
+        let assumptions = result["assumptions"].to_string();
+        assert_eq!(
+            assumptions.contains("only what is returned"),
+            is_mentioned,
+            "{assumptions}"
+        );
+    }
+}

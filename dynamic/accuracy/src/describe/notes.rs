@@ -101,6 +101,9 @@ pub fn on_truth(subject: &Subject, goal: &Goal) -> Vec<String> {
                  unless a --reference is named"
             .into(),
     }];
+    sentences.extend(subject.has_unmeasured_outputs.then(|| {
+        "only what is returned is measured: name a float that is written to memory with --output".into()
+    }));
     let places = subject
         .deliberate
         .iter()

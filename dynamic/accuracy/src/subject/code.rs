@@ -1,6 +1,7 @@
 //! Small pieces for reading types and writing instructions.
 
 use fpverify_cfa::{Action, CType, Op, Operand, RegisterId, Signature, Sort, TypeId, Types};
+use rustc_hash::FxHashSet;
 
 /// An operation that is not on signed integers.
 pub(super) fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Action {
@@ -19,7 +20,8 @@ pub(super) fn signature_of(types: &Types, function: TypeId) -> &Signature {
     }
 }
 
-/// The name, sort and bit offset of each float in a value of this type, unions aside.
+/// The name, sort and bit offset of each float in a value of this type. One that has several names
+/// in a union is listed once.
 pub(super) fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String, Sort, u64)> {
     let (mut floats, mut pending) = (Vec::new(), vec![(name, ty, 0)]);
     while let Some((name, ty, offset)) = pending.pop() {
@@ -31,10 +33,13 @@ pub(super) fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String,
                 continue;
             }
             CType::Record {
-                is_union: false,
+                is_union,
                 ref fields,
                 ..
             } => {
+                let mut fields = Vec::from_iter(fields);
+                // A structure has the more telling names.
+                fields.sort_by_key(|it| is_union && !matches!(types[it.ty], CType::Record { .. }));
                 pending.extend(fields.iter().rev().map(|field| {
                     let dot = if field.name.is_empty() { "" } else { "." };
                     let name = format!("{name}{dot}{}", field.name);
@@ -48,5 +53,7 @@ pub(super) fn floats_in(types: &Types, ty: TypeId, name: String) -> Vec<(String,
         let part = |index| (format!("{name}[{index}]"), element, offset + index * bits);
         pending.extend((0..length).rev().map(part));
     }
+    let mut seen = FxHashSet::default();
+    floats.retain(|&(_, sort, offset)| seen.insert((sort, offset)));
     floats
 }

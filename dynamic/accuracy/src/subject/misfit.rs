@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Misfit {
     /// There is nothing to measure.
-    #[error("`{0}` returns no float, and is given none in memory that it could write")]
+    #[error("`{0}` returns no float, and writes none of those that it is given in memory")]
     NoFloat(String),
     /// No output has this name; those are some that there are.
     #[error("--output {0} names no float that the function leaves, such as: {1}")]

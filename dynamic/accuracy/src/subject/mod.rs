@@ -90,6 +90,8 @@ pub struct Subject {
     pub inputs: Vec<Input>,
     /// What can be measured.
     pub outputs: Vec<Output>,
+    /// Whether only the returned floats are measured, though the function may write others.
+    pub(crate) has_unmeasured_outputs: bool,
     /// The sums that are there to round, and do so in the exact run too.
     pub deliberate: Vec<Span>,
     /// The place of the function.
@@ -117,6 +119,7 @@ pub(crate) enum Role {
 impl Subject {
     /// Studies the function that `entry` calls.
     pub fn new(mut program: Program, entry: &Entry, study: Study) -> Result<Self, Misfit> {
+        let writes_floats = outputs::writes_floats(&program, entry);
         let body = program.functions[entry.function].body.take();
         let mut body = body.expect("an entry has a body");
         let mut subject = Self {
@@ -124,6 +127,7 @@ impl Subject {
             program,
             inputs: Vec::new(),
             outputs: Vec::new(),
+            has_unmeasured_outputs: false,
             deliberate: Vec::new(),
             max_steps: study.max_steps,
             entry: entry.function,
@@ -133,7 +137,7 @@ impl Subject {
             roles: FxHashMap::default(),
         };
         subject.read_inputs_first(&mut body, entry);
-        subject.fetch_outputs(&mut body, entry.callee, study.outputs)?;
+        subject.fetch_outputs(&mut body, entry.callee, study.outputs, writes_floats)?;
         if let Some(reference) = study.reference {
             let function = Function {
                 body: Some(reference.entry(&subject.program, &body, entry.callee)?),

@@ -2,9 +2,10 @@
 
 use super::code::{floats_in, signature_of};
 use super::{Kind, Misfit, Output, Role, Subject, starts_call};
+use fpverify_cfa::pass::{Entry, Footprints};
 use fpverify_cfa::{
-    Access, Action, Block, BlockId, Body, FunctionId, Id, Instruction, Operand, RegisterId, Sort,
-    Transfer,
+    Access, Action, Block, BlockId, Body, FunctionId, Id, Instruction, Operand, Program,
+    RegisterId, Sort, Transfer,
 };
 
 /// The most outputs that a refusal names.
@@ -16,16 +17,48 @@ fn is_within(name: &str, wanted: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '[', '.', '-']))
 }
 
+/// Whether the function that an entry calls may write any of the floats that it is given in memory.
+pub(super) fn writes_floats(program: &Program, entry: &Entry) -> bool {
+    let body = program.functions[entry.function].body.as_ref();
+    let body = body.expect("an entry has a body");
+    let float = |action: &Action| match *action {
+        Action::Store { to, value } if !matches!(to.address, Operand::Slot(_)) => {
+            body.sort(&value).format().map(|_| to)
+        }
+        _ => None,
+    };
+    let floats: Vec<_> = body.actions().filter_map(float).collect();
+    if floats.is_empty() {
+        return false;
+    }
+    let mut footprints = Footprints::new(program);
+    let is_call = |it: &&Action| matches!(it, Action::Call(call) if call.callee == Operand::Function(entry.callee));
+    let call = body
+        .actions()
+        .find(is_call)
+        .expect("an entry calls its function");
+    let call = footprints.of_action(entry.function, call);
+    floats.into_iter().any(|at| {
+        footprints
+            .of_access(entry.function, at, false)
+            .conflicts(&call)
+    })
+}
+
 impl Subject {
     pub(super) fn fetch_outputs(
         &mut self,
         body: &mut Body,
         callee: FunctionId,
         wanted: &[String],
+        writes_floats: bool,
     ) -> Result<(), Misfit> {
         self.fetch_result(body, callee);
-        if self.outputs.is_empty() || !wanted.is_empty() {
-            self.fetch_memory(body);
+        match (wanted, self.outputs.is_empty()) {
+            ([], false) => self.has_unmeasured_outputs = writes_floats,
+            // The error of an input that is only read says nothing about the function.
+            ([], true) if !writes_floats => {}
+            _ => self.fetch_memory(body),
         }
         let names = || self.outputs.iter().map(|output| output.name.as_str());
         if self.outputs.is_empty() {
