@@ -541,12 +541,50 @@ fn a_wrapping_loop_is_replaced_and_a_cast_goes_through_a_signed_type() {
         "remainderf(a, 6.28318f)",
     );
     let cast = Project::new("unsigned f(float x) {\n  return (unsigned)(x * 1000);\n}");
-    assert_mended(
-        &cast,
-        "--function f --range x=-1..1",
-        3,
-        "range",
-        "(long long)",
+    assert_mended(&cast, "--function f --range x=-1..1", 3, "range", "(int)");
+}
+
+#[test]
+fn a_number_that_is_too_large_is_not_left_to_wrap() {
+    let project =
+        Project::new("unsigned char f(float t) {\n  return (unsigned char)(3.4f *\n (t - 25));\n}");
+    let result = localize(&project, "--function f --range t=25..110").to_string();
+    assert!(
+        !result.contains("(long long)") && !result.contains("(int)"),
+        "{result}"
+    );
+}
+
+#[test]
+fn rounding_is_not_blamed_for_a_run_in_which_nothing_rounds() {
+    let project = Project::new(
+        "double sqrt(double);
+double f(double x, double y) {
+  double n = x * x + y * y;
+  double s = 1. / sqrt(n);
+  return s * x;
+}",
+    );
+    let result = localize(&project, "--function f --range x=-10..10 --range y=-10..10").to_string();
+    assert!(
+        result.contains(r#""cause":"logic""#) && !result.contains("doing it exactly"),
+        "{result}"
+    );
+}
+
+#[test]
+fn a_float_in_a_union_is_not_called_by_the_name_of_an_integer() {
+    let project = Project::new(
+        "float f(float x) {
+  union { float f; int i; } u = {x};
+  u.i = 0x5F1F1412 - (u.i >> 1);
+  return u.f;
+}",
+    );
+    let result = localize(&project, "--function f --range x=0..2").to_string();
+    assert!(
+        result.contains("signbit(") && !result.contains("signbit(u.i)"),
+        "{result}"
     );
 }
 

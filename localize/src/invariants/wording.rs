@@ -103,8 +103,11 @@ impl Prover<'_> {
     fn name(&self, id: StepId) -> String {
         let (trace, source) = (self.path.trace, &self.case.source);
         let step = &trace.steps[id];
-        match (step.scalar, trace.frames[step.frame].caller) {
-            (Some(scalar), _) => trace.scalars[scalar].name.clone(),
+        let scalar = step.scalar.map(|id| &trace.scalars[id]).filter(|scalar| {
+            (scalar.sort).is_none_or(|sort| sort.format() == step.value.sort().format())
+        });
+        match (scalar, trace.frames[step.frame].caller) {
+            (Some(scalar), _) => scalar.name.clone(),
             (_, Some((_, call))) if step.is_effect => source.quote(call),
             _ => format!("({})", source.quote(step.span)),
         }

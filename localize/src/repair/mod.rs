@@ -303,6 +303,7 @@ impl<'a> Search<'a> {
     }
 
     fn describe(&self, (span, new): &Change) -> String {
+        let new = new.lines().map(str::trim).collect::<Vec<_>>().join(" ");
         match self.case.source.quote(*span) {
             old if new.is_empty() => format!("remove `{old}`"),
             old if old.is_empty() => format!("insert `{}`", new.trim()),

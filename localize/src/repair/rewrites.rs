@@ -26,9 +26,16 @@ impl Editor<'_> {
                         let rounded = format!("round({})", operand.bare());
                         self.replace(operand.span(), rounded, prior::ROUND_BEFORE_CAST);
                     }
-                    // From an integer a negative number wraps; from a float that is undefined.
+                    // From an integer a negative number wraps; from a float that is undefined. A wider
+                    // integer would also let a number wrap that is too large, and only hide the fault.
                     if expression.is_unsigned() {
-                        let signed = format!("(long long){operand}");
+                        let signed = match expression.sort() {
+                            Some(Sort::Int(8)) => "signed char",
+                            Some(Sort::Int(16)) => "short",
+                            Some(Sort::Int(32)) => "int",
+                            _ => "long long",
+                        };
+                        let signed = format!("({signed}){operand}");
                         self.replace(operand.span(), signed, prior::GUARD);
                     }
                 }

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 
 /// Minimal sets, each sorted, that share no operation. There are none if exact arithmetic does not help: if the
-/// program still fails on more than an eighth of the inputs, whatever becomes of the rest.
+/// program still fails on the first input, which is the one that is shown, or on more than an eighth of all.
 pub(crate) fn exact_sets(
     case: &Case,
     exact: &ExactValues,
@@ -40,7 +40,10 @@ pub(crate) fn exact_sets(
         .iter()
         .filter(|it| is_cured(case, it, may_go_on, &mut note, budget))
         .collect();
-    if operations.is_empty() || 8 * cured.len() < 7 * failing.len() {
+    let cures_shown_run = cured
+        .first()
+        .is_some_and(|&it| std::ptr::eq(it, &failing[0]));
+    if operations.is_empty() || !cures_shown_run || 8 * cured.len() < 7 * failing.len() {
         return Vec::new();
     }
     let cures = |set: &[Span]| {

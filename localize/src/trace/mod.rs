@@ -134,6 +134,8 @@ pub struct Scalar {
     pub declared: Option<Span>,
     /// Whether it is an unsigned integer.
     pub is_unsigned: bool,
+    /// The sort of its declared type, if that is known. A union can hold another there.
+    pub sort: Option<fpverify_cfa::Sort>,
 }
 
 impl Trace {

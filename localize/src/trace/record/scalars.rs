@@ -40,6 +40,7 @@ impl Recorder<'_, '_> {
             frame,
             declared: Some(variable.span),
             is_unsigned,
+            sort: types.sort(ty),
         }
     }
 
@@ -63,6 +64,7 @@ impl Recorder<'_, '_> {
                     frame: None,
                     declared: None,
                     is_unsigned: false,
+                    sort: None,
                 };
             };
             let owns = |call: &dynamic::Frame| {
