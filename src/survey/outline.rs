@@ -107,11 +107,13 @@ pub(super) fn of_unit(Unit { program, exported }: &Unit, file: &Path) -> Vec<Out
     ids.into_iter().filter_map(outline).collect()
 }
 
-/// Whether it has an operation that rounds, or passes a float on and gets one back, as from `sinf`.
+/// Whether it has an operation on floats, a comparison too, or passes a float on and gets one back, as from `sinf`.
 fn computes(body: &Body) -> bool {
     let is_float = |operand: &Operand| matches!(body.sort(operand), Sort::Float(_));
     body.actions().any(|action| match action {
-        Action::Compute { op, .. } => matches!(op, Op::Float(_)),
+        Action::Compute { op, operands, .. } => {
+            matches!(op, Op::Float(_)) || operands.iter().any(is_float)
+        }
         Action::Call(call) => {
             call.arguments.iter().any(is_float)
                 && call

@@ -261,7 +261,14 @@ fn build(request: &Request, scratch: &Path) -> Result<PathBuf, Error> {
             }
             compiled => compiled,
         };
-        compiled.map_err(|messages| refusal(first_error(&messages).trim_start_matches("./")))?;
+        compiled.map_err(|messages| {
+            let error = first_error(&messages);
+            let hint = match error.contains("OpenMP") {
+                true => "; if your build has no -fopenmp, give its compiler and flags with --cc",
+                false => "",
+            };
+            refusal(format!("{}{hint}", error.trim_start_matches("./")))
+        })?;
         inputs.push(object.into());
     }
     link(request, &recipes, inputs, scratch)
