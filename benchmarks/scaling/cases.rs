@@ -25,7 +25,7 @@ enum Answer {
     Fails,
     /// It fails, and the output shows the line that is marked as the fault.
     Blames,
-    /// It fails, and the output has a proved repair.
+    /// It fails, and the output has a repair that is proved, or passes the tests.
     Repairs,
 }
 
@@ -61,6 +61,8 @@ pub fn all() -> Vec<Case> {
     add("array: ring buffer", written!("ring_buffer"), 1_000, Job::Prove, Passes);
     add("array: peak of any length", written!("peak"), 1_000, Job::AnyLength("peak"), Passes);
     add("array: mean of any length", written!("mean"), 1_000, Job::AnyLength("mean"), Passes);
+    add("array: butterflies", written!("butterflies"), 400, Job::Prove, Passes);
+    add("array: text", written!("text"), 80, Job::Prove, Passes);
     add("signals: one step", Program::Signals, 5_000, Job::Steps("1"), Passes);
     add("signals: for ever", Program::Signals, 5_000, Job::Steps("forever"), Passes);
     add("relation: rounding errors", written!("twins"), 30, Job::Prove, Passes);
@@ -81,6 +83,7 @@ pub fn all() -> Vec<Case> {
         add(&format!("localizer: {name}, statements"), Program::Slip, 20, job, answer);
         add(&format!("localizer: {name}, iterations"), written!("drift"), 1_000, job, Blames);
     }
+    add("failing tests", Program::Tested, 100, Job::Tests, Repairs);
     add("repair", written!("clamp"), 100, Job::Localize("combined"), Repairs);
     for (name, output) in [
         ("terminal", Output::Terminal),
@@ -103,9 +106,11 @@ pub fn all() -> Vec<Case> {
             let name = format!("stochastic: {mode}");
             add(&name, written!("series"), 1_000_000, Job::Stochastic(mode), Passes);
         }
+        add("stochastic: a built program", Program::Built, 1_000_000, Job::Built, Passes);
         add("delta debugging", Program::Cancellation, 200, Job::DeltaDebugging, Blames);
     }
     add("search", written!("exponential"), 10, Job::Search, Passes);
+    add("bound", written!("dot"), 10_000, Job::Bound, Passes);
     add("project: files, and half as many checks", Program::Project, 100, Job::Check, Passes);
     add("batch", Program::Tasks, 20, Job::Batch, Passes);
     cases
@@ -134,6 +139,7 @@ impl Case {
         let wanted = match self.answer {
             Answer::Passes | Answer::Fails => return Ok(()),
             Answer::Blames => FAULT,
+            Answer::Repairs if matches!(self.job, Job::Tests) => "passes all",
             Answer::Repairs => "repair, proved",
         };
         match std::fs::read_to_string(folder.join(measure::OUTPUT))?.contains(wanted) {

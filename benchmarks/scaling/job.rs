@@ -1,6 +1,7 @@
 //! What is done with a program, and the command line that does it.
 
 use crate::cases::Case;
+use crate::program::{EXECUTABLE, TESTS};
 use fpverify_cfa::{Property, RoundingMode};
 use fpverify_solver::sat::QueryFormat;
 
@@ -31,8 +32,14 @@ pub enum Job {
     Output(Output),
     /// Sample in the named mode.
     Stochastic(&'static str),
+    /// Sample a program that is already built.
+    Built,
     DeltaDebugging,
     Search,
+    /// Bound the error of `dot(x)`, for as many elements from -1 to 1 as the size.
+    Bound,
+    /// Find the fault from a folder of tests.
+    Tests,
     Batch,
     /// Run the checks of a project's file.
     Check,
@@ -114,6 +121,9 @@ pub fn arguments(case: &Case, size: u32) -> Vec<String> {
             format!("stochastic --samples {SAMPLES} --tolerance {TOLERANCE} --localize")
         }
         Job::Search => format!("search --function {SEARCHED} --range {SEARCHED_RANGE}"),
+        Job::Bound => format!("bound --function dot --length x={size} --range x=-1..1"),
+        Job::Tests => format!("--tests {TESTS}"),
+        Job::Built => format!("stochastic --samples {SAMPLES}"),
         Job::Batch => "batch".into(),
         Job::Check => return ["check", "--jobs", "1"].map(String::from).into(),
     };
@@ -122,8 +132,11 @@ pub fn arguments(case: &Case, size: u32) -> Vec<String> {
         _ => "--no-report",
     };
     let options = format!("{options} {page} --jobs 1 --timeout {TIMEOUT_SECONDS}");
-    let files = case.program.files(size).into_iter();
+    let files = match case.job {
+        Job::Built => vec!["--".into(), EXECUTABLE.into()],
+        _ => case.program.files(size),
+    };
     (options.split_whitespace().map(String::from))
-        .chain(files.map(|file| file.display().to_string()))
+        .chain(files.iter().map(|file| file.display().to_string()))
         .collect()
 }

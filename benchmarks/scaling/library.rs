@@ -5,6 +5,7 @@ use crate::cases::Case;
 use crate::job::{
     Job, Output, SAMPLES, SEARCHED, SEARCHED_RANGE, TIMEOUT_SECONDS, TOLERANCE, signal_ranges,
 };
+use crate::program::TESTS;
 use fpverify::search::{Goal, Mapping, Metric};
 use fpverify::{Emission, Monitor, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::{Clause, ClauseKind, RoundingMode};
@@ -60,6 +61,14 @@ pub fn run(case: &Case, size: u32) -> Result<u8> {
         }
         Job::Stochastic(mode) => return sample(request.files, mode, false),
         Job::DeltaDebugging => return sample(request.files, "random", true),
+        Job::Built => return sample(Vec::new(), "random", false),
+        Job::Bound => return bound(request, size),
+        Job::Tests => {
+            request.tests = Some(fpverify::Tests {
+                folder: TESTS.into(),
+                ..Default::default()
+            });
+        }
         Job::Check => return check(size),
         Job::Search => return search(request),
         Job::Batch => return batch(&request.files),
@@ -135,6 +144,7 @@ fn sample(_: Vec<PathBuf>, _: &str, _: bool) -> Result<u8> {
     Err("`stochastic` needs x86-64".into())
 }
 
+/// With no files, it is the built program that is sampled.
 #[cfg(target_arch = "x86_64")]
 fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
     use fpverify::stochastic::{self, Space, Test};
@@ -143,12 +153,12 @@ fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
         absolute: 0.0,
     };
     let request = stochastic::Request {
+        arguments: Vec::from_iter(files.is_empty().then(|| crate::program::EXECUTABLE.into())),
         files,
         compile: Default::default(),
         libraries: Vec::new(),
         library_folders: Vec::new(),
         function: None,
-        arguments: Vec::new(),
         rounding: mode.parse().map_err(|_| "no such rounding")?,
         samples: SAMPLES,
         seed: 0,
@@ -169,19 +179,38 @@ fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
     Ok(result.verdict.exit_code())
 }
 
-fn search(mut request: Request) -> Result<u8> {
-    request.function = Some(SEARCHED.into());
-    request.inputs.ranges = vec![parse_range(SEARCHED_RANGE)?];
-    let goal = Goal {
-        metric: Metric::default(),
+/// The defaults of the command.
+fn goal(metric: Metric, mapping: Mapping) -> Goal {
+    Goal {
+        metric,
         limits: Vec::new(),
         reference: None,
         outputs: Vec::new(),
         exhaustive: false,
         effort: 1.0,
         max_steps: 5_000_000,
-        mapping: Mapping::Always,
+        mapping,
+    }
+}
+
+fn bound(mut request: Request, size: u32) -> Result<u8> {
+    request.function = Some("dot".into());
+    request.inputs.lengths = vec![parse_length(&format!("x={size}"))?];
+    request.inputs.ranges = vec![parse_range("x=-1..1")?];
+    let question = fpverify::bound::Question {
+        request,
+        goal: goal(Metric::Absolute, Mapping::Never),
+        errors: Vec::new(),
     };
+    let result = fpverify::bound::bound(&question, &Monitor::new(TIMEOUT), |_| {})?;
+    print(report::bound::render_bounds(&result))?;
+    Ok(result.exit_code())
+}
+
+fn search(mut request: Request) -> Result<u8> {
+    request.function = Some(SEARCHED.into());
+    request.inputs.ranges = vec![parse_range(SEARCHED_RANGE)?];
+    let goal = goal(Metric::default(), Mapping::Always);
     let result = fpverify::search::search(&request, &goal, &Monitor::new(TIMEOUT))?;
     print(report::search::render_search(&result))?;
     Ok(if result.worst.is_some() { 0 } else { 3 })

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 const PRELUDE: &str = include_str!("programs/prelude.h");
 pub const COMMANDS: &str = "compile_commands.json";
+pub const EXECUTABLE: &str = "./built";
+pub const TESTS: &str = "tests";
 /// The comment on a line that is to blame.
 pub const FAULT: &str = "/* the fault */";
 
@@ -12,6 +14,10 @@ pub const FAULT: &str = "/* the fault */";
 pub enum Program {
     /// Whatever this text does with the macro `N`.
     Written(&'static str),
+    /// The terms of a series, in a program that is compiled too.
+    Built,
+    /// The tests of a faulty program, each with ten numbers.
+    Tested,
     /// Functions that are never called.
     Functions,
     /// The depth of one expression.
@@ -72,6 +78,41 @@ fn main_with(body: &str, claim: &str) -> String {
     )
 }
 
+fn write_project(size: u32, folder: &Path) -> std::io::Result<()> {
+    let command =
+        |at| format!(r#"{{"directory": ".", "file": "p{at}.c", "command": "cc -O2 -c p{at}.c"}}"#);
+    let commands: Vec<_> = (0..size).map(command).collect();
+    std::fs::write(folder.join(COMMANDS), format!("[{}]", commands.join(",\n")))?;
+    let checks = lines(size / 2, |at| {
+        format!("[[check]]\nfunction = \"g{}\"", 2 * at)
+    });
+    let top =
+        format!("compile-commands = \"{COMMANDS}\"\nrange = {{ x = \"0..1\", u = \"0..1\" }}");
+    std::fs::write(folder.join("fpverify.toml"), format!("{top}\n{checks}"))
+}
+
+fn write_tests(count: u32, folder: &Path, random: &mut fastrand::Rng) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for at in 0..count {
+        let numbers = [(); 10].map(|()| random.u32(..95));
+        let mean = f64::from(numbers.iter().sum::<u32>()) / 10.0;
+        let input = numbers.map(|number| number.to_string()).join("\n");
+        std::fs::write(folder.join(format!("{at}.in")), input)?;
+        std::fs::write(folder.join(format!("{at}.out")), format!("{mean:.3}\n"))?;
+    }
+    Ok(())
+}
+
+fn build(folder: &Path) -> std::io::Result<()> {
+    let mut cc = std::process::Command::new("cc");
+    cc.current_dir(folder)
+        .args(["-O2", "-g", "p0.c", "-o", EXECUTABLE]);
+    match cc.status()?.success() {
+        true => Ok(()),
+        false => Err(std::io::Error::other("cc failed")),
+    }
+}
+
 impl Program {
     /// The names of the files, with `main` in the first.
     pub fn files(self, size: u32) -> Vec<PathBuf> {
@@ -92,23 +133,12 @@ impl Program {
                 format!("#define N {size}\n{PRELUDE}\n{text}"),
             )?;
         }
-        if matches!(self, Self::Project) {
-            let command = |at| {
-                format!(
-                    r#"{{"directory": ".", "file": "p{at}.c", "command": "cc -O2 -c p{at}.c"}}"#
-                )
-            };
-            let commands: Vec<_> = (0..size).map(command).collect();
-            std::fs::write(folder.join(COMMANDS), format!("[{}]", commands.join(",\n")))?;
-            let checks = lines(size / 2, |at| {
-                format!("[[check]]\nfunction = \"g{}\"", 2 * at)
-            });
-            let top = format!(
-                "compile-commands = \"{COMMANDS}\"\nrange = {{ x = \"0..1\", u = \"0..1\" }}"
-            );
-            std::fs::write(folder.join("fpverify.toml"), format!("{top}\n{checks}"))?;
+        match self {
+            Self::Project => write_project(size, folder),
+            Self::Tested => write_tests(size, &folder.join(TESTS), &mut constants.0),
+            Self::Built => build(folder),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn text(self, size: u32, file: u32, random: &mut Constants) -> String {
@@ -121,6 +151,8 @@ impl Program {
         let safe = |body: String| main_with(&body, "x <= 1");
         match self {
             Self::Written(text) => text.into(),
+            Self::Built => include_str!("programs/series.c").into(),
+            Self::Tested => include_str!("programs/average.c").into(),
             Self::Functions => lines(size, function) + &safe("  x = f0(x, u);\n".into()),
             Self::Files if file > 0 => function(file) + "\n",
             Self::Files => {
