@@ -125,3 +125,14 @@ fn watched(read: fn(&Path) -> bool, file: PathBuf) -> impl Fn(u64) -> Result<boo
         outcome.unwrap_or_else(|_| panic!("a hang on {}", describe(&file, seed)))
     }
 }
+
+/// Whether a run of the command took its input. It panics if the command has.
+pub fn is_accepted(output: &std::process::Output) -> bool {
+    let said = String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()).into_owned();
+    assert!(
+        matches!(output.status.code(), Some(0..=3)) && !said.contains("panicked"),
+        "{}: {said}",
+        output.status
+    );
+    output.status.code() != Some(2)
+}

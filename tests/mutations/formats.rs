@@ -3,10 +3,11 @@
 use crate::campaign::Target;
 use crate::mutate::Material;
 use crate::programs::is_verified;
-use fpverify::{PropertyChoice, Request, parse_length, parse_range};
+use fpverify::{Clause, ClauseKind, PropertyChoice, Request, Tests, parse_length, parse_range};
 use fpverify_report::batch::{Outcome, Status};
 use fpverify_svcomp::batch::{Journal, Selection, collect};
 use std::path::Path;
+use std::time::Duration;
 
 const PROGRAM: (&str, &str) = (
     "a.i",
@@ -38,9 +39,9 @@ options:
 const YAML_WORDS: &str =
     "&a *a <<: !!str !!binary !x --- ... ? | >- ~ null true no %YAML [] {} - :";
 const YAML_BRACKETS: &[(&str, &str)] = &[("[", "]"), ("{a: ", "}"), ("- ", ""), ("? ", "")];
-const JSON_BRACKETS: &[(&str, &str)] = &[("[", "]"), ("{\"a\":", "}"), ("\"a\":[", "],")];
+pub const JSON_BRACKETS: &[(&str, &str)] = &[("[", "]"), ("{\"a\":", "}"), ("\"a\":[", "],")];
 
-fn material(
+pub fn material(
     valid: &[&str],
     words: &'static str,
     brackets: &'static [(&'static str, &'static str)],
@@ -86,6 +87,87 @@ pub fn ranges() -> Target {
         beside: &[FUNCTION],
         material: material(&valid, "inf nan e p x .. ... = -> [] [*] - + #", brackets),
         read,
+    }
+}
+
+/// The lines are an `--init`, an `--assume`, an `--ensure` and an `--invariant`.
+pub fn conditions() -> Target {
+    let valid = [
+        "g.u.i = 0, s->rows[1].x = 3\nn > 0 && n < 8 && x <= 1.5f\nresult == result || !b\ng.u.i >= 0",
+        "*a = (double)sizeof(struct state)\nm == A ? w < 1e9L : big % 3u\n(long)result >> 2 != 'c'\n1",
+    ];
+    let read = |file: &Path| {
+        use ClauseKind::{Assume, Ensure, Init, Invariant};
+        let mut request = beside(file, FUNCTION);
+        request.function = Some("f".into());
+        request.inputs.repeat = "2".parse().ok();
+        let text = std::fs::read(file).unwrap();
+        let text = String::from_utf8_lossy(&text);
+        let clauses = text.lines().zip([Init, Assume, Ensure, Invariant]);
+        request.inputs.clauses = clauses
+            .map(|(text, kind)| Clause {
+                kind,
+                text: text.into(),
+            })
+            .collect();
+        is_verified(request)
+    };
+    let words = "f result return goto typeof _Generic void NAN ; { } ({ }) /* */ // # ++ & ,";
+    Target {
+        name: "conditions",
+        beside: &[FUNCTION],
+        material: material(
+            &valid,
+            words,
+            &[("(", ")"), ("!", ""), ("a[", "]"), ("1 + ", "")],
+        ),
+        read,
+    }
+}
+
+const READER: (&str, &str) = (
+    "sum.i",
+    r#"int scanf(const char *, ...), printf(const char *, ...); double strtod(const char *, char **);
+     int main(int count, char **words) { double x, sum = count > 1 ? strtod(words[1], 0) : 0; char name[8]; int n;
+       while (scanf("%7s %i %lf", name, &n, &x) == 3) printf("%-5s %x %g %.2f\n", name, n, x, sum += x); }"#,
+);
+const INPUT: &str = "a 12 1.5\nbb 0x1f -2e3\n";
+const OUTPUT: &str = "a     c 1.5 1.50\nbb    1f -2000 -1998.50\n";
+const NUMBER_WORDS: &str = "inf nan( infinity 0x e+ p- . - + % ' \\";
+
+fn is_tested(file: &Path) -> bool {
+    let tests = Tests {
+        folder: file.parent().unwrap().into(),
+        tolerance: 1e-9,
+        absolute_tolerance: 0.0,
+    };
+    let mut request = Request {
+        tests: Some(tests),
+        verdict_only: true,
+        ..beside(file, READER)
+    };
+    request.solver.jobs = 1;
+    let monitor = fpverify::Monitor::new(Duration::MAX).with_work(fpverify::Work::millis(50));
+    fpverify::verify(&request, &monitor)
+        .is_ok_and(|result| result.verdict == fpverify::Verdict::Safe)
+}
+
+/// What a test's program reads. It counts as accepted if the test passes.
+pub fn test_inputs() -> Target {
+    Target {
+        name: "one.in",
+        beside: &[READER, ("one.out", OUTPUT)],
+        material: material(&[INPUT], NUMBER_WORDS, &[("0", "0"), (" ", "\n")]),
+        read: is_tested,
+    }
+}
+
+pub fn test_outputs() -> Target {
+    Target {
+        name: "one.out",
+        beside: &[READER, ("one.in", INPUT), ("one.args", "'0' \"b c\"")],
+        material: material(&[OUTPUT], NUMBER_WORDS, &[("0", "0"), (" ", "\n")]),
+        read: is_tested,
     }
 }
 
@@ -147,7 +229,7 @@ pub fn sets() -> Target {
 }
 
 fn is_replayed(file: &Path) -> bool {
-    let monitor = fpverify::Monitor::new(std::time::Duration::from_millis(8));
+    let monitor = fpverify::Monitor::new(Duration::from_millis(8));
     fpverify::check_witness(file, &beside(file, PROGRAM), &monitor).is_ok()
 }
 

@@ -4,9 +4,12 @@
 //! `FPVERIFY_FACTOR=N` makes each long test N times as long as its quick one.
 
 mod campaign;
+#[cfg(target_arch = "x86_64")]
+mod executables;
 mod formats;
 mod mutate;
 mod programs;
+mod projects;
 
 use campaign::Target;
 
@@ -43,4 +46,9 @@ tests! {
     graphml_witnesses, long_graphml_witnesses: formats::graphml_witnesses(), 300;
     compile_commands, long_compile_commands: formats::compile_commands(), 300;
     journals, long_journals: formats::journals(), 300;
+    conditions, long_conditions: formats::conditions(), 300;
+    test_inputs, long_test_inputs: formats::test_inputs(), 200;
+    test_outputs, long_test_outputs: formats::test_outputs(), 200;
+    project_files, long_project_files: projects::project_files(), 150;
+    baselines, long_baselines: projects::baselines(), 100;
 }
