@@ -7,7 +7,7 @@ use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Op, Sort};
 use fpverify_domains::Propagator;
 use fpverify_encoder::{Term, Terms};
-use generator::Generator;
+use generator::Computation;
 
 fn solve(terms: &Terms, goal: Term) -> Answer {
     let answer = Prune::new(Arc::new(Query {
@@ -22,26 +22,17 @@ fn solve(terms: &Terms, goal: Term) -> Answer {
 }
 
 fn check(seed: u64) {
-    let mut generator = Generator::new(seed);
-    if generator.rng.bool() {
-        let [a, b, c, d] = [(); 4].map(|()| generator.operand());
-        let tests = [generator.test(a, b), generator.test(c, d)];
-        let op = if generator.rng.bool() {
-            Op::And
-        } else {
-            Op::Or
-        };
-        generator.assume(op, &tests);
+    let mut computation = Computation::new(seed);
+    let graph = &mut computation.graph;
+    if graph.rng.bool() {
+        let [a, b, c, d] = [(); 4].map(|()| graph.operand());
+        let tests = [graph.test(a, b), graph.test(c, d)];
+        let op = graph.pick(&[Op::And, Op::Or]);
+        computation.assume(op, &tests);
     }
-    let (runs, result) = (
-        generator.runs(),
-        generator.floats[generator.floats.len() - 1],
-    );
-    let Generator {
-        mut terms,
-        assumption,
-        ..
-    } = generator;
+    let (runs, assumption) = (computation.runs(), computation.assumption);
+    let result = *computation.graph.made.last().unwrap();
+    let mut terms = computation.graph.terms;
 
     let mut ranges = Propagator::new(&terms, &[assumption, result]);
     let (mut affine, order) = (Affine::default(), ranges.graph.order.clone());
