@@ -5,9 +5,8 @@ pub use fpverify_accuracy::{Goal, Mapping, Metric};
 use crate::improvement::improve;
 use crate::prepare::Prepared;
 use crate::{Error, Limit, Monitor, PropertyChoice, Request};
-use fpverify_accuracy::{Campaign, MAX_EXHAUSTIVE, Reference, Study, Subject};
+use fpverify_accuracy::{Campaign, MAX_EXHAUSTIVE, Study, Subject};
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::pass;
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{Contraction, Property};
 use fpverify_report::Diagnostic;
@@ -144,19 +143,5 @@ fn study<'a>(request: &Request, goal: &'a Goal, prepared: &Prepared) -> Result<S
             "a search takes one rounding mode, not `any`",
         ));
     };
-    let reference = goal
-        .reference
-        .as_deref()
-        .map(|name| match Reference::of_library(name) {
-            Some(function) => Ok(function),
-            None => pass::defined(&prepared.program, name).map(Reference::Function),
-        });
-    Ok(Study {
-        properties: prepared.selection.properties,
-        max_steps: goal.max_steps,
-        rounding,
-        reference: reference.transpose()?,
-        outputs: &goal.outputs,
-        keeps_deliberate_rounding: true,
-    })
+    prepared.study(goal, rounding)
 }

@@ -3,11 +3,10 @@
 use super::describe;
 use crate::prepare::{NO_LATER_CALL, Prepared};
 use crate::{Cache, Error, Monitor, PropertyChoice, Repeat, Request};
-use fpverify_accuracy::{Goal, Metric, Reference, Study, Subject};
+use fpverify_accuracy::{Goal, Metric, Subject};
 use fpverify_bounds::{
     Arithmetic, Bound, Effort, Input, InputError, Objective, Problem, prove, prove_forever,
 };
-use fpverify_cfa::pass;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Allowance, Work};
 use fpverify_cfa::{Library, Property, RoundingMode};
@@ -154,21 +153,7 @@ fn study(
         .into();
     (request.inputs.repeat, request.inputs.is_unrolled) = (repeat, true);
     let (prepared, arithmetic) = Prepared::plainly(&request, cache, monitor)?;
-    let reference = goal
-        .reference
-        .as_deref()
-        .map(|name| match Reference::of_library(name) {
-            Some(function) => Ok(function),
-            None => pass::defined(&prepared.program, name).map(Reference::Function),
-        });
-    let study = Study {
-        properties: prepared.selection.properties,
-        max_steps: goal.max_steps,
-        rounding,
-        reference: reference.transpose()?,
-        outputs: &goal.outputs,
-        keeps_deliberate_rounding: true,
-    };
+    let study = prepared.study(goal, rounding)?;
     let mut subject = Subject::new(prepared.program, &prepared.entry, study)?;
     subject.drop_range_tests();
     Ok((subject, arithmetic, prepared.summary.assumptions))

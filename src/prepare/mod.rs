@@ -2,6 +2,7 @@
 
 mod advice;
 mod assumptions;
+mod study;
 
 pub(crate) use assumptions::NO_LATER_CALL;
 
