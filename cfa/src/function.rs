@@ -1,20 +1,10 @@
 //! Functions and their control-flow automata.
 
-use crate::{Action, Id, IdVec, Instruction, Operand, Sort, Span, Terminator, TypeId, define_id};
+use crate::{
+    Action, BlockId, Id, IdVec, Instruction, Operand, RegisterId, SlotId, Sort, Span, Terminator,
+    TypeId,
+};
 use petgraph::graph::{DiGraph, NodeIndex};
-
-define_id!(
-    /// A block of a [`Body`].
-    pub BlockId
-);
-define_id!(
-    /// A register of a [`Body`].
-    pub RegisterId
-);
-define_id!(
-    /// A local object of a [`Body`].
-    pub SlotId
-);
 
 /// A function, defined or only declared.
 #[derive(Clone, Debug)]

@@ -9,6 +9,7 @@ mod clause;
 mod ctype;
 mod eval;
 mod function;
+mod handles;
 mod id;
 mod instruction;
 pub mod libm;
@@ -34,9 +35,9 @@ pub use ctype::{CType, Field, Signature, TypeId, Types};
 pub use eval::{convert, eval};
 pub use fp2bv::{Exception, Format, RoundingMode};
 pub use function::{
-    Block, BlockId, Body, Dimensions, Function, Inlining, Register, RegisterId, Slot, SlotId,
-    Variable, VolatileRead,
+    Block, Body, Dimensions, Function, Inlining, Register, Slot, Variable, VolatileRead,
 };
+pub use handles::{BlockId, FunctionId, GlobalId, RegisterId, SlotId};
 pub use id::{Id, IdVec};
 pub use instruction::{
     Access, Action, Call, Instruction, Operand, Placement, PointerOp, Storage, Terminator,
@@ -44,7 +45,7 @@ pub use instruction::{
 };
 pub use libm_function::LibmFunction;
 pub use op::{FloatClass, FloatOp, Op};
-pub use program::{Caveat, FunctionId, Global, GlobalId, Initializer, Program, Volatility};
+pub use program::{Caveat, Global, Initializer, Program, Volatility};
 pub use property::{Check, Indeterminate, Properties, Property};
 pub use source::{FileId, Location, SourceFile, Sources, Span};
 pub use target::{

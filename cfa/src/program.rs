@@ -2,21 +2,12 @@
 
 use crate::syntax::Syntax;
 use crate::{
-    Action, Body, Function, IdVec, Operand, Sources, Span, Target, TypeId, Types, Variable, Way,
-    define_id,
+    Action, Body, Function, FunctionId, GlobalId, IdVec, Operand, Sources, Span, Target, TypeId,
+    Types, Variable, Way,
 };
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-
-define_id!(
-    /// A function of a [`Program`].
-    pub FunctionId
-);
-define_id!(
-    /// A static object of a [`Program`].
-    pub GlobalId
-);
 
 /// Every function and static object of the linked files.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,9 @@
 //! The operands from which an operation can give a wanted result.
 
+use super::Operands;
 use super::float::FloatRange;
-use super::forward::{Operands, copy_sign, forward, forward_repeated, padded};
+use super::float_forward::copy_sign;
+use super::forward::{forward, forward_repeated, padded};
 use super::int::IntRange;
 use super::int_forward::{add, not, operation, subtract, xor};
 use super::interval::Interval;

@@ -3,10 +3,10 @@
 //! Rounding is monotone, so where the exact operation is monotone in each operand, the extremes of
 //! the rounded one are at corners of the box, and are found by computing them as the program does.
 
+use super::Operands;
 use super::Range;
 use super::float::{FloatRange, first_equal, last_equal};
 use super::float_parts::Pieces;
-use super::forward::{Operands, copy_sign};
 use super::int::{IntRange, wrapped};
 use super::interval::Interval;
 use super::order::{self, Keyed, ZERO, infinity, magnitude, number_key, smallest_normal};
@@ -310,4 +310,14 @@ fn library(
         result = result.join(&range(libm::enclosure_of_nan(function, a.format)));
     }
     result
+}
+
+pub(super) fn copy_sign(size: &FloatRange, sign: &FloatRange) -> FloatRange {
+    let size = size.absolute();
+    match [false, true].map(|negative| !sign.of_sign(negative).is_empty()) {
+        [true, true] => size.join(&size.negated()),
+        [true, false] => size,
+        [false, true] => size.negated(),
+        [false, false] => FloatRange::empty(size.format),
+    }
 }

@@ -3,13 +3,10 @@
 use super::float::{FloatRange, first_equal, last_equal};
 use super::int::IntRange;
 use super::order::Keyed;
-use super::{Range, float_forward, int_forward, raises};
+use super::{Operands, Range, float_forward, int_forward, raises};
 use crate::work::{Work, charge};
 use crate::{FloatClass, FloatOp, Op, RoundingMode, eval};
 use std::borrow::Borrow;
-
-/// The operands of an operation, the last repeated beyond its arity.
-pub(super) type Operands<'a> = [&'a Range; 3];
 
 #[inline]
 pub(super) fn padded<R: Borrow<Range>>(operands: &[R]) -> Operands<'_> {
@@ -62,7 +59,7 @@ fn any_operation(op: Op, mode: RoundingMode, operands: Operands) -> Range {
         Op::Raises(op, exception) => raises::forward(op, exception, mode, operands),
         Op::FNeg => Range::Float(a.float().negated()),
         Op::FAbs => Range::Float(a.float().absolute()),
-        Op::CopySign => Range::Float(copy_sign(a.float(), b.float())),
+        Op::CopySign => Range::Float(float_forward::copy_sign(a.float(), b.float())),
         Op::FEq | Op::FLt | Op::FLe => compare(op, a.float(), b.float()),
         Op::Is(class) => {
             let has = |belongs| !a.float().of_class(class, belongs).is_empty();
@@ -111,16 +108,6 @@ pub fn forward_repeated(op: Op, mode: RoundingMode, operand: &Range) -> Range {
         _ => return general,
     };
     general.meet(&special)
-}
-
-pub(super) fn copy_sign(size: &FloatRange, sign: &FloatRange) -> FloatRange {
-    let size = size.absolute();
-    match [false, true].map(|negative| !sign.of_sign(negative).is_empty()) {
-        [true, true] => size.join(&size.negated()),
-        [true, false] => size,
-        [false, true] => size.negated(),
-        [false, false] => FloatRange::empty(size.format),
-    }
 }
 
 fn compare(op: Op, a: &FloatRange, b: &FloatRange) -> Range {

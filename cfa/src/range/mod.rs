@@ -36,6 +36,9 @@ use crate::eval;
 use crate::{Format, Sort, Value};
 use interval::Interval;
 
+/// The operands of an operation, the last repeated beyond its arity.
+type Operands<'a> = [&'a Range; 3];
+
 /// A set of integers or floats of one sort. No range is of pointers, and ranges that meet in an
 /// operation must have the sorts that it takes: anything else panics.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,10 +1,10 @@
 //! Whether an operation can, or must, raise an exception.
 
+use super::Operands;
 use super::Range;
 use super::float::FloatRange;
 use super::float_forward::{corners, for_each_box};
 use super::float_parts::Pieces;
-use super::forward::Operands;
 use super::interval::Interval;
 use super::order::{ZERO, infinity, magnitude, number_key, smallest_normal, value};
 use crate::{Exception, FloatOp, Op, RoundingMode, Value, eval};

@@ -11,6 +11,7 @@ mod reading;
 mod refill;
 mod registers;
 mod rounds;
+mod routine;
 mod sharing;
 mod spec;
 mod start;

@@ -4,7 +4,7 @@ use super::builder::{Builder, Fill, Place};
 use super::error::EntryError;
 use super::path::without_indices;
 use super::reading::Reading;
-use super::rounds::{Arguments, Routine};
+use super::routine::{Arguments, Routine};
 use super::spec::Length;
 use super::supply::{Content, Object};
 use super::writes::{Pointers, Site, Writes, Written};

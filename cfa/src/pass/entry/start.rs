@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::error::EntryError;
 use super::globals::{Moment, Scope};
-use super::rounds::{Arguments, Routine};
+use super::routine::{Arguments, Routine};
 use super::spec::InputSpec;
 use super::supply::Entry;
 use super::usage::{is_used, true_type};
