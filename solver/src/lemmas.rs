@@ -4,8 +4,9 @@
 //! Splitting the whole goal costs the product of the cases of such values; a lemma for each costs their
 //! sum. This is SAT sweeping (Kuehlmann, "Dynamic transition relation simplification for bounded
 //! property checking", 2004) with ranges in place of equivalences. A few runs suggest a range for
-//! each product, quotient and divisor, and [`Prune`] proves them, the oldest first. A proof first sees only
-//! the operations near its subject, with the values beyond those free within their ranges. That
+//! each product, quotient and divisor, and for each sum that may be a weighted mean. [`Prune`] proves
+//! them, the oldest first. A proof first sees only the
+//! operations near its subject, with the values beyond those free within their ranges. That
 //! only adds runs, so it can refute, but what it finds is no counterexample.
 
 use crate::assumptions::{assumed_box, conjuncts};
@@ -13,8 +14,8 @@ use crate::describe::describe_range;
 use crate::prune::Prune;
 use crate::tableau::conjunction;
 use crate::tuning::lemmas::{
-    DIVISOR_MARGIN, EVALUATIONS, LANDMARKS, MAX_FAILURES, MAX_TERMS, NEAR, NEAR_GOAL, PATIENCE,
-    RUNS, TERM,
+    DIVISOR_MARGIN, EARLY_PATIENCE, EVALUATIONS, LANDMARKS, MAX_FAILURES, MAX_TERMS, MEAN_ULPS,
+    NEAR, NEAR_GOAL, PATIENCE, RUNS, TERM,
 };
 use crate::{Answer, Budget, Engine, Model, Query};
 use fastrand::Rng;
@@ -23,6 +24,8 @@ use fpverify_cfa::range::Range;
 use fpverify_cfa::sample::{self, Style};
 use fpverify_cfa::work::{Work, charge, measure};
 use fpverify_cfa::{FloatOp, IdVec, Op, Value};
+use fpverify_domains::reals::power_of_two;
+use fpverify_domains::view::{Exact, View};
 use fpverify_domains::{Conflict, Literal, Propagator};
 use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,6 +59,9 @@ struct Attempt {
     guess: Option<Guess>,
     /// Whether it sees only the operations nearby.
     is_local: bool,
+    /// Whether the range is only what the runs have shown of a sum. What to claim depends on the
+    /// lemmas before it: see [`State::as_mean`].
+    is_sum: bool,
 }
 
 impl Lemmas {
@@ -94,7 +100,7 @@ impl Engine for Lemmas {
 
 impl State {
     fn new(query: &Query, seed: u64) -> Result<Self, Conflict> {
-        let (context, guesses) = guesses(query, seed).ok_or(Conflict)?;
+        let (context, guesses, sums) = guesses(query, seed).ok_or(Conflict)?;
         let mut ranges = Propagator::new(&query.terms, &[query.goal]);
         for literal in &context {
             ranges.assume(literal.term, &Range::truth(literal.truth))?;
@@ -107,15 +113,28 @@ impl State {
         let all_divisors: FxHashSet<_> = quotients.map(|[_, divisor, _]| divisor).collect();
         let is_divisor = |guess: &Guess| all_divisors.contains(&guess.0);
         let (divisors, others): (Vec<_>, Vec<_>) = guesses.into_iter().partition(is_divisor);
-        let both = |guess| [true, false].map(|is_local| Attempt { guess, is_local });
+        let both = |guess| {
+            [true, false].map(|is_local| Attempt {
+                guess,
+                is_local,
+                is_sum: false,
+            })
+        };
         // Often all that the goal lacks is that its divisors keep away from zero.
         let early = Attempt {
             guess: None,
             is_local: false,
+            is_sum: false,
         };
         let mut pending: Vec<_> = divisors.into_iter().map(Some).flat_map(both).collect();
         pending.extend((!others.is_empty()).then_some(early));
-        pending.extend(others.into_iter().map(Some).chain([None]).flat_map(both));
+        pending.extend(others.into_iter().map(Some).flat_map(both));
+        pending.extend(sums.into_iter().map(|seen| Attempt {
+            guess: Some(seen),
+            is_local: true,
+            is_sum: true,
+        }));
+        pending.extend(both(None));
         pending.reverse();
         Ok(Self {
             terms: query.terms.clone(),
@@ -132,17 +151,32 @@ impl State {
     fn advance(&mut self, goal: Term, budget: &Budget) -> Result<bool, Conflict> {
         let Some((attempt, mut engine, mut spent)) = self.current.take() else {
             let is_hopeless = self.failures > self.proved.len() + MAX_FAILURES;
+            let mut pending = std::mem::take(&mut self.pending);
+            let with_claim = |it: Attempt| match it.guess.filter(|_| it.is_sum) {
+                Some(seen) => Some(Attempt {
+                    guess: Some(self.as_mean(seen)?),
+                    ..it
+                }),
+                None => Some(it),
+            };
             let is_due = |it: &Attempt| match it.guess {
                 Some((term, range)) => !is_hopeless && !self.ranges.range(term).is_subset(&range),
                 None => !self.proved.is_empty(),
             };
-            let next = std::iter::from_fn(|| self.pending.pop()).find(is_due);
+            let next = std::iter::from_fn(|| pending.pop())
+                .filter_map(with_claim)
+                .find(is_due);
+            self.pending = pending;
             self.current =
                 next.map(|it| (it, Prune::new(self.question(it, goal).into()), Work::ZERO));
             return Ok(self.current.is_some());
         };
         let is_last = self.pending.is_empty();
-        let patience = PATIENCE[usize::from(!attempt.is_local || attempt.guess.is_none())];
+        let patience = match (attempt.guess, attempt.is_local) {
+            (None, false) => (EARLY_PATIENCE * (1 + self.pending.len() as u64)).min(PATIENCE[1]),
+            (Some(_), true) => PATIENCE[0],
+            _ => PATIENCE[1],
+        };
         let (answer, work) = measure(|| engine.run(&budget.slice(patience)));
         spent += work;
         match (answer, attempt.guess) {
@@ -155,13 +189,54 @@ impl State {
                 self.ranges.assume(term, &range)?;
                 self.ranges.propagate()?;
             }
-            _ => self.failures += usize::from(!attempt.is_local && attempt.guess.is_some()),
+            _ => {
+                self.failures +=
+                    usize::from(attempt.is_sum || !attempt.is_local && attempt.guess.is_some())
+            }
         }
         Ok(true)
     }
 
+    /// Guesses that a sum stays among the values that it weighs, but for rounding, as an interpolation
+    /// does. `None` if a run has left them.
+    fn as_mean(&self, (sum, seen): Guess) -> Option<Guess> {
+        let (low, high) = self.weighed(sum, NEAR).finite_bounds()?;
+        let format = self.terms.sort(sum).format()?;
+        let slack = high.max(-low) * MEAN_ULPS * power_of_two(1 - format.precision() as i32);
+        let range = Range::reals(format, low - slack, high + slack);
+        seen.is_subset(&range).then_some((sum, range))
+    }
+
+    /// The values that a term adds up, once factors from zero to one are left out.
+    fn weighed(&self, term: Term, depth: usize) -> Range {
+        let is_weight = |it| {
+            self.ranges
+                .range(it)
+                .finite_bounds()
+                .is_some_and(|(low, high)| low >= 0.0 && high <= 1.0)
+        };
+        let is_open = depth > 0 && self.proved.iter().all(|it| it.0 != term);
+        match View::of(&self.terms, term)
+            .filter(|_| is_open)
+            .map(|(view, operands)| (view.exact, operands))
+        {
+            Some((Exact::Sum(_), [a, b, _])) => {
+                self.weighed(a, depth - 1).join(&self.weighed(b, depth - 1))
+            }
+            Some((Exact::Product, [a, b, _])) if is_weight(a) => self.weighed(b, depth - 1),
+            Some((Exact::Product, [a, b, _])) if is_weight(b) => self.weighed(a, depth - 1),
+            _ => *self.ranges.range(term),
+        }
+    }
+
     /// A query that has no model if the guess, or the goal's denial, is true.
-    fn question(&mut self, Attempt { guess, is_local }: Attempt, goal: Term) -> Query {
+    fn question(
+        &mut self,
+        Attempt {
+            guess, is_local, ..
+        }: Attempt,
+        goal: Term,
+    ) -> Query {
         charge(TERM * self.terms.ids().len() as u64);
         let terms = &mut self.terms;
         let subject = guess.map_or(goal, |(term, _)| term);
@@ -253,8 +328,8 @@ type Guess = (Term, Range);
 
 /// The conjuncts of the goal that random runs meet, and guesses from the runs that meet them all: the
 /// landmarks that a product or quotient of two unknowns stays between, and how far a divisor stays
-/// above zero. None if the goal cannot hold.
-fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>)> {
+/// above zero. Last come the values seen of each sum that has such a product. None if the goal cannot hold.
+fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>, Vec<Guess>)> {
     let (terms, literals) = (&query.terms, conjuncts(query));
     let is_open = |term: Term| terms.value(term).is_none();
     let mut subjects = BTreeMap::new();
@@ -271,6 +346,15 @@ fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>)> {
             );
         }
     }
+    let is_product = |it: &Term| {
+        subjects.contains_key(it) && terms.operands_of(*it, Op::Float(FloatOp::Mul)).is_some()
+    };
+    let has_product = |&term: &Term| {
+        terms
+            .operands_of(term, Op::Float(FloatOp::Add))
+            .is_some_and(|it| it[..2].iter().any(is_product))
+    };
+    let sums: Vec<_> = terms.ids().filter(has_product).collect();
     let axes: Vec<_> = assumed_box(query, &literals)?
         .iter()
         .map(Axis::new)
@@ -294,7 +378,11 @@ fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>)> {
                 .iter()
                 .map(|it| values[it.term].is_true() == it.truth)
                 .collect(),
-            subjects.keys().map(|&term| values[term]).collect(),
+            subjects
+                .keys()
+                .chain(&sums)
+                .map(|&term| values[term])
+                .collect(),
         )
     };
     let mut runs: Vec<_> = (0..count).map(run).collect();
@@ -305,9 +393,13 @@ fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>)> {
             context.push(literal);
         }
     }
+    let seen = |at: usize| {
+        runs.iter()
+            .map(|run| Range::constant(run.1[at]))
+            .reduce(|a, b| a.join(&b))
+    };
     let guess = |(at, (&term, &is_divisor)): (usize, (&Term, &bool))| {
-        let seen = runs.iter().map(|run| Range::constant(run.1[at]));
-        let (least, most) = seen.reduce(|a, b| a.join(&b))?.finite_bounds()?;
+        let (least, most) = seen(at)?.finite_bounds()?;
         let mut low = LANDMARKS.into_iter().rfind(|&it| it <= least);
         let mut high = LANDMARKS.into_iter().find(|&it| it >= most);
         if is_divisor {
@@ -323,5 +415,9 @@ fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>)> {
     Some((
         context,
         subjects.iter().enumerate().filter_map(guess).collect(),
+        sums.iter()
+            .zip(subjects.len()..)
+            .filter_map(|(&sum, at)| Some((sum, seen(at)?)))
+            .collect(),
     ))
 }

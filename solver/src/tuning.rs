@@ -84,6 +84,12 @@ pub(crate) mod unwinding {
 
 /// `prune`. Its unit of work is about one operation on ranges.
 pub(crate) mod prune {
+    /// The most pairs of terms that are tried as twins.
+    pub const MAX_TWIN_PAIRS: usize = 20_000;
+    /// The longest chain of operations through two twins.
+    pub const MAX_TWIN_DEPTH: u32 = 500;
+    /// Two constants are twins if they differ by at most this share.
+    pub const TWIN_CONSTANTS: f64 = 0.125;
     /// The work of one turn of a search.
     pub const WORK_PER_LOOK: u64 = 400;
     /// The most terms of a query.
@@ -219,12 +225,17 @@ pub(crate) mod lemmas {
     pub const LANDMARKS: [f64; 3] = [-1.0, 0.0, 1.0];
     /// A divisor is guessed to be at least its least value in those runs, over this.
     pub const DIVISOR_MARGIN: f64 = 16.0;
+    /// A weighted mean is guessed to leave its values by at most so many ULPs of the largest.
+    pub const MEAN_ULPS: f64 = 4.0;
     /// The operations below a term that its first proof looks at.
     pub const NEAR: usize = 3;
     /// The same for the goal.
     pub const NEAR_GOAL: usize = 64;
     /// The work on that first proof, and on the one that looks at all operations.
     pub const PATIENCE: [Work; 2] = [Work::millis(300), Work::millis(600)];
+    /// The work on the goal when only its divisors have lemmas, for each attempt that a proof would spare.
+    /// It is tried again at the end, with no limit.
+    pub const EARLY_PATIENCE: Work = Work::millis(8);
     /// How many more guesses may fail than are proved.
     pub const MAX_FAILURES: usize = 2;
     /// The work of evaluating or copying a term.

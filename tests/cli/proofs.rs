@@ -178,3 +178,30 @@ fn algebra_and_lemmas_prove_the_usual_fixes_and_not_their_faults() {
         }
     }
 }
+
+#[test]
+fn interpolation_in_a_large_map_stays_among_its_entries() {
+    let source = "
+static float knots[48], gain[48][48];
+static int cell(float x) {
+  int at = 0;
+  for (int step = 32; step; step /= 2) if (at + step < 47 && knots[at + step] <= x) at += step;
+  return at;
+}
+static float mix(float a, float b, float w) { return a + w * (b - a); }
+void f(float rpm, float load) {
+  for (int i = 0; i < 48; i++) knots[i] = i * (i + 3) * 0.5f;
+  for (int i = 0; i < 48 * 48; i++) gain[i / 48][i % 48] = 200 + i * 29 % 61;
+  int i = cell(rpm), j = cell(load);
+  float u = (rpm - knots[i]) / (knots[i + 1] - knots[i]), v = (load - knots[j]) / (knots[j + 1] - knots[j]);
+  float out = mix(mix(gain[i][j], gain[i][j + 1], v), mix(gain[i + 1][j], gain[i + 1][j + 1], v), u);
+  assert(199.99f <= out && out <= 260.01f);
+}";
+    for (top, verdict) in [(1175, "safe"), (1400, "unsafe")] {
+        let ranges = format!("--range rpm=0..{top} --range load=0..1175");
+        Project::new(source).expect(
+            verdict,
+            &format!("--function f {ranges} --initial-state --work 20"),
+        );
+    }
+}

@@ -151,3 +151,13 @@ fn order_is_followed_through_choices() {
         for (int i = 1; i < 5; i++) assert(v[i - 1] <= v[i]);";
     check(sorting, ["0", "1"], "");
 }
+
+#[test]
+fn a_quotient_stays_close_to_its_wider_twin() {
+    let formula = "#define SPEED(T) ((T)343.2 + (T)0.7 * t)
+        #define SHIFT(T) (f * SPEED(T) / ((SPEED(T) - v) * sqrtl((T)v * v + SPEED(T))))\n";
+    let body = "double v = in(-90, 90), f = in(1, 9000), t = in(-20, 40);
+        long double d = SHIFT(double) - SHIFT(long double); assert(d < @ && -d < @);";
+    let body = format!("long double sqrtl(long double);\n{formula}{body}");
+    check(&body, ["1e-12", "2e-14"], "");
+}

@@ -1,6 +1,7 @@
 //! Floats as keys: unsigned numbers in the order of the floats, with -0 just before +0.
 
 use super::int::low_bits;
+use crate::work::{Work, charge};
 use crate::{FloatOp, Format, Op, RoundingMode, Sort, Value, eval};
 
 /// The key of +0. A float's key is this plus its magnitude, and negation complements the key.
@@ -124,6 +125,10 @@ impl Keyed {
     /// The value of `op`, which is this operation or a question about it.
     #[inline(never)]
     pub fn evaluate(self, op: Op, keys: [u128; 3]) -> Value {
+        // The wide formats are computed in software, which is slower than what the range rules charge.
+        if self.format.width() > 64 {
+            charge(Work::nanos(250));
+        }
         eval(
             op,
             self.mode,

@@ -2,6 +2,7 @@
 
 use super::problem::Problem;
 use super::survey::Survey;
+use super::twins::Twins;
 use crate::affine::Affine;
 use crate::simd::Enumerator;
 use crate::tuning::prune::{MAX_CONTRACTIONS, NANOSECONDS_PER_UNIT};
@@ -22,6 +23,7 @@ pub(super) struct Frame {
     /// whether the problem has shrunk enough to be worth rebuilding.
     pub weight: Option<u64>,
     enumerator: Option<Enumerator>,
+    twins: Twins,
 }
 
 impl Frame {
@@ -34,6 +36,7 @@ impl Frame {
             Propagator::within(&problem.terms, graph, |variable| problem.bounds[variable]);
         ranges.assume(problem.goal, &Range::truth(true))?;
         Ok(Self {
+            twins: Twins::of(&problem.terms, &ranges),
             problem,
             ranges,
             weight: None,
@@ -41,9 +44,12 @@ impl Frame {
         })
     }
 
-    /// Narrows the box by intervals, then by affine forms.
+    /// Narrows the box by intervals, by the distances of twins, and then by affine forms.
     pub fn contract(&mut self, affine: &mut Affine) -> Result<Survey, Conflict> {
         self.ranges.propagate()?;
+        if self.twins.tighten(&mut self.ranges)? {
+            self.ranges.propagate()?;
+        }
         let mut survey = Survey::of(&mut self.ranges, &[self.problem.goal]);
         for _ in 0..MAX_CONTRACTIONS {
             affine.tighten(&mut self.ranges, &survey.live)?;

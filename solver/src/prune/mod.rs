@@ -25,6 +25,7 @@ mod search;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 pub(crate) use problem::simplifies_to_false;
 
