@@ -27,7 +27,14 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         "name the function to search with --function",
     ))?;
     // A run that fails an assertion or makes a bad cast has no result to measure.
+    let (build, stated_fusion) = (&request.compile, request.fusion);
+    let is_default_build =
+        build.target.is_none() && build.cc.is_empty() && build.compile_commands.is_none();
     let request = &Request {
+        // This machine's compiler may be one that fuses, as on AArch64.
+        fusion: request
+            .fusion
+            .or(is_default_build.then_some(crate::Fusion::Off)),
         properties: [Property::Reach, Property::Cast]
             .map(PropertyChoice::Named)
             .into(),
@@ -80,6 +87,10 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         }
     }
     if !goal.limits.is_empty() && !goal.exhaustive && result.status == Status::Within {
+        let request = &Request {
+            fusion: stated_fusion,
+            ..request.clone()
+        };
         crate::bound::try_limits(request, goal, monitor, &mut result)?;
     }
     result.assumptions.splice(..0, prepared.summary.assumptions);
@@ -135,7 +146,7 @@ pub fn abandoned(function: &str, goal: &Goal, limit: Limit) -> Search {
 fn study<'a>(request: &Request, goal: &'a Goal, prepared: &Prepared) -> Result<Study<'a>, Error> {
     if prepared.program.target().build.fusing() != Contraction::Off {
         return Err(Error::Conflict(
-            "the compile commands let the compiler fuse products; choose --fp-contract off or on",
+            "this build lets the compiler fuse products; choose --fp-contract off or on",
         ));
     }
     let &[rounding] = request.modes() else {

@@ -6,8 +6,6 @@ use crate::eval::convert;
 use crate::{Format, LibmFunction, RoundingMode, Value};
 use LibmFunction::*;
 use fastrand::Rng;
-use std::fmt::Write;
-use std::process::Command;
 
 const NEAREST: RoundingMode = RoundingMode::NearestEven;
 const HARDWARE_MODES: [RoundingMode; 4] = [
@@ -245,6 +243,9 @@ fn derivatives_and_errors_bound_the_true_function() {
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn calls_agree_with_a_compiled_program() {
+    use std::fmt::Write;
+    use std::process::Command;
+
     let mut rng = Rng::with_seed(5);
     let mut source = String::from(
         "#define _GNU_SOURCE\n#include <fenv.h>\n#include <math.h>\n#include <stdio.h>\n\
