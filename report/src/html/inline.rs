@@ -10,13 +10,24 @@ use askama::filters::HtmlSafe;
 #[template(
     ext = "html",
     source = "{% for part in text.split('`') %}{% if loop.index0 % 2 == 1 %}<code>{{ part }}</code>\
-              {% else %}{{ part }}{% endif %}{% endfor %}"
+              {% else %}{% for word in part.split_inclusive(' ') %}{% if self::has_negative_exponent(word) %}\
+              <span class=\"whole\">{{ word.trim_end() }}</span>{% if word.ends_with(' ') %} {% endif %}\
+              {% else %}{{ word }}{% endif %}{% endfor %}{% endif %}{% endfor %}"
 )]
 pub struct Prose {
     text: String,
 }
 
 impl HtmlSafe for Prose {}
+
+/// Whether a word is a number that a browser would break at its minus sign.
+fn has_negative_exponent(word: &str) -> bool {
+    word.contains("e-")
+        && word
+            .trim_matches(|it: char| !it.is_alphanumeric())
+            .parse::<f64>()
+            .is_ok()
+}
 
 /// A message, with its code set as code.
 pub fn prose(text: &(impl AsRef<str> + ?Sized)) -> Prose {

@@ -7,7 +7,8 @@ use fpverify_cfa::{Action, Op};
 use fpverify_report::Place;
 use std::path::Path;
 
-/// Marks the expression at each place, if the frontend can read the sources.
+/// Marks the expression at each place, if the frontend can read the sources. An optimizer may give an
+/// instruction the column of an operand, so the nearest operation of the line is taken.
 pub(crate) fn underline(request: &Request, scratch: &Path, mut places: Vec<&mut Place>) {
     places.retain(|place| place.line > 0 && request.has_sources());
     let Some(program) = (!places.is_empty())
@@ -16,6 +17,7 @@ pub(crate) fn underline(request: &Request, scratch: &Path, mut places: Vec<&mut 
     else {
         return;
     };
+    let mut distances = vec![u32::MAX; places.len()];
     let bodies = program
         .functions
         .iter()
@@ -30,14 +32,16 @@ pub(crate) fn underline(request: &Request, scratch: &Path, mut places: Vec<&mut 
         } = instruction.action
         {
             let own = Place::bare(&program, instruction.span);
-            let is_same = |place: &&mut &mut Place| {
-                (place.line, place.column) == (own.line, own.column)
+            for (place, least) in places.iter_mut().zip(&mut distances) {
+                let distance = place.column.abs_diff(own.column);
+                if place.line == own.line
+                    && distance <= *least
                     && Path::new(&own.file).ends_with(&place.file)
-            };
-            places
-                .iter_mut()
-                .filter(is_same)
-                .for_each(|place| place.excerpt = Place::new(&program, instruction.span).excerpt);
+                {
+                    (place.excerpt, *least) =
+                        (Place::new(&program, instruction.span).excerpt, distance);
+                }
+            }
         }
     }
 }
