@@ -12,8 +12,8 @@ use crate::interval::Interval;
 use crate::split::{self, Choices};
 use crate::tape::{Kind, NodeId, State, Tape};
 use crate::tuning::{
-    BETTER_HALF, MAX_REGIONS, RANGE_TOLERANCE, REGION, SLIGHT_GAIN, STAGNATION, SYMBOLS, TOLERANCE,
-    WORTHWHILE,
+    BETTER_HALF, COARSE_FACTOR, COARSE_PATIENCE, MAX_REGIONS, RANGE_TOLERANCE, REGION, SLIGHT_GAIN,
+    STAGNATION, SYMBOLS, TOLERANCE, WORTHWHILE,
 };
 use fastrand::Rng;
 use fpverify_cfa::Format;
@@ -308,10 +308,26 @@ impl<'t> Search<'t> {
             let is_stagnant = !has_risen && before - after < STAGNATION * scale;
             let is_chasing = limit.is_some_and(|limit| self.attained <= limit && limit < after);
             (spent, round) = (spent + round, round * 2);
-            if !is_chasing && (is_stagnant || spent + round > most) {
+            let is_unfinished = self.is_coarse() && spent < most * COARSE_PATIENCE;
+            if !is_chasing && !is_unfinished && (is_stagnant || spent + round > most) {
                 return;
             }
         }
+    }
+
+    /// Whether the bound on the error is far above every sample just because the worst region still has
+    /// open decisions, as it has among the cells of a large table. A true jump is in a narrow region.
+    fn is_coarse(&self) -> bool {
+        let is_far = |worst: &Region| {
+            let slight = worst.bound / COARSE_FACTOR;
+            0.0 < self.attained
+                && self.attained < slight
+                && slight < worst.estimate.computed.width()
+        };
+        let has_decisions = self.evaluator.tape.nodes.iter().any(|it| it.is_decision());
+        self.objective == Objective::Absolute
+            && has_decisions
+            && self.regions.peek().is_some_and(is_far)
     }
 
     /// Goes on with more symbols if they help the worst region, and says whether they did.
@@ -420,9 +436,25 @@ impl<'t> Search<'t> {
     }
 
     fn sample(&mut self, point: &[Restriction]) {
-        let Some(estimate) = self.estimate(point, true) else {
+        let Some(mut estimate) = self.estimate(point, true) else {
             return;
         };
+        // A split on a decision can beat the method at a point. So a point that leaves one open says
+        // nothing. Where one is turned, jumps are added up that may cancel, as those of an index and its
+        // fraction do, and only the true distance counts.
+        let Evaluator { tape, states, .. } = &self.evaluator;
+        let decisions = || {
+            tape.nodes
+                .entries()
+                .filter(|it| it.1.is_decision())
+                .map(|it| states[it.0])
+        };
+        let is_telling = decisions().all(|it| it.exact.is_point() || !it.exact.is_finite());
+        if decisions().any(|it| it.computed != it.exact) {
+            estimate.absolute = estimate
+                .absolute
+                .min((estimate.computed - estimate.exact).most());
+        }
         if !self.has_run {
             // The conditions were imposed. Without them, the point shows whether it meets them.
             let inputs: Vec<_> = point
@@ -442,6 +474,9 @@ impl<'t> Search<'t> {
                     .conditions
                     .iter()
                     .all(|it| is_met(&self.evaluator.states, it));
+        }
+        if !is_telling {
+            return;
         }
         self.sampled = Some(
             self.sampled

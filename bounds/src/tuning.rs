@@ -28,6 +28,10 @@ pub const FAILURE_WORK: [Work; 2] = [Work::millis(2), Work::millis(500)];
 pub const OUTPUTS_WORK: Work = Work::seconds(3.0);
 /// A round that lowers a bound by less than this share of it is the last.
 pub const STAGNATION: f64 = 0.01;
+/// A bound that is this many times that of any single point may only need more splits.
+pub const COARSE_FACTOR: f64 = 1e3;
+/// It then gets this many times the usual work.
+pub const COARSE_PATIENCE: u64 = 8;
 /// About how many passes over the tape one split takes. A figure that cannot afford one is left as it is.
 pub const PASSES_PER_SPLIT: u64 = 8;
 /// The most regions that are kept.

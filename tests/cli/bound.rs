@@ -448,3 +448,24 @@ fn a_written_float_that_is_left_out_is_mentioned() {
         );
     }
 }
+
+#[test]
+fn a_periodic_table_is_bounded_cell_by_cell() {
+    let entry = |at: i32| {
+        format!(
+            "{:?}f",
+            (f64::from(at) * std::f64::consts::TAU / 64.0).cos() as f32
+        )
+    };
+    let source = format!(
+        "static const float wave[65] = {{{}}};
+         float f(float turns) {{
+           float position = 64 * (turns < 0 ? turns + 1 : turns);
+           int cell = position;
+           if (cell == 64) cell = 0, position = 0;
+           return wave[cell] + (position - cell) * (wave[cell + 1] - wave[cell]);
+         }}",
+        Vec::from_iter((0..=64).map(entry)).join(", ")
+    );
+    tight(&source, "--range turns=-0.9..0.9 --effort 1", 10.0);
+}
