@@ -147,13 +147,13 @@ impl Arithmetic {
         self.flushes && !values.is_zero() && values.least() <= power_of_two(format.min_exponent())
     }
 
-    /// What the library gives where the true function has these values.
+    /// What the library gives for these values of the first argument, and of the true function.
     pub(crate) fn call(
         self,
         function: LibmFunction,
         format: Format,
         mode: RoundingMode,
-        exact: Interval,
+        (argument, exact): (Interval, Interval),
     ) -> Rounded {
         let own = f64::from(libm::tolerance(function, format, mode));
         let stated = self
@@ -175,8 +175,9 @@ impl Arithmetic {
             return Rounded::UNKNOWN;
         };
         let mut noise = Interval::from(error) * (Interval::point(ulps) / Interval::point(own));
-        if self.library != Library::ThisMachine
-            && let Some(reduction) = libm::reduction_error(self.library, function, format)
+        let reductions = libm::reduction_errors(self.library, function, format);
+        for reduction in reductions
+            .filter(|it| self.library != Library::ThisMachine && argument.most() >= it.from)
         {
             let slope = if function == LibmFunction::Tan {
                 Interval::point(size).square()

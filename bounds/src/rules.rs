@@ -255,7 +255,10 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
             match fpverify_cfa::libm::scales_subnormals(function) && operands.iter().any(is_flushed)
             {
                 true => Rounded::UNKNOWN,
-                false => tape.arithmetic.call(function, format, mode, unrounded),
+                false => {
+                    tape.arithmetic
+                        .call(function, format, mode, (operands[0].computed, unrounded))
+                }
             }
         }
     };

@@ -254,3 +254,26 @@ fn a_global_that_is_written_through_a_disguised_pointer_is_an_input() {
         Project::new(&source).expect("unsafe", "--function f");
     }
 }
+
+/// Under emulation, newlib's `sinf` is off by 7.1e-8 at this angle, and its `pow` gives +inf for -inf.
+#[test]
+fn what_newlib_gets_wrong_is_not_ruled_out() {
+    let sine =
+        Project::new("float sinf(float); void f(float x) { assert(sinf(x) > 0.01678518f); }");
+    let options = "--function f --range x=-56755.99609375";
+    sine.expect("safe", options);
+    sine.expect("unsafe", &format!("{options} --target cortex-m4f"));
+    let power = Project::new("void f(double x, double y) { assert(pow(x, y) < 0); }");
+    let options = "--function f --property reach --range x=-300 --range y=238215183659353";
+    power.expect("safe", options);
+    power.expect("unknown", &format!("{options} --target cortex-m4f"));
+}
+
+#[test]
+fn a_result_with_no_known_error_is_no_counterexample() {
+    for claim in ["tgamma(-x) < 0", "j0(x) > 0"] {
+        let source =
+            format!("double tgamma(double), j0(double); void f(double x) {{ assert({claim}); }}");
+        Project::new(&source).expect("unknown", "--function f --range x=0.5 --target cortex-m4f");
+    }
+}

@@ -67,26 +67,36 @@ pub struct Reduction {
     pub error: f64,
 }
 
-/// The error that `sin`, `cos` or `tan` has beyond its [`tolerance`], if any.
-pub fn reduction_error(
+/// The errors that `sin`, `cos` or `tan` has beyond its [`tolerance`]. Each that applies is added.
+pub fn reduction_errors(
     library: Library,
     function: LibmFunction,
     format: Format,
-) -> Option<Reduction> {
-    let (from, exponent) = match (version(library), format) {
-        _ if !matches!(
-            function,
-            LibmFunction::Sin | LibmFunction::Cos | LibmFunction::Tan
-        ) =>
-        {
-            return None;
-        }
-        (Some(_), Format::BINARY64) => (1e8, -90),
-        (None, Format::BINARY32) => (1.0, -30),
-        _ => return None,
+) -> impl Iterator<Item = Reduction> {
+    use LibmFunction::{Cos, Sin, Tan};
+    let steps: &[(f64, i32)] = match (version(library), format) {
+        _ if !matches!(function, Sin | Cos | Tan) => &[],
+        (Some(_), Format::BINARY64) => &[(1e8, -90)],
+        // From 2^15 on, newlib was seen to be off by up to 2^-22.5 at one argument in 500.
+        (None, Format::BINARY32) => &[(1.0, -30), (16384.0, -21)],
+        _ => &[],
     };
-    let error = 2f64.powi(exponent);
-    Some(Reduction { from, error })
+    steps.iter().map(|&(from, exponent)| Reduction {
+        from,
+        error: 2f64.powi(exponent),
+    })
+}
+
+/// The exponent beyond which a library's `pow` of a negative number may have the wrong sign. fdlibm, from
+/// which newlib's comes, forgets there whether the exponent is odd.
+pub fn unsigned_powers_from(
+    library: Library,
+    function: LibmFunction,
+    format: Format,
+) -> Option<f64> {
+    let has_odd_exponents = format.precision() > 31;
+    (function == LibmFunction::Pow && has_odd_exponents && !library.is_glibc())
+        .then_some(2147483648.0)
 }
 
 /// Whether a library's `sincos`, into which gcc merges calls, may differ from its `sin` and `cos`.
@@ -114,10 +124,9 @@ pub fn error_of_reduction(function: LibmFunction, format: Format, magnitude: f64
     } else {
         1.0
     };
-    let reduction = reduction_error(Library::ThisMachine, function, format);
-    reduction
-        .filter(|_| magnitude >= CLOSEST)
-        .map_or(0.0, |own| own.error * slope)
+    let reductions =
+        reduction_errors(Library::ThisMachine, function, format).filter(|_| magnitude >= CLOSEST);
+    reductions.fold(0.0, |sum, own| sum + own.error * slope)
 }
 
 /// A bound on the distance between the library's result and the true one, where either is at most

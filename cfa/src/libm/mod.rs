@@ -11,8 +11,8 @@ mod slope;
 mod tests;
 
 pub use accuracy::{
-    Reduction, absolute_error, error_of_reduction, has_other_sincos, reduction_error,
-    scales_subnormals, tolerance, tolerance_of,
+    Reduction, absolute_error, error_of_reduction, has_other_sincos, reduction_errors,
+    scales_subnormals, tolerance, tolerance_of, unsigned_powers_from,
 };
 pub use enclosure::{Enclosure, enclosure, enclosure_flushing, enclosure_of_nan};
 pub use native::{Native, call, call_flushing, correctly_rounded, native_f32, native_f64};

@@ -264,6 +264,13 @@ impl Emitter<'_> {
         self.choose_if(is_open, truth(false), Indeterminate::Build(choice))
     }
 
+    /// What a library with no known error gives if `when` holds, and else `value`. That it differs is a choice
+    /// of its own, as no chosen number could stand for leaving it as it is.
+    pub fn unbounded(&mut self, when: Operand, value: Operand) -> Operand {
+        let differs = self.decide(when, BuildChoice::Unbounded);
+        self.choose_if(differs, value, Indeterminate::Build(BuildChoice::Unbounded))
+    }
+
     /// An arbitrary value.
     pub fn choose(&mut self, sort: Sort, reason: Indeterminate) -> Operand {
         self.define(sort, |dest| Action::Choose {

@@ -1,7 +1,7 @@
 //! Processors that take subnormal operands and results for zero: x86's FTZ and DAZ, and Arm's FZ.
 
 use super::emit::{Emitter, constant, truth};
-use crate::{BuildChoice, FloatClass, FloatOp, Indeterminate, Op, Operand, Target, convert};
+use crate::{BuildChoice, FloatClass, FloatOp, Op, Operand, Target, convert};
 
 /// Who does an operation, and so what becomes of subnormal numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,9 +90,5 @@ pub(super) fn spoil(
         }
         _ => return result,
     };
-    out.choose_if(
-        is_spoilt,
-        result,
-        Indeterminate::Build(BuildChoice::Unbounded),
-    )
+    out.unbounded(is_spoilt, result)
 }

@@ -1,7 +1,7 @@
 //! Maths libraries that are known only by their error.
 
 use super::emit::{Emitter, constant, float_of, hidden_global, largest, truth};
-use crate::libm::{has_other_sincos, reduction_error, tolerance_of};
+use crate::libm::{has_other_sincos, reduction_errors, tolerance_of, unsigned_powers_from};
 use crate::{
     Access, Action, BuildChoice, FloatClass, FloatOp, Format, FunctionId, GlobalId, Indeterminate,
     LibmFunction, Library, Op, Operand, Program, RoundingMode, Sort, Value, convert, eval,
@@ -91,11 +91,7 @@ impl Maths {
     ) -> Operand {
         let format = out.sort(result).format().expect("libm gives floats");
         if !function.has_tolerance() {
-            return out.choose_if(
-                truth(true),
-                result,
-                Indeterminate::Build(BuildChoice::Unbounded),
-            );
+            return out.unbounded(truth(true), result);
         }
         let chosen = self.choose(out, function, arguments);
         let ulps = self
@@ -109,7 +105,7 @@ impl Maths {
         for reduction in libraries
             .into_iter()
             .flatten()
-            .filter_map(|own| reduction_error(own, function, format))
+            .flat_map(|own| reduction_errors(own, function, format))
         {
             let mut more = number(reduction.error, format);
             if function == LibmFunction::Tan {
@@ -128,15 +124,18 @@ impl Maths {
             return clamp(out, [result, chosen], error);
         }
         let value = self.within_limits(out, function, arguments[0], [result, chosen], error);
+        if let Some(limit) = unsigned_powers_from(self.library, function, format) {
+            let size = out.compute(Op::FAbs, &[arguments[1]]);
+            let is_large = out.compute(Op::FLt, &[number(limit, format), size]);
+            let is_negative = out.compute(Op::FLt, &[arguments[0], number(0.0, format)]);
+            let is_unsigned = out.compute(Op::And, &[is_large, is_negative]);
+            return out.unbounded(is_unsigned, value);
+        }
         if matches!(function, LibmFunction::Lgamma | LibmFunction::Tgamma)
             && !self.library.is_glibc()
         {
             let is_reflected = out.compute(Op::FLt, &[arguments[0], number(0.0, format)]);
-            return out.choose_if(
-                is_reflected,
-                value,
-                Indeterminate::Build(BuildChoice::Unbounded),
-            );
+            return out.unbounded(is_reflected, value);
         }
         value
     }

@@ -1,7 +1,7 @@
 //! The math libraries of other targets keep to the errors that proofs assume of them.
 
 use super::toolchain::{AARCH64, CORTEX_M4F, RISCV64, Toolchain};
-use fpverify_cfa::libm::{correctly_rounded, reduction_error, tolerance_of};
+use fpverify_cfa::libm::{correctly_rounded, reduction_errors, tolerance_of, unsigned_powers_from};
 use fpverify_cfa::{Format, LibmFunction, Library, RoundingMode, Value, convert};
 use tempfile::TempDir;
 
@@ -58,15 +58,21 @@ fn check(toolchain: Toolchain, library: Library, count: usize) {
                 1.0
             };
             let is_near = || {
-                let reduction = reduction_error(library, function, format);
+                let mut reductions = reduction_errors(library, function, format);
                 given.ordinal().abs_diff(right.ordinal())
                     <= u128::from(tolerance_of(library, function, format, mode))
-                    || reduction.is_some_and(|own| {
+                    || reductions.any(|own| {
                         x.abs() >= own.from && (result - truth).abs() <= own.error * slope
                     })
             };
             let is_allowed = match truth {
                 _ if is_gamma && x < 0.0 && !library.is_glibc() => true,
+                _ if x < 0.0
+                    && unsigned_powers_from(library, function, format)
+                        .is_some_and(|it| y.abs() > it) =>
+                {
+                    true
+                }
                 _ if truth.is_nan() => result.is_nan(),
                 _ if truth.is_infinite() => result == truth,
                 _ => result.is_finite() && is_near(),

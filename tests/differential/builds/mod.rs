@@ -32,7 +32,7 @@ fn verdicts(folder: &Path, options: &[&str], results: &[(u64, f64)]) -> Vec<Stri
     // Another binary, such as an optimized one, can stand in.
     let binary = std::env::var("FPVERIFY").unwrap_or(env!("CARGO_BIN_EXE_fpverify").into());
     let output = Command::new(binary)
-        .args("claims.c --property reach --all --verdict-only --json --jobs 1 --work 5".split(' '))
+        .args("claims.c --property reach --all --verdict-only --json --jobs 1 --work 60".split(' '))
         .args(options)
         .current_dir(folder)
         .output()
