@@ -400,11 +400,11 @@ impl Ranker<'_> {
     fn weigh_kind(&self, scored: &mut Scored) {
         let (id, case) = (scored.statement, self.case);
         let expressions = case.source.expressions(id).into_iter();
-        // The more operators and numbers a statement has, the more of it can be wrong.
+        // The more operators and numbers, named or not, a statement has, the more of it can be wrong.
         let size: usize = expressions
             .map(|it| match it.form() {
                 Form::Binary => usize::from(!matches!(it.operator(), "=" | ",")),
-                Form::Number => 1,
+                Form::Number | Form::Macro => 1,
                 Form::Conditional => 2,
                 _ => 0,
             })
