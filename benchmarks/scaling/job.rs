@@ -8,6 +8,8 @@ use fpverify_solver::sat::QueryFormat;
 /// The wall time after which a case counts as unanswered.
 pub const TIMEOUT_SECONDS: u64 = 30;
 pub const SAMPLES: usize = 4;
+/// The samples of delta debugging. Four would miss a single bad rounding once in sixteen runs.
+pub const DEBUGGING_SAMPLES: usize = 16;
 /// What a sample of delta debugging must meet.
 pub const TOLERANCE: f64 = 1e-9;
 pub const SEARCHED: &str = "exponential";
@@ -118,7 +120,7 @@ pub fn arguments(case: &Case, size: u32) -> Vec<String> {
         Job::Output(output) => output.options(),
         Job::Stochastic(mode) => format!("stochastic --rounding {mode} --samples {SAMPLES}"),
         Job::DeltaDebugging => {
-            format!("stochastic --samples {SAMPLES} --tolerance {TOLERANCE} --localize")
+            format!("stochastic --samples {DEBUGGING_SAMPLES} --tolerance {TOLERANCE} --localize")
         }
         Job::Search => format!("search --function {SEARCHED} --range {SEARCHED_RANGE}"),
         Job::Bound => format!("bound --function dot --length x={size} --range x=-1..1"),

@@ -160,7 +160,11 @@ fn sample(files: Vec<PathBuf>, mode: &str, localizes: bool) -> Result<u8> {
         library_folders: Vec::new(),
         function: None,
         rounding: mode.parse().map_err(|_| "no such rounding")?,
-        samples: SAMPLES,
+        samples: if localizes {
+            crate::job::DEBUGGING_SAMPLES
+        } else {
+            SAMPLES
+        },
         seed: 0,
         selection: Default::default(),
         scope: Default::default(),
