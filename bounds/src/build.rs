@@ -378,7 +378,12 @@ impl Builder {
                 let rest =
                     self.push(self.node(unrounded(Exact::Sum(Sign::Minus)), sort, &[a, whole]));
                 self.confine_remainder(rest, [a, b], op);
-                return rest;
+                // A remainder is exact, but it can be subnormal.
+                let Some(format) = sort.format().filter(|_| self.tape.arithmetic.flushes) else {
+                    return rest;
+                };
+                let kept = Rounding::To(Grid::Floats(format), RoundingMode::NearestEven);
+                return self.push(self.node(real(Exact::Copy(Sign::Plus), kept), sort, &[rest]));
             }
             Op::Float(FloatOp::FromInt {
                 signed: false,

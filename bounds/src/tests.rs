@@ -269,8 +269,14 @@ impl Function {
 
     /// The exact run, as the interpreter has it.
     fn exact(&mut self, inputs: &[Value]) -> IdVec<Term, (Value, Real)> {
+        // The least `double` must still show beside an ordinary one.
+        let bits = if self.format == Format::BINARY64 {
+            1400
+        } else {
+            256
+        };
         let (mut calculator, mut values) = (
-            Calculator::new(256),
+            Calculator::new(bits),
             IdVec::<Term, (Value, Real)>::default(),
         );
         for term in self.terms.ids() {
@@ -437,7 +443,7 @@ fn no_bound_is_below_the_largest_error() {
 #[test]
 #[ignore = "long"]
 fn long_no_bound_is_below_the_largest_error() {
-    check_all(400..8000);
+    check_all(400..40_000);
 }
 
 #[test]

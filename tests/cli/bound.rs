@@ -469,3 +469,14 @@ fn a_periodic_table_is_bounded_cell_by_cell() {
     );
     tight(&source, "--range turns=-0.9..0.9 --effort 1", 10.0);
 }
+
+/// 2.5e-38 less 2e-38 is subnormal, and a processor that flushes may give zero for it.
+#[test]
+fn a_remainder_can_be_flushed() {
+    let source = "float fmodf(float, float); float f(float x) { return fmodf(x, 2e-38f); }";
+    let output = &bound(source, "--range x=2.5e-38..2.6e-38 --flush-subnormals", 0)["outputs"][0];
+    assert!(
+        figure(output, "low") <= 0.0 && figure(output, "absolute") >= 6e-39,
+        "{output:#}"
+    );
+}
