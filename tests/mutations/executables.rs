@@ -63,7 +63,8 @@ fn sample_damaged(cases: u64) {
         // The program loses its digits, so no damage may let it pass.
         assert!(
             !is_accepted(&output) || !output.status.success(),
-            "seed {seed} passes"
+            "seed {seed} passes with damage in {table:?} of {tables:?}: {}",
+            String::from_utf8_lossy(&output.stdout)
         );
         measured += u64::from(output.status.code() == Some(1));
     }

@@ -7,7 +7,7 @@ use super::unwind::{Frames, Registers};
 use fpverify_cfa::{FloatOp, Format};
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
 use memmap2::Mmap;
-use object::read::elf::{ElfFile64, ElfSymbol64, ProgramHeader};
+use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader, ProgramHeader};
 use object::{
     LittleEndian, Object as _, ObjectSection, ObjectSymbol, SectionKind, SymbolKind, elf,
 };
@@ -81,9 +81,26 @@ impl Objects {
         ];
         let mut known = self.0.lock().expect("no panic holds the lock");
         let number = known.len();
+        if let Some(object) = known.get(&identity) {
+            return Ok(object.clone());
+        }
         // SAFETY: a file that changes while it is mapped spoils the program that runs from it too.
-        let read = || Object::new(number, path, unsafe { Mmap::map(&file) }.ok()?).map(Arc::new);
-        Ok(known.entry(identity).or_insert_with(read).clone())
+        let bytes = unsafe { Mmap::map(&file) }.ok();
+        // The loader reads less of a file than this does, so it may run one that is damaged.
+        if let Some(bytes) = &bytes
+            && elf::FileHeader64::<LittleEndian>::parse(&bytes[..]).is_ok()
+            && let Err(why) = Elf::parse(&bytes[..])
+        {
+            return Err(io::Error::other(format!(
+                "{} is damaged: {why}",
+                path.display()
+            )));
+        }
+        let object = bytes
+            .and_then(|bytes| Object::new(number, path, bytes))
+            .map(Arc::new);
+        known.insert(identity, object.clone());
+        Ok(object)
     }
 
     pub fn all(&self) -> Vec<Arc<Object>> {
@@ -279,11 +296,31 @@ impl Object {
 
     /// Scans the `known` functions, and the code between them, which may also be data.
     fn scan_all(&mut self, code: &[Range<u64>], mut known: Vec<Range<u64>>) {
+        let is_outside_sections = |own: Range<u64>| {
+            // A linker can leave the entry of a function that it dropped at address zero.
+            own.start != 0
+                && self.segment_of(own.start).is_some_and(|it| it.is_code)
+                && !code
+                    .iter()
+                    .any(|it| it.start <= own.start && own.end <= it.end)
+        };
+        let entry = self.entry..self.entry;
+        if self
+            .frames
+            .functions()
+            .chain([entry])
+            .any(is_outside_sections)
+        {
+            self.gap = Some("its table of sections leaves out some of its code");
+        }
         known.sort_by_key(|own| (own.start, std::cmp::Reverse(own.end)));
         self.far_targets.extend(known.iter().map(|own| own.start));
         for section in code {
             let mut next = section.start;
-            for function in known.iter().filter(|own| section.contains(&own.start)) {
+            // A size that leaves the section is damaged, and would hide the functions after it.
+            let is_inside =
+                |own: &&Range<u64>| section.contains(&own.start) && own.end <= section.end;
+            for function in known.iter().filter(is_inside) {
                 if function.start >= next {
                     self.scan(next..function.start, false);
                     self.scan(function.clone(), true);
@@ -293,6 +330,12 @@ impl Object {
             self.scan(next..section.end, false);
         }
         self.functions.sort_by_key(|own| own.addresses.start);
+        let count = self.functions.len();
+        self.functions
+            .dedup_by(|next, last| next.addresses.start < last.addresses.end);
+        if self.functions.len() < count {
+            self.gap = Some("its sections overlap");
+        }
         self.far_targets.sort_unstable();
         self.far_targets.dedup();
     }
