@@ -64,7 +64,7 @@ pub fn all() -> Vec<Case> {
     add("array: butterflies", written!("butterflies"), 400, Job::Prove, Passes);
     add("array: text", written!("text"), 80, Job::Prove, Passes);
     add("signals: one step", Program::Signals, 5_000, Job::Steps("1"), Passes);
-    add("signals: for ever", Program::Signals, 30, Job::Steps("forever"), Passes);
+    add("signals: for ever", Program::Signals, 500, Job::Steps("forever"), Passes);
     add("relation: rounding errors", written!("twins"), 30, Job::Prove, Passes);
     add("relation: order", written!("shares"), 30, Job::Prove, Passes);
     for property in Property::ALL {

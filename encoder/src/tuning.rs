@@ -54,7 +54,9 @@ pub(crate) mod loops {
     /// The most values of a loop's variables, over its unwound iterations, that a witness covers.
     pub const MAX_NAMED_VALUES: usize = 4096;
     /// An object in which a loop changes more scalars than this is forgotten as a whole.
-    pub const MAX_CELLS: usize = 1024;
+    pub const MAX_CELLS: usize = 16_384;
+    /// The same for an array that has a pool, which keeps the range of its elements.
+    pub const MAX_CELLS_WITH_POOL: usize = 1024;
 }
 
 /// Memory.

@@ -342,9 +342,21 @@ pub(crate) mod invariants {
     pub const CASE_TERM: Work = Work::nanos(15);
     /// That of a step in making a linear form.
     pub const LINEAR_TERM: Work = Work::nanos(250);
+    /// That of making a slice, for each term of the system that it is cut from.
+    pub const SLICED_TERM: Work = Work::nanos(100);
 
-    /// No larger encoding is analysed: every case holds a range for each term.
+    /// No larger encoding is analysed as a whole: every case holds a range for each term.
     pub const MAX_TERMS: usize = 200_000;
+    /// A long program may have this many terms for each instruction, to be analysed in slices.
+    pub const TERMS_PER_INSTRUCTION: usize = 16;
+    /// Only a system with more loop variables than this is sliced.
+    pub const LARGE_SYSTEM: usize = 48;
+    /// A slice with up to this many is not cut further.
+    pub const SMALL_SLICE: usize = 16;
+    /// Nor is one unless each half of its failures depends on at most this share of them.
+    pub const SLICE_SHRINKAGE: f64 = 0.75;
+    /// Slicing ends once this many more slices have resisted than were proved.
+    pub const SLICE_SETBACKS: i32 = 2;
     /// The parts of several invariants are told apart up to this many combinations.
     pub const MAX_COMBINATIONS: usize = 256;
     /// The most ranges that the cases of one search may hold together.

@@ -6,6 +6,7 @@ mod generated;
 mod kinds;
 mod members;
 mod seeded;
+mod signals;
 mod state;
 
 use std::process::Command;

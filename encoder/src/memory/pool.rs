@@ -19,6 +19,10 @@ pub(crate) struct Pools {
 }
 
 impl Pools {
+    pub(crate) fn has(&self, object: ObjectId) -> bool {
+        self.of_object.contains_key(&object)
+    }
+
     /// Whether a scalar at any of some offsets is exactly one element.
     pub(super) fn fits(&self, pool: PoolId, at: Offsets, sort: Sort) -> bool {
         let width = u64::from(sort.width());

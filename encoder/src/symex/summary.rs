@@ -7,7 +7,7 @@ use super::Encoder;
 use super::path::Path;
 use crate::layout::Position;
 use crate::memory::{Cell, Cells, Datum, Kept, ObjectId, refine};
-use crate::tuning::loops::MAX_CELLS;
+use crate::tuning::loops::{MAX_CELLS, MAX_CELLS_WITH_POOL};
 use crate::{LoopSummary, LoopVariable, Term, Terms};
 use fpverify_cfa::{BlockId, Id, Op, RegisterId, Sort, Span};
 use std::collections::BTreeMap;
@@ -92,10 +92,11 @@ impl Changes {
         terms: &Terms,
         object: ObjectId,
         [before, after]: [&Cells; 2],
+        most: usize,
     ) -> Option<Vec<Place>> {
         let mut cells = before.differences(after);
         cells.sort_by_key(|(at, _)| *at);
-        let stretches = Some(refine(terms, &cells)).filter(|all| all.len() <= MAX_CELLS)?;
+        let stretches = Some(refine(terms, &cells)).filter(|all| all.len() <= most)?;
         let track = |stretch| self.tracking(object, stretch);
         stretches.into_iter().map(track).collect()
     }
@@ -180,10 +181,16 @@ impl Encoder<'_> {
         places.extend((start.rounding != end.rounding).then_some(Place::Rounding));
         for (object, before, after) in self.objects.differences(&start.memory, &end.memory) {
             places.extend((before.alive != after.alive).then_some(Place::Alive(object)));
+            let has_pool = self.objects.pools.has(object);
+            let most = if has_pool {
+                MAX_CELLS_WITH_POOL
+            } else {
+                MAX_CELLS
+            };
             let mut tracking = None;
             if before.blank == after.blank && !changes.forgotten.contains_key(&object) {
-                tracking =
-                    changes.tracking_all(&self.out.terms, object, [&before.cells, &after.cells]);
+                let cells = [&before.cells, &after.cells];
+                tracking = changes.tracking_all(&self.out.terms, object, cells, most);
             }
             if tracking.is_none() {
                 // What this iteration leaves in the object, the next one finds in its pool.
@@ -193,8 +200,8 @@ impl Encoder<'_> {
                     let before = self
                         .objects
                         .kept_cells(&mut self.out.terms, object, &before);
-                    tracking =
-                        changes.tracking_all(&self.out.terms, object, [&before, &after.cells]);
+                    let cells = [&before, &after.cells];
+                    tracking = changes.tracking_all(&self.out.terms, object, cells, most);
                 }
             }
             match tracking {

@@ -27,6 +27,7 @@ mod induction;
 mod invariant;
 mod linear;
 mod proof;
+mod slices;
 mod source;
 mod strategy;
 mod system;

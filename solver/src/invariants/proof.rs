@@ -36,7 +36,7 @@ pub(super) struct Proof<'a> {
     elements: State,
     /// The failures that have not been refuted.
     pub(super) failures: Vec<Failure>,
-    executor: &'a Executor,
+    pub(super) executor: &'a Executor,
 }
 
 impl<'a> Proof<'a> {

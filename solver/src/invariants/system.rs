@@ -2,10 +2,11 @@
 
 use crate::executor::Executor;
 use crate::open_checks::Failure;
-use crate::tuning::invariants::MAX_TERMS;
-use fpverify_cfa::{Id, Span, Task, pass};
+use crate::tuning::invariants::{MAX_TERMS, TERMS_PER_INSTRUCTION};
+use fpverify_cfa::{Id, IdVec, Span, Task, pass};
 use fpverify_encoder::{
     Beyond, Bounds, Deposit, Encoder, Encoding, LoopSummary, Pool, Settings, Term, Terms,
+    VariableId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +21,15 @@ pub(super) struct Depth {
 
 pub(super) fn conditions(failures: &[Failure]) -> Vec<Term> {
     failures.iter().map(|failure| failure.condition).collect()
+}
+
+/// What counts as a dependence of a loop's variable, or of an array.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Influence {
+    /// The values that it gets.
+    Values,
+    /// Those, and the conditions on which it gets them.
+    ValuesAndConditions,
 }
 
 /// The transition system of a task. A loop is named by its *position*, which is its index in
@@ -68,69 +78,22 @@ impl System {
         let mut failures: Vec<_> = encoding.failures.iter().map(Failure::from).collect();
         failures.sort_unstable();
         failures.dedup();
-        Some((
-            Self::sliced(
-                encoding.terms,
-                encoding.loops,
-                (encoding.pools.to_vec(), encoding.deposits),
-                &conditions(&failures),
-            ),
-            failures,
-        ))
+        let system = Self::new(
+            encoding.terms,
+            encoding.loops,
+            encoding.pools.to_vec(),
+            encoding.deposits,
+        );
+        Some((system.reduced(&conditions(&failures)), failures))
     }
 
-    /// Cone-of-influence reduction: keeps only the loop variables and the arrays that a failure or
-    /// a suggested invariant depends on, and works out how the remaining loops are nested.
-    pub(super) fn sliced(
+    /// The system of some loops, of which it works out the nesting. Nothing is known of it yet.
+    pub(super) fn new(
         terms: Terms,
-        mut loops: Vec<LoopSummary>,
-        (pools, mut deposits): (Vec<Pool>, Vec<Deposit>),
-        failures: &[Term],
+        loops: Vec<LoopSummary>,
+        pools: Vec<Pool>,
+        deposits: Vec<Deposit>,
     ) -> Self {
-        let mut needs = FxHashMap::default();
-        for summary in &loops {
-            for variable in &summary.variables {
-                needs.insert(
-                    variable.current,
-                    [
-                        variable.initial,
-                        variable.next,
-                        summary.entered,
-                        summary.repeats,
-                    ],
-                );
-            }
-        }
-        let mut pool_of = FxHashMap::default();
-        for (position, pool) in pools.iter().enumerate() {
-            pool_of.extend(pool.elements.iter().map(|&element| (element, position)));
-        }
-        let mut is_read = vec![false; pools.len()];
-        let (mut needed, mut pending) = (vec![false; terms.ids().len()], failures.to_vec());
-        pending.extend(loops.iter().flat_map(|summary| &summary.suggestions));
-        while let Some(term) = pending.pop() {
-            if !std::mem::replace(&mut needed[term.index()], true) {
-                pending.extend(terms.node(term).operands());
-                pending.extend(needs.get(&term).into_iter().flatten());
-                if let Some(&pool) = pool_of.get(&term)
-                    && !std::mem::replace(&mut is_read[pool], true)
-                {
-                    let own = deposits
-                        .iter()
-                        .filter(|deposit| deposit.pool.index() == pool);
-                    pending.extend(own.flat_map(|deposit| [deposit.condition, deposit.value]));
-                }
-            }
-        }
-        for summary in &mut loops {
-            summary
-                .variables
-                .retain(|variable| needed[variable.current.index()]);
-        }
-        deposits.retain(|deposit| is_read[deposit.pool.index()]);
-        pool_of.retain(|_, pool| is_read[*pool]);
-        loops.retain(|summary| !summary.variables.is_empty());
-
         let (mut inner, mut outermost, mut owners) =
             (Vec::new(), Vec::<usize>::new(), FxHashMap::default());
         for (position, summary) in loops.iter().enumerate() {
@@ -138,12 +101,11 @@ impl System {
                 .partition_point(|&other| loops[other].locals.start < summary.locals.start);
             inner.push(outermost.split_off(before));
             outermost.push(position);
-            owners.extend(
-                summary
-                    .variables
-                    .iter()
-                    .map(|variable| (variable.current, position)),
-            );
+            owners.extend(summary.variables.iter().map(|it| (it.current, position)));
+        }
+        let mut pool_of = FxHashMap::default();
+        for (position, pool) in pools.iter().enumerate() {
+            pool_of.extend(pool.elements.iter().map(|&element| (element, position)));
         }
         Self {
             relations: vec![terms.truth(true); loops.len()],
@@ -157,6 +119,111 @@ impl System {
             owners,
             pool_of,
         }
+    }
+
+    /// How many scalars its loops change.
+    pub(super) fn variable_count(&self) -> usize {
+        self.owners.len()
+    }
+
+    /// The terms that some roots depend on, in this iteration or through earlier ones.
+    pub(super) fn influence(&self, mut pending: Vec<Term>, kind: Influence) -> IdVec<Term, bool> {
+        let count = if kind == Influence::Values { 1 } else { 2 };
+        let mut needs = FxHashMap::default();
+        for summary in &self.loops {
+            for it in &summary.variables {
+                needs.insert(
+                    it.current,
+                    [[it.initial, it.next], [summary.entered, summary.repeats]],
+                );
+            }
+        }
+        let mut is_read = vec![false; self.pools.len()];
+        let mut needed = IdVec::<Term, bool>::from(vec![false; self.terms.ids().len()]);
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut needed[term], true) {
+                pending.extend(self.terms.node(term).operands());
+                pending.extend(
+                    needs
+                        .get(&term)
+                        .iter()
+                        .flat_map(|it| it[..count].as_flattened()),
+                );
+                if let Some(&pool) = self.pool_of.get(&term)
+                    && !std::mem::replace(&mut is_read[pool], true)
+                {
+                    let own = self.deposits.iter().filter(|it| it.pool.index() == pool);
+                    pending.extend(
+                        own.flat_map(|it| [it.value, it.condition].into_iter().take(count)),
+                    );
+                }
+            }
+        }
+        needed
+    }
+
+    /// Cone-of-influence reduction: keeps only the loop variables and the arrays that a root or a
+    /// suggested invariant depends on.
+    pub(super) fn reduced(mut self, roots: &[Term]) -> Self {
+        let suggestions = self.loops.iter().flat_map(|summary| &summary.suggestions);
+        let roots = roots.iter().chain(suggestions).copied().collect();
+        let needed = self.influence(roots, Influence::ValuesAndConditions);
+        for summary in &mut self.loops {
+            summary
+                .variables
+                .retain(|variable| needed[variable.current]);
+        }
+        self.loops.retain(|summary| !summary.variables.is_empty());
+        for pool in &mut self.pools {
+            pool.elements.retain(|&element| needed[element]);
+        }
+        (self.deposits).retain(|deposit| !self.pools[deposit.pool.index()].elements.is_empty());
+        Self::new(self.terms, self.loops, self.pools, self.deposits)
+    }
+
+    /// The same system in a graph with only its own terms and `roots`. It comes with the copy of
+    /// each of those, and with the variable that each new one is a copy of.
+    pub(super) fn compacted(
+        mut self,
+        roots: &[Term],
+    ) -> (Self, FxHashMap<Term, Term>, IdVec<VariableId, VariableId>) {
+        let mut used = roots.to_vec();
+        used.extend(self.terms_mut().map(|term| *term));
+        let (terms, copies, origins) = self.terms.slice(&used);
+        let copies = FxHashMap::from_iter(used.into_iter().zip(copies));
+        self.terms_mut().for_each(|term| *term = copies[term]);
+        // Copies keep their order. No proof rests on which terms are local, but for variables.
+        let first_from = |term| {
+            let before = origins.partition_point(|&origin| self.terms.variables()[origin] < term);
+            terms
+                .variables()
+                .get(before)
+                .copied()
+                .unwrap_or(Term::new(terms.ids().len()))
+        };
+        for summary in &mut self.loops {
+            summary.locals = first_from(summary.locals.start)..first_from(summary.locals.end);
+            summary.source.names.clear();
+        }
+        (
+            Self::new(terms, self.loops, self.pools, self.deposits),
+            copies,
+            origins,
+        )
+    }
+
+    /// Each mention of a term in the loops and the arrays.
+    fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let loops = self.loops.iter_mut().flat_map(|summary| {
+            let variables = summary.variables.iter_mut();
+            (variables.flat_map(|it| [&mut it.current, &mut it.initial, &mut it.next]))
+                .chain([&mut summary.entered, &mut summary.repeats])
+                .chain(&mut summary.suggestions)
+        });
+        let deposits = self.deposits.iter_mut();
+        loops
+            .chain(deposits.flat_map(|it| [&mut it.condition, &mut it.value]))
+            .chain(self.pools.iter_mut().flat_map(|pool| &mut pool.elements))
     }
 
     /// The loops whose state some terms depend on, directly or through the conditions on which
@@ -197,8 +264,10 @@ async fn encode(
             ..Settings::default()
         },
     );
+    let bodies = task.program.functions.iter().flat_map(|it| &it.body);
+    let instructions: usize = bodies.map(|body| body.actions().count()).sum();
     while !encoder.run(&executor.turn()) {
-        if encoder.size() > MAX_TERMS {
+        if encoder.size() > MAX_TERMS.max(TERMS_PER_INSTRUCTION * instructions) {
             return None;
         }
         executor.pause().await;

@@ -7,7 +7,7 @@ use crate::options::Options;
 use crate::outcome::Unknown;
 use crate::progress::Progress;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{Span, Task};
+use fpverify_cfa::{Span, Task, pass};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -20,6 +20,8 @@ pub(super) struct Blackboard<'a> {
     pub has_inputs: Cell<bool>,
     /// Whether some loop is being run or unwound with no end in sight.
     pub has_long_loop: Cell<bool>,
+    /// Whether that is known before any work is done, as of a loop with no exit.
+    pub starts_long: bool,
     /// Whether every loop has been unwound to its end.
     pub is_unwound: Cell<bool>,
     /// The first thing found that rules out SAFE, such as a run that reaches an unsupported
@@ -39,13 +41,18 @@ impl<'a> Blackboard<'a> {
     pub fn new(task: Task<'a>, options: &'a Options, progress: &'a Progress) -> Self {
         // An engine that runs alone has no other to wake it.
         let is_alone = options.engine.is_some();
+        let starts_long = is_alone
+            || pass::endless_loops(task.program, task.entry)
+                .next()
+                .is_some();
         Self {
             task,
             options,
             progress,
             executor: Executor::new(options),
             has_inputs: Cell::new(is_alone),
-            has_long_loop: Cell::new(is_alone),
+            has_long_loop: Cell::new(starts_long),
+            starts_long,
             is_unwound: Cell::new(false),
             doubt: OnceCell::new(),
             excuse: Cell::new(None),

@@ -54,7 +54,7 @@ async fn run_without_inputs(
 async fn test(board: &Blackboard<'_>, mut machine: Machine<'_, Tester>) -> Verdict {
     let is_alone = board.options.engine.is_some();
     board.has_inputs.set(true);
-    board.has_long_loop.set(is_alone);
+    board.has_long_loop.set(board.starts_long);
     board.executor.end_turn().await;
     if is_alone {
         // No other strand says which inputs the assumptions let through.

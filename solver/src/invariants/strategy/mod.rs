@@ -18,7 +18,7 @@ use super::system::{Depth, System};
 use crate::executor::Executor;
 use crate::outcome::LoopInvariant;
 use crate::progress::Progress;
-use crate::tuning::invariants::{FLAG, MAX_COMBINATIONS, PHASE, REPORTING_PERIOD};
+use crate::tuning::invariants::{FLAG, MAX_COMBINATIONS, MAX_TERMS, PHASE, REPORTING_PERIOD};
 use fpverify_cfa::Task;
 use fpverify_cfa::work::{self, Work};
 
@@ -212,7 +212,9 @@ pub(crate) async fn prove(
 
 async fn encode<'a>(task: Task<'_>, depth: Depth, executor: &'a Executor) -> Option<Proof<'a>> {
     let (system, failures) = System::encode(task, depth, executor).await?;
-    Some(Proof::new(system, failures, executor))
+    let mut proof = Proof::new(system, failures, executor);
+    proof.solve_in_slices(&[RANGES, FILTERS]).await;
+    (proof.failures.is_empty() || proof.system.terms.ids().len() <= MAX_TERMS).then_some(proof)
 }
 
 /// Makes a move that needs no other encoding.

@@ -21,12 +21,8 @@ fn check(seed: u64) -> usize {
         .iter()
         .map(|variable| variable.current)
         .collect();
-    let system = System::sliced(
-        sample.terms,
-        vec![sample.summary],
-        Default::default(),
-        &failures,
-    );
+    let system = System::new(sample.terms, vec![sample.summary], Vec::new(), Vec::new());
+    let system = system.reduced(&failures);
     let executor = Executor::new(&Options::default());
     let failures = failures.iter().map(|&condition| Failure {
         condition,
