@@ -123,3 +123,21 @@ fn a_bug_too_deep_to_unwind_is_found_by_running() {
     .expect("unsafe", "--engine execute");
     assert!(result["inputs"].as_array().unwrap().len() >= 200_000);
 }
+
+#[test]
+fn padding_that_is_copied_does_not_spoil_the_bit_field_beside_it() {
+    let source = "struct r { unsigned a : 5, b : 7; } __attribute__((packed)) g[2], h;
+        int main(void) {
+          struct r one, two;
+          one.a = 1, one.b = 2, two.a = 3, two.b = 4;
+          g[0] = one;
+          g[any_int() & 1] = *(any_int() ? &one : &two);
+          *(any_int() ? &h : &g[1]) = g[0];
+          assert(CLAIM);
+        }";
+    holds_only(
+        source,
+        "g[0].b + g[1].b + h.b <= 8",
+        "g[0].b + g[1].b + h.b < 8",
+    );
+}

@@ -176,6 +176,15 @@ impl Objects {
         stretches.into_iter().map(read).collect()
     }
 
+    /// Where in a range of bits one side may be initialized and the other not, as distances from
+    /// its start. A cell that spanned such a seam would count as uninitialized as a whole.
+    pub(super) fn seams(&mut self, terms: &mut Terms, of: &Content, bits: Range<u64>) -> Vec<u64> {
+        let cells = self.read_all(terms, of, bits);
+        let pairs = cells.iter().zip(&cells[1..]);
+        let differing = pairs.filter(|(low, high)| low.1.uninitialized != high.1.uninitialized);
+        differing.map(|(_, &(at, _))| at).collect()
+    }
+
     /// `condition ? then : otherwise`. Each cell that differs comes from `select`.
     pub(crate) fn merge(
         &mut self,

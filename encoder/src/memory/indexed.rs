@@ -4,6 +4,8 @@ use super::{Cell, Content, Memory, ObjectId, Objects};
 use crate::tuning::memory::MAX_SPELLED_OUT;
 use crate::{Term, Terms};
 use fpverify_cfa::{Op, Sort};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// Where in an object an access can be, given that it is in bounds.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +106,27 @@ impl Objects {
         leaves[0].1
     }
 
+    /// Cuts so many bits into stretches that span no [seam](Self::seams), at any of some places.
+    pub(crate) fn seamless(
+        &mut self,
+        terms: &mut Terms,
+        memory: &Memory,
+        places: impl Iterator<Item = (ObjectId, Offsets)>,
+        width: u64,
+    ) -> Vec<Range<u64>> {
+        let mut seams = BTreeSet::new();
+        for (object, at) in places.filter(|(_, at)| at.count() <= MAX_SPELLED_OUT) {
+            let content = self.content(memory, object).clone();
+            for start in at
+                .between(at.first, at.last)
+                .map(|offset| offset * 8 + at.bit)
+            {
+                seams.extend(self.seams(terms, &content, start..start + width));
+            }
+        }
+        stretches(seams, width).collect()
+    }
+
     /// Whether a store can be made in the path's own content, rather than in the log.
     pub(crate) fn is_direct(&self, object: ObjectId, at: Offsets) -> bool {
         self[object].log.is_empty() && at.count() <= MAX_SPELLED_OUT
@@ -126,14 +149,33 @@ impl Objects {
                 let is_here = terms.equal(at.term, here);
                 hit = terms.and(condition, is_here);
             }
-            let (start, mut new) = (offset * 8 + at.bit, cell);
-            if hit != terms.truth(true) {
-                let old = self.read(terms, content, start, terms.sort(cell.datum.bits));
-                new = cell.select(terms, hit, old);
+            let (start, width) = (offset * 8 + at.bit, cell.width(terms));
+            if hit == terms.truth(true) {
+                self.write(terms, content, start, cell);
+                continue;
             }
-            self.write(terms, content, start, new);
+            let old = self.read(terms, content, start, terms.sort(cell.datum.bits));
+            let seams = match terms.is_zero(old.uninitialized) {
+                true => Vec::new(),
+                false => self.seams(terms, content, start..start + width),
+            };
+            for bits in stretches(seams, width) {
+                let (at, new) = (start + bits.start, self.part(terms, cell, bits));
+                let old = match new == cell {
+                    true => old,
+                    false => self.read(terms, content, at, terms.sort(new.datum.bits)),
+                };
+                let either = new.select(terms, hit, old);
+                self.write(terms, content, at, either);
+            }
         }
     }
+}
+
+/// So many bits, cut at some rising distances.
+fn stretches(cuts: impl IntoIterator<Item = u64>, width: u64) -> impl Iterator<Item = Range<u64>> {
+    let ends = cuts.into_iter().chain([width]);
+    ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
 }
 
 /// The offsets at which a read is worth telling apart from the blank, in order.

@@ -77,19 +77,34 @@ impl Encoder<'_> {
                 let content = self.objects.content(&path.memory, object).clone();
                 self.objects.read_all(&mut self.out.terms, &content, bits)
             }
-            None => {
-                let read = |at| {
-                    let targets = self.shifted(&source.targets, at);
-                    (
-                        at,
-                        self.read(path, &targets, Sort::Int(goal.grain as u8 * 8)),
-                    )
-                };
-                goal.pieces().map(read).collect()
-            }
+            None => (goal.pieces())
+                .flat_map(|at| self.read_grain(path, &source.targets, at, goal.grain * 8))
+                .collect(),
         };
         self.write_run(path, &goal, cells);
         Ok(())
+    }
+
+    /// So many bits at a distance from some places, with padding apart from what is initialized.
+    fn read_grain(&mut self, path: &Path, from: &Targets, at: u64, width: u64) -> Vec<(u64, Cell)> {
+        let targets = self.shifted(from, at);
+        let whole = self.read(path, &targets, Sort::Int(width as u8));
+        if self.out.terms.is_zero(whole.uninitialized) {
+            return vec![(at, whole)];
+        }
+        let places = targets.iter().map(|target| target.place);
+        let stretches = (self.objects).seamless(&mut self.out.terms, &path.memory, places, width);
+        if stretches.len() == 1 {
+            return vec![(at, whole)];
+        }
+        let read = |bits: Range<u64>| {
+            let (targets, width) = (self.shifted(from, at + bits.start), bits.end - bits.start);
+            (
+                at + bits.start,
+                self.read(path, &targets, Sort::Int(width as u8)),
+            )
+        };
+        stretches.into_iter().map(read).collect()
     }
 
     pub(super) fn fill(
