@@ -247,6 +247,7 @@ fn underflow() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")] // Elsewhere the library is known only by its error bounds.
 fn an_exact_tiny_power_does_not_underflow() {
     for (verdict, call) in [
         (

@@ -1,7 +1,7 @@
 //! `fpverify search`. Errors are checked against references worked out here in a wider format.
 
 use crate::schema;
-use crate::support::{Project, Run, run_in};
+use crate::support::{Project, Run, X86_64, run_in};
 use serde_json::{Value, json};
 
 pub fn run(project: &Project, options: &str) -> Run {
@@ -313,7 +313,8 @@ fn bad_usage_is_refused() {
 #[test]
 fn the_terminal_shows_the_point_and_its_causes() {
     let options = "--range x=99..99.01 --exhaustive --max-ulps 100 --no-report";
-    insta::assert_snapshot!(run(&Project::new(GAP), options).stdout);
+    let shown = run(&Project::new(GAP), &format!("{options} {X86_64}")).stdout;
+    insta::assert_snapshot!(shown.replace("x86-64, glibc", "x86-64, this machine's glibc"));
 }
 
 /// The exit code and the result of a search with a limit.

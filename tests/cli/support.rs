@@ -26,6 +26,12 @@ int fetestexcept(int), feclearexcept(int);
 #define any_int __VERIFIER_nondet_int
 ";
 
+/// The option for a test that needs this target. Where it is the default, that is what is tested.
+pub const X86_64: &str = match cfg!(target_arch = "x86_64") {
+    true => "",
+    false => "--target x86_64",
+};
+
 /// What the command did.
 pub struct Run {
     pub code: i32,

@@ -6,7 +6,7 @@ use super::macros::{Macros, PROBE};
 use super::trust::{self, Territory};
 use crate::Options;
 use crate::headers::{self, Headers};
-use fpverify_cfa::{Architecture, Compiler, Contraction, Target};
+use fpverify_cfa::{Architecture, Compiler, Contraction, Library, Target};
 use fpverify_system::Runner;
 use rustc_hash::FxHashMap;
 use std::ffi::OsString;
@@ -17,6 +17,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// The most bytes of a compiler's answer about itself.
 const MAX_ANSWER_BYTES: usize = 16 << 20;
+
+/// On any other machine, neither `cc` nor the math library that fpverify calls can stand for x86's.
+const HOST_IS_X86: bool = cfg!(target_arch = "x86_64");
 
 /// How one file is compiled.
 pub(crate) struct Recipe {
@@ -56,15 +59,16 @@ impl Toolchains {
         options: &Options,
     ) -> Result<Recipe, String> {
         let is_stated = territory.is_some() || !options.cc.is_empty();
+        let is_local = |named: &Target| HOST_IS_X86 && named.architecture.is_x86();
         let foreign = options
             .target
-            .filter(|named| !named.architecture.is_x86() && options.cc.is_empty());
+            .filter(|named| !is_local(named) && options.cc.is_empty());
         let program = match territory {
             _ if !is_stated || foreign.is_some() => PathBuf::from("cc"),
             Some(territory) if options.cc.is_empty() => territory.admit(&flags.compiler)?,
             _ => PathBuf::from(&flags.compiler),
         };
-        let is_guess = knowledge == Knowledge::Guessed && !is_stated;
+        let is_guess = HOST_IS_X86 && knowledge == Knowledge::Guessed && !is_stated;
         let mut arguments: Vec<OsString> = Vec::new();
         arguments.extend(flags.std.iter().map(|std| format!("-std={std}").into()));
         let (target, macros) = if let Some(named) = foreign {
@@ -179,6 +183,10 @@ impl Toolchains {
         let target = Target {
             flushes_subnormals: flags.choices.flushes_subnormals,
             build: dialect.build,
+            library: match target.library {
+                Library::ThisMachine if !HOST_IS_X86 => Library::Glibc(None),
+                library => library,
+            },
             ..target
         };
         Ok(Recipe {
@@ -316,7 +324,7 @@ fn named_target(mut named: Target, flags: &Flags, is_stated: bool) -> Result<Tar
         ),
         _ => {
             if flags.uses_picolibc {
-                named.library = fpverify_cfa::Library::Picolibc;
+                named.library = Library::Picolibc;
             }
             Ok(named)
         }

@@ -23,6 +23,9 @@ const AARCH64: &str = "__aarch64__ __AARCH64EL__ __ARM_64BIT_STATE __ARM_ARCH=8 
     __ARM_ARCH_ISA_A64 __ARM_ARCH_PROFILE=65 __ARM_FEATURE_CLZ __ARM_FEATURE_FMA __ARM_FEATURE_IDIV \
     __ARM_FEATURE_NUMERIC_MAXMIN __ARM_FEATURE_UNALIGNED __ARM_FP=14 __ARM_FP16_ARGS \
     __ARM_FP16_FORMAT_IEEE __ARM_NEON __ARM_PCS_AAPCS64 __ARM_SIZEOF_WCHAR_T=4";
+const X86: &str = "__MMX__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__ __SIZEOF_FLOAT128__=16";
+const X86_64: &str = "__x86_64__ __x86_64 __amd64__ __amd64 __SIZEOF_FLOAT80__=16";
+const I386: &str = "__i386__ __i386 __i686__ __i686 __ILP32__ _ILP32 __SIZEOF_FLOAT80__=12";
 const RISCV: &str = "__riscv __riscv_atomic __riscv_compressed __riscv_div __riscv_fdiv __riscv_flen=64 \
     __riscv_float_abi_double __riscv_fsqrt __riscv_mul __riscv_muldiv __riscv_arch_test \
     __riscv_i=2001000 __riscv_m=2000000 __riscv_a=2001000 __riscv_f=2002000 __riscv_d=2002000 \
@@ -82,11 +85,14 @@ pub(crate) fn predefined(
             architecture.is_arm() && !dialect.short_enums,
             "__ARM_SIZEOF_MINIMAL_ENUM=4",
         ),
-        (!architecture.is_arm(), RISCV),
+        (architecture.is_x86(), X86),
+        (architecture == Architecture::X86_64, X86_64),
+        (architecture == Architecture::I386, I386),
+        (!architecture.is_arm() && !architecture.is_x86(), RISCV),
         (architecture == Architecture::Riscv32, "__riscv_xlen=32"),
         (architecture == Architecture::Riscv64, "__riscv_xlen=64"),
-        (hardware.binary32, "__FP_FAST_FMAF"),
-        (hardware.binary64, "__FP_FAST_FMA"),
+        (named.build.fused.binary32, "__FP_FAST_FMAF"),
+        (named.build.fused.binary64, "__FP_FAST_FMA"),
         (dialect.unsigned_char, "__CHAR_UNSIGNED__"),
         (is_iso, "__STRICT_ANSI__"),
         (level == "-O0", "__NO_INLINE__"),
