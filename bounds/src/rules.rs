@@ -190,7 +190,11 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
     if view.is_unsigned && a.both().low < 0.0 || is_shift && is_integer && b.both().low < 0.0 {
         return None;
     }
-    let value = |run| evaluate(view.exact, operands.map(|it| it.of(run)), node.is_square());
+    let value = |run| {
+        let values = evaluate(view.exact, operands.map(|it| it.of(run)), node.is_square());
+        let signed = sign_of_scaled_square(tape, node).filter(|_| values.is_finite());
+        signed.and_then(|it| it.meet(values)).unwrap_or(values)
+    };
     let unrounded = value(Run::Computed);
     let is_same = operands.iter().all(|it| it.computed == it.exact);
     let exact = if is_same {
@@ -277,6 +281,23 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
         state.error = Interval::UNKNOWN;
     }
     fits(node, &state).then_some((state, link))
+}
+
+/// `(c * x) * x` has the sign of `c` in both runs, which the ranges of its two factors do not show.
+#[inline]
+fn sign_of_scaled_square(tape: &Tape, node: &Node) -> Option<Interval> {
+    let factors = |it: &Node| {
+        let [a, b, _] = it.operands;
+        let is_product = it.exact() == Some(Exact::Product) && it.sort.format().is_some();
+        is_product.then_some([[a, b], [b, a]]).into_iter().flatten()
+    };
+    let [_, scale] = factors(node)
+        .find_map(|[product, x]| factors(&tape.nodes[product]).find(|&[again, _]| again == x))?;
+    match tape.priors[scale].both() {
+        scale if scale.low >= 0.0 => Some(Interval::new(0.0, f64::INFINITY)),
+        scale if scale.high <= 0.0 => Some(Interval::new(f64::NEG_INFINITY, 0.0)),
+        _ => None,
+    }
 }
 
 /// The positions of two operands of which the node is either, if it is not known which.

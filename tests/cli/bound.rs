@@ -1,7 +1,7 @@
 //! `fpverify bound`.
 
 use crate::schema;
-use crate::support::{Project, Run, run_in};
+use crate::support::{Project, Run, X86_64, run_in};
 use fpverify_report::bound::Figure;
 use serde_json::Value;
 
@@ -183,7 +183,7 @@ fn the_target_is_covered() {
             "absolute",
         )
     };
-    assert_eq!(error(""), 0.0);
+    assert_eq!(error(X86_64), 0.0);
     assert!(
         error("--target aarch64") >= f64::EPSILON && error("--fp-contract any") >= f64::EPSILON
     );
@@ -479,4 +479,16 @@ fn a_remainder_can_be_flushed() {
         figure(output, "low") <= 0.0 && figure(output, "absolute") >= 6e-39,
         "{output:#}"
     );
+}
+
+#[test]
+fn a_weighted_square_keeps_its_sign() {
+    let source = "double f(double w, double x, double y) { return sqrt(x * x + w * y * y); }";
+    let ranges = "--range x=-1..1 --range y=-1..1 --fp-contract off --range w";
+    let output = &bound(source, &format!("{ranges}=0.5..1"), 0)["outputs"][0];
+    assert!(
+        figure(output, "low") == 0.0 && figure(output, "absolute") < 1e-7,
+        "{output:#}"
+    );
+    unbounded(source, &format!("{ranges}=-0.5..1"), "root of a negative");
 }
