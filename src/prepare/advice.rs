@@ -1,7 +1,7 @@
 //! What to try when a verdict may come from how the inputs were made up.
 
 use super::Prepared;
-use fpverify_cfa::pass::{self, Object};
+use fpverify_cfa::pass::{self, Footprints, Object};
 use fpverify_cfa::{Check, Span};
 use fpverify_interpreter::Obstacle;
 use fpverify_report::Place;
@@ -37,7 +37,22 @@ impl Prepared {
 
     /// Help with an access that leaves its object, if that may be a single made-up element.
     pub fn length_advice(&self, span: Span) -> Option<String> {
-        let names = self.suspects(&self.entry.single_elements, span);
+        let mut footprints = Footprints::new(&self.program);
+        let mut accessed = Vec::new();
+        for (id, function) in self.program.functions.entries() {
+            let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
+            let here = blocks
+                .flat_map(|block| &block.instructions)
+                .filter(|it| it.span == span);
+            accessed.extend(here.map(|it| footprints.of_action(id, &it.action)));
+        }
+        let mut singles = self.entry.single_elements.clone();
+        singles.retain(|&(_, address)| {
+            let own = footprints.of_access(self.entry.function, address.into(), true);
+            accessed.iter().any(|it| it.conflicts(&own))
+        });
+        let singles = Vec::from_iter(singles.into_iter().map(|(name, _)| name));
+        let names = self.suspects(&singles, span);
         let options: Vec<_> = names
             .iter()
             .map(|name| format!("--length '{name}=N'"))

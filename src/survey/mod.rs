@@ -50,8 +50,10 @@ pub fn survey(options: &CompileOptions) -> Result<Survey, Error> {
     let cache = Cache::default();
     let files = frontend::project_files(options, &cache)?;
     let outline = |at: usize| {
-        frontend::compile_alone(&files[at], options, &cache)
-            .map(|unit| outline::of_unit(&unit, &files[at]))
+        frontend::compile_alone(&files[at], options, &cache).map(|mut unit| {
+            fpverify_cfa::pass::simplify(&mut unit.program);
+            outline::of_unit(&unit, &files[at])
+        })
     };
     let (mut all, mut skipped) = (Vec::new(), Vec::new());
     for (file, outlines) in files

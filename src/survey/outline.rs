@@ -1,7 +1,8 @@
 //! What the survey keeps of a function, once its file is compiled.
 
 use fpverify_cfa::{
-    Action, Body, CType, FunctionId, Op, Operand, Program, Sort, TypeId, Variable, pass,
+    Action, Body, CType, FunctionId, Op, Operand, PointerOp, Program, RegisterId, Sort, TypeId,
+    Variable, pass,
 };
 use fpverify_frontend::Unit;
 use std::collections::BTreeSet;
@@ -47,7 +48,7 @@ pub(super) struct Parameter {
 pub(super) enum Shape {
     Integer,
     Float,
-    /// A pointer to numbers.
+    /// A pointer to numbers, beyond the first of which the function may look.
     Numbers,
     /// A pointer to a struct, which is told from others by its name and its members.
     State {
@@ -97,7 +98,7 @@ pub(super) fn of_unit(Unit { program, exported }: &Unit, file: &Path) -> Vec<Out
                 .map(|it| it.name.clone())
                 .collect(),
             parameters: parameters
-                .map(|(at, it)| parameter(program, it, reads_only.contains(&at)))
+                .map(|(at, it)| parameter(program, body, it, reads_only.contains(&at)))
                 .collect(),
             globals: globals(program, bodies(), &body.declared_parameters),
         })
@@ -150,12 +151,38 @@ fn globals<'a>(
         .collect()
 }
 
-fn parameter(program: &Program, Variable { name, ty, .. }: &Variable, is_const: bool) -> Parameter {
+/// Whether all that a function does with a pointer is to test it, and to read or write `*pointer`.
+fn is_only_followed(body: &Body, pointer: &Variable) -> bool {
+    let stands_for = |id: &RegisterId| body.registers[*id].variable.as_ref() == Some(pointer);
+    let registers = body.registers.ids().filter(stands_for);
+    let mut copies = Vec::from_iter(registers.map(Operand::Register));
+    let mut is_passed_on = copies.is_empty();
+    for action in body.actions() {
+        match *action {
+            Action::Assign { dest, value } if body.registers[dest].variable.is_none() => {
+                copies.extend(copies.contains(&value).then_some(Operand::Register(dest)));
+            }
+            Action::Store { value, .. } => is_passed_on |= copies.contains(&value),
+            Action::Load { .. }
+            | Action::Pointer {
+                op: PointerOp::Eq | PointerOp::IsAligned,
+                ..
+            } => {}
+            _ => action.for_each_operand(|operand| is_passed_on |= copies.contains(operand)),
+        }
+    }
+    !is_passed_on
+}
+
+fn parameter(program: &Program, body: &Body, variable: &Variable, is_const: bool) -> Parameter {
+    let Variable { name, ty, .. } = variable;
     let shape = match &program.types[*ty] {
         CType::Bool | CType::Int { .. } => Shape::Integer,
         CType::Float { .. } => Shape::Float,
         CType::Pointer(to) => match &program.types[*to] {
-            CType::Int { .. } | CType::Float { .. } => Shape::Numbers,
+            CType::Int { .. } | CType::Float { .. } if !is_only_followed(body, variable) => {
+                Shape::Numbers
+            }
             CType::Record { name, fields, .. } if !fields.is_empty() => {
                 let members: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
                 Shape::State {

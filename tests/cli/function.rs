@@ -272,3 +272,22 @@ fn what_an_unsupported_construct_may_write_is_an_input() {
         Project::new(&source).expect(verdict, "--function f");
     }
 }
+
+#[test]
+fn a_length_is_suggested_only_for_the_pointer_that_is_overrun() {
+    let project = Project::new(
+        "void *memcpy(void *, const void *, __SIZE_TYPE__);
+         float f(const float *limit, const float *p, int n) { return p[n] < *limit; }
+         void g(const float *limit, float *p) { memcpy(p, (float[2]){*limit}, 8); }",
+    );
+    let notes = |options: &str| project.expect("unsafe", options)["notes"].to_string();
+    for options in ["--function f --range n=1..4", "--function g"] {
+        let notes = notes(options);
+        assert!(
+            notes.contains("'p=N'") && !notes.contains("limit"),
+            "{notes}"
+        );
+    }
+    let notes = notes("--function f --range n=1..4 --length p=n");
+    assert!(!notes.contains("--length"), "{notes}");
+}

@@ -349,6 +349,7 @@ fn init_finds_what_computes_with_floats() {
         "struct tank { float level, rate; int pumps; };
          static float scale(float x) { return x * 3; }
          float mean(const float *samples, int n) { float s = 0; for (int i = 0; i < n; i++) s += scale(samples[i]); return s / n; }
+         void least(const float *all, int count, float *result) { if (result) *result = all[count - 1] / 2; }
          float fill(const struct tank *t) { return t->level + t->rate; }
          int count(int n) { return n / 2; }",
     );
@@ -369,7 +370,15 @@ fn init_finds_what_computes_with_floats() {
         .lines()
         .filter_map(|line| line.strip_prefix("function = "))
         .collect();
-    assert_eq!(functions, ["\"mean\"", "\"fill\"", "\"top\""], "{text}");
+    assert_eq!(
+        functions,
+        ["\"mean\"", "\"least\"", "\"fill\"", "\"top\""],
+        "{text}"
+    );
+    assert!(
+        text.contains("length.all = ") && !text.contains("length.result"),
+        "{text}"
+    );
     assert!(
         text.contains("length.samples = \"n\"") && text.contains("# range.\"t->rate\""),
         "{text}"
@@ -382,7 +391,7 @@ fn init_finds_what_computes_with_floats() {
     );
     assert_eq!(
         summary(&project, 1, ""),
-        "2 proved, 0 known, 1 new, 0 unknown"
+        "3 proved, 0 known, 1 new, 0 unknown"
     );
     assert!(
         expect(&project, 2, "init")

@@ -1,7 +1,7 @@
 //! What a generated entry supplies, for those who reproduce or vary it.
 
 use super::spec::Length;
-use crate::{FunctionId, GlobalId, Span, Value};
+use crate::{FunctionId, GlobalId, Operand, Span, Value};
 use std::collections::BTreeSet;
 
 /// Where a run starts, and what it is given.
@@ -23,8 +23,8 @@ pub struct Entry {
     pub bounds: Vec<(String, [Value; 2])>,
     /// What this takes for granted, as sentences.
     pub assumptions: Vec<String>,
-    /// The pointers that were given one element for want of a length.
-    pub single_elements: Vec<String>,
+    /// The pointers that were given one element for want of a length, each with its value in the entry.
+    pub single_elements: Vec<(String, Operand)>,
     /// The pointers that lead to nothing, for want of a type or because their type is recursive.
     pub dead_ends: Vec<String>,
     /// The functions without a body that were made for pointers. Each is named as its pointer is.

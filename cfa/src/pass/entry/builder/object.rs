@@ -48,7 +48,7 @@ impl Builder<'_> {
                 .single_elements
                 .iter()
                 .rev()
-                .any(|name| name == pointer)
+                .any(|(name, _)| name == pointer)
         };
         let name = match self.name.strip_suffix("[0]").filter(is_single) {
             Some(pointer) => format!("{pointer}->{member}"),

@@ -172,7 +172,7 @@ impl Builder<'_> {
         self.element_types.push((address, pointee));
         self.pointees.push(pointee);
         if is_single {
-            self.entry.single_elements.push(name);
+            self.entry.single_elements.push((name, address));
         }
         self.elements(place, pointee, count, most)?;
         self.pointees.pop();

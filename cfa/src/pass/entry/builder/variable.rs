@@ -178,7 +178,8 @@ impl Builder<'_> {
             entry.writes.iter().any(|write| write.unless.is_some()),
             "a pointer in a global may instead have its initial value, unless it has a length",
         );
-        entry.assume_of("one element lies behind", &entry.single_elements.clone());
+        let singles = Vec::from_iter(entry.single_elements.iter().map(|(name, _)| name.clone()));
+        entry.assume_of("one element lies behind", &singles);
         Ok(())
     }
 }
