@@ -129,6 +129,12 @@ pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> 
             Some(span),
             "bound its length with an assumption or a --range",
         ),
+        Unknown::MayNotEnd(span) => (
+            ReasonKind::Unbounded,
+            "it was not shown that this loop ends".into(),
+            Some(span),
+            "--property termination gives that proof all the time there is",
+        ),
         Unknown::GaveUp(reason) => (
             ReasonKind::GaveUp,
             reason.clone(),

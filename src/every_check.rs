@@ -106,7 +106,7 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
             && finding.verdict == Verdict::Safe
             && finding.assumes_termination
         {
-            finding.verdict = Verdict::Unknown(Unknown::Unbounded(sites[0].span));
+            finding.verdict = Verdict::Unknown(Unknown::MayNotEnd(sites[0].span));
         }
         let verdict = session.summarize(&finding).verdict;
         let (property, place) = (

@@ -64,6 +64,8 @@ pub enum Unknown {
     NotReplayed(Span),
     /// The loop or recursion here can go on for longer than can be unwound.
     Unbounded(Span),
+    /// Nothing else can fail, but this loop was not shown to end.
+    MayNotEnd(Span),
     /// No engine that may run can decide it, for this reason.
     GaveUp(String),
 }

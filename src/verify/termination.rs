@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 
 /// The work of each attempt, beyond as much as the proof took, unless the user asked for it.
 const ALLOWANCE: Work = Work::millis(30);
+/// The same where each loop gets a verdict of its own.
+const ALLOWANCE_FOR_EACH: Work = Work::millis(300);
 
 impl Session<'_> {
     /// Completes a finding on a task, which took `spent`.
@@ -56,7 +58,11 @@ impl Session<'_> {
             ..options.clone()
         };
         let short = ALLOWANCE + spent;
-        let mut attempts = vec![(counted, options, short), (watched, &runs, short)];
+        let proving = match self.request.every_check {
+            true => ALLOWANCE_FOR_EACH + spent,
+            false => short,
+        };
+        let mut attempts = vec![(counted, options, proving), (watched, &runs, short)];
         let is_demanded = !self.prepared.selection.is_default;
         attempts.extend(is_demanded.then(|| (counted, options, budget.remaining())));
         let mut doubt = None;

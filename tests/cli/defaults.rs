@@ -100,7 +100,7 @@ fn what_a_loop_changes_out_of_sight_is_no_stall() {
     for source in [
         "int k; int next(void) { return ++k; } int main(void) { while (next() < 9) {} }",
         "int main(void) { int a[9] = {0}, *p = a; while (a[8] == 0) *p++ = 1; }",
-        "int main(void) { float x = 1; while (!fetestexcept(8)) x *= 2; }",
+        "#include <fenv.h>\nint main(void) { float x = 1; while (!fetestexcept(FE_OVERFLOW)) x *= 2; }",
         "int main(void) { int k = 0, *p = &k, *q = &k; while (*p < 9) ++*q; }",
     ] {
         Project::new(source).expect("safe", "--property termination");
@@ -204,4 +204,30 @@ fn a_loop_is_watched_however_it_is_written() {
     let of_one_macro = "#define SPIN(x) while (x != 7) { for (float t = 0; t < 2; t++) {} x += 2; }
                         void f(unsigned x) { SPIN(x) }";
     Project::new(of_one_macro).expect("unknown", "--function f --property termination --work 0.5");
+}
+
+#[test]
+fn each_loop_gets_its_own_word_on_ending() {
+    let project = Project::new(
+        "int poll(void);
+         int f(unsigned short *d, unsigned char n) {
+           int steps = 0;
+           while (poll()) {}
+           for (unsigned char i = 0; i < n; i++) for (unsigned v = d[i]; v > 63; v /= 4) steps ^= 1;
+           return steps;
+         }
+         void g(unsigned long n) { while (n > 1) n = n % 2 ? 3 * n + 1 : n / 2; }",
+    );
+    let options = "--function f --stub poll --range n=1..10 --length d=10 --all";
+    let results = &project.expect("safe", options)["results"];
+    let is_safe = |check: &serde_json::Value| check["verdict"] == "safe";
+    assert!(
+        results.as_array().unwrap().iter().all(is_safe),
+        "{results:#}"
+    );
+    let results = project.json("--function g --all --verdict-only")["results"].to_string();
+    assert!(
+        results.contains("not shown that this loop ends"),
+        "{results}"
+    );
 }
