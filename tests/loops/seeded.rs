@@ -5,6 +5,7 @@ use crate::controllers::controller;
 use crate::firmware::{KALMAN, QUATERNION, SWEPT, TUNED, WALK};
 use crate::{AMPLE, PRELUDE, allowance, fail_to_prove, work_of_proof};
 use fastrand::Rng;
+use fpverify_cfa::work::in_parallel;
 use fpverify_system::testing::corpus;
 use std::process::Command;
 
@@ -70,23 +71,28 @@ fn fails_natively(text: &str) -> bool {
 
 /// Checks this many failing mutants, of all the subjects that are proved in turn.
 fn check(subjects: impl Iterator<Item = Subject>, wanted: usize) {
-    let with_work = |it: Subject| work_of_proof(&it.text, AMPLE).map(|work| (it, allowance(work)));
-    let (subjects, mut random) = (
-        Vec::from_iter(subjects.filter_map(with_work)),
-        Rng::with_seed(1),
-    );
-    let mutants = subjects
+    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+    let subjects = Vec::from_iter(subjects);
+    let works = in_parallel(subjects.len(), jobs, |at| {
+        work_of_proof(&subjects[at].text, AMPLE)
+    });
+    let proved = subjects
         .iter()
-        .cycle()
-        .take(20 * wanted)
-        .map(|(it, work)| (it.mutant(&mut random), *work));
-    let failing = mutants
-        .filter(|(text, _)| fails_natively(text))
-        .take(wanted);
-    let count = failing
-        .map(|(text, work)| fail_to_prove(&text, work))
-        .count();
-    assert_eq!(count, wanted, "too few mutants fail");
+        .zip(works)
+        .filter_map(|(it, work)| Some((it, allowance(work?))));
+    let mut random = Rng::with_seed(1);
+    let mut mutants =
+        (proved.cycle().take(20 * wanted)).map(|(it, work)| (it.mutant(&mut random), work));
+    let mut missing = wanted;
+    while missing > 0 {
+        let batch = Vec::from_iter(mutants.by_ref().take(missing));
+        assert!(!batch.is_empty(), "too few mutants fail");
+        let checked = in_parallel(batch.len(), jobs, |at| {
+            let (text, work) = &batch[at];
+            fails_natively(text).then(|| fail_to_prove(text, *work))
+        });
+        missing -= checked.into_iter().flatten().count();
+    }
 }
 
 fn controllers(count: u64) -> impl Iterator<Item = Subject> {
