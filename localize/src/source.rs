@@ -106,7 +106,7 @@ impl<'p> Source<'p> {
     pub fn quote(&self, span: Span) -> String {
         const MAX_CHARACTERS: usize = 60;
         let text = String::from_utf8_lossy(self.program.sources[span.file].bytes(span));
-        let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = on_one_line(&text);
         match line.split_once('(') {
             _ if line.chars().count() <= MAX_CHARACTERS => line,
             Some((callee, _)) if line.ends_with(')') && !callee.contains(' ') => {
@@ -119,4 +119,9 @@ impl<'p> Source<'p> {
     pub fn line(&self, span: Span) -> u32 {
         self.program.sources[span.file].locate(span.focus).line
     }
+}
+
+/// Code as a sentence can quote it.
+pub(crate) fn on_one_line(code: &str) -> String {
+    Vec::from_iter(code.split_whitespace()).join(" ")
 }

@@ -57,11 +57,17 @@ struct State {
 struct Attempt {
     /// A term and its guessed range, or else the goal.
     guess: Option<Guess>,
-    /// Whether it sees only the operations nearby.
-    is_local: bool,
-    /// Whether the range is only what the runs have shown of a sum. What to claim depends on the
-    /// lemmas before it: see [`State::as_mean`].
-    is_sum: bool,
+    reach: Reach,
+}
+
+/// Which operations an attempt sees.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    All,
+    Nearby,
+    /// Those nearby, for a range that is only what the runs have shown of a sum. What to claim
+    /// depends on the lemmas before it: see [`State::as_mean`].
+    Sum,
 }
 
 impl Lemmas {
@@ -113,27 +119,14 @@ impl State {
         let all_divisors: FxHashSet<_> = quotients.map(|[_, divisor, _]| divisor).collect();
         let is_divisor = |guess: &Guess| all_divisors.contains(&guess.0);
         let (divisors, others): (Vec<_>, Vec<_>) = guesses.into_iter().partition(is_divisor);
-        let both = |guess| {
-            [true, false].map(|is_local| Attempt {
-                guess,
-                is_local,
-                is_sum: false,
-            })
-        };
+        let attempt = |guess, reach| Attempt { guess, reach };
+        let both = |guess| [Reach::Nearby, Reach::All].map(|reach| attempt(guess, reach));
         // Often all that the goal lacks is that its divisors keep away from zero.
-        let early = Attempt {
-            guess: None,
-            is_local: false,
-            is_sum: false,
-        };
+        let early = attempt(None, Reach::All);
         let mut pending: Vec<_> = divisors.into_iter().map(Some).flat_map(both).collect();
         pending.extend((!others.is_empty()).then_some(early));
         pending.extend(others.into_iter().map(Some).flat_map(both));
-        pending.extend(sums.into_iter().map(|seen| Attempt {
-            guess: Some(seen),
-            is_local: true,
-            is_sum: true,
-        }));
+        pending.extend(sums.into_iter().map(|seen| attempt(Some(seen), Reach::Sum)));
         pending.extend(both(None));
         pending.reverse();
         Ok(Self {
@@ -152,7 +145,7 @@ impl State {
         let Some((attempt, mut engine, mut spent)) = self.current.take() else {
             let is_hopeless = self.failures > self.proved.len() + MAX_FAILURES;
             let mut pending = std::mem::take(&mut self.pending);
-            let with_claim = |it: Attempt| match it.guess.filter(|_| it.is_sum) {
+            let with_claim = |it: Attempt| match it.guess.filter(|_| it.reach == Reach::Sum) {
                 Some(seen) => Some(Attempt {
                     guess: Some(self.as_mean(seen)?),
                     ..it
@@ -172,9 +165,11 @@ impl State {
             return Ok(self.current.is_some());
         };
         let is_last = self.pending.is_empty();
-        let patience = match (attempt.guess, attempt.is_local) {
-            (None, false) => (EARLY_PATIENCE * (1 + self.pending.len() as u64)).min(PATIENCE[1]),
-            (Some(_), true) => PATIENCE[0],
+        let patience = match (attempt.guess, attempt.reach) {
+            (None, Reach::All) => {
+                (EARLY_PATIENCE * (1 + self.pending.len() as u64)).min(PATIENCE[1])
+            }
+            (Some(_), Reach::Nearby | Reach::Sum) => PATIENCE[0],
             _ => PATIENCE[1],
         };
         let (answer, work) = measure(|| engine.run(&budget.slice(patience)));
@@ -189,10 +184,8 @@ impl State {
                 self.ranges.assume(term, &range)?;
                 self.ranges.propagate()?;
             }
-            _ => {
-                self.failures +=
-                    usize::from(attempt.is_sum || !attempt.is_local && attempt.guess.is_some())
-            }
+            (_, Some(_)) if attempt.reach != Reach::Nearby => self.failures += 1,
+            _ => {}
         }
         Ok(true)
     }
@@ -230,13 +223,7 @@ impl State {
     }
 
     /// A query that has no model if the guess, or the goal's denial, is true.
-    fn question(
-        &mut self,
-        Attempt {
-            guess, is_local, ..
-        }: Attempt,
-        goal: Term,
-    ) -> Query {
+    fn question(&mut self, Attempt { guess, reach }: Attempt, goal: Term) -> Query {
         charge(TERM * self.terms.ids().len() as u64);
         let terms = &mut self.terms;
         let subject = guess.map_or(goal, |(term, _)| term);
@@ -244,7 +231,7 @@ impl State {
             let within = describe_range(terms, term, &range);
             terms.not(within)
         });
-        let known = if is_local {
+        let known = if reach != Reach::All {
             let depth = if guess.is_some() { NEAR } else { NEAR_GOAL };
             let is_settled = |term| self.proved.iter().any(|it| it.0 == term);
             let (mut border, uses) = border_of(terms, subject, depth, is_settled);

@@ -32,6 +32,7 @@ mod proofs;
 mod properties;
 mod readable;
 mod relations;
+mod repairs;
 mod sarif;
 mod saved;
 mod schema;

@@ -18,6 +18,7 @@ mod watch;
 pub(crate) use formula::is_pure;
 
 use crate::source::Source;
+use crate::source::on_one_line;
 use crate::tuning::{MAX_FORMULA_POINTS, MAX_FORMULAS};
 use formula::Formula;
 use fpverify_cfa::syntax::{StatementId, StatementKind};
@@ -59,13 +60,13 @@ pub(crate) fn alternatives(
         let forms = improve::improved(&formula.term, &samples, &budget).into_iter();
         let alternative = |form: Form| {
             let (span, text) = (formula.root.span(), formula.spell(&form));
-            let old = source.quote(span);
-            let description = match text.split_once(" ? ") {
+            let (old, new) = (source.quote(span), on_one_line(&text));
+            let description = match new.split_once(" ? ") {
                 Some((test, _)) if matches!(form, Form::Branched(..)) => {
                     let test = test.trim_start_matches('(');
                     format!("compute `{old}` in one of two ways, by whether `{test}`")
                 }
-                _ => format!("write `{text}` for `{old}`"),
+                _ => format!("write `{new}` for `{old}`"),
             };
             Alternative {
                 statement: formula.statement,

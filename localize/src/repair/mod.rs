@@ -32,6 +32,7 @@ pub(crate) use trial::Effect;
 use crate::case::Case;
 use crate::runs::{finish, script};
 use crate::samples::{Samples, constants};
+use crate::source::on_one_line;
 use crate::tuning::{
     ALTERNATIVE_LIKELIHOOD, ALTERNATIVES_WORK, Class, MAX_REPAIRS, MAX_RESOLUTIONS,
 };
@@ -303,10 +304,10 @@ impl<'a> Search<'a> {
     }
 
     fn describe(&self, (span, new): &Change) -> String {
-        let new = new.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        let new = on_one_line(new);
         match self.case.source.quote(*span) {
             old if new.is_empty() => format!("remove `{old}`"),
-            old if old.is_empty() => format!("insert `{}`", new.trim()),
+            old if old.is_empty() => format!("insert `{new}`"),
             old => format!("write `{new}` for `{old}`"),
         }
     }

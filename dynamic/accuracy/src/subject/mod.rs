@@ -119,7 +119,7 @@ pub(crate) enum Role {
 impl Subject {
     /// Studies the function that `entry` calls.
     pub fn new(mut program: Program, entry: &Entry, study: Study) -> Result<Self, Misfit> {
-        let writes_floats = outputs::writes_floats(&program, entry);
+        let writes_floats = study.outputs.is_empty() && outputs::writes_floats(&program, entry);
         let body = program.functions[entry.function].body.take();
         let mut body = body.expect("an entry has a body");
         let mut subject = Self {

@@ -86,19 +86,15 @@ impl Objects {
         }
         // SAFETY: a file that changes while it is mapped spoils the program that runs from it too.
         let bytes = unsafe { Mmap::map(&file) }.ok();
+        let is_elf = |bytes: &Mmap| elf::FileHeader64::<LittleEndian>::parse(&bytes[..]).is_ok();
         // The loader reads less of a file than this does, so it may run one that is damaged.
-        if let Some(bytes) = &bytes
-            && elf::FileHeader64::<LittleEndian>::parse(&bytes[..]).is_ok()
-            && let Err(why) = Elf::parse(&bytes[..])
-        {
-            return Err(io::Error::other(format!(
-                "{} is damaged: {why}",
-                path.display()
-            )));
-        }
-        let object = bytes
-            .and_then(|bytes| Object::new(number, path, bytes))
-            .map(Arc::new);
+        let damaged = |why| io::Error::other(format!("{} is damaged: {why}", path.display()));
+        let object = match bytes.filter(is_elf) {
+            Some(bytes) => Object::new(number, path.clone(), bytes)
+                .map_err(damaged)?
+                .map(Arc::new),
+            None => None,
+        };
         known.insert(identity, object.clone());
         Ok(object)
     }
@@ -154,22 +150,25 @@ fn library(name: &str, file: &Elf) -> Library {
 }
 
 impl Object {
-    fn new(number: usize, path: PathBuf, bytes: Mmap) -> Option<Self> {
-        let file = Elf::parse(&bytes[..])
-            .ok()
-            .filter(|own| own.architecture() == object::Architecture::X86_64)?;
+    fn new(number: usize, path: PathBuf, bytes: Mmap) -> object::Result<Option<Self>> {
+        let file = Elf::parse(&bytes[..])?;
         let headers = file.elf_program_headers().iter();
         let loaded = headers
             .clone()
             .filter(|own| own.p_type(LittleEndian) == elf::PT_LOAD);
-        let start = loaded.clone().map(|own| own.p_vaddr(LittleEndian)).min()?;
+        let start = loaded.clone().map(|own| own.p_vaddr(LittleEndian)).min();
         let end = loaded
             .clone()
             .map(|own| {
                 own.p_vaddr(LittleEndian)
                     .saturating_add(own.p_memsz(LittleEndian))
             })
-            .max()?;
+            .max();
+        let (Some(start), Some(end), Some(name), object::Architecture::X86_64) =
+            (start, end, path.file_name(), file.architecture())
+        else {
+            return Ok(None);
+        };
         let segments = loaded.map(|own| {
             let (start, flags) = (own.p_vaddr(LittleEndian), own.p_flags(LittleEndian));
             Segment {
@@ -205,7 +204,7 @@ impl Object {
         };
         let mut object = Self {
             number,
-            library: library(&path.file_name()?.to_string_lossy(), &file),
+            library: library(&name.to_string_lossy(), &file),
             path,
             entry: file.entry(),
             addresses: start..end,
@@ -223,7 +222,7 @@ impl Object {
         if let Library::Other = object.library {
             object.scan_all(&code, known);
         }
-        Some(object)
+        Ok(Some(object))
     }
 
     /// The file's bytes at some addresses, or none if it has not all of them.
