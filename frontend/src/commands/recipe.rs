@@ -68,7 +68,7 @@ impl Toolchains {
             Some(territory) if options.cc.is_empty() => territory.admit(&flags.compiler)?,
             _ => PathBuf::from(&flags.compiler),
         };
-        let is_guess = HOST_IS_X86 && knowledge == Knowledge::Guessed && !is_stated;
+        let is_guess = knowledge == Knowledge::Guessed && !is_stated;
         let mut arguments: Vec<OsString> = Vec::new();
         arguments.extend(flags.std.iter().map(|std| format!("-std={std}").into()));
         let (target, macros) = if let Some(named) = foreign {

@@ -177,7 +177,12 @@ fn integers(named: Target) -> Vec<String> {
     define("LONG", long, true);
     define("PTRDIFF", word, true);
     define("SIZE", word, false);
-    define("WCHAR", int, !named.architecture.is_arm());
+    let wide_char = if named.architecture == Architecture::I386 {
+        long
+    } else {
+        int
+    };
+    define("WCHAR", wide_char, !named.architecture.is_arm());
     define("WINT", int, false);
     define("CHAR16", short, false);
     define("CHAR32", int32, false);

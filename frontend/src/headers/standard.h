@@ -43,7 +43,11 @@ typedef __builtin_va_list va_list;
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef __WCHAR_TYPE__ wchar_t;
+#ifdef __i386__
+typedef struct { long long __integer; long double __number; _Float128 __wide; } max_align_t;
+#else
 typedef struct { long long __integer; long double __number; } max_align_t;
+#endif
 #define NULL ((void *)0)
 #define offsetof __builtin_offsetof
 
@@ -236,10 +240,10 @@ intmax_t imaxabs(intmax_t);
 #include <stdint.h>
 typedef __PTRDIFF_TYPE__ ssize_t;
 typedef long off_t;
-typedef int64_t time_t;
 #ifdef __linux__
-typedef long clock_t;
+typedef long time_t, clock_t;
 #else
+typedef int64_t time_t;
 typedef unsigned long clock_t;
 #endif
 
@@ -381,6 +385,16 @@ void perror(const char *);
 #define FE_UPWARD 0x400000
 #define FE_DOWNWARD 0x800000
 #define FE_TOWARDZERO 0xc00000
+#elif defined __SSE2__
+#define FE_INVALID 1
+#define FE_DIVBYZERO 4
+#define FE_OVERFLOW 8
+#define FE_UNDERFLOW 16
+#define FE_INEXACT 32
+#define FE_ALL_EXCEPT 61
+#define FE_DOWNWARD 0x400
+#define FE_UPWARD 0x800
+#define FE_TOWARDZERO 0xc00
 #else
 #define FE_ALL_EXCEPT 0
 #endif
@@ -388,10 +402,16 @@ void perror(const char *);
 #define FE_DFL_ENV ((const fenv_t *)-1)
 #ifdef __aarch64__
 typedef struct { unsigned __control, __status; } fenv_t;
+#elif defined __SSE2__
+typedef struct { unsigned __words[6 + sizeof(long) / 4]; } fenv_t;
 #else
 typedef unsigned fenv_t;
 #endif
+#ifdef __SSE2__
+typedef unsigned short fexcept_t;
+#else
 typedef unsigned fexcept_t;
+#endif
 int feclearexcept(int), feraiseexcept(int), fetestexcept(int), fegetround(void), fesetround(int);
 int fegetexceptflag(fexcept_t *, int), fesetexceptflag(const fexcept_t *, int);
 int fegetenv(fenv_t *), feholdexcept(fenv_t *), fesetenv(const fenv_t *), feupdateenv(const fenv_t *);

@@ -101,7 +101,9 @@ fn load_files(session: &Session, files: &[PathBuf]) -> Result<(Loaded, Way), Err
         .any(|path| path.extension().is_none_or(|ending| ending != "i"));
     let mut loaded = attempt(origin(Knowledge::Guessed));
     let doubts_guess = match &loaded {
-        _ if is_stated || !has_source => false,
+        _ if is_stated => false,
+        _ if cfg!(not(target_arch = "x86_64")) && options.target.is_none() => true,
+        _ if !has_source => false,
         Err(_) => files.iter().any(|path| {
             session
                 .preprocess(path, origin(Knowledge::Guessed))

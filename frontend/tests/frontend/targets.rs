@@ -57,7 +57,8 @@ const OF_THE_LIBRARY: &str = "IS((int32_t)0, int); IS((uint64_t)0, unsigned long
     sizeof(time_t); CLOCKS_PER_SEC; _Alignof(max_align_t); sizeof PRId32; sizeof PRIu64; DECIMAL_DIG; \
     FLT_DIG; DBL_DIG; LDBL_DIG; FLT_DECIMAL_DIG; FLT_MIN_10_EXP; DBL_MAX_10_EXP; LDBL_MIN_EXP; \
     LDBL_MIN_10_EXP; FLT_MAX / 0x1p100f; DBL_MAX / 0x1p970; LDBL_MAX > DBL_MAX; 1 / DBL_EPSILON; \
-    DBL_MIN / DBL_TRUE_MIN; M_PI * 0x1p60; M_SQRT1_2 * 0x1p60; sizeof(float_t)";
+    DBL_MIN / DBL_TRUE_MIN; M_PI * 0x1p60; M_SQRT1_2 * 0x1p60; sizeof(float_t); \
+    FE_ALL_EXCEPT; sizeof(fenv_t); sizeof(fexcept_t)";
 
 fn words(command: &str) -> Vec<String> {
     command.split(' ').map(String::from).collect()
@@ -71,7 +72,7 @@ fn accepts(command: &str, text: &str) -> Option<bool> {
         .args(&words[1..])
         .args(["-w", "-fsyntax-only", "-xc", "-"]);
     let Ok(mut child) = compiler.stdin(Stdio::piped()).spawn() else {
-        eprintln!("skipped: there is no {}", words[0]);
+        fpverify_system::testing::skip(&format!("there is no {}", words[0]));
         return None;
     };
     child.stdin.take()?.write_all(text.as_bytes()).unwrap();
