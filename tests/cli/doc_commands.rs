@@ -131,8 +131,8 @@ fn every_use_in_the_manual_works() {
 
 /// `cargo test` is what runs this, and `.ci/install` tries `cargo install`.
 #[test]
-#[ignore = "long"]
-fn long_every_measurement_in_the_manual_works() {
+#[ignore = "the benchmarks"]
+fn every_measurement_in_the_manual_works() {
     if corpus("floats").is_none() {
         return skip("the measurements need the corpus");
     }
@@ -143,7 +143,7 @@ fn long_every_measurement_in_the_manual_works() {
     });
     // First what the others need: the release build, and the peer.
     commands.sort_by_key(|command| {
-        !(command.starts_with("cargo run --release --") || command.contains("get-cbmc"))
+        !(command.starts_with("cargo build") || command.contains("get-cbmc"))
     });
     for command in commands {
         println!("$ {command}");

@@ -62,7 +62,11 @@ impl Proof<'_> {
                 let state = hull(&invariant.parts).unwrap_or_default();
                 for (variable, range) in summary.variables.iter().zip(state) {
                     if let Node::Variable(id) = *proof.system.terms.node(variable.current) {
-                        ranges.insert(slice.origins[id], range);
+                        let known = ranges.entry(slice.origins[id]).or_insert(range);
+                        // If two have nothing in common, the loop is never entered.
+                        *known = Some(known.meet(&range))
+                            .filter(|it| !it.is_empty())
+                            .unwrap_or(range);
                     }
                 }
             }

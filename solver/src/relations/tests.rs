@@ -4,6 +4,7 @@
 use super::{Attempt, refute};
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
+use fpverify_cfa::work::in_parallel;
 use fpverify_cfa::{
     Exception, FloatOp, Format, IdVec, LibmFunction, Op, RoundingMode, Sort, Value, convert,
 };
@@ -312,5 +313,7 @@ fn no_box_with_a_run_is_refuted() {
 #[test]
 #[ignore = "long"]
 fn long_no_box_with_a_run_is_refuted() {
-    assert!((100..5_000).map(check).sum::<usize>() > 1_000);
+    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+    let refuted = in_parallel(4_900, jobs, |at| check(100 + at as u64));
+    assert!(refuted.into_iter().sum::<usize>() > 1_000);
 }
