@@ -3,7 +3,8 @@
 use crate::failure::Failure;
 use fpverify_cfa::pass::{Fusion, Object};
 use fpverify_cfa::{
-    Architecture, BuildChoice, Check, Function, Indeterminate, Program, RoundingMode, Span,
+    Architecture, BuildChoice, Check, Exception, Function, Indeterminate, Program, RoundingMode,
+    Span, Target,
 };
 use fpverify_frontend::PreprocessorFlag;
 use std::collections::HashMap;
@@ -17,6 +18,12 @@ pub(super) const TRAPPED: &str = "fpverify: an arithmetic exception is raised";
 
 /// What is said of a program that had to be stopped.
 pub(super) const ENDLESS: &str = "the program did not end in time";
+
+/// The machine that a harness is written for.
+pub(super) const HOST: Target = match cfg!(target_arch = "aarch64") {
+    true => Target::AARCH64,
+    false => Target::X86_64,
+};
 
 /// How to build a program so that its failure shows.
 pub struct Recipe {
@@ -57,7 +64,8 @@ fn arithmetic_flags(failure: &Failure) -> Vec<&'static str> {
         && failure.program.target().build.builtins;
     let mut flags = vec![if is_optimized { "-O2" } else { "-O0" }];
     flags.extend(match is_fused {
-        true => &["-mfma", "-ffp-contract=fast"][..],
+        true if HOST.architecture.is_x86() => &["-mfma", "-ffp-contract=fast"][..],
+        true => &["-ffp-contract=fast"],
         false => &["-ffp-contract=off"],
     });
     flags.extend((uses_environment || !knows_library).then_some("-frounding-math"));
@@ -81,7 +89,9 @@ impl Recipe {
             ))
             .then_some("-fwrapv"),
         );
-        if program.target().architecture == Architecture::I386 {
+        let architecture = program.target().architecture;
+        let is_m32 = architecture == Architecture::I386 && HOST.architecture.is_x86();
+        if is_m32 {
             // Debian has the kernel's headers for i386 only in the folder of x86-64.
             flags.extend([
                 "-m32",
@@ -166,7 +176,7 @@ impl Recipe {
                 "it cannot steer what the C library reads or draws, what the hardware gives, or what a stub writes",
             ),
             (
-                flags.iter().any(|flag| flag == "-mfma"),
+                flags.iter().any(|flag| flag == "-ffp-contract=fast"),
                 "the compiler decides what to fuse",
             ),
             (
@@ -194,15 +204,15 @@ impl Recipe {
                 "it needs the compiler and the flags of --cc",
             ),
             (
-                !program.target().architecture.is_x86(),
+                architecture != HOST.architecture && !is_m32,
                 "it is built for this machine, not for the target",
             ),
         ];
         let trap = match check {
-            Check::Nan => Some(0x01),
-            Check::DivByZero => Some(0x04),
-            Check::Overflow => Some(0x08),
-            Check::Underflow => Some(0x10),
+            Check::Nan => Some(Exception::Invalid),
+            Check::DivByZero => Some(Exception::DivisionByZero),
+            Check::Overflow => Some(Exception::Overflow),
+            Check::Underflow => Some(Exception::Underflow),
             _ => None,
         };
         let doubts = doubts
@@ -213,7 +223,7 @@ impl Recipe {
             flags,
             files,
             included: included.cloned(),
-            trap,
+            trap: trap.map(|exception| HOST.fenv().exception(exception)),
             signs,
             doubts,
         }
@@ -299,7 +309,7 @@ fn detection(check: Check) -> (Option<&'static str>, &'static [&'static str]) {
         ),
         Check::Nan | Check::Overflow | Check::DivByZero | Check::Underflow => (None, &[TRAPPED]),
         Check::Abort => (None, &["SIGABRT"]),
-        Check::Trap => (None, &["SIGILL"]),
+        Check::Trap => (None, &["SIGILL", "SIGTRAP"]),
         Check::Termination => (None, &[ENDLESS]),
         Check::ErrorLabel
         | Check::LoopEntry

@@ -4,7 +4,7 @@
 //! that it clashes with no declaration when it is compiled together with a source file.
 
 use crate::failure::Failure;
-use crate::recipe::{ERROR_REACHED, Recipe, TRAPPED};
+use crate::recipe::{ERROR_REACHED, HOST, Recipe, TRAPPED};
 use crate::spelling::{bits, comment, label, remark, spelling};
 use crate::{call, clauses};
 use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode};
@@ -71,19 +71,21 @@ pub fn write(failure: &Failure, recipe: &Recipe, path: &Path) -> String {
     text += &clauses::functions(failure);
 
     let mut setup = Vec::new();
-    match failure.rounding {
-        RoundingMode::Downward => setup.push("fpverify_fesetround(0x400); /* downward */".into()),
-        RoundingMode::Upward => setup.push("fpverify_fesetround(0x800); /* upward */".into()),
-        RoundingMode::TowardZero => {
-            setup.push("fpverify_fesetround(0xc00); /* toward zero */".into())
-        }
-        RoundingMode::NearestEven | RoundingMode::NearestAway => {}
+    let direction = match failure.rounding {
+        RoundingMode::Downward => Some("downward"),
+        RoundingMode::Upward => Some("upward"),
+        RoundingMode::TowardZero => Some("toward zero"),
+        RoundingMode::NearestEven | RoundingMode::NearestAway => None,
+    };
+    if let Some((name, bits)) = direction.zip(HOST.fenv().rounding(failure.rounding)) {
+        setup.push(format!("fpverify_fesetround({bits:#x}); /* {name} */"));
     }
     if failure.program.target().flushes_subnormals {
-        setup.push(
-            "__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* flush subnormals */"
-                .into(),
-        );
+        let flush = match HOST.architecture.is_x86() {
+            true => "__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040)",
+            false => "__builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24)",
+        };
+        setup.push(format!("{flush}; /* flush subnormals */"));
     }
     setup.extend(
         recipe
