@@ -12,6 +12,7 @@ import resource
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 
 def cpu_of_children() -> float:
@@ -19,22 +20,25 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def timed_json(command: list[str]) -> tuple[dict[str, Any], float]:
+    """What a command of fpverify gives with `--json`, and the CPU seconds that it took."""
+    before = cpu_of_children()
+    output = subprocess.run(
+        [*command, "--json"], stdout=subprocess.PIPE, check=False
+    ).stdout
+    result = json.loads(output)
+    if "error" in result:
+        sys.exit(result["error"]["message"])
+    return result, cpu_of_children() - before
+
+
 def worst(
     binary: str, source: Path, ranges: list[str], metric: str
 ) -> tuple[float, float]:
     """The worst error in a metric, and the CPU seconds that it took to find."""
-    command = [
-        binary,
-        "search",
-        str(source),
-        "--function=f",
-        f"--metric={metric}",
-        "--json",
-    ]
-    command += [f"--range={text}" for text in ranges]
-    before = cpu_of_children()
-    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return float(result["worst"][metric]), cpu_of_children() - before
+    command = [binary, "search", str(source), "--function=f", f"--metric={metric}"]
+    result, seconds = timed_json(command + [f"--range={text}" for text in ranges])
+    return float(result["worst"][metric]), seconds
 
 
 def main() -> None:

@@ -492,3 +492,35 @@ fn a_weighted_square_keeps_its_sign() {
     );
     unbounded(source, &format!("{ranges}=-0.5..1"), "root of a negative");
 }
+
+#[test]
+fn the_script_for_fpbench_translates_and_measures() {
+    let project = Project::new("");
+    project.write(
+        "a.fpcore",
+        r#"; The inner `let` swaps the names, so the result is b - 1/4, which is exact.
+        (FPCore (a b*) :name "swap (twice)" :pre (and (<= -1e3 a 1e3) (>= 1/2 b*) (< 0.25 b*))
+          (let ([a b*] [b* a]) (if (< 0 a 1) (- a 1/4) (sqrt b*))))
+        (FPCore sum (x) :name "sum" :precision binary32 :pre (<= 1 x 1.5) (let* ([y 2] [z y]) (+ x z)))
+        (FPCore (x) :name "open" :pre (< 0 x) (- x))"#,
+    );
+    let output = std::process::Command::new("python3")
+        .args([
+            "-B",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/benchmarks/fpbench.py"),
+        ])
+        .args(["a.fpcore", "--binary", env!("CARGO_BIN_EXE_fpverify")])
+        .current_dir(project.folder())
+        .output();
+    let Ok(output) = output else {
+        return crate::support::skip("there is no python3");
+    };
+    let table = String::from_utf8_lossy(&output.stdout);
+    let cells = |row: &str| Vec::from_iter(row.split('|').map(|it| it.trim().to_owned()));
+    let rows: Vec<_> = table.lines().skip(2).map(cells).collect();
+    assert_eq!(rows.len(), 3, "{output:?}");
+    assert_eq!([&rows[0][1], &rows[0][2]], ["swap (twice)", "0"], "{table}");
+    // Half a ULP of a `float` from 2 to 4 is 2^-23.
+    assert_eq!([&rows[1][2], &rows[1][4]], ["1.193e-7", "0.5"], "{table}");
+    assert_eq!(rows[2][2], "left out: `x` has no range");
+}

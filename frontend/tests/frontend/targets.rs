@@ -57,8 +57,9 @@ const OF_THE_LIBRARY: &str = "IS((int32_t)0, int); IS((uint64_t)0, unsigned long
     sizeof(time_t); CLOCKS_PER_SEC; _Alignof(max_align_t); sizeof PRId32; sizeof PRIu64; DECIMAL_DIG; \
     FLT_DIG; DBL_DIG; LDBL_DIG; FLT_DECIMAL_DIG; FLT_MIN_10_EXP; DBL_MAX_10_EXP; LDBL_MIN_EXP; \
     LDBL_MIN_10_EXP; FLT_MAX / 0x1p100f; DBL_MAX / 0x1p970; LDBL_MAX > DBL_MAX; 1 / DBL_EPSILON; \
-    DBL_MIN / DBL_TRUE_MIN; M_PI * 0x1p60; M_SQRT1_2 * 0x1p60; sizeof(float_t); \
-    FE_ALL_EXCEPT; sizeof(fenv_t); sizeof(fexcept_t)";
+    DBL_MIN / DBL_TRUE_MIN; M_PI * 0x1p60; M_SQRT1_2 * 0x1p60; sizeof(float_t)";
+/// What newlib has in `<fenv.h>` depends on its version.
+const OF_GLIBC: &str = "FE_ALL_EXCEPT; FE_OVERFLOW; FE_UPWARD; sizeof(fenv_t); sizeof(fexcept_t)";
 
 fn words(command: &str) -> Vec<String> {
     command.split(' ').map(String::from).collect()
@@ -93,6 +94,9 @@ fn named_targets_are_what_their_compilers_build() {
                     .map(|name| format!("#include <{name}.h>\n")),
             );
             queries += &format!("; {OF_THE_LIBRARY}");
+            if named.library.is_glibc() {
+                queries += &format!("; {OF_GLIBC}");
+            }
         }
         let queries: Vec<_> = queries.split("; ").collect();
         let definitions = queries
