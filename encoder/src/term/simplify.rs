@@ -60,7 +60,43 @@ impl Terms {
             Op::Concat => self.rewrite_concat(a, b),
             _ => self.rewrite_float(op, a, b),
         };
-        rewritten.or_else(|| self.fold_into_select(op, mode, operands))
+        rewritten
+            .or_else(|| self.compare_as_ints(op, a, b))
+            .or_else(|| self.fold_into_select(op, mode, operands))
+    }
+
+    /// Compares two `int`s as such, even if they were widened first. Code that keeps them in a `long`
+    /// then has the same condition as code that does not.
+    fn compare_as_ints(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
+        const INT: u32 = 32;
+        if !matches!(op, Op::Eq | Op::SLt | Op::ULt) || self.sort(a).width() <= INT {
+            return None;
+        }
+        // Whether a term is the sign extension of its low bits, and whether their zero extension.
+        let fits = |term| match *self.node(term) {
+            Node::Constant(value) => [
+                i32::try_from(value.signed()).is_ok(),
+                u32::try_from(value.bits()).is_ok(),
+            ],
+            Node::Apply {
+                op,
+                operands: [inner, ..],
+                ..
+            } => match (op, self.sort(inner).width()) {
+                (Op::SignExtend(_), width) => [width <= INT, false],
+                (Op::ZeroExtend(_), width) => [width < INT, width <= INT],
+                _ => [false; 2],
+            },
+            Node::Variable(_) => [false; 2],
+        };
+        let op = match (fits(a), fits(b)) {
+            ([true, _], [true, _]) => op,
+            ([_, true], [_, true]) if op == Op::Eq => op,
+            ([_, true], [_, true]) => Op::ULt,
+            _ => return None,
+        };
+        let narrow = [a, b].map(|side| self.extract(side, 0, INT));
+        Some(self.apply(op, &narrow))
     }
 
     /// `op(c ? k1 : k2, k3)` is `c ? op(k1, k3) : op(k2, k3)`, which folds. An equality is worth

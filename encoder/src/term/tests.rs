@@ -97,3 +97,47 @@ fn a_slice_keeps_only_what_its_roots_need() {
     assert_eq!(*origins, [VariableId::new(1)]);
     assert_eq!(slice.evaluate(|_| 3f32.into())[roots[0]], 9f32.into());
 }
+
+#[test]
+fn widened_integers_compare_as_they_did() {
+    let (mut terms, mut rng) = (Terms::default(), fastrand::Rng::with_seed(1));
+    let edges = [
+        0,
+        1,
+        -1,
+        (1 << 31) - 1,
+        1 << 31,
+        -1 << 31,
+        (-1 << 31) - 1,
+        (1 << 32) - 1,
+        1 << 32,
+    ];
+    let mut sides = edges.map(|edge: i128| terms.int(64, edge)).to_vec();
+    for width in [1, 16, 31, 32, 32, 33] {
+        let narrow = terms.variable(Sort::Int(width));
+        sides.extend([Op::SignExtend(64), Op::ZeroExtend(64)].map(|op| terms.apply(op, &[narrow])));
+    }
+    let mut pairs = Vec::new();
+    for op in [Op::Eq, Op::SLt, Op::ULt] {
+        for (&a, &b) in sides.iter().flat_map(|a| sides.iter().map(move |b| (a, b))) {
+            pairs.push([
+                terms.apply(op, &[a, b]),
+                terms.apply_verbatim(op, Default::default(), &[a, b]),
+            ]);
+        }
+    }
+    for _ in 0..300 {
+        let values = terms.evaluate(|id| value(&mut rng, terms.sort(terms.variables()[id])));
+        for &[simplified, written] in &pairs {
+            assert_eq!(
+                values[simplified],
+                values[written],
+                "{:?}",
+                terms.node(written)
+            );
+        }
+    }
+    let ints = [(); 2].map(|()| terms.variable(Sort::Int(32)));
+    let longs = ints.map(|int| terms.apply(Op::SignExtend(64), &[int]));
+    assert_eq!(terms.apply(Op::SLt, &longs), terms.apply(Op::SLt, &ints));
+}
