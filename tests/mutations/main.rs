@@ -18,6 +18,12 @@ fn long_factor() -> u64 {
     std::env::var("FPVERIFY_FACTOR").map_or(50, |factor| factor.parse().unwrap())
 }
 
+/// The seeds of so many cases.
+fn seeds(cases: u64) -> std::ops::Range<u64> {
+    let first = std::env::var("FPVERIFY_SEED").map_or(0, |seed| seed.parse().unwrap());
+    first..first + cases
+}
+
 /// A quick and a long test of each target.
 macro_rules! tests {
     ($($quick:ident, $long:ident: $target:expr, $cases:expr;)*) => {$(

@@ -1,6 +1,7 @@
 //! What an executable or a library holds, read from its file.
 
 mod form;
+mod layout;
 mod libm;
 mod object;
 mod places;

@@ -1,16 +1,16 @@
 //! An ELF file, with the functions in it that compute with floats.
 
-use super::form::Shape;
+mod scan;
+
+use super::layout::{Layout, Segment};
 use super::libm::{Export, Target, soft_float};
 use super::role::{Role, role};
 use super::unwind::{Frames, Registers};
 use fpverify_cfa::{FloatOp, Format};
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
+use iced_x86::{Decoder, DecoderOptions, Instruction};
 use memmap2::Mmap;
 use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader, ProgramHeader};
-use object::{
-    LittleEndian, Object as _, ObjectSection, ObjectSymbol, SectionKind, SymbolKind, elf,
-};
+use object::{LittleEndian, Object as _, ObjectSection, ObjectSymbol, SymbolKind, elf};
 use rustc_hash::FxHashMap;
 use std::fs::File;
 use std::io;
@@ -49,13 +49,6 @@ pub(crate) enum Library {
     C(Option<u64>),
     Maths(Vec<Export>),
     Other,
-}
-
-pub(crate) struct Segment {
-    pub addresses: Range<u64>,
-    pub offset: u64,
-    pub is_code: bool,
-    is_writable: bool,
 }
 
 pub(crate) struct Function {
@@ -186,17 +179,14 @@ impl Object {
         let frames = Frames::new(&file);
         let mut known: Vec<_> = frames.functions().collect();
         known.extend(symbols().map(|own| own.address()..own.address().saturating_add(own.size())));
-        let sections = file
-            .sections()
-            .filter(|own| own.kind() == SectionKind::Text);
-        let code: Vec<_> = sections
-            .map(|own| own.address()..own.address().saturating_add(own.size()))
-            .collect();
+        let segments = Vec::from_iter(segments);
+        let header_bytes = size_of_val(file.elf_header()) + size_of_val(file.elf_program_headers());
+        let layout = Layout::new(&file, &segments, header_bytes as u64);
         let loader = headers
             .clone()
             .find_map(|own| own.interpreter(LittleEndian, &bytes[..]).ok()?);
         let gap = match loader {
-            _ if code.is_empty() => Some("it has no table of sections"),
+            _ if file.sections().next().is_none() => Some("it has no table of sections"),
             Some(name) if String::from_utf8_lossy(name).contains("musl") => {
                 Some("it uses musl's C library")
             }
@@ -208,7 +198,7 @@ impl Object {
             path,
             entry: file.entry(),
             addresses: start..end,
-            segments: segments.collect(),
+            segments,
             functions: Vec::new(),
             has_marks: false,
             gap,
@@ -220,7 +210,7 @@ impl Object {
             bytes,
         };
         if let Library::Other = object.library {
-            object.scan_all(&code, known);
+            object.scan_all(&layout, known);
         }
         Ok(Some(object))
     }
@@ -291,119 +281,5 @@ impl Object {
         read: impl Fn(u64) -> Option<u64>,
     ) -> Option<(Registers, u64)> {
         self.frames.unwind(&self.bytes, address, registers, read)
-    }
-
-    /// Scans the `known` functions, and the code between them, which may also be data.
-    fn scan_all(&mut self, code: &[Range<u64>], mut known: Vec<Range<u64>>) {
-        let is_outside_sections = |own: Range<u64>| {
-            // A linker can leave the entry of a function that it dropped at address zero.
-            own.start != 0
-                && self.segment_of(own.start).is_some_and(|it| it.is_code)
-                && !code
-                    .iter()
-                    .any(|it| it.start <= own.start && own.end <= it.end)
-        };
-        let entry = self.entry..self.entry;
-        if self
-            .frames
-            .functions()
-            .chain([entry])
-            .any(is_outside_sections)
-        {
-            self.gap = Some("its table of sections leaves out some of its code");
-        }
-        known.sort_by_key(|own| (own.start, std::cmp::Reverse(own.end)));
-        self.far_targets.extend(known.iter().map(|own| own.start));
-        for section in code {
-            let mut next = section.start;
-            // A size that leaves the section is damaged, and would hide the functions after it.
-            let is_inside =
-                |own: &&Range<u64>| section.contains(&own.start) && own.end <= section.end;
-            for function in known.iter().filter(is_inside) {
-                if function.start >= next {
-                    self.scan(next..function.start, false);
-                    self.scan(function.clone(), true);
-                    next = function.end;
-                }
-            }
-            self.scan(next..section.end, false);
-        }
-        self.functions.sort_by_key(|own| own.addresses.start);
-        let count = self.functions.len();
-        self.functions
-            .dedup_by(|next, last| next.addresses.start < last.addresses.end);
-        if self.functions.len() < count {
-            self.gap = Some("its sections overlap");
-        }
-        self.far_targets.sort_unstable();
-        self.far_targets.dedup();
-    }
-
-    fn scan(&mut self, addresses: Range<u64>, is_function: bool) {
-        if self.soft_floats.contains_key(&addresses.start) && is_function {
-            let sites = vec![addresses.start];
-            return self.functions.push(Function { addresses, sites });
-        }
-        let (mut sites, mut targets) = (Vec::new(), Vec::new());
-        let (mut is_valid, mut vector_operations, mut has_marks) = (true, 0, false);
-        let (mut instruction, mut previous) = (Instruction::default(), Instruction::default());
-        let mut decoder = self.decoder(&addresses);
-        while decoder.can_decode() {
-            decoder.decode_out(&mut instruction);
-            is_valid &= !instruction.is_invalid();
-            let target = instruction.near_branch_target();
-            if target != 0
-                && (!addresses.contains(&target) || instruction.flow_control() == FlowControl::Call)
-            {
-                targets.push(target);
-            }
-            if let Some(role) = role(&instruction)
-                .filter(|&role| !self.converts_literal(role, &instruction, &previous))
-            {
-                vector_operations += usize::from(matches!(role, Role::Arithmetic(_)));
-                has_marks |= matches!(role, Role::Mark(_));
-                sites.push(instruction.ip());
-            }
-            previous = instruction;
-        }
-        // Tables among the code decode as anything, x87 instructions above all, and must not change.
-        if !is_valid || !is_function && vector_operations == 0 {
-            let is_dense = vector_operations >= 4
-                && vector_operations as u64 * 1000 > addresses.end - addresses.start;
-            if is_dense {
-                self.gap = Some("some of its code is mixed with data");
-            }
-            return;
-        }
-        self.far_targets.extend(targets);
-        self.has_marks |= has_marks;
-        if !sites.is_empty() {
-            self.functions.push(Function { addresses, sites });
-        }
-    }
-
-    /// Whether an instruction only narrows a constant. That is how `-frounding-math` compiles
-    /// `float x = 0.1`, and literals are not perturbed.
-    fn converts_literal(
-        &self,
-        role: Role,
-        instruction: &Instruction,
-        previous: &Instruction,
-    ) -> bool {
-        let Role::Arithmetic(arithmetic) = role else {
-            return false;
-        };
-        let reads_constant = |own: &Instruction| {
-            own.is_ip_rel_memory_operand()
-                && self
-                    .segment_of(own.ip_rel_memory_address())
-                    .is_some_and(|own| !own.is_writable)
-        };
-        let last = arithmetic.sources[0];
-        let follows_load = matches!(previous.mnemonic(), Mnemonic::Movsd | Mnemonic::Vmovsd)
-            && instruction.op_kind(last) == OpKind::Register
-            && instruction.op_register(last) == previous.op0_register();
-        matches!(arithmetic.form.shape, Shape::Plain(FloatOp::Convert(_), _))
-            && (reads_constant(instruction) || follows_load && reads_constant(previous))
     }
 }
