@@ -15,7 +15,7 @@ pub struct Usage {
 
 impl Usage {
     /// What a running process, which is so old, uses now.
-    pub(crate) fn of(root: u32, wall: Duration) -> Self {
+    pub fn of(root: u32, wall: Duration) -> Self {
         let (mut ticks, mut pages) = (0, 0);
         for process in descendants(root).into_iter().chain([root]) {
             let stat = std::fs::read(format!("/proc/{process}/stat")).unwrap_or_default();

@@ -1,6 +1,8 @@
 //! Feeds a reader one mutation after another, and watches it.
 
 use crate::mutate::Material;
+use fpverify_cfa::work::cores;
+use fpverify_system::Usage;
 use std::cmp::max;
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -10,8 +12,11 @@ use std::sync::{Mutex, Once, mpsc};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
-/// A case takes milliseconds. One that takes this long, on however busy a machine, hangs.
+/// A case takes milliseconds. It hangs if the tests use this much CPU time for each core while it
+/// is being read. Unlike the time on the clock, that does not grow when the machine is busy.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// How often a slow case is looked at.
+const WATCHING_PERIOD: Duration = Duration::from_secs(10);
 /// The stack of a program's main thread, on which the readers run.
 const STACK_BYTES: usize = 8 << 20;
 const SHOWN_BYTES: usize = 4000;
@@ -71,10 +76,9 @@ impl Target {
             assert_eq!(read(0), Ok(true), "{}", describe(&file, 0));
         }
 
-        let first = std::env::var("FPVERIFY_SEED").map_or(0, |seed| seed.parse().unwrap());
         let (mut accepted, mut refused, mut slowest) = (0, 0, (Duration::ZERO, 0));
         let mut panics = BTreeMap::new();
-        for seed in first..first + cases {
+        for seed in crate::seeds(cases) {
             std::fs::write(&file, self.material.case(seed)).unwrap();
             let start = Instant::now();
             match read(seed) {
@@ -120,9 +124,20 @@ fn watched(read: fn(&Path) -> bool, file: PathBuf) -> impl Fn(u64) -> Result<boo
     move |seed| {
         RUNNING.lock().unwrap().insert(file.clone(), seed);
         ask.send(file.clone()).unwrap();
-        let outcome = answers.recv_timeout(PATIENCE);
+        let mut cpu_at_first_look = None;
+        let outcome = loop {
+            if let Ok(outcome) = answers.recv_timeout(WATCHING_PERIOD) {
+                break Some(outcome);
+            }
+            // A reader that is blocked uses no CPU time, and only this line tells of it.
+            say(&format!("still reading seed {seed}, in {}", file.display()));
+            let cpu = Usage::of(std::process::id(), Duration::ZERO).cpu;
+            if cpu > *cpu_at_first_look.get_or_insert(cpu) + PATIENCE * cores() as u32 {
+                break None;
+            }
+        };
         RUNNING.lock().unwrap().remove(&file);
-        outcome.unwrap_or_else(|_| panic!("a hang on {}", describe(&file, seed)))
+        outcome.unwrap_or_else(|| panic!("a hang on {}", describe(&file, seed)))
     }
 }
 

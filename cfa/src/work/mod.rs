@@ -11,5 +11,5 @@ mod scheduler;
 
 pub use amount::Work;
 pub use budget::{Allowance, Budget, charge, done, measure};
-pub use parallel::{in_parallel, side_by_side};
+pub use parallel::{cores, in_parallel, side_by_side};
 pub use scheduler::{Job, Scheduler};
