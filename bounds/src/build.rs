@@ -1,9 +1,7 @@
 //! Translates terms to a tape, and bounds each node over all inputs as it is added.
 //!
 //! Those bounds simplify the tape. A choice whose condition has one known outcome in both runs
-//! becomes its arm, and arithmetic on constants becomes a constant with a known error. A choice
-//! such as `a < b ? a : b` becomes a minimum or a maximum. That is continuous, so its error does
-//! not jump when the two runs take different arms.
+//! becomes its arm, and arithmetic on constants becomes a constant with a known error.
 
 use crate::arithmetic::{Arithmetic, Rounded};
 use crate::evaluation::settle;
@@ -19,7 +17,7 @@ use fpverify_cfa::{
 use fpverify_domains::polynomial::Interval as Wide;
 use fpverify_domains::reals::{Sign, exponent, power_of_two};
 use fpverify_domains::rounding::{Grid, Rounding, is_nearest};
-use fpverify_domains::view::{self, Exact, Signed, View};
+use fpverify_domains::view::{Exact, View};
 use fpverify_encoder::{self as encoder, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -169,94 +167,15 @@ impl Builder {
                     let copy = |term: Term| copies[term].expect("operands come first");
                     let nodes =
                         std::array::from_fn::<_, 3, _>(|at| copy(operands[at.min(op.arity() - 1)]));
-                    match self
-                        .extreme(terms, term, nodes)
-                        .or_else(|| self.rounding_by_shift(terms, term, copies))
-                    {
-                        Some(extreme) => extreme,
-                        None => self.operation(op, mode, sort, nodes, feeds_sum[term]),
-                    }
+                    self.idiom(terms, term, nodes, copies)
+                        .unwrap_or_else(|| self.operation(op, mode, sort, nodes, feeds_sum[term]))
                 }
             });
         }
     }
 
-    /// A choice as a maximum or a minimum, if it is one.
-    fn extreme(
-        &mut self,
-        terms: &Terms,
-        term: Term,
-        [condition, then, otherwise]: [NodeId; 3],
-    ) -> Option<NodeId> {
-        let [test, first, second] = terms.operands_of(term, Op::Select)?;
-        let (
-            encoder::Node::Apply {
-                op,
-                operands: [left, right, _],
-                ..
-            },
-            Kind::Compare(comparison),
-        ) = (*terms.node(test), self.tape.nodes[condition].kind)
-        else {
-            return None;
-        };
-        let signed = |term| {
-            terms
-                .operands_of(term, Op::FNeg)
-                .map_or(Signed::from(term), |it| -Signed::from(it[0]))
-        };
-        let (sides, arms) = ([left, right].map(signed), [first, second].map(signed));
-        let sign = view::extreme(op, sides, arms, |term| terms.is_zero(term)).or_else(|| {
-            self.clamp(condition, then, otherwise)
-                .filter(|_| comparison != Comparison::Equal)
-        })?;
-        self.tape.priors[condition].as_point().is_none().then(|| {
-            let node = Node {
-                span: self.tape.nodes[condition].span,
-                op: Some((Op::Select, RoundingMode::NearestEven)),
-                ..self.node(
-                    unrounded(Exact::Extreme(sign)),
-                    terms.sort(term),
-                    &[then, otherwise],
-                )
-            };
-            self.push(node)
-        })
-    }
-
-    /// Recognizes `(x + 0x1.8p52) - 0x1.8p52`, the idiom that rounds `x` to a whole number. In
-    /// exact arithmetic it would be just `x`. But where the result of each operation is converted
-    /// to bits and back, the exact run rounds too, so both runs compute the nearest whole number.
-    fn rounding_by_shift(&mut self, terms: &Terms, term: Term, copies: &Copies) -> Option<NodeId> {
-        let (sort, nearest) = (terms.sort(term), RoundingMode::NearestEven);
-        let rounded = |term, op| {
-            let [bits, ..] = terms.operands_of(term, Op::FromBits(sort.format()?))?;
-            let [sum, ..] = terms.operands_of(bits, Op::ToBits)?;
-            matches!(terms.node(sum), encoder::Node::Apply { mode, .. } if *mode == nearest)
-                .then(|| terms.operands_of(sum, Op::Float(op)))?
-        };
-        let [sum, shift, _] = rounded(term, FloatOp::Sub)?;
-        let [a, b, _] = rounded(sum, FloatOp::Add).filter(|it| it[..2].contains(&shift))?;
-        let (x, shift) = (
-            copies[if a == shift { b } else { a }]?,
-            Interval::of_value(terms.value(shift)?),
-        );
-        // The floats from here to twice as much are the whole numbers.
-        let least = power_of_two(sort.format()?.precision() as i32 - 1);
-        let sums = self.tape.priors[x].both() + shift;
-        (shift.is_point()
-            && shift.low % 2.0 == 0.0
-            && least <= sums.low
-            && sums.high <= 2.0 * least)
-            .then(|| {
-                let op = Op::Float(FloatOp::RoundToIntegral(Some(nearest)));
-                let x = self.fusible(x, (op, nearest));
-                self.operation(op, nearest, sort, [x; 3], false)
-            })
-    }
-
     /// Wraps an operand of a sum in a [`Kind::Fusible`] node, if it is a product that may be fused.
-    fn fusible(&mut self, operand: NodeId, sum: (Op, RoundingMode)) -> NodeId {
+    pub fn fusible(&mut self, operand: NodeId, sum: (Op, RoundingMode)) -> NodeId {
         let Some(&narrowest) = self.products.get(&operand) else {
             return operand;
         };
@@ -270,30 +189,6 @@ impl Builder {
             is_on_grid: false,
             ..node
         })
-    }
-
-    /// Recognizes a clamp: `x > high ? high : max(x, low)` is the minimum of its arms if
-    /// `low <= high`, and its mirror image is their maximum. Gives `Minus` for a minimum and `Plus`
-    /// for a maximum.
-    fn clamp(&self, condition: NodeId, limit: NodeId, rest: NodeId) -> Option<Sign> {
-        let ([less, greater, _], inner) =
-            (self.tape.nodes[condition].operands, &self.tape.nodes[rest]);
-        let Some(Exact::Extreme(sign)) = inner.exact() else {
-            return None;
-        };
-        let (bound, subject) = if sign == Sign::Plus {
-            (less, greater)
-        } else {
-            (greater, less)
-        };
-        let other = inner.operands[1 - inner.operands().iter().position(|&it| it == subject)?];
-        let [low, high] = if sign == Sign::Plus {
-            [other, limit]
-        } else {
-            [limit, other]
-        }
-        .map(|it| self.tape.priors[it].both());
-        (bound == limit && low.high <= high.low).then_some(-sign)
     }
 
     pub fn node(&self, kind: Kind, sort: Sort, operands: &[NodeId]) -> Node {
@@ -326,7 +221,7 @@ impl Builder {
     }
 
     /// `feeds_sum` says that the only use of the result is in a sum that may be fused with it.
-    fn operation(
+    pub fn operation(
         &mut self,
         op: Op,
         mode: RoundingMode,

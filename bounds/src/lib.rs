@@ -27,6 +27,7 @@ mod arithmetic;
 mod build;
 mod evaluation;
 mod forever;
+mod idioms;
 mod interval;
 mod library;
 mod method;

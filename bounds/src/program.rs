@@ -227,6 +227,7 @@ pub(crate) fn encode(
         bounds,
         beyond,
         ranges: Ranges::Unused,
+        ..Settings::default()
     };
     let mut encoder = Encoder::new(
         Task {

@@ -7,7 +7,7 @@
 //! two runs. Either way this [`Link`] is an identity and not a first-order approximation, so it
 //! leaves no terms of higher order.
 
-use crate::arithmetic::{Rounded, last_place, whole};
+use crate::arithmetic::{Arithmetic, Rounded, last_place, whole};
 use crate::interval::Interval;
 use crate::library;
 use crate::tape::{Comparison, Kind, Node, Run, State, Tape};
@@ -88,7 +88,6 @@ pub(crate) fn apply(tape: &Tape, node: &Node, own: &State, operands: [&State; 3]
             let state = compare(comparison, a, operands[1]);
             (state, Link::source(state.error))
         }
-        Kind::Opaque => opaque(tape, node, operands),
         Kind::Unsupported => (State::UNKNOWN, Link::source(Interval::UNKNOWN)),
         Kind::Fusible(sort) => {
             let (format, mode) = (
@@ -111,6 +110,22 @@ pub(crate) fn apply(tape: &Tape, node: &Node, own: &State, operands: [&State; 3]
                 },
             )
         }
+        Kind::Stored if a.both().is_finite() => {
+            let unflushed = Arithmetic {
+                flushes: false,
+                ..tape.arithmetic
+            };
+            let (format, either_way) = (format_of(node.sort), RoundingMode::Upward);
+            let Rounded { value, noise } =
+                unflushed.round(format, either_way, a.exact, Origin::Other);
+            let slopes = [Interval::ONE, Interval::ZERO, Interval::ZERO];
+            let link = Link {
+                slopes,
+                ..Link::source(-noise)
+            };
+            (State::new(a.computed, value, link.error(operands)), link)
+        }
+        Kind::Opaque | Kind::Stored => opaque(tape, node, operands),
         Kind::Distance => {
             let (exact, apart) = (operands[1].exact, a.exact - operands[1].exact);
             let known = apart
@@ -190,9 +205,10 @@ fn real(tape: &Tape, node: &Node, view: View, operands: [&State; 3]) -> Option<(
     if view.is_unsigned && a.both().low < 0.0 || is_shift && is_integer && b.both().low < 0.0 {
         return None;
     }
+    let signed = sign_of_scaled_square(tape, node);
     let value = |run| {
         let values = evaluate(view.exact, operands.map(|it| it.of(run)), node.is_square());
-        let signed = sign_of_scaled_square(tape, node).filter(|_| values.is_finite());
+        let signed = signed.filter(|_| values.is_finite());
         signed.and_then(|it| it.meet(values)).unwrap_or(values)
     };
     let unrounded = value(Run::Computed);

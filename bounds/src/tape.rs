@@ -42,6 +42,8 @@ pub(crate) enum Kind {
     /// A product as the operand of a sum. If the compiler fuses the two, the sum gets the product
     /// without its rounding to this sort, so this node adds noise that can undo that rounding.
     Fusible(Sort),
+    /// A float as code sees it that reads its bits: the exact run rounds it.
+    Stored,
     /// The computed run of the first operand, against the exact run of the second. A third is the
     /// difference of their exact values.
     Distance,

@@ -147,7 +147,7 @@ impl Function {
         let [a, b, c] = [(); 3].map(|()| self.operand());
         let zero = self.terms.constant(Value::new(Sort::Float(self.format), 0));
         let choice = self.rng.usize(..1 << 20);
-        match self.rng.u8(..22) {
+        match self.rng.u8(..23) {
             0..=7 => self.float([Add, Sub, Mul, Div, Add, Sub, Mul][choice % 7], &[a, b]),
             8 | 9 => {
                 let ops = [
@@ -214,6 +214,21 @@ impl Function {
                 let [a, b] = [a, b].map(|it| self.float(Convert(other), &[it]));
                 let mixed = self.float([Add, Mul, Sub][choice % 3], &[a, b]);
                 self.float(Convert(self.format), &[mixed])
+            }
+            19 => {
+                let (width, from_bits) = (self.format.width(), Op::FromBits(self.format));
+                let [sign, rest] = [1 << (width - 1), (1 << (width - 1)) - 1]
+                    .map(|it| self.terms.constant(Value::new(Sort::Int(width as u8), it)));
+                let [a, b] = [a, b].map(|it| self.apply(Op::ToBits, &[it]));
+                let [size, other] = [[a, rest], [b, sign]].map(|it| self.apply(Op::And, &it));
+                let (op, operands) = [
+                    (Op::And, [a, rest]),
+                    (Op::Xor, [sign, a]),
+                    (Op::Or, [a, sign]),
+                    (Op::Or, [size, other]),
+                ][choice % 4];
+                let bits = self.apply(op, &operands);
+                self.apply(from_bits, &[bits])
             }
             // A loop, which may go on only while a test holds.
             _ => (0..self.rng.usize(2..6)).fold(a, |state, _| {

@@ -524,3 +524,36 @@ fn the_script_for_fpbench_translates_and_measures() {
     assert_eq!([&rows[1][2], &rows[1][4]], ["1.193e-7", "0.5"], "{table}");
     assert_eq!(rows[2][2], "left out: `x` has no range");
 }
+
+#[test]
+fn a_mask_on_the_sign_bit_keeps_the_error() {
+    for change in [
+        "&= ~SIGN",
+        "^= SIGN",
+        "|= SIGN",
+        "= (v.u & ~SIGN) | (w.u & SIGN)",
+    ] {
+        let source = format!(
+            "const unsigned SIGN = 0x80000000u;
+            float f(float x, float y) {{
+              union {{ float f; unsigned u; }} v = {{x * 1.1f + x}}, w = {{y}};
+              v.u {change};
+              return v.f * 0.7f;
+            }}"
+        );
+        tight(&source, "--range x=-1..1 --range y=-1..1", 4.0);
+    }
+}
+
+#[test]
+fn a_fraction_jumps_by_a_half_where_the_exponent_changes() {
+    for (ty, name) in [("float", "frexpf"), ("double", "frexp")] {
+        let source = format!("{ty} f({ty} x) {{ int e; return {name}(x * 1.1f, &e); }}");
+        tight(&source, "--range x=1..1.5", 2.0);
+        let error = figure(
+            &bound(&source, "--range x=1..2", 0)["outputs"][0],
+            "absolute",
+        );
+        assert!((0.499..1.0).contains(&error), "{error}");
+    }
+}
