@@ -61,6 +61,25 @@ fn any_contraction_crosses_statements_and_names_the_line() {
 }
 
 #[test]
+fn a_nan_of_a_fused_product_is_listed_once() {
+    let project = Project::new("float f(float a, float b, float c) { return 1 / a * b + 1 / c; }");
+    let failures = |ranges: &str| {
+        let options = format!("--function f --target cortex-m4f --property nan --all {ranges}");
+        let checks = project.expect("unsafe", &options)["results"].take();
+        let failed = checks
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["verdict"] == "unsafe");
+        failed.count()
+    };
+    assert_eq!(failures("--range c=1..2"), 1);
+    // Infinities of opposite signs meet in the sum.
+    assert_eq!(failures("--range b=1..2"), 1);
+    assert_eq!(failures(""), 2);
+}
+
+#[test]
 fn a_fused_product_does_not_overflow() {
     let project = main_with("float x = 0x1p64f; x = x * x - 0x1p127f;");
     project.expect("unsafe", "--property overflow");

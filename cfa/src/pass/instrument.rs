@@ -184,7 +184,12 @@ impl Pass<'_> {
                 self.arithmetic.prepare(out, op, &mut operands);
                 let undefined = self.guard(out, op, &operands, signed);
                 match op {
-                    Op::Float(op) => self.arithmetic.compute(out, dest, op, &operands, happens),
+                    Op::Float(op) => {
+                        let is_fusion = op == FloatOp::Fma
+                            && self.additions.is_some_and(|all| all.is_added(dest));
+                        self.arithmetic
+                            .compute(out, dest, op, &operands, happens, is_fusion)
+                    }
                     _ => out.push(Action::Compute {
                         dest,
                         op,

@@ -26,10 +26,15 @@ impl Additions {
         }
     }
 
+    /// Whether the function did not have this register.
+    pub fn is_added(&self, register: RegisterId) -> bool {
+        register.index() >= self.first_register
+    }
+
     /// When the processor does the operation that gives `dest`, so that its checks and flags count.
     /// None for bookkeeping.
     pub fn happens(&self, dest: RegisterId) -> Option<Operand> {
-        let own = (dest.index() < self.first_register).then_some(truth(true));
+        let own = (!self.is_added(dest)).then_some(truth(true));
         self.conditions.get(&dest).copied().or(own)
     }
 }
