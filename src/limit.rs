@@ -21,10 +21,12 @@ pub(crate) fn exhausted(program: Option<&Program>, limit: Limit, snapshot: &Snap
     let (cause, span) = match (program, snapshot.costliest, snapshot.bound) {
         (None, ..) => (" while compiling the program".into(), None),
         (_, Some(Cost::Loop(span)), Some(bound)) => (
-            format!("; this loop cost the most, and had not ended at bound {bound}"),
+            format!("; this loop or recursion cost the most, and had not ended at bound {bound}"),
             Some(span),
         ),
-        (_, Some(Cost::Loop(span)), None) => ("; this loop cost the most".into(), Some(span)),
+        (_, Some(Cost::Loop(span)), None) => {
+            ("; this loop or recursion cost the most".into(), Some(span))
+        }
         (_, Some(Cost::Operation(span)), _) => {
             ("; this operation cost the most".into(), Some(span))
         }

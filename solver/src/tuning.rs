@@ -21,6 +21,12 @@ pub(crate) mod schedule {
     pub const COMPLETE_UNWINDING_WEIGHT: f64 = 8.0;
     /// That of an earlier unwinding in which a failure is still looked for.
     pub const SHALLOW_BUGS_WEIGHT: f64 = 0.5;
+    /// That of unwinding one case after another.
+    pub const CASES_WEIGHT: f64 = 1.0;
+    /// The work on a task before that starts.
+    pub const CASES_DELAY: Work = Work::millis(100);
+    /// The most cases.
+    pub const MAX_CASES: u128 = 256;
     /// The work on a task before the second track of invariants starts.
     pub const SECOND_TRACK_DELAY: Work = Work::millis(40);
 

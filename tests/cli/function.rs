@@ -220,6 +220,31 @@ fn a_declarator_gives_the_length() {
 }
 
 #[test]
+fn a_length_with_few_values_is_proved_for_each() {
+    let sorting = |claim: &str| {
+        Project::new(&format!(
+            "#include <assert.h>
+            static void quick(float *p, int low, int high) {{
+              if (low >= high) return;
+              float pivot = p[low];
+              int i = low - 1, j = high + 1;
+              while (i < j) {{
+                do i++; while (p[i] < pivot && i < high);
+                do j--; while (p[j] > pivot);
+                if (i < j) {{ float kept = p[i]; p[i] = p[j]; p[j] = kept; }}
+              }}
+              quick(p, low, j);
+              quick(p, j + 1, high);
+            }}
+            void sort(float gain, float *p, int n) {{ quick(p, 0, n - 1); assert({claim}); }}"
+        ))
+    };
+    let options = "--function sort --range n=1..4 --length p=n --work 10";
+    sorting("n > 0").expect("safe", options);
+    sorting("n < 4 || p[3] != 7 * p[0] + gain || p[1] == p[2]").expect("unsafe", options);
+}
+
+#[test]
 fn a_stub_returns_any_pointer() {
     let with = |body| Project::new(&format!("int *find(void); int main(void) {{ {body} }}"));
     let result = with("assert(find() != 0);").expect("unsafe", "--stub find --confirm-native");

@@ -37,6 +37,7 @@ impl Encoder<'_> {
                 let input = self.arbitrary(self.sort(*dest));
                 path.facts.read_input(&self.out.terms, input.bits);
                 self.note_reading(path, self.out.terms.truth(true), input.bits, None);
+                self.fix_input(path, input.bits)?;
                 (dest, input)
             }
             Action::Choose { dest, when, .. } => (dest, self.choose(path, *dest, when)),

@@ -33,7 +33,7 @@ use fpverify_cfa::range::Range;
 use fpverify_cfa::work::{Budget, Work, charge};
 use fpverify_cfa::{
     Action, BlockId, Body, FunctionId, GlobalId, IdVec, Operand, RegisterId, SlotId, Span, Task,
-    Terminator, Transfer,
+    Terminator, Transfer, Value,
 };
 use loops::LoopRun;
 use path::{Path, Registers};
@@ -50,6 +50,8 @@ pub struct Settings {
     pub beyond: Beyond,
     /// What is known of the values of terms.
     pub ranges: Ranges,
+    /// Values for some of the first inputs of a run. Runs with other values may be left out.
+    pub fixed_inputs: Vec<Option<Value>>,
 }
 
 impl Default for Settings {
@@ -58,6 +60,7 @@ impl Default for Settings {
             bounds: Bounds::default(),
             beyond: Beyond::Cut,
             ranges: Ranges::Narrowed,
+            fixed_inputs: Vec::new(),
         }
     }
 }

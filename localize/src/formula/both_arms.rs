@@ -36,6 +36,7 @@ pub(crate) fn over_both_arms(
         bounds: Bounds::uniform(longest_loop(case) + 1),
         beyond: Beyond::Cut,
         ranges: fpverify_encoder::Ranges::Forward,
+        ..Settings::default()
     };
     let mut encoder = Encoder::new(task, settings);
     while !encoder.run(&budget.slice(Work::micros(100))) {

@@ -8,6 +8,7 @@ use crate::outcome::Unknown;
 use crate::progress::Progress;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Span, Task, pass};
+use fpverify_encoder::Encoder;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -15,7 +16,7 @@ pub(super) struct Blackboard<'a> {
     pub task: Task<'a>,
     pub options: &'a Options,
     pub progress: &'a Progress,
-    pub executor: Executor,
+    pub executor: &'a Executor,
     /// Whether the program has been seen to have more than one run.
     pub has_inputs: Cell<bool>,
     /// Whether some loop is being run or unwound with no end in sight.
@@ -33,12 +34,19 @@ pub(super) struct Blackboard<'a> {
     pub excuse: Cell<Option<Unknown>>,
     /// For each place that reads an input, the values that get past the assumptions after it.
     pub likely_inputs: RefCell<FxHashMap<Span, Range>>,
-    /// See [`Encoder::first_inputs`](fpverify_encoder::Encoder::first_inputs).
+    /// See [`Encoder::first_inputs`].
     pub first_inputs: RefCell<Vec<Range>>,
+    /// See [`Encoder::common_inputs`].
+    pub common_inputs: RefCell<Vec<Range>>,
 }
 
 impl<'a> Blackboard<'a> {
-    pub fn new(task: Task<'a>, options: &'a Options, progress: &'a Progress) -> Self {
+    pub fn new(
+        task: Task<'a>,
+        options: &'a Options,
+        progress: &'a Progress,
+        executor: &'a Executor,
+    ) -> Self {
         // An engine that runs alone has no other to wake it.
         let is_alone = options.engine.is_some();
         let starts_long = is_alone
@@ -49,7 +57,7 @@ impl<'a> Blackboard<'a> {
             task,
             options,
             progress,
-            executor: Executor::new(options),
+            executor,
             has_inputs: Cell::new(is_alone),
             has_long_loop: Cell::new(starts_long),
             starts_long,
@@ -58,12 +66,18 @@ impl<'a> Blackboard<'a> {
             excuse: Cell::new(None),
             likely_inputs: RefCell::default(),
             first_inputs: RefCell::default(),
+            common_inputs: RefCell::default(),
         }
     }
 
-    pub fn note_first_inputs(&self, ranges: &[Range]) {
-        if !ranges.is_empty() {
-            self.first_inputs.replace(ranges.to_vec());
+    pub fn note_first_inputs(&self, encoder: &Encoder) {
+        for (noted, ranges) in [
+            (&self.first_inputs, encoder.first_inputs()),
+            (&self.common_inputs, encoder.common_inputs()),
+        ] {
+            if !ranges.is_empty() {
+                noted.replace(ranges.to_vec());
+            }
         }
     }
 

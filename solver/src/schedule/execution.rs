@@ -60,10 +60,10 @@ async fn test(board: &Blackboard<'_>, mut machine: Machine<'_, Tester>) -> Verdi
         // No other strand says which inputs the assumptions let through.
         let mut encoder = Encoder::new(board.task, Settings::default());
         while !encoder.run(&board.executor.turn()) {
-            board.note_first_inputs(encoder.first_inputs());
+            board.note_first_inputs(&encoder);
             board.executor.end_turn().await;
         }
-        board.note_first_inputs(encoder.first_inputs());
+        board.note_first_inputs(&encoder);
         board.likely_inputs.replace(encoder.finish().likely_inputs);
     }
     let mut trial = 0u64;

@@ -7,6 +7,7 @@
 //! - `few_runs` runs it on every input, if there are few.
 //! - `unwinding` is bounded model checking. It hands its queries to the engines, and has a second
 //!   strand that keeps looking for a bug in an earlier, smaller unwinding.
+//! - `by_cases` does the same for each value of the integer inputs that have few, such as a length.
 //! - [`invariants`] proves loops without unwinding them, in two strands that try different methods.
 //!
 //! The strands write what they learn of the program on a shared [`Blackboard`]. Weights are
@@ -14,6 +15,7 @@
 //! invariants, for example, until some loop has turned out to be long.
 
 mod blackboard;
+mod by_cases;
 mod execution;
 mod few_runs;
 mod round;
@@ -22,13 +24,13 @@ mod unwinding;
 
 pub use unwinding::bounded_query;
 
-use crate::executor::Strand;
+use crate::executor::{Executor, Strand};
 use crate::invariants::{self, Track};
 use crate::options::{EngineKind, Options};
 use crate::outcome::{Outcome, Unknown, Verdict};
 use crate::progress::Progress;
 use crate::tuning::schedule::{
-    COMPLETE_UNWINDING_WEIGHT, FEW_RUNS_WEIGHT, ONLY_RUN_WEIGHT, RANDOM_RUNS_WEIGHT,
+    CASES_WEIGHT, COMPLETE_UNWINDING_WEIGHT, FEW_RUNS_WEIGHT, ONLY_RUN_WEIGHT, RANDOM_RUNS_WEIGHT,
     SECOND_TRACK_DELAY, SHALLOW_BUGS_WEIGHT,
 };
 use blackboard::Blackboard;
@@ -40,7 +42,8 @@ use std::cell::Cell;
 /// depends only on the task, the options and the budget's work.
 pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progress) -> Outcome {
     progress.update(|it| (it.open_checks, it.invariants) = (None, Vec::new()));
-    let board = &Blackboard::new(task, options, progress);
+    let executor = &Executor::new(options);
+    let board = &Blackboard::new(task, options, progress, executor);
     let handover = &unwinding::Handover::default();
     let awake = |is_awake: bool, weight: f64| if is_awake { weight } else { 0.0 };
     let has_track_ended = &Cell::new(false);
@@ -72,7 +75,7 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
         };
         strands.push(strand(
             board,
-            unwinding::unwind(board, handover),
+            unwinding::unwind(board, Vec::new(), Some(handover)),
             weight,
             None,
         ));
@@ -89,7 +92,7 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
                     .until(|| work::done() > start || has_track_ended.get())
                     .await;
             }
-            let proved = invariants::prove(task, track, &board.executor, progress).await;
+            let proved = invariants::prove(task, track, executor, progress).await;
             has_track_ended.set(true);
             Ok(Outcome {
                 verdict: Verdict::Safe,
@@ -108,7 +111,16 @@ pub fn verify(task: Task, options: &Options, budget: &Budget, progress: &Progres
             strands.push(strand(board, proof(track), weight, Some(engine)));
         }
     }
-    let outcome = board.executor.run(strands, budget, progress);
+    if options.engine.is_none() && !board.starts_long {
+        let weight = move || {
+            awake(
+                board.has_long_loop.get() && board.doubt.get().is_none(),
+                CASES_WEIGHT,
+            )
+        };
+        strands.push(strand(board, by_cases::unwind_each(board), weight, None));
+    }
+    let outcome = executor.run(strands, budget, progress);
     outcome.unwrap_or_else(|| {
         let excuse = board.excuse.take().filter(|_| !budget.is_spent());
         let reason = board.doubt.get().cloned().or(excuse);

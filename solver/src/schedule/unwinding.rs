@@ -12,7 +12,7 @@ use crate::outcome::{Outcome, Unknown, Verdict};
 use crate::progress::{Cost, Stage};
 use crate::tuning::unwinding::{MAX_TERMS, PATIENCE, PATIENCE_DIVISOR, SLOW, SMALL};
 use fpverify_cfa::work::{Work, measure};
-use fpverify_cfa::{Span, Task};
+use fpverify_cfa::{Span, Task, Value};
 use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, FailureKind, Ranges, Settings};
 use std::cell::{Cell, RefCell};
 
@@ -60,10 +60,12 @@ pub(super) async fn find_shallow_bugs(
     }
 }
 
-/// Unwinds ever further, until a round is decided.
+/// Unwinds ever further, until a round is decided. If some inputs are
+/// [fixed](Settings::fixed_inputs), the outcome and the blackboard are about those runs alone.
 pub(super) async fn unwind(
     board: &Blackboard<'_>,
-    handover: &Handover,
+    fixed_inputs: Vec<Option<Value>>,
+    handover: Option<&Handover>,
 ) -> Result<Outcome, Unknown> {
     let mut unwinding = Unwinding {
         board,
@@ -74,6 +76,7 @@ pub(super) async fn unwind(
             } else {
                 Ranges::Unused
             },
+            fixed_inputs,
             ..Settings::default()
         },
         checkpoint: None,
@@ -98,7 +101,10 @@ pub(super) async fn unwind(
             board.executor.until(has_news).await;
         };
         unwinding.deepen(&round, too_short);
-        if round.failing.open().is_some() && !handover.is_taken.replace(true) {
+        if let Some(handover) = handover
+            && round.failing.open().is_some()
+            && !handover.is_taken.replace(true)
+        {
             round.overrunning = Status::Dropped(None);
             handover.round.replace(Some(round));
         }
@@ -132,7 +138,7 @@ impl Unwinding<'_, '_> {
             let run = || measure(|| encoder.run(&board.executor.turn()));
             let (is_done, work) = board.progress.timed(Stage::Encoding, run);
             self.spent += work;
-            board.note_first_inputs(encoder.first_inputs());
+            board.note_first_inputs(&encoder);
             board.note_long_loop(encoder.is_cut());
             if is_done || encoder.is_extended() {
                 (board.likely_inputs.borrow_mut()).clone_from(encoder.likely_inputs());
