@@ -8,6 +8,7 @@ use clap::{ArgMatches, Args, value_parser};
 use fpverify::{Emission, Error, PropertyChoice, Request, parse_length, parse_range};
 use fpverify_cfa::Target;
 use fpverify_cfa::pass::{Fusion, InputPath, InputSpec, Length, Range, Repeat};
+use fpverify_cfa::work::cores;
 use fpverify_cfa::{Clause, ClauseKind};
 use fpverify_frontend::PreprocessorFlag;
 use fpverify_solver::EngineKind;
@@ -302,7 +303,6 @@ impl Inputs {
 impl Limits {
     /// The threads and the seed.
     pub fn solver_options(&self) -> fpverify_solver::Options {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         fpverify_solver::Options {
             jobs: self.jobs.map_or_else(cores, usize::from),
             seed: self.seed,

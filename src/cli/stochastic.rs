@@ -11,6 +11,7 @@ use fpverify::stochastic::{
     HEADER, OutputChoice, Pattern, Request, Scope, Selection, Selector, Space, Test, sample,
     samples_for,
 };
+use fpverify_cfa::work::cores;
 use fpverify_interpreter::stochastic::Rounding;
 use fpverify_report::stochastic::{
     Sampling, SamplingVerdict, render_sampling_summary, sampling_page,
@@ -246,7 +247,6 @@ impl Stochastic {
             relative: testing.tolerance.unwrap_or(0.0),
             absolute: testing.absolute_tolerance.unwrap_or(0.0),
         });
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let (files, compile) = self.source.into_options(matches);
         Ok(Request {
             files,

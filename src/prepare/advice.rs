@@ -37,6 +37,9 @@ impl Prepared {
 
     /// Help with an access that leaves its object, if that may be a single made-up element.
     pub fn length_advice(&self, span: Span) -> Option<String> {
+        if self.entry.single_elements.is_empty() {
+            return None;
+        }
         let mut footprints = Footprints::new(&self.program);
         let mut accessed = Vec::new();
         for (id, function) in self.program.functions.entries() {

@@ -71,7 +71,7 @@ fn fails_natively(text: &str) -> bool {
 
 /// Checks this many failing mutants, of all the subjects that are proved in turn.
 fn check(subjects: impl Iterator<Item = Subject>, wanted: usize) {
-    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = fpverify_cfa::work::cores();
     let subjects = Vec::from_iter(subjects);
     let works = in_parallel(subjects.len(), jobs, |at| {
         work_of_proof(&subjects[at].text, AMPLE)

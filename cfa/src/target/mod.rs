@@ -117,6 +117,11 @@ impl Target {
         build: Build::gcc(Formats::BOTH),
         ..Self::X86_64
     };
+    /// The machine that fpverify runs on.
+    pub const HOST: Self = match cfg!(target_arch = "aarch64") {
+        true => Self::AARCH64,
+        false => Self::X86_64,
+    };
     /// RV64GC Linux.
     pub const RISCV64: Self = Self {
         architecture: Architecture::Riscv64,

@@ -19,12 +19,6 @@ pub(super) const TRAPPED: &str = "fpverify: an arithmetic exception is raised";
 /// What is said of a program that had to be stopped.
 pub(super) const ENDLESS: &str = "the program did not end in time";
 
-/// The machine that a harness is written for.
-pub(super) const HOST: Target = match cfg!(target_arch = "aarch64") {
-    true => Target::AARCH64,
-    false => Target::X86_64,
-};
-
 /// How to build a program so that its failure shows.
 pub struct Recipe {
     flags: Vec<OsString>,
@@ -64,7 +58,7 @@ fn arithmetic_flags(failure: &Failure) -> Vec<&'static str> {
         && failure.program.target().build.builtins;
     let mut flags = vec![if is_optimized { "-O2" } else { "-O0" }];
     flags.extend(match is_fused {
-        true if HOST.architecture.is_x86() => &["-mfma", "-ffp-contract=fast"][..],
+        true if Target::HOST.architecture.is_x86() => &["-mfma", "-ffp-contract=fast"][..],
         true => &["-ffp-contract=fast"],
         false => &["-ffp-contract=off"],
     });
@@ -90,7 +84,7 @@ impl Recipe {
             .then_some("-fwrapv"),
         );
         let architecture = program.target().architecture;
-        let is_m32 = architecture == Architecture::I386 && HOST.architecture.is_x86();
+        let is_m32 = architecture == Architecture::I386 && Target::HOST.architecture.is_x86();
         if is_m32 {
             // Debian has the kernel's headers for i386 only in the folder of x86-64.
             flags.extend([
@@ -204,7 +198,7 @@ impl Recipe {
                 "it needs the compiler and the flags of --cc",
             ),
             (
-                architecture != HOST.architecture && !is_m32,
+                architecture != Target::HOST.architecture && !is_m32,
                 "it is built for this machine, not for the target",
             ),
         ];
@@ -223,7 +217,7 @@ impl Recipe {
             flags,
             files,
             included: included.cloned(),
-            trap: trap.map(|exception| HOST.fenv().exception(exception)),
+            trap: trap.map(|exception| Target::HOST.fenv().exception(exception)),
             signs,
             doubts,
         }

@@ -4,10 +4,10 @@
 //! that it clashes with no declaration when it is compiled together with a source file.
 
 use crate::failure::Failure;
-use crate::recipe::{ERROR_REACHED, HOST, Recipe, TRAPPED};
+use crate::recipe::{ERROR_REACHED, Recipe, TRAPPED};
 use crate::spelling::{bits, comment, label, remark, spelling};
 use crate::{call, clauses};
-use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode};
+use fpverify_cfa::{CType, Function, FunctionId, Id, Program, RoundingMode, Target};
 use fpverify_frontend::NONDET_MEMORY;
 use std::path::Path;
 
@@ -77,11 +77,11 @@ pub fn write(failure: &Failure, recipe: &Recipe, path: &Path) -> String {
         RoundingMode::TowardZero => Some("toward zero"),
         RoundingMode::NearestEven | RoundingMode::NearestAway => None,
     };
-    if let Some((name, bits)) = direction.zip(HOST.fenv().rounding(failure.rounding)) {
+    if let Some((name, bits)) = direction.zip(Target::HOST.fenv().rounding(failure.rounding)) {
         setup.push(format!("fpverify_fesetround({bits:#x}); /* {name} */"));
     }
     if failure.program.target().flushes_subnormals {
-        let flush = match HOST.architecture.is_x86() {
+        let flush = match Target::HOST.architecture.is_x86() {
             true => "__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040)",
             false => "__builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24)",
         };

@@ -18,9 +18,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// The most bytes of a compiler's answer about itself.
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
-/// On any other machine, neither `cc` nor the math library that fpverify calls can stand for x86's.
-const HOST_IS_X86: bool = cfg!(target_arch = "x86_64");
-
 /// How one file is compiled.
 pub(crate) struct Recipe {
     pub program: PathBuf,
@@ -59,7 +56,9 @@ impl Toolchains {
         options: &Options,
     ) -> Result<Recipe, String> {
         let is_stated = territory.is_some() || !options.cc.is_empty();
-        let is_local = |named: &Target| HOST_IS_X86 && named.architecture.is_x86();
+        // On another machine, `cc` cannot stand for an x86 compiler.
+        let is_local =
+            |named: &Target| Target::HOST.architecture.is_x86() && named.architecture.is_x86();
         let foreign = options
             .target
             .filter(|named| !is_local(named) && options.cc.is_empty());
@@ -184,7 +183,7 @@ impl Toolchains {
             flushes_subnormals: flags.choices.flushes_subnormals,
             build: dialect.build,
             library: match target.library {
-                Library::ThisMachine if !HOST_IS_X86 => Library::Glibc(None),
+                Library::ThisMachine => Target::HOST.library,
                 library => library,
             },
             ..target

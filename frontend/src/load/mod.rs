@@ -102,7 +102,7 @@ fn load_files(session: &Session, files: &[PathBuf]) -> Result<(Loaded, Way), Err
     let mut loaded = attempt(origin(Knowledge::Guessed));
     let doubts_guess = match &loaded {
         _ if is_stated => false,
-        _ if cfg!(not(target_arch = "x86_64")) && options.target.is_none() => true,
+        _ if !fpverify_cfa::Target::HOST.architecture.is_x86() && options.target.is_none() => true,
         _ if !has_source => false,
         Err(_) => files.iter().any(|path| {
             session

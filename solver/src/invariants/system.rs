@@ -128,14 +128,11 @@ impl System {
 
     /// The terms that some roots depend on, in this iteration or through earlier ones.
     pub(super) fn influence(&self, mut pending: Vec<Term>, kind: Influence) -> IdVec<Term, bool> {
-        let count = if kind == Influence::Values { 1 } else { 2 };
+        let has_conditions = kind == Influence::ValuesAndConditions;
         let mut needs = FxHashMap::default();
         for summary in &self.loops {
             for it in &summary.variables {
-                needs.insert(
-                    it.current,
-                    [[it.initial, it.next], [summary.entered, summary.repeats]],
-                );
+                needs.insert(it.current, (it, summary));
             }
         }
         let mut is_read = vec![false; self.pools.len()];
@@ -143,19 +140,19 @@ impl System {
         while let Some(term) = pending.pop() {
             if !std::mem::replace(&mut needed[term], true) {
                 pending.extend(self.terms.node(term).operands());
-                pending.extend(
-                    needs
-                        .get(&term)
-                        .iter()
-                        .flat_map(|it| it[..count].as_flattened()),
-                );
+                if let Some((variable, summary)) = needs.get(&term) {
+                    pending.extend([variable.initial, variable.next]);
+                    if has_conditions {
+                        pending.extend([summary.entered, summary.repeats]);
+                    }
+                }
                 if let Some(&pool) = self.pool_of.get(&term)
                     && !std::mem::replace(&mut is_read[pool], true)
                 {
-                    let own = self.deposits.iter().filter(|it| it.pool.index() == pool);
-                    pending.extend(
-                        own.flat_map(|it| [it.value, it.condition].into_iter().take(count)),
-                    );
+                    for deposit in self.deposits.iter().filter(|it| it.pool.index() == pool) {
+                        pending.push(deposit.value);
+                        pending.extend(has_conditions.then_some(deposit.condition));
+                    }
                 }
             }
         }

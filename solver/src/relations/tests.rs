@@ -313,7 +313,7 @@ fn no_box_with_a_run_is_refuted() {
 #[test]
 #[ignore = "long"]
 fn long_no_box_with_a_run_is_refuted() {
-    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = fpverify_cfa::work::cores();
     let refuted = in_parallel(4_900, jobs, |at| check(100 + at as u64));
     assert!(refuted.into_iter().sum::<usize>() > 1_000);
 }

@@ -58,7 +58,7 @@ impl Init {
             return Err(Error::Conflict("give either files or --compile-commands"));
         }
         options.pool = files.into();
-        options.jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        options.jobs = fpverify_cfa::work::cores();
         let survey = fpverify::survey(&options)?;
         let mut skipped: Vec<_> = survey
             .skipped

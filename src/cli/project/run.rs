@@ -5,6 +5,7 @@ use super::plan::Plan;
 use crate::cli::limits::GRACE;
 use fpverify::bound::{abandoned, bound_way};
 use fpverify::{Cache, CompileOptions, Compiled, Error, Limit, Monitor, Request};
+use fpverify_cfa::work::cores;
 use fpverify_report::bound::{Bounds, bound_page};
 use fpverify_report::html::verification_page;
 use fpverify_report::project::ProjectCheck;
@@ -46,7 +47,6 @@ struct Workshop {
 
 /// Starts the jobs. Each outcome comes with the position of its job.
 pub fn start(plan: Arc<Plan>) -> Receiver<(usize, Outcome)> {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = plan.running.jobs.map_or_else(cores, usize::from);
     let workers = threads.min(plan.jobs.len());
     let workshop = Arc::new(Workshop {

@@ -8,6 +8,7 @@ use super::job::{Job, Settings};
 use super::journal::Journal;
 use super::local::{self, Watcher};
 use super::slurm::{Cluster, SlurmOptions};
+use fpverify_cfa::work::cores;
 use fpverify_report::batch::{Batch, Grade, Outcome, Run};
 use fpverify_system::{output, signals, watchdog};
 use std::path::{Path, PathBuf};
@@ -121,8 +122,7 @@ impl Request<'_> {
         watcher: &mut impl Watcher,
     ) -> Result<(), Error> {
         let limits = self.settings.limits;
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let most_here = (cores / usize::from(limits.threads)).max(1);
+        let most_here = (cores() / usize::from(limits.threads)).max(1);
         let at_once = (self.at_once.filter(|_| self.slurm.is_none())).unwrap_or(most_here);
         let forget_outdated = |jobs: &[&Job], journal: &mut Journal| {
             local::forget_outdated(jobs, limits, at_once, journal)
