@@ -420,7 +420,9 @@ impl Ranker<'_> {
         } else if size == 0 && !is_test {
             scored.add(weight::COPY, "it only passes a value on");
         } else {
-            scored.nudge(weight::COMPLEXITY * (size.max(1) as f64).ln().min(2.0));
+            // A test of a bare flag has less to get wrong than the comparison that sets the flag.
+            let size = (size as f64).max(0.5);
+            scored.nudge(weight::COMPLEXITY * size.ln().min(2.0));
         }
         if case.oracle.contains(&id) {
             scored.add(weight::ORACLE, "it says what the assertion expects");

@@ -155,6 +155,31 @@ fn trusted_and_banned_code_is_not_blamed() {
 }
 
 #[test]
+fn a_statement_with_more_to_get_wrong_ranks_higher() {
+    let scores = |limit: &str| {
+        let project = Project::new(&format!(
+            "#define LIMIT 3
+            int main(void) {{
+              int x = any_int(), alarm = 0, three = 3;
+              int is_high = x > {limit};
+              if (is_high)
+                alarm = 1;
+              assert(x > 5 || !alarm);
+            }}"
+        ));
+        let result = localize(&project, "--localizer maxsat");
+        [5, 6].map(|line| {
+            let fault = items(&result["faults"]).find(|it| lines(&it["locations"]) == [line]);
+            fault.unwrap()["score"].as_f64().unwrap()
+        })
+    };
+    let [variable, number, named] = ["three", "3", "LIMIT"].map(scores);
+    assert_eq!(named, number);
+    assert!(number[0] - number[1] > variable[0] - variable[1]);
+    assert!(variable[0] > variable[1], "{variable:?}");
+}
+
+#[test]
 fn the_verdict_does_not_depend_on_localization() {
     let project = Project::new(PRIMES);
     assert_eq!(project.expect("unsafe", "")["faults"], Value::Null);
