@@ -282,3 +282,84 @@ fn mean_of_a_large_ring_buffer() {
         &[("k < 300", "k <= 300"), ("== 300", "== 301")],
     );
 }
+
+#[test]
+fn two_switches_that_each_add_their_load() {
+    check(
+        "int a = 0, b = 0;
+         float load = 0;
+         for (;;) {
+           if (coin()) { load += a ? -1 : 1; a = !a; } else { load += b ? -2 : 2; b = !b; }
+           check(load >= 0 && load <= 3);
+         }",
+        &[("<= 3", "<= 2"), ("b = !b;", "b = !a;")],
+    );
+}
+
+#[test]
+fn long_delay_lines_that_mirror_each_other() {
+    check(
+        "float a[10] = {0}, b[10] = {0};
+         for (;;) {
+           for (int i = 9; i > 0; i--) a[i] = a[i - 1], b[i] = b[i - 1];
+           a[0] = input(0, 1);
+           b[0] = -a[0];
+           check(a[9] + b[9] == 0);
+         }",
+        &[("b[9] ==", "b[8] ==")],
+    );
+}
+
+#[test]
+fn filters_that_are_checked_after_warming_up() {
+    check(
+        "float first = 100, second = 0;
+         for (int n = 0;;) {
+           first = 0.8f * first + input(0, 1);
+           second = 0.5f * second + first;
+           if (n < 60) n++;
+           if (n == 60) check(second <= 10.5f);
+         }",
+        &[("60", "20"), ("10.5f", "9.9f")],
+    );
+}
+
+#[test]
+fn automatic_gain_control() {
+    check(
+        "float gain = 1;
+         for (;;) {
+           float level = input(0.5f, 2) * gain;
+           gain = gain + 0.05f * gain * (1 - level * level);
+           check(gain >= 0.4f && gain <= 2.2f);
+         }",
+        &[("2.2f", "1.9f"), ("0.4f", "0.55f")],
+    );
+}
+
+#[test]
+fn cascade_with_a_check_in_each_stage() {
+    check(
+        "float z[20][2] = {0};
+         for (;;) {
+           float x = input(-1, 1);
+           for (int i = 0; i < 20; i++) {
+             x = 0.05f * x + 1.5f * z[i][0] - 0.7f * z[i][1];
+             z[i][1] = z[i][0];
+             z[i][0] = x;
+             check(x <= 3);
+           }
+         }",
+        &[("0.05f", "0.5f")],
+    );
+}
+
+#[test]
+fn totals_of_several_channels() {
+    check(
+        "float total[6] = {0};
+         for (int n = 0; n < 100000; n++)
+           for (int i = 0; i < 6; i++) { total[i] += input(0, 1); check(total[i] <= 101000); }",
+        &[("101000", "99999")],
+    );
+}

@@ -2,8 +2,9 @@
 //!
 //! A *track* is a fixed list of *moves*. A move either makes a new encoding, which starts a new
 //! proof from nothing, or applies one method to the current proof. The track succeeds as soon as no
-//! failure is left. Its later moves repeat earlier ones with more unwinding, more splits and more
-//! work.
+//! failure is left. Its later moves repeat earlier ones with more unwinding and more work.
+//!
+//! A move earns its place by a program that needs it, in a corpus or in `tests/loops`.
 
 #[cfg(test)]
 mod sample;
@@ -67,16 +68,6 @@ const CURVES: Method = Method {
     delay: 24,
     ..RANGES
 };
-/// Everything at once, with high limits.
-const THOROUGH: Method = Method {
-    splitting: Splitting {
-        limit: 1024,
-        bisects: true,
-    },
-    delay: 200,
-    followed: 200_000,
-    ..FILTERS
-};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -134,12 +125,8 @@ const GENERAL_MOVES: &[Move] = &[
     encoding(16, 2),
     Move::Rewrite,
     Move::Solve(RANGES),
-    Move::Solve(FILTERS),
     Move::SolveByAllFlags(FILTERS),
     Move::Induct(4, 500),
-    Move::Relate(Template::Comparisons, 500),
-    Move::Solve(THOROUGH),
-    Move::Relate(Template::Comparisons, 10_000),
     Move::Induct(16, 600_000),
 ];
 
@@ -156,11 +143,9 @@ const FILTER_MOVES: &[Move] = &[
     encoding(64, 1),
     Move::Solve(RANGES),
     Move::Relate(Template::Norms, 3_000),
-    Move::Solve(FILTERS),
     Move::Relate(Template::Ellipsoid, 3_000),
     encoding(64, 64),
     Move::Solve(RANGES),
-    Move::Induct(1, 0),
 ];
 
 /// Tries each move of a track until every failure of one encoding is refuted.
