@@ -77,6 +77,11 @@ fn a_nan_of_a_fused_product_is_listed_once() {
     // Infinities of opposite signs meet in the sum.
     assert_eq!(failures("--range b=1..2"), 1);
     assert_eq!(failures(""), 2);
+    // Only the fused form multiplies by the inverse, which is flushed to zero.
+    let project = Project::new("float f(float a) { return a * a / 0x1p127f + 1; }");
+    let options = "--function f --target cortex-m4f --property nan";
+    project.expect("safe", options);
+    project.expect("unsafe", &format!("{options} --flush-subnormals"));
 }
 
 #[test]

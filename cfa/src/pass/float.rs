@@ -49,7 +49,7 @@ impl Arithmetic {
     }
 
     /// Writes an operation with its checks and flags, which count only if it `happens`.
-    /// `is_fusion` says that a compiler made it of a product and a sum.
+    /// If a compiler has fused it from a sum and a product, `product` is the value of that alone.
     pub fn compute(
         &self,
         out: &mut Emitter,
@@ -57,7 +57,7 @@ impl Arithmetic {
         op: FloatOp,
         given: &[Operand],
         happens: Operand,
-        is_fusion: bool,
+        product: Option<Operand>,
     ) {
         const CHECKS: [(Check, Exception); 3] = [
             (Check::DivByZero, Exception::DivisionByZero),
@@ -120,14 +120,9 @@ impl Arithmetic {
         };
         forbid(Check::Nan, &|out| {
             let makes_nan = operation.makes_nan(out);
-            if !is_fusion {
-                return makes_nan;
-            }
-            // The NaN of zero times infinity is born in the product, which has its own check.
-            let has_zero = out.any(&operands[..2], is_zero);
-            let has_infinity = out.any(&operands[..2], |out, it| out.is(FloatClass::Infinite, it));
-            let is_in_product = out.and(has_zero, has_infinity);
-            out.and_not(makes_nan, is_in_product)
+            // A NaN that the product has by itself was born there, and has its own check.
+            let is_older = out.any(product.as_slice(), is_nan);
+            out.and_not(makes_nan, is_older)
         });
         for (check, exception) in CHECKS {
             forbid(check, &|out| operation.raises(out, exception));

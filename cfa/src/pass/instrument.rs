@@ -185,10 +185,9 @@ impl Pass<'_> {
                 let undefined = self.guard(out, op, &operands, signed);
                 match op {
                     Op::Float(op) => {
-                        let is_fusion = op == FloatOp::Fma
-                            && self.additions.is_some_and(|all| all.is_added(dest));
+                        let product = self.additions.and_then(|all| all.fused_product(dest));
                         self.arithmetic
-                            .compute(out, dest, op, &operands, happens, is_fusion)
+                            .compute(out, dest, op, &operands, happens, product)
                     }
                     _ => out.push(Action::Compute {
                         dest,

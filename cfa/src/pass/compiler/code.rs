@@ -15,6 +15,8 @@ pub(in crate::pass) struct Additions {
     first_register: usize,
     /// The operations that happen only if a choice goes one way, by their result.
     conditions: FxHashMap<RegisterId, Operand>,
+    /// See [`Self::fused_product`].
+    fused_products: FxHashMap<RegisterId, Operand>,
 }
 
 impl Additions {
@@ -23,18 +25,19 @@ impl Additions {
         Self {
             first_register: body.registers.len(),
             conditions: FxHashMap::default(),
+            fused_products: FxHashMap::default(),
         }
     }
 
-    /// Whether the function did not have this register.
-    pub fn is_added(&self, register: RegisterId) -> bool {
-        register.index() >= self.first_register
+    /// If `dest` is the result of a sum that was fused with a product: the product as written.
+    pub fn fused_product(&self, dest: RegisterId) -> Option<Operand> {
+        self.fused_products.get(&dest).copied()
     }
 
     /// When the processor does the operation that gives `dest`, so that its checks and flags count.
     /// None for bookkeeping.
     pub fn happens(&self, dest: RegisterId) -> Option<Operand> {
-        let own = (!self.is_added(dest)).then_some(truth(true));
+        let own = (dest.index() < self.first_register).then_some(truth(true));
         self.conditions.get(&dest).copied().or(own)
     }
 }
@@ -101,6 +104,20 @@ impl<'a> Code<'a> {
         let result = self.float(op, operands);
         if let Operand::Register(result) = result {
             self.happens_if(result, condition);
+        }
+        result
+    }
+
+    /// A multiply-add that the processor does if `condition` holds, in place of a sum with `product`.
+    pub fn fusion(
+        &mut self,
+        operands: &[Operand],
+        condition: Operand,
+        product: Operand,
+    ) -> Operand {
+        let result = self.alternative(FloatOp::Fma, operands, condition);
+        if let Operand::Register(result) = result {
+            self.additions.fused_products.insert(result, product);
         }
         result
     }

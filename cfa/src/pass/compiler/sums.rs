@@ -167,7 +167,7 @@ impl<'g> Fusing<'g> {
                 }
                 let is_open = out.and_not(is_visible, taken);
                 let chosen = out.decide(is_open, BuildChoice::Fusion);
-                let mut result = out.alternative(FloatOp::Fma, &arguments, chosen);
+                let mut result = out.fusion(&arguments, chosen, operands[side]);
                 if narrows {
                     result = out.float(FloatOp::Convert(format), &[result]);
                 }
