@@ -25,16 +25,19 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// `header_bytes` is the size of the headers at the start of the file, which may be loaded too.
-    pub fn new<'d>(file: &impl Object<'d>, segments: &[Segment], header_bytes: u64) -> Self {
+    /// `headers` are the offsets and sizes of the file's headers, which may be loaded with the code.
+    pub fn new<'d>(file: &impl Object<'d>, segments: &[Segment], headers: &[(u64, u64)]) -> Self {
         let mut layout = Self::default();
         for segment in segments.iter().filter(|own| own.is_code) {
             let mut sections = segment.sections(file);
+            let headers = headers
+                .iter()
+                .flat_map(|&place| segment.addresses_of(place));
+            sections.extend(headers.map(|addresses| (addresses, false)));
             sections.sort_by_key(|(addresses, _)| addresses.start);
             let first = sections.iter().position(|&(_, is_code)| is_code);
             let last = sections.iter().rposition(|&(_, is_code)| is_code);
-            let headers = header_bytes.saturating_sub(segment.offset);
-            let mut next = segment.addresses.start.saturating_add(headers);
+            let mut next = segment.addresses.start;
             for (position, (addresses, is_code)) in sections.into_iter().enumerate() {
                 if is_code {
                     layout.code.push(addresses.clone());
@@ -51,19 +54,22 @@ impl Layout {
 }
 
 impl Segment {
+    /// Where it loads so many bytes from an offset of the file, if it loads them all.
+    fn addresses_of(&self, (offset, size): (u64, u64)) -> Option<Range<u64>> {
+        let start = (self.addresses.start).checked_add(offset.checked_sub(self.offset)?)?;
+        Some(start..start.checked_add(size)?).filter(|own| own.end <= self.addresses.end)
+    }
+
     /// The addresses of the sections that it loads just where they claim to be, and whether each
     /// is code.
     fn sections<'d>(&self, file: &impl Object<'d>) -> Vec<(Range<u64>, bool)> {
         let sections = file.sections().filter_map(|section| {
-            let (offset, size) = section.file_range()?;
-            let addresses = section.address()..section.address().checked_add(size)?;
-            let distance = addresses.start.checked_sub(self.addresses.start)?;
+            let addresses = self.addresses_of(section.file_range()?)?;
             let is_loaded = matches!(
                 section.flags(),
                 SectionFlags::Elf { sh_flags, .. } if sh_flags.contains(elf::SHF_ALLOC)
             );
-            let agrees = self.offset.checked_add(distance) == Some(offset)
-                && addresses.end <= self.addresses.end;
+            let agrees = addresses.start == section.address();
             (is_loaded && agrees).then(|| (addresses, section.kind() == SectionKind::Text))
         });
         sections.collect()

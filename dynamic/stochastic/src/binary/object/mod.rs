@@ -180,8 +180,12 @@ impl Object {
         let mut known: Vec<_> = frames.functions().collect();
         known.extend(symbols().map(|own| own.address()..own.address().saturating_add(own.size())));
         let segments = Vec::from_iter(segments);
-        let header_bytes = size_of_val(file.elf_header()) + size_of_val(file.elf_program_headers());
-        let layout = Layout::new(&file, &segments, header_bytes as u64);
+        let (header, table) = (file.elf_header(), file.elf_program_headers());
+        let own_headers = [
+            (0, size_of_val(header) as u64),
+            (header.e_phoff(LittleEndian), size_of_val(table) as u64),
+        ];
+        let layout = Layout::new(&file, &segments, &own_headers);
         let loader = headers
             .clone()
             .find_map(|own| own.interpreter(LittleEndian, &bytes[..]).ok()?);
