@@ -17,3 +17,4 @@ pub mod view;
 
 pub use logic::{Literal, Shape, is_connective};
 pub use propagation::{Checkpoint, Conflict, Graph, Propagator};
+pub use view::operation;

@@ -1,7 +1,8 @@
 //! The Boolean structure at the top of a goal.
 
+use crate::operation;
 use fpverify_cfa::{Op, Sort};
-use fpverify_encoder::{Node, Term, Terms};
+use fpverify_encoder::{Term, Terms};
 
 /// The claim that a term has a truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,14 +32,18 @@ impl Literal {
         Self { term, truth }
     }
 
+    /// The term that is true when the literal holds.
+    pub fn to_term(self, terms: &mut Terms) -> Term {
+        if self.truth {
+            self.term
+        } else {
+            terms.not(self.term)
+        }
+    }
+
     /// Its outermost connective.
     pub fn shape(self, terms: &Terms) -> Shape {
-        let Node::Apply {
-            op: op @ (Op::And | Op::Or),
-            operands: [a, b, _],
-            ..
-        } = *terms.node(self.term)
-        else {
+        let Some((op @ (Op::And | Op::Or), [a, b, _])) = operation(terms, self.term) else {
             return Shape::Atom;
         };
         let parts = [a, b].map(|part| Self::new(terms, part, self.truth));
@@ -67,10 +72,7 @@ impl Literal {
 pub fn is_connective(terms: &Terms, term: Term) -> bool {
     terms.sort(term) == Sort::BOOL
         && matches!(
-            terms.node(term),
-            Node::Apply {
-                op: Op::And | Op::Or | Op::Not,
-                ..
-            }
+            operation(terms, term),
+            Some((Op::And | Op::Or | Op::Not, _))
         )
 }

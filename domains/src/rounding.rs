@@ -102,6 +102,12 @@ impl Origin {
 }
 
 impl Rounding {
+    /// Whether it rounds to a whole number.
+    #[inline]
+    pub fn is_to_integers(self) -> bool {
+        matches!(self, Self::To(Grid::Integers, _))
+    }
+
     /// Bounds on what it adds to a real from `low` to `high`, unless that can overflow.
     #[inline]
     pub fn error(self, low: f64, high: f64) -> Option<[f64; 2]> {

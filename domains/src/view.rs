@@ -170,3 +170,12 @@ pub fn extreme(
         _ => None,
     }
 }
+
+/// The operation of a term and its operands, unless it is a constant or a variable.
+#[inline]
+pub fn operation(terms: &Terms, term: Term) -> Option<(Op, [Term; 3])> {
+    match *terms.node(term) {
+        Node::Apply { op, operands, .. } => Some((op, operands)),
+        _ => None,
+    }
+}

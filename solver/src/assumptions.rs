@@ -3,17 +3,15 @@
 use crate::Query;
 use crate::tuning::search::LARGEST_ASSUMPTION;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{Id, IdVec};
-use fpverify_domains::{Literal, Propagator, Shape};
-use fpverify_encoder::Term;
+use fpverify_cfa::{Id, IdVec, Value};
+use fpverify_domains::propagation::is_comparison;
+use fpverify_domains::{Literal, Propagator, Shape, operation};
+use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashSet;
 
 /// The literals that the goal forces.
 pub(crate) fn conjuncts(query: &Query) -> Vec<Literal> {
-    crate::tableau::conjuncts(
-        &query.terms,
-        &[Literal::new(&query.terms, query.goal, true)],
-    )
+    crate::tableau::conjuncts_of(&query.terms, query.goal)
 }
 
 /// Literals that look like assumptions, though the goal may not force them: a failure in the first
@@ -69,4 +67,12 @@ pub(crate) fn assumed_box(query: &Query, literals: &[Literal]) -> Option<Vec<Ran
         ranges[origin.index()] = *propagator.range(term);
     }
     Some(ranges)
+}
+
+/// The constants that something is compared with.
+pub(crate) fn compared_constants(terms: &Terms) -> impl Iterator<Item = Value> {
+    let operations = terms.ids().filter_map(|term| operation(terms, term));
+    let comparisons = operations.filter(|&(op, _)| is_comparison(op));
+    let sides = comparisons.flat_map(|(_, [a, b, _])| [a, b]);
+    sides.filter_map(|side| terms.value(side))
 }

@@ -26,8 +26,8 @@ use fpverify_cfa::work::{Work, charge, measure};
 use fpverify_cfa::{FloatOp, IdVec, Op, Value};
 use fpverify_domains::reals::power_of_two;
 use fpverify_domains::view::{Exact, View};
-use fpverify_domains::{Conflict, Literal, Propagator};
-use fpverify_encoder::{Node, Term, Terms};
+use fpverify_domains::{Conflict, Literal, Propagator, operation};
+use fpverify_encoder::{Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -108,10 +108,7 @@ impl State {
     fn new(query: &Query, seed: u64) -> Result<Self, Conflict> {
         let (context, guesses, sums) = guesses(query, seed).ok_or(Conflict)?;
         let mut ranges = Propagator::new(&query.terms, &[query.goal]);
-        for literal in &context {
-            ranges.assume(literal.term, &Range::truth(literal.truth))?;
-        }
-        ranges.propagate()?;
+        ranges.assume_all(context.iter().copied())?;
         let terms = &query.terms;
         let quotients = terms
             .ids()
@@ -321,11 +318,8 @@ fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>, Vec<Gu
     let is_open = |term: Term| terms.value(term).is_none();
     let mut subjects = BTreeMap::new();
     for term in terms.ids() {
-        if let Node::Apply {
-            op: Op::Float(op @ (FloatOp::Mul | FloatOp::Div)),
-            operands: [a, b, _],
-            ..
-        } = *terms.node(term)
+        if let Some((Op::Float(op @ (FloatOp::Mul | FloatOp::Div)), [a, b, _])) =
+            operation(terms, term)
         {
             subjects.extend((is_open(a) && is_open(b)).then_some((term, false)));
             subjects.extend(

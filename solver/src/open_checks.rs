@@ -102,11 +102,7 @@ fn operand_ranges(
         terms,
         &[context, failure.condition].map(|it| Literal::new(terms, it, true)),
     );
-    for literal in given.into_iter().filter(|&it| it != cause) {
-        ranges
-            .assume(literal.term, &Range::truth(literal.truth))
-            .ok()?;
-    }
-    ranges.propagate().ok()?;
+    let others = given.into_iter().filter(|&it| it != cause);
+    ranges.assume_all(others).ok()?;
     Some(operands.iter().map(|&it| *ranges.range(it)).collect())
 }

@@ -58,8 +58,7 @@ impl Interval {
     /// Its ends, rounded outward to binary64.
     pub fn to_reals(self) -> (f64, f64) {
         let narrow = self.within(Format::BINARY64);
-        let wide = |end: Quad| Value::new(Sort::Float(Format::BINARY128), end.to_bits());
-        let real = |end| convert(wide(end), Format::BINARY64, RoundingMode::NearestEven).to_f64();
+        let real = |end| rounded(end, Format::BINARY64, RoundingMode::NearestEven).to_f64();
         (real(narrow.low), real(narrow.high))
     }
 
@@ -156,16 +155,9 @@ impl Interval {
 
     /// Rounded outward to a format.
     fn within(self, format: Format) -> Self {
-        let round = |end: Quad, mode| {
-            convert(
-                Value::new(Sort::Float(Format::BINARY128), end.to_bits()),
-                format,
-                mode,
-            )
-        };
         Self::between(
-            round(self.low, RoundingMode::Downward),
-            round(self.high, RoundingMode::Upward),
+            rounded(self.low, format, RoundingMode::Downward),
+            rounded(self.high, format, RoundingMode::Upward),
         )
     }
 
@@ -214,6 +206,11 @@ impl Interval {
         };
         (1..exponent).fold(base, |power, _| power * base)
     }
+}
+
+fn rounded(end: Quad, format: Format, mode: RoundingMode) -> Value {
+    let wide = Value::new(Sort::Float(Format::BINARY128), end.to_bits());
+    convert(wide, format, mode)
 }
 
 impl Neg for Interval {
@@ -269,10 +266,7 @@ impl Mul for Interval {
             (_, Some(sign)) => (other * sign, sign, self),
             _ => {
                 let [below, above] = [Sign::Minus, Sign::Plus].map(|side| self.end(side) * other);
-                return Self {
-                    low: below.low.min(above.low),
-                    high: below.high.max(above.high),
-                };
+                return below.hull(above);
             }
         };
         let product = |end: Quad, is_outward: bool, round| {

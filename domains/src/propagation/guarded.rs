@@ -1,5 +1,6 @@
 //! Selections whose arms are known better under their condition, as in `x > 0 ? x : 0`.
 
+use crate::operation;
 use fpverify_cfa::range::{Range, backward, forward};
 use fpverify_cfa::{IdVec, Op, RoundingMode, Sort};
 use fpverify_encoder::{Node, Term, Terms};
@@ -23,14 +24,7 @@ impl Guarded {
         while let Some([inner, ..]) = terms.operands_of(condition, Op::Not) {
             (condition, then, otherwise) = (inner, otherwise, then);
         }
-        let Node::Apply {
-            op: comparison,
-            operands: [left, right, _],
-            ..
-        } = *terms.node(condition)
-        else {
-            return None;
-        };
+        let (comparison, [left, right, _]) = operation(terms, condition)?;
         if !is_comparison(comparison) || terms.sort(term) == Sort::BOOL {
             return None;
         }

@@ -2,6 +2,7 @@
 
 use super::graph::{Graph, Rule, TermSet};
 use super::sum::Reals;
+use crate::Literal;
 use crate::tuning::{MAX_ROUNDS, SLIGHT};
 use fpverify_cfa::range::{Range, backward, backward_repeated, forward, forward_repeated};
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode};
@@ -128,6 +129,17 @@ impl Propagator {
             }
         }
         self.sweep_forward()
+    }
+
+    /// Assumes that all the literals hold, and propagates that.
+    pub fn assume_all(
+        &mut self,
+        literals: impl IntoIterator<Item = Literal>,
+    ) -> Result<(), Conflict> {
+        for Literal { term, truth } in literals {
+            self.assume(term, &Range::truth(truth))?;
+        }
+        self.propagate()
     }
 
     /// Marks the present state, which should have been propagated.

@@ -204,14 +204,11 @@ impl Worker {
     }
 
     fn narrow(&mut self, query: &Query, ranges: &mut [Range]) -> Result<(), Conflict> {
-        let (propagator, root) = match &mut self.propagator {
-            Some(made) => made,
-            None => {
-                let mut propagator = Propagator::new(&query.terms, &[query.goal]);
-                let root = propagator.checkpoint();
-                self.propagator.insert((propagator, root))
-            }
-        };
+        let (propagator, root) = self.propagator.get_or_insert_with(|| {
+            let mut propagator = Propagator::new(&query.terms, &[query.goal]);
+            let root = propagator.checkpoint();
+            (propagator, root)
+        });
         propagator.restore(*root);
         let variables = query.terms.variables();
         for (&term, range) in variables.iter().zip(&*ranges) {

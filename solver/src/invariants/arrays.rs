@@ -7,7 +7,7 @@
 
 use super::cases::Question;
 use super::fixpoint::Solver;
-use super::invariant::{Invariant, State, hull, whole};
+use super::invariant::{Invariant, State, hull, is_subset, join, whole};
 use super::system::System;
 use super::widening::Widening;
 use fpverify_cfa::range::Range;
@@ -65,20 +65,10 @@ impl Solver<'_> {
             };
             let invariants = solver.solve_all().await;
             let written = solver.written(writes, &invariants, self.elements).await;
-            if written
-                .iter()
-                .zip(&assumed)
-                .all(|(written, assumed)| written.is_subset(assumed))
-            {
+            if is_subset(&written, &assumed) {
                 return (invariants, written);
             }
-            let mut grown = whole(
-                written
-                    .iter()
-                    .zip(&assumed)
-                    .map(|(a, b)| a.join(b))
-                    .collect(),
-            );
+            let mut grown = whole(join(&written, &assumed));
             widening.widen(&whole(assumed), &mut grown);
             assumed = hull(&grown).unwrap_or_default();
         }

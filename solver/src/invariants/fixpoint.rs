@@ -7,7 +7,7 @@
 //! and Mauborgne, "The trace partitioning abstract domain", 2007).
 
 use super::cases::{Inquiry, Question, Splitting};
-use super::invariant::{Invariant, Parts, State, hull, whole};
+use super::invariant::{Invariant, Parts, State, hull, is_subset, whole};
 use super::linear::{Drift, Response, Step};
 use super::system::System;
 use super::widening::{Thresholds, Widening};
@@ -334,10 +334,9 @@ impl Solver<'_> {
 }
 
 fn is_within(inner: &Parts, outer: &Parts) -> bool {
-    let fits = |a: &State, b: &State| a.iter().zip(b).all(|(a, b)| a.is_subset(b));
     inner
         .iter()
-        .all(|(key, state)| outer.get(key).is_some_and(|other| fits(state, other)))
+        .all(|(key, state)| outer.get(key).is_some_and(|other| is_subset(state, other)))
 }
 
 fn common(a: &State, b: &State) -> Option<State> {

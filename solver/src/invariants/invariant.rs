@@ -2,7 +2,7 @@
 
 use super::linear::Response;
 use crate::describe::describe_range;
-use crate::tableau::conjuncts;
+use crate::tableau::conjuncts_of;
 use fpverify_cfa::Value;
 use fpverify_cfa::range::Range;
 use fpverify_domains::Literal;
@@ -28,8 +28,17 @@ pub(super) struct Invariant {
 
 /// The least state that holds all parts.
 pub(super) fn hull(parts: &Parts) -> Option<State> {
-    let join = |all: State, one: State| all.iter().zip(&one).map(|(a, b)| a.join(b)).collect();
-    parts.values().cloned().reduce(join)
+    parts.values().cloned().reduce(|all, one| join(&all, &one))
+}
+
+/// The least box that holds both.
+pub(super) fn join(a: &State, b: &State) -> State {
+    a.iter().zip(b).map(|(a, b)| a.join(b)).collect()
+}
+
+/// Whether the first box lies within the second.
+pub(super) fn is_subset(a: &State, b: &State) -> bool {
+    a.iter().zip(b).all(|(a, b)| a.is_subset(b))
 }
 
 /// Parts with one state, and no flags.
@@ -63,7 +72,7 @@ pub(super) fn describe_parts(terms: &mut Terms, summary: &LoopSummary, parts: &P
 /// The same condition, with the ranges that its disjunctions imply added as conjuncts. Propagation
 /// alone learns nothing from a disjunction, not even `1 <= x <= 2` from `x == 1 || x == 2`.
 pub(super) fn with_implied_ranges(terms: &mut Terms, condition: Term) -> Term {
-    let literals = conjuncts(terms, &[Literal::new(terms, condition, true)]);
+    let literals = conjuncts_of(terms, condition);
     literals
         .into_iter()
         .fold(condition, |all, Literal { term, truth }| {

@@ -9,19 +9,19 @@ use super::cases::{Inquiry, Question, Splitting};
 use super::fixpoint::{Method, Solver, Transitions};
 use super::guess::Template;
 use super::induction::{Attempt, Induction};
-use super::invariant::{Invariant, State, hull, whole};
+use super::invariant::{Invariant, State, hull, join, whole};
 use super::source;
 use super::system::{System, conditions};
 use crate::executor::Executor;
 use crate::open_checks::{self, Failure};
 use crate::outcome::LoopInvariant;
 use crate::progress::Progress;
-use crate::tableau::conjuncts;
+use crate::tableau::conjuncts_of;
 use crate::tuning::invariants::{FLAG, MAX_FLAGS, MAX_HALVINGS, MAX_PARTS};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{FloatOp, Op, RoundingMode, convert};
-use fpverify_domains::{Literal, Propagator};
+use fpverify_domains::{Literal, Propagator, operation};
 use fpverify_encoder::{Node, Term};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -167,8 +167,7 @@ impl<'a> Proof<'a> {
                 if piece.failures.is_empty() {
                     for (all, invariant) in reached.iter_mut().zip(piece.invariants) {
                         let parts = all.take().into_iter().chain(hull(&invariant.parts));
-                        *all =
-                            parts.reduce(|a, b| a.iter().zip(&b).map(|(a, b)| a.join(b)).collect());
+                        *all = parts.reduce(|a, b| join(&a, &b));
                     }
                     continue;
                 }
@@ -225,12 +224,10 @@ impl<'a> Proof<'a> {
             return Vec::new();
         };
         let nexts = loops.iter().flat_map(|it| &it.variables).map(|it| it.next);
-        let factors = |term| match *terms.node(term) {
-            Node::Apply {
-                op: Op::Float(FloatOp::Mul | FloatOp::Div | FloatOp::Fma),
-                operands: [a, b, _],
-                ..
-            } if term >= first.locals.start && terms.value(a).or(terms.value(b)).is_none() => {
+        let factors = |term| match operation(terms, term) {
+            Some((Op::Float(FloatOp::Mul | FloatOp::Div | FloatOp::Fma), [a, b, _]))
+                if term >= first.locals.start && terms.value(a).or(terms.value(b)).is_none() =>
+            {
                 vec![a, b]
             }
             _ => Vec::new(),
@@ -244,21 +241,13 @@ impl<'a> Proof<'a> {
         let mut inputs = terms.cone(&factors);
         inputs.retain(|it| matches!(terms.node(*it), Node::Variable(_)));
         let mut ranges = Propagator::new(terms, &[&[first.entered], &inputs[..]].concat());
-        if ranges
-            .assume(first.entered, &Range::truth(true))
-            .and_then(|()| ranges.propagate())
-            .is_err()
-        {
+        let (term, truth) = (first.entered, true);
+        if ranges.assume_all([Literal { term, truth }]).is_err() {
             return Vec::new();
         }
         let bounded = |input| {
-            Some((
-                input,
-                ranges
-                    .range(input)
-                    .finite_bounds()
-                    .filter(|(low, high)| low < high)?,
-            ))
+            let (low, high) = ranges.range(input).finite_bounds()?;
+            (low < high).then_some((input, (low, high)))
         };
         inputs.into_iter().filter_map(bounded).collect()
     }
@@ -379,7 +368,7 @@ impl<'a> Proof<'a> {
             };
             let mut guesses = template.guesses(&mut self.system, position, &state, &failures);
             let terms = &self.system.terms;
-            let parts = |truth| conjuncts(terms, &[Literal::new(terms, truth, true)]);
+            let parts = |truth| conjuncts_of(terms, truth);
             let known = parts(self.system.relations[position]);
             guesses.retain(|&guess| !parts(guess).iter().all(|it| known.contains(it)));
             all.extend(guesses.into_iter().map(|guess| (position, guess)));

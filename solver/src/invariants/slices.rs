@@ -18,6 +18,7 @@ use crate::tuning::invariants::{
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
 use fpverify_cfa::{IdVec, Op, Sort};
+use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::FxHashMap;
 
@@ -154,13 +155,9 @@ fn weakened(terms: &mut Terms, kept: &IdVec<Term, bool>) -> IdVec<Term, Term> {
             Node::Variable(_) => kept[term],
             _ => node.operands().iter().all(|&operand| is_within[operand]),
         });
-        weaker.push(match node {
+        weaker.push(match operation(terms, term) {
             _ if is_within[term] || terms.sort(term) != Sort::BOOL => term,
-            Node::Apply {
-                op: op @ (Op::And | Op::Or),
-                operands: [a, b, _],
-                ..
-            } => terms.apply(op, &[weaker[a], weaker[b]]),
+            Some((op @ (Op::And | Op::Or), [a, b, _])) => terms.apply(op, &[weaker[a], weaker[b]]),
             _ => terms.truth(true),
         });
     }

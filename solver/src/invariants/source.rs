@@ -4,7 +4,7 @@
 use super::invariant::{Invariant, hull};
 use super::system::System;
 use crate::outcome::LoopInvariant;
-use crate::tableau::conjuncts;
+use crate::tableau::conjuncts_of;
 use crate::tuning::invariants::{MAX_SHOWN_PARTS, MAX_SHOWN_TERMS};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatClass, FloatOp, Format, Op, RoundingMode, Sort, Value};
@@ -83,7 +83,7 @@ impl Writer<'_> {
                 all.push(format!("(({}))", parts.join(") || (")));
             }
         }
-        let relations = conjuncts(self.terms, &[Literal::new(self.terms, relation, true)]);
+        let relations = conjuncts_of(self.terms, relation);
         all.extend(relations.into_iter().filter_map(|Literal { term, truth }| {
             let text = self.expression(term, &mut { MAX_SHOWN_TERMS })?;
             Some(match (truth, self.terms.operands_of(term, Op::Or)) {

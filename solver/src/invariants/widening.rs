@@ -3,11 +3,12 @@
 //! ever larger multiples of its width. That is only a guess, which the caller checks.
 
 use super::invariant::{Parts, State};
+use crate::assumptions::compared_constants;
 use crate::tuning::invariants::{LEAPS, MAX_STOPS, PERIOD};
 use fpverify_cfa::range::{Range, forward};
 use fpverify_cfa::{Op, RoundingMode, Sort, Value};
 use fpverify_domains::reals::between;
-use fpverify_encoder::{Node, Terms};
+use fpverify_encoder::Terms;
 use rustc_hash::FxHashMap;
 
 /// A range that still grows this many times after the delay is set to its limit, so that widening
@@ -23,25 +24,11 @@ pub(super) struct Thresholds {
 impl Thresholds {
     pub(super) fn of(terms: &Terms) -> Self {
         let (mut floats, mut integers) = (vec![0.0], vec![0.0]);
-        for term in terms.ids() {
-            let node = terms.node(term);
-            let Node::Apply {
-                op: Op::FLt | Op::FLe | Op::FEq | Op::SLt | Op::ULt | Op::Eq,
-                ..
-            } = node
-            else {
-                continue;
-            };
-            for value in node
-                .operands()
-                .iter()
-                .filter_map(|&operand| terms.value(operand))
-            {
-                match (Range::constant(value).finite_bounds(), value.sort()) {
-                    (Some((low, _)), Sort::Float(_)) => floats.extend([low, -low]),
-                    (Some((low, _)), _) => integers.extend([low - 1.0, low]),
-                    (None, _) => {}
-                }
+        for value in compared_constants(terms) {
+            match (Range::constant(value).finite_bounds(), value.sort()) {
+                (Some((low, _)), Sort::Float(_)) => floats.extend([low, -low]),
+                (Some((low, _)), _) => integers.extend([low - 1.0, low]),
+                (None, _) => {}
             }
         }
         for list in [&mut floats, &mut integers] {

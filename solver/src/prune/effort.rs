@@ -6,7 +6,7 @@
 use super::problem::Problem;
 use crate::tuning::prune::{GROWTH, LEAST, LONGEST_CHAIN, MOST, PER_TERM};
 use fpverify_cfa::{FloatOp, Op};
-use fpverify_encoder::Node;
+use fpverify_domains::operation;
 
 /// The limit of one search. The default, a limit of zero, is for searches that use no algebra.
 #[derive(Clone, Copy, Default)]
@@ -23,11 +23,8 @@ impl Effort {
     pub fn first(Problem { terms, .. }: &Problem) -> Self {
         let is_choice = |term| {
             matches!(
-                terms.node(term),
-                Node::Apply {
-                    op: Op::Select | Op::Float(FloatOp::Min | FloatOp::Max),
-                    ..
-                }
+                operation(terms, term),
+                Some((Op::Select | Op::Float(FloatOp::Min | FloatOp::Max), _))
             )
         };
         let length = terms.ids().len() as u64;

@@ -79,6 +79,11 @@ impl Frame {
         }
     }
 
+    /// The variable of the query that a term stands for.
+    pub fn origin(&self, term: Term) -> Option<VariableId> {
+        Some(self.problem.origins[self.variable(term)?])
+    }
+
     pub fn bounds(&self) -> IdVec<VariableId, Range> {
         self.problem
             .terms

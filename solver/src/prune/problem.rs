@@ -7,13 +7,13 @@ use crate::Query;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_domains::propagation::image_of;
-use fpverify_domains::{Literal, Shape};
+use fpverify_domains::{Literal, Shape, operation};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// Can the goal be true with each variable in its range?
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Problem {
     pub terms: Terms,
     pub goal: Term,
@@ -46,16 +46,10 @@ impl Problem {
     /// it may be known only because the goal was assumed, and dropping it would admit new
     /// solutions.
     pub fn residual(&self, claims: &[Literal], known: impl Fn(Term) -> Option<Range>) -> Self {
-        let problem = Self {
-            terms: Terms::default(),
-            goal: Term::default(),
-            bounds: IdVec::default(),
-            origins: IdVec::default(),
-        };
         let mut builder = Builder {
             old: self,
             known,
-            new: problem,
+            new: Self::default(),
             copies: FxHashMap::default(),
             facts: IdVec::default(),
             conjuncts: Vec::new(),
@@ -123,35 +117,24 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
     }
 
     fn literal(&mut self, literal: Literal) -> Term {
-        let copy = self.copy(literal.term);
-        if literal.truth {
-            copy
-        } else {
-            self.new.terms.not(copy)
-        }
+        let term = self.copy(literal.term);
+        Literal { term, ..literal }.to_term(&mut self.new.terms)
     }
 
     /// The operands that still matter.
-    fn needed(&self, node: &Node) -> smallvec::SmallVec<[Term; 3]> {
-        match *node {
-            Node::Apply {
-                op: Op::Select,
-                operands,
-                ..
-            } if let Some(truth) = self.truth(operands[0]) => {
+    fn needed(&self, term: Term) -> smallvec::SmallVec<[Term; 3]> {
+        match operation(&self.old.terms, term) {
+            Some((Op::Select, operands)) if let Some(truth) = self.truth(operands[0]) => {
                 [operands[0], operands[2 - usize::from(truth)]][..].into()
             }
-            Node::Apply {
-                op: op @ (Op::And | Op::Or),
-                operands: [a, b, _],
-                ..
-            } if let Some(decisive) = [a, b]
-                .into_iter()
-                .find(|&x| self.truth(x) == Some(op == Op::Or)) =>
+            Some((op @ (Op::And | Op::Or), [a, b, _]))
+                if let Some(decisive) = [a, b]
+                    .into_iter()
+                    .find(|&x| self.truth(x) == Some(op == Op::Or)) =>
             {
                 [decisive][..].into()
             }
-            _ => node.operands().into(),
+            _ => self.old.terms.node(term).operands().into(),
         }
     }
 
@@ -160,13 +143,13 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
         while let Some(term) = pending.pop_last() {
             if !self.copies.contains_key(&term) {
                 missing.push(term);
-                pending.extend(self.needed(self.old.terms.node(term)));
+                pending.extend(self.needed(term));
             }
         }
         // The oldest first, which keeps the new graph in the order of the program.
         for term in missing.into_iter().rev() {
             let node = *self.old.terms.node(term);
-            let mut operands = self.needed(&node);
+            let mut operands = self.needed(term);
             operands
                 .iter_mut()
                 .for_each(|operand| *operand = self.copies[operand]);
@@ -179,11 +162,8 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
                 Node::Apply { op, mode, .. } => self.apply(op, mode, &operands),
             };
             if let Some(truth) = self.truth(term) {
-                self.conjuncts.push(if truth {
-                    copy
-                } else {
-                    self.new.terms.not(copy)
-                });
+                let known = Literal { term: copy, truth };
+                self.conjuncts.push(known.to_term(&mut self.new.terms));
                 copy = self.new.terms.truth(truth);
             }
             self.copies.insert(term, copy);
@@ -236,12 +216,7 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
         let is =
             |term: Term, number| self.facts[term].range.finite_bounds() == Some((number, number));
         let mut negated = false;
-        while let Node::Apply {
-            op,
-            operands: [a, b, _],
-            ..
-        } = *self.new.terms.node(term)
-        {
+        while let Some((op, [a, b, _])) = operation(&self.new.terms, term) {
             (term, negated) = match op {
                 Op::Float(Add | Sub) if is(b, 0.0) => (a, negated),
                 Op::Float(op @ (Add | Sub)) if is(a, 0.0) => (b, negated != (op == Sub)),

@@ -239,9 +239,7 @@ impl Search {
                 .any(|range| range.as_constant().is_none());
             return Err(Conflict);
         };
-        let origin = frame
-            .variable(term)
-            .map(|variable| frame.problem.origins[variable]);
+        let origin = frame.origin(term);
         if let Some(origin) = origin {
             *self.cuts.entry(origin).or_default() += 1;
         }
@@ -303,12 +301,8 @@ impl Search {
     ) -> Option<Split> {
         let ranges = &frame.ranges;
         let cuts = |term| {
-            let origin = frame
-                .variable(term)
-                .map(|variable| frame.problem.origins[variable]);
-            origin
-                .and_then(|origin| self.cuts.get(&origin).copied())
-                .unwrap_or(0)
+            let known = frame.origin(term).and_then(|it| self.cuts.get(&it));
+            known.copied().unwrap_or(0)
         };
         let halve = |term| Some((term, cut::halves(ranges.range(term), cuts(term))?));
         let strongest = |scores: Vec<(Term, f64)>| {

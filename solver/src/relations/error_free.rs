@@ -128,14 +128,8 @@ impl Sums<'_> {
 /// Whether a term is `fma(a, b, -(a * b))`, well above underflow.
 fn is_error_of_product(scene: &Scene, term: Term) -> Option<bool> {
     let terms = scene.terms;
-    let (format, operands) = (terms.sort(term).format()?, terms.node(term).operands());
-    let Node::Apply {
-        op: Op::Float(FloatOp::Fma),
-        ..
-    } = terms.node(term)
-    else {
-        return None;
-    };
+    let format = terms.sort(term).format()?;
+    let operands = terms.operands_of(term, Op::Float(FloatOp::Fma))?;
     let [a, b, product] = [
         scene.signed(operands[0])?,
         scene.signed(operands[1])?,

@@ -43,3 +43,12 @@ pub(super) struct Either {
     /// `Plus` if it is the greater arm, and `Minus` if it is the lesser.
     pub extreme: Option<Sign>,
 }
+
+impl Meaning {
+    pub fn rounded(&self) -> Option<&Rounded> {
+        match self {
+            Self::Rounded(rounded) => Some(rounded),
+            _ => None,
+        }
+    }
+}

@@ -2,7 +2,7 @@
 //! `x >= y` then `round(x) >= round(y)`, and a number of the grid is its own rounding.
 
 use super::claim::Claim;
-use super::meaning::{Exact, Meaning, Rounded};
+use super::meaning::Exact;
 use super::scene::Scene;
 use super::step::Step;
 use fpverify_cfa::{FloatOp, Op, RoundingMode, Sort};
@@ -36,14 +36,11 @@ impl Side {
 
     /// Its operation, and how that rounds as seen with this sign.
     fn rounding(self, scene: &Scene, sign: Sign) -> Option<(view::Exact, Grid, RoundingMode)> {
-        match *scene.meaning(self.value.term) {
-            Meaning::Rounded(Rounded {
-                operation,
-                grid: Some((grid, mode)),
-                ..
-            }) => Some((operation, grid, mirrored(mode, self.value.sign * sign))),
-            _ => None,
-        }
+        let meaning = scene.meaning(self.value.term);
+        let rounded = meaning.rounded()?;
+        let (grid, mode) = rounded.grid?;
+        let mode = mirrored(mode, self.value.sign * sign);
+        Some((rounded.operation, grid, mode))
     }
 
     /// If the sum of two sides is a difference of results that are rounded alike, whether they
@@ -125,11 +122,8 @@ impl Side {
             return None;
         };
         let is_root = matches!(
-            *scene.meaning(self.value.term),
-            Meaning::Rounded(Rounded {
-                exact: Exact::Root(_),
-                ..
-            })
+            scene.meaning(self.value.term).rounded()?.exact,
+            Exact::Root(_)
         );
         if !is_root
             || !is_nearest(mode)

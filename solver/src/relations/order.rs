@@ -4,10 +4,12 @@ use super::meaning::{Either, Meaning};
 use super::scene::Scene;
 use crate::tuning::relations::MAX_FACTS;
 use fpverify_cfa::{FloatOp, Op};
+use fpverify_domains::operation;
 use fpverify_domains::polynomial::Atom;
+use fpverify_domains::propagation::is_comparison;
 use fpverify_domains::reals::Sign;
 use fpverify_domains::view::Signed;
-use fpverify_encoder::{Node, Term};
+use fpverify_encoder::Term;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -31,14 +33,8 @@ pub(super) struct Order {
 
 /// What a comparison of finite terms says, if it is decided and is no `!=`.
 pub(super) fn comparison_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
-    let Node::Apply {
-        op: op @ (Op::FLt | Op::FLe | Op::FEq | Op::SLt | Op::ULt | Op::Eq),
-        operands: [left, right, _],
-        ..
-    } = *scene.terms.node(term)
-    else {
-        return None;
-    };
+    let (op, [left, right, _]) =
+        operation(scene.terms, term).filter(|&(op, _)| is_comparison(op))?;
     let truth = scene.ranges.range(term).as_truth()?;
     let (a, b) = (scene.signed(left)?, scene.signed(right)?);
     let is_natural = |term| scene.bounds(Atom::Value(term)).is_positive(false);
@@ -57,9 +53,7 @@ pub(super) fn comparison_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
 
 /// What the sign of a sum says of its operands, and that an extreme is beyond its arms.
 fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
-    let Node::Apply { op, operands, .. } = *scene.terms.node(term) else {
-        return None;
-    };
+    let (op, operands) = operation(scene.terms, term)?;
     let fact = |a: Signed, b: Signed, sign, is_strict| Fact {
         above: a * sign,
         below: b * sign,
@@ -89,12 +83,10 @@ fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
 
 /// A maximum and its arms, or the negatives of a minimum and its arms.
 fn extreme_and_arms(scene: &Scene, term: Term) -> Option<(Signed, [Signed; 2])> {
+    let (op, _) = operation(scene.terms, term)?;
     let is_choice = matches!(
-        scene.terms.node(term),
-        Node::Apply {
-            op: Op::Select | Op::FAbs | Op::Float(FloatOp::Min | FloatOp::Max),
-            ..
-        }
+        op,
+        Op::Select | Op::FAbs | Op::Float(FloatOp::Min | FloatOp::Max)
     );
     let own = is_choice
         .then(|| scene.signed(term))?

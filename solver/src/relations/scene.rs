@@ -10,7 +10,7 @@ use fpverify_domains::reals::Sign;
 use fpverify_domains::rounding::{Error, Grid, Origin, Rounding, has_whole_top, relative_errors};
 use fpverify_domains::view::{self, Signed, View};
 use fpverify_domains::{Literal, Propagator};
-use fpverify_encoder::{Node, Term, Terms};
+use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::ops::Mul;
@@ -119,17 +119,11 @@ impl<'a> Scene<'a> {
     fn is_whole(&self, term: Term, depth: u32) -> bool {
         use FloatOp::{Add, Fma, FromInt, Mul, RoundToIntegral, Sub};
         let node = self.terms.node(term);
-        match *node {
-            Node::Constant(_) => self.bounds(Atom::Value(term)).is_whole(),
+        match view::operation(self.terms, term) {
+            None if self.terms.value(term).is_some() => self.bounds(Atom::Value(term)).is_whole(),
             _ if !self.terms.sort(term).format().is_some_and(has_whole_top) => false,
-            Node::Apply {
-                op: Op::Float(FromInt { .. } | RoundToIntegral(_)),
-                ..
-            } => true,
-            Node::Apply {
-                op: Op::Float(Add | Sub | Mul | Fma) | Op::FNeg | Op::FAbs,
-                ..
-            } => {
+            Some((Op::Float(FromInt { .. } | RoundToIntegral(_)), _)) => true,
+            Some((Op::Float(Add | Sub | Mul | Fma) | Op::FNeg | Op::FAbs, _)) => {
                 depth > 0
                     && node
                         .operands()
@@ -206,9 +200,7 @@ impl<'a> Scene<'a> {
     /// Whether a selection is the greater or the lesser of its arms, by comparing them.
     fn extreme(&self, condition: Term, arms: [Signed; 2]) -> Option<Sign> {
         let literal = Literal::new(self.terms, condition, true);
-        let Node::Apply { op, operands, .. } = *self.terms.node(literal.term) else {
-            return None;
-        };
+        let (op, operands) = view::operation(self.terms, literal.term)?;
         let sides = [self.signed(operands[0])?, self.signed(operands[1])?];
         let is_zero = |term| self.terms.is_zero(term);
         view::extreme(op, sides, arms, is_zero).map(|sign| if literal.truth { sign } else { -sign })

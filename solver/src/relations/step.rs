@@ -81,10 +81,7 @@ impl Step {
                 claims.push(claim.of(unrounded(polynomial, term)));
                 claims
             }
-            Self::Expand(term) => match &*scene.meaning(term) {
-                Meaning::Rounded(rounded) => expand(scene, claim, term, rounded)?,
-                _ => return None,
-            },
+            Self::Expand(term) => expand(scene, claim, term, scene.meaning(term).rounded()?)?,
             Self::Branch(term) => branches(scene, polynomial, term)?
                 .map(|arm| claim.of(arm))
                 .into(),
@@ -188,11 +185,8 @@ fn perturbed(scene: &Scene, polynomial: &Polynomial, term: Term, error: Error) -
 }
 
 fn cancellation(scene: &Scene, term: Term) -> Option<Vec<Claim>> {
-    let Meaning::Rounded(Rounded {
-        exact: Exact::Polynomial(sum),
-        ..
-    }) = &*scene.meaning(term)
-    else {
+    let meaning = scene.meaning(term);
+    let Exact::Polynomial(sum) = &meaning.rounded()?.exact else {
         return None;
     };
     let [first, second] = sum.summands() else {
@@ -282,10 +276,8 @@ pub(super) fn cofunction(scene: &Scene, claim: &Claim, wave: Term, angle: Term) 
         let Atom::Exact(other) = atom else {
             return None;
         };
-        let is_partner = matches!(
-            &*scene.meaning(other),
-            Meaning::Rounded(Rounded { exact: Exact::Wave(own), .. }) if *own == angle
-        );
+        let is_partner =
+            matches!(scene.meaning(other).rounded()?.exact, Exact::Wave(own) if own == angle);
         (is_partner && is_sine(other) != is_sine(wave)).then_some(other)
     })
 }

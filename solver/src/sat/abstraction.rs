@@ -4,6 +4,7 @@
 
 use crate::tuning::sat::{MAX_REFINEMENTS, WORTHWHILE_GATES};
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort, Value, eval};
+use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -103,21 +104,16 @@ pub(super) fn relevant(terms: &Terms, goal: Term, values: &IdVec<Term, Value>) -
             continue;
         }
         relevant.push(term);
-        let node = terms.node(term);
-        let deciding: &[Term] = match *node {
-            Node::Apply {
-                op: Op::Select,
-                operands: [condition, x, y],
-                ..
-            } => &[condition, if values[condition].is_true() { x } else { y }],
-            Node::Apply {
-                op: op @ (Op::And | Op::Or),
-                operands: [x, y, _],
-                ..
-            } if terms.sort(term) == Sort::BOOL && values[term].is_true() == (op == Op::Or) => {
+        let deciding: &[Term] = match operation(terms, term) {
+            Some((Op::Select, [condition, x, y])) => {
+                &[condition, if values[condition].is_true() { x } else { y }]
+            }
+            Some((op @ (Op::And | Op::Or), [x, y, _]))
+                if terms.sort(term) == Sort::BOOL && values[term].is_true() == (op == Op::Or) =>
+            {
                 &[if values[x] == values[term] { x } else { y }]
             }
-            _ => node.operands(),
+            _ => terms.node(term).operands(),
         };
         for &operand in deciding {
             needed[operand] = true;

@@ -1,8 +1,8 @@
 //! Values as words, and floats as the unpacked values of fp2bv.
 
 use fp2bv::{BitVectors, Float, Mode, Raised};
-use fpverify_cfa::range::Range;
-use fpverify_cfa::{Exception, FloatClass, FloatOp, Format, Op, RoundingMode, Sort, Value};
+use fpverify_cfa::range::{FloatRange, Range};
+use fpverify_cfa::{Exception, FloatClass, FloatOp, Format, Op, RoundingMode, Sort};
 
 use super::formula::{Symbolic, Theory};
 use super::integer;
@@ -35,19 +35,9 @@ impl<B: BitVectors> Datum<B> {
 
 /// The numbers in a range of floats. `None` for an x87 range that may hold irregular encodings,
 /// whose values its bounds do not cover.
-pub(super) fn describe_floats(range: &Range) -> Option<Floats> {
-    let may_be_nan = range.float().may_be_nan();
-    let irregular = may_be_nan && range.sort() == Sort::Float(Format::X87);
-    (!irregular).then(|| Floats {
-        numbers: range.float().bounds(),
-        may_be_nan,
-    })
-}
-
-/// What a formula says of a range of floats.
-pub(super) struct Floats {
-    pub numbers: Option<(Value, Value)>,
-    pub may_be_nan: bool,
+pub(super) fn describe_floats(range: &Range) -> Option<&FloatRange> {
+    let irregular = range.float().may_be_nan() && range.sort() == Sort::Float(Format::X87);
+    (!irregular).then(|| range.float())
 }
 
 impl<B: Symbolic> Circuits<B> {
@@ -101,17 +91,17 @@ impl<B: Symbolic> Circuits<B> {
         }
     }
 
-    fn restrict_float(&self, x: Float<B>, floats: Floats) -> (B::Bit, Datum<B>) {
+    fn restrict_float(&self, x: Float<B>, floats: &FloatRange) -> (B::Bit, Datum<B>) {
         let b = &self.0;
-        let allowed_nan = b.and(b.truth(floats.may_be_nan), x.is_nan());
-        let Some((low, high)) = floats.numbers else {
+        let allowed_nan = b.and(b.truth(floats.may_be_nan()), x.is_nan());
+        let Some((low, high)) = floats.bounds() else {
             return (allowed_nan, Datum::Float(x));
         };
         let [low, high] = [low, high].map(|end| self.constant(end).float());
         let between = b.and(x.is_between(b, low, high), !x.is_pseudo_denormal(b));
         (
             b.or(allowed_nan, between),
-            Datum::Float(x.assume_between(b, low, high, floats.may_be_nan)),
+            Datum::Float(x.assume_between(b, low, high, floats.may_be_nan())),
         )
     }
 }
@@ -196,7 +186,7 @@ impl<B: Symbolic> Theory for Circuits<B> {
             }
             (Datum::Float(x), _) => match (describe_floats(range), constant) {
                 (Some(floats), None) => self.restrict_float(x, floats),
-                (Some(floats), Some(value)) if !floats.may_be_nan => {
+                (Some(floats), Some(value)) if !floats.may_be_nan() => {
                     (self.restrict_float(x, floats).0, self.constant(value))
                 }
                 (_, Some(value)) => (

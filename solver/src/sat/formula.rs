@@ -128,11 +128,8 @@ impl<T: Theory> Formula<T> {
     fn translate(&mut self, term: Term, node: &Node, sort: Sort) -> T::Datum {
         match *node {
             Node::Constant(value) => self.theory.constant(value),
-            Node::Variable(_)
-            | Node::Apply {
-                op: Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
-                ..
-            } => self.leave_free(term, sort),
+            Node::Variable(_) => self.leave_free(term, sort),
+            Node::Apply { .. } if libm_call(node).is_some() => self.leave_free(term, sort),
             Node::Apply { op, mode, .. } => {
                 let operands: Vec<_> = node
                     .operands()
@@ -184,14 +181,7 @@ impl<T: Theory> Formula<T> {
 /// All that a call of libm can give.
 fn codomain(terms: &Terms, term: Term) -> Option<Range> {
     let node = terms.node(term);
-    let &Node::Apply {
-        op: op @ Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
-        mode,
-        ..
-    } = node
-    else {
-        return None;
-    };
+    let (op, mode) = libm_call(node)?;
     let anything = |&operand: &Term| {
         terms
             .value(operand)
@@ -210,4 +200,12 @@ pub(super) fn ranges_in_models(query: &Query) -> Option<Propagator> {
     ranges.assume(query.goal, &Range::truth(true)).ok()?;
     ranges.propagate().ok()?;
     Some(ranges)
+}
+
+/// The operation and the rounding mode of a call of libm.
+pub(super) fn libm_call(node: &Node) -> Option<(Op, RoundingMode)> {
+    let &Node::Apply { op, mode, .. } = node else {
+        return None;
+    };
+    matches!(op, Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_))).then_some((op, mode))
 }

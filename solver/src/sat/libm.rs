@@ -2,12 +2,12 @@
 
 use fp2bv::BitVectors;
 use fpverify_cfa::range::{Range, forward};
-use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Value, eval};
-use fpverify_encoder::{Node, Term, Terms};
+use fpverify_cfa::{IdVec, Op, RoundingMode, Value, eval};
+use fpverify_encoder::{Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::circuits::describe_floats;
-use super::formula::{Formula, Theory};
+use super::formula::{Formula, Theory, libm_call};
 
 /// What a solver has been told.
 #[derive(Default)]
@@ -29,12 +29,7 @@ impl Lemmas {
         let mut calls = FxHashMap::default();
         for &term in relevant {
             let node = terms.node(term);
-            let Node::Apply {
-                op: op @ Op::Float(FloatOp::Libm(_) | FloatOp::FlushedLibm(_)),
-                mode,
-                ..
-            } = *node
-            else {
+            let Some((op, mode)) = libm_call(node) else {
                 continue;
             };
             let arguments: Vec<Value> = node
@@ -91,8 +86,8 @@ fn widest_refutation(
         describe_floats(&forward(op, mode, &cell(*free_bits))).is_some_and(|results| match claimed
             .is_nan()
         {
-            true => !results.may_be_nan,
-            false => results.numbers.is_none_or(|(low, high)| {
+            true => !results.may_be_nan(),
+            false => results.bounds().is_none_or(|(low, high)| {
                 !(low.ordinal()..=high.ordinal()).contains(&claimed.ordinal())
             }),
         })

@@ -47,6 +47,15 @@ fn conversion(name: &str, format: Format) -> String {
     )
 }
 
+impl Mixed {
+    fn float(self) -> Option<SmtFloat> {
+        match self {
+            Self::Float(float) => Some(float),
+            Self::Circuit(_) => None,
+        }
+    }
+}
+
 impl SmtFloats {
     fn reinterpret(&self, format: Format, word: Term) -> Term {
         self.bits().apply(
@@ -124,17 +133,10 @@ impl SmtFloats {
             }
             _ => {}
         }
-        let as_float = |operand: &Mixed| {
-            if let Mixed::Float(float) = operand {
-                Some(*float)
-            } else {
-                None
-            }
-        };
-        let x = as_float(&operands[0])?;
+        let x = operands[0].float()?;
         let values: Vec<Term> = operands
             .iter()
-            .map(|operand| Some(as_float(operand)?.value))
+            .map(|operand| Some(operand.float()?.value))
             .collect::<Option<_>>()?;
         let rounded = |function| self.rounded(x.format, function, mode, &values);
         let test = |function| Mixed::Circuit(Datum::Truth(self.test(function, &values)));
@@ -229,13 +231,9 @@ impl Theory for SmtFloats {
 
     fn restrict(&self, datum: Mixed, range: &Range) -> (Term, Mixed) {
         let b = self.bits();
-        let as_float = if let Mixed::Float(x) = datum {
-            describe_floats(range).map(|floats| (x.value, floats))
-        } else {
-            None
-        };
+        let as_float = (datum.float()).and_then(|x| Some((x.value, describe_floats(range)?)));
         let Some((x, floats)) =
-            as_float.filter(|(_, floats)| !floats.may_be_nan || range.as_constant().is_none())
+            as_float.filter(|(_, floats)| !floats.may_be_nan() || range.as_constant().is_none())
         else {
             let (condition, simpler) = self.circuits.restrict(self.to_circuit(datum), range);
             return (condition, self.to_mixed(simpler));
@@ -243,7 +241,7 @@ impl Theory for SmtFloats {
         if *range == Range::full(range.sort()) {
             return (b.truth(true), datum);
         }
-        let between = floats.numbers.map_or(b.truth(false), |(low, high)| {
+        let between = floats.bounds().map_or(b.truth(false), |(low, high)| {
             let compare = |operands: [Mixed; 2]| {
                 self.encode(self.apply(Op::FLe, RoundingMode::NearestEven, &operands))
             };
@@ -258,7 +256,7 @@ impl Theory for SmtFloats {
             );
             b.and(sign_fits, b.bit(ordered, 0))
         });
-        let allowed_nan = b.and(b.truth(floats.may_be_nan), self.test("fp.isNaN", &[x]));
+        let allowed_nan = b.and(b.truth(floats.may_be_nan()), self.test("fp.isNaN", &[x]));
         (
             b.or(allowed_nan, between),
             range

@@ -15,6 +15,7 @@ use fpverify_cfa::work::charge;
 use fpverify_cfa::{
     Exception, FloatClass, FloatOp, IdVec, LibmFunction, Op, RoundingMode, Sort, Value,
 };
+use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -217,11 +218,7 @@ impl Builder {
         depth: u32,
     ) -> Term {
         for side in 0..2 {
-            if let Node::Apply {
-                op: Op::Select,
-                operands,
-                ..
-            } = *self.terms.node(sides[side])
+            if let Some(operands) = self.terms.operands_of(sides[side], Op::Select)
                 && self.terms.value(sides[1 - side]).is_some()
                 && self.terms.sort(sides[side]) != Sort::BOOL
                 && depth > 0
@@ -241,14 +238,7 @@ impl Builder {
     }
 
     fn alternatives(&self, (term, wanted): Literal) -> Option<Alternatives> {
-        let &Node::Apply {
-            op,
-            operands: [a, b, c],
-            ..
-        } = self.terms.node(term)
-        else {
-            return None;
-        };
+        let (op, [a, b, c]) = operation(&self.terms, term)?;
         let alike = |same: bool| vec![vec![(a, true), (b, same)], vec![(a, false), (b, !same)]];
         Some(match op {
             Op::Not => vec![vec![(a, !wanted)]],
@@ -322,14 +312,7 @@ impl Builder {
     /// Two values whose coming together tends to give an atom its wanted truth.
     fn sides(&mut self, atom: Term, wanted: bool) -> Option<[Term; 2]> {
         use FloatOp::{Convert, Div, Libm, Sqrt, ToInt};
-        let &Node::Apply {
-            op,
-            operands: [a, b, c],
-            ..
-        } = self.terms.node(atom)
-        else {
-            return None;
-        };
+        let (op, [a, b, c]) = operation(&self.terms, atom)?;
         let result =
             |this: &mut Self, op: FloatOp| this.apply(Op::Float(op), &[a, b, c][..op.arity()]);
         match (op, wanted) {
@@ -353,17 +336,9 @@ impl Builder {
                 let result = result(self, op);
                 self.toward_zero(result)
             }
-            (Op::Is(FloatClass::Nan), true) => match *self.terms.node(a) {
-                Node::Apply {
-                    op: Op::Float(Sqrt | Libm(LibmFunction::Log)),
-                    operands,
-                    ..
-                } => self.toward_zero(operands[0]),
-                Node::Apply {
-                    op: Op::Float(Div),
-                    operands,
-                    ..
-                } => self.toward_zero(operands[1]),
+            (Op::Is(FloatClass::Nan), true) => match operation(&self.terms, a) {
+                Some((Op::Float(Sqrt | Libm(LibmFunction::Log)), [x, ..])) => self.toward_zero(x),
+                Some((Op::Float(Div), [_, divisor, _])) => self.toward_zero(divisor),
                 _ => self.toward_infinity(a),
             },
             _ => None,

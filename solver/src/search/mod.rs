@@ -13,7 +13,7 @@ mod project;
 mod tests;
 mod tidy;
 
-use crate::assumptions::{assumed_box, conjuncts, likely_assumptions};
+use crate::assumptions::{assumed_box, compared_constants, conjuncts, likely_assumptions};
 use crate::simd::{Evaluator, Tape};
 use crate::tuning::search::{MOST_VARIABLES, OPENING_GENERATIONS, SAMPLING_PERIOD};
 use crate::{Answer, Budget, Engine, Model, Query};
@@ -22,8 +22,6 @@ use fastrand::Rng;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::sample::Space;
-use fpverify_cfa::{Op, Value};
-use fpverify_encoder::{Node, Terms};
 use points::{LANES, Points};
 use project::{Projection, project};
 use std::sync::Arc;
@@ -90,31 +88,6 @@ impl Engine for Search {
 
 const NOTHING_TO_FIND: &str = "search found no failing input, and cannot prove that there is none";
 
-/// The constants that something is compared with, and all of them.
-fn constants(terms: &Terms) -> [Vec<Value>; 2] {
-    let is_comparison = |node: &&Node| {
-        use Op::*;
-        matches!(
-            node,
-            Node::Apply {
-                op: Eq | ULt | SLt | FEq | FLt | FLe,
-                ..
-            }
-        )
-    };
-    let comparisons = terms
-        .ids()
-        .map(|term| terms.node(term))
-        .filter(is_comparison);
-    let compared = comparisons
-        .flat_map(Node::operands)
-        .filter_map(|&side| terms.value(side));
-    [
-        compared.collect(),
-        terms.ids().filter_map(|term| terms.value(term)).collect(),
-    ]
-}
-
 impl State {
     fn new(original: &Query, seed: u64) -> Result<Self, &'static str> {
         if original.terms.variables().len() > MOST_VARIABLES {
@@ -123,8 +96,13 @@ impl State {
         let axes = |ranges: &[Range]| ranges.iter().map(Axis::new).collect();
         let mut literals = conjuncts(original);
         let ranges = assumed_box(original, &literals).ok_or(NOTHING_TO_FIND)?;
-        let [compared, all] = constants(&original.terms);
-        let space = Space::new(axes(&ranges), compared, all);
+        let terms = &original.terms;
+        let constants = terms.ids().filter_map(|term| terms.value(term)).collect();
+        let space = Space::new(
+            axes(&ranges),
+            compared_constants(terms).collect(),
+            constants,
+        );
         let forced = literals.len();
         literals.extend(likely_assumptions(original));
         literals.sort_unstable();

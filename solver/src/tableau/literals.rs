@@ -22,13 +22,14 @@ pub(crate) fn conjuncts(terms: &Terms, literals: &[Literal]) -> Vec<Literal> {
     found
 }
 
+/// The [`conjuncts`] of the claim that a term is true.
+pub(crate) fn conjuncts_of(terms: &Terms, term: Term) -> Vec<Literal> {
+    conjuncts(terms, &[Literal::new(terms, term, true)])
+}
+
 pub(crate) fn conjunction(terms: &mut Terms, literals: &[Literal]) -> Term {
     literals.iter().fold(terms.truth(true), |all, literal| {
-        let one = if literal.truth {
-            literal.term
-        } else {
-            terms.not(literal.term)
-        };
+        let one = literal.to_term(terms);
         terms.and(all, one)
     })
 }

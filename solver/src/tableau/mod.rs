@@ -16,7 +16,7 @@ mod literals;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use literals::{conjunction, conjuncts};
+pub(crate) use literals::{conjunction, conjuncts, conjuncts_of};
 
 use crate::tuning::tableau::{MAX_BRANCHES, MAX_CASES, MAX_TERMS, VISIT, WASTE};
 use branch::Branch;
@@ -27,6 +27,7 @@ use literals::{alternatives, assume_all};
 use rustc_hash::FxHashSet;
 
 /// Refutes goals, one after another, where some context holds.
+#[derive(Default)]
 pub(crate) struct Tableau {
     /// None if the context is contradictory.
     context: Option<Facts>,
@@ -61,21 +62,16 @@ struct Search {
 
 impl Tableau {
     pub fn new(terms: &Terms, context: Term) -> Self {
-        let (mut facts, whole) = (Facts::default(), Literal::new(terms, context, true));
-        let is_possible = assume_all(terms, &mut facts, &conjuncts(terms, &[whole]));
+        let mut facts = Facts::default();
+        let is_possible = assume_all(terms, &mut facts, &conjuncts_of(terms, context));
         Self {
             context: is_possible.map(|()| facts),
-            prefix: None,
-            cases: Vec::new(),
-            current: None,
-            open: Vec::new(),
-            case_count: 0,
-            has_refuted: false,
             allowance: if terms.ids().len() > MAX_TERMS {
                 Work::ZERO
             } else {
                 WASTE
             },
+            ..Self::default()
         }
     }
 
@@ -86,7 +82,7 @@ impl Tableau {
         if self.allowance == Work::ZERO {
             return;
         }
-        let conjuncts = conjuncts(terms, &[Literal::new(terms, goal, true)]);
+        let conjuncts = conjuncts_of(terms, goal);
         let known = conjuncts.len() - 1;
         match self.facts_of(terms, &conjuncts[..known]) {
             Some(facts) => self.cases.push(Case {

@@ -8,6 +8,7 @@ use crate::invariants::case::Case;
 use crate::tuning::invariants::FEW_VALUES;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
+use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term};
 
 /// A term, and two ranges that share out its values.
@@ -82,14 +83,7 @@ impl Case<'_> {
     }
 
     fn branch_at(&self, term: Term) -> Option<Split> {
-        let Node::Apply {
-            op,
-            operands: [a, b, _],
-            ..
-        } = *self.terms.node(term)
-        else {
-            return None;
-        };
+        let (op, [a, b, _]) = operation(self.terms, term)?;
         let is_open = |term| self.range(term).as_constant().is_none();
         match op {
             Op::Select => self.halve(a),
@@ -143,12 +137,7 @@ impl Case<'_> {
     }
 
     fn is_curved(&self, term: Term) -> bool {
-        let Node::Apply {
-            op,
-            operands: [a, b, _],
-            ..
-        } = *self.terms.node(term)
-        else {
+        let Some((op, [a, b, _])) = operation(self.terms, term) else {
             return false;
         };
         let is_open = |term| self.range(term).as_constant().is_none();

@@ -8,7 +8,8 @@ use crate::invariants::invariant::State;
 use crate::tuning::invariants::{NORM_MARGIN, WARM_UP};
 use fpverify_cfa::axis::real;
 use fpverify_cfa::{FloatOp, Op, RoundingMode, convert};
-use fpverify_encoder::{LoopSummary, Node, Term, Terms};
+use fpverify_domains::operation;
+use fpverify_encoder::{LoopSummary, Term, Terms};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary, known: &State) -> Vec<Term> {
@@ -69,12 +70,7 @@ pub(super) fn sum_of_squares(terms: &mut Terms, components: &[Term]) -> Option<T
 
 /// What a value was last multiplied or divided by, on any path.
 fn last_factors(terms: &Terms, term: Term, depth: u8) -> Vec<Term> {
-    let Node::Apply {
-        op,
-        operands: [a, b, c],
-        ..
-    } = *terms.node(term)
-    else {
+    let Some((op, [a, b, c])) = operation(terms, term) else {
         return Vec::new();
     };
     match (op, depth.checked_sub(1)) {
