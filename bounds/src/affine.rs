@@ -16,7 +16,6 @@ use fpverify_cfa::{Id, IdVec};
 use fpverify_domains::linear::sparse::Summand;
 use fpverify_domains::linear::{Real, Sparse, SparseForm as Form, Storage, above};
 use fpverify_domains::reals::middle_and_radius;
-use fpverify_domains::rounding::{Grid, Rounding};
 use fpverify_domains::view::Exact;
 use fpverify_encoder::Term;
 use std::borrow::Cow;
@@ -131,7 +130,7 @@ impl Affine {
             Kind::Real(view) if link.rounding.is_finite() && state.exact.is_finite() => {
                 let [a, b, _] = operands.map(|it| it.exact);
                 forms.exact = match view.exact {
-                    _ if matches!(view.rounding, Rounding::To(Grid::Integers, _)) => None,
+                    _ if view.rounding.is_to_integers() => None,
                     Exact::Choice => {
                         if !link.noise.is_zero() && are_finite(1) {
                             let jump =

@@ -8,7 +8,7 @@
 use crate::evaluation::{Evaluator, Method, Restriction};
 use crate::interval::Interval;
 use crate::outcome::{Bound, Cause, Obstacle, Share};
-use crate::search::{Estimate, Objective, Plan, Search};
+use crate::search::{Estimate, Objective, Search};
 use crate::tape::{Kind, NodeId, Run, Tape};
 use crate::tuning::{
     ERROR_WORK, FAILURE_WORK, LEVEL_WORK, NEGLIGIBLE_ERROR, OTHER_WORK, OUTPUTS_WORK,
@@ -128,11 +128,7 @@ pub(crate) fn reach(tape: &Tape, conditions: &[Condition], effort: Effort) -> Re
     };
     let mut search = Search::new(&slice, None, conditions, &effort.budget);
     let work = FAILURE_WORK.map(|it| it.scaled(effort.factor));
-    search.refine(
-        Objective::Absolute,
-        Plan { work, limit: None },
-        &effort.budget,
-    );
+    search.refine(Objective::Absolute, work, None, &effort.budget);
     match (search.bound(Objective::Absolute) < 0.0, search.has_run) {
         (true, _) => Reach::Never,
         (_, true) => Reach::Surely,
@@ -196,10 +192,7 @@ pub(crate) fn first_bound(tape: &Tape, goal: &Goal) -> Bound {
             .conditions
             .iter()
             .all(|it| tape.priors[it.0].as_point() == Some(1.0)),
-        obstacle: absolute.is_infinite().then_some(Obstacle {
-            cause: Cause::OutOfTime,
-            span: None,
-        }),
+        obstacle: absolute.is_infinite().then_some(Cause::OutOfTime.into()),
         ..figures(|objective| estimate.bound(objective, format_of(tape, goal.result)))
     }
 }
@@ -207,12 +200,7 @@ pub(crate) fn first_bound(tape: &Tape, goal: &Goal) -> Bound {
 /// The bounds of one goal, by search. `share` scales the work that each objective may get, since
 /// several goals divide one budget.
 fn bound(whole: &Tape, goal: &Goal, effort: Effort, share: f64) -> Bound {
-    let never = || {
-        Bound::blocked(Obstacle {
-            cause: Cause::NoRun,
-            span: None,
-        })
-    };
+    let never = || Bound::blocked(Cause::NoRun.into());
     let Some((tape, Some(result), conditions)) = focus(whole, Some(goal.result), &goal.conditions)
     else {
         return never();
@@ -248,14 +236,7 @@ fn bound(whole: &Tape, goal: &Goal, effort: Effort, share: f64) -> Bound {
                 first.scaled(effort.factor).min(most.scaled(share)),
                 most.scaled(share),
             ];
-            search.refine(
-                objective,
-                Plan {
-                    work,
-                    limit: limit(objective),
-                },
-                &effort.budget,
-            );
+            search.refine(objective, work, limit(objective), &effort.budget);
         }
     }
     let mut bound = Bound {
@@ -269,10 +250,7 @@ fn bound(whole: &Tape, goal: &Goal, effort: Effort, share: f64) -> Bound {
     let is_visited = search.visit_worst(Objective::Absolute);
     if bound.absolute.is_infinite() {
         let obstacle = is_visited.then(|| obstacle(&search.evaluator, result));
-        bound.obstacle = obstacle.or(Some(Obstacle {
-            cause: Cause::OutOfTime,
-            span: None,
-        }));
+        bound.obstacle = obstacle.or(Some(Cause::OutOfTime.into()));
     } else if is_visited {
         bound.shares = shares(&search.evaluator);
     }
@@ -304,9 +282,8 @@ pub(crate) fn shares(evaluator: &Evaluator) -> Vec<Share> {
         let size = (evaluator.derivatives[id] * evaluator.links[id].noise).most();
         if size > 0.0 && size.is_finite() && !evaluator.states[id].error.is_zero() {
             let source = crate::outcome::Source::of(node);
-            let span = match node.exact() {
-                Some(Exact::Choice) => evaluator.tape.nodes[node.operands[0]].span,
-                _ if matches!(node.kind, Kind::Fusible(_)) => {
+            let span = match (node.kind, node.exact()) {
+                (Kind::Fusible(_), _) | (_, Some(Exact::Choice)) => {
                     evaluator.tape.nodes[node.operands[0]].span
                 }
                 _ => node.span,
@@ -322,13 +299,8 @@ pub(crate) fn shares(evaluator: &Evaluator) -> Vec<Share> {
         }
     }
     let total: f64 = sizes.values().map(|it| it.fraction).sum();
-    let mut shares: Vec<_> = sizes
-        .into_values()
-        .map(|it| Share {
-            fraction: it.fraction / total,
-            ..it
-        })
-        .collect();
+    let mut shares: Vec<_> = sizes.into_values().collect();
+    shares.iter_mut().for_each(|it| it.fraction /= total);
     shares.sort_by(|a, b| b.fraction.total_cmp(&a.fraction));
     shares
 }

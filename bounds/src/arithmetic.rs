@@ -188,18 +188,7 @@ impl Arithmetic {
         }
         let mut value = exact + noise;
         if is_nearest(mode) && self.library == Library::ThisMachine && self.libm_ulps.is_none() {
-            let sign = Interval::new(
-                if exact.low >= 0.0 {
-                    0.0
-                } else {
-                    f64::NEG_INFINITY
-                },
-                if exact.high <= 0.0 {
-                    0.0
-                } else {
-                    f64::INFINITY
-                },
-            );
+            let sign = Interval::of_sign(exact.low >= 0.0, exact.high <= 0.0);
             value = library::limited(function, value, sign);
         }
         self.flushed(format, Rounded { value, noise })

@@ -12,13 +12,14 @@ use crate::tuning::{FOLDING_SHARE, FORWARD};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
 use fpverify_cfa::{
-    FloatClass, FloatOp, IdVec, LibmFunction, Op, RoundingMode, Sort, Span, Value, eval,
+    FloatClass, FloatOp, Id, IdVec, LibmFunction, Op, RoundingMode, Sort, Span, Value, eval,
 };
+use fpverify_domains::operation;
 use fpverify_domains::polynomial::Interval as Wide;
 use fpverify_domains::reals::{Sign, exponent, power_of_two};
 use fpverify_domains::rounding::{Grid, Rounding, is_nearest};
 use fpverify_domains::view::{Exact, View};
-use fpverify_encoder::{self as encoder, Term, Terms};
+use fpverify_encoder::{self as encoder, Encoding, Term, Terms};
 use rustc_hash::FxHashMap;
 
 /// The terms of a program, with the place of each.
@@ -26,6 +27,18 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Source<'a> {
     pub terms: &'a Terms,
     pub origins: &'a [Span],
+}
+
+impl<'a> From<&'a Encoding> for Source<'a> {
+    fn from(Encoding { terms, origins, .. }: &'a Encoding) -> Self {
+        Self { terms, origins }
+    }
+}
+
+impl Source<'_> {
+    pub fn origin(self, term: Term) -> Span {
+        self.origins.get(term.index()).copied().unwrap_or_default()
+    }
 }
 
 /// The node of each term that has been translated.
@@ -42,9 +55,13 @@ pub(crate) struct Builder {
 
 /// An expression that is not rounded.
 pub(crate) fn unrounded(exact: Exact) -> Kind {
+    real(exact, Rounding::Exact)
+}
+
+fn real(exact: Exact, rounding: Rounding) -> Kind {
     Kind::Real(View {
         exact,
-        rounding: Rounding::Exact,
+        rounding,
         is_unsigned: false,
     })
 }
@@ -79,8 +96,7 @@ impl Builder {
             given = self.tape.arithmetic.flushed(format, given);
             stated.absolute = (Interval::point(stated.absolute) + given.noise).high;
         }
-        let relative = Interval::point(stated.relative) * Interval::point(values.most());
-        let error = Interval::within((relative + Interval::point(stated.absolute)).high);
+        let error = stated.of(values);
         self.leaf(
             Kind::Input(stated),
             sort,
@@ -127,7 +143,7 @@ impl Builder {
 
     /// Translates what `roots` depend on and `copies` lacks. A variable is any value of its sort.
     pub fn translate(&mut self, source: Source, copies: &mut Copies, roots: &[Term]) {
-        let Source { terms, origins } = source;
+        let terms = source.terms;
         let cone = terms.cone(roots);
         let mut uses: IdVec<Term, u8> = vec![0; copies.len()].into();
         let used = cone.iter().flat_map(|&term| terms.node(term).operands());
@@ -136,15 +152,10 @@ impl Builder {
             .for_each(|&it| uses[it] = uses[it].saturating_add(1));
         let mut feeds_sum: IdVec<Term, bool> = vec![false; copies.len()].into();
         for &term in cone.iter().filter(|_| self.tape.arithmetic.may_fuse) {
-            if let encoder::Node::Apply {
-                op: Op::Float(FloatOp::Add | FloatOp::Sub),
-                operands,
-                ..
-            } = *terms.node(term)
+            if let Some((Op::Float(FloatOp::Add | FloatOp::Sub), [a, b, _])) =
+                operation(terms, term)
             {
-                operands[..2]
-                    .iter()
-                    .for_each(|&it| feeds_sum[it] = uses[it] == 1);
+                (feeds_sum[a], feeds_sum[b]) = (uses[a] == 1, uses[b] == 1);
             }
         }
         for term in cone {
@@ -152,10 +163,7 @@ impl Builder {
                 continue;
             }
             let sort = terms.sort(term);
-            self.span = origins
-                .get(fpverify_cfa::Id::index(term))
-                .copied()
-                .unwrap_or_default();
+            self.span = source.origin(term);
             copies[term] = Some(match *terms.node(term) {
                 encoder::Node::Constant(value) => self.constant(value),
                 encoder::Node::Variable(_) => self.input(
@@ -232,13 +240,6 @@ impl Builder {
         let [a, b, _] = operands;
         let from = self.tape.nodes[a].sort;
         let is_natural = |it: NodeId| self.tape.priors[it].both().low >= 0.0;
-        let real = |exact, rounding| {
-            Kind::Real(View {
-                exact,
-                rounding,
-                is_unsigned: false,
-            })
-        };
         let kind = match op {
             Op::Select => unrounded(Exact::Choice),
             Op::Not if from == Sort::BOOL => Kind::Not,
@@ -427,16 +428,10 @@ impl Builder {
             constant(node.operands[1])?,
             constant(node.operands[2])?,
         ];
-        let (
-            Kind::Real(view),
-            Some((op, mode)),
-            Arithmetic {
-                may_fuse, flushes, ..
-            },
-        ) = (node.kind, node.op, self.tape.arithmetic)
-        else {
+        let (Kind::Real(view), Some((op, mode))) = (node.kind, node.op) else {
             return None;
         };
+        let (may_fuse, flushes) = (self.tape.arithmetic.may_fuse, self.tape.arithmetic.flushes);
         let is_open = flushes || !is_nearest(mode) || may_fuse && self.product_sort(node).is_some();
         if is_open
             || view.is_unsigned
@@ -452,7 +447,7 @@ impl Builder {
             [values[0], values[1], values[2], value].map(|it| Wide::between(it, it));
         let narrow = |wide: Wide| Interval::from(wide.to_reals());
         let noise = match view.exact {
-            _ if matches!(view.rounding, Rounding::To(Grid::Integers, _)) => return None,
+            _ if view.rounding.is_to_integers() => return None,
             Exact::Copy(sign) => narrow(rounded - a * sign),
             Exact::Magnitude => Interval::ZERO,
             Exact::Sum(sign) => narrow(rounded - a - b * sign),

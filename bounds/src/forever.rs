@@ -176,6 +176,7 @@ impl<'a> Calls<'a> {
     /// `2 * stride` calls from a box of states, or else from the start.
     fn stretch(&self, from: Option<&[Cell]>, stride: usize, effort: Effort) -> Stretch {
         let (summary, terms) = (self.summary(), &self.encoding.terms);
+        let source = Source::from(&self.encoding);
         let mut builder = Builder::new(self.problem.arithmetic);
         let mut copies: Copies = vec![None; terms.ids().len()].into();
         let is_local = |term: Term| term >= summary.locals.start;
@@ -200,12 +201,7 @@ impl<'a> Calls<'a> {
                 .1
                 .fill(None);
             for &(term, input) in reads.iter().filter(|it| is_local(it.0) == (call > 0)) {
-                builder.span = self
-                    .encoding
-                    .origins
-                    .get(term.index())
-                    .copied()
-                    .unwrap_or_default();
+                builder.span = source.origin(term);
                 copies[term] = Some(input.node(&mut builder));
             }
             summary
@@ -231,14 +227,7 @@ impl<'a> Calls<'a> {
                 .copied()
                 .chain(failing.clone().map(|it| it.1.condition))
                 .collect();
-            builder.translate(
-                Source {
-                    terms,
-                    origins: &self.encoding.origins,
-                },
-                &mut copies,
-                &roots,
-            );
+            builder.translate(source, &mut copies, &roots);
             let node = |term: &Term| copies[*term].expect("the roots are translated");
             state = match from.filter(|_| call == 0) {
                 Some(cells) => cells
@@ -286,16 +275,8 @@ impl<'a> Calls<'a> {
         let turns = turns(tape);
         let bound = |output: usize| {
             let each = stretch.outputs.iter().map(|call| {
-                (
-                    call[output],
-                    first_bound(
-                        tape,
-                        &Goal {
-                            result: call[output],
-                            conditions: Vec::new(),
-                        },
-                    ),
-                )
+                let (result, conditions) = (call[output], Vec::new());
+                (result, first_bound(tape, &Goal { result, conditions }))
             });
             let (worst, mut bound) = each
                 .reduce(|(a, all), (b, one)| {

@@ -81,6 +81,15 @@ impl Interval {
         Self::new(-size, size).checked()
     }
 
+    /// All the numbers that agree with what is known of a sign.
+    pub(crate) fn of_sign(is_at_least_zero: bool, is_at_most_zero: bool) -> Self {
+        let end = |is_zero, infinity| if is_zero { 0.0 } else { infinity };
+        Self::new(
+            end(is_at_least_zero, f64::NEG_INFINITY),
+            end(is_at_most_zero, f64::INFINITY),
+        )
+    }
+
     /// The members of a range. An integer is read as signed, but a truth value as 0 or 1.
     pub(crate) fn of_range(range: &Range) -> Self {
         if range.sort() == Sort::BOOL {

@@ -26,18 +26,7 @@ pub(crate) fn values(function: LibmFunction, [x, y]: [Interval; 2]) -> Interval 
             + Interval::within(libm::absolute_error(function, format, mode, end.abs()))
     };
     // The library's result has the right sign, even when it underflows.
-    let sign = Interval::new(
-        if low.is_sign_positive() {
-            0.0
-        } else {
-            f64::NEG_INFINITY
-        },
-        if high.is_sign_negative() {
-            0.0
-        } else {
-            f64::INFINITY
-        },
-    );
+    let sign = Interval::of_sign(low.is_sign_positive(), high.is_sign_negative());
     limited(function, near(low).hull(near(high)), sign)
 }
 

@@ -11,7 +11,6 @@ use crate::tuning::{MAX_PRODUCTS, MAX_SUMMANDS};
 use fpverify_cfa::{Id, IdVec, Sort};
 use fpverify_domains::polynomial::{Atom, Interval as Wide, Polynomial};
 use fpverify_domains::reals::Sign;
-use fpverify_domains::rounding::{Grid, Rounding};
 use fpverify_domains::view::Exact;
 use fpverify_encoder::Term;
 use rustc_hash::FxHashMap;
@@ -104,17 +103,13 @@ impl Normalizer {
             a.size() * b.size() + c.size()
         };
         self.products += cost;
-        let (exact, is_whole) = match node.kind {
-            Kind::Real(view) => (
-                Some(view.exact),
-                matches!(view.rounding, Rounding::To(Grid::Integers, _)),
-            ),
-            Kind::Fusible(_) => (Some(Exact::Copy(Sign::Plus)), false),
-            _ => (None, false),
+        let exact = match node.kind {
+            _ if node.sort.format().is_none() => None,
+            Kind::Real(view) if !view.rounding.is_to_integers() => Some(view.exact),
+            Kind::Fusible(_) => Some(Exact::Copy(Sign::Plus)),
+            _ => None,
         };
-        let ratio = match exact
-            .filter(|_| node.sort.format().is_some() && !is_whole && cost < MAX_PRODUCTS)
-        {
+        let ratio = match exact.filter(|_| cost < MAX_PRODUCTS) {
             Some(Exact::Copy(sign)) => Ratio(&a.0 * sign, a.1.clone()),
             Some(Exact::Sum(sign)) => a.plus(sign, &b),
             Some(Exact::Product) => a.times(&b),
@@ -125,9 +120,7 @@ impl Normalizer {
                 // The exact run of a float operation does not depend on its format.
                 let operation = match (node.kind, exact) {
                     (Kind::Compare(comparison), _) => format!("{comparison:?}"),
-                    (_, Some(exact)) if node.sort.format().is_some() && !is_whole => {
-                        format!("{exact:?}")
-                    }
+                    (_, Some(exact)) => format!("{exact:?}"),
                     _ => format!(
                         "{:?} {:?} {:?} {:?}",
                         node.kind, node.op, node.sort, builder.tape.nodes[node.operands[0]].sort

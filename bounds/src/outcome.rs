@@ -97,6 +97,13 @@ pub enum Cause {
     OutOfTime,
 }
 
+impl From<Cause> for Obstacle {
+    /// An obstacle that is at no one place.
+    fn from(cause: Cause) -> Self {
+        Self { cause, span: None }
+    }
+}
+
 impl Bound {
     pub(crate) const NONE: Self = Self {
         range: Interval::UNKNOWN,

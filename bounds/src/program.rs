@@ -16,7 +16,7 @@ use crate::tuning::{
     MAX_DOUBTFUL_ITERATIONS, MAX_ITERATIONS, MAX_TERMS, UNROLLING_GROWTH, UNROLLING_SLICE,
 };
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{FunctionId, Id, Op, RegisterId, Task};
+use fpverify_cfa::{FunctionId, Op, RegisterId, Task};
 use fpverify_encoder::{
     Beyond, Bounds, Encoder, Encoding, Failure, FailureKind, Ranges, Settings, Term, Terms, TwoRuns,
 };
@@ -68,32 +68,21 @@ struct Complete {
 
 /// The bounds of each output.
 pub fn prove(problem: Problem, effort: Effort) -> Vec<Bound> {
-    let blocked = |obstacle| vec![Bound::blocked(obstacle); problem.outputs.len()];
     let Complete { tape, goals, doubt } = match unroll(problem, effort) {
         Ok(complete) => complete,
-        Err(obstacle) => return blocked(obstacle),
+        Err(obstacle) => return vec![Bound::blocked(obstacle); problem.outputs.len()],
     };
-    let never = Bound::blocked(Obstacle {
-        cause: Cause::NoRun,
-        span: None,
-    });
     let are_written: Vec<_> = goals.iter().map(Option::is_some).collect();
     let mut bounds =
         bound_all(&tape, &Vec::from_iter(goals.into_iter().flatten()), effort).into_iter();
     let next = |is_written: bool| {
-        is_written
-            .then(|| bounds.next())
-            .flatten()
-            .unwrap_or_else(|| never.clone())
-    };
-    are_written
-        .into_iter()
-        .map(next)
-        .map(|it| Bound {
+        let bound = is_written.then(|| bounds.next()).flatten();
+        Bound {
             doubt: doubt.clone(),
-            ..it
-        })
-        .collect()
+            ..bound.unwrap_or_else(|| Bound::blocked(Cause::NoRun.into()))
+        }
+    };
+    are_written.into_iter().map(next).collect()
 }
 
 /// Unrolls further and further, until no run of either kind can go beyond the tape.
@@ -104,7 +93,7 @@ fn unroll(problem: Problem, effort: Effort) -> Result<Complete, Obstacle> {
         let mut inputs = FxHashMap::default();
         let mut unroll = |entry, runs| {
             let encoding = encode(problem, entry, (bounds.clone(), Beyond::Extend), effort)?;
-            Ok(translate(
+            Ok::<_, Obstacle>(translate(
                 &mut builder,
                 problem,
                 &encoding,
@@ -289,7 +278,7 @@ fn translate(
     inputs: &mut FxHashMap<RegisterId, NodeId>,
     runs: &'static [Run],
 ) -> Unrolled {
-    let terms = &encoding.terms;
+    let (terms, source) = (&encoding.terms, Source::from(encoding));
     let seen: FxHashMap<_, _> = encoding
         .sightings
         .iter()
@@ -301,11 +290,7 @@ fn translate(
         .iter()
         .filter_map(|it| Some((it, seen.get(&it.register)?)))
     {
-        builder.span = encoding
-            .origins
-            .get(sighting.value.index())
-            .copied()
-            .unwrap_or_default();
+        builder.span = source.origin(sighting.value);
         copies[sighting.value] = Some(
             *inputs
                 .entry(input.register)
@@ -322,14 +307,7 @@ fn translate(
         .map(|it| it.value)
         .chain(guards)
         .collect();
-    builder.translate(
-        Source {
-            terms,
-            origins: &encoding.origins,
-        },
-        &mut copies,
-        &roots,
-    );
+    builder.translate(source, &mut copies, &roots);
     let node = |term: Term| copies[term].expect("the roots are translated");
     let conditions = |whole: Term, runs| match builder.tape.priors[node(whole)].as_point() {
         Some(_) => vec![(node(whole), runs)],

@@ -42,6 +42,14 @@ impl Link {
         }
     }
 
+    /// Passes on the error of the first operand, and adds `noise` to it.
+    fn adding(noise: Interval) -> Self {
+        Self {
+            slopes: [Interval::ONE, Interval::ZERO, Interval::ZERO],
+            ..Self::source(noise)
+        }
+    }
+
     #[inline]
     fn error(&self, operands: [&State; 3]) -> Interval {
         let parts = self
@@ -62,8 +70,7 @@ pub(crate) fn apply(tape: &Tape, node: &Node, own: &State, operands: [&State; 3]
     let (mut state, link) = match node.kind {
         Kind::Constant(_) => return (*own, Link::source(own.error)),
         Kind::Input(stated) => {
-            let relative = Interval::point(stated.relative) * Interval::point(own.computed.most());
-            let error = Interval::within((relative + Interval::point(stated.absolute)).high);
+            let error = stated.of(own.computed);
             let error = own.error.meet(error).unwrap_or(error);
             (State { error, ..*own }, Link::source(error))
         }
@@ -100,15 +107,11 @@ pub(crate) fn apply(tape: &Tape, node: &Node, own: &State, operands: [&State; 3]
                 .round(format, mode, size, Origin::Other)
                 .noise;
             let state = State::new(a.computed + noise, a.exact, a.error + noise);
-            let slopes = [Interval::ONE, Interval::ZERO, Interval::ZERO];
-            (
-                state,
-                Link {
-                    slopes,
-                    noise,
-                    rounding: noise.most(),
-                },
-            )
+            let link = Link {
+                rounding: noise.most(),
+                ..Link::adding(noise)
+            };
+            (state, link)
         }
         Kind::Stored if a.both().is_finite() => {
             let unflushed = Arithmetic {
@@ -118,11 +121,7 @@ pub(crate) fn apply(tape: &Tape, node: &Node, own: &State, operands: [&State; 3]
             let (format, either_way) = (format_of(node.sort), RoundingMode::Upward);
             let Rounded { value, noise } =
                 unflushed.round(format, either_way, a.exact, Origin::Other);
-            let slopes = [Interval::ONE, Interval::ZERO, Interval::ZERO];
-            let link = Link {
-                slopes,
-                ..Link::source(-noise)
-            };
+            let link = Link::adding(-noise);
             (State::new(a.computed, value, link.error(operands)), link)
         }
         Kind::Opaque | Kind::Stored => opaque(tape, node, operands),
@@ -132,14 +131,8 @@ pub(crate) fn apply(tape: &Tape, node: &Node, own: &State, operands: [&State; 3]
                 .meet(operands[2].exact)
                 .filter(|_| node.arity == 3 && apart.is_finite());
             let noise = known.unwrap_or(apart);
-            let slopes = [Interval::ONE, Interval::ZERO, Interval::ZERO];
-            (
-                State::new(a.computed, exact, a.error + noise),
-                Link {
-                    slopes,
-                    ..Link::source(noise)
-                },
-            )
+            let state = State::new(a.computed, exact, a.error + noise);
+            (state, Link::adding(noise))
         }
     };
     if node.is_shared {

@@ -111,15 +111,6 @@ impl PartialEq for Region {
 
 impl Eq for Region {}
 
-/// How long to work on an objective.
-#[derive(Clone, Copy)]
-pub(crate) struct Plan {
-    /// The first round, and the most for all.
-    pub work: [Work; 2],
-    /// A value to get the bound down to, for as long as that seems possible and the budget lasts.
-    pub limit: Option<f64>,
-}
-
 /// The search for the bounds of one result, or for the proof that there is no run at all.
 pub(crate) struct Search<'t> {
     pub evaluator: Evaluator<'t>,
@@ -275,14 +266,14 @@ impl<'t> Search<'t> {
         worst.bound <= self.attained + slack
     }
 
-    /// Lowers the bound on an objective, in rounds of doubling work.
+    /// Lowers the bound on an objective, in rounds of doubling work: `first` for the first round,
+    /// and `most` for all. A `limit` is a value to get the bound down to, for as long as that seems
+    /// possible and the budget lasts.
     pub fn refine(
         &mut self,
         objective: Objective,
-        Plan {
-            work: [first, most],
-            limit,
-        }: Plan,
+        [first, most]: [Work; 2],
+        limit: Option<f64>,
         budget: &Budget,
     ) {
         self.turn_to(objective);

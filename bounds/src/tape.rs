@@ -6,7 +6,6 @@
 use crate::arithmetic::Arithmetic;
 use crate::interval::Interval;
 use fpverify_cfa::{Id, IdVec, Op, RoundingMode, Sort, Span, Value, define_id};
-use fpverify_domains::rounding::{Grid, Rounding};
 use fpverify_domains::view::{Exact, View};
 
 define_id!(
@@ -100,6 +99,15 @@ pub(crate) struct Tape {
     pub arithmetic: Arithmetic,
 }
 
+impl InputError {
+    /// The errors that an input with these values can have.
+    #[inline]
+    pub(crate) fn of(self, values: Interval) -> Interval {
+        let relative = Interval::point(self.relative) * Interval::point(values.most());
+        Interval::within((relative + Interval::point(self.absolute)).high)
+    }
+}
+
 impl Node {
     #[inline]
     pub fn operands(&self) -> &[NodeId] {
@@ -119,7 +127,7 @@ impl Node {
     pub fn is_decision(&self) -> bool {
         match self.kind {
             Kind::Compare(_) => true,
-            Kind::Real(view) => matches!(view.rounding, Rounding::To(Grid::Integers, _)),
+            Kind::Real(view) => view.rounding.is_to_integers(),
             Kind::Opaque => self.sort == Sort::BOOL,
             _ => false,
         }

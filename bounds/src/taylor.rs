@@ -11,7 +11,7 @@ use crate::tape::{Kind, NodeId, State, Tape};
 use crate::tuning::{ORDER, SERIES};
 use fpverify_cfa::work::charge;
 use fpverify_cfa::{IdVec, LibmFunction};
-use fpverify_domains::rounding::{Grid, Rounding};
+use fpverify_domains::reals::Sign;
 use fpverify_domains::view::Exact;
 
 /// Taylor coefficients: entry `k` is the `k`th derivative divided by `k!`.
@@ -27,6 +27,10 @@ fn whole(number: usize) -> Interval {
 
 fn scaled(a: &Series, factor: Interval) -> Series {
     a.map(|it| it * factor)
+}
+
+fn negated(a: &Series) -> Series {
+    scaled(a, -Interval::ONE)
 }
 
 fn sum(a: &Series, b: &Series) -> Series {
@@ -97,6 +101,7 @@ fn function(f: LibmFunction, x: &Series, y: &Series) -> Option<Series> {
     let log = |base: f64| library::values(Log, [Interval::point(base); 2]);
     let square = |a: &Series, sign: f64| sum(&one, &scaled(&product(a, a), Interval::point(sign)));
     let with_slope = |slope: Series| recurrence(at(f), |_, k| integral(x, &slope, k));
+    let with_slope_one_over = |below: Series| with_slope(quotient(&one, &below));
     let growing = |first, rate: Interval| recurrence(first, |own, k| rate * integral(x, own, k));
     let power = |exponent: Interval| {
         let rate = scaled(&quotient(&one, x), exponent);
@@ -111,34 +116,21 @@ fn function(f: LibmFunction, x: &Series, y: &Series) -> Option<Series> {
         Exp => growing(at(f), Interval::ONE),
         Exp2 | Exp10 => growing(at(f), log(if f == Exp2 { 2.0 } else { 10.0 })),
         Expm1 => with_slope(growing(at(Exp), Interval::ONE)),
-        Log => with_slope(quotient(&one, x)),
-        Log2 | Log10 => with_slope(quotient(
-            &one,
-            &scaled(x, log(if f == Log2 { 2.0 } else { 10.0 })),
-        )),
-        Log1p => with_slope(quotient(&one, &sum(&one, x))),
-        Atan | Atanh => with_slope(quotient(
-            &one,
-            &square(x, if f == Atan { 1.0 } else { -1.0 }),
-        )),
-        Asin | Asinh => with_slope(quotient(
-            &one,
-            &root(&square(x, if f == Asin { -1.0 } else { 1.0 })),
-        )),
-        Acos => with_slope(quotient(
-            &scaled(&one, -Interval::ONE),
-            &root(&square(x, -1.0)),
-        )),
-        Acosh => with_slope(quotient(
-            &one,
-            &root(&scaled(&square(x, -1.0), -Interval::ONE)),
-        )),
+        Log => with_slope_one_over(*x),
+        Log2 | Log10 => with_slope_one_over(scaled(x, log(if f == Log2 { 2.0 } else { 10.0 }))),
+        Log1p => with_slope_one_over(sum(&one, x)),
+        Atan => with_slope_one_over(square(x, 1.0)),
+        Atanh => with_slope_one_over(square(x, -1.0)),
+        Asin => with_slope_one_over(root(&square(x, -1.0))),
+        Asinh => with_slope_one_over(root(&square(x, 1.0))),
+        Acos => with_slope(quotient(&negated(&one), &root(&square(x, -1.0)))),
+        Acosh => with_slope_one_over(root(&negated(&square(x, -1.0)))),
         Cbrt => power(Interval::ONE / whole(3)),
         Pow if y[1..].iter().all(|it| it.is_zero()) => power(y[0]),
         Erf | Erfc => {
             let scale =
                 std::f64::consts::FRAC_2_SQRT_PI.copysign(if f == Erf { 1.0 } else { -1.0 });
-            let bell = function(Exp, &scaled(&product(x, x), -Interval::ONE), y)?;
+            let bell = function(Exp, &negated(&product(x, x)), y)?;
             with_slope(scaled(
                 &bell,
                 Interval::new(scale.next_down(), scale.next_up()),
@@ -160,9 +152,7 @@ fn expand(
     for (id, node) in tape.nodes.entries().take_while(|it| it.0 <= last) {
         let operand = |at: usize| all[node.operands[at]].as_ref();
         let values = |at: usize| states[node.operands[at]].exact;
-        let signed = |a: &Series, sign: fpverify_domains::reals::Sign| {
-            scaled(a, Interval::point(sign.into()))
-        };
+        let signed = |a: &Series, sign: Sign| scaled(a, Interval::point(sign.into()));
         let series = || match node.kind {
             _ if id == input => Some(std::array::from_fn(|k| {
                 [at, Interval::ONE, Interval::ZERO][k.min(2)]
@@ -170,7 +160,7 @@ fn expand(
             _ if node.arity == 0 || states[id].exact.is_point() => Some(constant(states[id].exact)),
             Kind::Fusible(_) => operand(0).copied(),
             Kind::Real(view) if node.sort.format().is_some() => match view.exact {
-                _ if matches!(view.rounding, Rounding::To(Grid::Integers, _)) => None,
+                _ if view.rounding.is_to_integers() => None,
                 Exact::Copy(sign) => Some(signed(operand(0)?, sign)),
                 Exact::Sum(sign) => Some(sum(operand(0)?, &signed(operand(1)?, sign))),
                 Exact::Product => Some(product(operand(0)?, operand(1)?)),
@@ -187,9 +177,7 @@ fn expand(
                     ),
                 )),
                 Exact::Magnitude if values(0).low >= 0.0 => operand(0).copied(),
-                Exact::Magnitude if values(0).high <= 0.0 => {
-                    Some(scaled(operand(0)?, -Interval::ONE))
-                }
+                Exact::Magnitude if values(0).high <= 0.0 => operand(0).map(negated),
                 Exact::Choice if values(0).is_point() => {
                     operand(2 - values(0).low as usize).copied()
                 }
@@ -226,10 +214,7 @@ pub(crate) fn distance(
     let middle = Interval::point(whole.middle());
     let apart = |at| {
         let all = expand(tape, states, own.max(reference), (input, at));
-        Some(sum(
-            all[own].as_ref()?,
-            &scaled(all[reference].as_ref()?, -Interval::ONE),
-        ))
+        Some(sum(all[own].as_ref()?, &negated(all[reference].as_ref()?)))
     };
     let (remainder, offset) = (apart(whole)?[ORDER], whole - middle);
     Some(
