@@ -1,6 +1,6 @@
 //! What every algorithm starts from: the failing run, and which statements may be blamed.
 
-use crate::runs::{finish, script};
+use crate::runs::{finish, script, start};
 use crate::source::Source;
 use crate::trace::{Slice, StepId, Trace};
 use crate::tuning::TEST_STEPS;
@@ -8,7 +8,7 @@ use crate::{Options, Subject};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Action, Check, FunctionId, IdVec, Sort, Value};
-use fpverify_interpreter::{Ending, Machine, Script, Setup};
+use fpverify_interpreter::{Ending, Script};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -47,7 +47,7 @@ impl<'a> Case<'a> {
     /// None if the run cannot be recorded in time.
     pub fn new(subject: Subject<'a>, options: &Options, budget: &Budget) -> Option<Self> {
         let (task, script) = (subject.task, script(subject.violation));
-        let mut machine = Machine::new(task, Setup::default(), script.clone().into_oracle());
+        let mut machine = start(task, &script);
         let Ending::Violation(_) = finish(|n| machine.run(n), u64::MAX, budget)? else {
             return None;
         };

@@ -179,7 +179,7 @@ impl<'p> Expression<'p> {
     }
 
     /// Whether an expression of some precedence can take its place with no parentheses.
-    pub fn has_room_for(self, precedence: Precedence) -> bool {
+    fn has_room_for(self, precedence: Precedence) -> bool {
         let Some(parent) = self.parent() else {
             return true;
         };
@@ -189,6 +189,14 @@ impl<'p> Expression<'p> {
             Form::Call | Form::Subscript => !is_first,
             Form::Binary if is_first => precedence >= parent.precedence(),
             _ => precedence > parent.precedence(),
+        }
+    }
+
+    /// A text of some precedence as it can stand in this expression's place.
+    pub fn fit(self, text: String, precedence: Precedence) -> String {
+        match self.has_room_for(precedence) {
+            true => text,
+            false => format!("({text})"),
         }
     }
 }

@@ -7,6 +7,7 @@
 mod algebra;
 mod case;
 mod drift;
+mod emitter;
 mod expression;
 mod formula;
 mod inquiry;

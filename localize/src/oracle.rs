@@ -20,13 +20,12 @@ struct Side {
 
 impl Side {
     fn new(case: &Case, root: Option<StepId>) -> Self {
-        let (mut side, mut pending) = (Self::default(), BTreeSet::from_iter(root));
-        while let Some(id) = pending.pop_last() {
+        let mut side = Self::default();
+        for id in case.trace.ancestry(root) {
             let step = &case.trace.steps[id];
             side.has_input |= step.kind == StepKind::Input;
             side.statements.extend(step.statement);
             side.steps += 1;
-            pending.extend(case.trace.sources(id));
         }
         side
     }
@@ -47,13 +46,10 @@ impl Case<'_> {
             let is_asserted = step
                 .statement
                 .is_some_and(|it| self.roles[it] == Role::Specification);
-            match step.kind {
-                StepKind::Compute { op: Op::FAbs, .. } => is_near,
+            match step.op() {
+                Some(Op::FAbs) => is_near,
                 // With a constant zero it only tests a truth value, and with itself for a NaN.
-                StepKind::Compute {
-                    op: Op::Eq | Op::FEq,
-                    ..
-                } => {
+                Some(Op::Eq | Op::FEq) => {
                     let [a, b] = [operands[0], operands[1]];
                     is_asserted && a.from != b.from && (b.from.is_some() || b.value.is_true())
                 }
@@ -74,10 +70,7 @@ impl Case<'_> {
             Some(function) => functions.contains(&function),
             None => self.source.statements[id].kind == StatementKind::Static,
         };
-        let op = |id: StepId| match trace.steps[id].kind {
-            StepKind::Compute { op, .. } => Some(op),
-            _ => None,
-        };
+        let op = |id: StepId| trace.steps[id].op();
         let mut comparisons = Vec::new();
         for id in self.slice.ids().rev().filter(|_| self.is_asserted()) {
             let is_near = self.slice.steps[id].is_some_and(|it| it.distance <= MAX_ORACLE_DISTANCE);

@@ -1,8 +1,10 @@
 //! Reruns of a program on known inputs.
 
 use fpverify_cfa::work::Budget;
-use fpverify_cfa::{Op, RoundingMode, Sort, Span, Value};
-use fpverify_interpreter::{Arithmetic, Context, Ending, Script, Violation};
+use fpverify_cfa::{Op, RoundingMode, Sort, Span, Task, Value};
+use fpverify_interpreter::{
+    Arithmetic, Context, Ending, Machine, Script, Scripted, Setup, Violation,
+};
 
 /// Takes slices of a run until it ends, has taken `limit` steps, or is out of time.
 pub(crate) fn finish(
@@ -17,6 +19,31 @@ pub(crate) fn finish(
         if ending.is_some() || limit == 0 || budget.is_spent() {
             return ending;
         }
+    }
+}
+
+/// A machine at the start of the run that a script describes.
+pub(crate) fn start<'p>(task: Task<'p>, script: &Script) -> Machine<'p, Scripted> {
+    Machine::new(task, Setup::default(), script.clone().into_oracle())
+}
+
+/// Starts a machine again with another script, and runs it as [`finish`] does.
+pub(crate) fn rerun<A: Arithmetic>(
+    machine: &mut Machine<Scripted, A>,
+    script: Script,
+    limit: u64,
+    budget: &Budget,
+) -> Option<Ending> {
+    *machine.oracle_mut() = script.into_oracle();
+    machine.restart();
+    finish(|n| machine.run(n), limit, budget)
+}
+
+/// The setup for runs whose inputs and choices need not be kept.
+pub(crate) fn unrecorded() -> Setup {
+    Setup {
+        record: false,
+        ..Setup::default()
     }
 }
 

@@ -76,20 +76,14 @@ impl<'p> Formula<'p> {
         let term = reader
             .term(root, (last, 0))
             .filter(|it| !it.is_constant())?;
-        let Reader {
-            format,
-            leaves,
-            named,
-            ..
-        } = reader;
         Some(Self {
             statement,
             root,
             last,
-            format,
+            format: reader.format,
             term,
-            leaves,
-            named,
+            leaves: reader.leaves,
+            named: reader.named,
         })
     }
 }

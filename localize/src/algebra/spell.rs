@@ -28,10 +28,7 @@ impl Formula<'_> {
                 (text, Precedence::Conditional)
             }
         };
-        match self.root.has_room_for(precedence) {
-            true => text,
-            false => format!("({text})"),
-        }
+        self.root.fit(text, precedence)
     }
 
     fn ending(&self) -> &'static str {

@@ -1,11 +1,11 @@
 //! The values that the leaves of some formulas have in runs of the program.
 
 use super::formula::{Formula, Operation};
-use crate::runs::finish;
+use crate::runs::{rerun, unrecorded};
 use crate::tuning::{MAX_WATCHED_STEPS, POINTS_PER_RUN};
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Op, Program, RoundingMode, Task, Value};
-use fpverify_interpreter::{Arithmetic, Context, Ieee, Machine, Script, Setup, user_span};
+use fpverify_interpreter::{Arithmetic, Context, Ieee, Machine, Script, user_span};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -72,19 +72,13 @@ pub(super) fn points(
         latest: watched.map(|it| (it, Vec::new())).collect(),
         seen: &seen,
     };
-    let setup = Setup {
-        record: false,
-        ..Setup::default()
-    };
-    let mut machine =
-        Machine::with_arithmetic(task, setup, Script::default().into_oracle(), watcher);
+    let oracle = Script::default().into_oracle();
+    let mut machine = Machine::with_arithmetic(task, unrecorded(), oracle, watcher);
     for script in runs
         .iter()
         .take_while(|_| !formulas.is_empty() && !budget.is_spent())
     {
-        *machine.oracle_mut() = script.clone().into_oracle();
-        machine.restart();
-        finish(|n| machine.run(n), MAX_WATCHED_STEPS, budget);
+        rerun(&mut machine, script.clone(), MAX_WATCHED_STEPS, budget);
         for (all, seen) in all.iter_mut().zip(&mut *seen.borrow_mut()) {
             for point in seen.drain(..) {
                 if !all.contains(&point) {

@@ -6,17 +6,18 @@
 
 use super::{Formula, copy};
 use crate::case::Case;
-use crate::runs::finish;
+use crate::emitter::Emitter;
+use crate::runs::{finish, start};
 use crate::trace::StepKind;
 use crate::tuning::MAX_TERMS;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::{Budget, Work};
 use fpverify_cfa::{
-    Access, Action, Body, Check, Global, GlobalId, Id, IdVec, Indeterminate, Instruction, Op,
-    Operand, Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable, Volatility,
+    Access, Action, Check, Global, GlobalId, Id, IdVec, Indeterminate, Instruction, Op, Operand,
+    Program, RegisterId, Sort, Span, Task, Transfer, TypeId, Value, Variable, Volatility,
 };
 use fpverify_encoder::{Beyond, Bounds, Encoder, Encoding, Node, Settings, Term, Terms};
-use fpverify_interpreter::{Ending, Machine, Script, Setup};
+use fpverify_interpreter::{Ending, Script};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -82,11 +83,7 @@ fn variables(
     terms: &mut Terms,
     budget: &Budget,
 ) -> Option<IdVec<Term, Term>> {
-    let mut machine = Machine::new(
-        case.subject.task,
-        Setup::default(),
-        script.clone().into_oracle(),
-    );
+    let mut machine = start(case.subject.task, script);
     let Ending::Violation(run) = finish(|n| machine.run(n), case.step_limit(), budget)? else {
         return None;
     };
@@ -155,15 +152,11 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
         let Some(body) = &mut function.body else {
             continue;
         };
-        let mut out = Relaxer {
-            body,
-            table,
-            instructions: Vec::new(),
-            span,
-        };
-        for block in out.body.blocks.ids() {
-            if id == entry && block == out.body.entry() {
-                (0..statements.len() as u64).for_each(|position| out.read_selector(position));
+        let out = Emitter::new(body, span);
+        let mut relaxer = Relaxer { out, table };
+        for block in relaxer.out.body.blocks.ids() {
+            if id == entry && block == relaxer.out.body.entry() {
+                (0..statements.len() as u64).for_each(|position| relaxer.read_selector(position));
             }
             let selector = |span| {
                 let statement = case
@@ -173,79 +166,53 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
                 positions.get(&statement?).copied()
             };
             for Instruction { action, span } in
-                std::mem::take(&mut out.body.blocks[block].instructions)
+                std::mem::take(&mut relaxer.out.body.blocks[block].instructions)
             {
-                out.span = span;
-                out.action(action, selector(span), &is_users);
+                relaxer.out.span = span;
+                relaxer.action(action, selector(span), &is_users);
             }
-            let mut terminator = out.body.blocks[block].terminator.clone();
-            out.span = terminator.span;
+            let mut terminator = relaxer.out.body.blocks[block].terminator.clone();
+            relaxer.out.span = terminator.span;
             if let Transfer::Branch {
                 condition: operand, ..
             }
             | Transfer::Return(Some(operand)) = &mut terminator.transfer
             {
-                out.loosen_operand(operand, selector(terminator.span));
+                relaxer.loosen_operand(operand, selector(terminator.span));
             }
-            out.body.blocks[block].terminator = terminator;
-            out.body.blocks[block].instructions = std::mem::take(&mut out.instructions);
+            relaxer.out.body.blocks[block].terminator = terminator;
+            relaxer.out.body.blocks[block].instructions =
+                std::mem::take(&mut relaxer.out.instructions);
         }
     }
     program
 }
 
 struct Relaxer<'a> {
-    body: &'a mut Body,
+    out: Emitter<'a>,
     /// A byte for each selector.
     table: GlobalId,
-    instructions: Vec<Instruction>,
-    span: Span,
 }
 
 impl Relaxer<'_> {
-    fn push(&mut self, action: Action) {
-        self.instructions.push(Instruction {
-            action,
-            span: self.span,
-        });
-    }
-
-    fn define(&mut self, sort: Sort, action: impl FnOnce(RegisterId) -> Action) -> Operand {
-        let dest = self.body.temporary(sort);
-        self.push(action(dest));
-        Operand::Register(dest)
-    }
-
-    fn compute(&mut self, sort: Sort, op: Op, operands: &[Operand]) -> Operand {
-        let operands = operands.into();
-        self.define(sort, |dest| Action::Compute {
-            dest,
-            op,
-            operands,
-            signed: false,
-        })
-    }
-
     fn entry(&self, position: u64) -> Access {
         Access::at(Operand::Global(self.table), 8 * position)
     }
 
     fn read_selector(&mut self, position: u64) {
-        let (name, ty) = (Box::default(), TypeId::default());
-        let selector = self.define(Sort::BOOL, |dest| Action::Input { dest, name, ty });
-        let value = self.compute(Sort::Int(8), Op::ZeroExtend(8), &[selector]);
-        self.push(Action::Store {
-            to: self.entry(position),
-            value,
-        });
+        let selector = self.out.input(Sort::BOOL);
+        let value = self.out.compute(Op::ZeroExtend(8), &[selector]);
+        self.out.store(self.entry(position), value);
     }
 
     fn loosen(&mut self, dest: RegisterId, position: u64) {
         let from = self.entry(position);
-        let byte = self.define(Sort::Int(8), |dest| Action::Load { dest, from });
-        let selector = self.compute(Sort::BOOL, Op::Extract { low: 0, width: 1 }, &[byte]);
-        let when = self.compute(Sort::BOOL, Op::Not, &[selector]);
-        self.push(Action::Choose {
+        let byte = self
+            .out
+            .define(Sort::Int(8), |dest| Action::Load { dest, from });
+        let selector = self.out.compute(Op::Extract { low: 0, width: 1 }, &[byte]);
+        let when = self.out.compute(Op::Not, &[selector]);
+        self.out.push(Action::Choose {
             dest,
             when,
             reason: Indeterminate::Library,
@@ -253,11 +220,11 @@ impl Relaxer<'_> {
     }
 
     fn loosen_operand(&mut self, operand: &mut Operand, selector: Option<u64>) {
-        let sort = self.body.sort(operand);
+        let sort = self.out.body.sort(operand);
         if let Some(position) = selector.filter(|_| sort != Sort::Pointer) {
-            let dest = self.body.temporary(sort);
+            let dest = self.out.body.temporary(sort);
             let value = std::mem::replace(operand, Operand::Register(dest));
-            self.push(Action::Assign { dest, value });
+            self.out.push(Action::Assign { dest, value });
             self.loosen(dest, position);
         }
     }
@@ -281,11 +248,11 @@ impl Relaxer<'_> {
             _ => {}
         }
         let is_variable = |&dest: &RegisterId| {
-            let register = &self.body.registers[dest];
+            let register = &self.out.body.registers[dest];
             register.variable.is_some() && register.sort != Sort::Pointer
         };
         let assigned = action.dest().filter(is_variable).zip(selector);
-        self.push(action);
+        self.out.push(action);
         if let Some((dest, position)) = assigned {
             self.loosen(dest, position);
         }

@@ -24,20 +24,19 @@ pub(crate) struct Formula {
     selectors: Vec<(Term, StatementId)>,
 }
 
-/// Whether a term has the very bits of a value.
-fn is_same(terms: &mut Terms, term: Term, value: Value) -> Term {
-    let constant = terms.constant(value);
-    let [a, b] = [term, constant].map(|it| terms.bits(it));
-    terms.equal(a, b)
+/// Whether each term has the very bits of its value.
+fn are_same(terms: &mut Terms, point: &[(Term, Value)]) -> Term {
+    point.iter().fold(terms.truth(true), |all, &(term, value)| {
+        let constant = terms.constant(value);
+        let [a, b] = [term, constant].map(|it| terms.bits(it));
+        let same = terms.equal(a, b);
+        terms.and(all, same)
+    })
 }
 
 /// A value that is `known` where the operands are the given values, and arbitrary elsewhere.
 fn at_one_point(terms: &mut Terms, operands: &[(Term, Value)], known: Term) -> Term {
-    let mut same = terms.truth(true);
-    for &(term, value) in operands {
-        let this = is_same(terms, term, value);
-        same = terms.and(same, this);
-    }
+    let same = are_same(terms, operands);
     unless_free(terms, same, known)
 }
 

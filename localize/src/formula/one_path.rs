@@ -1,6 +1,6 @@
 //! The formula of the failing path.
 
-use super::{Formula, at_one_point, is_same, unless_free};
+use super::{Formula, are_same, at_one_point, unless_free};
 use crate::Granularity;
 use crate::case::{Case, Role};
 use crate::path::Path;
@@ -101,11 +101,7 @@ impl Builder<'_> {
             .map_or(terms.truth(true), |at| self.values[at]);
         let value = match step.kind {
             StepKind::Branch | StepKind::Failure => {
-                let mut same = terms.truth(true);
-                for &(term, value) in &point {
-                    let this = is_same(terms, term, value);
-                    same = terms.and(same, this);
-                }
+                let same = are_same(terms, &point);
                 let same = unless_free(terms, selector, same);
                 return terms.and(guard, same);
             }

@@ -14,9 +14,10 @@ mod writer;
 
 use crate::case::Case;
 use crate::drift::Tracker;
+use crate::runs::start;
 use crate::tuning::MAX_FOLLOWED;
 use fpverify_cfa::work::Budget;
-use fpverify_interpreter::{Ending, Machine, Observed, Setup};
+use fpverify_interpreter::{Ending, Observed};
 use fpverify_report::Trace;
 use player::Player;
 use selection::Selector;
@@ -24,8 +25,7 @@ use selection::Selector;
 /// The steps to show, among them those at these times. There are none if the deadline passes.
 pub(crate) fn play_back(case: &Case, moments: Vec<u64>, deadline: &Budget) -> Trace {
     const SLICE: u64 = 1 << 14;
-    let oracle = case.script.clone().into_oracle();
-    let mut machine = Machine::new(case.subject.task, Setup::default(), oracle);
+    let mut machine = start(case.subject.task, &case.script);
     let (skipped, tracker) = match case.length > MAX_FOLLOWED {
         true => (case.trace.start, Tracker::lost()),
         false => (0, Tracker::default()),

@@ -6,14 +6,13 @@
 //! This is a mutant schema (Untch, Offutt and Harrold, "Mutation Analysis Using Mutant Schemata", 1993).
 
 use super::edit::{Change, Edit, apply, edited, moved};
+use super::layout::before;
 use crate::Build;
 use crate::case::Case;
-use crate::runs::finish;
+use crate::emitter::Emitter;
+use crate::runs::{rerun, unrecorded};
 use fpverify_cfa::work::Budget;
-use fpverify_cfa::{
-    Access, Action, FloatOp, Global, GlobalId, Instruction, Op, Operand, Sites, Sort, Span, Task,
-    TypeId, Value,
-};
+use fpverify_cfa::{Access, FloatOp, Op, Operand, Sites, Sort, Span, Task, Value};
 use fpverify_frontend::Test;
 use fpverify_interpreter::{Arithmetic, Ending, Machine, Script, Scripted, Setup};
 use std::collections::BTreeMap;
@@ -128,22 +127,12 @@ impl Bench {
         mut changes: Vec<Change>,
         has_original: bool,
     ) -> Option<Self> {
-        let file = changes.first()?.0.file;
+        let first = changes.first()?.0;
+        let file = first.file;
         let source = &case.subject.task.program.sources[file];
         let start = source.line_starts()[0];
         let declarations = format!("static int {VERSION}; static double {CONSTANT};\n");
-        changes.insert(
-            0,
-            (
-                Span {
-                    file,
-                    start,
-                    end: start,
-                    focus: start,
-                },
-                declarations,
-            ),
-        );
+        changes.insert(0, (before(Span { start, ..first }), declarations));
         let mut build = case.subject.host.rebuild(file, edited(source, &changes))?;
         let [version, constant] = [VERSION, CONSTANT].map(|name| {
             let globals = &build.program.globals;
@@ -152,7 +141,7 @@ impl Bench {
         read_setting(&mut build, |prelude, values| {
             for (global, value) in [version, constant].into_iter().zip(values) {
                 if let Some(global) = global {
-                    prelude.store(global, 0, value);
+                    prelude.store(Access::at(Operand::Global(global), 0), value);
                 }
             }
         });
@@ -175,8 +164,7 @@ impl Bench {
         };
         let unknowns = || edits.iter().filter_map(|edit| edit.unknown.as_ref());
         for (global, _) in unknowns().filter_map(|unknown| unknown.initializes) {
-            let Global { read_only, .. } = &mut build.program.globals[global];
-            *read_only = false;
+            build.program.globals[global].read_only = false;
         }
         read_setting(&mut build, |prelude, [version, constant]| {
             for (unknown, own) in unknowns().zip(1..) {
@@ -197,7 +185,7 @@ impl Bench {
                     Op::Select,
                     &[is_chosen, new, Operand::Constant(unknown.original)],
                 );
-                prelude.store(global, offset, value);
+                prelude.store(Access::at(Operand::Global(global), offset), value);
             }
         });
         Self {
@@ -227,9 +215,8 @@ impl Bench {
     pub fn runner<'a, A: Arithmetic>(&'a self, case: &Case, arithmetic: A) -> Runner<'a, A> {
         let task = self.task(case);
         let setup = Setup {
-            record: false,
             max_depth: 1 << 12,
-            ..Setup::default()
+            ..unrecorded()
         };
         Runner {
             machine: Machine::with_arithmetic(
@@ -258,62 +245,24 @@ pub(super) struct Runner<'a, A> {
 
 impl<A: Arithmetic> Runner<'_, A> {
     pub fn run(&mut self, setting: Setting, script: &Script, budget: &Budget) -> Option<Ending> {
-        *self.machine.oracle_mut() = setting.before(script).into_oracle();
-        self.machine.restart();
-        finish(|n| self.machine.run(n), self.limit, budget)
-    }
-}
-
-/// Instructions that run before the program's own.
-struct Prelude<'a> {
-    body: &'a mut fpverify_cfa::Body,
-    actions: Vec<Action>,
-}
-
-impl Prelude<'_> {
-    fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {
-        let dest = self
-            .body
-            .temporary(op.result_sort(|at| self.body.sort(&operands[at])));
-        self.actions.push(Action::Compute {
-            dest,
-            op,
-            operands: operands.into(),
-            signed: false,
-        });
-        Operand::Register(dest)
-    }
-
-    fn store(&mut self, global: GlobalId, bit_offset: u64, value: Operand) {
-        let to = Access::at(Operand::Global(global), bit_offset);
-        self.actions.push(Action::Store { to, value });
+        rerun(
+            &mut self.machine,
+            setting.before(script),
+            self.limit,
+            budget,
+        )
     }
 }
 
 /// Makes a program read a [`Setting`] first, and do with it what `install` writes.
-fn read_setting(build: &mut Build, install: impl FnOnce(&mut Prelude, [Operand; 2])) {
+fn read_setting(build: &mut Build, install: impl FnOnce(&mut Emitter, [Operand; 2])) {
     let function = &mut build.program.functions[build.entry];
     let (span, Some(body)) = (function.span, &mut function.body) else {
         return;
     };
-    let mut prelude = Prelude {
-        body,
-        actions: Vec::new(),
-    };
-    let values = [Sort::Int(32), Sort::F64].map(|sort| {
-        let dest = prelude.body.temporary(sort);
-        prelude.actions.push(Action::Input {
-            dest,
-            name: Box::default(),
-            ty: TypeId::default(),
-        });
-        Operand::Register(dest)
-    });
+    let mut prelude = Emitter::new(body, span);
+    let values = [Sort::Int(32), Sort::F64].map(|sort| prelude.input(sort));
     install(&mut prelude, values);
-    let Prelude { body, actions } = prelude;
-    let entry = body.entry();
-    let instructions = actions
-        .into_iter()
-        .map(|action| Instruction { action, span });
+    let (instructions, entry) = (prelude.instructions, body.entry());
     body.blocks[entry].instructions.splice(0..0, instructions);
 }

@@ -38,10 +38,6 @@ impl<'a> Editor<'a> {
 
     /// Replaces an expression by one of the given precedence, in parentheses if need be.
     pub fn substitute(&mut self, old: Expression, text: String, own: Precedence, prior: Prior) {
-        let text = match old.has_room_for(own) {
-            true => text,
-            false => format!("({text})"),
-        };
-        self.replace(old.span(), text, prior);
+        self.replace(old.span(), old.fit(text, own), prior);
     }
 }

@@ -5,7 +5,7 @@ use super::edit::Change;
 use crate::source::Source;
 use fpverify_cfa::Span;
 use fpverify_cfa::syntax::StatementId;
-use fpverify_frontend::{TokenKind, lex};
+use fpverify_frontend::{Token, TokenKind, lex};
 
 const LINE_WIDTH: usize = 100;
 
@@ -24,6 +24,17 @@ pub(super) fn after(span: Span) -> Span {
         start: span.end,
         ..span
     })
+}
+
+/// The place in its file of a token that was lexed from the text that starts at `offset`.
+pub(super) fn token_span(token: &Token, offset: u32) -> Span {
+    let (start, end) = (offset + token.start, offset + token.end);
+    Span {
+        start,
+        end,
+        focus: start,
+        ..token.span()
+    }
 }
 
 impl<'p> Source<'p> {

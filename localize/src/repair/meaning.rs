@@ -1,11 +1,11 @@
 //! What the passing runs compute. A repair should leave that alone, as far as it was right.
 
-use crate::runs::{finish, number};
+use crate::runs::{finish, number, unrecorded};
 use crate::tuning::{EXACT_PRECISION, SAME_RESULT};
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Action, Op, Span, Task, Transfer, Value};
 use fpverify_interpreter::exact::{Calculator, Exact, Shadowed};
-use fpverify_interpreter::{Machine, Observed, Observer, Origin, Script, Setup, Step};
+use fpverify_interpreter::{Machine, Observed, Observer, Origin, Script, Step};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -42,10 +42,6 @@ struct Recorder<F> {
 
 impl Observation<'_> {
     pub fn results(self, script: Script, budget: &Budget) -> Option<Results> {
-        let setup = Setup {
-            record: false,
-            ..Setup::default()
-        };
         let recorder = Recorder {
             exact: self
                 .is_exact
@@ -54,10 +50,8 @@ impl Observation<'_> {
             results: Results::default(),
             places: BTreeMap::new(),
         };
-        let mut run = Observed::new(
-            Machine::new(self.task, setup, script.into_oracle()),
-            recorder,
-        );
+        let machine = Machine::new(self.task, unrecorded(), script.into_oracle());
+        let mut run = Observed::new(machine, recorder);
         finish(|n| run.run(n), self.limit, budget)?;
         Some(run.observer.results)
     }

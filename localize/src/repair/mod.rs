@@ -30,7 +30,7 @@ pub(crate) use plan::Leads;
 pub(crate) use trial::Effect;
 
 use crate::case::Case;
-use crate::runs::{finish, script};
+use crate::runs::{finish, script, start};
 use crate::samples::{Samples, constants};
 use crate::source::on_one_line;
 use crate::tuning::{
@@ -41,7 +41,7 @@ use edit::{Change, Edit};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::{Budget, Work};
 use fpverify_cfa::{Sort, Span, Value, convert};
-use fpverify_interpreter::{Ending, Ieee, Machine, Script, Setup};
+use fpverify_interpreter::{Ending, Script};
 use fpverify_report::Repair;
 use fpverify_solver::Verdict;
 use lint::Lint;
@@ -269,8 +269,7 @@ impl<'a> Search<'a> {
     /// Adds a counterexample to an edit to the known runs. False if the original fails on it in
     /// another way: that is a second fault, which this edit need not mend.
     fn learn(&mut self, script: Script, budget: &Budget) -> bool {
-        let (task, oracle) = (self.case.subject.task, script.clone().into_oracle());
-        let mut machine = Machine::with_arithmetic(task, Setup::default(), oracle, Ieee);
+        let mut machine = start(self.case.subject.task, &script);
         match finish(|n| machine.run(n), self.case.step_limit(), budget) {
             Some(Ending::Violation(run))
                 if run.site.span != self.case.subject.violation.site.span

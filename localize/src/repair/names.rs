@@ -1,5 +1,6 @@
 //! What the identifiers of a statement stand for.
 
+use super::layout::token_span;
 use crate::case::Case;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{CType, Format, Program, Span, TypeId, Value, Variable, convert};
@@ -70,18 +71,9 @@ impl<'a> Names<'a> {
                 return None;
             };
             let token = words[2 + usize::from(words.len() > 3)];
-            let (start, end) = (
-                directive.start + 1 + token.start,
-                directive.start + 1 + token.end,
-            );
             literal(number).map(|_| Definition {
                 name: name.into(),
-                span: Span {
-                    start,
-                    end,
-                    focus: start,
-                    ..place
-                },
+                span: token_span(&token, directive.start + 1),
                 spelling: number.into(),
             })
         };

@@ -2,9 +2,10 @@
 
 use super::edit::Unknown;
 use super::editor::Editor;
+use super::layout::after;
 use crate::tuning::{MAX_OMITTED_VARIABLES, prior};
 use fpverify_cfa::syntax::{Form, Precedence, StatementKind};
-use fpverify_cfa::{Sort, Span, Value, Variable};
+use fpverify_cfa::{Sort, Value, Variable};
 
 impl Editor<'_> {
     /// Tries each variable, and a constant, after each operand of an expression with floats.
@@ -33,12 +34,7 @@ impl Editor<'_> {
             {
                 continue;
             }
-            let end = operand.span().end;
-            let after = Span {
-                start: end,
-                focus: end,
-                ..operand.span()
-            };
+            let after = after(operand.span());
             for Variable { name, .. } in &variables {
                 // Dividing a variable by itself, or taking it from itself, mends nothing.
                 let operators = if *name == operand.text() { "*" } else { "+-*/" };

@@ -1,9 +1,9 @@
 //! Edits that compute in a wider type.
 
 use super::edit::{Change, Edit};
+use super::layout::{before, token_span};
 use crate::case::Case;
 use crate::expression::Expression;
-use crate::trace::StepKind;
 use crate::tuning::prior;
 use fpverify_cfa::syntax::{Form, Precedence, StatementId, StatementKind, TypeClass};
 use fpverify_cfa::{Sort, Span};
@@ -38,7 +38,7 @@ pub(super) fn widenings(case: &Case, blamed: StatementId, operations: &[Span]) -
     let is_near = |id| case.is_code(id) && !case.oracle.contains(&id) && is_in_owner(&id);
     let beside: BTreeSet<_> = steps
         .iter()
-        .filter(|step| matches!(step.kind, StepKind::Compute { op, .. } if op.rounds()))
+        .filter(|step| step.op().is_some_and(|op| op.rounds()))
         .filter_map(|step| Some((step.span, step.statement.filter(|&it| is_near(it))?)))
         .collect();
     // Whoever gets a variable's address, as `scanf` does, relies on its type.
@@ -156,20 +156,8 @@ fn narrow_calls(
         let mut directives = directives.filter(|it| it.kind == TokenKind::Directive);
         let defined = directives.find_map(|line| match &lex(&line.text[1..], span.file)[..] {
             [define, own, function, _] if define.text == b"define" && own.text == name => {
-                let (start, end) = (
-                    line.start + 1 + function.start,
-                    line.start + 1 + function.end,
-                );
                 let wider = wider_function(str::from_utf8(function.text).ok()?, wide)?;
-                Some((
-                    Span {
-                        start,
-                        end,
-                        focus: start,
-                        ..span
-                    },
-                    wider,
-                ))
+                Some((token_span(function, line.start + 1), wider))
             }
             _ => None,
         });
@@ -222,13 +210,7 @@ fn scalar_declaration<'a>(
             .ok()
             .filter(|_| class != TypeClass::Other)
     });
-    let start = specifiers.start + word.start;
-    let span = Span {
-        start,
-        end: specifiers.start + word.end,
-        focus: start,
-        ..specifiers
-    };
+    let span = token_span(word, specifiers.start);
     Some((span, names.collect::<Option<_>>()?))
 }
 
@@ -239,13 +221,7 @@ fn widen_operation(operation: Expression, widened: &BTreeSet<&str>, wide: &str) 
     }
     let mut parts = operation.with_descendants().into_iter();
     let is_wide = parts.any(|it| it.form() == Form::Name && widened.contains(it.operator()));
-    let start = operation.span().start;
-    let before = Span {
-        end: start,
-        focus: start,
-        ..operation.span()
-    };
     let is_arithmetic =
         operation.sides().is_some() && operation.precedence() >= Precedence::Additive;
-    (is_arithmetic && !is_wide).then(|| (before, format!("({wide})")))
+    (is_arithmetic && !is_wide).then(|| (before(operation.span()), format!("({wide})")))
 }

@@ -4,12 +4,12 @@ use super::ExactValues;
 use super::mishap::{Mishap, mishap};
 use super::stall::stalled_sum;
 use crate::case::Case;
-use crate::runs::{finish, passes};
+use crate::runs::{finish, passes, start};
 use crate::tuning::{EXACT_INSTRUCTIONS, EXACT_PRECISION, MAX_EXACT_INPUTS, MAX_EXACT_SETS};
 use fpverify_cfa::Span;
 use fpverify_cfa::work::Budget;
 use fpverify_interpreter::exact::{Calculator, Exact};
-use fpverify_interpreter::{Machine, Observed, Script, Setup};
+use fpverify_interpreter::{Observed, Script};
 use fpverify_system::ddmin;
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -80,15 +80,8 @@ fn is_cured(
     is_exact: impl FnMut(Span) -> bool,
     budget: &Budget,
 ) -> bool {
-    let machine = Machine::new(
-        case.subject.task,
-        Setup::default(),
-        script.clone().into_oracle(),
-    );
-    let mut run = Observed::new(
-        machine,
-        Exact::new(Calculator::new(EXACT_PRECISION), is_exact),
-    );
+    let exact = Exact::new(Calculator::new(EXACT_PRECISION), is_exact);
+    let mut run = Observed::new(start(case.subject.task, script), exact);
     match finish(|n| run.run(n), case.step_limit(), budget) {
         None if may_go_on && !budget.is_spent() => {
             let mut reached = run.machine().checks_reached();

@@ -6,7 +6,7 @@
 
 use crate::case::Case;
 use crate::runs::{Comparison, Watched, finish, number, passes};
-use crate::trace::{StepId, StepKind};
+use crate::trace::StepId;
 use crate::tuning::{CONFIRMING_INSTRUCTIONS, MAX_CONFIRMING_INPUTS, MAX_SAMPLES, MIN_SAMPLES};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::Budget;
@@ -29,7 +29,7 @@ impl<'a> Confirmer<'a> {
     pub fn new(case: &'a Case<'a>, failing: &'a [Script]) -> Self {
         let is_asserted = |&id: &StepId| {
             let (step, operands) = (&case.trace.steps[id], case.trace.operands(id));
-            let StepKind::Compute { op, .. } = step.kind else {
+            let Some(op) = step.op() else {
                 return false;
             };
             // An equality with a constant zero only tests a truth value.
@@ -74,7 +74,7 @@ impl<'a> Confirmer<'a> {
                 .is_some_and(|it| suspects.contains(&it))
         };
         let rounds = |step: &crate::trace::RecordedStep| {
-            matches!(step.kind, StepKind::Compute { op, .. } if op.rounds())
+            step.op().is_some_and(Op::rounds)
                 && step.statement.is_some_and(|it| suspects.contains(&it))
         };
         self.case.trace.steps.iter().find(|step| rounds(step))?;

@@ -4,7 +4,7 @@ use super::exact::ExactValues;
 use super::mishap::{Mishap, mishap};
 use super::story::story;
 use crate::case::Case;
-use crate::trace::{StepId, StepKind};
+use crate::trace::{StepId, StepKind, Trace};
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{FloatOp, IdVec, Op, Span};
 use rustc_hash::FxHashSet;
@@ -29,10 +29,7 @@ pub(crate) struct Event {
 /// brings out earlier rounding counts if that is by one of the `blamed` operations.
 pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<Event> {
     let (trace, blamed) = (&case.trace, FxHashSet::from_iter(blamed));
-    let mut is_spoilt: IdVec<StepId, bool> = IdVec::default();
-    for (id, step) in trace.steps.entries() {
-        is_spoilt.push(blamed.contains(&step.span) || trace.sources(id).any(|it| is_spoilt[it]));
-    }
+    let is_spoilt = downstream(trace, |id| blamed.contains(&trace.steps[id].span));
     // The steps whose size alone is used, as an error's is, and those that become floats.
     let (mut measured, mut converted) = (FxHashSet::default(), FxHashSet::default());
     // Whether a cancellation comes later.
@@ -41,14 +38,12 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
     for id in case.slice.ids().rev() {
         let step = &trace.steps[id];
         let first = trace.operands(id).first().and_then(|it| it.from);
-        match step.kind {
-            StepKind::Compute { op: Op::FAbs, .. } => measured.extend(first),
-            StepKind::Compute {
-                op: Op::Float(FloatOp::FromInt { .. }),
-                ..
-            } => converted.extend(first),
-            StepKind::Copy if measured.contains(&id) => measured.extend(first),
-            StepKind::Copy if converted.contains(&id) => converted.extend(first),
+        let is_copy = step.kind == StepKind::Copy;
+        match step.op() {
+            Some(Op::FAbs) => measured.extend(first),
+            Some(Op::Float(FloatOp::FromInt { .. })) => converted.extend(first),
+            _ if is_copy && measured.contains(&id) => measured.extend(first),
+            _ if is_copy && converted.contains(&id) => converted.extend(first),
             _ => {}
         }
         let mishap = mishap(case, exact, id).filter(|mishap| match mishap {
@@ -71,11 +66,7 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
         .iter()
         .filter(|it| it.0.0 == Mishap::Cancellation);
     let cancellations: FxHashSet<_> = cancellations.flat_map(|it| it.1).map(|it| it.1).collect();
-    let mut is_cancelled: IdVec<StepId, bool> = IdVec::default();
-    for id in trace.steps.ids() {
-        is_cancelled
-            .push(cancellations.contains(&id) || trace.sources(id).any(|it| is_cancelled[it]));
-    }
+    let is_cancelled = downstream(trace, |id| cancellations.contains(&id));
     // Each list starts with the latest.
     let event = |((mishap, span), all): ((Mishap, Span), Vec<(f64, StepId)>)| {
         let bits = all.iter().map(|it| it.0).fold(0.0, f64::max);
@@ -104,4 +95,13 @@ pub(crate) fn events(case: &Case, exact: &ExactValues, blamed: &[Span]) -> Vec<E
     let mut events: Vec<_> = occurrences.into_iter().filter_map(event).collect();
     events.sort_by_key(|it| it.statement);
     events
+}
+
+/// For each step, whether it is a seed or its value comes from one.
+fn downstream(trace: &Trace, is_seed: impl Fn(StepId) -> bool) -> IdVec<StepId, bool> {
+    let mut is_reached = IdVec::default();
+    for id in trace.steps.ids() {
+        is_reached.push(is_seed(id) || trace.sources(id).any(|it| is_reached[it]));
+    }
+    is_reached
 }

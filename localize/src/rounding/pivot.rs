@@ -6,7 +6,7 @@
 use crate::case::Case;
 use crate::expression::Expression;
 use crate::runs::number;
-use crate::trace::{StepId, StepKind};
+use crate::trace::StepId;
 use crate::tuning::LARGE_MULTIPLIER;
 use fpverify_cfa::syntax::Form;
 use fpverify_cfa::{FloatOp, Op};
@@ -15,13 +15,7 @@ use fpverify_cfa::{FloatOp, Op};
 /// quotient then scales what is subtracted from that array.
 pub(super) fn is_small_pivot(case: &Case, id: StepId) -> bool {
     let step = &case.trace.steps[id];
-    let divides = matches!(
-        step.kind,
-        StepKind::Compute {
-            op: Op::Float(FloatOp::Div),
-            ..
-        }
-    );
+    let divides = step.op() == Some(Op::Float(FloatOp::Div));
     let size = if divides {
         number(step.value).abs()
     } else {

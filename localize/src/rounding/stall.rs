@@ -5,12 +5,11 @@
 use super::exact::ExactValues;
 use super::mishap::{Mishap, mishap};
 use crate::case::Case;
-use crate::trace::{StepId, StepKind};
+use crate::trace::StepId;
 use crate::tuning::EXACT_PRECISION;
 use fpverify_cfa::syntax::StatementKind;
 use fpverify_cfa::{Check, Op, Span};
 use fpverify_interpreter::exact::Real;
-use std::collections::BTreeSet;
 
 /// The sum that absorbs the step, if the exact steps are all the same and lead towards the loop's
 /// bound, which they then must reach.
@@ -19,15 +18,10 @@ pub(super) fn stalled_sum(case: &Case, exact: &ExactValues) -> Option<Span> {
         Some(&case.trace).filter(|_| case.subject.violation.site.check == Check::Termination)?;
     let is_test = |&id: &StepId| {
         let step = &trace.steps[id];
-        matches!(
-            step.kind,
-            StepKind::Compute {
-                op: Op::FLt | Op::FLe,
-                ..
-            }
-        ) && step
-            .statement
-            .is_some_and(|it| case.source.statements[it].kind == StatementKind::LoopCondition)
+        matches!(step.op(), Some(Op::FLt | Op::FLe))
+            && step
+                .statement
+                .is_some_and(|it| case.source.statements[it].kind == StatementKind::LoopCondition)
     };
     let mut tests = trace.steps.ids().rev().filter(is_test);
     let last = tests.next()?;
@@ -38,22 +32,17 @@ pub(super) fn stalled_sum(case: &Case, exact: &ExactValues) -> Option<Span> {
     };
     let progress = gap(earlier).minus(&gap(last), EXACT_PRECISION);
     // What the last test is computed from since the one before.
-    let (mut pending, mut sums) = (BTreeSet::from([last]), Vec::new());
-    while let Some(id) = pending.pop_last().filter(|&id| id > earlier) {
-        pending.extend(trace.sources(id));
-        sums.extend((mishap(case, exact, id) == Some(Mishap::Absorption)).then_some(id));
-    }
+    let since = trace.ancestry(Some(last)).take_while(|&id| id > earlier);
+    let absorbs = |&id: &StepId| mishap(case, exact, id) == Some(Mishap::Absorption);
+    let sums: Vec<_> = since.filter(absorbs).collect();
     let &[sum] = &sums[..] else { return None };
     let term = trace
         .operands(sum)
         .iter()
         .find(|it| it.value != trace.steps[sum].value)?;
-    let mut pending = BTreeSet::from_iter(term.from);
-    while let Some(id) = pending.pop_last() {
-        if trace.steps[id].span == trace.steps[sum].span {
-            return None;
-        }
-        pending.extend(trace.sources(id));
+    let is_the_sum = |id: StepId| trace.steps[id].span == trace.steps[sum].span;
+    if trace.ancestry(term.from).any(is_the_sum) {
+        return None;
     }
     progress
         .compare(&Real::from(0))?

@@ -4,7 +4,7 @@ mod coverage;
 mod varier;
 
 use crate::case::Case;
-use crate::runs::{finish, number};
+use crate::runs::{finish, number, rerun, unrecorded};
 use crate::tuning::{
     COVERAGE_INSTRUCTIONS, MAX_FAILING, MAX_PASSING, MAX_RUNS, RUNS_PER_LENGTH, RUNS_PER_PIECE,
     SEARCH_INSTRUCTIONS,
@@ -110,18 +110,10 @@ fn observe<'a>(case: &Case, scripts: &'a [Script], budget: &Budget) -> Vec<Sampl
     };
     let pieces: Vec<_> = scripts.chunks(RUNS_PER_PIECE).collect();
     let run = |piece: usize| {
-        let (budget, setup) = (
-            allowance.start(),
-            Setup {
-                record: false,
-                ..Setup::default()
-            },
-        );
-        let mut machine = Machine::new(task, setup, Script::default().into_oracle());
+        let budget = allowance.start();
+        let mut machine = Machine::new(task, unrecorded(), Script::default().into_oracle());
         let one = |script: &'a Script| {
-            *machine.oracle_mut() = script.clone().into_oracle();
-            machine.restart();
-            let ending = finish(|n| machine.run(n), 2 * limit, &budget);
+            let ending = rerun(&mut machine, script.clone(), 2 * limit, &budget);
             let (length, executed) = (
                 machine.steps(),
                 coverage::take_executed(&mut machine, source),

@@ -11,6 +11,7 @@ use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::{FunctionId, IdVec, Indeterminate, Op, RoundingMode, Span, Value, define_id};
 use fpverify_interpreter::exact::Real;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 define_id!(
@@ -138,6 +139,16 @@ pub struct Scalar {
     pub sort: Option<fpverify_cfa::Sort>,
 }
 
+impl RecordedStep {
+    /// Its operation, if it computes one.
+    pub(crate) fn op(&self) -> Option<Op> {
+        match self.kind {
+            StepKind::Compute { op, .. } => Some(op),
+            _ => None,
+        }
+    }
+}
+
 impl Trace {
     pub(crate) fn operands(&self, step: StepId) -> &[Operand] {
         let Range { start, end } = self.steps[step].operands;
@@ -147,6 +158,16 @@ impl Trace {
     /// The steps whose values a step reads.
     pub(crate) fn sources(&self, step: StepId) -> impl Iterator<Item = StepId> {
         self.operands(step).iter().filter_map(|it| it.from)
+    }
+
+    /// A step, if there is one, and all that its value comes from, the latest first.
+    pub(crate) fn ancestry(&self, step: Option<StepId>) -> impl Iterator<Item = StepId> {
+        let mut pending = BTreeSet::from_iter(step);
+        std::iter::from_fn(move || {
+            let latest = pending.pop_last()?;
+            pending.extend(self.sources(latest));
+            Some(latest)
+        })
     }
 
     pub(crate) fn failure(&self) -> StepId {
