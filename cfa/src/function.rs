@@ -2,9 +2,12 @@
 
 use crate::{
     Action, BlockId, Id, IdVec, Instruction, Operand, RegisterId, SlotId, Sort, Span, Terminator,
-    TypeId,
+    Transfer, TypeId,
 };
+use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsPostOrder, Walker};
+use rustc_hash::FxHashMap;
 
 /// A function, defined or only declared.
 #[derive(Clone, Debug)]
@@ -19,6 +22,24 @@ pub struct Function {
     pub body: Option<Body>,
     /// Whether the code models the C library. What happens in a model is shown at its call.
     pub is_model: bool,
+}
+
+impl Function {
+    /// A function that has no body yet.
+    pub fn declared(name: String, signature: TypeId, span: Span) -> Self {
+        Self {
+            name,
+            signature,
+            span,
+            body: None,
+            is_model: false,
+        }
+    }
+
+    /// What its body does, if it has one.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.body.iter().flat_map(Body::actions)
+    }
 }
 
 /// Something that the source names.
@@ -68,6 +89,16 @@ pub struct Block {
     pub instructions: Vec<Instruction>,
     /// What follows them.
     pub terminator: Terminator,
+}
+
+impl Block {
+    /// A block that ends with `transfer` at `span`.
+    pub fn new(instructions: Vec<Instruction>, transfer: Transfer, span: Span) -> Self {
+        Self {
+            instructions,
+            terminator: Terminator { transfer, span },
+        }
+    }
 }
 
 /// The lengths of an array from the outermost to the last that varies. Each is a number or the
@@ -149,6 +180,13 @@ impl Body {
             .filter_map(|block| block.terminator.transfer.operand())
     }
 
+    /// Visits the operands of every action, and then those of the terminators.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(&Operand)) {
+        self.actions()
+            .for_each(|action| action.for_each_operand(&mut visit));
+        self.last_operands().for_each(visit);
+    }
+
     /// The registers that receive reads through `volatile` lvalues.
     pub fn volatile_loads(&self) -> impl Iterator<Item = RegisterId> {
         self.volatile_reads.iter().filter_map(|read| match read {
@@ -181,15 +219,50 @@ impl Body {
         for block in self.blocks.ids() {
             graph.add_node(block);
         }
-        for (id, block) in self.blocks.entries() {
-            for target in block.terminator.transfer.successors() {
-                graph.add_edge(
-                    NodeIndex::new(id.index()),
-                    NodeIndex::new(target.index()),
-                    (),
-                );
+        let node = |block: BlockId| NodeIndex::new(block.index());
+        for block in self.blocks.ids() {
+            for target in self.successors(block) {
+                graph.add_edge(node(block), node(target), ());
             }
         }
         graph
+    }
+
+    /// The blocks to which `block` can lead directly.
+    pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + use<> {
+        self.blocks[block].terminator.transfer.successors()
+    }
+
+    /// The blocks that the entry leads to, in reverse postorder.
+    pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        let graph = self.graph();
+        let search = DfsPostOrder::new(&graph, NodeIndex::new(self.entry().index()));
+        let mut order: Vec<_> = search.iter(&graph).map(|node| graph[node]).collect();
+        order.reverse();
+        order
+    }
+
+    /// The strongly connected components among `blocks`, last first, each in the order of `blocks`.
+    pub fn components(&self, blocks: &[BlockId]) -> Vec<Vec<BlockId>> {
+        let mut graph = DiGraph::<BlockId, ()>::new();
+        let nodes: FxHashMap<_, _> = blocks
+            .iter()
+            .map(|&block| (block, graph.add_node(block)))
+            .collect();
+        for block in blocks {
+            for target in self.successors(*block).filter_map(|it| nodes.get(&it)) {
+                graph.add_edge(nodes[block], *target, ());
+            }
+        }
+        let in_order = |mut nodes: Vec<NodeIndex>| {
+            nodes.sort_unstable();
+            nodes.into_iter().map(|node| graph[node]).collect()
+        };
+        kosaraju_scc(&graph).into_iter().map(in_order).collect()
+    }
+
+    /// Whether a run can go round within one of the [`Self::components`].
+    pub fn is_cycle(&self, component: &[BlockId]) -> bool {
+        component.len() > 1 || self.successors(component[0]).any(|it| it == component[0])
     }
 }

@@ -23,6 +23,32 @@ pub enum Operand {
     Function(FunctionId),
 }
 
+impl Operand {
+    /// The register, if it is one.
+    pub fn register(self) -> Option<RegisterId> {
+        match self {
+            Self::Register(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The value, if it is a constant.
+    pub fn constant(self) -> Option<Value> {
+        match self {
+            Self::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The function, if it names one.
+    pub fn function(self) -> Option<FunctionId> {
+        match self {
+            Self::Function(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
 /// A place in memory. The sort of what is moved gives the width, so a bit-field of five bits is an
 /// access of `Int(5)`. Memory is little-endian, and initialized bit by bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -314,6 +340,30 @@ macro_rules! visit_operands {
 }
 
 impl Action {
+    /// A direct call with no variadic arguments.
+    pub fn call(
+        dest: Option<RegisterId>,
+        callee: FunctionId,
+        arguments: Vec<Operand>,
+        signature: TypeId,
+    ) -> Self {
+        Self::Call(Box::new(Call {
+            dest,
+            callee: Operand::Function(callee),
+            arguments,
+            signature,
+            packed: Vec::new(),
+        }))
+    }
+
+    /// The operands, if this is the pointer operation `wanted`.
+    pub fn operands_of(&self, wanted: PointerOp) -> Option<&[Operand]> {
+        match self {
+            Self::Pointer { op, operands, .. } if *op == wanted => Some(operands),
+            _ => None,
+        }
+    }
+
     /// The register that this writes. [`Action::Choose`] may also read it.
     pub fn dest(&self) -> Option<RegisterId> {
         match self {

@@ -61,17 +61,34 @@ impl Program {
 
     /// Every action of every function.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        let bodies = self
-            .functions
-            .iter()
-            .filter_map(|function| function.body.as_ref());
-        bodies.flat_map(Body::actions)
+        self.bodies().flat_map(Body::actions)
+    }
+
+    /// The body of each function that has one.
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.functions.iter().flat_map(|function| &function.body)
+    }
+
+    /// The same, to be changed.
+    pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        self.functions.iter_mut().flat_map(|it| &mut it.body)
+    }
+
+    /// Those of `functions` that have a body, each with it.
+    pub fn bodies_of(&self, functions: &[FunctionId]) -> impl Iterator<Item = (FunctionId, &Body)> {
+        let with_body = |&id: &FunctionId| Some((id, self.functions[id].body.as_ref()?));
+        functions.iter().filter_map(with_body)
+    }
+
+    /// The initializers of all globals.
+    pub fn initializers(&self) -> impl Iterator<Item = &Initializer> {
+        let defined = self.globals.iter().flat_map(|global| &global.initializers);
+        defined.flatten()
     }
 
     /// Whether any pointer changes its type: see [`Body::casts`].
     pub fn has_casts(&self) -> bool {
-        let mut bodies = self.functions.iter().flat_map(|function| &function.body);
-        !self.casts.is_empty() || bodies.any(|body| !body.casts.is_empty())
+        !self.casts.is_empty() || self.bodies().any(|body| !body.casts.is_empty())
     }
 
     /// The functions of this name: static ones in different files can share it.

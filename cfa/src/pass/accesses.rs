@@ -11,13 +11,12 @@ use crate::{Action, Check, FunctionId, Operand, PointerOp, Program, Properties};
 
 /// Adds the checks to a program that has its entry.
 pub fn check_accesses(program: &mut Program, entry: FunctionId, properties: Properties) {
-    let mut bodies = program.functions.iter().flat_map(|function| &function.body);
     let has_casts = program.has_casts();
     let checks_aliasing =
         has_casts && properties.covers(Check::Aliasing) && program.target().build.strict_aliasing;
     let checks_alignment = has_casts && properties.covers(Check::Misaligned);
-    let checks_restrict =
-        properties.covers(Check::Restrict) && bodies.any(|body| !body.restricted.is_empty());
+    let checks_restrict = properties.covers(Check::Restrict)
+        && program.bodies().any(|body| !body.restricted.is_empty());
     if !(checks_aliasing || checks_alignment || checks_restrict) {
         return drop_alignment_checks(program, |_, _| true);
     }

@@ -39,10 +39,7 @@ impl Casts {
         casts.extend(program.casts.iter().copied().map(global));
         let globals = program.globals.entries();
         objects.extend(globals.map(|(id, own)| global((id, own.variable.ty))));
-        for &id in functions {
-            let Some(body) = &program.functions[id].body else {
-                continue;
-            };
+        for (id, body) in program.bodies_of(functions) {
             let cast = |&(register, ty)| (Some(id), Operand::Register(register), ty);
             casts.extend(body.casts.iter().map(cast));
             objects.extend(body.slots.entries().filter_map(|(slot, own)| {
@@ -215,11 +212,7 @@ pub(super) fn check(
         mixed.map(|&class| (class, Tags::default())).collect();
     let (types, keys) = (&program.types, &mut casts.keys);
     for &id in functions {
-        for action in program.functions[id]
-            .body
-            .iter()
-            .flat_map(|body| body.actions())
-        {
+        for action in program.functions[id].actions() {
             let (pointer, view) = match *action {
                 Action::Load { from: access, .. } | Action::Store { to: access, .. } => {
                     (access.address, access.view)
@@ -279,11 +272,8 @@ pub(super) fn check(
             }
             out.push(action);
         });
-        let mut out = Emitter {
-            span: body.blocks[body.entry()].terminator.span,
-            registers: &mut body.registers,
-            instructions: Vec::new(),
-        };
+        let span = body.blocks[body.entry()].terminator.span;
+        let mut out = Emitter::new(&mut body.registers, span);
         for (class, object, bytes, tag) in declarations.remove(&id).unwrap_or_default() {
             if classes.contains_key(&class) {
                 let word = |number: u64| constant(Sort::Int(target.pointer_width()), number.into());
@@ -339,7 +329,7 @@ impl Watcher<'_, '_> {
                 );
                 let sort = Sort::Int(8 * (end - first).min(16) as u8);
                 let value = constant(sort, u128::from_le_bytes([self.tags.tag(ty); 16]));
-                self.out.push(Action::Store { to, value });
+                self.out.store(to, value);
             }
             Some(ty) => self.require_fit(access.address, STORED, [first, end - 1], ty),
             None => {}
@@ -358,10 +348,7 @@ impl Watcher<'_, '_> {
         }
         let shadow = self.out.shadow(address, shadow, self.target);
         for byte in bytes {
-            let from = Access::at(shadow, 8 * byte);
-            let tag = self
-                .out
-                .define(Sort::Int(8), |dest| Action::Load { dest, from });
+            let tag = self.out.load(Sort::Int(8), Access::at(shadow, 8 * byte));
             let conflicts = self
                 .out
                 .any(&wrong, |out, own| out.compute(Op::Eq, &[tag, own]));

@@ -2,7 +2,7 @@
 //!
 //! Code that cannot be reached is kept, so that its assertions can be reported as never reached.
 
-use crate::{Block, BlockId, Body, Id, IdVec, Terminator, Transfer};
+use crate::{Block, BlockId, Body, Id, IdVec, Transfer};
 
 pub(super) fn merge(body: &mut Body) {
     let shortcuts = shortcuts(body);
@@ -73,15 +73,16 @@ pub(super) fn free_entry(body: &mut Body) {
     let mut new: IdVec<BlockId, _> = body.blocks.ids().collect();
     new[entry] = moved;
     retarget(body, &new);
-    let jump = Block {
-        instructions: Vec::new(),
-        terminator: Terminator {
-            transfer: Transfer::Jump(moved),
-            span: body.blocks[entry].terminator.span,
-        },
-    };
+    let span = body.blocks[entry].terminator.span;
+    let jump = Block::new(Vec::new(), Transfer::Jump(moved), span);
     let first = std::mem::replace(&mut body.blocks[entry], jump);
     body.blocks.push(first);
+}
+
+/// Whether a block leads back to the entry.
+pub(super) fn is_reentered(body: &Body) -> bool {
+    let mut targets = body.blocks.ids().flat_map(|block| body.successors(block));
+    targets.any(|target| target == body.entry())
 }
 
 pub(super) fn retarget(body: &mut Body, new: &IdVec<BlockId, BlockId>) {

@@ -64,7 +64,7 @@ fn fuse_expressions(body: &mut Body) {
                     if sum == FloatOp::Sub {
                         arguments[2 - 2 * side] = negated(out, arguments[2 - 2 * side]);
                     }
-                    fused.extend(register(operands[side]));
+                    fused.extend(operands[side].register());
                     (*op, *operands) = (Op::Float(FloatOp::Fma), arguments[..].into());
                 }
                 _ => {}
@@ -75,13 +75,6 @@ fn fuse_expressions(body: &mut Body) {
     drop_fused(body, fused);
 }
 
-fn register(operand: Operand) -> Option<RegisterId> {
-    match operand {
-        Operand::Register(register) => Some(register),
-        _ => None,
-    }
-}
-
 /// Removes the products that nothing reads any more, as they cannot overflow once fused.
 fn drop_fused(body: &mut Body, mut fused: FxHashSet<RegisterId>) {
     let mut reads = vec![0i32; body.registers.len()];
@@ -90,15 +83,7 @@ fn drop_fused(body: &mut Body, mut fused: FxHashSet<RegisterId>) {
             reads[register.index()] += change;
         }
     };
-    for block in body.blocks.iter() {
-        block
-            .terminator
-            .transfer
-            .operand()
-            .inspect(|operand| count(&mut reads, operand, 1));
-    }
-    body.actions()
-        .for_each(|action| action.for_each_operand(|operand| count(&mut reads, operand, 1)));
+    body.for_each_operand(|operand| count(&mut reads, operand, 1));
     for block in body.blocks.iter_mut().rev() {
         block.instructions.reverse();
         block.instructions.retain(|instruction| {
@@ -118,7 +103,7 @@ fn drop_fused(body: &mut Body, mut fused: FxHashSet<RegisterId>) {
                 } = action
                     && fused.contains(dest)
                 {
-                    fused.extend(register(operands[0]));
+                    fused.extend(operands[0].register());
                 }
             }
             !is_unread

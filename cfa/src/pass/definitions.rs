@@ -22,26 +22,26 @@ impl<'b> Definitions<'b> {
     }
 
     pub fn of(&self, operand: Operand) -> Option<&'b Action> {
-        match operand {
-            Operand::Register(register) => self.0[register],
-            _ => None,
-        }
+        self.0[operand.register()?]
     }
 
     /// The pointer that this one is a copy of, perhaps moved: a local or global, if that is certain.
     pub fn root(&self, mut pointer: Operand) -> Operand {
         // Dead code can define registers in a circle.
         for _ in 0..self.0.len() {
-            pointer = match self.of(pointer) {
-                Some(Action::Assign { value, .. }) => *value,
-                Some(Action::Pointer {
-                    op: PointerOp::Offset,
-                    operands,
-                    ..
-                }) => operands[0],
-                _ => break,
-            };
+            match self.of(pointer).and_then(derived_from) {
+                Some(source) => pointer = source,
+                None => break,
+            }
         }
         pointer
+    }
+}
+
+/// The operand that an action copies, or moves by an offset.
+pub(super) fn derived_from(action: &Action) -> Option<Operand> {
+    match action {
+        Action::Assign { value, .. } => Some(*value),
+        _ => Some(action.operands_of(PointerOp::Offset)?[0]),
     }
 }

@@ -1,9 +1,9 @@
 //! Writes instructions, leaving out those that constants decide.
 
 use crate::{
-    Action, Body, BuildChoice, CType, Check, FloatClass, FloatOp, Format, Global, GlobalId, IdVec,
-    Indeterminate, Initializer, Instruction, Op, Operand, PointerOp, Program, Register, RegisterId,
-    RoundingMode, Sort, Span, Target, Value, Variable, Volatility, eval,
+    Access, Action, Body, BuildChoice, CType, Check, FloatClass, FloatOp, Format, Global, GlobalId,
+    IdVec, Indeterminate, Initializer, Instruction, Op, Operand, PointerOp, Program, Register,
+    RegisterId, RoundingMode, Sort, Span, Target, Value, Variable, Volatility, convert, eval,
 };
 
 pub(super) struct Emitter<'a> {
@@ -28,6 +28,11 @@ pub(super) fn mode_number(mode: RoundingMode) -> Operand {
         Sort::Int(8),
         position.expect("every mode is listed") as u128,
     )
+}
+
+/// The float of a format that is nearest to `value`.
+pub(super) fn number(value: f64, format: Format) -> Operand {
+    Operand::Constant(convert(value.into(), format, RoundingMode::NearestEven))
 }
 
 /// A whole number as a float, rounded as asked.
@@ -98,7 +103,15 @@ pub(super) fn rewrite(body: &mut Body, mut replace: impl FnMut(&mut Emitter, Act
     }
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
+    pub fn new(registers: &'a mut IdVec<RegisterId, Register>, span: Span) -> Self {
+        Self {
+            registers,
+            instructions: Vec::new(),
+            span,
+        }
+    }
+
     pub fn push(&mut self, action: Action) {
         self.instructions.push(Instruction {
             action,
@@ -120,6 +133,18 @@ impl Emitter<'_> {
         Operand::Register(dest)
     }
 
+    pub fn load(&mut self, sort: Sort, from: Access) -> Operand {
+        self.define(sort, |dest| Action::Load { dest, from })
+    }
+
+    pub fn store(&mut self, to: Access, value: Operand) {
+        self.push(Action::Store { to, value });
+    }
+
+    pub fn assign(&mut self, dest: RegisterId, value: Operand) {
+        self.push(Action::Assign { dest, value });
+    }
+
     pub fn sort(&self, operand: Operand) -> Sort {
         match operand {
             Operand::Register(register) => self.registers[register].sort,
@@ -129,12 +154,9 @@ impl Emitter<'_> {
     }
 
     pub fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {
-        let value = |operand: &Operand| match operand {
-            Operand::Constant(value) => Some(*value),
-            _ => None,
-        };
+        let values = operands.iter().map(|operand| operand.constant());
         if !op.rounds()
-            && let Some(values) = operands.iter().map(value).collect::<Option<Vec<_>>>()
+            && let Some(values) = values.collect::<Option<Vec<_>>>()
         {
             return Operand::Constant(eval(op, RoundingMode::default(), &values));
         }
@@ -176,6 +198,14 @@ impl Emitter<'_> {
     pub fn is_finite(&mut self, operand: Operand, format: Format) -> Operand {
         let magnitude = self.compute(Op::FAbs, &[operand]);
         self.compute(Op::FLe, &[magnitude, Operand::Constant(largest(format))])
+    }
+
+    /// Whether the bits of a float's fraction are all zero.
+    pub fn has_no_fraction(&mut self, operand: Operand, format: Format) -> Operand {
+        let bits = self.compute(Op::ToBits, &[operand]);
+        let mask = constant(self.sort(bits), (1 << (format.precision() - 1)) - 1);
+        let fraction = self.compute(Op::And, &[bits, mask]);
+        self.compute(Op::Eq, &[fraction, constant(self.sort(bits), 0)])
     }
 
     pub fn not(&mut self, a: Operand) -> Operand {
@@ -254,7 +284,7 @@ impl Emitter<'_> {
             return value;
         }
         let dest = self.temporary(self.sort(value));
-        self.push(Action::Assign { dest, value });
+        self.assign(dest, value);
         self.push(Action::Choose { dest, when, reason });
         Operand::Register(dest)
     }

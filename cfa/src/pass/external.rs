@@ -15,22 +15,14 @@ pub(super) fn stop_at_unknown_sizes(program: &mut Program) {
         Operand::Global(id) => Some(*id).filter(is_unknown),
         _ => None,
     };
-    let in_action = |_: &Body, action: &Action| {
-        let mut found = None;
-        action.for_each_operand(|operand| found = found.or(named(operand)));
-        found
-    };
     let describe = |id: GlobalId| {
         format!(
             "a use of `{}`, which no file defines or gives a size",
             globals[id].variable.name
         )
     };
-    for body in functions
-        .iter_mut()
-        .filter_map(|function| function.body.as_mut())
-    {
-        stop_at(body, in_action, named, describe);
+    for body in functions.iter_mut().flat_map(|function| &mut function.body) {
+        stop_at(body, named, describe);
     }
 }
 
@@ -38,22 +30,22 @@ pub(super) fn stop_at_unknown_sizes(program: &mut Program) {
 /// found. The rest stays as a block that nothing leads to, so that its checks still count.
 fn stop_at(
     body: &mut Body,
-    in_action: impl Fn(&Body, &Action) -> Option<GlobalId>,
-    in_result: impl Fn(&Operand) -> Option<GlobalId>,
+    named: impl Fn(&Operand) -> Option<GlobalId>,
     describe: impl Fn(GlobalId) -> String,
 ) {
+    let in_action = |action: &Action| {
+        let mut found = None;
+        action.for_each_operand(|operand| found = found.or(named(operand)));
+        found
+    };
     for id in body.blocks.ids() {
         let Block {
             instructions,
             terminator,
         } = &body.blocks[id];
-        let first = instructions
-            .iter()
-            .enumerate()
-            .find_map(|(at, instruction)| {
-                Some((at, instruction.span, in_action(body, &instruction.action)?))
-            });
-        let returned = terminator.transfer.operand().and_then(&in_result);
+        let mut numbered = instructions.iter().enumerate();
+        let first = numbered.find_map(|(at, it)| Some((at, it.span, in_action(&it.action)?)));
+        let returned = terminator.transfer.operand().and_then(&named);
         if let Some((at, span, global)) =
             first.or(returned.map(|global| (instructions.len(), terminator.span, global)))
         {

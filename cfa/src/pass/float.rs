@@ -135,10 +135,7 @@ impl Arithmetic {
             let flags = out.select(happens, flags, constant(FLAGS, 0));
             raise(out, global, flags);
         }
-        out.push(Action::Assign {
-            dest,
-            value: result,
-        });
+        out.assign(dest, result);
     }
 }
 
@@ -177,9 +174,9 @@ fn as_flags(out: &mut Emitter, bits: FenvBits, raised: &[(Exception, Operand)]) 
 /// Adds `flags` to the global.
 fn raise(out: &mut Emitter, global: GlobalId, flags: Operand) {
     let place = Operand::Global(global).into();
-    let before = out.define(FLAGS, |dest| Action::Load { dest, from: place });
+    let before = out.load(FLAGS, place);
     let value = out.compute(Op::Or, &[before, flags]);
-    out.push(Action::Store { to: place, value });
+    out.store(place, value);
 }
 
 /// An operation that has been done.
@@ -215,18 +212,8 @@ impl Operation<'_> {
             let open = [Exception::Underflow, Exception::Inexact];
             exceptions.retain(|exception| !open.contains(exception));
             let chosen = out.choose(FLAGS, Indeterminate::Library);
-            arbitrary = out.compute(
-                Op::And,
-                &[
-                    chosen,
-                    constant(
-                        FLAGS,
-                        open.iter()
-                            .map(|&own| u128::from(bits.exception(own)))
-                            .sum(),
-                    ),
-                ],
-            );
+            let mask = open.map(|own| u128::from(bits.exception(own))).iter().sum();
+            arbitrary = out.compute(Op::And, &[chosen, constant(FLAGS, mask)]);
         }
         let condition = |exception| (exception, self.raises(out, exception));
         let raised: Vec<_> = exceptions.into_iter().map(condition).collect();
@@ -347,10 +334,7 @@ impl Operation<'_> {
         let is_exact = out.and(is_whole, is_kept);
         let Some(base) = base else { return is_exact };
 
-        let bits = out.compute(Op::ToBits, &[base]);
-        let mask = constant(out.sort(bits), (1 << (format.precision() - 1)) - 1);
-        let fraction = out.compute(Op::And, &[bits, mask]);
-        let is_binary = out.compute(Op::Eq, &[fraction, constant(out.sort(bits), 0)]);
+        let is_binary = out.has_no_fraction(base, format);
         let one = Operand::Constant(float_of(1, format, RoundingMode::default()));
         let is_first = out.compute(Op::FEq, &[exponent, one]);
         let is_power_of_two = out.and(is_binary, is_exact);

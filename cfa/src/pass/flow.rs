@@ -64,11 +64,9 @@ impl Cursors {
                 return std::mem::take(&mut self.0).get(value) == Some(to);
             }
             Action::Load { from, .. } => Some(*from),
-            Action::Pointer {
-                op: PointerOp::Offset,
-                operands,
-                ..
-            } => self.0.get(&operands[0]).copied(),
+            _ if let Some(operands) = action.operands_of(PointerOp::Offset) => {
+                self.0.get(&operands[0]).copied()
+            }
             _ => None,
         };
         let dest = action
@@ -114,11 +112,7 @@ fn callees(
     body: &Body,
     callee: Operand,
 ) -> Option<Vec<FunctionId>> {
-    let named = |operand: Operand| match operand {
-        Operand::Function(id) => Some(id),
-        _ => None,
-    };
-    if let Some(id) = named(callee) {
+    if let Operand::Function(id) = callee {
         return Some(vec![id]);
     }
     let function = &program.functions[caller];
@@ -131,14 +125,13 @@ fn callees(
         .iter()
         .position(|&own| Operand::Register(own) == root)?;
     let mut all = Vec::new();
-    for body in program.functions.iter().flat_map(|it| &it.body) {
+    for body in program.bodies() {
         for action in body.actions() {
             if let Action::Call(call) = action
                 && call.callee == Operand::Function(caller)
             {
-                all.push(named(
-                    Definitions::new(body).root(*call.arguments.get(position)?),
-                )?);
+                let passed = Definitions::new(body).root(*call.arguments.get(position)?);
+                all.push(passed.function()?);
             }
         }
     }

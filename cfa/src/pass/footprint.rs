@@ -138,11 +138,7 @@ impl<'p> Footprints<'p> {
         let (program, mut footprint) = (self.program, Footprint::default());
         let (mut seen, mut pending) = (FxHashSet::from_iter([start]), vec![start]);
         while let Some(id) = pending.pop() {
-            for action in program.functions[id]
-                .body
-                .iter()
-                .flat_map(|body| body.actions())
-            {
+            for action in program.functions[id].actions() {
                 self.add_action(id, action, &mut footprint);
                 if let Action::Call(call) = action {
                     let callees = self.points_to.callees(program, call).into_iter();

@@ -6,9 +6,8 @@ use super::float::Arithmetic;
 use super::library::Maths;
 use super::missing_result;
 use crate::{
-    Action, Body, BuildChoice, Check, ClauseKind, FileId, FloatOp, Format, GlobalId, Indeterminate,
-    Op, Operand, PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Target, Value,
-    eval,
+    Action, BuildChoice, Check, ClauseKind, FileId, FloatOp, Format, GlobalId, Indeterminate, Op,
+    Operand, PointerOp, Program, Properties, RegisterId, RoundingMode, Sort, Target, Value, eval,
 };
 
 /// The library functions whose integer overflow is the caller's undefined behaviour.
@@ -41,9 +40,9 @@ pub fn instrument(program: &mut Program, mut settings: Instrumentation) -> usize
         .ids()
         .filter(|&id| is_used(Operand::Function(id)))
         .collect();
-    let bodies = functions.iter().flat_map(|&id| &program.functions[id].body);
-    let changes_mode = bodies
-        .flat_map(Body::actions)
+    let changes_mode = functions
+        .iter()
+        .flat_map(|&id| program.functions[id].actions())
         .any(|action| matches!(action, Action::SetRounding(_)));
     settings.directed_rounding |= changes_mode;
     settings

@@ -1,10 +1,10 @@
 //! Maths libraries that are known only by their error.
 
-use super::emit::{Emitter, constant, float_of, hidden_global, largest, truth};
+use super::emit::{Emitter, constant, float_of, hidden_global, largest, number, truth};
 use crate::libm::{has_other_sincos, reduction_errors, tolerance_of, unsigned_powers_from};
 use crate::{
     Access, Action, BuildChoice, FloatClass, FloatOp, Format, FunctionId, GlobalId, Indeterminate,
-    LibmFunction, Library, Op, Operand, Program, RoundingMode, Sort, Value, convert, eval,
+    LibmFunction, Library, Op, Operand, Program, RoundingMode, Sort, Value, eval,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::f64::consts::{FRAC_PI_2, PI};
@@ -208,20 +208,12 @@ impl Maths {
         let cell = |call, at| Access::at(address, (call * cells + at) * CELL_BITS);
         let remember = |out: &mut Emitter, call, values: &[Operand]| {
             for (&value, at) in values.iter().zip(0..) {
-                out.push(Action::Store {
-                    to: cell(call, at),
-                    value,
-                });
+                out.store(cell(call, at), value);
             }
         };
         let mut chosen = out.choose(sort, ERROR);
         for call in (0..REMEMBERED_CALLS).rev() {
-            let load = |(&sort, at)| {
-                out.define(sort, |dest| Action::Load {
-                    dest,
-                    from: cell(call, at),
-                })
-            };
+            let load = |(&sort, at)| out.load(sort, cell(call, at));
             let earlier: Vec<_> = sorts.iter().zip(0..).map(load).collect();
             let mut is_same = truth(true);
             for (&now, &then) in question.iter().zip(&earlier) {
@@ -236,10 +228,6 @@ impl Maths {
         remember(out, 0, &[&question[..], &[chosen]].concat());
         chosen
     }
-}
-
-fn number(value: f64, format: Format) -> Operand {
-    Operand::Constant(convert(value.into(), format, RoundingMode::NearestEven))
 }
 
 /// A library's tolerance in the modes that a program can be in.

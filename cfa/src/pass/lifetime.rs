@@ -68,11 +68,7 @@ fn jump(actions: Vec<Action>, target: BlockId, span: Span) -> Block {
     let instructions = actions
         .into_iter()
         .map(|action| Instruction { action, span });
-    let transfer = Transfer::Jump(target);
-    Block {
-        instructions: instructions.collect(),
-        terminator: Terminator { transfer, span },
-    }
+    Block::new(instructions.collect(), Transfer::Jump(target), span)
 }
 
 /// Makes a block use the homes. It is split wherever a local may have to be made.
@@ -129,14 +125,9 @@ fn make(
         Sort::Int(target.pointer_width()),
         body.slots[slot].size.into(),
     );
-    let instructions = std::mem::take(&mut body.blocks[block].instructions);
-    let mut out = Emitter {
-        registers: &mut body.registers,
-        instructions,
-        span,
-    };
+    let mut out = Emitter::new(&mut body.registers, span);
     let condition = out.pointer(PointerOp::Eq, &[home, Operand::Null], target);
-    body.blocks[block].instructions = out.instructions;
+    body.blocks[block].instructions.extend(out.instructions);
 
     let rest = body.blocks.push(jump(Vec::new(), block, span));
     let storage = Storage::Stack;

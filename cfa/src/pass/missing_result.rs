@@ -40,7 +40,7 @@ pub(super) fn check(program: &mut Program) {
             out.push(action);
             let Some(result) = call else { return };
             if result.is_some_and(|result| is_read[result]) {
-                let missed = out.define(FLAG, |dest| Action::Load { dest, from: flag });
+                let missed = out.load(FLAG, flag);
                 let holds = out.compute(Op::Eq, &[missed, constant(FLAG, 0)]);
                 out.check(Check::MissingReturn, holds);
             }
@@ -56,10 +56,8 @@ pub(super) fn check(program: &mut Program) {
 
 /// The blocks that can run, and that return a made-up result.
 fn empty_exits(body: &Body) -> Vec<BlockId> {
-    let is_empty = |Block {
-                        instructions,
-                        terminator,
-                    }: &Block| {
+    let is_empty = |block: &Block| {
+        let (instructions, terminator) = (&block.instructions, &block.terminator);
         let makes_up = |step: &Instruction| {
             let reason = Indeterminate::MissingReturn;
             step.span == terminator.span
@@ -80,13 +78,10 @@ fn empty_exits(body: &Body) -> Vec<BlockId> {
 
 fn read_registers(body: &Body) -> IdVec<RegisterId, bool> {
     let mut is_read: IdVec<RegisterId, bool> = vec![false; body.registers.len()].into();
-    let mut note = |operand: &Operand| {
+    body.for_each_operand(|operand| {
         if let Operand::Register(register) = *operand {
             is_read[register] = true;
         }
-    };
-    body.actions()
-        .for_each(|action| action.for_each_operand(&mut note));
-    body.last_operands().for_each(note);
+    });
     is_read
 }

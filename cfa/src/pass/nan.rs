@@ -65,11 +65,7 @@ impl TargetNans {
 
     /// Rewrites an instrumented program. `stops_at_new` tells that a run ends where a NaN is born.
     pub fn apply(self, program: &mut Program, stops_at_new: bool) {
-        for body in program
-            .functions
-            .iter_mut()
-            .flat_map(|function| &mut function.body)
-        {
+        for body in program.bodies_mut() {
             rewrite(body, |out, action| match action {
                 Action::Compute {
                     dest,
@@ -83,7 +79,7 @@ impl TargetNans {
                 {
                     let result = out.float(op, operands);
                     let value = self.replace(out, rule, result, operands, format, stops_at_new);
-                    out.push(Action::Assign { dest, value });
+                    out.assign(dest, value);
                 }
                 _ => out.push(action),
             });
@@ -147,17 +143,8 @@ impl TargetNans {
         };
         let mut nan = constant(bits, quiet);
         if open != 0 && replaces != truth(false) {
-            let dest = out.temporary(bits);
-            out.push(Action::Assign {
-                dest,
-                value: constant(bits, 0),
-            });
-            out.push(Action::Choose {
-                dest,
-                when: replaces,
-                reason: Indeterminate::Nan,
-            });
-            let chosen = out.compute(Op::And, &[Operand::Register(dest), constant(bits, open)]);
+            let any = out.choose_if(replaces, constant(bits, 0), Indeterminate::Nan);
+            let chosen = out.compute(Op::And, &[any, constant(bits, open)]);
             nan = out.compute(Op::Or, &[chosen, nan]);
         }
         let nan = out.compute(Op::FromBits(format), &[nan]);

@@ -54,10 +54,8 @@ impl PointsTo {
                 }
             }
         }
-        for &id in functions {
-            if let Some(body) = &program.functions[id].body {
-                analysis.add(program, id, body);
-            }
+        for (id, body) in program.bodies_of(functions) {
+            analysis.add(program, id, body);
         }
         analysis
     }
@@ -85,9 +83,8 @@ impl PointsTo {
             Operand::Function(callee) => std::slice::from_ref(callee),
             _ => &self.address_taken,
         };
-        let defined = |&id: &FunctionId| Some((id, program.functions[id].body.as_ref()?));
         let fits = |(_, body): &(_, &Body)| body.parameters.len() <= call.arguments.len();
-        candidates.iter().filter_map(defined).filter(fits).collect()
+        program.bodies_of(candidates).filter(fits).collect()
     }
 
     /// Records that two pointers may lead to one object for a reason that the code does not show.
@@ -178,14 +175,10 @@ impl PointsTo {
     }
 }
 
-fn address_taken(program: &Program, functions: &[FunctionId]) -> Vec<FunctionId> {
+pub(super) fn address_taken(program: &Program, functions: &[FunctionId]) -> Vec<FunctionId> {
     let mut taken = FxHashSet::default();
-    let mut note = |operand: &Operand| {
-        if let Operand::Function(id) = operand {
-            taken.insert(*id);
-        }
-    };
-    for body in functions.iter().flat_map(|&id| &program.functions[id].body) {
+    let mut note = |operand: &Operand| taken.extend(operand.function());
+    for (_, body) in program.bodies_of(functions) {
         body.last_operands().for_each(&mut note);
         for action in body.actions() {
             match action {
@@ -194,13 +187,7 @@ fn address_taken(program: &Program, functions: &[FunctionId]) -> Vec<FunctionId>
             }
         }
     }
-    let initializers = program
-        .globals
-        .iter()
-        .flat_map(|global| &global.initializers);
-    initializers
-        .flatten()
-        .for_each(|initializer| note(&initializer.value));
+    program.initializers().for_each(|it| note(&it.value));
     (functions.iter().copied())
         .filter(|id| taken.contains(id))
         .collect()

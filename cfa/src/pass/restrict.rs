@@ -5,6 +5,7 @@
 //! written. To have all three is the failure. Only the function's own accesses are marked, and only
 //! those for which its code shows whether they are based on the parameter.
 
+use super::definitions::derived_from;
 use super::emit::{Emitter, constant, rewrite};
 use super::points_to::PointsTo;
 use crate::{
@@ -75,25 +76,11 @@ impl Origins {
         body.actions().any(|action| match action {
             Action::Store { value, .. } => is_based(value),
             Action::Call(call) => call.arguments.iter().any(is_based),
-            Action::Pointer {
-                op: PointerOp::ToInt,
-                operands,
-                ..
-            } => is_based(&operands[0]),
+            _ if let Some(operands) = action.operands_of(PointerOp::ToInt) => {
+                is_based(&operands[0])
+            }
             _ => false,
         })
-    }
-}
-
-fn derived_from(action: &Action) -> Option<Operand> {
-    match action {
-        Action::Assign { value, .. } => Some(*value),
-        Action::Pointer {
-            op: PointerOp::Offset,
-            operands,
-            ..
-        } => Some(operands[0]),
-        _ => None,
     }
 }
 
@@ -121,14 +108,11 @@ pub(super) fn plan(
     functions: &[FunctionId],
     points_to: &PointsTo,
 ) -> Vec<Watch> {
-    let bodies = || {
-        functions
-            .iter()
-            .filter_map(|&id| Some((id, program.functions[id].body.as_ref()?)))
-    };
-    let sharing = parameters_that_may_share(program, bodies(), points_to);
+    let sharing = parameters_that_may_share(program, functions, points_to);
     let mut watches = Vec::new();
-    for (function, body) in bodies().filter(|(_, body)| !body.restricted.is_empty()) {
+    let bodies = program.bodies_of(functions);
+    let restricting = bodies.filter(|(_, body)| !body.restricted.is_empty());
+    for (function, body) in restricting {
         let (origins, mut shadows) = (Origins::new(body), SHADOWS);
         let positions = body.parameters.iter().copied().enumerate();
         for (position, parameter) in positions.filter(|(_, own)| body.restricted.contains(own)) {
@@ -174,13 +158,13 @@ pub(super) fn plan(
 }
 
 /// Each function with two positions at which some call may pass pointers into one object.
-fn parameters_that_may_share<'p>(
+fn parameters_that_may_share(
     program: &Program,
-    bodies: impl Iterator<Item = (FunctionId, &'p Body)>,
+    functions: &[FunctionId],
     points_to: &PointsTo,
 ) -> FxHashSet<(FunctionId, usize, usize)> {
     let mut sharing = FxHashSet::default();
-    for (_, body) in bodies {
+    for (_, body) in program.bodies_of(functions) {
         let mut origins = None;
         for action in body.actions() {
             let Action::Call(call) = action else { continue };
@@ -231,13 +215,9 @@ impl Watch {
         for id in body.blocks.ids() {
             let block = &mut body.blocks[id];
             if id == entry || matches!(block.terminator.transfer, Transfer::Return(_)) {
-                let mut out = Emitter {
-                    registers: &mut body.registers,
-                    instructions: std::mem::take(&mut block.instructions),
-                    span: block.terminator.span,
-                };
+                let mut out = Emitter::new(&mut body.registers, block.terminator.span);
                 self.clear(&mut out, target);
-                block.instructions = out.instructions;
+                block.instructions.extend(out.instructions);
             }
         }
     }
@@ -253,9 +233,9 @@ impl Watch {
             out.shadow(place.address, self.shadow, target),
             place.bit_offset,
         );
-        let earlier = out.define(sort, |dest| Action::Load { dest, from: at });
+        let earlier = out.load(sort, at);
         let value = out.compute(Op::Or, &[earlier, each(marks)]);
-        out.push(Action::Store { to: at, value });
+        out.store(at, value);
         // Adding one carries into the fourth bit of exactly those bytes that have all three marks.
         let carried = out.compute(Op::Add, &[value, each(1)]);
         let complete = out.compute(Op::And, &[carried, each(8)]);

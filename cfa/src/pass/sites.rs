@@ -49,16 +49,8 @@ pub(super) fn reachable_from(
         };
         if let Operand::Function(function) = next {
             functions.push(function);
-            for block in program.functions[function]
-                .body
-                .iter()
-                .flat_map(|body| body.blocks.iter())
-            {
-                block
-                    .instructions
-                    .iter()
-                    .for_each(|step| step.action.for_each_operand(&mut visit));
-                block.terminator.transfer.operand().map(&mut visit);
+            if let Some(body) = &program.functions[function].body {
+                body.for_each_operand(visit);
             }
         } else if let Operand::Global(global) = next {
             globals.push(global);
@@ -78,14 +70,20 @@ pub fn reachable_functions(program: &Program, entry: FunctionId) -> Vec<Function
 
 /// Every site in these functions at which a check that the task covers might fail, in order.
 pub fn sites(task: &Task, functions: &[FunctionId]) -> Vec<Site> {
-    let mut inside = Inside::new(task.program);
+    // The checks within opaque functions, which belong to their calls.
+    let mut hidden = FxHashMap::default();
     let mut sites = Vec::new();
     for function in functions.iter().map(|&id| &task.program.functions[id]) {
         let Some(body) = function.body.as_ref().filter(|_| !function.is_opaque()) else {
             continue;
         };
         for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
-            let checks = inside.checks(body, &instruction.action);
+            let mut checks = own_checks(task.program, body, &instruction.action);
+            if let Action::Call(call) = &instruction.action {
+                let callee = call.callee.function();
+                let find = || hidden_checks(task.program, callee);
+                checks.extend(&*hidden.entry(callee).or_insert_with(find));
+            }
             let covered = checks
                 .into_iter()
                 .filter(|&check| task.properties.covers(check));
@@ -98,40 +96,6 @@ pub fn sites(task: &Task, functions: &[FunctionId]) -> Vec<Site> {
     sites.sort();
     sites.dedup();
     sites
-}
-
-/// The checks within opaque functions, which belong to their calls.
-struct Inside<'p> {
-    program: &'p Program,
-    known: FxHashMap<Option<FunctionId>, Vec<Check>>,
-}
-
-impl<'p> Inside<'p> {
-    fn new(program: &'p Program) -> Self {
-        Self {
-            program,
-            known: FxHashMap::default(),
-        }
-    }
-
-    /// The checks that the user sees at an action.
-    fn checks(&mut self, body: &Body, action: &Action) -> Vec<Check> {
-        let program = self.program;
-        let mut checks = own_checks(program, body, action);
-        if let Action::Call(call) = action {
-            let callee = match call.callee {
-                Operand::Function(callee) => Some(callee),
-                _ => None,
-            };
-            checks.extend(
-                &*self
-                    .known
-                    .entry(callee)
-                    .or_insert_with(|| hidden_checks(program, callee)),
-            );
-        }
-        checks
-    }
 }
 
 /// The checks of the opaque code that a call enters; with no known callee, of all such code.
@@ -180,10 +144,7 @@ fn own_checks(program: &Program, body: &Body, action: &Action) -> Vec<Check> {
     let end = |access: &Access, sort| {
         Some((access.bit_offset + u64::from(program.types.target.width(sort))).div_ceil(8))
     };
-    let bytes = |size: &Operand| match size {
-        Operand::Constant(size) => Some(size.bits() as u64),
-        _ => None,
-    };
+    let bytes = |size: &Operand| size.constant().map(|size| size.bits() as u64);
     match action {
         Action::Check {
             check: LoopEntry | NextCall | Suggestion,

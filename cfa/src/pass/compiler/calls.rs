@@ -3,11 +3,11 @@
 use super::code::Code;
 use super::constants::Constants;
 use super::graph::{Node, Nodes, Operation};
-use crate::pass::emit::{constant, truth};
+use crate::pass::emit::{self, truth};
 use crate::pass::library::{clamp, distance};
 use crate::{
     BuildChoice, Compiler, Exception, FloatClass, FloatOp, Format, Function, LibmFunction, Library,
-    Op, Operand, RegisterId, RoundingMode, Sort, Target,
+    Op, Operand, RegisterId, Sort, Target,
 };
 
 /// Whether this is the model through which other models ask if the compiler knows a number.
@@ -111,11 +111,7 @@ impl LibraryCall<'_> {
     }
 
     pub fn number(&self, number: f64) -> Operand {
-        Operand::Constant(crate::convert(
-            number.into(),
-            self.format,
-            RoundingMode::NearestEven,
-        ))
+        emit::number(number, self.format)
     }
 
     /// Lets the compiler replace `pow` as it does without `-ffast-math`.
@@ -220,13 +216,7 @@ impl LibraryCall<'_> {
 /// Whether a float is a normal power of two, of either sign.
 pub(super) fn is_power_of_two(out: &mut Code, value: Operand) -> Operand {
     let format = out.sort(value).format().expect("it is a float");
-    let bits = out.compute(Op::ToBits, &[value]);
-    let sort = out.sort(bits);
-    let fraction = out.compute(
-        Op::And,
-        &[bits, constant(sort, (1 << (format.precision() - 1)) - 1)],
-    );
-    let is_whole = out.compute(Op::Eq, &[fraction, constant(sort, 0)]);
+    let is_whole = out.has_no_fraction(value, format);
     let is_normal = out.is(FloatClass::Normal, value);
     out.and(is_whole, is_normal)
 }

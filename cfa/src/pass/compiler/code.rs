@@ -147,21 +147,19 @@ impl<'a> Code<'a> {
         for (position, (skipped, condition)) in self.conditionals.into_iter().enumerate().rev() {
             let [then, otherwise] = [0, 1].map(|at| BlockId::new(next + 2 * position + at));
             let span = instructions[skipped.start].span;
-            let ending = |transfer| Terminator { transfer, span };
             let rest = instructions.split_off(skipped.end);
             blocks.push(Block {
                 instructions: rest,
                 terminator,
             });
-            blocks.push(Block {
-                instructions: instructions.split_off(skipped.start),
-                terminator: ending(Transfer::Jump(otherwise)),
-            });
-            terminator = ending(Transfer::Branch {
+            let inner = instructions.split_off(skipped.start);
+            blocks.push(Block::new(inner, Transfer::Jump(otherwise), span));
+            let transfer = Transfer::Branch {
                 condition,
                 then,
                 otherwise,
-            });
+            };
+            terminator = Terminator { transfer, span };
         }
         blocks.push(Block {
             instructions,

@@ -71,15 +71,9 @@ impl Candidates {
         for (id, body, action) in graph.actions(program) {
             let node = |operand: &Operand| graph.operand(id, *operand);
             match action {
-                Action::Pointer {
-                    dest,
-                    op: PointerOp::Offset,
-                    operands,
-                } => {
-                    rules.push((
-                        operands.iter().map(node).collect(),
-                        graph.register(id, *dest),
-                    ));
+                Action::Pointer { dest, op, operands } if *op == PointerOp::Offset => {
+                    let premises = operands.iter().map(node).collect();
+                    rules.push((premises, graph.register(id, *dest)));
                 }
                 Action::Load { dest, from } => {
                     let to = graph.register(id, *dest);
@@ -250,10 +244,7 @@ fn is_narrow(sort: Sort) -> bool {
 pub(super) fn equalities(body: &Body) -> Vec<(BlockId, RegisterId)> {
     let mut arrivals: IdVec<BlockId, u32> = vec![0; body.blocks.len()].into();
     arrivals[body.entry()] = 1;
-    let successors = body
-        .blocks
-        .iter()
-        .flat_map(|block| block.terminator.transfer.successors());
+    let successors = body.blocks.ids().flat_map(|block| body.successors(block));
     successors.for_each(|target| arrivals[target] += 1);
     let learnt = |block: &crate::Block| {
         let Transfer::Branch {

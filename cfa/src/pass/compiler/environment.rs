@@ -8,8 +8,8 @@
 use super::literals::Literals;
 use crate::pass::emit::{mode_number, rewrite, truth};
 use crate::{
-    Action, Body, BuildChoice, Compiler, FunctionId, GlobalId, IdVec, Indeterminate, Op, Operand,
-    Program, RegisterId, RoundingMode, Sort, Target,
+    Action, Body, BuildChoice, Compiler, FunctionId, GlobalId, IdVec, Indeterminate, Instruction,
+    Op, Operand, Program, RegisterId, RoundingMode, Sort, Target,
 };
 use rustc_hash::FxHashSet;
 
@@ -137,13 +137,10 @@ pub(in crate::pass) fn uses_environment(target: Target, sorts: [Sort; 2]) -> boo
 /// The results that a compiler changes even at `-O0`: those of literals, those next to a negation,
 /// and those that nothing uses.
 fn rewritten(body: &Body, literals: &Literals) -> FxHashSet<RegisterId> {
-    let (mut found, mut read) = (
-        FxHashSet::default(),
-        FxHashSet::from_iter(body.last_operands().copied()),
-    );
+    let (mut found, mut read) = (FxHashSet::default(), FxHashSet::default());
+    body.for_each_operand(|&operand| _ = read.insert(operand));
     let mut negations = FxHashSet::default();
     for action in body.actions() {
-        action.for_each_operand(|&operand| _ = read.insert(operand));
         if let Action::Compute {
             dest,
             op: Op::FNeg,
@@ -196,22 +193,14 @@ fn pinned(body: &Body) -> FxHashSet<RegisterId> {
                 dest => dest.is_some_and(|dest| late.remove(&Operand::Register(dest))),
             };
         }
-        for instruction in stretch.iter().rev() {
-            let result = instruction.action.dest().map(Operand::Register);
-            let is_write = matches!(
-                instruction.action,
-                Action::Store { .. } | Action::Assign { .. }
-            ) && body.volatile_writes.contains(&instruction.span);
+        for Instruction { action, span } in stretch.iter().rev() {
+            let result = action.dest().map(Operand::Register);
+            let is_write = matches!(action, Action::Store { .. } | Action::Assign { .. })
+                && body.volatile_writes.contains(span);
             if result.is_some_and(|result| needed.remove(&result)) || is_write {
-                instruction
-                    .action
-                    .for_each_operand(|&operand| _ = needed.insert(operand));
-                pinned.extend(
-                    instruction
-                        .action
-                        .dest()
-                        .filter(|&dest| late.contains(&Operand::Register(dest))),
-                );
+                action.for_each_operand(|&operand| _ = needed.insert(operand));
+                let is_late = |&dest: &RegisterId| late.contains(&Operand::Register(dest));
+                pinned.extend(action.dest().filter(is_late));
             }
         }
     }
@@ -236,7 +225,7 @@ fn blur_flags(program: &mut Program, flags: GlobalId) {
                     Indeterminate::Build(BuildChoice::Environment),
                 );
                 let value = out.compute(Op::Xor, &[Operand::Register(dest), changes]);
-                out.push(Action::Assign { dest, value });
+                out.assign(dest, value);
             }
         });
     }

@@ -98,10 +98,8 @@ impl Graph {
             first_class,
         };
         graph.find_roots(program);
-        for id in graph.functions.clone() {
-            if let Some(body) = &program.functions[id].body {
-                graph.add(program, id, body);
-            }
+        for (id, body) in program.bodies_of(&graph.functions.clone()) {
+            graph.add(program, id, body);
         }
         graph
     }
@@ -146,8 +144,7 @@ impl Graph {
         &self,
         program: &'p Program,
     ) -> impl Iterator<Item = (FunctionId, &'p Body, &'p Action)> {
-        let bodies = self.functions.iter();
-        let bodies = bodies.filter_map(|&id| Some((id, program.functions[id].body.as_ref()?)));
+        let bodies = program.bodies_of(&self.functions);
         bodies.flat_map(|(id, body)| body.actions().map(move |action| (id, body, action)))
     }
 

@@ -9,7 +9,7 @@ use super::literals::Literals;
 use super::products::{Reach, Survey};
 use super::signs::zero_sign_shows;
 use super::sums::{Fusing, Site};
-use crate::pass::blocks::free_entry;
+use crate::pass::blocks::{free_entry, is_reentered};
 use crate::pass::emit::Emitter;
 use crate::{
     Action, BlockId, Body, Compiler, FloatOp, Format, FunctionId, IdVec, LibmFunction, Op, Operand,
@@ -91,9 +91,8 @@ fn has_choices(program: &Program, id: FunctionId) -> bool {
     let fuses = [Format::BINARY32, Format::BINARY64]
         .iter()
         .any(|&format| Reach::of(program.target(), function, format) != Reach::None);
-    let mut actions = function.body.iter().flat_map(Body::actions);
     asks_if_constant(function)
-        || actions.any(|action| match action {
+        || function.actions().any(|action| match action {
             Action::Compute {
                 op: Op::Float(op), ..
             } => match op {
@@ -129,13 +128,7 @@ impl Rewriter<'_> {
     fn function(&mut self, program: &Program, id: FunctionId, body: &mut Body) -> Additions {
         let mut additions = Additions::new(body);
         let entry = body.entry();
-        if body.blocks.iter().any(|block| {
-            block
-                .terminator
-                .transfer
-                .successors()
-                .any(|next| next == entry)
-        }) {
+        if is_reentered(body) {
             free_entry(body);
         }
         let (learnt, is_in_loop) = (
@@ -197,16 +190,11 @@ impl Rewriter<'_> {
             if let Some((number, dest)) = question(program, &action).zip(call.dest) {
                 let is_known = self.constants.is_known(out, &[number]);
                 let value = out.compute(Op::ZeroExtend(32), &[is_known]);
-                out.push(Action::Assign { dest, value });
+                out.assign(dest, value);
                 return self.constants.shadows.set(out, dest, None);
             }
-            callees.extend(
-                self.graph
-                    .points_to
-                    .callees(program, call)
-                    .into_iter()
-                    .map(|(id, _)| id),
-            );
+            let found = self.graph.points_to.callees(program, call);
+            callees.extend(found.into_iter().map(|(id, _)| id));
             self.fusing
                 .shadows
                 .before_call(out, &call.arguments, &callees);

@@ -132,7 +132,7 @@ impl<'g> Shadows<'g> {
         let fact = fact.unwrap_or_else(|| self.filled(out.registers[register].sort, 0));
         for (field, value) in fields.into_iter().zip(fact) {
             if let Operand::Register(dest) = field {
-                out.push(Action::Assign { dest, value });
+                out.assign(dest, value);
             }
         }
     }
@@ -177,7 +177,7 @@ impl<'g> Shadows<'g> {
                 let fields = (self.kind.fields)(wanted?).into_iter().enumerate();
                 let load = |(field, sort)| {
                     let from = self.place(out, from, field);
-                    out.define(sort, |dest| Action::Load { dest, from })
+                    out.load(sort, from)
                 };
                 Some(fields.map(load).collect())
             }
@@ -189,7 +189,7 @@ impl<'g> Shadows<'g> {
                 let fact = fact.unwrap_or_else(|| [constant(nothing, 0)][..].into());
                 for (field, value) in fact.into_iter().enumerate() {
                     let to = self.place(out, to, field);
-                    out.push(Action::Store { to, value });
+                    out.store(to, value);
                 }
                 None
             }
@@ -259,37 +259,24 @@ impl<'g> Shadows<'g> {
     }
 
     fn place(&self, out: &mut Code, access: Access, field: usize) -> Access {
-        let mut place = Access::from(self.shadow(out, access.address, field));
-        place.bit_offset = access.bit_offset;
-        place
+        Access::at(self.shadow(out, access.address, field), access.bit_offset)
     }
 
     fn cell(&self, row: usize, field: usize) -> Access {
-        let mut cell = Access::from(self.channel);
-        cell.bit_offset = (row as u64 * MOST_FIELDS + field as u64) * FIELD_BITS;
-        cell
+        let bit_offset = (row as u64 * MOST_FIELDS + field as u64) * FIELD_BITS;
+        Access::at(self.channel, bit_offset)
     }
 
     fn send(&self, out: &mut Code, row: usize, sort: Sort, fact: Option<Fact>) {
-        for (field, value) in fact
-            .unwrap_or_else(|| self.filled(sort, 0))
-            .into_iter()
-            .enumerate()
-        {
-            let to = self.cell(row, field);
-            out.push(Action::Store { to, value });
+        let fact = fact.unwrap_or_else(|| self.filled(sort, 0));
+        for (field, value) in fact.into_iter().enumerate() {
+            out.store(self.cell(row, field), value);
         }
     }
 
     fn receive(&self, out: &mut Code, row: usize, sort: Sort) -> Fact {
-        let load = |(field, sort)| {
-            let from = self.cell(row, field);
-            out.define(sort, |dest| Action::Load { dest, from })
-        };
-        (self.kind.fields)(sort)
-            .into_iter()
-            .enumerate()
-            .map(load)
-            .collect()
+        let load = |(field, sort)| out.load(sort, self.cell(row, field));
+        let fields = (self.kind.fields)(sort).into_iter();
+        fields.enumerate().map(load).collect()
     }
 }

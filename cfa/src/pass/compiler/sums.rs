@@ -54,13 +54,9 @@ pub(super) struct Site<'a> {
 impl<'g> Fusing<'g> {
     pub fn new(program: &mut Program, graph: &'g Graph, products: Products) -> Self {
         let target = program.target();
-        let bodies = graph
-            .functions
-            .iter()
-            .flat_map(|&id| &program.functions[id].body);
-        let has_scopes = bodies
-            .into_iter()
-            .any(|body| body.inlining != Inlining::Possible)
+        let has_scopes = program
+            .bodies_of(&graph.functions)
+            .any(|(_, body)| body.inlining != Inlining::Possible)
             && graph.classes().any(|class| products.tracked[class]);
         let scopes = has_scopes.then(|| Operand::Global(hidden_global(program, 16, SCOPE_BYTE)));
         let crosses = |function: &_| is_inlined(target, function);
@@ -80,20 +76,18 @@ impl<'g> Fusing<'g> {
             return;
         };
         self.outer = Some(self.scope(out, Sort::F64));
-        let mut from = crate::Access::from(scopes);
-        from.bit_offset = 64;
-        let last = out.define(SCOPE, |dest| Action::Load { dest, from });
+        let from = crate::Access::at(scopes, 64);
+        let last = out.load(SCOPE, from);
         let value = out.compute(Op::Add, &[last, constant(SCOPE, 1)]);
         for to in [from, scopes.into()] {
-            out.push(Action::Store { to, value });
+            out.store(to, value);
         }
     }
 
     /// Writes what has to come before a return.
     pub fn leave(&self, out: &mut Code) {
         if let Some((scopes, value)) = self.scopes.zip(self.outer) {
-            let to = scopes.into();
-            out.push(Action::Store { to, value });
+            out.store(scopes.into(), value);
         }
     }
 
@@ -101,10 +95,7 @@ impl<'g> Fusing<'g> {
     fn scope(&self, out: &mut Code, float: Sort) -> Operand {
         let sort = (PRODUCT.fields)(float)[0];
         match self.scopes {
-            Some(scopes) => out.define(sort, |dest| Action::Load {
-                dest,
-                from: scopes.into(),
-            }),
+            Some(scopes) => out.load(sort, scopes.into()),
             None => constant(sort, u128::from_le_bytes([SCOPE_BYTE; 16])),
         }
     }
@@ -227,9 +218,7 @@ impl<'g> Fusing<'g> {
                     (constants.is_known(out, &[b]), is_power_of_two(out, b));
                 let inverse = match b {
                     Operand::Constant(divisor) => {
-                        let Operand::Constant(one) = call.number(1.0) else {
-                            unreachable!()
-                        };
+                        let one = call.number(1.0).constant().expect("it is a number");
                         Operand::Constant(super::literals::at_nearest(site.op, &[one, divisor]))
                     }
                     _ => out.float(FloatOp::Div, &[call.number(1.0), b]),

@@ -86,19 +86,9 @@ impl Tracer<'_> {
             (Operand::Global(global), _) => {
                 Some(start(self.program.globals[global].variable.ty, false))
             }
-            (
-                _,
-                Some(Action::Pointer {
-                    op: PointerOp::Offset,
-                    operands,
-                    ..
-                }),
-            ) => {
-                let (Operand::Constant(bytes), mut position) =
-                    (operands[1], self.position(operands[0], depth)?)
-                else {
-                    return None;
-                };
+            (_, Some(action)) if let Some(operands) = action.operands_of(PointerOp::Offset) => {
+                let mut position = self.position(operands[0], depth)?;
+                let bytes = operands[1].constant()?;
                 position.bit_offset += 8 * u64::from(u32::try_from(bytes.signed()).ok()?);
                 if position.is_element {
                     position.bit_offset = position

@@ -9,7 +9,7 @@ use super::spec::Length;
 use super::supply::{Content, Object};
 use super::writes::{Pointers, Site, Writes, Written};
 use crate::pass::sites::reachable_from;
-use crate::{Action, CType, ClauseKind, FunctionId, Id, Operand, Sort, Span};
+use crate::{ClauseKind, FunctionId, Id, Operand, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most inputs that an assumption names.
@@ -86,10 +86,7 @@ impl Refills {
     fn declare(&self, builder: &mut Builder) {
         let fills = self.state.iter().chain(self.signals.iter().map(|it| &it.0));
         let guarded = fills.filter_map(|fill| Some([fill.guard?, fill.place.access.address]));
-        let registers = guarded.flatten().filter_map(|operand| match operand {
-            Operand::Register(register) => Some(register),
-            _ => None,
-        });
+        let registers = guarded.flatten().filter_map(Operand::register);
         builder.clear_at_start(registers.collect());
     }
 
@@ -114,16 +111,11 @@ fn refill(builder: &mut Builder, fill: &Fill, may_stay: bool) {
     builder.out.span = fill.span;
     let mut tests = Vec::from_iter(fill.guard.map(|guard| builder.test(guard)));
     if may_stay {
-        let truth = builder.program.types.table.push(CType::Bool);
-        let question = Reading::any(format!("{} is new", fill.reading.name), truth, Sort::BOOL);
-        let is_new = question.read(&mut builder.out, &builder.program.types);
+        let is_new = builder.any_truth(format!("{} is new", fill.reading.name));
         tests.push(builder.test(is_new));
     }
-    let (to, value) = (
-        fill.place.access,
-        fill.reading.read(&mut builder.out, &builder.program.types),
-    );
-    builder.out.push(Action::Store { to, value });
+    let value = fill.reading.read(&mut builder.out, &builder.program.types);
+    builder.out.store(fill.place.access, value);
     builder.skip_to_here(tests);
 }
 

@@ -9,11 +9,11 @@ use super::reading::{Reading, bare_type};
 use super::spec::{InputSpec, Lookup, Values};
 use super::volatile::Writer;
 use crate::pass::definitions::Definitions;
-use crate::pass::emit::{Emitter, constant};
+use crate::pass::emit::constant;
 use crate::pass::parts::{Part, around};
 use crate::{
-    Access, Action, Block, BlockId, Body, CType, Caveat, FunctionId, Global, Instruction, Op,
-    Operand, PointerOp, Program, RegisterId, Sort, Span, Target, Transfer, VolatileRead,
+    Access, Action, BlockId, Body, CType, Caveat, FunctionId, Global, Instruction, Op, Operand,
+    PointerOp, Program, RegisterId, Sort, Span, Target, Transfer, VolatileRead,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -87,45 +87,23 @@ pub fn map_registers(program: &mut Program, spec: &mut InputSpec) -> Result<(), 
             .body
             .as_mut()
             .expect("it has uses");
-        let Block {
-            instructions,
-            terminator,
-        } = body.blocks[group[0].block].clone();
-        let out = Emitter {
-            registers: &mut body.registers,
-            instructions: Vec::new(),
-            span: terminator.span,
-        };
-        let mut writer = Writer {
-            out,
-            blocks: &mut body.blocks,
-            current: group[0].block,
-        };
+        let block = group[0].block;
         let mut group = group.iter().peekable();
-        for (position, Instruction { action, span }) in instructions.into_iter().enumerate() {
-            writer.out.span = span;
+        let replace = |writer: &mut Writer, position, action: Action| {
             let Some(own) = group.next_if(|own| own.position == position) else {
-                writer.out.push(action);
-                continue;
+                return writer.out.push(action);
             };
             let (dest, reading) = (action.dest(), readings.next().flatten());
             let join = (own.address == Address::Computed).then(|| {
-                keep_for_objects(
-                    &mut writer,
-                    own.access,
-                    action,
-                    &mut body.volatile_reads,
-                    target,
-                )
+                keep_for_objects(writer, own.access, action, &mut body.volatile_reads, target)
             });
             if let Some((dest, reading)) = dest.zip(reading) {
                 let value = reading.read(&mut writer.out, &program.types);
-                writer.out.push(Action::Assign { dest, value });
+                writer.out.assign(dest, value);
             }
             join.inspect(|&join| writer.end(Transfer::Jump(join), join));
-        }
-        writer.out.span = terminator.span;
-        writer.end(terminator.transfer, writer.current);
+        };
+        Writer::rewrite(&mut body.registers, &mut body.blocks, block, replace);
     }
     Ok(())
 }
@@ -141,16 +119,8 @@ fn makes_addresses(program: &Program) -> bool {
                 member.is_some_and(|(ty, _)| matches!(program.types[ty], CType::Pointer(_)))
             })
     };
-    program.globals.iter().any(holds_address)
-        || program.actions().any(|action| {
-            matches!(
-                action,
-                Action::Pointer {
-                    op: PointerOp::FromInt,
-                    ..
-                }
-            )
-        })
+    let casts_integer = |action: &Action| action.operands_of(PointerOp::FromInt).is_some();
+    program.globals.iter().any(holds_address) || program.actions().any(casts_integer)
 }
 
 fn uses(function: FunctionId, body: &Body) -> Vec<Use> {
@@ -195,11 +165,7 @@ fn address(definitions: &Definitions, access: Access) -> Option<Address> {
         return None;
     };
     let base = match definitions.of(root) {
-        Some(Action::Pointer {
-            op: PointerOp::FromInt,
-            operands,
-            ..
-        }) => operands[0],
+        Some(action) if let Some(operands) = action.operands_of(PointerOp::FromInt) => operands[0],
         _ => root,
     };
     let Operand::Constant(base) = base else {

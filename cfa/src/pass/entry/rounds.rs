@@ -102,7 +102,7 @@ fn settings_of(
         match known.iter().find(|(name, _)| *name == variable.name) {
             Some(&(_, value)) if builder.out.sort(value) == sort => return Ok(value),
             Some(_) => return Err(EntryError::SettingTypes(variable.name)),
-            None => builder.begin(&variable),
+            None => builder.begin(&variable.name, variable.span),
         };
         let reading = builder.reading(variable.ty, sort, &[])?;
         if !reading.has_range {
@@ -126,8 +126,7 @@ fn repeat(builder: &mut Builder, times: Repeat, round: impl FnOnce(&mut Builder)
         Repeat::Forever => None,
     };
     if let Some((dest, _)) = counter {
-        let value = constant(COUNT, 0);
-        builder.out.push(Action::Assign { dest, value });
+        builder.out.assign(dest, constant(COUNT, 0));
     }
     let head = builder.start_block();
     let test = counter.map(|(count, times)| {
@@ -146,7 +145,7 @@ fn repeat(builder: &mut Builder, times: Repeat, round: impl FnOnce(&mut Builder)
         let value = builder
             .out
             .compute(Op::Add, &[Operand::Register(dest), constant(COUNT, 1)]);
-        builder.out.push(Action::Assign { dest, value });
+        builder.out.assign(dest, value);
     }
     builder.end_block(Transfer::Jump(head));
     builder.skip_to_here(Vec::from_iter(test));

@@ -56,11 +56,7 @@ impl Sharing {
             return sharing;
         }
         let mut usages = FxHashMap::<GlobalId, Usage>::default();
-        for initializer in program
-            .globals
-            .iter()
-            .flat_map(|it| it.initializers.iter().flatten())
-        {
+        for initializer in program.initializers() {
             if let Operand::Global(target) = initializer.value {
                 usages.entry(target).or_default().escapes = true;
             }
@@ -195,16 +191,12 @@ impl Sharing {
 /// The functions that may run between any two steps: those that the entries never call, those whose
 /// address is handed out, and what all these call.
 fn handlers(program: &Program, entries: &[FunctionId]) -> FxHashSet<FunctionId> {
-    let function = |operand: &Operand| match *operand {
-        Operand::Function(id) => Some(id),
-        _ => None,
-    };
     let with_callees = |mut pending: Vec<FunctionId>| {
         let mut all = FxHashSet::from_iter(pending.iter().copied());
         while let Some(id) = pending.pop() {
-            for action in program.functions[id].body.iter().flat_map(Body::actions) {
+            for action in program.functions[id].actions() {
                 if let Action::Call(call) = action {
-                    pending.extend(function(&call.callee).filter(|&callee| all.insert(callee)));
+                    pending.extend(call.callee.function().filter(|&callee| all.insert(callee)));
                 }
             }
         }
@@ -218,14 +210,12 @@ fn handlers(program: &Program, entries: &[FunctionId]) -> FxHashSet<FunctionId> 
         .collect();
     for action in program.actions() {
         match action {
-            Action::Call(call) => handlers.extend(call.arguments.iter().filter_map(function)),
-            _ => action.for_each_operand(|operand| handlers.extend(function(operand))),
+            Action::Call(call) => {
+                handlers.extend(call.arguments.iter().flat_map(|it| it.function()))
+            }
+            _ => action.for_each_operand(|operand| handlers.extend(operand.function())),
         }
     }
-    let initializers = program
-        .globals
-        .iter()
-        .flat_map(|it| it.initializers.iter().flatten());
-    handlers.extend(initializers.filter_map(|initializer| function(&initializer.value)));
+    handlers.extend(program.initializers().filter_map(|it| it.value.function()));
     with_callees(handlers)
 }

@@ -11,7 +11,7 @@ use super::volatile::{self, Renewal};
 use crate::pass::emit::constant;
 use crate::{
     Access, Action, Body, CType, Function, FunctionId, Op, Operand, PointerOp, Program, Signature,
-    Sort, Transfer, TypeId, Variable,
+    Sort, Transfer, TypeId,
 };
 
 /// The one function of this name that the user defines.
@@ -72,12 +72,7 @@ pub fn start_in_main(program: &mut Program, spec: &InputSpec) -> Result<Entry, E
     scope.fill(&mut builder)?;
     let mut arguments = vec![constant(int, 1), Operand::Null, Operand::Null];
     if uses.contains(&true) {
-        let span = builder.program.functions[main].span;
-        builder.begin(&Variable {
-            name: "argc".into(),
-            ty: types[0],
-            span,
-        });
+        builder.begin("argc", builder.program.functions[main].span);
         arguments[0] = builder.scalar(types[0])?.0;
         let is_positive = builder
             .out
@@ -98,7 +93,7 @@ pub fn start_in_main(program: &mut Program, spec: &InputSpec) -> Result<Entry, E
 /// `argv`. Only that of a program with no arguments can be followed, as no length bounds the others.
 fn argument_vector(builder: &mut Builder, count: Operand) -> Operand {
     let (dest, value) = (builder.out.temporary(Sort::Pointer), builder.opaque());
-    builder.out.push(Action::Assign { dest, value });
+    builder.out.assign(dest, value);
     let is_alone = builder
         .out
         .compute(Op::Eq, &[count, constant(Sort::Int(32), 1)]);
@@ -111,10 +106,9 @@ fn argument_vector(builder: &mut Builder, count: Operand) -> Operand {
         (value, 0, name),
         (value, pointer_bits, Operand::Null),
     ] {
-        let to = Access::at(address, bit_offset);
-        builder.out.push(Action::Store { to, value });
+        builder.out.store(Access::at(address, bit_offset), value);
     }
-    builder.out.push(Action::Assign { dest, value });
+    builder.out.assign(dest, value);
     builder.skip_to_here(vec![test]);
     builder.entry.has_arguments = true;
     builder
@@ -192,12 +186,8 @@ pub fn start_in_function(
 
 /// Tells the builder what the run will want to know of the objects behind pointers.
 fn look_ahead(builder: &mut Builder, scope: &Scope) {
-    let functions = scope
-        .functions
-        .iter()
-        .map(|&id| &builder.program.functions[id]);
-    let bodies = functions.flat_map(|function| &function.body);
-    for action in bodies.flat_map(Body::actions) {
+    let bodies = builder.program.bodies_of(&scope.functions);
+    for action in bodies.flat_map(|(_, body)| body.actions()) {
         if let Action::Pointer { op, operands, .. } = action {
             builder.shows_addresses |= *op == PointerOp::ToInt;
             if let (PointerOp::IsAligned, [_, Operand::Constant(align)]) = (op, &operands[..]) {

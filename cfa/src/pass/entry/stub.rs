@@ -8,8 +8,8 @@ use super::start::{is_aggregate, signature};
 use crate::pass::definitions::Definitions;
 use crate::pass::emit::{Emitter, truth};
 use crate::{
-    Access, Action, Body, CType, Call, Function, FunctionId, Instruction, Op, Operand, PointerOp,
-    Program, Sort, Transfer, TypeId, Variable,
+    Access, Action, Body, CType, Function, FunctionId, Instruction, Op, Operand, PointerOp,
+    Program, Sort, Transfer, TypeId,
 };
 use rustc_hash::FxHashMap;
 
@@ -256,25 +256,21 @@ impl<'a> Stubber<'a> {
             .chain(declared)
             .chain(signature.variadic.then_some(Sort::Pointer))
             .collect();
-        self.body(
-            format!("{}()", self.name),
-            signature.result,
-            &sorts,
-            |builder, parameters| {
-                for &(writer, at) in writers {
-                    builder
-                        .out
-                        .push(call_of(builder.program, writer, parameters[at]));
-                }
-                match hidden {
-                    Some(_) => builder
-                        .fill_at(parameters[0], signature.result)
-                        .map(|()| None),
-                    None if builder.program.types[signature.result] == CType::Void => Ok(None),
-                    None => Ok(Some(builder.scalar(signature.result)?.0)),
-                }
-            },
-        )
+        let name = format!("{}()", self.name);
+        self.body(&name, &sorts, |builder, parameters| {
+            for &(writer, at) in writers {
+                builder
+                    .out
+                    .push(call_of(builder.program, writer, parameters[at]));
+            }
+            match hidden {
+                Some(_) => builder
+                    .fill_at(parameters[0], signature.result)
+                    .map(|()| None),
+                None if builder.program.types[signature.result] == CType::Void => Ok(None),
+                None => Ok(Some(builder.scalar(signature.result)?.0)),
+            }
+        })
     }
 
     /// The function that fills what one argument points to.
@@ -291,7 +287,7 @@ impl<'a> Stubber<'a> {
             }),
             _ => element,
         };
-        let body = self.body(name.clone(), ty, &[Sort::Pointer], |builder, parameters| {
+        let body = self.body(&name, &[Sort::Pointer], |builder, parameters| {
             let (pointer, mut tests) = (parameters[0], Vec::new());
             if output.may_be_constant {
                 let is_writable = is_writable(builder.program, &mut builder.out, pointer);
@@ -319,22 +315,17 @@ impl<'a> Stubber<'a> {
         Ok(*self.writers.entry(output).or_insert(id))
     }
 
-    /// A body whose inputs are parts of a variable of this name and type.
+    /// A body whose inputs are parts of a variable of this name.
     fn body(
         &mut self,
-        name: String,
-        ty: TypeId,
+        name: &str,
         sorts: &[Sort],
         write: impl FnOnce(&mut Builder, &[Operand]) -> Result<Option<Operand>, EntryError>,
     ) -> Result<Body, EntryError> {
         let mut registers = Default::default();
         let mut builder = Builder::new(self.program, self.id, self.spec, &mut registers);
         builder.is_outside = true;
-        builder.begin(&Variable {
-            name,
-            ty,
-            span: builder.out.span,
-        });
+        builder.begin(name, builder.out.span);
         let parameters: Vec<_> = sorts
             .iter()
             .map(|&sort| builder.out.temporary(sort))
@@ -349,13 +340,8 @@ impl<'a> Stubber<'a> {
 }
 
 fn call_of(program: &Program, writer: FunctionId, pointer: Operand) -> Action {
-    Action::Call(Box::new(Call {
-        dest: None,
-        callee: Operand::Function(writer),
-        arguments: vec![pointer],
-        signature: program.functions[writer].signature,
-        packed: Vec::new(),
-    }))
+    let signature = program.functions[writer].signature;
+    Action::call(None, writer, vec![pointer], signature)
 }
 
 /// Whether a pointer is tied to an object, and to no static one that is constant.
@@ -396,10 +382,7 @@ fn fill_rest(
         }
     };
     let dest = builder.out.temporary(Sort::Int(target.pointer_width()));
-    builder.out.push(Action::Assign {
-        dest,
-        value: builder.word(0),
-    });
+    builder.out.assign(dest, builder.word(0));
     let (head, done) = (builder.start_block(), Operand::Register(dest));
     let value = builder.out.compute(Op::Add, &[done, builder.word(size)]);
     let is_over = builder.out.compute(Op::SLt, &[room, value]);
@@ -409,7 +392,7 @@ fn fill_rest(
         .out
         .pointer(PointerOp::Offset, &[pointer, done], target);
     builder.fill_at(address, element)?;
-    builder.out.push(Action::Assign { dest, value });
+    builder.out.assign(dest, value);
     builder.end_block(Transfer::Jump(head));
     builder.skip_to_here(vec![test]);
     Ok(())

@@ -15,7 +15,7 @@ use crate::pass::emit::{Emitter, constant, truth};
 use crate::pass::parts::Piece;
 use crate::{
     Access, Action, Block, BlockId, Body, FunctionId, GlobalId, IdVec, Instruction, Op, Operand,
-    PointerOp, Program, RegisterId, Sort, Terminator, Transfer, TypeId, Types, VolatileRead,
+    PointerOp, Program, Register, RegisterId, Sort, Transfer, TypeId, Types, VolatileRead,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -114,34 +114,19 @@ impl<'s> Renewal<'s> {
                 continue;
             };
             for (block, mut reads) in self.reads(body, &program.types) {
-                let Block {
-                    instructions,
-                    terminator,
-                } = body.blocks[block].clone();
-                let mut writer = Writer {
-                    out: Emitter {
-                        registers: &mut body.registers,
-                        instructions: Vec::new(),
-                        span: terminator.span,
-                    },
-                    blocks: &mut body.blocks,
-                    current: block,
-                };
-                for (at, Instruction { action, span }) in instructions.into_iter().enumerate() {
+                let renew = |writer: &mut Writer, at, action| {
                     // The access stays, for the checks on its address.
-                    writer.out.span = span;
                     writer.out.push(action);
                     for read in reads.remove(&at).unwrap_or_default() {
                         let cases = self.cases(&read, &homes, &mut program.types);
-                        self.entry.volatile_places.insert(span);
+                        self.entry.volatile_places.insert(writer.out.span);
                         writer.renew(&read, &cases, &program.types);
                         cases
                             .iter()
                             .for_each(|case| self.record(case, &mut written));
                     }
-                }
-                writer.out.span = terminator.span;
-                writer.end(terminator.transfer, block);
+                };
+                Writer::rewrite(&mut body.registers, &mut body.blocks, block, renew);
             }
         }
     }
@@ -329,25 +314,35 @@ pub(super) struct Writer<'b> {
 }
 
 impl Writer<'_> {
-    pub fn new_block(&mut self) -> BlockId {
-        let terminator = Terminator {
-            transfer: Transfer::Exit,
-            span: self.out.span,
+    /// Replaces each action of a block, given with its position, by what may be several blocks.
+    pub fn rewrite(
+        registers: &mut IdVec<RegisterId, Register>,
+        blocks: &mut IdVec<BlockId, Block>,
+        block: BlockId,
+        mut replace: impl FnMut(&mut Writer, usize, Action),
+    ) {
+        let old = blocks[block].clone();
+        let mut writer = Writer {
+            out: Emitter::new(registers, old.terminator.span),
+            blocks,
+            current: block,
         };
-        self.blocks.push(Block {
-            instructions: Vec::new(),
-            terminator,
-        })
+        for (position, Instruction { action, span }) in old.instructions.into_iter().enumerate() {
+            writer.out.span = span;
+            replace(&mut writer, position, action);
+        }
+        writer.out.span = old.terminator.span;
+        writer.end(old.terminator.transfer, block);
+    }
+
+    pub fn new_block(&mut self) -> BlockId {
+        let empty = Block::new(Vec::new(), Transfer::Exit, self.out.span);
+        self.blocks.push(empty)
     }
 
     pub fn end(&mut self, transfer: Transfer, next: BlockId) {
-        self.blocks[self.current] = Block {
-            instructions: std::mem::take(&mut self.out.instructions),
-            terminator: Terminator {
-                transfer,
-                span: self.out.span,
-            },
-        };
+        let instructions = std::mem::take(&mut self.out.instructions);
+        self.blocks[self.current] = Block::new(instructions, transfer, self.out.span);
         self.current = next;
     }
 
@@ -393,10 +388,7 @@ impl Writer<'_> {
         let (out, target, address) = (&mut self.out, types.target, read.from.address);
         let object = match case.source.home {
             Home::Global(global) => Operand::Global(global),
-            Home::Behind(cell) => {
-                let from = Operand::Global(cell).into();
-                out.define(Sort::Pointer, |dest| Action::Load { dest, from })
-            }
+            Home::Behind(cell) => out.load(Sort::Pointer, Operand::Global(cell).into()),
         };
         let is_same = match read.root == object {
             true => truth(true),

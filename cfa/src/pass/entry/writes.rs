@@ -7,7 +7,7 @@
 use crate::pass::parts::{around, elements};
 use crate::{
     Action, Body, FunctionId, GlobalId, Operand, PointerOp, Program, RegisterId, SlotId, Sort,
-    Transfer, TypeId,
+    Transfer, TypeId, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -90,11 +90,7 @@ impl<'p> Pointers<'p> {
                 let targets = targets
                     .into_iter()
                     .map(|it| moved(it, Some(initializer.addend.into())));
-                let cell = Target {
-                    site: Site::Global(id),
-                    bit_offset: initializer.bit_offset,
-                    is_moved: false,
-                };
+                let cell = after(start_of(Site::Global(id)), initializer.bit_offset);
                 pointers.put(cell, targets.collect());
             }
         }
@@ -113,11 +109,8 @@ impl<'p> Pointers<'p> {
             for (caller, callee, arguments) in &calls {
                 self.pass(*caller, *callee, arguments);
             }
-            for &id in functions {
-                program.functions[id]
-                    .body
-                    .iter()
-                    .for_each(|body| self.follow(id, body));
+            for (id, body) in program.bodies_of(functions) {
+                self.follow(id, body);
             }
             if !std::mem::take(&mut self.has_grown) {
                 return;
@@ -179,11 +172,7 @@ impl<'p> Pointers<'p> {
             Operand::Function(function) => Site::Function(function),
             Operand::Constant(_) | Operand::Null => return Vec::new(),
         };
-        vec![Target {
-            site,
-            bit_offset: 0,
-            is_moved: false,
-        }]
+        vec![start_of(site)]
     }
 
     fn add(&mut self, holder: Holder, targets: Vec<Target>) {
@@ -220,34 +209,18 @@ impl<'p> Pointers<'p> {
         for action in body.actions() {
             let given = match *action {
                 Action::Assign { value, .. } if is_pointer(&value) => self.of(id, value),
-                Action::Allocate { dest, .. } => vec![Target {
-                    site: Site::Allocation(id, dest),
-                    bit_offset: 0,
-                    is_moved: false,
-                }],
-                Action::Pointer {
-                    op: PointerOp::Offset,
-                    ref operands,
-                    ..
-                } => {
-                    let bytes = match operands[1] {
-                        Operand::Constant(bytes) => Some(bytes.signed()),
-                        _ => None,
-                    };
+                Action::Allocate { dest, .. } => vec![start_of(Site::Allocation(id, dest))],
+                _ if let Some(operands) = action.operands_of(PointerOp::Offset) => {
+                    let bytes = operands[1].constant().map(Value::signed);
                     self.of(id, operands[0])
                         .into_iter()
                         .map(|it| moved(it, bytes))
                         .collect()
                 }
-                Action::Pointer {
-                    op: PointerOp::FromInt,
-                    ..
-                } => self.held(Holder::Integers),
-                Action::Pointer {
-                    op: PointerOp::ToInt,
-                    ref operands,
-                    ..
-                } => {
+                _ if action.operands_of(PointerOp::FromInt).is_some() => {
+                    self.held(Holder::Integers)
+                }
+                _ if let Some(operands) = action.operands_of(PointerOp::ToInt) => {
                     let pointers = self
                         .of(id, operands[0])
                         .into_iter()
@@ -316,11 +289,9 @@ impl<'p> Writes<'p> {
             pointers,
             stretches: FxHashMap::default(),
         };
-        for &id in functions {
-            if let Some(body) = &pointers.program.functions[id].body {
-                body.actions()
-                    .for_each(|action| writes.note(id, body, action));
-            }
+        for (id, body) in pointers.program.bodies_of(functions) {
+            body.actions()
+                .for_each(|action| writes.note(id, body, action));
         }
         for stretches in writes.stretches.values_mut() {
             stretches.sort_by_key(|it| it.start);
@@ -353,29 +324,14 @@ impl<'p> Writes<'p> {
     fn note(&mut self, id: FunctionId, body: &Body, action: &Action) {
         let pointers = self.pointers;
         let (pointer, start, bits) = match *action {
-            Action::Store { to, value } => (
-                to.address,
-                to.bit_offset,
-                Some(
-                    pointers
-                        .program
-                        .types
-                        .target
-                        .width(body.sort(&value))
-                        .into(),
-                ),
-            ),
-            Action::Copy {
-                to,
-                size: Operand::Constant(size),
-                ..
+            Action::Store { to, value } => {
+                let bits = pointers.program.target().width(body.sort(&value));
+                (to.address, to.bit_offset, Some(bits.into()))
             }
-            | Action::Fill {
-                to,
-                size: Operand::Constant(size),
-                ..
-            } => (to, 0, (size.bits() as u64).checked_mul(8)),
-            Action::Copy { to, .. } | Action::Fill { to, .. } => (to, 0, None),
+            Action::Copy { to, size, .. } | Action::Fill { to, size, .. } => {
+                let bytes = size.constant().map(|size| size.bits() as u64);
+                (to, 0, bytes.and_then(|bytes| bytes.checked_mul(8)))
+            }
             _ => return,
         };
         let places: Vec<_> = pointers
@@ -417,6 +373,14 @@ fn after(target: Target, bits: u64) -> Target {
     Target {
         bit_offset: target.bit_offset.saturating_add(bits),
         ..target
+    }
+}
+
+fn start_of(site: Site) -> Target {
+    Target {
+        site,
+        bit_offset: 0,
+        is_moved: false,
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::loops::ends_badly;
 use crate::pass::definitions::Definitions;
+use crate::pass::points_to::address_taken;
 use crate::{Action, Body, FunctionId, GlobalId, Id, IdVec, Operand, Program, Transfer};
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Effects {
@@ -18,6 +20,15 @@ pub(super) struct Effects {
 }
 
 impl Effects {
+    /// Those of an action that may use any memory, and may fail.
+    const UNKNOWN: Self = Self {
+        reads_input: false,
+        reads: true,
+        writes: true,
+        stops: true,
+        exits: false,
+    };
+
     fn join(self, other: Self) -> Self {
         Self {
             reads_input: self.reads_input || other.reads_input,
@@ -43,39 +54,16 @@ impl Summaries {
     pub fn new(program: &Program, reachable: &[FunctionId]) -> Self {
         let mut summaries = Self {
             functions: vec![Effects::default(); program.functions.len()].into(),
-            indirect: Effects {
-                reads_input: false,
-                reads: true,
-                writes: true,
-                stops: true,
-                exits: false,
-            },
+            indirect: Effects::UNKNOWN,
             is_exposed: exposed_globals(program),
         };
-        let bodies = reachable
-            .iter()
-            .filter_map(|&id| Some((id, program.functions[id].body.as_ref()?)));
         let mut callers = vec![Vec::new(); program.functions.len()];
-        let (mut through_pointer, mut is_pointed_to) = (Vec::new(), vec![false; callers.len()]);
-        let mut note = |operand: &Operand| {
-            if let Operand::Function(id) = operand {
-                is_pointed_to[id.index()] = true;
-            }
-        };
-        let initializers = program
-            .globals
-            .iter()
-            .flat_map(|it| it.initializers.iter().flatten());
-        initializers.for_each(|initializer| note(&initializer.value));
-        for (id, body) in bodies {
+        let pointed_to = FxHashSet::from_iter(address_taken(program, reachable));
+        let mut through_pointer = Vec::new();
+        for (id, body) in program.bodies_of(reachable) {
             summaries.functions[id] = own_effects(body);
-            body.last_operands().for_each(&mut note);
             for action in body.actions() {
-                let Action::Call(call) = action else {
-                    action.for_each_operand(&mut note);
-                    continue;
-                };
-                call.arguments.iter().for_each(&mut note);
+                let Action::Call(call) = action else { continue };
                 match call.callee {
                     Operand::Function(callee) => callers[callee.index()].push(id),
                     _ => through_pointer.push(id),
@@ -89,7 +77,7 @@ impl Summaries {
         while let Some(callee) = pending.pop() {
             let effects = summaries.functions[callee];
             let mut indirect: &[_] = &[];
-            if is_pointed_to[callee.index()] {
+            if pointed_to.contains(&callee) {
                 (summaries.indirect, indirect) =
                     (summaries.indirect.join(effects), &through_pointer);
             }
@@ -126,12 +114,8 @@ fn exposed_globals(program: &Program) -> IdVec<GlobalId, bool> {
             is_exposed[id] = true;
         }
     };
-    let initializers = program
-        .globals
-        .iter()
-        .flat_map(|it| it.initializers.iter().flatten());
-    initializers.for_each(|initializer| note(&initializer.value));
-    for body in program.functions.iter().flat_map(|it| &it.body) {
+    program.initializers().for_each(|it| note(&it.value));
+    for body in program.bodies() {
         body.last_operands().for_each(&mut note);
         for action in body.actions() {
             match action {
@@ -180,13 +164,7 @@ fn direct_effects(action: &Action, is_shared: impl Fn(Operand) -> bool) -> Effec
         }
         // These change what any later operation can do, as a write and a read of it would.
         Action::Allocate { .. } | Action::Free { .. } | Action::SetRounding(_) => {
-            effects = Effects {
-                reads_input: false,
-                reads: true,
-                writes: true,
-                stops: true,
-                exits: false,
-            };
+            effects = Effects::UNKNOWN;
         }
         Action::Assume(_) => effects.stops = true,
         Action::Check { check, .. } => effects.stops = check.ends_run(),

@@ -1,11 +1,8 @@
 //! The loops of a body: its strongly connected components and, without their heads, theirs in turn
 //! (Bourdoncle, "Efficient chaotic iteration strategies with widenings", 1993).
 
-use crate::{Action, Block, BlockId, Body, Id, IdVec, Operand, Transfer};
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::DfsPostOrder;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::{Action, Block, BlockId, Body, IdVec, Operand, Transfer};
+use rustc_hash::FxHashSet;
 
 pub(super) struct Loop {
     /// The block with which an iteration starts.
@@ -24,33 +21,24 @@ impl Loop {
     }
 }
 
-pub(super) fn successors(body: &Body, block: BlockId) -> impl Iterator<Item = BlockId> + use<> {
-    body.blocks[block].terminator.transfer.successors()
-}
-
 /// Every loop, each before those that it contains.
 pub(super) fn loops(body: &Body) -> Vec<Loop> {
-    let goes_back = |block| successors(body, block).any(|target| target <= block);
+    let goes_back = |block| body.successors(block).any(|target| target <= block);
     if !body.blocks.ids().any(goes_back) {
         return Vec::new();
     }
-    let graph = body.graph();
-    let mut search = DfsPostOrder::new(&graph, NodeIndex::new(body.entry().index()));
-    let mut order: Vec<_> = std::iter::from_fn(|| search.next(&graph))
-        .map(|node| graph[node])
-        .collect();
+    let order = body.reverse_postorder();
     let mut is_doomed: IdVec<BlockId, bool> = vec![false; body.blocks.len()].into();
-    for &block in &order {
-        let mut next = successors(body, block).peekable();
+    for &block in order.iter().rev() {
+        let mut next = body.successors(block).peekable();
         is_doomed[block] = ends_badly(&body.blocks[block])
             || next.peek().is_some() && next.all(|target| is_doomed[target]);
     }
-    order.reverse();
     let (mut found, mut pending) = (Vec::new(), cycles(body, &order));
     while let Some(blocks) = pending.pop() {
         pending.extend(cycles(body, &blocks[1..]));
         let members: FxHashSet<_> = blocks.iter().copied().collect();
-        let mut targets = blocks.iter().flat_map(|&block| successors(body, block));
+        let mut targets = blocks.iter().flat_map(|&block| body.successors(block));
         let has_exit = targets.any(|target| !members.contains(&target) && !is_doomed[target]);
         found.push(Loop {
             head: blocks[0],
@@ -76,21 +64,7 @@ pub(in crate::pass) fn ends_badly(block: &Block) -> bool {
 
 /// The components among some blocks that contain a cycle, each in the order of those blocks.
 fn cycles(body: &Body, blocks: &[BlockId]) -> Vec<Vec<BlockId>> {
-    let mut graph = DiGraph::<BlockId, ()>::new();
-    let nodes: FxHashMap<_, _> = blocks
-        .iter()
-        .map(|&block| (block, graph.add_node(block)))
-        .collect();
-    for block in blocks {
-        for target in successors(body, *block).filter_map(|target| nodes.get(&target)) {
-            graph.add_edge(nodes[block], *target, ());
-        }
-    }
-    let mut components = kosaraju_scc(&graph);
-    components.retain(|nodes| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]));
-    let in_order = |mut nodes: Vec<NodeIndex>| {
-        nodes.sort_unstable();
-        nodes.into_iter().map(|node| graph[node]).collect()
-    };
-    components.into_iter().map(in_order).collect()
+    let mut components = body.components(blocks);
+    components.retain(|component| body.is_cycle(component));
+    components
 }

@@ -15,13 +15,13 @@ mod state;
 
 pub(super) use loops::ends_badly;
 
-use super::blocks::free_entry;
+use super::blocks::{free_entry, is_reentered};
 use super::definitions::Definitions;
 use super::emit::{Emitter, constant, truth};
 use super::sites::reachable_functions;
 use crate::{
     Action, Block, BlockId, Body, Check, FunctionId, Id, Instruction, Op, Operand, PointerOp,
-    Program, Properties, RegisterId, Sort, Span, Target, Terminator, Transfer,
+    Program, Properties, RegisterId, Sort, Span, Target, Transfer,
 };
 use effects::Summaries;
 use loops::{Loop, loops};
@@ -61,12 +61,7 @@ pub fn watch_loops(program: &mut Program, entry: FunctionId, properties: Propert
             .body
             .as_mut()
             .expect("it was just seen");
-        let entry = body.entry();
-        if body
-            .blocks
-            .iter()
-            .any(|block| block.terminator.transfer.successors().any(|it| it == entry))
-        {
+        if is_reentered(body) {
             free_entry(body);
         }
         let watched = plan(body, summaries, properties.covers(Check::SignedOverflow));
@@ -115,7 +110,7 @@ pub(super) fn open_ended_iterations(body: &Body) -> Vec<BlockId> {
     open.retain(|cycle| !Analysis::new(body, &definitions, &dominators, cycle).is_counted(true));
     let latches = |cycle: Loop| {
         let blocks = cycle.blocks.into_iter();
-        blocks.filter(move |&block| loops::successors(body, block).any(|it| it == cycle.head))
+        blocks.filter(move |&block| body.successors(block).any(|it| it == cycle.head))
     };
     open.into_iter().flat_map(latches).collect()
 }
@@ -160,11 +155,7 @@ impl Edges {
         write: impl Fn(&mut Emitter),
     ) {
         for &(source, position) in self.into[&target].iter().filter(|edge| is_wanted(edge.0)) {
-            let mut out = Emitter {
-                registers: &mut body.registers,
-                instructions: Vec::new(),
-                span,
-            };
+            let mut out = Emitter::new(&mut body.registers, span);
             write(&mut out);
             let (instructions, new) = (out.instructions, BlockId::new(body.blocks.len()));
             let next = match (&mut body.blocks[source].terminator.transfer, position) {
@@ -177,14 +168,8 @@ impl Edges {
                 ) => std::mem::replace(next, new),
                 _ => unreachable!("the edge was found there"),
             };
-            let terminator = Terminator {
-                transfer: Transfer::Jump(next),
-                span,
-            };
-            body.blocks.push(Block {
-                instructions,
-                terminator,
-            });
+            let between = Block::new(instructions, Transfer::Jump(next), span);
+            body.blocks.push(between);
         }
     }
 }
@@ -231,7 +216,7 @@ fn watch(body: &mut Body, edges: &Edges, cycle: &Loop, state: Option<&[Carried]>
                         Sort::Pointer => Operand::Null,
                         sort => constant(sort, 0),
                     };
-                    out.push(Action::Assign { dest, value });
+                    out.assign(dest, value);
                 }
             },
         );
@@ -245,7 +230,7 @@ fn watch(body: &mut Body, edges: &Edges, cycle: &Loop, state: Option<&[Carried]>
 fn compare(out: &mut Emitter, state: &[Carried], history: &[Snapshot], target: Target) {
     let read = |carried: &Carried| match *carried {
         Carried::Register(register) => Operand::Register(register),
-        Carried::Cell(from, sort) => out.define(sort, |dest| Action::Load { dest, from }),
+        Carried::Cell(from, sort) => out.load(sort, from),
     };
     let now: Vec<_> = state.iter().map(read).collect();
     let mut repeats = truth(false);
@@ -267,7 +252,7 @@ fn compare(out: &mut Emitter, state: &[Carried], history: &[Snapshot], target: T
         newer = own.map(Operand::Register).collect();
     }
     for (dest, value) in moves.into_iter().rev() {
-        out.push(Action::Assign { dest, value });
+        out.assign(dest, value);
     }
 }
 
@@ -292,11 +277,7 @@ fn identical(out: &mut Emitter, pair: [Operand; 2], target: Target) -> Operand {
 /// that a proof of its check shows that it ends.
 pub fn count_iterations(program: &mut Program) {
     const COUNT: Sort = Sort::Int(64);
-    for body in program
-        .functions
-        .iter_mut()
-        .filter_map(|function| function.body.as_mut())
-    {
+    for body in program.bodies_mut() {
         let mut checks = FxHashMap::<Span, usize>::default();
         for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
             if let Action::Check {
@@ -335,7 +316,7 @@ pub fn count_iterations(program: &mut Program) {
                     let holds = out.compute(Op::ULt, &[value, constant(COUNT, MAX_ITERATIONS)]);
                     out.check(check, holds);
                 }
-                out.push(Action::Assign { dest, value });
+                out.assign(dest, value);
             }
             out.push(action);
         });

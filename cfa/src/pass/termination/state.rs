@@ -2,7 +2,7 @@
 //! that its branches depend on (a backward slice: Weiser, "Program slicing", 1984).
 
 use super::effects::Summaries;
-use super::loops::{Loop, successors};
+use super::loops::Loop;
 use crate::pass::definitions::Definitions;
 use crate::{
     Access, Action, BlockId, Body, Id, Op, Operand, PointerOp, RegisterId, Sort, Transfer,
@@ -49,7 +49,7 @@ impl<'a> Analysis<'a> {
                     writes.entry(dest).or_default().push((block, action));
                 }
             }
-            if successors(body, block).any(|target| target == cycle.head) {
+            if body.successors(block).any(|target| target == cycle.head) {
                 let chain = dominators
                     .dominators(NodeIndex::new(block.index()))
                     .into_iter()
@@ -121,9 +121,7 @@ impl<'a> Analysis<'a> {
 
     /// The constant that each iteration adds once to a register, and whether the sum is signed.
     fn stride(&self, counter: Operand) -> Option<(i128, bool)> {
-        let Operand::Register(register) = counter else {
-            return None;
-        };
+        let register = counter.register()?;
         let &[(block, &Action::Assign { value, .. })] = &self.writes.get(&register)?[..] else {
             return None;
         };
@@ -162,7 +160,8 @@ impl<'a> Analysis<'a> {
                 *target != self.cycle.head && self.cycle.members.contains(target)
             };
             pending.extend(
-                successors(self.body, next)
+                self.body
+                    .successors(next)
                     .filter(is_inside)
                     .filter(|&it| seen.insert(it)),
             );
@@ -174,19 +173,13 @@ impl<'a> Analysis<'a> {
     fn is_invariant(&self, operand: Operand, depth: usize) -> bool {
         match (operand, self.definitions.of(operand)) {
             (Operand::Register(register), _) if !self.writes.contains_key(&register) => true,
-            (
-                Operand::Register(_),
-                Some(
-                    action @ (Action::Compute { .. }
-                    | Action::Pointer {
-                        op: PointerOp::Offset,
-                        ..
-                    }),
-                ),
-            ) if depth > 0
-                && action
-                    .dest()
-                    .is_some_and(|dest| self.body.registers[dest].variable.is_none()) =>
+            (Operand::Register(_), Some(action))
+                if depth > 0
+                    && (matches!(action, Action::Compute { .. })
+                        || action.operands_of(PointerOp::Offset).is_some())
+                    && action
+                        .dest()
+                        .is_some_and(|dest| self.body.registers[dest].variable.is_none()) =>
             {
                 let mut all = true;
                 action.for_each_operand(|&operand| {
@@ -287,7 +280,7 @@ impl<'a> Analysis<'a> {
         while std::mem::take(&mut has_grown) {
             for &id in self.cycle.blocks.iter().rev() {
                 let block = &self.body.blocks[id];
-                let later = successors(self.body, id).filter(|&it| it != self.cycle.head);
+                let later = self.body.successors(id).filter(|&it| it != self.cycle.head);
                 let mut here: FxHashSet<_> = later
                     .filter_map(|it| live.get(&it))
                     .flatten()

@@ -4,7 +4,7 @@ use super::state::{Builder, Fill, Place};
 use crate::pass::entry::error::{EntryError, MAX_DEPTH, MAX_INPUTS};
 use crate::pass::entry::supply::{Content, Object, Write};
 use crate::pass::parts::{Part, elements};
-use crate::{Action, CType, Operand, Sort, TypeId, View};
+use crate::{CType, Operand, Sort, TypeId, View};
 
 impl Builder<'_> {
     pub fn object(&mut self, object: Object, address: Operand) -> Place {
@@ -180,10 +180,7 @@ impl Builder<'_> {
         (value, content): (Operand, Content),
         unless: Option<String>,
     ) {
-        self.out.push(Action::Store {
-            to: place.access,
-            value,
-        });
+        self.out.store(place.access, value);
         self.entry.writes.push(Write {
             object: place.object,
             bit_offset: place.access.bit_offset,

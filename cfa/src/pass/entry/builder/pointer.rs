@@ -32,6 +32,12 @@ impl Builder<'_> {
         Reading::any(name, ty, Sort::Int(width)).read(&mut self.out, &self.program.types)
     }
 
+    /// Reads an input that says yes or no.
+    pub fn any_truth(&mut self, name: String) -> Operand {
+        let ty = self.program.types.table.push(CType::Bool);
+        Reading::any(name, ty, Sort::BOOL).read(&mut self.out, &self.program.types)
+    }
+
     /// Where an array of this type lies, and the input that says so if the program can tell.
     fn placement(&mut self, element: TypeId) -> (Placement, Option<String>) {
         let align = self.program.types.align(element).max(1);
@@ -69,9 +75,7 @@ impl Builder<'_> {
         pointee: TypeId,
     ) -> Result<(), EntryError> {
         let name = format!("{} is as initialized", self.name);
-        let truth = self.program.types.table.push(CType::Bool);
-        let keeps =
-            Reading::any(name.clone(), truth, Sort::BOOL).read(&mut self.out, &self.program.types);
+        let keeps = self.any_truth(name.clone());
         let condition = self.out.not(keeps);
         let test = self.test(condition);
         let pointer = self.pointer(pointee, &[])?;
@@ -93,13 +97,7 @@ impl Builder<'_> {
         self.has_pointer = true;
         let name = self.name.clone();
         if let CType::Function(_) = self.program.types[pointee] {
-            let function = Function {
-                name,
-                signature: pointee,
-                span: self.out.span,
-                body: None,
-                is_model: false,
-            };
+            let function = Function::declared(name, pointee, self.out.span);
             let id = self.program.functions.push(function);
             self.entry.callbacks.push(id);
             return Ok((Operand::Function(id), Content::Callback(id)));
@@ -165,8 +163,7 @@ impl Builder<'_> {
                 (self.program.types.target.pointer_width() / 8).into(),
                 0,
             );
-            let to = Operand::Global(cell).into();
-            self.out.push(Action::Store { to, value: address });
+            self.out.store(Operand::Global(cell).into(), address);
             self.allocations.push((place.object, cell, name.clone()));
         }
         self.element_types.push((address, pointee));

@@ -6,9 +6,8 @@ use crate::pass::entry::spec::{InputSpec, Lookup};
 use crate::pass::entry::supply::Entry;
 use crate::pass::parts::Part;
 use crate::{
-    Access, Action, Block, BlockId, Body, Call, ClauseKind, Function, FunctionId, GlobalId, Id,
-    IdVec, Instruction, Operand, Program, Register, RegisterId, Slot, Sort, Span, Terminator,
-    Transfer, TypeId, Value,
+    Access, Action, Block, BlockId, Body, ClauseKind, Function, FunctionId, GlobalId, Id, IdVec,
+    Instruction, Operand, Program, Register, RegisterId, Slot, Sort, Span, Transfer, TypeId, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -104,11 +103,7 @@ impl<'a> Builder<'a> {
         registers: &'a mut IdVec<RegisterId, Register>,
     ) -> Self {
         Self {
-            out: Emitter {
-                registers,
-                instructions: Vec::new(),
-                span: program.functions[callee].span,
-            },
+            out: Emitter::new(registers, program.functions[callee].span),
             program,
             entry: Entry {
                 callee,
@@ -166,14 +161,8 @@ impl<'a> Builder<'a> {
 
     pub fn end_block(&mut self, transfer: Transfer) -> BlockId {
         let instructions = std::mem::take(&mut self.out.instructions);
-        let terminator = Terminator {
-            transfer,
-            span: self.out.span,
-        };
-        self.body.blocks.push(Block {
-            instructions,
-            terminator,
-        })
+        let block = Block::new(instructions, transfer, self.out.span);
+        self.body.blocks.push(block)
     }
 
     /// Starts a new block, which the current one falls into.
@@ -209,14 +198,8 @@ impl<'a> Builder<'a> {
             signature, span, ..
         } = self.program.functions[callee];
         self.out.span = span;
-        let (callee, packed) = (Operand::Function(callee), Vec::new());
-        self.out.push(Action::Call(Box::new(Call {
-            dest,
-            callee,
-            arguments,
-            signature,
-            packed,
-        })));
+        self.out
+            .push(Action::call(dest, callee, arguments, signature));
     }
 
     /// Makes truth values false, and pointers null, before anything else is done.
@@ -244,14 +227,8 @@ impl<'a> Builder<'a> {
             registers: self.out.registers.clone(),
             ..self.body.clone()
         };
-        let terminator = Terminator {
-            transfer: Transfer::Exit,
-            span: self.out.span,
-        };
-        body.blocks.push(Block {
-            instructions: self.out.instructions.clone(),
-            terminator,
-        });
+        let last = Block::new(self.out.instructions.clone(), Transfer::Exit, self.out.span);
+        body.blocks.push(last);
         body
     }
 

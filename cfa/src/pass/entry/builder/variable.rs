@@ -8,15 +8,14 @@ use crate::pass::entry::reading::Reading;
 use crate::pass::entry::spec::Length;
 use crate::pass::entry::supply::{Content, Object};
 use crate::pass::parts::{Part, Piece, spell};
-use crate::{Action, CType, Dimensions, GlobalId, Operand, Sort, TypeId, Variable};
+use crate::{CType, Dimensions, GlobalId, Operand, Sort, Span, TypeId, Variable};
 
 impl Builder<'_> {
     /// Starts on a variable, and gives the name that its inputs have.
-    pub fn begin(&mut self, variable: &Variable) -> String {
-        self.out.span = variable.span;
-        self.path = InputPath::place(&variable.name)
-            .unwrap_or_else(|| vec![Part::Name(variable.name.clone())]);
-        self.name = variable.name.clone();
+    pub fn begin(&mut self, name: &str, span: Span) -> String {
+        self.out.span = span;
+        self.path = InputPath::place(name).unwrap_or_else(|| vec![Part::Name(name.into())]);
+        self.name = name.into();
         // A static local can share its name with another input.
         while !self.taken.insert(self.name.clone()) {
             self.name.push('\'');
@@ -42,8 +41,8 @@ impl Builder<'_> {
         let mut arguments = vec![(Operand::Null, Content::Opaque); parameters.len()];
         for at in order {
             let shape = shapes.iter().find(|(name, _)| *name == parameters[at].name);
-            self.begin(&parameters[at]);
             let Variable { ref name, ty, span } = parameters[at];
+            self.begin(name, span);
             let is_fresh = self.lookup.spec.repeat.is_some() && !self.is_length(name, shapes);
             arguments[at] = match self.program.types.sort(ty) {
                 Some(sort) if sort != Sort::Pointer && is_fresh => {
@@ -104,24 +103,16 @@ impl Builder<'_> {
     /// Fills a global, and gives the name that its inputs have.
     pub fn global(&mut self, global: GlobalId) -> Result<String, EntryError> {
         let variable = self.program.globals[global].variable.clone();
-        let name = self.begin(&variable);
+        let name = self.begin(&variable.name, variable.span);
         let place = self.object(Object::Global(global), Operand::Global(global));
         self.fill(place, variable.ty, None).map(|()| name)
     }
 
     /// Fills a scalar of the C library, which the program knows by another name.
     pub fn library_global(&mut self, global: GlobalId, name: &str) -> Result<(), EntryError> {
-        let (ty, span) = (
-            self.program.globals[global].variable.ty,
-            self.program.functions[self.entry.callee].span,
-        );
-        self.begin(&Variable {
-            name: name.into(),
-            ty,
-            span,
-        });
-        let (to, (value, _)) = (Operand::Global(global).into(), self.scalar(ty)?);
-        self.out.push(Action::Store { to, value });
+        self.begin(name, self.program.functions[self.entry.callee].span);
+        let (value, _) = self.scalar(self.program.globals[global].variable.ty)?;
+        self.out.store(Operand::Global(global).into(), value);
         Ok(())
     }
 
