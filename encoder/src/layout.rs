@@ -4,11 +4,7 @@
 //! 1993): every edge goes forward, except those to the head of a loop that contains them. Any graph
 //! has one, so loops made of `goto` need nothing special.
 
-use fpverify_cfa::{Action, BlockId, Body, Id, IdVec, Operand, RegisterId, Span};
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::DfsPostOrder;
-use rustc_hash::FxHashMap;
+use fpverify_cfa::{Action, BlockId, Body, IdVec, Operand, RegisterId, Span};
 
 /// An index into [`Layout::stops`].
 pub(crate) type Position = usize;
@@ -47,7 +43,7 @@ impl Layout {
             repeats: vec![0; body.blocks.len()].into(),
             crosses_blocks: crosses_blocks(body),
         };
-        let mut work = components(body, &reverse_postorder(body));
+        let mut work = components(body, &body.reverse_postorder());
         while let Some(next) = work.pop() {
             let here = layout.stops.len();
             match next {
@@ -55,7 +51,7 @@ impl Layout {
                     let head = blocks[0];
                     layout.positions[head] = here;
                     layout.stops.push(Stop::Block(head));
-                    if blocks.len() > 1 || successors(body, head).any(|target| target == head) {
+                    if body.is_cycle(&blocks) {
                         work.push(Work::Close { head: here });
                         work.extend(components(body, &blocks[1..]));
                     }
@@ -89,7 +85,7 @@ impl Layout {
     /// The first jump in the source that goes back to the head of a loop.
     pub(crate) fn back_jump(&self, body: &Body, head: BlockId) -> Option<Span> {
         let jump = |stop: &Stop| match *stop {
-            Stop::Block(block) if successors(body, block).eq([head]) => {
+            Stop::Block(block) if body.successors(block).eq([head]) => {
                 Some(body.blocks[block].terminator.span)
             }
             _ => None,
@@ -114,37 +110,10 @@ impl Layout {
     }
 }
 
-fn successors(body: &Body, block: BlockId) -> impl Iterator<Item = BlockId> {
-    body.blocks[block].terminator.transfer.successors()
-}
-
-fn reverse_postorder(body: &Body) -> Vec<BlockId> {
-    let graph = body.graph();
-    let mut search = DfsPostOrder::new(&graph, NodeIndex::new(body.entry().index()));
-    let mut order: Vec<_> = std::iter::from_fn(|| search.next(&graph))
-        .map(|n| graph[n])
-        .collect();
-    order.reverse();
-    order
-}
-
 /// The strongly connected components among `blocks`, last first, each in the order of `blocks`.
 fn components(body: &Body, blocks: &[BlockId]) -> Vec<Work> {
-    let mut graph = DiGraph::<(), ()>::new();
-    let nodes: FxHashMap<_, _> = blocks
-        .iter()
-        .map(|&block| (block, graph.add_node(())))
-        .collect();
-    for block in blocks {
-        for target in successors(body, *block).filter_map(|target| nodes.get(&target)) {
-            graph.add_edge(nodes[block], *target, ());
-        }
-    }
-    let place = |mut component: Vec<NodeIndex>| {
-        component.sort_unstable();
-        Work::Place(component.iter().map(|node| blocks[node.index()]).collect())
-    };
-    kosaraju_scc(&graph).into_iter().map(place).collect()
+    let components = body.components(blocks);
+    components.into_iter().map(Work::Place).collect()
 }
 
 /// A register that each block writes before reading it is dead between blocks.

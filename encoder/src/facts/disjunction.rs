@@ -31,14 +31,9 @@ pub fn implied_range(terms: &Terms, condition: Term, truth: bool) -> Option<(Ter
 }
 
 fn connective(terms: &Terms, term: Term) -> Option<(Op, [Term; 3])> {
-    match *terms.node(term) {
-        Node::Apply {
-            op: op @ (Op::Not | Op::And | Op::Or | Op::Select),
-            operands,
-            ..
-        } if terms.sort(term) == Sort::BOOL => Some((op, operands)),
-        _ => None,
-    }
+    let (op, operands) = terms.operation(term)?;
+    let connects = matches!(op, Op::Not | Op::And | Op::Or | Op::Select);
+    (connects && terms.sort(term) == Sort::BOOL).then_some((op, operands))
 }
 
 struct Walk<'a> {

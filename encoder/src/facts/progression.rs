@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::tuning::paths::MAX_DEPTH;
-use crate::{Node, Term, Terms};
+use crate::{Term, Terms};
 use fpverify_cfa::Op;
 use num_integer::Integer;
 
@@ -61,14 +61,7 @@ impl Facts {
 
     /// An element size that is no power of two shows only in arithmetic that does not wrap.
     fn by_arithmetic(&mut self, terms: &Terms, term: Term, depth: u8) -> Option<Congruence> {
-        let Node::Apply {
-            op,
-            operands: [a, b, c],
-            ..
-        } = *terms.node(term)
-        else {
-            return None;
-        };
+        let (op, [a, b, c]) = terms.operation(term)?;
         let (depth, size) = (depth.checked_sub(1)?, terms.sort(term).mask() as i128 + 1);
         let [x, y] = match op {
             Op::Add | Op::Mul => [a, b],

@@ -91,6 +91,11 @@ impl Objects {
         })
     }
 
+    /// The size of the object that a pointer is in.
+    pub(crate) fn size(&mut self, terms: &mut Terms, pointer: Datum) -> Term {
+        self.by_object(terms, pointer, |objects, _, id| objects[id].size)
+    }
+
     /// The pointer with an address. It is tied to the one object whose address went into it; if
     /// that guess is wrong, using the pointer fails a check rather than reaching another object.
     pub(crate) fn pointer_at(&mut self, terms: &mut Terms, address: Term) -> Datum {
@@ -170,7 +175,7 @@ impl Objects {
             Role::Gone => terms.truth(id == ObjectId::unknown()),
             _ => objects.content(memory, id).alive,
         });
-        let size = self.by_object(terms, own, |objects, _, id| objects[id].size);
+        let size = self.size(terms, own);
         let (dead, far) = (terms.not(alive), terms.apply(Op::ULt, &[size, own.bits]));
         let [at_end, at_start, other_at_start] =
             [(own.bits, size), (own.bits, zero), (other.bits, zero)]

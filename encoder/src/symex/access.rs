@@ -205,11 +205,7 @@ impl Encoder<'_> {
                 },
             );
         self.require(path, Check::DanglingPointer, alive)?;
-        let extent = self
-            .objects
-            .by_object(&mut self.out.terms, pointer, |objects, _, id| {
-                objects[id].size
-            });
+        let extent = self.objects.size(&mut self.out.terms, pointer);
         path.facts.refreshed(&self.out.terms, extent);
         let too_small = self.compute(path, Op::ULt, &[extent, size]);
         let room = self.compute(path, Op::Sub, &[extent, size]);

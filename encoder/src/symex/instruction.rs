@@ -221,9 +221,7 @@ impl Encoder<'_> {
                 }
             }
             PointerOp::IsAligned => self.is_aligned(path, a, b.bits).into(),
-            PointerOp::ObjectSize => objects
-                .by_object(terms, a, |objects, _, id| objects[id].size)
-                .into(),
+            PointerOp::ObjectSize => objects.size(terms, a).into(),
         }
     }
 }

@@ -56,9 +56,10 @@ impl Bounds {
 }
 
 /// What becomes of a loop that goes beyond its bound.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Beyond {
     /// The run fails as [`FailureKind::Unwound`].
+    #[default]
     Cut,
     /// The same, but iterations count only once there is a failure or another path. Until then, a
     /// cut could only lead to the same encoding again with a higher bound. It may never finish.

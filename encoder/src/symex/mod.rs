@@ -42,7 +42,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// How to encode.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// How far each loop and recursion is unwound.
     pub bounds: Bounds,
@@ -52,17 +52,6 @@ pub struct Settings {
     pub ranges: Ranges,
     /// Values for some of the first inputs of a run. Runs with other values may be left out.
     pub fixed_inputs: Vec<Option<Value>>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            bounds: Bounds::default(),
-            beyond: Beyond::Cut,
-            ranges: Ranges::Narrowed,
-            fixed_inputs: Vec::new(),
-        }
-    }
 }
 
 /// The symbolic execution of one task. It can pause and go on.

@@ -78,11 +78,7 @@ impl Terms {
                 i32::try_from(value.signed()).is_ok(),
                 u32::try_from(value.bits()).is_ok(),
             ],
-            Node::Apply {
-                op,
-                operands: [inner, ..],
-                ..
-            } => match (op, self.sort(inner).width()) {
+            Node::Apply { op, operands, .. } => match (op, self.sort(operands[0]).width()) {
                 (Op::SignExtend(_), width) => [width <= INT, false],
                 (Op::ZeroExtend(_), width) => [width < INT, width <= INT],
                 _ => [false; 2],
@@ -241,14 +237,7 @@ impl Terms {
         if self.sort(a) == Sort::BOOL {
             return Some(if known.is_true() { a } else { self.not(a) });
         }
-        let Node::Apply {
-            op,
-            operands: [x, y, _],
-            ..
-        } = *self.node(a)
-        else {
-            return None;
-        };
+        let (op, [x, y, _]) = self.operation(a)?;
         match op {
             Op::ZeroExtend(_) | Op::SignExtend(_) => {
                 let narrow = Value::new(self.sort(x), known.bits());
@@ -272,26 +261,14 @@ impl Terms {
     }
 
     fn rewrite_extension(&mut self, op: Op, width: u8, a: Term) -> Option<Term> {
-        match (op, *self.node(a)) {
-            _ if self.sort(a) == Sort::Int(width) => Some(a),
-            (
-                _,
-                Node::Apply {
-                    op: Op::ZeroExtend(from),
-                    operands: [inner, ..],
-                    ..
-                },
-            ) if self.sort(inner) != Sort::Int(from) => {
+        if self.sort(a) == Sort::Int(width) {
+            return Some(a);
+        }
+        match (op, self.operation(a)?) {
+            (_, (Op::ZeroExtend(from), [inner, ..])) if self.sort(inner) != Sort::Int(from) => {
                 Some(self.apply(Op::ZeroExtend(width), &[inner]))
             }
-            (
-                Op::SignExtend(_),
-                Node::Apply {
-                    op: Op::SignExtend(_),
-                    operands: [inner, ..],
-                    ..
-                },
-            ) => Some(self.apply(op, &[inner])),
+            (Op::SignExtend(_), (Op::SignExtend(_), [inner, ..])) => Some(self.apply(op, &[inner])),
             _ => None,
         }
     }
@@ -300,14 +277,7 @@ impl Terms {
         if width == self.sort(a).width() {
             return Some(a);
         }
-        let Node::Apply {
-            op,
-            operands: [x, y, _],
-            ..
-        } = *self.node(a)
-        else {
-            return None;
-        };
+        let (op, [x, y, _]) = self.operation(a)?;
         let inner = self.sort(x).width();
         match op {
             Op::Extract { low: below, .. } => Some(self.extract(x, low + u32::from(below), width)),
@@ -331,12 +301,8 @@ impl Terms {
         if self.is_zero(high) {
             return Some(self.resize(low, width));
         }
-        let run = |term| match *self.node(term) {
-            Node::Apply {
-                op: Op::Extract { low, width },
-                operands: [whole, ..],
-                ..
-            } => Some((whole, low, low + width)),
+        let run = |term| match self.operation(term)? {
+            (Op::Extract { low, width }, [whole, ..]) => Some((whole, low, low + width)),
             _ => None,
         };
         let ((whole, middle, _), (same, start, end)) = (run(high)?, run(low)?);
@@ -348,14 +314,7 @@ impl Terms {
             let nan = self.apply(Op::Is(FloatClass::Nan), &[a]);
             return Some(self.not(nan));
         }
-        let Node::Apply {
-            op: inner,
-            operands: [x, ..],
-            ..
-        } = *self.node(a)
-        else {
-            return None;
-        };
+        let (inner, [x, ..]) = self.operation(a)?;
         match (op, inner) {
             (Op::FNeg, Op::FNeg) | (Op::ToBits, Op::FromBits(_)) => Some(x),
             (Op::FromBits(format), Op::ToBits) => {

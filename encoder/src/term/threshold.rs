@@ -3,7 +3,7 @@
 //! The exits of a loop up to an unknown count are told apart by such. Without these rewrites, an
 //! element that the loop has written would depend on every one of them.
 
-use super::{Node, Term, Terms};
+use super::{Term, Terms};
 use fpverify_cfa::Op;
 
 /// The condition that `(subject < limit) == is_below`.
@@ -17,12 +17,8 @@ struct Threshold {
 impl Terms {
     fn threshold(&self, condition: Term) -> Option<Threshold> {
         let negated = self.operands_of(condition, Op::Not).map(|[it, ..]| it);
-        let Node::Apply {
-            op: comparison @ (Op::ULt | Op::SLt),
-            operands: [a, b, _],
-            ..
-        } = *self.node(negated.unwrap_or(condition))
-        else {
+        let positive = negated.unwrap_or(condition);
+        let (comparison @ (Op::ULt | Op::SLt), [a, b, _]) = self.operation(positive)? else {
             return None;
         };
         let number = |term| match comparison {
