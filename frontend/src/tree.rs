@@ -159,6 +159,14 @@ pub(crate) struct Item {
     pub value: ExprId,
 }
 
+impl Item {
+    /// The same value, some bits further on.
+    pub fn moved(self, bits: u64) -> Self {
+        let bit_offset = self.bit_offset + bits;
+        Self { bit_offset, ..self }
+    }
+}
+
 pub(crate) enum Statement {
     Evaluate(ExprId),
     Declare(LocalId, Option<Vec<Item>>),

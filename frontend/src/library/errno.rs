@@ -2,8 +2,8 @@
 
 use crate::types::Floating;
 use fpverify_cfa::{
-    Action, CType, Call, FloatOp, Format, Function, FunctionId, Instruction, LibmFunction, Op,
-    Operand, Program, Signature, Sort, Span, TypeId, Value,
+    Action, CType, FloatOp, Format, Function, FunctionId, Instruction, LibmFunction, Op, Operand,
+    Program, Signature, Sort, Span, TypeId, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -88,20 +88,12 @@ fn follow(
                         second,
                         reports,
                     ];
-                    let callee = Operand::Function(callee);
-                    report = Some(Call {
-                        dest: None,
-                        callee,
-                        arguments,
-                        signature,
-                        packed: Vec::new(),
-                    });
+                    report = Some(Action::call(None, callee, arguments, signature));
                 }
                 block.instructions.push(instruction);
-                block.instructions.extend(report.map(|call| Instruction {
-                    action: Action::Call(Box::new(call)),
-                    span,
-                }));
+                block
+                    .instructions
+                    .extend(report.map(|action| Instruction { action, span }));
             }
         }
         program.functions[id].body = Some(body);

@@ -11,8 +11,8 @@ use crate::tree::{Definition, Tree};
 use crate::types::Floating;
 use crate::{lower, parse, text};
 use fpverify_cfa::{
-    Action, CType, Compiler, Exception, Field, Format, Formats, Global, GlobalId, Id, Operand,
-    PointerOp, Program, RoundingMode, SourceFile, Sources, Types, pass,
+    CType, Compiler, Exception, Field, Format, Formats, Global, GlobalId, Id, Operand, PointerOp,
+    Program, RoundingMode, SourceFile, Sources, Types, pass,
 };
 use rustc_hash::FxHashMap;
 
@@ -131,15 +131,9 @@ fn link(wanted: &[(String, Operand)], folding: bool, program: &mut Program) -> R
             .table
             .iter()
             .any(|ty| has_padding(&program.types, ty)),
-        addresses: program.actions().any(|action| {
-            matches!(
-                action,
-                Action::Pointer {
-                    op: PointerOp::ToInt,
-                    ..
-                }
-            )
-        }),
+        addresses: program
+            .actions()
+            .any(|action| action.operands_of(PointerOp::ToInt).is_some()),
     };
     let mut declared = FxHashMap::default();
     for (name, address) in wanted {

@@ -172,11 +172,7 @@ pub(super) fn drop_output(program: &mut Program) {
     let outputs: IdVec<FunctionId, bool> = functions
         .map(|own| own.body.is_none() && is_output(&own.name))
         .collect();
-    let bodies = program
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.body);
-    for block in bodies.flat_map(|body| body.blocks.iter_mut()) {
+    for block in program.bodies_mut().flat_map(|body| body.blocks.iter_mut()) {
         block
             .instructions
             .retain(|instruction| match &instruction.action {

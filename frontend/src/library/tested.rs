@@ -4,8 +4,8 @@
 
 use fpverify_cfa::pass::{self, EntryError};
 use fpverify_cfa::{
-    Action, Call, Function, FunctionId, GlobalId, Instruction, Operand, Program, Sort, Span,
-    Transfer, Value,
+    Action, Function, FunctionId, GlobalId, Instruction, Operand, Program, Sort, Span, Transfer,
+    Value,
 };
 
 /// What the name of a model starts with if it stands in for another under tests.
@@ -82,24 +82,11 @@ pub(crate) fn add_hooks(program: &mut Program) -> Result<(), EntryError> {
         signature, span, ..
     } = program.functions[main];
     let [start, read_arguments, end] = HOOKS.map(|name| {
-        let (name, body, is_model) = (name.into(), None, false);
-        program.functions.push(Function {
-            name,
-            signature,
-            span,
-            body,
-            is_model,
-        })
+        let hook = Function::declared(name.into(), signature, span);
+        program.functions.push(hook)
     });
     let call = |hook: FunctionId, dest, arguments, span| {
-        let (callee, packed) = (Operand::Function(hook), Vec::new());
-        let action = Action::Call(Box::new(Call {
-            dest,
-            callee,
-            arguments,
-            signature,
-            packed,
-        }));
+        let action = Action::call(dest, hook, arguments, signature);
         Instruction { action, span }
     };
     for id in program.functions.ids() {

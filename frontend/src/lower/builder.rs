@@ -90,14 +90,8 @@ impl<'l, 'a> Builder<'l, 'a> {
     }
 
     pub fn new_block(&mut self) -> BlockId {
-        let terminator = Terminator {
-            transfer: Transfer::Exit,
-            span: Span::default(),
-        };
-        self.body.blocks.push(Block {
-            instructions: Vec::new(),
-            terminator,
-        })
+        let empty = Block::new(Vec::new(), Transfer::Exit, Span::default());
+        self.body.blocks.push(empty)
     }
 
     /// The block to append to. In a constant expression, needing one is an obstacle.
@@ -118,6 +112,18 @@ impl<'l, 'a> Builder<'l, 'a> {
         self.open_block(span)
             .instructions
             .push(Instruction { action, span });
+    }
+
+    pub fn store_scalar(&mut self, to: Access, value: Operand, span: Span) {
+        self.emit(Action::Store { to, value }, span);
+    }
+
+    /// Moves a pointer into a register of its own, even if it moves by nothing.
+    pub fn offset_apart(&mut self, pointer: Operand, bytes: u64, span: Span) -> RegisterId {
+        let dest = self.body.temporary(Sort::Pointer);
+        let (op, operands) = (PointerOp::Offset, [pointer, self.word(bytes)].into());
+        self.emit(Action::Pointer { dest, op, operands }, span);
+        dest
     }
 
     pub fn terminate(&mut self, transfer: Transfer, span: Span) {
@@ -254,11 +260,9 @@ impl<'l, 'a> Builder<'l, 'a> {
     }
 
     pub fn placeholder(&self, ty: Type) -> Yield {
-        match (self.types.sort(ty), self.types.floating(ty)) {
+        match (self.types.sort(ty), self.types.format(ty)) {
             (Some(sort), _) => Yield::Scalar(number(sort, 0)),
-            (_, Some(part)) => {
-                Yield::Complex([number(Sort::Float(part.format(self.types.target)), 0); 2])
-            }
+            (_, Some(part)) => Yield::Complex([number(Sort::Float(part), 0); 2]),
             _ if self.types.is_void(ty) => Yield::Nothing,
             _ => Yield::Memory(Operand::Null.into()),
         }

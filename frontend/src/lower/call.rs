@@ -67,10 +67,7 @@ impl Builder<'_, '_> {
             return self.refuse("the conversion `%n`", arguments, ty, span);
         }
 
-        let declared = self
-            .types
-            .pointee(self.expr(callee).ty)
-            .expect("a callee is a pointer");
+        let declared = self.pointee(callee);
         let known = symbol.and_then(|symbol| self.linker.true_type(symbol));
         let mut prototype = (*self
             .types

@@ -121,13 +121,8 @@ impl Builder<'_, '_> {
             return first;
         }
         let dest = self.body.temporary(Sort::BOOL);
-        self.emit(
-            Action::Assign {
-                dest,
-                value: truth(!is_and),
-            },
-            span,
-        );
+        let value = truth(!is_and);
+        self.emit(Action::Assign { dest, value }, span);
         let (rest, end) = (self.new_block(), self.new_block());
         let (then, otherwise) = if is_and { (rest, end) } else { (end, rest) };
         self.branch(first, then, otherwise, self.expr(left).span);

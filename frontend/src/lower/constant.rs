@@ -56,11 +56,8 @@ fn is_silent(op: Op, values: &[Value], signed: bool) -> bool {
 
 impl Builder<'_, '_> {
     pub fn fold(&self, op: Op, operands: &[Operand], signed: bool) -> Option<Value> {
-        let constant = |operand: &Operand| match operand {
-            Operand::Constant(value) => Some(*value),
-            _ => None,
-        };
-        let values: SmallVec<[Value; 3]> = operands.iter().map(constant).collect::<Option<_>>()?;
+        let values = operands.iter().map(|operand| operand.constant());
+        let values: SmallVec<[Value; 3]> = values.collect::<Option<_>>()?;
         match op {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem if !values[1].is_true() => return None,
             _ if self.folding.is_none() && !is_silent(op, &values, signed) => return None,

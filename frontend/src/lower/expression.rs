@@ -12,6 +12,12 @@ impl<'a> Builder<'_, 'a> {
         &self.linker.tree.exprs[id]
     }
 
+    /// The type that an expression points to.
+    pub fn pointee(&self, pointer: ExprId) -> Type {
+        let ty = self.expr(pointer).ty;
+        self.types.pointee(ty).expect("it is a pointer")
+    }
+
     pub fn scalar(&mut self, id: ExprId) -> Operand {
         self.value(id).scalar()
     }
@@ -175,10 +181,7 @@ impl<'a> Builder<'_, 'a> {
 
     #[inline(never)]
     fn advance(&mut self, pointer: ExprId, count: ExprId, backwards: bool, span: Span) -> Yield {
-        let element = self
-            .types
-            .pointee(self.expr(pointer).ty)
-            .expect("it is a pointer");
+        let element = self.pointee(pointer);
         let can_wrap = self.can_wrap(count, element);
         let (pointer, count) = (self.scalar(pointer), self.scalar(count));
         if can_wrap {
@@ -199,10 +202,7 @@ impl<'a> Builder<'_, 'a> {
 
     #[inline(never)]
     fn distance(&mut self, to: ExprId, from: ExprId, span: Span) -> Yield {
-        let element = self
-            .types
-            .pointee(self.expr(to).ty)
-            .expect("it is a pointer");
+        let element = self.pointee(to);
         let pointers = [self.scalar(to), self.scalar(from)];
         let bytes = self.pointer(PointerOp::Difference, &pointers, span);
         let size = self.size_of(element, span);

@@ -45,16 +45,12 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn bits(&self, ty: Type, bit_width: Option<u8>) -> u64 {
-        bit_width.map_or(8 * self.types.size(ty).unwrap_or(0), u64::from)
-    }
-
     /// Sets what no item sets.
     fn clear(&mut self, address: Operand, ty: Type, items: &[Item], span: Span) {
-        let size = self.bits(ty, None);
+        let size = self.types.bits(ty, None);
         let given = items
             .iter()
-            .map(|item| self.bits(self.expr(item.value).ty, item.bit_width));
+            .map(|item| self.types.bits(self.expr(item.value).ty, item.bit_width));
         let given: u64 = given.sum();
         if given >= size {
             return;
@@ -96,13 +92,13 @@ impl Builder<'_, '_> {
             [bits.start, bits.end].map(|at| items.partition_point(|item| item.bit_offset < at));
         let items = &items[first..end];
         let fills = |item: &Item| {
-            self.bits(self.expr(item.value).ty, item.bit_width) == bits.end - bits.start
+            self.types.bits(self.expr(item.value).ty, item.bit_width) == bits.end - bits.start
         };
         match (self.types.array(ty), self.types.record(ty)) {
             _ if bits.is_empty() || items.last().is_some_and(fills) => {}
             _ if items.is_empty() => holes.push(bits),
             (Some((element, _)), _) => {
-                let (stride, mut next) = (self.bits(element, None), bits.start);
+                let (stride, mut next) = (self.types.bits(element, None), bits.start);
                 for item in items {
                     let start = item.bit_offset - (item.bit_offset - bits.start) % stride;
                     if start >= next {
@@ -118,7 +114,8 @@ impl Builder<'_, '_> {
                 let mut next = bits.start;
                 for item in items {
                     holes.extend(byte_aligned(next..item.bit_offset));
-                    next = item.bit_offset + self.bits(self.expr(item.value).ty, item.bit_width);
+                    next =
+                        item.bit_offset + self.types.bits(self.expr(item.value).ty, item.bit_width);
                 }
                 holes.extend(byte_aligned(next..bits.end));
             }
@@ -127,7 +124,7 @@ impl Builder<'_, '_> {
                     let start = bits.start + member.bit_offset;
                     self.find_holes(
                         member.ty,
-                        start..start + self.bits(member.ty, member.bit_width),
+                        start..start + self.types.bits(member.ty, member.bit_width),
                         items,
                         holes,
                     );
@@ -157,14 +154,8 @@ impl Builder<'_, '_> {
                 place.access.bit_offset + 8 * part.bytes.start,
             );
             let (to, from) = (self.address(at, span), self.temporary_slot(size, 1, span));
-            self.emit(
-                Action::Copy {
-                    to,
-                    from,
-                    size: self.word(size),
-                },
-                span,
-            );
+            let size = self.word(size);
+            self.emit(Action::Copy { to, from, size }, span);
         }
     }
 

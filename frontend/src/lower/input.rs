@@ -91,13 +91,7 @@ impl Builder<'_, '_> {
             };
             if let Some(ty) = part.ty.filter(fills) {
                 let value = self.input(&own, ty.unqualified(), span).scalar();
-                self.emit(
-                    Action::Store {
-                        to: at(part.bytes.start),
-                        value,
-                    },
-                    span,
-                );
+                self.store_scalar(at(part.bytes.start), value, span);
                 continue;
             }
             for byte in part.bytes {
@@ -107,13 +101,7 @@ impl Builder<'_, '_> {
                     Sort::Int(8),
                     span,
                 );
-                self.emit(
-                    Action::Store {
-                        to: at(byte),
-                        value,
-                    },
-                    span,
-                );
+                self.store_scalar(at(byte), value, span);
             }
         }
     }

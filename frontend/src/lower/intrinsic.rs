@@ -57,7 +57,7 @@ impl Builder<'_, '_> {
 
     /// The NaN that a literal describes, read as `strtoull` reads it.
     pub fn literal_nan(&self, argument: ExprId, is_quiet: bool, ty: Type) -> Option<Yield> {
-        let format = self.types.floating(ty)?.format(self.types.target);
+        let format = self.types.format(ty)?;
         let text: String = self
             .literal(argument)?
             .iter()
@@ -127,10 +127,7 @@ impl Builder<'_, '_> {
             _ => Op::Mul,
         };
         let exact = self.compute(op, &wide, span);
-        let target = self
-            .types
-            .pointee(self.expr(arguments[2]).ty)
-            .expect("it was checked");
+        let target = self.pointee(arguments[2]);
         let width = self.types.sort(target).expect("it was checked").width() as u8;
         let wrapped = self.resize(exact, false, width, span);
         self.store(
@@ -157,12 +154,7 @@ impl Builder<'_, '_> {
         ty: Type,
         span: Span,
     ) -> Yield {
-        let format = self
-            .types
-            .floating(ty)
-            .map_or(Format::BINARY64, |floating| {
-                floating.format(self.types.target)
-            });
+        let format = self.types.format(ty).unwrap_or(Format::BINARY64);
         Yield::Scalar(match (intrinsic, operands) {
             (Intrinsic::Op(op), _) => self.compute(op, operands, span),
             (Intrinsic::Infinity, _) => not_finite(format, 0),

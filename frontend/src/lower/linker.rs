@@ -96,14 +96,7 @@ impl<'a> Linker<'a> {
         let symbol = &self.tree.symbols[id];
         let address = if self.tree.types.is_function(symbol.ty) {
             let signature = self.export(self.true_type(symbol).unwrap_or(symbol.ty));
-            let (name, span) = (symbol.name.clone(), symbol.span);
-            let function = Function {
-                name,
-                signature,
-                span,
-                body: None,
-                is_model: false,
-            };
+            let function = Function::declared(symbol.name.clone(), signature, symbol.span);
             Operand::Function(self.program.functions.push(function))
         } else {
             let global = self.global(&symbol.name, symbol.ty, symbol.align, symbol.span);

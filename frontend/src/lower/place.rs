@@ -17,8 +17,12 @@ pub(super) struct Place {
 
 impl Place {
     pub fn at(address: Operand, bit_offset: u64, ty: Type) -> Self {
+        Self::new(Access::at(address, bit_offset), ty)
+    }
+
+    fn new(access: Access, ty: Type) -> Self {
         Self {
-            access: Access::at(address, bit_offset),
+            access,
             ty,
             bit_width: None,
         }
@@ -111,13 +115,7 @@ impl Builder<'_, '_> {
                 };
             }
             _ => match self.value(id) {
-                Yield::Memory(access) => {
-                    return Place {
-                        access,
-                        ty,
-                        bit_width: None,
-                    };
-                }
+                Yield::Memory(access) => return Place::new(access, ty),
                 value => self.spill(value, ty, span),
             },
         };
@@ -177,11 +175,7 @@ impl Builder<'_, '_> {
                     && bytes.bits() + u128::from(base.access.bit_offset / 8)
                         < u128::from(MAX_OBJECT_BYTES) =>
             {
-                Place {
-                    access: moved(base.access, 8 * bytes.bits() as u64),
-                    ty,
-                    bit_width: None,
-                }
+                Place::new(moved(base.access, 8 * bytes.bits() as u64), ty)
             }
             _ => {
                 let address = self.pointer(PointerOp::Offset, &[base.access.address, bytes], span);
@@ -276,36 +270,18 @@ impl Builder<'_, '_> {
             Yield::Nothing => {}
             Yield::Scalar(value) => {
                 let value = self.narrow(value, place.bit_width, span);
-                self.emit(
-                    Action::Store {
-                        to: place.access,
-                        value,
-                    },
-                    span,
-                );
+                self.store_scalar(place.access, value, span);
             }
             Yield::Complex(parts) => {
                 for (value, bits) in parts.into_iter().zip([0, 4 * size]) {
-                    self.emit(
-                        Action::Store {
-                            to: moved(place.access, bits),
-                            value,
-                        },
-                        span,
-                    );
+                    self.store_scalar(moved(place.access, bits), value, span);
                 }
             }
             Yield::Memory(_) if size == 0 => {}
             Yield::Memory(source) => {
                 let (to, from) = (self.address(place.access, span), self.address(source, span));
-                self.emit(
-                    Action::Copy {
-                        to,
-                        from,
-                        size: self.word(size),
-                    },
-                    span,
-                );
+                let size = self.word(size);
+                self.emit(Action::Copy { to, from, size }, span);
                 self.lose_padding(place, span);
             }
         }

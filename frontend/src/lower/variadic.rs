@@ -7,9 +7,7 @@ use super::Yield;
 use super::builder::{Builder, number};
 use super::place::Place;
 use crate::types::Type;
-use fpverify_cfa::{
-    Access, Action, Architecture, Check, Op, Operand, PointerOp, Sort, Span, TypeId,
-};
+use fpverify_cfa::{Access, Architecture, Check, Op, Operand, PointerOp, Sort, Span, TypeId};
 
 /// Where an x86-64 `va_list` keeps the next argument, and the start of them all, in bits.
 const NEXT_ARGUMENT: u64 = 64;
@@ -30,13 +28,10 @@ impl Builder<'_, '_> {
     /// A number that types share if every calling convention passes them alike: an integer and a
     /// pointer of one size do, whatever the sign.
     fn kind_of(&self, ty: Type) -> Operand {
-        let class = match (self.types.sort(ty), self.types.floating(ty)) {
+        let class = match (self.types.sort(ty), self.types.format(ty)) {
             (Some(_), None) => 0,
             (None, None) => 1,
-            (sort, Some(floating)) => {
-                2 * u64::from(floating.format(self.types.target).precision())
-                    + u64::from(sort.is_none())
-            }
+            (sort, Some(format)) => 2 * u64::from(format.precision()) + u64::from(sort.is_none()),
         };
         self.word(self.types.size(ty).unwrap_or(0) << 8 | class)
     }
@@ -72,13 +67,7 @@ impl Builder<'_, '_> {
         for (&(value, ty), &(_, offset)) in values.iter().zip(&*packed) {
             if self.kind_bytes() > 0 {
                 let to = Access::at(area, 8 * (offset - self.kind_bytes()));
-                self.emit(
-                    Action::Store {
-                        to,
-                        value: self.kind_of(ty),
-                    },
-                    span,
-                );
+                self.store_scalar(to, self.kind_of(ty), span);
             }
             self.store(Place::at(area, 8 * offset, ty), value, span);
         }
@@ -106,13 +95,7 @@ impl Builder<'_, '_> {
             _ => &[(0, area)],
         };
         for &(bit_offset, value) in fields {
-            self.emit(
-                Action::Store {
-                    to: Access::at(state, bit_offset),
-                    value,
-                },
-                span,
-            );
+            self.store_scalar(Access::at(state, bit_offset), value, span);
         }
     }
 
@@ -141,7 +124,7 @@ impl Builder<'_, '_> {
             argument = self.pointer(PointerOp::Offset, &[argument, padding], span);
         }
         let value = self.pointer(PointerOp::Offset, &[argument, self.word(size)], span);
-        self.emit(Action::Store { to: cursor, value }, span);
+        self.store_scalar(cursor, value, span);
         self.load(Place::at(argument, 0, ty), ty, span)
     }
 }

@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::puns::{Path, Puns, is_byte, retyping};
 use crate::tree::{ExprId, ExprKind};
 use crate::types::Type;
-use fpverify_cfa::{Access, Action, Check, Op, Operand, PointerOp, Sort, Span, View};
+use fpverify_cfa::{Access, Check, Op, Operand, PointerOp, Sort, Span, View};
 
 impl Builder<'_, '_> {
     /// Whether the program is to be checked for these things. The library's models are trusted.
@@ -105,18 +105,7 @@ impl Builder<'_, '_> {
             return pointer;
         }
         // Unlike a plain copy, a move by nothing stays through the passes.
-        let (dest, operands) = (
-            self.body.temporary(Sort::Pointer),
-            [pointer, self.word(0)].into(),
-        );
-        self.emit(
-            Action::Pointer {
-                dest,
-                op: PointerOp::Offset,
-                operands,
-            },
-            span,
-        );
+        let dest = self.offset_apart(pointer, 0, span);
         self.body
             .casts
             .extend(types.into_iter().map(|ty| (dest, ty)));

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::place::Place;
 use crate::types::{Length, Type};
-use fpverify_cfa::{Access, Action, Operand, PointerOp, Sort, Span, VolatileRead, Volatility};
+use fpverify_cfa::{Access, Operand, Span, VolatileRead, Volatility};
 
 impl Builder<'_, '_> {
     /// Notes a scalar that has just been loaded from a place.
@@ -20,14 +20,7 @@ impl Builder<'_, '_> {
         if self.types.volatility(place.ty) == Volatility::None || self.folding.is_some() {
             return place.access;
         }
-        let operands = [place.access.address, self.word(place.access.bit_offset / 8)];
-        let from = self.body.temporary(Sort::Pointer);
-        let action = Action::Pointer {
-            dest: from,
-            op: PointerOp::Offset,
-            operands: operands.into(),
-        };
-        self.emit(action, span);
+        let from = self.offset_apart(place.access.address, place.access.bit_offset / 8, span);
         for (bit_offset, ty) in self.volatile_parts(place.ty) {
             let ty = self.linker.export(ty);
             let part = VolatileRead::Copy {

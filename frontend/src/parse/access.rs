@@ -3,7 +3,7 @@
 use super::{Parsed, Parser, fail};
 use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, Operator};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, Record, Type};
 use fpverify_cfa::Span;
 
 impl Parser<'_> {
@@ -76,16 +76,9 @@ impl Parser<'_> {
         if let Some(refusal) = self.opaque(&[base], span) {
             return Ok(refusal);
         }
-        let spelling = String::from_utf8_lossy(name.text);
         loop {
             let ty = self.ty(base);
-            let record = self.types().record(ty);
-            let Some((record, &position)) =
-                record.zip(record.and_then(|own| own.positions.get(&*spelling)))
-            else {
-                let owner = self.types().describe(ty);
-                return fail(name.span(), format!("`{owner}` has no member `{spelling}`"));
-            };
+            let (record, position) = self.find_member(ty, name)?;
             let member = &record.members[position];
             let is_found = !member.name.is_empty();
             let kind = ExprKind::Member {
@@ -99,6 +92,18 @@ impl Parser<'_> {
                 return Ok(base);
             }
         }
+    }
+
+    /// The record of a type, and the position in it of the member that has or contains a name.
+    pub(super) fn find_member(&self, ty: Type, name: &Token) -> Parsed<(&Record, usize)> {
+        let spelling = String::from_utf8_lossy(name.text);
+        if let Some(record) = self.types().record(ty)
+            && let Some(&position) = record.positions.get(&*spelling)
+        {
+            return Ok((record, position));
+        }
+        let owner = self.types().describe(ty);
+        fail(name.span(), format!("`{owner}` has no member `{spelling}`"))
     }
 
     /// The real or imaginary part.

@@ -162,10 +162,7 @@ impl Parser<'_> {
                 self.note_caveat(Caveat::Assembly, span);
                 let input = |own: &Operand| {
                     let ty = self.value_type(own.expr);
-                    (
-                        own.expr,
-                        self.make(ExprKind::Intrinsic(Intrinsic::Input, [].into()), ty, span),
-                    )
+                    (own.expr, self.intrinsic(Intrinsic::Input, &[], ty, span))
                 };
                 assembly.operands[..outputs].iter().map(input).collect()
             }
@@ -184,8 +181,7 @@ impl Parser<'_> {
     }
 
     fn note_caveat(&mut self, caveat: Caveat, span: Span) {
-        let note = ExprKind::Intrinsic(Intrinsic::Note(caveat), [].into());
-        let note = self.make(note, self.types().void, span);
+        let note = self.intrinsic(Intrinsic::Note(caveat), &[], self.types().void, span);
         self.emit(Statement::Evaluate(note));
     }
 

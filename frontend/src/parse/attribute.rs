@@ -2,7 +2,7 @@
 
 use super::{Parsed, Parser, fail};
 use crate::text::{Token, TokenKind};
-use crate::types::{Floating, Kind, Type};
+use crate::types::{Floating, Type};
 use fpverify_cfa::{Inlining, Library};
 
 const MAX_ALIGNMENT: i128 = 1 << 28;
@@ -196,10 +196,7 @@ impl<'a> Parser<'a> {
         if let Some(size) = attributes.vector_size.take() {
             // A mode beside it is that of the elements.
             attributes.mode = None;
-            return Ok(self.intern(Kind::Opaque {
-                name: "a vector type",
-                size,
-            }));
+            return Ok(self.opaque_type("a vector type", size));
         }
         let Some(mode) = attributes.mode.take() else {
             return Ok(ty);

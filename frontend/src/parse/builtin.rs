@@ -50,10 +50,7 @@ impl<'a> Parser<'a> {
                 .any(|own| name.starts_with(own)) =>
             {
                 self.skip_operands()?;
-                let ty = self.intern(Kind::Opaque {
-                    name: "an unknown built-in function",
-                    size: 8,
-                });
+                let ty = self.opaque_type("an unknown built-in function", 8);
                 Ok(self.unsupported(
                     format!("the built-in function `{name}`"),
                     ty,
@@ -133,11 +130,7 @@ impl<'a> Parser<'a> {
                     match promised.filter(|align| align.count_ones() == 1 && arguments.len() == 2) {
                         Some(align) => {
                             let promise = Intrinsic::AssumeAligned(align as u64);
-                            self.make(
-                                ExprKind::Intrinsic(promise, [pointer].into()),
-                                self.ty(pointer),
-                                span,
-                            )
+                            self.intrinsic(promise, &[pointer], self.ty(pointer), span)
                         }
                         None => pointer,
                     },
@@ -172,7 +165,7 @@ impl<'a> Parser<'a> {
                 for (argument, ty) in typed {
                     *argument = self.assigned(*argument, ty)?;
                 }
-                Ok(self.make(ExprKind::Intrinsic(test, arguments.into()), int, span))
+                Ok(self.intrinsic(test, &arguments, int, span))
             }
         }
     }
@@ -196,11 +189,7 @@ impl<'a> Parser<'a> {
             let refusal = self.unsupported("checked arithmetic on 128 bits", bool, span);
             Ok(self.leave_out(refusal, &arguments))
         } else {
-            Ok(self.make(
-                ExprKind::Intrinsic(Intrinsic::Checked(operator), arguments.into()),
-                bool,
-                span,
-            ))
+            Ok(self.intrinsic(Intrinsic::Checked(operator), &arguments, bool, span))
         }
     }
 
@@ -282,11 +271,7 @@ impl<'a> Parser<'a> {
         {
             return fail(span, "`va_start` needs a function with `...`");
         }
-        Ok(self.make(
-            ExprKind::Intrinsic(Intrinsic::VaStart, [state].into()),
-            self.types().void,
-            span,
-        ))
+        Ok(self.intrinsic(Intrinsic::VaStart, &[state], self.types().void, span))
     }
 
     fn va_arg(&mut self, first: usize) -> Parsed<ExprId> {
@@ -299,11 +284,7 @@ impl<'a> Parser<'a> {
         if self.types().size(ty).is_none() || self.adjusted(ty) != ty || self.types().is_void(ty) {
             return fail(span, "no argument can have this type");
         }
-        Ok(self.make(
-            ExprKind::Intrinsic(Intrinsic::VaArg, [state].into()),
-            ty,
-            span,
-        ))
+        Ok(self.intrinsic(Intrinsic::VaArg, &[state], ty, span))
     }
 
     fn offset_of(&mut self) -> Parsed<ExprId> {

@@ -1,6 +1,6 @@
 //! Calls, and the functions that a call declares.
 
-use super::{Meaning, Parsed, Parser, fail};
+use super::{Meaning, Parsed, Parser, blame, fail};
 use crate::commands::Dialect;
 use crate::library;
 use crate::text::{Token, plain_unit};
@@ -122,10 +122,7 @@ impl<'a> Parser<'a> {
         });
         let id = self.external(link_name, name, ty);
         if !self.types().is_function(self.tree.symbols[id].ty) {
-            return fail(
-                name.span(),
-                format!("`{}` is not a function", name.spelling()),
-            );
+            return blame(name, "is not a function");
         }
         self.names.declare(name.text, Meaning::Implicit(id, ty));
         self.tree.syntax.type_warnings += 1;

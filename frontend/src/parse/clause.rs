@@ -46,20 +46,15 @@ impl<'a> ClauseBody<'a> {
                 }
             }
         };
-        let (before, after): (&[_], &[_]) = match clause.kind {
-            ClauseKind::Init => (&["result", "{"], &[";", "}"]),
-            ClauseKind::Assume => (
-                &["result", "{", "__fpverify_assume", "(", "("],
-                &[")", ")", ";", "}"],
-            ),
-            ClauseKind::Invariant => (
-                &["result", "{", "__fpverify_suggest", "(", "("],
-                &[")", ")", ";", "}"],
-            ),
-            ClauseKind::Ensure => (
-                &["result", "{", "__fpverify_ensure", "(", "("],
-                &[")", ")", ";", "}"],
-            ),
+        let callee = match clause.kind {
+            ClauseKind::Init => None,
+            ClauseKind::Assume => Some("__fpverify_assume"),
+            ClauseKind::Invariant => Some("__fpverify_suggest"),
+            ClauseKind::Ensure => Some("__fpverify_ensure"),
+        };
+        let (before, after): (&[_], &[_]) = match callee {
+            None => (&["result", "{"], &[";", "}"]),
+            Some(callee) => (&["result", "{", callee, "(", "("], &[")", ")", ";", "}"]),
         };
         let (before, after) = (
             before.iter().copied().map(beside(first)),

@@ -2,7 +2,7 @@
 
 use super::attribute::Attributes;
 use super::specifier::Specifiers;
-use super::{MAX_TYPE_DEPTH, Meaning, Parsed, Parser, fail};
+use super::{MAX_TYPE_DEPTH, Meaning, Parsed, Parser, blame, fail};
 use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, Local, LocalId, Operator};
 use crate::types::{Kind, Length, MAX_OBJECT_BYTES, Prototype, Type};
@@ -61,10 +61,9 @@ impl<'a> Parser<'a> {
         let mut parameters = None;
         for derivation in derivations.into_iter().rev() {
             ty = self.derive(ty, &derivation, span)?;
-            parameters = if let Derivation::Function(list) = derivation {
-                Some(list)
-            } else {
-                None
+            parameters = match derivation {
+                Derivation::Function(list) => Some(list),
+                _ => None,
             };
         }
         Ok(Declarator {
@@ -303,22 +302,17 @@ impl<'a> Parser<'a> {
                 self.tree.types.pointer_to(ty).qualified_as(*qualifiers)
             }
             Derivation::Array(length) => self.array_type(ty, *length, span)?,
-            Derivation::Function(Parameters {
-                list,
-                variadic,
-                is_stated,
-                ..
-            }) => {
+            Derivation::Function(written) => {
                 if matches!(self.types()[ty], Kind::Array(..) | Kind::Function(_)) {
                     return fail(span, "a function cannot return an array or a function");
                 }
-                let stated = list.iter().filter(|_| *is_stated);
+                let stated = written.list.iter().filter(|_| written.is_stated);
                 let parameters = stated.map(|own| self.tree.locals[own.local].ty.unqualified());
                 self.intern(Kind::Function(Rc::new(Prototype {
                     result: ty.unqualified(),
                     parameters: parameters.collect(),
-                    variadic: *variadic,
-                    is_stated: *is_stated,
+                    variadic: written.variadic,
+                    is_stated: written.is_stated,
                 })))
             }
         };
@@ -357,10 +351,7 @@ impl<'a> Parser<'a> {
     pub(super) fn require_new(&self, name: &Token) -> Parsed<()> {
         match self.names.find_innermost(name.text) {
             None | Some(Meaning::Implicit(..)) => Ok(()),
-            _ => fail(
-                name.span(),
-                format!("`{}` is already declared", name.spelling()),
-            ),
+            _ => blame(name, "is already declared"),
         }
     }
 }

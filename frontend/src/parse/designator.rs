@@ -31,16 +31,9 @@ impl Parser<'_> {
 
     fn member_designator(&mut self, frames: &mut Vec<Frame>) -> Parsed<()> {
         let name = self.identifier()?;
-        let spelling = name.spelling();
         loop {
             let frame = frames.last_mut().expect("the outermost frame stays");
-            let record = self.types().record(frame.whole.ty);
-            let Some((record, &position)) =
-                record.zip(record.and_then(|own| own.positions.get(&spelling)))
-            else {
-                let owner = self.types().describe(frame.whole.ty);
-                return fail(name.span(), format!("`{owner}` has no member `{spelling}`"));
-            };
+            let (record, position) = self.find_member(frame.whole.ty, name)?;
             frame.next = position as u64;
             match self.current(frame) {
                 Some(whole) if record.members[position].name.is_empty() => {
@@ -53,12 +46,7 @@ impl Parser<'_> {
 
     fn index_designator(&mut self, frames: &mut [Frame]) -> Parsed<Option<Repeat>> {
         let span = self.advance().span();
-        let (first, _) = self.integer_constant()?;
-        let last = if self.eat("...") {
-            self.integer_constant()?.0
-        } else {
-            first
-        };
+        let (first, last) = self.constant_range()?;
         self.expect("]")?;
         let frame = frames.len() - 1;
         let whole = frames[frame].whole;

@@ -236,9 +236,7 @@ impl Parser<'_> {
         }
         let is_wide = match types[element] {
             Kind::Int(integer) => integer.width == 64,
-            _ => types
-                .floating(element)
-                .is_some_and(|part| part.format(types.target).width() == 64),
+            _ => types.format(element).is_some_and(|it| it.width() == 64),
         };
         let is_member =
             operand.is_some_and(|id| matches!(self.expr(id).kind, ExprKind::Member { .. }));

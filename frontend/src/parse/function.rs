@@ -5,7 +5,7 @@ use super::declarator::{Declarator, Parameter, Parameters};
 use super::lifetime::Lifetimes;
 use super::specifier::{Specifiers, StorageClass};
 use super::switch::OpenSwitch;
-use super::{Meaning, Parsed, Parser, fail};
+use super::{Meaning, Parsed, Parser, blame, fail};
 use crate::text::Token;
 use crate::tree::{Case, Definition, FunctionDefinition, LabelId, Statement};
 use crate::types::{Kind, Prototype, Type};
@@ -57,10 +57,7 @@ impl<'a> Parser<'a> {
             self.scoped(|parser| parser.old_style_declarations(&mut parameters))?;
         }
         if self.function.is_some() {
-            let opaque = self.intern(Kind::Opaque {
-                name: "a nested function",
-                size: 1,
-            });
+            let opaque = self.opaque_type("a nested function", 1);
             let local = self.hidden_local(opaque, name.span());
             self.names.declare(name.text, Meaning::Local(local));
             return self.skip_operands();
@@ -218,10 +215,7 @@ impl<'a> Parser<'a> {
                 let is_named = |own: &&Parameter| own.name.is_some_and(|own| own.text == name.text);
                 let Some(&Parameter { local: id, .. }) = parameters.list.iter().find(is_named)
                 else {
-                    return fail(
-                        name.span(),
-                        format!("`{}` is not a parameter", name.spelling()),
-                    );
+                    return blame(name, "is not a parameter");
                 };
                 let ty = self.adjusted(ty);
                 self.require_complete(ty, name.span())?;

@@ -17,6 +17,16 @@ pub(super) struct Part {
     pub bit_width: Option<u8>,
 }
 
+impl Part {
+    fn holding(self, value: ExprId) -> Item {
+        Item {
+            bit_offset: self.bit_offset,
+            bit_width: self.bit_width,
+            value,
+        }
+    }
+}
+
 /// An aggregate, and the position of its next element or member.
 pub(super) struct Frame {
     pub whole: Part,
@@ -106,8 +116,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn bits(&self, part: Part) -> u64 {
-        part.bit_width
-            .map_or_else(|| 8 * self.types().size(part.ty).unwrap_or(0), u64::from)
+        self.types().bits(part.ty, part.bit_width)
     }
 
     fn is_aggregate(&self, ty: Type) -> bool {
@@ -131,11 +140,7 @@ impl Parser<'_> {
 
     /// Sets all of `part`, and gives the length of a string.
     fn place(&mut self, part: Part, value: ExprId, items: &mut Items) -> Parsed<u64> {
-        let Part {
-            ty,
-            bit_offset,
-            bit_width,
-        } = part;
+        let Part { ty, bit_offset, .. } = part;
         let span = self.expr(value).span;
         let literal = match &self.expr(value).kind {
             _ if !self.fills(ty, value) && self.types().array(ty).is_some() => {
@@ -151,14 +156,7 @@ impl Parser<'_> {
                 items.clear(bit_offset, bit_offset + self.bits(part));
                 for (&code, index) in units.iter().zip(0..most) {
                     let value = self.integer(code.into(), unit.unqualified(), span);
-                    items.set(
-                        Item {
-                            bit_offset: bit_offset + index * width,
-                            bit_width,
-                            value,
-                        },
-                        width,
-                    );
+                    items.set(part.holding(value).moved(index * width), width);
                 }
                 return Ok(units.len() as u64);
             }
@@ -185,29 +183,12 @@ impl Parser<'_> {
         {
             items.clear(bit_offset, bit_offset + self.bits(part));
             for item in own {
-                let bits = self.bits(Part {
-                    ty: self.ty(item.value),
-                    bit_width: item.bit_width,
-                    ..part
-                });
-                items.set(
-                    Item {
-                        bit_offset: bit_offset + item.bit_offset,
-                        ..item
-                    },
-                    bits,
-                );
+                let bits = self.types().bits(self.ty(item.value), item.bit_width);
+                items.set(item.moved(bit_offset), bits);
             }
         } else {
             let value = self.assigned(value, ty)?;
-            items.set(
-                Item {
-                    bit_offset,
-                    bit_width,
-                    value,
-                },
-                self.bits(part),
-            );
+            items.set(part.holding(value), self.bits(part));
         }
         Ok(1)
     }
@@ -382,13 +363,7 @@ impl Parser<'_> {
         for shift in shifts {
             items.clear(start + shift, end + shift);
             for &(item, own_end) in &original {
-                items.set(
-                    Item {
-                        bit_offset: item.bit_offset + shift,
-                        ..item
-                    },
-                    own_end - item.bit_offset,
-                );
+                items.set(item.moved(shift), own_end - item.bit_offset);
             }
         }
         Ok(())

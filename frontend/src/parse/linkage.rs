@@ -2,7 +2,7 @@
 
 use super::declarator::Declarator;
 use super::specifier::StorageClass;
-use super::{Meaning, Parsed, Parser, fail};
+use super::{Meaning, Parsed, Parser, blame, fail};
 use crate::text::Token;
 use crate::text::unescape;
 use crate::tree::{Definition, Symbol, SymbolId};
@@ -35,12 +35,7 @@ impl<'a> Parser<'a> {
                 self.tree.symbols.push(Symbol { is_root, ..second });
                 return Ok(());
             }
-            _ => {
-                return fail(
-                    name.span(),
-                    format!("`{}` is defined twice", name.spelling()),
-                );
-            }
+            _ => return blame(name, "is defined twice"),
         };
         if replaces {
             self.defined.insert(id);
@@ -100,12 +95,7 @@ impl<'a> Parser<'a> {
         declarator: &Declarator,
     ) -> Parsed<SymbolId> {
         let mut ty = declarator.ty;
-        let conflict = || {
-            fail(
-                name.span(),
-                format!("`{}` was declared with another type", name.spelling()),
-            )
-        };
+        let conflict = || blame(name, "was declared with another type");
         let mut known = self.internals.get(name.text).copied();
         match (
             self.names.find_innermost(name.text),

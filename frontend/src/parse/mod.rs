@@ -36,6 +36,7 @@ pub(crate) use attribute::runs_outside_main;
 use crate::Options;
 use crate::commands::Dialect;
 use crate::error::Fault;
+use crate::library::Intrinsic;
 use crate::text::{Packing, Token, TokenKind, Unit};
 use crate::tree::{Expr, ExprId, ExprKind, Local, LocalId, SymbolId, Tree};
 use crate::types::{Kind, Type, TypeTable};
@@ -133,6 +134,11 @@ pub(crate) fn parse(
 
 fn fail<T>(span: Span, message: impl Into<String>) -> Parsed<T> {
     Err(Fault::new(span, message))
+}
+
+/// Fails at a name, with a sentence that starts with it.
+fn blame<T>(name: &Token, predicate: &str) -> Parsed<T> {
+    fail(name.span(), format!("`{}` {predicate}", name.spelling()))
 }
 
 impl<'a> Parser<'a> {
@@ -314,6 +320,11 @@ impl<'a> Parser<'a> {
         self.tree.types.intern(kind)
     }
 
+    /// A type that can be declared, but not computed with.
+    fn opaque_type(&mut self, name: &'static str, size: u64) -> Type {
+        self.intern(Kind::Opaque { name, size })
+    }
+
     fn expr(&self, id: ExprId) -> &Expr {
         &self.tree.exprs[id]
     }
@@ -346,12 +357,17 @@ impl<'a> Parser<'a> {
     }
 
     fn integer(&mut self, number: i128, ty: Type, span: Span) -> ExprId {
+        self.make(ExprKind::Constant(self.wrapped(number, ty)), ty, span)
+    }
+
+    /// A number as a value of an integer type.
+    fn wrapped(&self, number: i128, ty: Type) -> Value {
         let sort = self.types().sort(ty).expect("an integer type has a sort");
-        self.make(
-            ExprKind::Constant(Value::new(sort, number as u128)),
-            ty,
-            span,
-        )
+        Value::new(sort, number as u128)
+    }
+
+    fn intrinsic(&mut self, which: Intrinsic, operands: &[ExprId], ty: Type, span: Span) -> ExprId {
+        self.make(ExprKind::Intrinsic(which, operands.into()), ty, span)
     }
 
     fn unsupported(&mut self, name: impl Into<Box<str>>, ty: Type, span: Span) -> ExprId {
@@ -400,6 +416,15 @@ impl<'a> Parser<'a> {
         match self.integer_value(id) {
             Some(number) => Ok((number, id)),
             None => fail(self.expr(id).span, "this must be an integer constant"),
+        }
+    }
+
+    /// The ends of `low ... high`, or a single constant twice.
+    fn constant_range(&mut self) -> Parsed<(i128, i128)> {
+        let (low, _) = self.integer_constant()?;
+        match self.eat("...") {
+            true => Ok((low, self.integer_constant()?.0)),
+            false => Ok((low, low)),
         }
     }
 }

@@ -68,10 +68,7 @@ impl Parser<'_> {
         let (longs, is_unsigned) = without(suffix, ['u', 'U']);
         let longs = matches!(longs, "" | "l" | "L" | "ll" | "LL").then_some(longs.len())?;
         if is_imaginary {
-            let ty = self.intern(Kind::Opaque {
-                name: "a complex integer",
-                size: 8,
-            });
+            let ty = self.opaque_type("a complex integer", 8);
             return Some(self.unsupported("a complex integer", ty, span));
         }
         let target = self.types().target;
@@ -132,10 +129,7 @@ impl Parser<'_> {
             "q" | "Q" => Floating::Float128,
             "w" | "W" => Floating::LongDouble,
             "df" | "dd" | "dl" | "DF" | "DD" | "DL" => {
-                let ty = self.intern(Kind::Opaque {
-                    name: "decimal floating point",
-                    size: 8,
-                });
+                let ty = self.opaque_type("decimal floating point", 8);
                 return Some(self.unsupported("decimal floating point", ty, span));
             }
             _ => Floating::all().find(|own| own.suffix().eq_ignore_ascii_case(suffix))?,

@@ -269,10 +269,7 @@ impl<'a> Parser<'a> {
             Some(Meaning::Typedef(ty)) => Some(ty),
             Some(_) => None,
             None if word == b"_Float16" && !self.dialect.widens_halves => {
-                Some(self.intern(Kind::Opaque {
-                    name: "`_Float16` in this build",
-                    size: 2,
-                }))
+                Some(self.opaque_type("`_Float16` in this build", 2))
             }
             None if word == b"__builtin_va_list" => Some(self.types().va_list),
             None => predeclared(word, self.wide_integer()).map(|kind| self.intern(kind)),

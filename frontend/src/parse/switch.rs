@@ -83,17 +83,8 @@ impl Parser<'_> {
         let label = if keyword.text == b"default" {
             *switch.default.get_or_insert(label)
         } else {
-            let (low, _) = self.integer_constant()?;
-            let high = if self.eat("...") {
-                self.integer_constant()?.0
-            } else {
-                low
-            };
-            let sort = self
-                .types()
-                .sort(switch.ty)
-                .expect("an integer type has a sort");
-            let [low, high] = [low, high].map(|number| Value::new(sort, number as u128));
+            let (low, high) = self.constant_range()?;
+            let [low, high] = [low, high].map(|number| self.wrapped(number, switch.ty));
             switch.cases.push(Case {
                 low,
                 high,

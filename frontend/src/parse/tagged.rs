@@ -2,10 +2,10 @@
 
 use super::attribute::Attributes;
 use super::declarator::Declarator;
-use super::{Meaning, Parsed, Parser, Tag, fail};
+use super::{Meaning, Parsed, Parser, Tag, blame, fail};
 use crate::text::Token;
 use crate::types::{Integer, Kind, Length, MemberDeclaration, Type};
-use fpverify_cfa::{Span, Value};
+use fpverify_cfa::Span;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
@@ -23,11 +23,15 @@ impl<'a> Parser<'a> {
         } else {
             self.tags.find(name.text)
         } {
-            Some(tag) if tag.keyword != keyword.text => fail(
-                name.span(),
-                format!("`{}` is another kind of tag", name.spelling()),
-            ),
+            Some(tag) if tag.keyword != keyword.text => blame(name, "is another kind of tag"),
             earlier => Ok((Some(name), earlier.map(|tag| tag.ty))),
+        }
+    }
+
+    fn declare_tag(&mut self, keyword: &Token<'a>, name: Option<&Token<'a>>, ty: Type) {
+        if let Some(name) = name {
+            let keyword = keyword.text;
+            self.tags.declare(name.text, Tag { keyword, ty });
         }
     }
 
@@ -42,15 +46,7 @@ impl<'a> Parser<'a> {
                 .tree
                 .types
                 .declare_record(spelling, keyword.text == b"union");
-            if let Some(name) = name {
-                self.tags.declare(
-                    name.text,
-                    Tag {
-                        keyword: keyword.text,
-                        ty,
-                    },
-                );
-            }
+            self.declare_tag(keyword, name, ty);
             ty
         });
         if !self.eat("{") {
@@ -211,15 +207,7 @@ impl<'a> Parser<'a> {
         } else {
             return Ok(self.intern(Kind::Int(Integer::INT.unsigned())));
         };
-        if let Some(name) = name {
-            self.tags.declare(
-                name.text,
-                Tag {
-                    keyword: keyword.text,
-                    ty,
-                },
-            );
-        }
+        self.declare_tag(keyword, name, ty);
         Ok(ty)
     }
 
@@ -259,10 +247,7 @@ impl<'a> Parser<'a> {
     }
 
     fn declare_enumerator(&mut self, name: &'a Token<'a>, number: i128, ty: Type) {
-        let sort = self.types().sort(ty).expect("an integer type has a sort");
-        self.names.declare(
-            name.text,
-            Meaning::Enumerator(Value::new(sort, number as u128), ty),
-        );
+        let meaning = Meaning::Enumerator(self.wrapped(number, ty), ty);
+        self.names.declare(name.text, meaning);
     }
 }

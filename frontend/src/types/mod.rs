@@ -9,7 +9,7 @@ pub(crate) use arithmetic::{Floating, Integer};
 pub(crate) use export::Exporter;
 pub(crate) use record::{MemberDeclaration, Record, RecordId};
 
-use fpverify_cfa::{IdVec, Sort, Target, define_id};
+use fpverify_cfa::{Format, IdVec, Sort, Target, define_id};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::num::NonZeroU32;
@@ -271,6 +271,11 @@ impl TypeTable {
         }
     }
 
+    /// The format of a float, or of the parts of a complex number.
+    pub fn format(&self, ty: Type) -> Option<Format> {
+        Some(self.floating(ty)?.format(self.target))
+    }
+
     /// What a register that holds this type holds.
     pub fn sort(&self, ty: Type) -> Option<Sort> {
         match self[ty] {
@@ -299,6 +304,11 @@ impl TypeTable {
             Kind::Record(id) => self.records[id].size,
             Kind::Opaque { size, .. } => Some(size),
         }
+    }
+
+    /// The bits that an object, or a bit-field of some width, takes up. Zero if that is not known.
+    pub fn bits(&self, ty: Type, bit_width: Option<u8>) -> u64 {
+        bit_width.map_or_else(|| 8 * self.size(ty).unwrap_or(0), u64::from)
     }
 
     pub fn has_variable_size(&self, ty: Type) -> bool {
