@@ -15,6 +15,7 @@ mod codes;
 mod copy;
 mod distance;
 mod emitter;
+mod expansion;
 mod forms;
 mod frame;
 mod operation;
