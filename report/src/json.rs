@@ -31,6 +31,18 @@ pub fn to_json(result: &impl Serialize) -> String {
     serde_json::to_string(&Versioned { schema, result }).expect("results are JSON objects")
 }
 
+/// A result as a line of JSON if that is wanted, or else as `render` shows it.
+pub fn json_or<T: Serialize>(
+    as_json: bool,
+    result: &T,
+    render: impl FnOnce(&T) -> String,
+) -> String {
+    match as_json {
+        true => to_json(result) + "\n",
+        false => render(result),
+    }
+}
+
 /// Reads back what [`to_json`] wrote, in this or an earlier release. What only a page shows, such
 /// as the source text, is not in it.
 pub fn from_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {

@@ -32,7 +32,7 @@ pub use counterexample::{Call, Choice, Counterexample, Input, SafeRange, Violati
 pub use diagnostic::{Diagnostic, Refusal};
 pub use engine::{Engine, EngineKind};
 pub use fault::{Cause, Fault, Localization, Perturbations, Repair, Spread, Stretch};
-pub use json::{from_json, json_schema, to_json};
+pub use json::{from_json, json_or, json_schema, to_json};
 pub use named::rounding_name;
 pub use number::Number;
 pub use place::{Excerpt, Place};

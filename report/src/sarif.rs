@@ -154,6 +154,12 @@ pub(crate) fn escaped(text: &str) -> String {
         .replace("](", "] (")
 }
 
+/// The help of a diagnostic, as a sentence to follow another.
+fn help_sentence(said: &Diagnostic) -> String {
+    let help = said.help.iter();
+    help.map(|help| format!(" {}.", sentence(help))).collect()
+}
+
 fn message(text: &str) -> Value {
     json!({"text": escaped(text)})
 }
@@ -181,18 +187,13 @@ fn location(place: &Place) -> Value {
 }
 
 pub(crate) fn undecided(why: &Diagnostic, place: Option<&Place>) -> Value {
-    let help = why.help.iter().map(|help| format!(" {}.", sentence(help)));
-    let text = format!("Not decided: {}.{}", why.message, String::from_iter(help));
+    let text = format!("Not decided: {}.{}", why.message, help_sentence(why));
     json!({"ruleId": UNDECIDED, "kind": "open", "level": "none", "message": message(&text),
            "locations": Vec::from_iter(place.map(location))})
 }
 
 pub(crate) fn excess(said: &Diagnostic, place: &Place) -> Value {
-    let point = said
-        .help
-        .iter()
-        .map(|point| format!(" {}.", sentence(point)));
-    let text = format!("{}.{}", sentence(&said.message), String::from_iter(point));
+    let text = format!("{}.{}", sentence(&said.message), help_sentence(said));
     json!({"ruleId": crate::project::ACCURACY, "level": "error", "message": message(&text),
            "locations": [location(place)]})
 }

@@ -2,6 +2,7 @@
 
 use super::run::{Grade, Outcome, Run, Status};
 use super::score::{Batch, Tally};
+use crate::terminal::coloured;
 use annotate_snippets::renderer::{AnsiColor, Style};
 
 /// The runs that need attention, the counts by folder, and the changes. Only the changes show
@@ -58,9 +59,8 @@ fn notice(run: &Run) -> Option<String> {
 }
 
 fn line(run: &Run, word: &str, colour: AnsiColor, text: &str) -> String {
-    let style = colour.on_default().bold();
     let name = name(&run.task, &run.property);
-    format!("{style}{word}{style:#}: {name}: {text}\n")
+    format!("{}: {name}: {text}\n", coloured(colour, word))
 }
 
 fn name(task: &str, property: &str) -> String {
@@ -101,17 +101,10 @@ fn cell(text: &str) -> String {
 pub fn csv(batch: &Batch) -> Vec<u8> {
     const TITLES: &str = "task,property,expected,verdict,grade,engine,cpu_seconds,wall_seconds,memory_mb,detail,warnings\n";
     let mut writer = csv::Writer::from_writer(Vec::from(TITLES));
-    for Run {
-        task,
-        property,
-        expected,
-        outcome,
-        grade,
-        ..
-    } in &batch.runs
-    {
+    for run in &batch.runs {
+        let (outcome, expected, grade) = (&run.outcome, run.expected, run.grade);
         let row = (
-            (cell(task), cell(property)),
+            (cell(&run.task), cell(&run.property)),
             (expected, outcome.verdict, grade, cell(&outcome.engine)),
             format!("{:.3}", outcome.cpu_seconds),
             format!("{:.3}", outcome.wall_seconds),

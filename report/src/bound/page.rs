@@ -51,8 +51,7 @@ impl Page<'_> {
 
     /// The excerpts of the files that have something to mark.
     fn listings(&self) -> Vec<(&str, Listing<'_>)> {
-        let listings = self.result.sources.iter().filter_map(|source| {
-            let mut listing = Listing::new(source);
+        Listing::of_noted(&self.result.sources, CONTEXT, |listing| {
             if let Some(output) = self.result.weakest() {
                 for share in output.visible_shares().take(MAX_ROWS) {
                     let text = format!("{} of the bound: {}", share.percentage(), share.expression);
@@ -77,8 +76,6 @@ impl Page<'_> {
             {
                 listing.note(place, Tone::Warn, &reason.message);
             }
-            Some((source.path.as_str(), listing.around_notes(CONTEXT)?))
-        });
-        listings.collect()
+        })
     }
 }

@@ -1,9 +1,8 @@
 //! Proved bounds as styled text.
 
 use super::{BoundStatus, BoundedOutput, Bounds, Figure, TURN};
-use crate::terminal::{abridged, diagnostic, group, plain, table};
+use crate::terminal::{abridged, coloured, column, note, note_at, plain, table, written};
 use annotate_snippets::renderer::AnsiColor;
-use annotate_snippets::{Level, Renderer};
 
 /// The most shares, and the most decisions, that are shown; the JSON has them all.
 const MAX_SHARES: usize = 10;
@@ -16,8 +15,8 @@ pub fn render_bounds(result: &Bounds) -> String {
         BoundStatus::Beyond => AnsiColor::Red,
         BoundStatus::Unknown => AnsiColor::Yellow,
     };
-    let (style, summary) = (colour.on_default().bold(), plain(&result.summary()));
-    let mut paragraphs = vec![format!("{style}{}{style:#}: {summary}", result.word())];
+    let (word, summary) = (coloured(colour, result.word()), plain(&result.summary()));
+    let mut paragraphs = vec![format!("{word}: {summary}")];
     let mut lines = match &result.outputs[..] {
         [output] => sentences(output),
         outputs => {
@@ -31,11 +30,9 @@ pub fn render_bounds(result: &Bounds) -> String {
     }
     let lines: Vec<_> = lines.iter().map(|line| plain(line)).collect();
     paragraphs.extend((!lines.is_empty()).then(|| lines.join("\n")));
-    paragraphs.extend(result.reason.iter().map(|it| diagnostic(Level::NOTE, it)));
-    paragraphs.extend(table(
-        "limits",
-        result.limits.iter().map(|it| vec![it.sentence()]).collect(),
-    ));
+    paragraphs.extend(result.reason.iter().map(note));
+    let limits = result.limits.iter().map(|it| vec![it.sentence()]);
+    paragraphs.extend(table("limits", limits));
     if let Some(output) = result.weakest() {
         let shares = output.visible_shares().take(MAX_SHARES).map(|it| {
             vec![
@@ -45,35 +42,14 @@ pub fn render_bounds(result: &Bounds) -> String {
                 it.expression.clone(),
             ]
         });
-        paragraphs.extend(table(
-            &plain(&format!("shares of the bound on {}", output.name)),
-            shares.collect(),
-        ));
+        let heading = plain(&format!("shares of the bound on {}", output.name));
+        paragraphs.extend(table(&heading, shares));
         let turns = output.turns.iter().take(MAX_TURNS);
-        paragraphs.extend(turns.map(|place| {
-            Renderer::styled().render(&[group(Level::NOTE, TURN, None, Some(place))])
-        }));
+        paragraphs.extend(turns.map(|place| note_at(place, TURN)));
     }
-    paragraphs.extend(
-        result
-            .notes
-            .iter()
-            .map(|note| diagnostic(Level::NOTE, note)),
-    );
-    paragraphs.extend(table(
-        "assuming",
-        result
-            .assumptions
-            .iter()
-            .map(|it| vec![it.clone()])
-            .collect(),
-    ));
-    paragraphs.extend(
-        result
-            .report
-            .iter()
-            .map(|path| format!("report written to {}", plain(path))),
-    );
+    paragraphs.extend(result.notes.iter().map(note));
+    paragraphs.extend(table("assuming", column(&result.assumptions)));
+    paragraphs.extend(written(&[("report", &result.report)]));
     paragraphs.join("\n\n") + "\n"
 }
 
@@ -117,6 +93,6 @@ fn overview(outputs: &[BoundedOutput]) -> Option<String> {
     let heading = ["", "range", "error", "relative", "ULPs"]
         .map(String::from)
         .into();
-    let rows = [vec![heading], abridged(outputs.iter().map(row).collect())].concat();
+    let rows = [vec![heading], abridged(outputs.iter().map(row))].concat();
     table("proved", rows).filter(|_| !outputs.is_empty())
 }

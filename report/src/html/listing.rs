@@ -84,6 +84,21 @@ impl<'a> Listing<'a> {
         })
     }
 
+    /// The path and the listing of each source in which `annotate` makes notes, cut down to so
+    /// many `lines` around them.
+    pub(crate) fn of_noted(
+        sources: &'a [SourceText],
+        lines: usize,
+        annotate: impl Fn(&mut Self),
+    ) -> Vec<(&'a str, Self)> {
+        let listings = sources.iter().filter_map(|source| {
+            let mut listing = Self::new(source);
+            annotate(&mut listing);
+            Some((source.path.as_str(), listing.around_notes(lines)?))
+        });
+        listings.collect()
+    }
+
     /// Where a script finds a byte: its line, from 1, and the UTF-16 units before it on that line.
     pub fn position(&self, byte: usize) -> [usize; 2] {
         // What is cut off a long line is all in one place, and need not be counted.

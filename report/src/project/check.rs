@@ -140,10 +140,7 @@ impl ProjectCheck {
         // Otherwise the failures behind a known one would pass unseen.
         let cut_short = Conclusion::unknown(
             ReasonKind::OutOfTime,
-            Diagnostic {
-                message: "a limit was reached before the other places were verified".into(),
-                ..Default::default()
-            },
+            Diagnostic::new("a limit was reached before the other places were verified"),
         );
         match &result.verdict {
             Conclusion::Unsafe { run, .. } => {

@@ -64,20 +64,14 @@ pub struct ProjectTotal {
 
 impl fmt::Display for ProjectTotal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            proved,
-            known,
-            new,
-            unknown,
-            errors,
-        } = self;
+        let (proved, known, new, unknown) = (self.proved, self.known, self.new, self.unknown);
         write!(
             f,
             "{proved} proved, {known} known, {new} new, {unknown} unknown"
         )?;
-        match errors {
+        match self.errors {
             0 => Ok(()),
-            _ => write!(f, ", {errors} not run"),
+            errors => write!(f, ", {errors} not run"),
         }
     }
 }

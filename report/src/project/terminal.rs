@@ -2,8 +2,11 @@
 
 use super::check::{Evidence, ProjectCheck, Standing};
 use super::summary::CheckedProject;
+use crate::Conclusion;
 use crate::html::count;
-use crate::terminal::{abridged, counterexample, diagnostic, faults, plain, table};
+use crate::terminal::{
+    abridged, coloured, counterexample, diagnostic, faults, note, plain, table, written,
+};
 use annotate_snippets::Level;
 use annotate_snippets::renderer::{AnsiColor, Style};
 
@@ -14,30 +17,26 @@ const MAX_SHOWN: usize = 2;
 pub fn render(project: &CheckedProject) -> String {
     let row =
         |check: &ProjectCheck| vec![check.standing.word().into(), check.title(), check.counts()];
-    let mut paragraphs = Vec::from_iter(table("checks", project.checks.iter().map(row).collect()));
+    let mut paragraphs = Vec::from_iter(table("checks", project.checks.iter().map(row)));
     paragraphs.extend(project.checks.iter().flat_map(new_findings));
     let stale = project.stale.iter().map(|it| vec![it.identity.to_string()]);
     let heading = match project.baseline {
         Some(_) => "removed from the baseline",
         None => "stale in the baseline, until --update-baseline",
     };
-    paragraphs.extend(table(heading, stale.collect()));
+    paragraphs.extend(table(heading, stale));
     let documents = [
         ("report", &project.report),
         ("SARIF", &project.sarif),
         ("baseline", &project.baseline),
     ];
-    let written = documents
-        .into_iter()
-        .filter_map(|(kind, path)| Some(format!("{kind} written to {}", plain(path.as_ref()?))));
-    paragraphs.extend(written.reduce(|all, line| all + "\n" + &line));
+    paragraphs.extend(written(&documents));
     let colour = match project.standing() {
         Standing::Proved | Standing::Known => AnsiColor::Green,
         Standing::Unknown => AnsiColor::Yellow,
         Standing::New | Standing::Error => AnsiColor::Red,
     };
-    let style = colour.on_default().bold();
-    paragraphs.push(format!("{style}{}{style:#}", project.total));
+    paragraphs.push(coloured(colour, &project.total.to_string()));
     paragraphs.join("\n\n") + "\n"
 }
 
@@ -57,34 +56,19 @@ fn new_findings(check: &ProjectCheck) -> Vec<String> {
     )];
     let (shown, others) = new.split_at(new.len().min(MAX_SHOWN));
     for finding in shown {
-        let evidence = match &finding.evidence {
-            Evidence::Verdict(verdict) => verdict,
-            Evidence::Excess { excess } => {
-                paragraphs.push(diagnostic(Level::ERROR, excess));
-                continue;
+        match &finding.evidence {
+            Evidence::Excess { excess } => paragraphs.push(diagnostic(Level::ERROR, excess)),
+            Evidence::Verdict(Conclusion::Unsafe { run, localization }) => {
+                paragraphs.extend(counterexample(run));
+                let explain = |found| faults::paragraphs(found, false);
+                paragraphs.extend(localization.as_deref().into_iter().flat_map(explain));
             }
-        };
-        paragraphs.extend(
-            evidence
-                .counterexample()
-                .into_iter()
-                .flat_map(counterexample),
-        );
-        paragraphs.extend(
-            evidence
-                .localization()
-                .into_iter()
-                .flat_map(|found| faults::paragraphs(found, false)),
-        );
-        paragraphs.extend(
-            evidence
-                .reason()
-                .map(|reason| diagnostic(Level::NOTE, reason)),
-        );
+            Evidence::Verdict(verdict) => paragraphs.extend(verdict.reason().map(note)),
+        }
     }
     let others = others
         .iter()
         .map(|it| vec![it.identity.kind.clone(), it.place.to_string()]);
-    paragraphs.extend(table("and", abridged(others.collect())));
+    paragraphs.extend(table("and", abridged(others)));
     paragraphs
 }

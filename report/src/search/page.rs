@@ -49,8 +49,7 @@ impl Page<'_> {
             .iter()
             .flat_map(|worst| worst.remarks())
             .collect();
-        let listings = self.result.sources.iter().filter_map(|source| {
-            let mut listing = Listing::new(source);
+        Listing::of_noted(&self.result.sources, 6, |listing| {
             for share in self.shares().take(MAX_MARKS) {
                 let text = format!("{} of the error: {}", share.percentage(), share.expression);
                 listing.note(&share.place, Tone::Bad, text);
@@ -58,8 +57,6 @@ impl Page<'_> {
             for (place, text) in &remarks {
                 listing.note(place, Tone::Warn, text);
             }
-            Some((source.path.as_str(), listing.around_notes(6)?))
-        });
-        listings.collect()
+        })
     }
 }

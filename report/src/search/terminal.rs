@@ -2,9 +2,8 @@
 
 use super::{Search, Status, Worst};
 use crate::terminal::faults::headed_diff;
-use crate::terminal::{abridged, diagnostic, group, plain, table};
+use crate::terminal::{abridged, coloured, column, note, note_at, plain, table, written};
 use annotate_snippets::renderer::AnsiColor;
-use annotate_snippets::{Level, Renderer};
 
 /// The most shares that are shown; the JSON has them all.
 const MAX_SHARES: usize = 10;
@@ -17,39 +16,19 @@ pub fn render_search(result: &Search) -> String {
         Status::Beyond => AnsiColor::Red,
         Status::Unknown => AnsiColor::Yellow,
     };
-    let (style, summary) = (colour.on_default().bold(), plain(&result.summary()));
-    let mut paragraphs = vec![format!("{style}{}{style:#}: {summary}", result.word())];
-    paragraphs.extend(
-        result
-            .reason
-            .iter()
-            .map(|reason| diagnostic(Level::NOTE, reason)),
-    );
+    let (word, summary) = (coloured(colour, result.word()), plain(&result.summary()));
+    let mut paragraphs = vec![format!("{word}: {summary}")];
+    paragraphs.extend(result.reason.iter().map(note));
     let limits = result.limits.iter().map(|limit| vec![limit.sentence()]);
-    paragraphs.extend(table("limits", limits.collect()));
+    paragraphs.extend(table("limits", limits));
     paragraphs.extend(result.worst.iter().flat_map(worst));
     let regions = result.regions.iter().map(|it| it.cells().into());
-    paragraphs.extend(table("regions of large error", regions.collect()));
-    paragraphs.extend(
-        result
-            .repair
-            .iter()
-            .map(|it| headed_diff(&it.heading(), &it.repair)),
-    );
-    paragraphs.extend(
-        result
-            .notes
-            .iter()
-            .map(|note| diagnostic(Level::NOTE, note)),
-    );
-    let assumptions = result.assumptions.iter().map(|text| vec![text.clone()]);
-    paragraphs.extend(table("assuming", assumptions.collect()));
-    paragraphs.extend(
-        result
-            .report
-            .iter()
-            .map(|path| format!("report written to {}", plain(path))),
-    );
+    paragraphs.extend(table("regions of large error", regions));
+    let repair = result.repair.iter();
+    paragraphs.extend(repair.map(|it| headed_diff(&it.heading(), &it.repair)));
+    paragraphs.extend(result.notes.iter().map(note));
+    paragraphs.extend(table("assuming", column(&result.assumptions)));
+    paragraphs.extend(written(&[("report", &result.report)]));
     paragraphs.join("\n\n") + "\n"
 }
 
@@ -66,10 +45,7 @@ fn worst(worst: &Worst) -> Vec<String> {
         ("computed", worst.computed_text()),
         ("exact", worst.exact.clone()),
     ];
-    let rows = |pairs: &[(&str, String)]| {
-        let row = |(name, value): &(&str, String)| vec![name.to_string(), value.clone()];
-        pairs.iter().map(row).collect()
-    };
+    let row = |(name, value): (&str, String)| vec![name.into(), value];
     let shares = worst
         .shares
         .iter()
@@ -85,13 +61,12 @@ fn worst(worst: &Worst) -> Vec<String> {
         ]
     });
     let tables = [
-        table("inputs", abridged(inputs.collect())),
-        table("result", rows(&values)),
-        table("error", rows(&worst.figures())),
-        table("shares of the error", shares.collect()),
+        table("inputs", abridged(inputs)),
+        table("result", values.map(row)),
+        table("error", worst.figures().map(row)),
+        table("shares of the error", shares),
     ];
-    let remarks = worst.remarks().into_iter().map(|(place, text)| {
-        Renderer::styled().render(&[group(Level::NOTE, &text, None, Some(place))])
-    });
+    let remarks = worst.remarks().into_iter();
+    let remarks = remarks.map(|(place, text)| note_at(place, &text));
     tables.into_iter().flatten().chain(remarks).collect()
 }

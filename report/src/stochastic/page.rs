@@ -121,23 +121,16 @@ impl<'a> Page<'a> {
     /// The parts of each file in which something was found.
     fn listings(&self) -> Vec<(&'a str, Listing<'a>)> {
         let result = self.result;
-        let listings = result.sources.iter().filter_map(|source| {
-            let mut listing = Listing::new(source);
+        Listing::of_noted(&result.sources, CONTEXT_LINES, |listing| {
             for fault in &result.faults {
                 for place in &fault.locations {
-                    listing.note(
-                        place,
-                        Tone::Bad,
-                        format!("Fault {}: {}", fault.rank, fault.message()),
-                    );
+                    let text = format!("Fault {}: {}", fault.rank, fault.message());
+                    listing.note(place, Tone::Bad, text);
                 }
             }
             for branch in &result.unstable_branches {
-                listing.note(
-                    &branch.place,
-                    Tone::Warn,
-                    format!("Unstable: {}", branch.message()),
-                );
+                let text = format!("Unstable: {}", branch.message());
+                listing.note(&branch.place, Tone::Warn, text);
             }
             for origin in &result.origins {
                 listing.note(&origin.place, Tone::Accent, origin.message());
@@ -147,8 +140,6 @@ impl<'a> Page<'a> {
                     listing.note(place, Tone::Warn, &note.message);
                 }
             }
-            Some((source.path.as_str(), listing.around_notes(CONTEXT_LINES)?))
-        });
-        listings.collect()
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::number::{STDERR, STDOUT};
 use super::sampling::{Culprit, OutputText, Sampling, SamplingVerdict, ShownLine};
 use crate::Place;
 use crate::html::count;
-use crate::terminal::{abridged, diagnostic, group, plain, table};
+use crate::terminal::{abridged, coloured, column, diagnostic, group, plain, table, written};
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Group, Level, Origin, Renderer};
 
@@ -43,7 +43,7 @@ pub fn render_sampling_summary(result: &Sampling) -> String {
             difference.what.clone(),
         ]
     });
-    let mut paragraphs = Vec::from_iter(table("differences", abridged(differences.collect())));
+    let mut paragraphs = Vec::from_iter(table("differences", abridged(differences)));
     let warning =
         |title: String, id, place| render(&[located(Level::WARNING, &title, Some(id), place)]);
     let origins = result.origins.iter();
@@ -56,19 +56,12 @@ pub fn render_sampling_summary(result: &Sampling) -> String {
     let others = others
         .iter()
         .map(|own| vec![own.place.to_string(), own.message()]);
-    paragraphs.extend(table("more unstable branches", abridged(others.collect())));
+    paragraphs.extend(table("more unstable branches", abridged(others)));
     paragraphs.extend(result.faults.iter().map(culprit));
     let warnings = result.warnings.iter().chain(&result.doubts);
     paragraphs.extend(warnings.map(|warning| diagnostic(Level::WARNING, warning)));
-    let redirected = result
-        .reference
-        .redirected
-        .iter()
-        .map(|path| vec![path.clone()]);
-    paragraphs.extend(table(
-        "changed only in each run's own folder",
-        abridged(redirected.collect()),
-    ));
+    let redirected = abridged(column(&result.reference.redirected));
+    paragraphs.extend(table("changed only in each run's own folder", redirected));
     let counts = result.operations.iter().map(|own| {
         vec![
             own.format.clone(),
@@ -76,22 +69,14 @@ pub fn render_sampling_summary(result: &Sampling) -> String {
             format!("{:>12}", own.count),
         ]
     });
-    paragraphs.extend(table("operations", counts.collect()));
-    paragraphs.extend(
-        result
-            .report
-            .iter()
-            .map(|path| format!("report written to {}", plain(path))),
-    );
+    paragraphs.extend(table("operations", counts));
+    paragraphs.extend(written(&[("report", &result.report)]));
     paragraphs.push(conclusion(result));
     paragraphs.join("\n\n") + "\n"
 }
 
 fn conclusion(result: &Sampling) -> String {
-    let styled = |colour: AnsiColor, word: &str| {
-        let style = colour.on_default().bold();
-        format!("{style}{word}{style:#}: ")
-    };
+    let styled = |colour, word: &str| coloured(colour, word) + ": ";
     let verdict = match result.verdict {
         SamplingVerdict::Unknown => styled(AnsiColor::Yellow, "UNKNOWN"),
         SamplingVerdict::Pass => styled(AnsiColor::Green, "PASS"),

@@ -33,7 +33,7 @@ pub(crate) fn paragraphs(found: &Localization, is_tested: bool) -> Vec<String> {
         .iter()
         .take(LISTED_FAULTS)
         .skip(paragraphs.len());
-    paragraphs.extend(table("other suspects", others.map(row).collect()));
+    paragraphs.extend(table("other suspects", others.map(row)));
     paragraphs.extend(found.advice.as_deref().map(plain));
     let stretches = found.abstract_trace.iter().filter(|it| it.invariant != "1");
     let row = |stretch: &Stretch| {
@@ -45,7 +45,7 @@ pub(crate) fn paragraphs(found: &Localization, is_tested: bool) -> Vec<String> {
         );
         vec![after, stretch.invariant.clone()]
     };
-    let rows = stretches.rev().take(1).map(row).collect();
+    let rows = stretches.rev().take(1).map(row);
     paragraphs.extend(table("the failure is certain once", rows));
     if found.out_of_time {
         paragraphs.push("localization ran out of time; --localize-time gives it more".into());
@@ -61,10 +61,8 @@ fn last(places: &[Place]) -> String {
 
 fn in_full(fault: &Fault, is_tested: bool) -> String {
     let cause = fault.cause.to_string();
-    let headline = fault.story.first().or(fault.reasons.first());
     let name = format!("fault {}", fault.rank);
     let level = Level::WARNING.with_name(name.as_str());
-    let title = headline.map_or("the failure depends on this", String::as_str);
     let reasons = fault
         .reasons
         .iter()
@@ -77,9 +75,8 @@ fn in_full(fault: &Fault, is_tested: bool) -> String {
     let evidence = evidence.map(|all| perturbations(all, fault.confirmed));
     let notes = fault.story.iter().skip(1).chain(reasons).chain(&evidence);
     let notes = notes.map(|note| Level::NOTE.message(plain(note)));
-    let text =
-        Renderer::styled()
-            .render(&[group(level, title, Some(&cause), fault.locations.first()).elements(notes)]);
+    let told = group(level, fault.gist(), Some(&cause), fault.locations.first());
+    let text = Renderer::styled().render(&[told.elements(notes)]);
     fault.repair.iter().fold(text, |text, repair| {
         format!("{text}\n\n{}", diff(repair, is_tested))
     })

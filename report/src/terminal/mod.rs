@@ -3,9 +3,11 @@
 pub(crate) mod faults;
 mod parts;
 
-pub(crate) use parts::{abridged, diagnostic, group, plain, table};
+pub(crate) use parts::{
+    abridged, coloured, column, diagnostic, group, note, note_at, plain, table, written,
+};
 
-use crate::{CheckProgress, Counterexample, Diagnostic, Invariant, Number, Verdict, Verification};
+use crate::{CheckProgress, Counterexample, Diagnostic, Number, Verdict, Verification};
 use annotate_snippets::renderer::AnsiColor;
 use annotate_snippets::{Level, Renderer};
 
@@ -27,18 +29,9 @@ pub fn render_verification(result: &Verification) -> String {
         let explain = |found| self::faults::paragraphs(found, result.tests.is_some());
         paragraphs.extend(faults.into_iter().flat_map(explain));
     }
-    paragraphs.extend(
-        result
-            .verdict
-            .reason()
-            .map(|reason| diagnostic(Level::NOTE, reason)),
-    );
-    paragraphs.extend(
-        result
-            .warnings
-            .iter()
-            .map(|warning| diagnostic(Level::WARNING, warning)),
-    );
+    paragraphs.extend(result.verdict.reason().map(note));
+    let warnings = result.warnings.iter();
+    paragraphs.extend(warnings.map(|it| diagnostic(Level::WARNING, it)));
     let checks = result.results.iter().map(|check| {
         let remark = if check.never_reached {
             "never reached"
@@ -56,7 +49,7 @@ pub fn render_verification(result: &Verification) -> String {
             reason.into(),
         ]
     });
-    paragraphs.extend(table("checks", checks.collect()));
+    paragraphs.extend(table("checks", checks));
     for (heading, proved) in [("open", false), ("proved, if the open checks hold", true)] {
         let row = |check: &CheckProgress| {
             let operands = check.operands.join("; ");
@@ -71,38 +64,18 @@ pub fn render_verification(result: &Verification) -> String {
             .progress
             .iter()
             .filter(|check| check.proved == proved);
-        paragraphs.extend(table(heading, abridged(checks.map(row).collect())));
+        paragraphs.extend(table(heading, abridged(checks.map(row))));
     }
-    for Invariant {
-        place,
-        from_iteration,
-        conjuncts,
-        ..
-    } in &result.invariants
-    {
+    for invariant in &result.invariants {
         let heading = format!(
-            "invariant of the loop at {}, from iteration {from_iteration} on",
-            plain(&place.to_string())
+            "invariant of the loop at {}, from iteration {} on",
+            plain(&invariant.place.to_string()),
+            invariant.from_iteration
         );
-        paragraphs.extend(table(
-            &heading,
-            abridged(conjuncts.iter().map(|it| vec![it.clone()]).collect()),
-        ));
+        paragraphs.extend(table(&heading, abridged(column(&invariant.conjuncts))));
     }
-    paragraphs.extend(table(
-        "assuming",
-        result
-            .assumptions
-            .iter()
-            .map(|text| vec![text.clone()])
-            .collect(),
-    ));
-    paragraphs.extend(
-        result
-            .harness
-            .iter()
-            .map(|path| format!("harness written to {}", plain(path))),
-    );
+    paragraphs.extend(table("assuming", column(&result.assumptions)));
+    paragraphs.extend(written(&[("harness", &result.harness)]));
     paragraphs.extend(result.native.iter().map(|native| {
         let outcome = if native.confirmed {
             "confirmed"
@@ -118,11 +91,9 @@ pub fn render_verification(result: &Verification) -> String {
             format!("work {:.6}", time.work),
         ]
     });
-    paragraphs.extend(table("time", times.collect()));
-    let documents = [("report", &result.report), ("SARIF", &result.sarif)].into_iter();
-    let written = documents
-        .filter_map(|(kind, path)| Some(format!("{kind} written to {}", plain(path.as_ref()?))));
-    paragraphs.extend(written.reduce(|all, line| all + "\n" + &line));
+    paragraphs.extend(table("time", times));
+    let documents = [("report", &result.report), ("SARIF", &result.sarif)];
+    paragraphs.extend(written(&documents));
     paragraphs.join("\n\n") + "\n"
 }
 
@@ -153,8 +124,7 @@ fn headline(result: &Verification) -> String {
         Verdict::Unknown => (AnsiColor::Yellow, String::new()),
     };
     let summary = result.tests.map_or(summary, |tests| format!(": {tests}"));
-    let style = colour.on_default().bold();
-    format!("{style}{}{style:#}{summary}", result.verdict.kind().word())
+    coloured(colour, result.verdict.kind().word()) + &summary
 }
 
 pub(crate) fn counterexample(run: &Counterexample) -> Vec<String> {
@@ -163,7 +133,7 @@ pub(crate) fn counterexample(run: &Counterexample) -> Vec<String> {
         .calls
         .iter()
         .map(|call| vec![format!("in `{}`, called at {}", call.function, call.place)]);
-    let notes = abridged(calls.collect())
+    let notes = abridged(calls)
         .into_iter()
         .flatten()
         .chain(run.notes.iter().cloned());
@@ -187,8 +157,8 @@ pub(crate) fn counterexample(run: &Counterexample) -> Vec<String> {
         )
     });
     let tables = [
-        table("inputs", abridged(inputs.collect())),
-        table("choices", abridged(choices.collect())),
+        table("inputs", abridged(inputs)),
+        table("choices", abridged(choices)),
     ];
     std::iter::once(Renderer::styled().render(&[failure]))
         .chain(tables.into_iter().flatten())

@@ -1,7 +1,7 @@
 //! The pieces that every command's text is made of.
 
 use crate::{Diagnostic, Excerpt, Place};
-use annotate_snippets::renderer::Style;
+use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// The most rows of a list that are shown; the JSON has them all.
@@ -10,6 +10,12 @@ const MAX_ROWS: usize = 24;
 /// Text with no character that a terminal would act on.
 pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
+}
+
+/// The word for a result, in bold and in its colour.
+pub(crate) fn coloured(colour: AnsiColor, word: &str) -> String {
+    let style = colour.on_default().bold();
+    format!("{style}{word}{style:#}")
 }
 
 pub(crate) fn group<'a>(
@@ -60,8 +66,31 @@ pub(crate) fn diagnostic(level: Level, diagnostic: &Diagnostic) -> String {
     ])
 }
 
+pub(crate) fn note(note: &Diagnostic) -> String {
+    diagnostic(Level::NOTE, note)
+}
+
+/// A note on a place in the source.
+pub(crate) fn note_at(place: &Place, text: &str) -> String {
+    Renderer::styled().render(&[group(Level::NOTE, text, None, Some(place))])
+}
+
+/// A line for each kind of document that has a path, if any has.
+pub(crate) fn written(documents: &[(&str, &Option<String>)]) -> Option<String> {
+    let lines = documents
+        .iter()
+        .filter_map(|(kind, path)| Some(format!("{kind} written to {}", plain(path.as_ref()?))));
+    lines.reduce(|all, line| all + "\n" + &line)
+}
+
+/// Rows of one cell each.
+pub(crate) fn column(cells: &[String]) -> impl Iterator<Item = Vec<String>> {
+    cells.iter().map(|cell| vec![cell.clone()])
+}
+
 /// The first and last rows of a long list.
-pub(crate) fn abridged(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+pub(crate) fn abridged(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
+    let mut rows = Vec::from_iter(rows);
     if rows.len() > MAX_ROWS {
         let hidden = MAX_ROWS / 2..rows.len() - MAX_ROWS / 2;
         let note = format!("... {} more, which --json lists", hidden.len());
@@ -71,7 +100,8 @@ pub(crate) fn abridged(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
 }
 
 /// Aligned rows under a heading, if there are any.
-pub(crate) fn table(heading: &str, rows: Vec<Vec<String>>) -> Option<String> {
+pub(crate) fn table(heading: &str, rows: impl IntoIterator<Item = Vec<String>>) -> Option<String> {
+    let rows = Vec::from_iter(rows);
     let columns = rows.iter().map(Vec::len).max()?;
     let width = |column: usize| {
         let cells = rows

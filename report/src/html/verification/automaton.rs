@@ -164,7 +164,7 @@ fn rows(node: &Node, position: usize) -> Vec<Row> {
         if !fails && at >= END_ROWS && at + END_ROWS < node.places.len() {
             return remark("…");
         }
-        let mut text = Vec::from_iter(place.expression().split_whitespace()).join(" ");
+        let mut text = Vec::from_iter(place.code().split_whitespace()).join(" ");
         if let Some((cut, _)) = text.char_indices().nth(MAX_CHARACTERS) {
             text.replace_range(cut.., "…");
         }

@@ -162,15 +162,10 @@ impl Place {
         place
     }
 
-    /// The expression, as far as it is on this line.
-    pub(super) fn expression(&self) -> &str {
-        &self.excerpt.text[self.excerpt.marked.clone()]
-    }
-
     /// The expression; or its whole line, if a bare name or operator would say too little.
     pub(super) fn caption(&self) -> &str {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let text = self.expression();
+        let text = self.code();
         match text.contains(is_word) && !text.chars().all(is_word) {
             true => text,
             false => self.excerpt.text.trim(),
