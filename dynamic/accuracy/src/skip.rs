@@ -72,6 +72,13 @@ pub struct Skipped {
     pub count: u64,
 }
 
+impl Skipped {
+    /// Whether the points are among those asked about: no assumption rules them out.
+    pub(crate) fn is_notable(&self) -> bool {
+        !matches!(self.reason, Skip::Assumption(_))
+    }
+}
+
 /// Counts points into a list that has one entry for each kind of reason.
 pub(crate) fn tally(list: &mut Vec<Skipped>, reason: &Skip, point: &[Key], count: u64) {
     let is_alike = |known: &&mut Skipped| discriminant(&known.reason) == discriminant(reason);

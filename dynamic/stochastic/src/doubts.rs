@@ -1,7 +1,6 @@
 //! Why samples that agree may still have shown nothing.
 
 use crate::compare::{is_finite, is_nan, is_whole};
-use crate::observations::advice;
 use crate::process::Ending;
 use crate::request::Test;
 use crate::runner::{Reference, Runner, Sample};
@@ -14,11 +13,11 @@ pub(crate) fn cut_short(reference: &Reference) -> Option<Diagnostic> {
     let [first, second] = [reference.run, reference.again].map(|run| run.process.ending);
     let message = format!("with nothing perturbed, the program {first}");
     Some(match first {
-        Ending::OutOfTime => advice(message, "raise --timeout"),
-        Ending::TooMuchOutput => advice(message, "the limit is 64 MiB"),
-        Ending::Signal(_) => advice(message, "mend the program first"),
+        Ending::OutOfTime => Diagnostic::advice(message, "raise --timeout"),
+        Ending::TooMuchOutput => Diagnostic::advice(message, "the limit is 64 MiB"),
+        Ending::Signal(_) => Diagnostic::advice(message, "mend the program first"),
         Ending::Exit(_) if first == second => return None,
-        Ending::Exit(_) => advice(
+        Ending::Exit(_) => Diagnostic::advice(
             format!("{message} once, and once it {second}"),
             "if two runs cannot go on at once, give --jobs 1",
         ),
@@ -35,12 +34,12 @@ pub(crate) fn of_samples(
     let (request, mut doubts) = (runner.request, Vec::new());
     if let ending @ Ending::Exit(1..) = reference.run.process.ending {
         let message = format!("with nothing perturbed, the program {ending}");
-        doubts.push(advice(message, "its arguments go after `--`"));
+        doubts.push(Diagnostic::advice(message, "its arguments go after `--`"));
     }
     if request.rounding == Rounding::NEAREST {
         // With no test, this only runs the program, and claims nothing.
         let message = "`--rounding nearest` perturbs nothing";
-        let doubt = advice(message, "a test needs another way of rounding");
+        let doubt = Diagnostic::advice(message, "a test needs another way of rounding");
         doubts.extend(request.test.is_some().then_some(doubt));
         return doubts;
     }
@@ -54,7 +53,7 @@ pub(crate) fn of_samples(
     }
     let mut done = reference.run.observations.counts.keys();
     if doubts.is_empty() && !done.any(|&id| runner.subject.is_selected(id)) {
-        doubts.push(advice(
+        doubts.push(Diagnostic::advice(
             "the program did no floating-point operation that was to be perturbed",
             "check that it reaches its computation, and that --include and --exclude leave that in",
         ));
@@ -73,16 +72,16 @@ fn of_files(runner: &Runner, reference: &Reference, samples: &[Sample]) -> Optio
     if !request.confined && request.scope.outputs.is_empty() {
         let path = reference.run.process.changed.first()?.display();
         let message = format!("under --unconfined, {path} cannot be compared");
-        return Some(advice(message, help));
+        return Some(Diagnostic::advice(message, help));
     }
     if let Some(name) = baseline.stray_files.first() {
         let message = format!("{name} cannot be compared, since not every run writes to that name");
-        return Some(advice(message, help));
+        return Some(Diagnostic::advice(message, help));
     }
     let mut comparisons = samples.iter().map(|own| baseline.compare(&own.run.outputs));
     let name = comparisons.find_map(|comparison| comparison.unreadable.into_iter().next())?;
     let message = format!("{name} changes from run to run, and its numbers cannot be read as text");
-    Some(advice(message, help))
+    Some(Diagnostic::advice(message, help))
 }
 
 /// Why the numbers that were compared are not the program's results.
@@ -90,7 +89,7 @@ fn of_numbers(result: &Sampling) -> Option<Diagnostic> {
     if let Some(number) = result.outputs.iter().find(|own| is_nan(&own.reference)) {
         let line = number.line_phrase();
         let message = format!("with nothing perturbed, the program has a NaN on {line}");
-        return Some(advice(
+        return Some(Diagnostic::advice(
             message,
             "mend that first, or leave it out with --ignore",
         ));
@@ -109,5 +108,5 @@ fn of_numbers(result: &Sampling) -> Option<Diagnostic> {
         false => return None,
     };
     let help = "have every run print finite results, or test what it writes with --compare";
-    Some(advice(message, help))
+    Some(Diagnostic::advice(message, help))
 }

@@ -3,14 +3,14 @@
 use crate::branches;
 use crate::delta::{Trials, minimal_sets};
 use crate::error::Error;
-use crate::observations::{SiteId, advice};
+use crate::observations::SiteId;
 use crate::plan::{Contexts, Perturbed, Timeline};
 use crate::request::{Progress, Space, Test};
 use crate::runner::{Reference, Runner, Sample};
 use crate::sites::Sites;
 use crate::tuning::{CLEARING_SAMPLES, LOCALIZED_SHARE};
-use fpverify_report::Place;
 use fpverify_report::stochastic::{Culprit, Sampling};
+use fpverify_report::{Diagnostic, Place};
 use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
@@ -73,7 +73,7 @@ pub(crate) fn localize(
     });
     let unperturbed = runner.sample(&runner.plan(nothing, 0), None, Some(&test), reference)?;
     if !unperturbed.passes {
-        result.warnings.push(advice(
+        result.warnings.push(Diagnostic::advice(
             "nothing can be localized: the test fails even with nothing perturbed",
             "leave times, addresses and unseeded random numbers out with --ignore",
         ));
@@ -102,8 +102,10 @@ pub(crate) fn localize(
     };
     let warning = match minimal_sets(&mut search, count, request.samples) {
         Err(Interruption::Failure(error)) => return Err(error),
-        Err(Interruption::OutOfTime) => advice(search.last_word(), "raise --localize-timeout"),
-        Ok(()) if search.result.faults.is_empty() => advice(
+        Err(Interruption::OutOfTime) => {
+            Diagnostic::advice(search.last_word(), "raise --localize-timeout")
+        }
+        Ok(()) if search.result.faults.is_empty() => Diagnostic::advice(
             "nothing was localized: the failure is too rare to be found again",
             "raise --samples",
         ),
@@ -209,7 +211,7 @@ fn default_test(result: &mut Sampling) -> Test {
         let message = format!("localizing with {kind} tolerance of {size:.1e}");
         result
             .warnings
-            .push(advice(message, "--tolerance sets another"));
+            .push(Diagnostic::advice(message, "--tolerance sets another"));
     }
     Test::Tolerance { relative, absolute }
 }

@@ -53,12 +53,3 @@ pub(crate) struct Observations {
     /// The floating-point work that could not be perturbed.
     pub unperturbed: Vec<Diagnostic>,
 }
-
-/// Something to tell the user that has no place, and what to do about it.
-pub(crate) fn advice(message: impl Into<String>, help: &str) -> Diagnostic {
-    Diagnostic {
-        message: message.into(),
-        place: None,
-        help: Some(help.into()),
-    }
-}

@@ -130,10 +130,7 @@ impl Selection {
             };
             // What no run has reached is searched last, since there can be a great deal of it.
             let names_any = |object: &std::sync::Arc<crate::binary::Object>| {
-                let whole = || Whereabouts {
-                    object: object.path.clone(),
-                    ..Whereabouts::default()
-                };
+                let whole = || Whereabouts::of(object);
                 let mut addresses = object.functions.iter().flat_map(|function| &function.sites);
                 match selector.criterion {
                     Criterion::Kind(_) => true,

@@ -75,6 +75,16 @@ pub(crate) fn kind(op: FloatOp) -> &'static str {
     }
 }
 
+impl Whereabouts {
+    /// An object as a whole.
+    pub fn of(object: &Object) -> Self {
+        Self {
+            object: object.path.clone(),
+            ..Self::default()
+        }
+    }
+}
+
 impl What {
     /// For an operation: its kind, the format of its result, and how many results it has.
     pub fn operation(self) -> Option<(&'static str, Format, u32)> {

@@ -2,11 +2,12 @@
 
 use crate::branches;
 use crate::compare::{Distance, Mismatch, is_finite, printed_digits};
-use crate::observations::{Event, Observations, advice};
+use crate::observations::{Event, Observations};
 use crate::process::Ending;
 use crate::runner::{Reference, Runner, Sample};
 use crate::sites::Sites;
 use crate::tuning::{MAX_ORIGINS, TOLERANCE_MARGIN, TRACED_SAMPLES};
+use fpverify_report::Diagnostic;
 use fpverify_report::stochastic::{self as report, Difference, OperationCount, Origin, Sampling};
 use std::collections::BTreeMap;
 
@@ -149,7 +150,7 @@ pub(crate) fn add_samples(
         };
         let help =
             "that suits a time; to have a result compared, seed the program's random numbers";
-        result.warnings.push(advice(message, help));
+        result.warnings.push(Diagnostic::advice(message, help));
     }
     let mut suspects = Vec::new();
     for index in special.into_values().chain(astray) {

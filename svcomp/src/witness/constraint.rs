@@ -1,7 +1,7 @@
 //! Writes a value as a constraint, and finds a value that meets one.
 
 use super::model::RESULT;
-use fpverify_cfa::{FloatOp, Format, Op, Program, RoundingMode, Sort, Span, Value, eval};
+use fpverify_cfa::{Format, Program, RoundingMode, Sort, Span, Value};
 use fpverify_report::number::{c_constant, parse_bound, show};
 
 const NAN: &str = "0.0/0.0";
@@ -143,8 +143,7 @@ fn beside(float: Value, steps: i128) -> Value {
 }
 
 fn convert(value: Value, format: Format) -> Value {
-    let op = Op::Float(FloatOp::Convert(format));
-    eval(op, RoundingMode::default(), &[value])
+    fpverify_cfa::convert(value, format, RoundingMode::default())
 }
 
 fn nan(comment: &str, format: Format) -> Option<Value> {

@@ -52,9 +52,8 @@ pub fn changed_files(program: &Program, witness: &Witness) -> Vec<Diagnostic> {
         file.hash.is_some()
             && !sources.any(|source| InputFile::new(&source.path, &source.text).hash == file.hash)
     };
-    let warn = |file: &InputFile| Diagnostic {
-        message: format!("the witness is for another text of {}", file.name),
-        ..Diagnostic::default()
+    let warn = |file: &InputFile| {
+        Diagnostic::new(format!("the witness is for another text of {}", file.name))
     };
     witness.files.iter().filter(is_changed).map(warn).collect()
 }

@@ -100,6 +100,12 @@ impl Ball {
         !self.high.is_finite() && self.radius == 0.0
     }
 
+    /// Whether anything is known of the number.
+    #[inline(always)]
+    pub fn is_known(self) -> bool {
+        self.is_finite() || self.is_special()
+    }
+
     /// Whether it is known to be `high`.
     #[inline(always)]
     pub fn is_double(self) -> bool {
@@ -201,7 +207,7 @@ impl Ball {
     /// A step function of it, if it is known which step it is on.
     pub fn stepped<T: PartialEq>(self, function: impl Fn(f64) -> T) -> Option<T> {
         let [below, above] = self.ends().map(function);
-        ((self.is_finite() || self.is_special()) && below == above).then_some(below)
+        (self.is_known() && below == above).then_some(below)
     }
 
     /// The greater of two numbers that may be too close to order.

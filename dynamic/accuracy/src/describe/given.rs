@@ -1,6 +1,6 @@
 //! The inputs of a point, as a report shows them.
 
-use crate::subject::{self, Subject};
+use crate::subject::Subject;
 use fpverify_cfa::axis::Key;
 use fpverify_report::Input;
 use std::num::NonZero;
@@ -12,16 +12,11 @@ pub fn inputs(
     positions: impl Iterator<Item = usize>,
 ) -> Vec<Input> {
     let describe = |at: usize| {
-        let subject::Input {
-            name,
-            ty,
-            axis,
-            call,
-            ..
-        } = &subject.inputs[at];
+        let own = &subject.inputs[at];
+        let value = own.axis.value(point[at]);
         Input {
-            call: NonZero::new(*call),
-            ..Input::new(&subject.program, name, *ty, axis.value(point[at]))
+            call: NonZero::new(own.call),
+            ..Input::new(&subject.program, &own.name, own.ty, value)
         }
     };
     positions.map(describe).collect()

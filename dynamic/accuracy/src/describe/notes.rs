@@ -13,25 +13,16 @@ const MAX_INPUTS: usize = 6;
 
 const REFERENCE: &str = "name a function that gives the right results with --reference";
 
-fn note(message: &str, help: Option<&str>) -> Diagnostic {
-    Diagnostic {
-        message: message.into(),
-        place: None,
-        help: help.map(Into::into),
-    }
-}
-
 fn out_of_time() -> Diagnostic {
     let message = "out of time: the search ended early, and may not repeat";
-    note(message, Some("raise --timeout, or narrow the ranges"))
+    Diagnostic::advice(message, "raise --timeout, or narrow the ranges")
 }
 
 /// Why an outcome decides nothing, if so.
 pub(crate) fn doubt(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Option<Diagnostic> {
     let explain = |cause: &Skipped| skipped(subject, goal, cause);
     // What happens once the assumptions hold says more than that they often fail.
-    let is_notable = |own: &&Skipped| !matches!(own.reason, Skip::Assumption(_));
-    let commonest = (outcome.skipped.iter()).max_by_key(|own| (is_notable(own), own.count));
+    let commonest = (outcome.skipped.iter()).max_by_key(|own| (own.is_notable(), own.count));
     let find = |test: fn(&Skip) -> bool| outcome.skipped.iter().find(|own| test(&own.reason));
     let doubtful = find(Skip::leaves_doubt);
     let Some(worst) = &outcome.worst else {
@@ -50,9 +41,8 @@ pub(crate) fn doubt(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Option
         _ if !has_limit && !goal.exhaustive => None,
         _ if outcome.is_cut_short => Some(out_of_time()),
         Some(cause) => Some(explain(cause)),
-        None if goal.exhaustive && !outcome.is_exhaustive => Some(note(
+        None if goal.exhaustive && !outcome.is_exhaustive => Some(Diagnostic::new(
             "the largest bound on the error was not confirmed",
-            None,
         )),
         None if !has_limit => None,
         None if outcome.is_mostly_skipped => commonest.map(explain),
@@ -63,10 +53,8 @@ pub(crate) fn doubt(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Option
 /// That a limit holds only if some sums are meant to round.
 pub(crate) fn guess(subject: &Subject) -> Diagnostic {
     let message = "the limit is met only if this sum is meant to round, which is a guess";
-    Diagnostic {
-        place: (subject.deliberate.first()).map(|&span| Place::new(&subject.program, span)),
-        ..note(message, Some(REFERENCE))
-    }
+    let place = (subject.deliberate.first()).map(|&span| Place::new(&subject.program, span));
+    Diagnostic::advice(message, REFERENCE).at(place)
 }
 
 fn dissection(subject: &Subject, measured: &Measurement) -> Option<Diagnostic> {
@@ -74,19 +62,14 @@ fn dissection(subject: &Subject, measured: &Measurement) -> Option<Diagnostic> {
                    float is rebuilt from them, the error found may be too small or too large";
     Some(Diagnostic {
         place: Some(Place::new(&subject.program, measured.dissection?)),
-        ..note(
-            message,
-            Some(REFERENCE).filter(|_| !subject.has_reference()),
-        )
+        help: (!subject.has_reference()).then(|| REFERENCE.into()),
+        message: message.into(),
     })
 }
 
 /// The points that were left out, except by the program's own assumptions.
 pub(crate) fn on_search(subject: &Subject, goal: &Goal, outcome: &Outcome) -> Vec<Diagnostic> {
-    let notable = outcome
-        .skipped
-        .iter()
-        .filter(|own| !matches!(own.reason, Skip::Assumption(_)));
+    let notable = outcome.skipped.iter().filter(|own| own.is_notable());
     let notes = notable.map(|own| skipped(subject, goal, own));
     notes
         .chain(outcome.is_cut_short.then(out_of_time))
@@ -134,20 +117,12 @@ pub(crate) fn on_worst(
         is_at_zero.then(|| {
             let message = "the exact result is zero, so relative error has no meaning, and a ULP \
                            is the least subnormal number";
-            note(message, Some("try --metric absolute"))
+            Diagnostic::advice(message, "try --metric absolute")
         }),
-        (errors.is_finite && errors.ulps.is_infinite()).then(|| {
-            note(
-                "the error in ULPs is finite, but too large for a double",
-                None,
-            )
-        }),
-        (!explanation.is_complete).then(|| {
-            note(
-                "the run is too long to tell every operation's share apart",
-                None,
-            )
-        }),
+        (errors.is_finite && errors.ulps.is_infinite())
+            .then(|| Diagnostic::new("the error in ULPs is finite, but too large for a double")),
+        (!explanation.is_complete)
+            .then(|| Diagnostic::new("the run is too long to tell every operation's share apart")),
     ];
     notes.into_iter().flatten().collect()
 }
@@ -201,7 +176,8 @@ pub fn reason(subject: &Subject, goal: &Goal, skip: &Skip) -> Diagnostic {
     };
     Diagnostic {
         place: span.map(|span| Place::new(&subject.program, span)),
-        ..note(&what, help)
+        help: help.map(Into::into),
+        message: what,
     }
 }
 

@@ -223,27 +223,22 @@ impl Slot {
             return Some(self.value);
         }
         let (a, b) = (operands[0].exact, operands[1].exact);
-        let is_known = a.is_finite() || a.is_special();
         let truth = match op {
             Op::FEq | Op::FLt | Op::FLe => {
                 self.signal = (a - b).high;
                 let is_same = std::ptr::eq(operands[0], operands[1]) && a.is_finite();
-                match (
-                    op,
-                    if is_same {
-                        Some(Ordering::Equal)
-                    } else {
-                        order(a, b)?
-                    },
-                ) {
-                    (_, None) => false,
-                    (Op::FEq, Some(order)) => order.is_eq(),
-                    (Op::FLt, Some(order)) => order.is_lt(),
-                    (_, Some(order)) => order.is_le(),
-                }
+                let order = match is_same {
+                    true => Some(Ordering::Equal),
+                    false => order(a, b)?,
+                };
+                order.is_some_and(|order| match op {
+                    Op::FEq => order.is_eq(),
+                    Op::FLt => order.is_lt(),
+                    _ => order.is_le(),
+                })
             }
-            Op::Is(FloatClass::Nan) => is_known.then_some(a.high.is_nan())?,
-            Op::Is(FloatClass::Infinite) => is_known.then_some(a.high.is_infinite())?,
+            Op::Is(FloatClass::Nan) => a.is_known().then_some(a.high.is_nan())?,
+            Op::Is(FloatClass::Infinite) => a.is_known().then_some(a.high.is_infinite())?,
             Op::Is(FloatClass::Zero) => order(a, 0.0.into())? == Some(Ordering::Equal),
             Op::Float(FloatOp::ToInt { .. }) => {
                 self.signal = to_step(a, RoundingMode::TowardZero);
@@ -262,10 +257,9 @@ fn size(x: Ball) -> Ball {
 
 /// The order of two numbers, which is none if one is NaN, if it is known.
 fn order(a: Ball, b: Ball) -> Option<Option<Ordering>> {
-    let is_known = |x: Ball| x.is_finite() || x.is_special();
     match a.is_finite() && b.is_finite() {
         true => (a - b).sign().map(Some),
-        false => (is_known(a) && is_known(b)).then(|| a.high.partial_cmp(&b.high)),
+        false => (a.is_known() && b.is_known()).then(|| a.high.partial_cmp(&b.high)),
     }
 }
 

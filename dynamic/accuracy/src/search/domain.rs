@@ -34,6 +34,17 @@ pub(super) struct Cell {
     pub index: u32,
 }
 
+impl Cell {
+    /// The cell that is all of the domain.
+    pub fn whole(scale: Scale) -> Self {
+        Self {
+            scale,
+            depth: 0,
+            index: 0,
+        }
+    }
+}
+
 pub(super) struct Domain {
     pub axes: Vec<Axis>,
     /// The inputs that have more than one value and, if any is, are known to matter.

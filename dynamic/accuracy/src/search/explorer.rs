@@ -6,7 +6,7 @@ use crate::filter::Target;
 use crate::tuning::MAX_SECANT_STEPS;
 use crate::tuning::Work;
 use fastrand::Rng;
-use fpverify_cfa::axis::Key;
+use fpverify_cfa::axis::{Axis, Key};
 
 pub(super) struct Explorer<'a, 's> {
     pub gauge: Gauge<'s>,
@@ -62,11 +62,7 @@ impl<'a, 's> Explorer<'a, 's> {
 
     /// Has the oracle try points that are spread evenly by value, until it has done this much work.
     pub fn sample_plainly(&mut self, work: Work) {
-        let everywhere = Cell {
-            scale: Scale::Value,
-            depth: 0,
-            index: 0,
-        };
+        let everywhere = Cell::whole(Scale::Value);
         while self.gauge.oracle_work < work && self.is_within(Work::MAX) {
             self.domain
                 .sample(everywhere, &mut self.point, &mut self.rng);
@@ -147,12 +143,7 @@ impl<'a, 's> Explorer<'a, 's> {
     /// Moves a few inputs by like distances.
     fn hop_several(&mut self) {
         let first = self.domain.pick(&mut self.rng);
-        let bits = self.rng.u32(
-            ..self.domain.axes[first]
-                .sort
-                .format()
-                .map_or(4, |format| format.precision()),
-        );
+        let bits = self.rng.u32(..low_bits(&self.domain.axes[first]));
         for _ in 0..(2 * self.domain.live.len() - 1).min(6) {
             let (input, distance) = (self.domain.pick(&mut self.rng), self.distance(bits));
             self.shift(input, distance);
@@ -163,10 +154,7 @@ impl<'a, 's> Explorer<'a, 's> {
     /// Flips a low bit, or sets or clears the lowest few, which puts roundings near a tie.
     fn change_low_bits(&mut self, input: usize) {
         let (axis, key) = (&self.domain.axes[input], self.point[input]);
-        let bit: Key = 1
-            << self
-                .rng
-                .u32(..axis.sort.format().map_or(4, |format| format.precision()));
+        let bit: Key = 1 << self.rng.u32(..low_bits(axis));
         self.point[input] = axis.clamp(match self.rng.u8(..4) {
             0 => key | (bit - 1),
             1 => key & -bit | Key::from(self.rng.bool()),
@@ -241,4 +229,9 @@ impl<'a, 's> Explorer<'a, 's> {
         }
         false
     }
+}
+
+/// How many of the low bits of a key a small move may change.
+fn low_bits(axis: &Axis) -> u32 {
+    axis.sort.format().map_or(4, |format| format.precision())
 }

@@ -213,13 +213,11 @@ impl<'s> Gauge<'s> {
     /// Has the oracle score a point, with no help from the filter. It may take the rest of `work`.
     pub fn consult(&mut self, point: &[Key], work: Work) {
         let budget = budget(work.saturating_sub(self.oracle_work), self.deadline);
-        let (measured, work) =
-            counted(|| oracle::measure(self.subject, point, self.metric, &budget));
-        self.oracle_work += work + POINT_WORK[0];
-        self.findings.points += 1;
-        if let Ok(measured) = measured {
-            self.findings.worst.offer(point, measured.score);
+        if let Ok(score) = self.measure(point, &budget) {
+            self.findings.worst.offer(point, score);
         }
+        self.oracle_work += POINT_WORK[0];
+        self.findings.points += 1;
     }
 
     fn read(&mut self, point: &[Key], bar: f64) -> Result<Reading, Skip> {

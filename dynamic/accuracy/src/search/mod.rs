@@ -29,7 +29,7 @@ use crate::tuning::{
     PLAIN_PIECES, POINTS, SURVEY_SHARE, TIERS, WORK_BOUNDS,
 };
 use crate::tuning::{budget, counted};
-use crate::{Measurement, Metric, Skip, Skipped, Subject};
+use crate::{Measurement, Metric, Skipped, Subject};
 use domain::{Cell, Domain, Scale};
 use explorer::Explorer;
 use fastrand::Rng;
@@ -130,11 +130,7 @@ impl<'s> Search<'s> {
                 break;
             }
             pilot.best = Spot::NONE;
-            pilot.draw(Cell {
-                scale,
-                depth: 0,
-                index: 0,
-            });
+            pilot.draw(Cell::whole(scale));
             costs.push((
                 pilot.best.fitness >= 0.0,
                 quick_work(&pilot.gauge) - before.0,
@@ -144,11 +140,7 @@ impl<'s> Search<'s> {
         let mut gauge = pilot.gauge;
         // Later points crowd where there is an error to climb, so only these show the share.
         let measured = costs.iter().filter(|cost| cost.0).count() as u64;
-        let skipped = gauge
-            .findings
-            .skipped
-            .iter()
-            .filter(|it| !matches!(it.reason, Skip::Assumption(_)));
+        let skipped = gauge.findings.skipped.iter().filter(|it| it.is_notable());
         let is_mostly_skipped = skipped.map(|it| it.count).sum::<u64>() > measured;
         let needs_oracle = 2 * doubts > costs.len();
         // A point that has no result says little about those that do.

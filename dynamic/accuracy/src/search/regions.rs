@@ -50,15 +50,7 @@ impl<'s> Survey<'s> {
             .into_iter()
             .cycle();
         for scale in scales.take(REGION_POINTS).take_while(|_| !part.is_spent()) {
-            domain.sample(
-                Cell {
-                    scale,
-                    depth: 0,
-                    index: 0,
-                },
-                &mut point,
-                &mut rng,
-            );
+            domain.sample(Cell::whole(scale), &mut point, &mut rng);
             points.extend(judge.judge(&point, &part));
         }
         let mut survey = Self {

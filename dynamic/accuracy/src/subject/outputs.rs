@@ -17,17 +17,23 @@ fn is_within(name: &str, wanted: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '[', '.', '-']))
 }
 
+/// Where an action of the entry stores a float for the function, and which.
+fn stored_float(body: &Body, action: &Action) -> Option<(Access, Operand)> {
+    match *action {
+        // A slot holds a record that is passed by value.
+        Action::Store { to, value } if !matches!(to.address, Operand::Slot(_)) => {
+            body.sort(&value).format().map(|_| (to, value))
+        }
+        _ => None,
+    }
+}
+
 /// Whether the function that an entry calls may write any of the floats that it is given in memory.
 pub(super) fn writes_floats(program: &Program, entry: &Entry) -> bool {
     let body = program.functions[entry.function].body.as_ref();
     let body = body.expect("an entry has a body");
-    let float = |action: &Action| match *action {
-        Action::Store { to, value } if !matches!(to.address, Operand::Slot(_)) => {
-            body.sort(&value).format().map(|_| to)
-        }
-        _ => None,
-    };
-    let floats: Vec<_> = body.actions().filter_map(float).collect();
+    let floats = body.actions().filter_map(|it| stored_float(body, it));
+    let floats: Vec<_> = floats.map(|(to, _)| to).collect();
     if floats.is_empty() {
         return false;
     }
@@ -131,18 +137,15 @@ impl Subject {
             for Instruction { action, span } in std::mem::take(&mut block.instructions) {
                 // What is stored again, after the init or for a call, has been seen.
                 is_first &= !starts_call(&action) && !matches!(action, Action::Call(_));
-                // A slot holds a record that is passed by value.
-                if let Action::Store { to: from, value } = action
-                    && is_first
-                    && !matches!(from.address, Operand::Slot(_))
-                    && let (Operand::Register(stored), sort @ Sort::Float(_)) =
-                        (value, body.sort(&value))
+                if is_first
+                    && let Some((from, Operand::Register(stored))) = stored_float(body, &action)
                     && let Some(&Role::Passes(input)) = self.roles.get(&stored)
                 {
                     let output = Output {
                         name: self.inputs[input].name.to_string(),
                         filler: Some(input).filter(|_| self.inputs[input].kind != Kind::Named),
                     };
+                    let sort = body.registers[stored].sort;
                     let dest = self.output(body, sort, output);
                     let action = Action::Load { dest, from };
                     block.instructions.push(Instruction { action, span });

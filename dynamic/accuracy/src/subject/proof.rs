@@ -9,24 +9,18 @@ use fpverify_cfa::{
 impl Subject {
     /// The register of the entry that receives each input.
     pub fn input_registers(&self) -> Vec<RegisterId> {
-        let reads = self.registers(|role| {
-            if let Role::Reads(at) = role {
-                Some(at)
-            } else {
-                None
-            }
+        let reads = self.registers(|role| match role {
+            Role::Reads(at) => Some(at),
+            _ => None,
         });
         reads.into_iter().map(|(_, register)| register).collect()
     }
 
     /// The position of each output that is measured, with the register that receives it.
     pub fn output_registers(&self) -> Vec<(usize, RegisterId)> {
-        self.registers(|role| {
-            if let Role::Fetches(at) = role {
-                Some(at)
-            } else {
-                None
-            }
+        self.registers(|role| match role {
+            Role::Fetches(at) => Some(at),
+            _ => None,
         })
     }
 

@@ -128,8 +128,9 @@ fn recipes(request: &Request, scratch: &Path) -> Result<Vec<(PathBuf, Vec<OsStri
         return Ok(frontend::commands(&sources(request), &options)?);
     }
     let recipe = |file: PathBuf| {
-        let text =
+        let bytes =
             fpverify_system::read(&file).map_err(|error| Error::Read(file.clone(), error))?;
+        let text = fpverify_system::decode(&bytes);
         let mut words = Vec::from_iter(options.cc.iter().map(OsString::from));
         if words.is_empty() {
             words = vec![
@@ -138,13 +139,12 @@ fn recipes(request: &Request, scratch: &Path) -> Result<Vec<(PathBuf, Vec<OsStri
                     .into(),
                 "-ffp-contract=off".into(),
             ];
-            let text = fpverify_system::decode(&text);
             words.extend(
                 (text.contains("pragma omp") || text.contains("!$omp")).then(|| "-fopenmp".into()),
             );
         }
         // An optimizer moves arithmetic across the marks of `fpverify.h`.
-        let has_marks = fpverify_system::decode(&text).contains("fpverify_p");
+        let has_marks = text.contains("fpverify_p");
         words.extend(has_marks.then(|| "-O0".into()));
         words.extend(options.std.iter().map(|std| format!("-std={std}").into()));
         for flag in &options.preprocessor {

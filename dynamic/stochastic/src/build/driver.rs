@@ -150,23 +150,13 @@ fn read_number(types: &Types, ty: TypeId, text: &str) -> Option<Value> {
 /// A C type that has the same values as a number's.
 fn spelling(types: &Types, ty: TypeId) -> String {
     match types[ty] {
-        CType::Float {
-            format: Format::BINARY16,
-            ..
-        } => "_Float16".into(),
-        CType::Float {
-            format: Format::BINARY32,
-            ..
-        } => "float".into(),
-        CType::Float {
-            format: Format::BINARY64,
-            ..
-        } => "double".into(),
-        CType::Float {
-            format: Format::X87,
-            ..
-        } => "long double".into(),
-        CType::Float { .. } => "__float128".into(),
+        CType::Float { format, .. } => match format {
+            Format::BINARY16 => "_Float16".into(),
+            Format::BINARY32 => "float".into(),
+            Format::BINARY64 => "double".into(),
+            Format::X87 => "long double".into(),
+            _ => "__float128".into(),
+        },
         CType::Int {
             width: 128, signed, ..
         } => format!("__{}int128_t", if signed { "" } else { "u" }),

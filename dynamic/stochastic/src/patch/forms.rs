@@ -2,7 +2,7 @@
 
 use super::codes::{self, choose};
 use super::runtime::{self, Coins};
-use super::template::{Builder, Constants, Source, Step, Template, Word};
+use super::template::{Builder, Constants, Source, Step, Template, Word, intern};
 use crate::binary::{Form, Shape};
 use fpverify_cfa::{FloatOp, Format, RoundingMode};
 use fpverify_interpreter::stochastic::{Bitwise, Calculator, Key, Lot, Rounding, round};
@@ -42,10 +42,7 @@ impl Templates {
     }
 
     pub(super) fn number_of(&mut self, form: Form) -> u8 {
-        if !self.forms.contains(&form) {
-            self.forms.push(form);
-        }
-        let position = self.forms.iter().take_while(|&&own| own != form).count();
+        let position = intern(&mut self.forms, form);
         position.try_into().expect("there are fewer than 256 forms")
     }
 

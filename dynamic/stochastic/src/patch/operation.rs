@@ -42,21 +42,10 @@ impl Emitter<'_> {
         };
         if form.lanes == 1 {
             let others = if bytes == 4 { 0b1110 } else { 0b1100 };
+            let blend = Op::VEX_Vblendps_xmm_xmm_xmmm128_imm8;
             self.emit(match self.locate(instruction, arithmetic.rest) {
-                Location::Register(rest) => Instruction::with4(
-                    Op::VEX_Vblendps_xmm_xmm_xmmm128_imm8,
-                    whole,
-                    result,
-                    rest,
-                    others,
-                ),
-                Location::Memory(rest) => Instruction::with4(
-                    Op::VEX_Vblendps_xmm_xmm_xmmm128_imm8,
-                    whole,
-                    result,
-                    rest,
-                    others,
-                ),
+                Location::Register(rest) => Instruction::with4(blend, whole, result, rest, others),
+                Location::Memory(rest) => Instruction::with4(blend, whole, result, rest, others),
             });
         } else {
             self.emit(x86!(
@@ -257,11 +246,7 @@ impl Emitter<'_> {
         if lanes == 1 {
             // The integer units are idle in code like this.
             let (index, add, test) = match bytes {
-                4 => (
-                    self.borrowed.index.full_register32(),
-                    Op::Add_r32_rm32,
-                    Op::Test_rm32_r32,
-                ),
+                4 => (chooser, Op::Add_r32_rm32, Op::Test_rm32_r32),
                 _ => (self.borrowed.index, Op::Add_r64_rm64, Op::Test_rm64_r64),
             };
             self.emit(x86!((moves(bytes).1), index, value));

@@ -53,6 +53,14 @@ pub(super) struct Template {
 #[derive(Default)]
 pub(super) struct Constants(pub Vec<[u8; 32]>);
 
+/// The position of an item in a list, to which it is added if it is new.
+pub(super) fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|own| *own == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
 impl Constants {
     /// The address of a vector whose lanes have these bits.
     pub fn address(&mut self, format: Format, bits: impl Fn(u32) -> u64) -> u32 {
@@ -60,15 +68,7 @@ impl Constants {
         for (place, lane) in vector.chunks_mut(bytes).zip(0..) {
             place.copy_from_slice(&bits(lane).to_le_bytes()[..bytes]);
         }
-        let position = self
-            .0
-            .iter()
-            .position(|own| *own == vector)
-            .unwrap_or_else(|| {
-                self.0.push(vector);
-                self.0.len() - 1
-            });
-        CONSTANTS + 32 * position as u32
+        CONSTANTS + 32 * intern(&mut self.0, vector) as u32
     }
 }
 
@@ -160,9 +160,10 @@ impl<'c> Builder<'c> {
     /// Only the last operand can be in memory.
     pub fn step(&mut self, table: &[Code], operands: &[Word]) -> Step {
         let (&last, others) = operands.split_last().expect("a step has an operand");
+        let code = choose(table, operands[0].format, self.lanes);
         let others = others.iter().map(|&word| self.in_register(word));
         Step {
-            code: Code::INVALID,
+            code,
             result: Word {
                 source: Source::Step(0),
                 format: operands[0].format,
@@ -172,21 +173,12 @@ impl<'c> Builder<'c> {
             is_fused: false,
             is_nearest: false,
         }
-        .with_code(choose(table, operands[0].format, self.lanes))
     }
 
     pub fn push(&mut self, step: Step) -> Word {
         let format = step.result.format;
-        let position = self
-            .steps
-            .iter()
-            .position(|own| *own == step)
-            .unwrap_or_else(|| {
-                self.steps.push(step);
-                self.steps.len() - 1
-            });
         Word {
-            source: Source::Step(position),
+            source: Source::Step(intern(&mut self.steps, step)),
             format,
         }
     }
@@ -200,12 +192,9 @@ impl<'c> Builder<'c> {
 
     pub fn finish(mut self, result: Word) -> Template {
         let result = self.in_register(result);
-        let position = |word: &Word| {
-            if let Source::Step(position) = word.source {
-                Some(position)
-            } else {
-                None
-            }
+        let position = |word: &Word| match word.source {
+            Source::Step(position) => Some(position),
+            _ => None,
         };
         let mut last_use = vec![None; self.steps.len()];
         for kept in [result].iter().chain(&self.doubt).filter_map(position) {

@@ -255,10 +255,7 @@ impl Session<'_> {
             .gap
             .or((!has_room).then_some("the memory around it is taken"))
         {
-            let at = Whereabouts {
-                object: object.path.clone(),
-                ..Whereabouts::default()
-            };
+            let at = Whereabouts::of(&object);
             self.report(
                 format!(
                     "the arithmetic of {} cannot be perturbed: {why}",
@@ -272,14 +269,9 @@ impl Session<'_> {
 
     /// Notes floating-point work that is not perturbed, unless the user has left its place out.
     fn report(&mut self, message: String, at: Whereabouts) {
-        let diagnostic = Diagnostic {
-            message,
-            place: (at.place.line > 0).then(|| at.place.clone()),
-            help: Some(
-                "if the results do not depend on it, leave it out with --exclude or --include"
-                    .into(),
-            ),
-        };
+        let help = "if the results do not depend on it, leave it out with --exclude or --include";
+        let place = (at.place.line > 0).then(|| at.place.clone());
+        let diagnostic = Diagnostic::advice(message, help).at(place);
         if !self.unperturbed.contains(&diagnostic)
             && self.subject.request.selection.admits(None, || at)
         {

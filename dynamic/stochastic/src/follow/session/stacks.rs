@@ -5,7 +5,7 @@ use crate::binary::{Library, Registers};
 use crate::observations::SiteId;
 use crate::patch::runtime::{arguments, slice};
 use crate::process::Tracee;
-use crate::sites::{Site, What};
+use crate::sites::What;
 use crate::tuning::MAX_FRAMES;
 use fpverify_cfa::Id;
 use libc::user_regs_struct;
@@ -80,16 +80,9 @@ impl Session<'_> {
         site: SiteId,
         mut registers: Registers,
     ) -> io::Result<(String, Vec<[u64; 2]>)> {
-        let (
-            space,
-            Site {
-                mut object,
-                mut address,
-                what,
-                ..
-            },
-        ) = (self.thread(thread.id)?.space, self.subject.sites.get(site));
-        if let What::Call { .. } = what {
+        let (space, own) = (self.thread(thread.id)?.space, self.subject.sites.get(site));
+        let (mut object, mut address) = (own.object, own.address);
+        if let What::Call { .. } = own.what {
             registers.rsp += 8;
         }
         let mut frames = vec![self.number(
@@ -114,12 +107,9 @@ impl Session<'_> {
             returns.push([place, back]);
             if matches!(object.library, Library::Other) {
                 let frame = self.number(&object, address, What::Frame)?;
-                frames.truncate(
-                    frames
-                        .iter()
-                        .position(|&own| own == frame)
-                        .unwrap_or(frames.len()),
-                );
+                if let Some(earlier) = frames.iter().position(|&own| own == frame) {
+                    frames.truncate(earlier);
+                }
                 frames.push(frame);
             }
         }
