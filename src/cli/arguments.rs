@@ -129,7 +129,7 @@ pub struct Source {
 pub struct Inputs {
     /// Start in this function, with its parameters as inputs
     #[arg(long, value_name = "F")]
-    function: Option<String>,
+    pub function: Option<String>,
     /// The values of an input, an element or a field, both ends included; or one value; or `any`,
     /// which includes NaN; repeatable
     #[arg(long, value_name = "NAME=LO..HI", value_parser = parse_range)]
@@ -272,8 +272,9 @@ impl Source {
 }
 
 impl Inputs {
-    /// A request with these inputs, and nothing else.
-    pub fn into_request(self) -> Request {
+    /// A request with these inputs to a source, and with the threads and the seed of the limits.
+    pub fn into_request(self, source: Source, limits: &Limits, matches: &ArgMatches) -> Request {
+        let (files, compile) = source.into_options(matches);
         let clauses = [
             (ClauseKind::Init, self.init),
             (ClauseKind::Assume, self.assume),
@@ -284,6 +285,8 @@ impl Inputs {
             .into_iter()
             .flat_map(|(kind, texts)| texts.into_iter().map(move |text| Clause { kind, text }));
         Request {
+            files,
+            compile,
             function: self.function,
             inputs: InputSpec {
                 ranges: self.range,
@@ -295,18 +298,25 @@ impl Inputs {
                 ..InputSpec::default()
             },
             stubs: self.stub,
+            solver: fpverify_solver::Options {
+                jobs: limits.jobs.map_or_else(cores, usize::from),
+                seed: limits.seed,
+                ..Default::default()
+            },
             ..Request::default()
         }
     }
 }
 
-impl Limits {
-    /// The threads and the seed.
-    pub fn solver_options(&self) -> fpverify_solver::Options {
-        fpverify_solver::Options {
-            jobs: self.jobs.map_or_else(cores, usize::from),
-            seed: self.seed,
-            ..Default::default()
+impl Arithmetic {
+    /// A request with this arithmetic.
+    pub fn apply_to(self, request: Request) -> Request {
+        Request {
+            rounding: self.rounding.0,
+            fusion: self.fp_contract,
+            flush_subnormals: self.flush_subnormals,
+            libm_ulps: self.libm_ulps,
+            ..request
         }
     }
 }
@@ -322,42 +332,24 @@ impl Verify {
     }
 
     pub fn emission(&self) -> Option<Emission> {
-        let Engines {
-            encoding,
-            emit,
-            unwind,
-            ..
-        } = self.engines;
-        emit.map(|format| Emission {
+        self.engines.emit.map(|format| Emission {
             format,
-            encoding,
-            unwind: unwind.unwrap_or(100).into(),
+            encoding: self.engines.encoding,
+            unwind: self.engines.unwind.unwrap_or(100).into(),
         })
     }
 
     pub fn into_request(self, matches: &ArgMatches) -> Result<Request, Error> {
-        let Self {
-            source,
-            inputs,
-            target,
-            engines,
-            limits,
-            ..
-        } = self;
+        let engines = self.engines;
         let sat = match engines.emit {
             Some(_) => SatOptions::default(),
             None => SatOptions::new(engines.solver, engines.encoding)?,
         };
-        let (files, mut compile) = source.into_options(matches);
-        compile.error_label = self.error_label;
+        let mut request = self.inputs.into_request(self.source, &self.limits, matches);
+        request.compile.error_label = self.error_label;
+        (request.solver.engine, request.solver.sat) = (engines.engine, sat);
         Ok(Request {
-            compile,
-            files,
             properties: self.property,
-            rounding: target.rounding.0,
-            fusion: target.fp_contract,
-            flush_subnormals: target.flush_subnormals,
-            libm_ulps: target.libm_ulps,
             tests: self.tests.map(|folder| fpverify::Tests {
                 folder,
                 tolerance: self.tolerance.unwrap_or_default(),
@@ -368,12 +360,7 @@ impl Verify {
             skip_localization: self.task_skip_localization,
             localization: self.localizing.into(),
             confirm_native: self.confirm_native,
-            solver: fpverify_solver::Options {
-                engine: engines.engine,
-                sat,
-                ..limits.solver_options()
-            },
-            ..inputs.into_request()
+            ..self.target.apply_to(request)
         })
     }
 }

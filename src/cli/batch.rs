@@ -7,7 +7,7 @@ use super::values;
 use clap::parser::ValueSource;
 use clap::{Args, value_parser};
 use fpverify_report::batch::{self as report, Grade, Status};
-use fpverify_report::{Diagnostic, to_json};
+use fpverify_report::{Diagnostic, json_or};
 use fpverify_svcomp::batch::{
     self, Error, Limits, Request, Selection, Settings, SlurmOptions, Watcher,
 };
@@ -99,12 +99,7 @@ pub struct Batch {
 impl Batch {
     pub fn run(self) -> ! {
         let output = Output::untimed(self.json);
-        let refuse = |message| -> ! {
-            output.refuse(Diagnostic {
-                message,
-                ..Diagnostic::default()
-            })
-        };
+        let refuse = |message: String| -> ! { output.refuse(Diagnostic::new(message)) };
         if let Some(option) = self.barred_option() {
             refuse(format!("{option} cannot follow `--`"));
         }
@@ -152,10 +147,7 @@ impl Batch {
         if !is_all_written {
             tell("error: the page or a witness of a task could not be written");
         }
-        let text = match self.json {
-            true => to_json(&batch) + "\n",
-            false => report::summary(&batch),
-        };
+        let text = json_or(self.json, &batch, report::summary);
         Ok((text, self.exit_code(&batch, is_all_written)))
     }
 

@@ -3,13 +3,12 @@
 use super::arguments::{Arithmetic, Inputs, Limits, Source};
 use super::output::Output;
 use super::report::ReportOptions;
-use super::search::effort;
 use super::{limits, values};
 use clap::{ArgMatches, Args, FromArgMatches, value_parser};
 use fpverify::bound::{Goal, InputError, Mapping, Metric, Question, abandoned, bound};
-use fpverify::{Error, Monitor, Request};
+use fpverify::{Error, Monitor};
 use fpverify_report::bound::{BoundStatus, Bounds, bound_page, render_bounds};
-use fpverify_report::to_json;
+use fpverify_report::json_or;
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -45,7 +44,7 @@ pub struct Bound {
     #[arg(long, value_name = "ABS", value_parser = values::distance)]
     max_absolute: Option<f64>,
     /// Work this many times as long
-    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = effort)]
+    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = values::effort)]
     effort: f64,
     /// In the search, skip an input on which the function takes more instructions
     #[arg(long, value_name = "N", default_value_t = 50_000_000, value_parser = value_parser!(u64).range(1..=1_000_000_000))]
@@ -84,41 +83,21 @@ fn input_error(text: &str) -> Result<(String, InputError), &'static str> {
 
 impl Bound {
     pub fn run(self, matches: &ArgMatches) -> ! {
-        let monitor = Arc::new(Monitor::new(self.limits.timeout));
-        let output = Arc::new(Output::new(self.json, false, monitor.clone()));
-        let function = matches
-            .get_one::<String>("function")
-            .cloned()
-            .unwrap_or_default();
-        let (proved, json) = (Arc::new(OnceLock::<Bounds>::new()), self.json);
+        let output = Output::new(self.json, false, Monitor::new(self.limits.timeout));
+        let function = self.inputs.function.clone().unwrap_or_default();
+        let proved = Arc::new(OnceLock::<Bounds>::new());
         let kept = proved.clone();
-        limits::enforce(
-            monitor.clone(),
-            output.clone(),
-            self.limits.memory,
-            move |_, output, limit| {
-                conclude(
-                    kept.get().unwrap_or(&abandoned(&function, limit)),
-                    json,
-                    output,
-                )
-            },
-        );
-        let Err(error) = self.answer(matches, &monitor, &output, &proved);
+        limits::enforce(output.clone(), self.limits.memory, move |output, limit| {
+            conclude(kept.get().unwrap_or(&abandoned(&function, limit)), output)
+        });
+        let Err(error) = self.answer(matches, &output, &proved);
         output.refuse(error.diagnostic())
     }
 
-    /// What is asked, and the options of the page.
-    fn into_question(self, matches: &ArgMatches) -> (Question, ReportOptions) {
-        let limits =
-            Metric::ALL
-                .into_iter()
-                .zip([self.max_ulps, self.max_relative, self.max_absolute]);
+    fn into_question(self, matches: &ArgMatches) -> Question {
         let goal = Goal {
             metric: Metric::Absolute,
-            limits: limits
-                .filter_map(|(metric, limit)| Some((metric, limit?)))
-                .collect(),
+            limits: values::error_limits([self.max_ulps, self.max_relative, self.max_absolute]),
             reference: self.reference,
             outputs: self.output,
             exhaustive: false,
@@ -126,48 +105,30 @@ impl Bound {
             max_steps: self.max_steps,
             mapping: Mapping::Never,
         };
-        let (files, compile) = self.source.into_options(matches);
-        let request = Request {
-            files,
-            compile,
-            rounding: self.target.rounding.0,
-            fusion: self.target.fp_contract,
-            flush_subnormals: self.target.flush_subnormals,
-            libm_ulps: self.target.libm_ulps,
-            solver: self.limits.solver_options(),
-            ..self.inputs.into_request()
-        };
-        let errors = self.input_error;
-        (
-            Question {
-                request,
-                goal,
-                errors,
-            },
-            self.page,
-        )
+        let request = self.inputs.into_request(self.source, &self.limits, matches);
+        Question {
+            request: self.target.apply_to(request),
+            goal,
+            errors: self.input_error,
+        }
     }
 
     /// What a check of a project asks, and the limit on its time.
     pub fn of_check(matches: &ArgMatches) -> (Question, Duration) {
         let own = Self::from_arg_matches(matches).expect("the matches are its own");
         let time = own.limits.timeout;
-        (own.into_question(matches).0, time)
+        (own.into_question(matches), time)
     }
 
     fn answer(
         self,
         matches: &ArgMatches,
-        monitor: &Monitor,
         output: &Output,
         proved: &OnceLock<Bounds>,
     ) -> Result<Infallible, Error> {
-        let (json, stats) = (self.json, self.stats);
-        let (question, page) = self.into_question(matches);
-        let request = &question.request;
-        let subject = request.named_files().next().map(AsRef::as_ref);
-        output.files().add_inputs(request.named_files().cloned());
-        let page = page.prepare(subject, &mut output.files())?;
+        let (monitor, stats, page) = (&output.monitor, self.stats, self.page.clone());
+        let question = self.into_question(matches);
+        let page = page.prepare_for(&question.request, &mut output.files())?;
 
         let keep = |early: &Bounds| drop(proved.set(early.clone()));
         let mut result = bound(&question, monitor, keep)?;
@@ -181,15 +142,11 @@ impl Bound {
                 time.stage, time.seconds, time.work
             );
         }
-        conclude(&result, json, output)
+        conclude(&result, output)
     }
 }
 
-fn conclude(result: &Bounds, json: bool, output: &Output) -> ! {
-    let text = if json {
-        to_json(result) + "\n"
-    } else {
-        render_bounds(result)
-    };
+fn conclude(result: &Bounds, output: &Output) -> ! {
+    let text = json_or(output.json, result, render_bounds);
     output.conclude_with(&text, result.exit_code().into())
 }

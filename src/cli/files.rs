@@ -69,10 +69,8 @@ impl Files {
         let stays = |path: &PathBuf| {
             let error = output::remove(path, &self.inputs).err()?;
             let path = path.display();
-            Some(Diagnostic {
-                message: format!("{path} is from an earlier run, and cannot be removed: {error}"),
-                ..Diagnostic::default()
-            })
+            let message = format!("{path} is from an earlier run, and cannot be removed: {error}");
+            Some(Diagnostic::new(message))
         };
         self.outdated.iter().filter_map(stays).collect()
     }

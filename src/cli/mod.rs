@@ -23,7 +23,6 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use fpverify::{Error, Monitor};
 use output::Output;
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::Duration;
 
 /// Proves floating-point C programs safe, or finds failing inputs, bit-precisely
@@ -100,15 +99,12 @@ pub fn run() -> ! {
     }
     let (time, work) = verify.time_and_work(&matches);
     let monitor = Monitor::new(time).with_work(work);
-    let monitor = Arc::new(monitor.with_cpu_limit(verify.task_time.unwrap_or(Duration::MAX)));
-    let output = Arc::new(Output::new(verify.json, verify.stats, monitor.clone()));
-    limits::enforce(
-        monitor.clone(),
-        output.clone(),
-        verify.limits.memory,
-        |monitor, output, limit| output.conclude(monitor.give_up(limit)),
-    );
-    let Err(error) = answer(verify, &matches, &monitor, &output);
+    let monitor = monitor.with_cpu_limit(verify.task_time.unwrap_or(Duration::MAX));
+    let output = Output::new(verify.json, verify.stats, monitor);
+    limits::enforce(output.clone(), verify.limits.memory, |output, limit| {
+        output.conclude(output.monitor.give_up(limit))
+    });
+    let Err(error) = answer(verify, &matches, &output);
     output.refuse(error.diagnostic())
 }
 
@@ -117,12 +113,8 @@ fn print(text: &[u8]) -> ! {
 }
 
 /// Ends the process with the result, unless the command is refused.
-fn answer(
-    verify: Verify,
-    matches: &ArgMatches,
-    monitor: &Monitor,
-    output: &Output,
-) -> Result<Infallible, Error> {
+fn answer(verify: Verify, matches: &ArgMatches, output: &Output) -> Result<Infallible, Error> {
+    let monitor = &output.monitor;
     let emission = verify.emission();
     let (documents, witness) = (verify.documents.clone(), verify.check_witness.clone());
     let (is_task, wants_digest) = (verify.task_time.is_some(), verify.task_digest);

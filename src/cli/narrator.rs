@@ -5,7 +5,7 @@ use fpverify::stochastic::Progress;
 use fpverify_report::stochastic::{
     Sampling, render_sampling, render_sampling_output, render_sampling_summary,
 };
-use fpverify_report::to_json;
+use fpverify_report::{Diagnostic, to_json};
 use fpverify_system::signals;
 use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -47,10 +47,8 @@ impl Narrator {
             }
             let partial = shared.state().partial.clone();
             if let Some(mut partial) = partial {
-                partial.warnings.push(fpverify_report::Diagnostic {
-                    message: "localizing was stopped; there may be more faults".into(),
-                    ..Default::default()
-                });
+                let message = "localizing was stopped; there may be more faults";
+                partial.warnings.push(Diagnostic::new(message));
                 print(&shared.rest_of(&partial));
             }
             signals::obey_signal();

@@ -4,8 +4,8 @@ use super::documents::Documents;
 use super::files::Files;
 use fpverify::Monitor;
 use fpverify_report::{
-    Diagnostic, Refusal, Verdict, Verification, render_error, render_verification, render_warning,
-    to_json,
+    Diagnostic, Refusal, Verdict, Verification, json_or, render_error, render_verification,
+    render_warning,
 };
 use fpverify_system::crash::{self, Cause};
 use fpverify_system::signals;
@@ -17,9 +17,9 @@ pub const BAD_INPUT: i32 = 2;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 pub struct Output {
-    json: bool,
+    pub json: bool,
     stats: bool,
-    monitor: Arc<Monitor>,
+    pub monitor: Monitor,
     documents: OnceLock<Documents>,
     files: Mutex<Files>,
     /// Whether a progress line is on the terminal. Whoever ends the process keeps the lock.
@@ -27,28 +27,24 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(json: bool, stats: bool, monitor: Arc<Monitor>) -> Self {
-        Self {
+    pub fn new(json: bool, stats: bool, monitor: Monitor) -> Arc<Self> {
+        Arc::new(Self {
             json,
             stats,
             monitor,
             documents: OnceLock::new(),
             files: Mutex::default(),
             shows_progress: Mutex::new(false),
-        }
+        })
     }
 
     /// For a command that is no verification, and so has no verdict to give if memory runs out.
     pub fn untimed(json: bool) -> Arc<Self> {
-        let monitor = Arc::new(Monitor::new(Duration::MAX));
-        let output = Arc::new(Self::new(json, false, monitor));
+        let output = Self::new(json, false, Monitor::new(Duration::MAX));
         let writer = output.clone();
         crash::set_last_word(move |cause| {
             if cause == Cause::Memory && !writer.is_concluding() {
-                writer.refuse(Diagnostic {
-                    message: "out of memory".into(),
-                    ..Diagnostic::default()
-                })
+                writer.refuse(Diagnostic::new("out of memory"))
             }
         });
         output
@@ -104,11 +100,7 @@ impl Output {
         if self.stats {
             result.stats = self.monitor.times();
         }
-        let text = if self.json {
-            to_json(&result) + "\n"
-        } else {
-            render_verification(&result)
-        };
+        let text = json_or(self.json, &result, render_verification);
         let code = match result.verdict.kind() {
             Verdict::Safe => 0,
             Verdict::Unsafe => 1,
@@ -132,11 +124,7 @@ impl Output {
     pub fn refuse(&self, error: Diagnostic) -> ! {
         let _claim = self.claim();
         let _ = write!(anstream::stderr(), "{}", render_error(&error));
-        let text = if self.json {
-            to_json(&Refusal { error }) + "\n"
-        } else {
-            String::new()
-        };
+        let text = json_or(self.json, &Refusal { error }, |_| String::new());
         self.finish(text.as_bytes(), BAD_INPUT)
     }
 

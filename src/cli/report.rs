@@ -2,7 +2,7 @@
 
 use super::files::Files;
 use clap::Args;
-use fpverify::Error;
+use fpverify::{Error, Request};
 use fpverify_report::Diagnostic;
 use std::path::{Path, PathBuf};
 
@@ -30,6 +30,12 @@ impl ReportOptions {
     /// Whether there is to be a page, given whether the command `failed`.
     pub fn writes(&self, failed: bool) -> bool {
         self.report.is_some() || failed && !self.no_report
+    }
+
+    /// As [`Self::prepare`], for a request whose first file gives the page its name.
+    pub fn prepare_for(&self, request: &Request, files: &mut Files) -> Result<Page, Error> {
+        files.add_inputs(request.named_files().cloned());
+        self.prepare(request.named_files().next().map(AsRef::as_ref), files)
     }
 
     /// Refuses a protected path before any work, and outdates the pages of earlier runs. `subject`

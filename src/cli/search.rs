@@ -10,10 +10,9 @@ use clap::{ArgMatches, Args, value_parser};
 use fpverify::search::{Goal, Mapping, Metric, abandoned, search};
 use fpverify::{Error, Monitor, Request};
 use fpverify_cfa::pass::Fusion;
+use fpverify_report::json_or;
 use fpverify_report::search::{Search as Found, Status, render_search, search_page};
-use fpverify_report::to_json;
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::Duration;
 
 /// The time for `--exhaustive` unless `--timeout` is given: every `float` can take minutes.
@@ -53,7 +52,7 @@ pub struct Search {
     #[arg(long)]
     exhaustive: bool,
     /// Search this many times as long
-    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = effort)]
+    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = values::effort)]
     effort: f64,
     /// Skip an input on which the function takes more instructions
     #[arg(long, value_name = "N", default_value_t = 5_000_000, value_parser = value_parser!(u64).range(1..=1_000_000_000))]
@@ -78,45 +77,24 @@ pub struct Search {
     page: ReportOptions,
 }
 
-pub fn effort(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|number| (0.01..=1e6).contains(number));
-    number.ok_or("expected a number from 0.01 to 1000000")
-}
-
 impl Search {
     pub fn run(self, matches: &ArgMatches) -> ! {
         let timeout = match matches.value_source("timeout") {
             Some(ValueSource::DefaultValue) if self.exhaustive => EXHAUSTIVE_TIMEOUT,
             _ => self.limits.timeout,
         };
-        let monitor = Arc::new(Monitor::new(timeout));
-        let output = Arc::new(Output::new(self.json, false, monitor.clone()));
-        let (goal, json) = (self.goal(), self.json);
-        let function = matches
-            .get_one::<String>("function")
-            .cloned()
-            .unwrap_or_default();
-        limits::enforce(
-            monitor.clone(),
-            output.clone(),
-            self.limits.memory,
-            move |_, output, limit| conclude(&abandoned(&function, &goal, limit), json, output),
-        );
-        let Err(error) = self.answer(matches, &monitor, &output);
+        let output = Output::new(self.json, false, Monitor::new(timeout));
+        let goal = self.goal();
+        let function = self.inputs.function.clone().unwrap_or_default();
+        limits::enforce(output.clone(), self.limits.memory, move |output, limit| {
+            conclude(&abandoned(&function, &goal, limit), output)
+        });
+        let Err(error) = self.answer(matches, &output);
         output.refuse(error.diagnostic())
     }
 
     fn goal(&self) -> Goal {
-        let limits =
-            Metric::ALL
-                .into_iter()
-                .zip([self.max_ulps, self.max_relative, self.max_absolute]);
-        let limits: Vec<_> = limits
-            .filter_map(|(metric, limit)| Some((metric, limit?)))
-            .collect();
+        let limits = values::error_limits([self.max_ulps, self.max_relative, self.max_absolute]);
         Goal {
             metric: self
                 .metric
@@ -136,43 +114,29 @@ impl Search {
         }
     }
 
-    fn answer(
-        self,
-        matches: &ArgMatches,
-        monitor: &Monitor,
-        output: &Output,
-    ) -> Result<Infallible, Error> {
+    fn answer(self, matches: &ArgMatches, output: &Output) -> Result<Infallible, Error> {
         let goal = self.goal();
-        let (files, compile) = self.source.into_options(matches);
         let request = Request {
-            files,
-            compile,
             rounding: self.rounding.0,
             fusion: self.fp_contract,
-            solver: self.limits.solver_options(),
-            ..self.inputs.into_request()
+            ..self.inputs.into_request(self.source, &self.limits, matches)
         };
-        let subject = request.named_files().next().map(AsRef::as_ref);
-        output.files().add_inputs(request.named_files().cloned());
-        let page = self.page.prepare(subject, &mut output.files())?;
+        let page = self.page.prepare_for(&request, &mut output.files())?;
 
-        let mut result = search(&request, &goal, monitor)?;
+        let mut result = search(&request, &goal, &output.monitor)?;
         let failed = result.status == Status::Beyond;
         let (path, warnings) = page.write(failed, &mut output.files(), || search_page(&result));
         result.report = path;
         result.notes.extend(warnings);
-        conclude(&result, self.json, output)
+        conclude(&result, output)
     }
 }
 
-fn conclude(result: &Found, json: bool, output: &Output) -> ! {
+fn conclude(result: &Found, output: &Output) -> ! {
     let code = match result.status {
         Status::Measured | Status::Within => 0,
         Status::Beyond => 1,
         Status::Unknown => 3,
     };
-    match json {
-        true => output.conclude_with(&(to_json(result) + "\n"), code),
-        false => output.conclude_with(&render_search(result), code),
-    }
+    output.conclude_with(&json_or(output.json, result, render_search), code)
 }

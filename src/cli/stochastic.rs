@@ -163,11 +163,7 @@ struct Running {
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|&number| 0.0 < number && number < 1.0);
-    number.ok_or("expected a number between 0 and 1")
+    values::number(text, |it| 0.0 < it && it < 1.0).ok_or("expected a number between 0 and 1")
 }
 
 impl Perturbing {
@@ -236,12 +232,7 @@ impl Stochastic {
     }
 
     fn into_request(self, matches: &ArgMatches) -> Result<Request, Error> {
-        let Self {
-            perturbing,
-            testing,
-            running,
-            ..
-        } = self;
+        let (perturbing, testing, running) = (self.perturbing, self.testing, self.running);
         let has_tolerance = testing.tolerance.or(testing.absolute_tolerance).is_some();
         let tolerance = has_tolerance.then(|| Test::Tolerance {
             relative: testing.tolerance.unwrap_or(0.0),

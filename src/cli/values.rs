@@ -1,6 +1,7 @@
 //! Reads the values of options.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use fpverify::search::Metric;
 use fpverify::{PropertyChoice, rounding_name};
 use fpverify_cfa::{Property, RoundingMode};
 use fpverify_svcomp::witness::Format;
@@ -75,21 +76,32 @@ pub fn witness(text: &str) -> Result<(PathBuf, Format), &'static str> {
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     /// Over thirty years, yet far from overflowing a clock.
     const MOST: f64 = 1e9;
-    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0);
-    seconds
-        .map(|seconds| Duration::from_secs_f64(seconds.min(MOST)))
-        .ok_or("expected a positive number of seconds")
+    let seconds = number(text, |it| it > 0.0).ok_or("expected a positive number of seconds")?;
+    Ok(Duration::from_secs_f64(seconds.min(MOST)))
 }
 
 pub fn work(text: &str) -> Result<fpverify::Work, &'static str> {
-    let units = text.parse::<f64>().ok().filter(|&units| units > 0.0);
-    (units.map(fpverify::Work::seconds)).ok_or("expected a positive number")
+    let units = number(text, |it| it > 0.0).ok_or("expected a positive number")?;
+    Ok(fpverify::Work::seconds(units))
 }
 
 pub fn distance(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|number| (0.0..f64::INFINITY).contains(number));
-    number.ok_or("expected a number that is not negative")
+    number(text, |it| (0.0..f64::INFINITY).contains(&it))
+        .ok_or("expected a number that is not negative")
+}
+
+pub fn effort(text: &str) -> Result<f64, &'static str> {
+    number(text, |it| (0.01..=1e6).contains(&it)).ok_or("expected a number from 0.01 to 1000000")
+}
+
+/// The number in a text, if it is one that is allowed.
+pub fn number(text: &str, is_allowed: impl Fn(f64) -> bool) -> Option<f64> {
+    text.parse().ok().filter(|&number| is_allowed(number))
+}
+
+/// The limits on an error that are given, of those for each of [`Metric::ALL`].
+pub fn error_limits(given: [Option<f64>; 3]) -> Vec<(Metric, f64)> {
+    let all = Metric::ALL.into_iter().zip(given);
+    all.filter_map(|(metric, limit)| Some((metric, limit?)))
+        .collect()
 }

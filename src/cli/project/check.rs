@@ -11,7 +11,7 @@ use crate::cli::values;
 use clap::{ArgMatches, Args};
 use fpverify::{Error, Work};
 use fpverify_report::project::{self as report, Baseline, CheckedProject, HashedFile, Standing};
-use fpverify_report::{render_error, to_json};
+use fpverify_report::{json_or, render_error};
 use fpverify_system::{Exceeded, Limits, digest, memory_limit, watchdog};
 use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
@@ -57,8 +57,13 @@ fn refusal(error: impl Into<Error>) -> Mistake {
     Box::new(error.into().diagnostic())
 }
 
-fn read_text(path: &Path) -> Result<String, Mistake> {
-    fpverify_system::read_text(path).map_err(|error| refusal(Error::Read(path.into(), error)))
+/// The text of a file, or a refusal that has the `help` if there is no such file.
+fn read_text(path: &Path, help: &str) -> Result<String, Mistake> {
+    fpverify_system::read_text(path).map_err(|error| {
+        let mut mistake = refusal(Error::Read(path.into(), error));
+        mistake.help = (!path.exists()).then(|| help.into());
+        mistake
+    })
 }
 
 impl Check {
@@ -100,12 +105,9 @@ impl Check {
                 it.subject.is_some() && !used.contains(&(it.place.line, it.place.column))
             };
             let needless = plan.shared.iter().filter(is_needless);
-            project.errors.extend(needless.map(|it| {
-                *mistake(
-                    Some(&it.place),
-                    format!("this `{}` applies to no check", it.key),
-                )
-            }));
+            let error =
+                |it: &Setting| *it.mistake(format!("this `{}` applies to no check", it.key));
+            project.errors.extend(needless.map(error));
         }
         project.compare(&baseline, |name| skipped.contains(name));
         if self.update_baseline && project.errors.is_empty() {
@@ -139,11 +141,7 @@ impl Check {
             Standing::Error => BAD_INPUT,
             Standing::Unknown => 3,
         };
-        let text = if self.json {
-            to_json(&project) + "\n"
-        } else {
-            report::render(&project)
-        };
+        let text = json_or(output.json, &project, report::render);
         output.conclude_with(&text, code)
     }
 
@@ -152,10 +150,7 @@ impl Check {
         if self.file.is_dir() {
             self.file.push(USUAL_FILE);
         }
-        let text = read_text(&self.file).map_err(|mut error| {
-            error.help = (!self.file.exists()).then(|| "`fpverify init` writes one".into());
-            error
-        })?;
+        let text = read_text(&self.file, "`fpverify init` writes one")?;
         let given = |key| Some((key, matches.get_raw(key)?.next()?.to_str()?.to_owned()));
         let mut overrides: Vec<_> = ["timeout", "work"].into_iter().filter_map(given).collect();
         let mut cc = self.cc.take().map(|words| words.0);
@@ -199,13 +194,9 @@ impl Check {
             .iter()
             .find(|name| plan.jobs.iter().all(|job| job.name != **name))
         {
-            return Err(mistake(
-                None,
-                format!(
-                    "--only {name}: {} has no check of this name",
-                    self.file.display()
-                ),
-            ));
+            let file = self.file.display();
+            let message = format!("--only {name}: {file} has no check of this name");
+            return Err(mistake(None, message));
         }
         let skipped = plan.jobs.extract_if(.., |job| {
             !self.only.is_empty() && !self.only.contains(&job.name)
@@ -215,18 +206,11 @@ impl Check {
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Mistake> {
-    let text = read_text(path).map_err(|mut error| {
-        error.help = (!path.exists()).then(|| "--update-baseline writes it".into());
-        error
-    })?;
+    let text = read_text(path, "--update-baseline writes it")?;
     Baseline::read(&text).map_err(|error| {
-        mistake(
-            None,
-            format!(
-                "{} is not a baseline that can be read: {error}",
-                path.display()
-            ),
-        )
+        let path = path.display();
+        let message = format!("{path} is not a baseline that can be read: {error}");
+        mistake(None, message)
     })
 }
 

@@ -11,11 +11,7 @@ use toml::de::{DeTable, DeValue};
 pub type Mistake = Box<Diagnostic>;
 
 pub fn mistake(place: Option<&Place>, message: impl Into<String>) -> Mistake {
-    Box::new(Diagnostic {
-        message: message.into(),
-        place: place.cloned(),
-        help: None,
-    })
+    Box::new(Diagnostic::new(message).at(place.cloned()))
 }
 
 /// One use of an option.
@@ -32,6 +28,11 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// A mistake at the place of this setting.
+    pub fn mistake(&self, message: impl Into<String>) -> Mistake {
+        mistake(Some(&self.place), message)
+    }
+
     /// Whether only one of the two can hold.
     pub fn rivals(&self, other: &Self) -> bool {
         (&self.key, &self.subject) == (&other.key, &other.subject)
@@ -92,6 +93,11 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// The options that a key can name.
+    fn options(&self) -> impl Iterator<Item = &Arg> {
+        self.keys.get_arguments().filter(|it| !it.is_hide_set())
+    }
+
     fn place(&self, byte: usize) -> Place {
         let location = self.file.locate(byte as u32);
         let mut excerpt = Excerpt::at_column(self.file.line(location.line), location.column);
@@ -114,24 +120,15 @@ impl Reader<'_> {
                         .get_short()
                         .is_some_and(|short| short.to_string() == *key.get_ref())
             };
-            let Some(option) = self
-                .keys
-                .get_arguments()
-                .filter(|option| !option.is_hide_set())
-                .find(is_named)
-            else {
+            let Some(option) = self.options().find(is_named) else {
                 return Err(self.unknown(key.get_ref(), &place));
             };
             let is_repeatable = matches!(option.get_action(), ArgAction::Append);
             match value.get_ref() {
                 DeValue::Array(items) if is_repeatable => {
                     for item in items.iter() {
-                        settings.push(self.setting(
-                            option,
-                            None,
-                            item,
-                            self.place(item.span().start),
-                        )?);
+                        let place = self.place(item.span().start);
+                        settings.push(self.setting(option, None, item, place)?);
                     }
                 }
                 DeValue::Table(entries) if is_repeatable => {
@@ -162,12 +159,10 @@ impl Reader<'_> {
                 DeValue::Table(inner) => {
                     self.entries(option, &format!("{name}."), inner, settings)?
                 }
-                _ => settings.push(self.setting(
-                    option,
-                    Some(&name),
-                    value,
-                    self.place(key.span().start),
-                )?),
+                _ => {
+                    let place = self.place(key.span().start);
+                    settings.push(self.setting(option, Some(&name), value, place)?);
+                }
             }
         }
         Ok(())
@@ -229,11 +224,7 @@ impl Reader<'_> {
     }
 
     fn unknown(&self, key: &str, place: &Place) -> Mistake {
-        let known = self
-            .keys
-            .get_arguments()
-            .filter(|option| !option.is_hide_set())
-            .map(key_of);
+        let known = self.options().map(key_of);
         let nearest = known
             .chain(["check"])
             .map(|known| (strsim::damerau_levenshtein(known, key), known))

@@ -17,14 +17,16 @@ use std::time::Duration;
 pub static VERIFY: LazyLock<Command> = LazyLock::new(options_of::<Verify>);
 pub static BOUND: LazyLock<Command> = LazyLock::new(options_of::<Bound>);
 
+/// A command that parses only the words of settings.
+pub fn bare_command() -> Command {
+    Command::new("fpverify")
+        .no_binary_name(true)
+        .disable_help_flag(true)
+}
+
 /// Files are optional, as the project's are not on each check's command line.
 fn options_of<A: Args>() -> Command {
-    let command = A::augment_args(
-        Command::new("fpverify")
-            .no_binary_name(true)
-            .disable_help_flag(true),
-    );
-    let mut command = command.mut_arg("files", |files| {
+    let mut command = A::augment_args(bare_command()).mut_arg("files", |files| {
         files.required_unless_present(Resettable::Reset)
     });
     command.build();

@@ -1,7 +1,7 @@
 //! From a project's file to its jobs.
 
 use super::file::{self, Mistake, Section, Setting, key_of, mistake};
-use super::job::{BOUND, Job, VERIFY, has_key, is_error_limit, parse};
+use super::job::{BOUND, Job, VERIFY, bare_command, has_key, is_error_limit, parse};
 use crate::cli::report::output_path;
 use clap::{Arg, Args, Command, FromArgMatches, value_parser};
 use std::collections::{HashMap, HashSet};
@@ -76,11 +76,7 @@ impl Plan {
     /// Reads the text of the file at `path`, whose folder is the current one. The `overrides` are
     /// keys with the values that the command line gives them.
     pub fn read(path: &Path, text: &str, overrides: &[(&str, String)]) -> Result<Self, Mistake> {
-        let mut running = Running::augment_args(
-            Command::new("fpverify")
-                .no_binary_name(true)
-                .disable_help_flag(true),
-        );
+        let mut running = Running::augment_args(bare_command());
         running.build();
         let is_running = |key: &str| has_key(&running, key);
         let of_bounds = BOUND
@@ -201,21 +197,13 @@ impl Plan {
 
 fn refuse(misplaced: Vec<Setting>, why: &str) -> Result<(), Mistake> {
     match misplaced.first() {
-        Some(setting) => Err(mistake(
-            Some(&setting.place),
-            format!("`{}` {why}", setting.key),
-        )),
+        Some(setting) => Err(setting.mistake(format!("`{}` {why}", setting.key))),
         None => Ok(()),
     }
 }
 
 fn exists(file: &Setting) -> Result<(), Mistake> {
-    let unreadable = |error| {
-        mistake(
-            Some(&file.place),
-            format!("cannot read {}: {error}", file.value),
-        )
-    };
+    let unreadable = |error| file.mistake(format!("cannot read {}: {error}", file.value));
     std::fs::metadata(&file.value).map(drop).map_err(unreadable)
 }
 
@@ -224,13 +212,10 @@ fn stays_inside(output: &Setting) -> Result<(), Mistake> {
     let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
     match Path::new(&output.value).components().all(is_inside) {
         true => Ok(()),
-        false => Err(mistake(
-            Some(&output.place),
-            format!(
-                "`{0}` must be within the project's folder; give any other with --{0}",
-                output.key
-            ),
-        )),
+        false => Err(output.mistake(format!(
+            "`{0}` must be within the project's folder; give any other with --{0}",
+            output.key
+        ))),
     }
 }
 
@@ -244,8 +229,7 @@ fn admit(section: &mut Section, overrides: &[(&str, String)]) -> Result<(), Mist
             "files" | "compile-commands" => exists(setting),
             "cc" => {
                 let words = shlex::split(&setting.value).unwrap_or_default();
-                let refused =
-                    |error: fpverify_frontend::Error| mistake(Some(&setting.place), error.message);
+                let refused = |error: fpverify_frontend::Error| setting.mistake(error.message);
                 fpverify_frontend::admit_compiler(&words, Path::new(".")).map_err(refused)
             }
             _ => Ok(()),
