@@ -43,11 +43,8 @@ pub(crate) fn warning(program: &Program) -> Option<Diagnostic> {
         0 => "this ACSL annotation is not checked".into(),
         more => format!("this ACSL annotation is not checked, and nor are {more} more"),
     };
-    Some(Diagnostic {
-        message,
-        place: Some(Place::new(program, first)),
-        help: Some("state it with `assert`".into()),
-    })
+    let warning = Diagnostic::advice(message, "state it with `assert`");
+    Some(warning.at(Some(Place::new(program, first))))
 }
 
 fn is_annotation(comment: &[u8]) -> bool {

@@ -1,14 +1,12 @@
 //! The control flow of the functions that a failing run enters, with its path through them.
 
-use crate::describe::place;
 use crate::prepare::Prepared;
-use crate::verify::script;
 use fpverify_cfa::{
     Action, Block, BlockId, Body, FunctionId, Id, Program, RoundingMode, Sites, Span, Terminator,
     Transfer,
 };
 use fpverify_interpreter::{Machine, Observed, Observer, Origin, Setup, Step, Violation};
-use fpverify_report::{Automaton, Edge, Extent, Node};
+use fpverify_report::{Automaton, Edge, Extent, Node, Place};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 use std::cmp::Reverse;
@@ -53,7 +51,7 @@ pub(crate) fn along(
 ) -> Vec<Automaton> {
     let site = [run.site].into();
     let task = prepared.task(mode, Sites::Only(&site));
-    let machine = Machine::new(task, Setup::default(), script(run).into_oracle());
+    let machine = Machine::new(task, Setup::default(), run.script().into_oracle());
     let mut observed = Observed::new(machine, Path::default());
     let is_complete = observed.run(MAX_STEPS).is_some();
     let (program, mut path) = (task.program, observed.observer);
@@ -131,7 +129,7 @@ fn nodes(program: &Program, body: &Body, path: &Path, stop: Option<Span>) -> Vec
         Node {
             places: statements(program, body, block)
                 .into_iter()
-                .map(|span| place(program, span))
+                .map(|span| Place::new(program, span))
                 .collect(),
             edges: transfer.successors().enumerate().map(edge).collect(),
             failure: None,

@@ -1,8 +1,7 @@
 //! What a report needs beside the result. It can be had at any time, like the result itself.
 
-use crate::describe::place;
 use crate::{Monitor, Request, automata};
-use fpverify_report::{Backdrop, Verification};
+use fpverify_report::{Backdrop, Place, Verification};
 use std::path::PathBuf;
 
 impl Monitor {
@@ -30,7 +29,7 @@ impl Monitor {
             backdrop.sources = program.sources.iter().map(Into::into).collect();
             backdrop.checks = checks
                 .take(Backdrop::MOST_CHECKS)
-                .map(|site| (site.check.property().name(), place(program, site.span)))
+                .map(|site| (site.check.property().name(), Place::new(program, site.span)))
                 .collect();
             if let (Some((run, rounding)), Some(found)) =
                 (&state.failure, result.verdict.localization())

@@ -2,7 +2,7 @@
 
 use crate::limit::{Limit, exhausted};
 use crate::prepare::Prepared;
-use fpverify_cfa::{BuildChoice, Check, Indeterminate, Program, RoundingMode, Sort, Span};
+use fpverify_cfa::{BuildChoice, Check, Indeterminate, Program, RoundingMode, Sort};
 use fpverify_interpreter::{Obstacle, Violation};
 use fpverify_report::number::show;
 use fpverify_report::{
@@ -12,10 +12,6 @@ use fpverify_report::{
 use fpverify_solver::{Snapshot, Unknown};
 use std::collections::BTreeSet;
 use std::num::NonZero;
-
-pub(crate) fn place(program: &Program, span: Span) -> Place {
-    Place::new(program, span)
-}
 
 pub(crate) fn counterexample(
     prepared: &Prepared,
@@ -84,7 +80,7 @@ pub(crate) fn counterexample(
         violation: report::Violation {
             property: check.property(),
             message: check.failure().into(),
-            place: place(program, run.site.span),
+            place: Place::new(program, run.site.span),
             calls: calls.collect(),
         },
         failing_call,
@@ -142,11 +138,8 @@ pub(crate) fn unknown(program: &Program, why: &Unknown, snapshot: &Snapshot) -> 
             "try another --engine or --solver, or none",
         ),
     };
-    let diagnostic = Diagnostic {
-        message,
-        place: span.map(|&span| place(program, span)),
-        help: Some(help.into()),
-    };
+    let place = span.map(|&span| Place::new(program, span));
+    let diagnostic = Diagnostic::advice(message, help).at(place);
     Reason { kind, diagnostic }
 }
 

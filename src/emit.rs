@@ -41,12 +41,11 @@ pub fn emit(
             fpverify_solver::bounded_query(prepared.task(rounding, Sites::ALL), unwind);
         let mut text = Vec::new();
         sat::emit(&query, format, encoding, &mut text)?;
-        let warning = is_cut.then(|| Diagnostic {
-            message: format!(
+        let warning = is_cut.then(|| {
+            let message = format!(
                 "a run that goes round a loop more than {unwind} times satisfies the query too"
-            ),
-            place: None,
-            help: Some("raise --unwind".into()),
+            );
+            Diagnostic::advice(message, "raise --unwind")
         });
         Ok((text, warning))
     })

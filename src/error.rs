@@ -83,25 +83,14 @@ impl Error {
                     column: place.column,
                     excerpt: Excerpt::at_column(place.source_line.as_str().into(), place.column),
                 });
-                Diagnostic {
-                    message: error.message.clone(),
-                    place,
-                    help: None,
-                }
+                Diagnostic::new(&error.message).at(place)
             }
             Self::Contradiction(diagnostic) => (**diagnostic).clone(),
-            Self::NothingToCheck(_) => Diagnostic {
-                message: self.to_string(),
-                place: None,
-                help: Some(
-                    "add an `assert`, or name a --property of operations, such as `overflow`"
-                        .into(),
-                ),
-            },
-            _ => Diagnostic {
-                message: self.to_string(),
-                ..Diagnostic::default()
-            },
+            Self::NothingToCheck(_) => Diagnostic::advice(
+                self.to_string(),
+                "add an `assert`, or name a --property of operations, such as `overflow`",
+            ),
+            _ => Diagnostic::new(self.to_string()),
         }
     }
 }

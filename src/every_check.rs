@@ -3,12 +3,11 @@
 //! Failures are taken out one at a time until the rest is proved at once. Only if that stalls is
 //! each remaining check verified alone. The two ways alternate, each time with more work.
 
-use crate::describe;
-use crate::verify::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay, script};
+use crate::verify::{FIRST_ATTEMPT, Finding, GROWTH, Session, replay};
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{Check, Consequence, Site, Sites};
 use fpverify_interpreter::Ending;
-use fpverify_report::CheckResult;
+use fpverify_report::{CheckResult, Place};
 use fpverify_solver::{Unknown, Verdict};
 use std::collections::BTreeSet;
 
@@ -23,7 +22,7 @@ fn next_on_its_way(session: &Session, last: Finding, sites: Sites) -> Option<Fin
     let task = session.prepared.task(last.rounding, sites);
     let goes_on = task.consequence(run.site) == Consequence::Nothing;
     let budget = session.monitor.budget().slice(FOLLOWING);
-    let ending = (goes_on && !budget.is_spent()).then(|| replay(task, script(run), &budget).0);
+    let ending = (goes_on && !budget.is_spent()).then(|| replay(task, run.script(), &budget).0);
     let Some(Ending::Violation(next)) = ending? else {
         return None;
     };
@@ -111,7 +110,7 @@ pub(crate) fn decide(session: &Session) -> (Finding, Vec<CheckResult>, Vec<(usiz
         let verdict = session.summarize(&finding).verdict;
         let (property, place) = (
             sites[0].check.property(),
-            describe::place(&session.prepared.program, sites[0].span),
+            Place::new(&session.prepared.program, sites[0].span),
         );
         if verdict.counterexample().is_some() {
             failures.push((results.len(), finding));

@@ -37,15 +37,9 @@ pub(crate) fn exhausted(program: Option<&Program>, limit: Limit, snapshot: &Snap
         Limit::Work => ReasonKind::OutOfWork,
         Limit::Memory => ReasonKind::OutOfMemory,
     };
-    let diagnostic = Diagnostic {
-        message: format!("out of {resource}{cause}"),
-        place: program
-            .zip(span)
-            .map(|(program, span)| Place::new(program, span)),
-        help: Some(format!(
-            "raise {option}, narrow the inputs, or verify a part with --function"
-        )),
-    };
+    let help = format!("raise {option}, narrow the inputs, or verify a part with --function");
+    let place = program.zip(span).map(|(it, span)| Place::new(it, span));
+    let diagnostic = Diagnostic::advice(format!("out of {resource}{cause}"), help).at(place);
     Reason { kind, diagnostic }
 }
 
@@ -63,11 +57,9 @@ pub(crate) fn cut_short(
     if let (Conclusion::Unsafe { localization, .. }, true) = (&mut result.verdict, is_localizing) {
         localization.get_or_insert_default().out_of_time = true;
     }
-    result.warnings.push(Diagnostic {
-        message: format!("{work} was cut short: out of {resource}"),
-        place: None,
-        help: Some(format!("raise {option}")),
-    });
+    let message = format!("{work} was cut short: out of {resource}");
+    let warning = Diagnostic::advice(message, format!("raise {option}"));
+    result.warnings.push(warning);
     result
 }
 

@@ -1,7 +1,7 @@
 //! Localizes a failure, and puts the findings into the terms of a report.
 
 use crate::prepare::Prepared;
-use crate::verify::{Finding, Session, replay, script};
+use crate::verify::{Finding, Session, replay};
 use crate::{Error, Monitor, Request};
 use fpverify_cfa::work::{Work, charge};
 use fpverify_cfa::{FileId, Program, RoundingMode, Sites, SourceFile, Value};
@@ -68,7 +68,7 @@ pub(crate) fn explain(
             deadline(session),
         );
         let (verdict, time) = (&mut result.results[at].verdict, time / others.len() as u32);
-        match replay(task, script(other), &budget).0 {
+        match replay(task, other.script(), &budget).0 {
             Some(Ending::Violation(first)) if first.site == other.site => {
                 verdict.localize(explain_one(session, other, rounding, time))
             }

@@ -33,16 +33,8 @@ impl Proved {
                 from_iteration: it.from_iteration,
                 conjuncts: it.conjuncts.clone(),
                 at_keyword: at_keyword.map(|(span, text)| {
-                    (
-                        Place::bare(
-                            program,
-                            Span {
-                                focus: span.start,
-                                ..span
-                            },
-                        ),
-                        text,
-                    )
+                    let focus = span.start;
+                    (Place::bare(program, Span { focus, ..span }), text)
                 }),
             }
         };

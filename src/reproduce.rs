@@ -27,10 +27,7 @@ pub fn harness(request: &Request, monitor: &Monitor, name: &Path) -> Option<Harn
     let (run, rounding) = monitor.state().failure.clone()?;
     let failure = failure(request, &prepared, &run, rounding);
     let recipe = Recipe::new(&failure);
-    let warning = |doubt| Diagnostic {
-        message: format!("the harness may not fail: {doubt}"),
-        ..Diagnostic::default()
-    };
+    let warning = |doubt| Diagnostic::new(format!("the harness may not fail: {doubt}"));
     let text = harness::write(&failure, &recipe, name);
     Some(Harness {
         text: fpverify_system::output::seal_harness(&text),

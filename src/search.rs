@@ -4,7 +4,7 @@ pub use fpverify_accuracy::{Goal, Mapping, Metric};
 
 use crate::improvement::improve;
 use crate::prepare::Prepared;
-use crate::{Error, Limit, Monitor, PropertyChoice, Request};
+use crate::{Cache, Error, Limit, Monitor, PropertyChoice, Request};
 use fpverify_accuracy::{Campaign, MAX_EXHAUSTIVE, Study, Subject};
 use fpverify_cfa::axis::Key;
 use fpverify_cfa::work::Work;
@@ -45,7 +45,7 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         },
         ..request.clone()
     };
-    let prepared = Prepared::even_without_checks(request, monitor)?;
+    let prepared = Prepared::even_without_checks(request, monitor, &Cache::default())?;
     let study = study(request, goal, &prepared)?;
     let subject = Subject::new(prepared.program.clone(), &prepared.entry, study)?;
     if goal.exhaustive && subject.size() > MAX_EXHAUSTIVE {
@@ -66,13 +66,10 @@ pub fn search(request: &Request, goal: &Goal, monitor: &Monitor) -> Result<Searc
         let (build, budget) = ((request, &prepared), monitor.budget());
         let improve = || improve(build, (&campaign, study), &subject, &unstable, &budget);
         result.repair = monitor.timed("search", improve);
-        result
-            .notes
-            .extend(result.repair.is_none().then(|| Diagnostic {
-                message: "a more accurate formula was sought, and none was found".into(),
-                place: None,
-                help: None,
-            }));
+        if result.repair.is_none() {
+            let message = "a more accurate formula was sought, and none was found";
+            result.notes.push(Diagnostic::new(message));
+        }
     }
     if result.status == Status::Within && !subject.deliberate.is_empty() && !subject.has_reference()
     {
@@ -133,11 +130,7 @@ pub fn abandoned(function: &str, goal: &Goal, limit: Limit) -> Search {
     Search {
         function: function.into(),
         metric: goal.metric.name(),
-        reason: Some(Diagnostic {
-            message: message.into(),
-            place: None,
-            help: Some(help.into()),
-        }),
+        reason: Some(Diagnostic::advice(message, help)),
         ..Search::default()
     }
 }

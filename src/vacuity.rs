@@ -4,12 +4,12 @@
 //! Each such point gets a probe, a check that always fails. A run that fails one clears all those
 //! that it passes, and a safe verdict shows that the rest are never reached.
 
-use crate::verify::{Session, replay, script};
-use crate::{Error, describe};
+use crate::Error;
+use crate::verify::{Session, replay};
 use fpverify_cfa::pass::{self, Probe};
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{Check, Program, Site, Sites, Span, Task};
-use fpverify_report::{CheckResult, Conclusion, Diagnostic};
+use fpverify_report::{CheckResult, Conclusion, Diagnostic, Place};
 use fpverify_solver::{Budget, Progress, Verdict};
 use std::collections::BTreeSet;
 
@@ -49,9 +49,7 @@ impl<'a> Survey<'a> {
 
     /// Looks for runs to some probes. Tells whether those that are left are proved unreachable.
     fn explore(&mut self, is_wanted: impl Fn(&Probe) -> bool, budget: &Budget) -> bool {
-        let Session {
-            request, prepared, ..
-        } = self.session;
+        let (request, prepared) = (self.session.request, self.session.prepared);
         let options = fpverify_solver::Options {
             engine: None,
             ..request.solver.clone()
@@ -74,7 +72,7 @@ impl<'a> Survey<'a> {
                             ..task
                         };
                         let (_, passed) =
-                            replay(onward, script(&run), &budget.slice(ALLOWANCE / 50));
+                            replay(onward, run.script(), &budget.slice(ALLOWANCE / 50));
                         for site in passed.iter().chain([&run.site]) {
                             self.unreached.remove(site);
                             wanted.remove(site);
@@ -104,20 +102,14 @@ impl<'a> Survey<'a> {
     }
 
     fn diagnostic(&self, message: &str, span: Option<Span>) -> Diagnostic {
-        Diagnostic {
-            message: message.into(),
-            place: span.map(|span| describe::place(&self.program, span)),
-            help: None,
-        }
+        Diagnostic::new(message).at(span.map(|span| Place::new(&self.program, span)))
     }
 }
 
 /// Refuses assumptions that contradict each other. Gives the reason why a safe verdict cannot
 /// stand, if one of them may.
 pub(crate) fn check_assumptions(session: &Session) -> Result<Option<Diagnostic>, Error> {
-    let Session {
-        prepared, monitor, ..
-    } = session;
+    let (prepared, monitor) = (session.prepared, session.monitor);
     if pass::assuming(&prepared.program, &prepared.entry)
         .next()
         .is_none()
@@ -170,9 +162,7 @@ pub(crate) fn check_assumptions(session: &Session) -> Result<Option<Diagnostic>,
 /// Marks the checks that hold only because no run comes to them. The `results` are in the order of
 /// the program's checks.
 pub(crate) fn mark_unreached(session: &Session, results: &mut [CheckResult]) {
-    let Session {
-        prepared, monitor, ..
-    } = session;
+    let (prepared, monitor) = (session.prepared, session.monitor);
     let spans = prepared.checks().map(|sites| sites[0].span);
     let (proved, others): (Vec<_>, Vec<_>) = spans
         .zip(results)
@@ -195,9 +185,7 @@ pub(crate) fn mark_unreached(session: &Session, results: &mut [CheckResult]) {
 }
 
 pub(crate) fn warnings(session: &Session) -> Vec<Diagnostic> {
-    let Session {
-        prepared, monitor, ..
-    } = session;
+    let (prepared, monitor) = (session.prepared, session.monitor);
     let budget = monitor.budget().slice(ALLOWANCE + monitor.work_done());
     let mut survey = Survey::new(session, |program| {
         let mut probes = pass::probe_assertions(program, prepared.entry.function);

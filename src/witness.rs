@@ -20,20 +20,13 @@ pub fn witness(request: &Request, monitor: &Monitor) -> Result<Option<Witness>, 
     };
     let failure = state.failure.clone();
     let invariants = state.settled.iter().flat_map(|it| &it.invariants);
-    let located = |(
-        Place {
-            file, line, column, ..
-        },
-        text,
-    )| {
-        (
-            Location {
-                file: Some(file),
-                line,
-                column: Some(column),
-            },
-            text,
-        )
+    let located = |(place, text): (Place, _)| {
+        let location = Location {
+            file: Some(place.file),
+            line: place.line,
+            column: Some(place.column),
+        };
+        (location, text)
     };
     let invariants = invariants
         .filter_map(|it| it.at_keyword.clone())

@@ -137,9 +137,5 @@ pub(super) fn obstacle(program: &Program, obstacle: &Obstacle) -> Diagnostic {
             "raise --timeout or --effort, or name one --output",
         ),
     };
-    Diagnostic {
-        message,
-        place: obstacle.span.map(|span| Place::new(program, span)),
-        help: Some(help.into()),
-    }
+    Diagnostic::advice(message, help).at(obstacle.span.map(|span| Place::new(program, span)))
 }

@@ -9,7 +9,7 @@ pub use fpverify_bounds::InputError;
 use crate::{Cache, Error, Limit, Monitor, Request, Work};
 use fpverify_accuracy::{Measurement, Settings, on_truth};
 use fpverify_report::Diagnostic;
-use fpverify_report::bound::{BoundLimit, BoundStatus, Bounds, Figure};
+use fpverify_report::bound::{BoundStatus, Bounds, Figure};
 use fpverify_report::search::Search;
 use proof::Proof;
 use std::time::Instant;
@@ -208,36 +208,23 @@ fn record(proof: &Proof, goal: &Goal, result: &mut Bounds, metric: Metric, measu
         *output = fpverify_report::bound::BoundedOutput {
             name: std::mem::take(&mut output.name),
             found: output.found.take(),
-            reason: Some(Diagnostic {
-                message,
-                place: None,
-                help: Some(help.into()),
-            }),
+            reason: Some(Diagnostic::advice(message, help)),
             ..Default::default()
         };
         for limit in &mut result.limits {
-            *limit = BoundLimit {
-                proved: false,
-                bound: None,
-                ..limit.clone()
-            };
+            (limit.proved, limit.bound) = (false, None);
         }
     }
 }
 
 /// Sets the status, and the reason for an unknown one.
 fn conclude(proof: &Proof, result: &mut Bounds) {
-    let note = |message: &str, help: &str| Diagnostic {
-        message: message.into(),
-        place: None,
-        help: Some(help.into()),
-    };
     let has_run = result.worst.is_some() || proof.bounds.iter().any(|it| it.1.has_run);
     let reasons = [
         result.outputs.iter().find_map(|it| it.reason.clone()),
         proof.doubt(),
         (!has_run).then(|| {
-            note(
+            Diagnostic::advice(
                 "no input was found on which the function returns",
                 "check that the assumptions can hold within the ranges",
             )
@@ -247,11 +234,11 @@ fn conclude(proof: &Proof, result: &mut Bounds) {
             .iter()
             .find(|it| !it.proved)
             .map(|limit| match limit.bound {
-                Some(_) => note(
+                Some(_) => Diagnostic::advice(
                     "the bound is above the limit, but no input beyond it was found",
                     "raise --effort or the limit, or narrow the ranges",
                 ),
-                None => note(
+                None => Diagnostic::advice(
                     "the exact result may be zero, where only an absolute error has a bound",
                     "use --max-absolute, or narrow the ranges",
                 ),
@@ -275,11 +262,7 @@ pub fn abandoned(function: &str, limit: Limit) -> Bounds {
     };
     Bounds {
         function: function.into(),
-        reason: Some(Diagnostic {
-            message: message.into(),
-            place: None,
-            help: Some(help.into()),
-        }),
+        reason: Some(Diagnostic::advice(message, help)),
         ..Bounds::default()
     }
 }

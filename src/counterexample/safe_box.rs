@@ -103,17 +103,11 @@ impl<'a> Prover<'a> {
         let mut body = self.entry.clone().expect("an entry has a body");
         work::charge(tuning::PER_INSTRUCTION * body.actions().count() as u64);
         pass::confine(&mut body, |name| {
-            let Extent {
-                axis,
-                signed,
-                ends,
-                is_magnitude,
-                ..
-            } = extents.iter().find(|it| it.covers(name))?;
+            let extent = extents.iter().find(|it| it.covers(name))?;
             Some(Confinement {
-                ends: ends.map(|key| axis.value(key)),
-                signed: *signed,
-                is_magnitude: *is_magnitude,
+                ends: extent.ends.map(|key| extent.axis.value(key)),
+                signed: extent.signed,
+                is_magnitude: extent.is_magnitude,
             })
         });
         self.copy.program.functions[self.copy.entry.function].body = Some(body);
@@ -262,11 +256,9 @@ fn widen(prover: &mut Prover, extents: &mut [Extent]) -> bool {
                 rungs.drain(..=tried);
             } else {
                 extents[*at].ends[*side] = known;
-                rungs.truncate(if prover.budget.is_spent() {
-                    rungs.len()
-                } else {
-                    tried
-                });
+                if !prover.budget.is_spent() {
+                    rungs.truncate(tried);
+                }
             }
         }
         is_first = false;
@@ -277,11 +269,7 @@ fn widen(prover: &mut Prover, extents: &mut [Extent]) -> bool {
 
 /// Adds the negated values to a positive extent, if they are safe too.
 fn mirror(prover: &mut Prover, extents: &mut [Extent], at: usize) {
-    let Extent {
-        ref axis,
-        ends: [low, _],
-        ..
-    } = extents[at];
+    let (axis, low) = (&extents[at].axis, extents[at].ends[0]);
     let has_other_half = axis.real(low) > 0.0 && axis.reals.0 <= -axis.real(low);
     if has_other_half && matches!(axis.sort, Sort::Float(_)) {
         extents[at].is_magnitude = true;

@@ -44,7 +44,7 @@ pub(crate) struct Prepared {
 
 impl Prepared {
     pub fn new(request: &Request, monitor: &impl Stopwatch) -> Result<Self, Error> {
-        Self::even_without_checks(request, monitor)?.with_checks()
+        Self::even_without_checks(request, monitor, &Cache::default())?.with_checks()
     }
 
     pub fn with_checks(self) -> Result<Self, Error> {
@@ -54,12 +54,8 @@ impl Prepared {
         }
     }
 
-    pub fn even_without_checks(request: &Request, monitor: &impl Stopwatch) -> Result<Self, Error> {
-        Self::with_cache(request, monitor, &Cache::default())
-    }
-
-    /// As [`Self::even_without_checks`], with what earlier compilations of the files have found.
-    pub fn with_cache(
+    /// The `cache` has what earlier compilations of the files have found.
+    pub fn even_without_checks(
         request: &Request,
         monitor: &impl Stopwatch,
         cache: &Cache,
@@ -211,14 +207,9 @@ impl Prepared {
             summary,
         };
         let task = prepared.task(RoundingMode::default(), Sites::ALL);
-        let users = |functions: Vec<_>| {
-            pass::sites(
-                &task,
-                &functions
-                    .into_iter()
-                    .filter(|&id| id != task.entry)
-                    .collect::<Vec<_>>(),
-            )
+        let users = |mut functions: Vec<_>| {
+            functions.retain(|&id| id != task.entry);
+            pass::sites(&task, &functions)
         };
         let sites = users(pass::reachable_functions(task.program, task.entry));
         // A `__VERIFIER_assert` that is never called has checks, though they have no site.

@@ -1,7 +1,7 @@
 //! The ends of a range, as C writes constants: literals, the names of `float.h`, `limits.h`,
 //! `stdint.h` and `math.h` that are the same on every target, and arithmetic on them.
 
-use fpverify_cfa::{FloatClass, FloatOp, Format, Op, RoundingMode, Value, eval};
+use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Value, eval};
 use fpverify_report::number::parse_bound;
 use std::f64::consts;
 
@@ -47,14 +47,8 @@ impl Constant {
     fn combine(self, op: FloatOp, other: Self) -> Option<Self> {
         let kind = self.1.max(other.1);
         let result = apply(op, &[kind.narrow(self.0), kind.narrow(other.0)]);
-        let is_nan = eval(
-            Op::Is(FloatClass::Nan),
-            RoundingMode::NearestEven,
-            &[result],
-        )
-        .is_true();
         let is_whole = apply(FloatOp::RoundToIntegral(None), &[result]) == result;
-        (!is_nan && (is_whole || kind != Kind::Integer)).then(|| Self::new(result, kind))
+        (!result.is_nan() && (is_whole || kind != Kind::Integer)).then(|| Self::new(result, kind))
     }
 }
 

@@ -3,7 +3,6 @@
 use fpverify_cfa::work::Work;
 use fpverify_cfa::{BuildChoice, Site, Span, Task};
 use fpverify_interpreter::{ChoiceMade, Ending, Machine, Obstacle, Script, Setup, Violation};
-use fpverify_localize::script;
 use fpverify_solver::{Budget, Unknown, Verdict};
 use std::collections::BTreeSet;
 
@@ -54,7 +53,7 @@ fn with_fewest(task: Task, mut run: Violation, budget: &Budget) -> Violation {
         if plainer == run {
             continue;
         }
-        match replay(task, script(&plainer), &budget.slice(WORK / 8)).0 {
+        match replay(task, plainer.script(), &budget.slice(WORK / 8)).0 {
             Some(Ending::Violation(plainer)) if plainer.site == run.site => run = plainer,
             _ if budget.is_spent() => break,
             _ => {}

@@ -6,7 +6,7 @@ mod termination;
 mod tests_given;
 
 pub(crate) use choices::replay;
-pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session, script};
+pub(crate) use session::{FIRST_ATTEMPT, Finding, GROWTH, Session};
 
 use crate::monitor::LOCALIZING;
 use crate::prepare::Prepared;
@@ -28,7 +28,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
     request.solver.sat.backend().check_installed()?;
     let mut request = request.clone();
     request.compile.way = 0;
-    let mut prepared = Prepared::with_cache(&request, monitor, cache)?.with_checks()?;
+    let mut prepared = Prepared::even_without_checks(&request, monitor, cache)?.with_checks()?;
     let digest = fpverify_system::digest::finish();
     let mut assumptions = Vec::new();
     loop {
@@ -40,7 +40,7 @@ pub fn verify(request: &Request, monitor: &Monitor) -> Result<Verification, Erro
             return Ok(result);
         }
         assumptions = result.assumptions;
-        prepared = Prepared::with_cache(&request, monitor, cache)?;
+        prepared = Prepared::even_without_checks(&request, monitor, cache)?;
     }
 }
 

@@ -7,9 +7,8 @@ use crate::{Monitor, Request, describe};
 use fpverify_cfa::work::{self, Work};
 use fpverify_cfa::{Indeterminate, RoundingMode, Sites};
 use fpverify_interpreter::{Obstacle, Violation};
-pub(crate) use fpverify_localize::script;
 use fpverify_report::{Conclusion, Engine, Verification};
-use fpverify_solver::{Budget, EngineKind, Outcome, Unknown, Verdict};
+use fpverify_solver::{Budget, EngineKind, Unknown, Verdict};
 use std::collections::VecDeque;
 
 /// The work of the first attempt at a task that has to share with others, and how it then grows.
@@ -39,6 +38,17 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
+    /// A verdict that no other engine has had a part in.
+    pub fn by_execution(verdict: Verdict, rounding: RoundingMode) -> Self {
+        Self {
+            verdict,
+            engine: EngineKind::Execute,
+            rounding,
+            assumes_termination: false,
+            proved: Proved::default(),
+        }
+    }
+
     /// The failing run, and the mode that it starts in.
     pub fn failure(&self) -> Option<(&Violation, RoundingMode)> {
         match &self.verdict {
@@ -54,41 +64,28 @@ impl Session<'_> {
     pub fn decide(&self, sites: Sites, budget: &Budget) -> Finding {
         let modes = self.request.modes();
         let mut pending: VecDeque<_> = modes.iter().map(|&mode| (mode, FIRST_ATTEMPT)).collect();
-        let mut weakest = Finding {
-            verdict: Verdict::Safe,
-            engine: EngineKind::Execute,
-            rounding: modes[0],
-            assumes_termination: false,
-            proved: Proved::default(),
-        };
+        let mut weakest = Finding::by_execution(Verdict::Safe, modes[0]);
         // What the solver knows of one mode, or of some checks, is not true of the whole.
         let is_whole = modes.len() == 1 && !self.request.every_check;
         while let Some((rounding, work)) = pending.pop_front() {
             let task = self.prepared.task(rounding, sites);
             let share = budget.slice(if pending.is_empty() { Work::MAX } else { work });
             self.monitor.state().is_solving_whole = is_whole;
-            let (
-                Outcome {
-                    verdict,
-                    engine,
-                    invariants,
-                },
-                spent,
-            ) = work::measure(|| {
+            let (outcome, spent) = work::measure(|| {
                 fpverify_solver::verify(task, &self.request.solver, &share, &self.monitor.progress)
             });
             self.monitor.state().is_solving_whole = false;
-            let proved = match verdict {
+            let proved = match outcome.verdict {
                 _ if !is_whole => Proved::default(),
                 Verdict::Unknown(Unknown::OutOfTime | Unknown::OutOfWork) => {
                     Proved::so_far(self.prepared, &self.monitor.progress.snapshot())
                 }
-                _ => Proved::whole(&self.prepared.program, &invariants),
+                _ => Proved::whole(&self.prepared.program, &outcome.invariants),
             };
             let finding = Finding {
                 proved,
-                verdict,
-                engine,
+                verdict: outcome.verdict,
+                engine: outcome.engine,
                 rounding,
                 assumes_termination: false,
             };

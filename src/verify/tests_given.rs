@@ -7,7 +7,7 @@ use crate::{Error, localization};
 use fpverify_cfa::Sites;
 use fpverify_interpreter::Violation;
 use fpverify_report::{Conclusion, Verification};
-use fpverify_solver::{EngineKind, Verdict};
+use fpverify_solver::Verdict;
 
 impl Session<'_> {
     /// Runs the tests, and localizes the failure that comes soonest.
@@ -33,13 +33,7 @@ impl Session<'_> {
             })),
             other => other.clone(),
         };
-        let mut result = self.summarize(&Finding {
-            verdict,
-            engine: EngineKind::Execute,
-            rounding,
-            assumes_termination: false,
-            proved: Default::default(),
-        });
+        let mut result = self.summarize(&Finding::by_execution(verdict, rounding));
         result.tests = Some(judged.counts);
         result.assumptions.push(ASSUMPTION.into());
         match &mut result.verdict {
