@@ -42,6 +42,17 @@ macro_rules! on_numbers {
     };
 }
 
+/// Applies the method `$name` of [`crate::Float`] to unpacked operands, in a rounding mode if it
+/// takes one, and packs its result. `$width` is that of its widest word.
+macro_rules! operate {
+    ($width:expr, $name:ident($x:ident $(, $y:ident)*) $(, $mode:ident)?) => {
+        on_numbers!($width, |b| {
+            let result = $x.unpack(b).$name(b $(, $y.unpack(b))* $(, Mode::constant(b, $mode))?);
+            pack(b, result)
+        })
+    };
+}
+
 fn flags<S: Storage>(raised: Raised<Numbers<S>>) -> Flags {
     Exception::ALL
         .into_iter()
@@ -115,16 +126,10 @@ impl Float {
         width: u32,
         signed: bool,
     ) -> (Self, Flags) {
-        on_numbers!(linear_width(format), |b| pack(
-            b,
-            Unpacked::from_int(
-                b,
-                format,
-                b.constant(width, bits),
-                signed,
-                Mode::constant(b, mode)
-            )
-        ))
+        on_numbers!(linear_width(format), |b| {
+            let (word, mode) = (b.constant(width, bits), Mode::constant(b, mode));
+            pack(b, Unpacked::from_int(b, format, word, signed, mode))
+        })
     }
 
     /// `significand` times two to the `exponent`, rounded.
@@ -140,19 +145,9 @@ impl Float {
         sticky: bool,
     ) -> (Self, Flags) {
         on_numbers!(linear_width(format), |b| {
-            let significand = b.constant(u128::BITS, significand);
-            pack(
-                b,
-                Unpacked::from_scaled(
-                    b,
-                    format,
-                    Mode::constant(b, mode),
-                    negative,
-                    significand,
-                    exponent,
-                    sticky,
-                ),
-            )
+            let (word, mode) = (b.constant(u128::BITS, significand), Mode::constant(b, mode));
+            let result = Unpacked::from_scaled(b, format, mode, negative, word, exponent, sticky);
+            pack(b, result)
         })
     }
 
@@ -180,121 +175,71 @@ impl Float {
 
     /// `self + other`.
     pub fn add(self, other: Self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b)
-                .add(b, other.unpack(b), Mode::constant(b, mode))
-        ))
+        operate!(linear_width(self.format), add(self, other), mode)
     }
 
     /// `self - other`.
     pub fn sub(self, other: Self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b)
-                .sub(b, other.unpack(b), Mode::constant(b, mode))
-        ))
+        operate!(linear_width(self.format), sub(self, other), mode)
     }
 
     /// `self * other`.
     pub fn mul(self, other: Self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(product_width(self.format, 0), |b| pack(
-            b,
-            self.unpack(b)
-                .mul(b, other.unpack(b), Mode::constant(b, mode))
-        ))
+        operate!(product_width(self.format, 0), mul(self, other), mode)
     }
 
     /// `self / divisor`.
     pub fn div(self, divisor: Self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(product_width(self.format, 2), |b| pack(
-            b,
-            self.unpack(b)
-                .div(b, divisor.unpack(b), Mode::constant(b, mode))
-        ))
+        operate!(product_width(self.format, 2), div(self, divisor), mode)
     }
 
     /// `self * factor + addend`, rounded once.
     pub fn fma(self, factor: Self, addend: Self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(self.format.precision() + linear_width(self.format), |b| {
-            pack(
-                b,
-                self.unpack(b).fma(
-                    b,
-                    factor.unpack(b),
-                    addend.unpack(b),
-                    Mode::constant(b, mode),
-                ),
-            )
-        })
+        let width = self.format.precision() + linear_width(self.format);
+        operate!(width, fma(self, factor, addend), mode)
     }
 
     /// The square root.
     pub fn sqrt(self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b).sqrt(b, Mode::constant(b, mode))
-        ))
+        operate!(linear_width(self.format), sqrt(self), mode)
     }
 
     /// C's `remainder`.
     pub fn remainder(self, divisor: Self) -> (Self, Flags) {
-        on_numbers!(product_width(self.format, 4), |b| pack(
-            b,
-            self.unpack(b).remainder(b, divisor.unpack(b))
-        ))
+        operate!(product_width(self.format, 4), remainder(self, divisor))
     }
 
     /// C's `fmod`.
     pub fn fmod(self, divisor: Self) -> (Self, Flags) {
-        on_numbers!(product_width(self.format, 4), |b| pack(
-            b,
-            self.unpack(b).fmod(b, divisor.unpack(b))
-        ))
+        operate!(product_width(self.format, 4), fmod(self, divisor))
     }
 
     /// The value rounded to an integer. Like C's `rint`, it raises inexact if that changes it.
     pub fn round_to_integral(self, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b).round_to_integral(b, Mode::constant(b, mode))
-        ))
+        operate!(linear_width(self.format), round_to_integral(self), mode)
     }
 
     /// C's `fmin`.
     pub fn min(self, other: Self) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b).min(b, other.unpack(b))
-        ))
+        operate!(linear_width(self.format), min(self, other))
     }
 
     /// C's `fmax`.
     pub fn max(self, other: Self) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b).max(b, other.unpack(b))
-        ))
+        operate!(linear_width(self.format), max(self, other))
     }
 
     /// C's `nextafter`.
     pub fn next_after(self, target: Self) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b).next_after(b, target.unpack(b))
-        ))
+        operate!(linear_width(self.format), next_after(self, target))
     }
 
     /// The value times two to the `power`.
     pub fn scalb(self, power: i64, mode: RoundingMode) -> (Self, Flags) {
-        on_numbers!(linear_width(self.format), |b| pack(
-            b,
-            self.unpack(b).scalb(
-                b,
-                b.constant(i64::BITS, power as u128),
-                Mode::constant(b, mode)
-            )
-        ))
+        on_numbers!(linear_width(self.format), |b| {
+            let power = b.constant(i64::BITS, power as u128);
+            pack(b, self.unpack(b).scalb(b, power, Mode::constant(b, mode)))
+        })
     }
 
     /// The order of two values, or `None` if either is a NaN.

@@ -9,24 +9,14 @@ use crate::{BitVectors, Exception, Format};
 impl<B: BitVectors> Float<B> {
     /// The value in another format.
     pub fn convert(self, b: &B, format: Format, mode: Mode<B>) -> (Self, Raised<B>) {
-        self.exact(b).round(
-            b,
-            format,
-            mode,
-            Grid::Subnormal,
-            Nan::unary(b, self, format, b.truth(false)),
-        )
+        let nan = Nan::of(b, self, format);
+        self.exact(b).round(b, format, mode, Grid::Subnormal, nan)
     }
 
     /// The value rounded to an integer. Like C's `rint`, it raises inexact if that changes it.
     pub fn round_to_integral(self, b: &B, mode: Mode<B>) -> (Self, Raised<B>) {
-        self.exact(b).round(
-            b,
-            self.format,
-            mode,
-            Grid::Integer,
-            Nan::unary(b, self, self.format, b.truth(false)),
-        )
+        let (exact, nan) = (self.exact(b), Nan::of(b, self, self.format));
+        exact.round(b, self.format, mode, Grid::Integer, nan)
     }
 
     /// The value times two to the `power`, a signed word of any width.
@@ -51,13 +41,8 @@ impl<B: BitVectors> Float<B> {
             Exponent::new(b, saturated, -limit, limit - 1),
             b.truth(false),
         );
-        exact.round(
-            b,
-            self.format,
-            mode,
-            Grid::Subnormal,
-            Nan::unary(b, self, self.format, b.truth(false)),
-        )
+        let nan = Nan::of(b, self, self.format);
+        exact.round(b, self.format, mode, Grid::Subnormal, nan)
     }
 
     /// The integer `word`, of any width, as a value of `format`.

@@ -122,6 +122,11 @@ impl<B: BitVectors> Nan<B> {
         }
     }
 
+    /// The same, for an operation that has a value for every number.
+    pub fn of(b: &B, x: Float<B>, format: Format) -> Self {
+        Self::unary(b, x, format, b.truth(false))
+    }
+
     /// For an operation on `x` and `y`.
     pub fn binary(
         b: &B,

@@ -94,9 +94,7 @@ impl Graph {
             if active == Wire::FALSE {
                 continue;
             }
-            let any = word[..step]
-                .iter()
-                .fold(Wire::FALSE, |any, &wire| self.or(any, wire));
+            let any = self.any(&word[..step]);
             let lost = self.and(active, any);
             sticky = self.or(sticky, lost);
             for index in 0..word.len() {
@@ -127,11 +125,12 @@ impl Graph {
     fn split_amount<'a>(&mut self, amount: &'a [Wire], width: usize) -> (&'a [Wire], Wire) {
         let (steps, rest) =
             amount.split_at(amount.len().min(width.next_power_of_two().ilog2() as usize));
-        (
-            steps,
-            rest.iter()
-                .fold(Wire::FALSE, |any, &wire| self.or(any, wire)),
-        )
+        (steps, self.any(rest))
+    }
+
+    /// Whether any wire of `word` is set.
+    fn any(&mut self, word: &[Wire]) -> Wire {
+        word.iter().fold(Wire::FALSE, |any, &x| self.or(any, x))
     }
 }
 

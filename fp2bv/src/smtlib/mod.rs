@@ -133,10 +133,7 @@ impl Terms {
                 nodes.push(key.clone());
                 nodes.len() - 1
             });
-        Term {
-            index,
-            negated: false,
-        }
+        Term { index, ..FALSE }
     }
 
     fn numbers<const N: usize>(&self, words: [Term; N]) -> Option<[Number<u128>; N]> {
@@ -188,10 +185,7 @@ impl BitVectors for Terms {
     type Word = Term;
 
     fn truth(&self, value: bool) -> Term {
-        Term {
-            negated: value,
-            ..FALSE
-        }
+        if value { !FALSE } else { FALSE }
     }
 
     fn known_bit(&self, bit: Term) -> Option<bool> {
