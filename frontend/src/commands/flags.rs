@@ -252,6 +252,7 @@ impl Flags {
         let machine = flag
             .strip_prefix("-m")
             .filter(|_| flag.chars().all(is_plain));
+        let is_machine = |list| machine.is_some_and(|name| has_either(list, name));
         match flag {
             "-ansi" => self.std = Some("c90".into()),
             "-pthread" | "-trigraphs" => self.modes.push(flag.into()),
@@ -263,12 +264,8 @@ impl Flags {
             _ if flag.starts_with("--target=") && flag.chars().all(is_plain) => {
                 self.processor.push(flag.into())
             }
-            _ if machine.is_some_and(|name| has_either(allowed::PROCESSOR, name)) => {
-                self.processor.push(flag.into())
-            }
-            _ if machine.is_some_and(|name| has_either(allowed::HARMLESS_MACHINE, name)) => {
-                self.modes.push(flag.into())
-            }
+            _ if is_machine(allowed::PROCESSOR) => self.processor.push(flag.into()),
+            _ if is_machine(allowed::HARMLESS_MACHINE) => self.modes.push(flag.into()),
             // With these, the linker gives a name to another function.
             _ if flag.starts_with("-Wl,")
                 && ["-wrap", "-defsym"].iter().any(|own| flag.contains(own)) =>

@@ -9,7 +9,7 @@ use crate::headers::{self, Headers};
 use fpverify_cfa::{Architecture, Compiler, Contraction, Library, Target};
 use fpverify_system::Runner;
 use rustc_hash::FxHashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -75,20 +75,8 @@ impl Toolchains {
             let macros = (!is_guess).then(|| self.ask(&program, &[])).transpose()?;
             (target, macros)
         } else {
-            arguments.extend(
-                options
-                    .target
-                    .map_or(&[][..], x86_flags)
-                    .iter()
-                    .map(OsString::from),
-            );
-            arguments.extend(
-                flags
-                    .processor
-                    .iter()
-                    .chain(&flags.modes)
-                    .map(OsString::from),
-            );
+            arguments.extend(words(options.target.map_or(&[][..], x86_flags)));
+            arguments.extend(words(&flags.processor).chain(words(&flags.modes)));
             if flags.uses_picolibc {
                 flags
                     .library
@@ -127,15 +115,11 @@ impl Toolchains {
         }
         let headers = match foreign {
             Some(named) => {
-                arguments.extend(["-undef".into(), "-nostdinc".into()]);
-                arguments.push(
-                    if dialect.unsigned_char {
-                        "-funsigned-char"
-                    } else {
-                        "-fsigned-char"
-                    }
-                    .into(),
-                );
+                let signedness = match dialect.unsigned_char {
+                    true => "-funsigned-char",
+                    false => "-fsigned-char",
+                };
+                arguments.extend(words(&["-undef", "-nostdinc", signedness]));
                 let is_iso = is_iso(&flags);
                 let definitions = headers::predefined(named, &dialect, is_iso, &flags.modes);
                 arguments.extend(
@@ -152,29 +136,17 @@ impl Toolchains {
                 lends_to_i386: target.architecture == Architecture::I386,
             },
         };
-        arguments.extend(
-            quiet_flags(compiler, gcc_version)
-                .iter()
-                .map(OsString::from),
-        );
+        arguments.extend(words(quiet_flags(compiler, gcc_version)));
         let adds_text = is_stated || !flags.preprocessor.is_empty();
         arguments.extend(flags.library);
         arguments.extend(flags.preprocessor);
         for header in flags.forced {
             // clang would take a precompiled header beside it instead.
-            let wrapping = (compiler == Compiler::Clang)
-                .then_some("-Xpreprocessor")
-                .map(OsString::from);
-            arguments.extend(
-                [
-                    wrapping.clone(),
-                    Some("-include".into()),
-                    wrapping,
-                    Some(header.into()),
-                ]
-                .into_iter()
-                .flatten(),
-            );
+            arguments.extend(words(match compiler {
+                Compiler::Clang => &["-Xpreprocessor", "-include", "-Xpreprocessor"][..],
+                Compiler::Gcc => &["-include"],
+            }));
+            arguments.push(header.into());
         }
         // The checked variants of the library's functions differ only where C is undefined.
         arguments.push("-U_FORTIFY_SOURCE".into());
@@ -214,6 +186,10 @@ impl Toolchains {
         };
         known.entry(key).or_insert_with(ask).clone()
     }
+}
+
+fn words(flags: &[impl AsRef<OsStr>]) -> impl Iterator<Item = OsString> {
+    flags.iter().map(OsString::from)
 }
 
 /// The arguments that can change what a compiler says of its target and its library.

@@ -41,10 +41,8 @@ impl Territory {
 
     /// Whether a file, or a link on the way to it, is the project's.
     fn holds(&self, file: &Path) -> bool {
-        let places = file.ancestors().filter_map(|part| part.canonicalize().ok());
-        places
-            .into_iter()
-            .any(|place| place.ancestors().any(|above| self.0.contains(above)))
+        let mut places = file.ancestors().filter_map(|part| part.canonicalize().ok());
+        places.any(|place| place.ancestors().any(|above| self.0.contains(above)))
     }
 
     /// The program that a command's compiler stands for, if it may be run.

@@ -67,13 +67,9 @@ pub(super) fn normalize(arguments: &[String], directory: &Path) -> Result<Vec<St
             pending.extend(split_response_file(&text).into_iter().rev());
         } else if let Some(list) = word.strip_prefix("-Wp,") {
             // Only here do these two take the name of a file.
-            let own = |part: &str| {
-                if matches!(part, "-MD" | "-MMD") {
-                    "-MF"
-                } else {
-                    part
-                }
-                .to_owned()
+            let own = |part: &str| match part {
+                "-MD" | "-MMD" => "-MF".into(),
+                _ => part.to_owned(),
             };
             pending.extend(list.rsplit(',').map(own));
         } else if !matches!(&*word, "-Xclang" | "-Xpreprocessor") {

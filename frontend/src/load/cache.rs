@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::fmt;
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The compile commands, the compilers' answers and the preprocessed files of one project.
 ///
@@ -79,21 +79,16 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V> Memo<K, V> {
+    fn cells(&self) -> MutexGuard<'_, FxHashMap<K, Arc<OnceLock<Shared<V>>>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn get(&self, key: K, make: impl FnOnce() -> Result<V, Error>) -> Shared<V> {
-        let cell = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_default()
-            .clone();
+        let cell = self.cells().entry(key).or_default().clone();
         cell.get_or_init(|| make().map(Arc::new)).clone()
     }
 
     pub fn has(&self, key: &K) -> bool {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .contains_key(key)
+        self.cells().contains_key(key)
     }
 }

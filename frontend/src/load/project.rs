@@ -48,16 +48,10 @@ impl Project<'_> {
         while let Some(anchor) = pending.pop_first() {
             let (loaded, files) = self.load_way(anchor)?;
             covered.insert(anchor);
-            covered.extend(
-                files
-                    .iter()
-                    .map(|&file| database.nearest_command(file, anchor)),
-            );
-            pending.extend(
-                files
-                    .iter()
-                    .flat_map(|&file| database.distinct_commands(file)),
-            );
+            for &file in &files {
+                covered.insert(database.nearest_command(file, anchor));
+                pending.extend(database.distinct_commands(file));
+            }
             pending.retain(|command| !covered.contains(command));
             // Under other flags, there may be no such function.
             if loaded.units.is_empty() {
@@ -99,14 +93,8 @@ impl Project<'_> {
                 .flat_map(|file| database.distinct_commands(file))
                 .collect();
             let file = |&command: &usize| database.commands[command].file;
-            let with_origin = |command| {
-                (
-                    database.files[file(command)].path.clone(),
-                    self.session.origin(*command),
-                )
-            };
             let (mut mentions, mut files) = (Mentions::default(), commands.iter().map(file));
-            let all: Vec<_> = commands.iter().map(with_origin).collect();
+            let all: Vec<_> = commands.iter().map(|&id| self.source(id)).collect();
             // If threads cannot be started, the files that are left count as broken.
             let _ = self.session.preprocess_all(&all, |unit| {
                 let file = files.next().expect("there is a result for each");
@@ -126,11 +114,13 @@ impl Project<'_> {
     }
 
     fn with_origin(&self, file: usize, anchor: usize) -> (PathBuf, Origin) {
-        let command = self.database.nearest_command(file, anchor);
-        (
-            self.database.files[file].path.clone(),
-            self.session.origin(command),
-        )
+        self.source(self.database.nearest_command(file, anchor))
+    }
+
+    /// The file that a command compiles, and where its flags come from.
+    fn source(&self, command: usize) -> (PathBuf, Origin) {
+        let file = &self.database.files[self.database.commands[command].file];
+        (file.path.clone(), self.session.origin(command))
     }
 
     /// A command of a named file; else of a file that a named one uses; else of the entry's file.
@@ -161,10 +151,8 @@ impl Project<'_> {
             .enumerate()
         {
             for command in database.distinct_commands(file) {
-                match self
-                    .session
-                    .preprocess(&database.files[file].path, self.session.origin(command))
-                {
+                let (path, origin) = self.source(command);
+                match self.session.preprocess(&path, origin) {
                     Ok(unit) if unit.outline().defines(name) => return Ok(command),
                     Ok(_) => {}
                     Err(error) => drop(failure.get_or_insert(error)),
