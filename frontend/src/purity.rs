@@ -28,12 +28,8 @@ impl Purity {
         self.known.insert(id, false);
         let is_pure = match &tree.symbols[id].definition {
             Definition::Function(definition) if self.depth < MAX_CALL_DEPTH => {
-                let mut roots = Vec::new();
-                for statement in &definition.statements {
-                    statement.for_each_operand(&mut |root| roots.push(root));
-                }
                 self.depth += 1;
-                let is_pure = self.of_all(tree, roots, true);
+                let is_pure = self.of_all(tree, definition.roots(), true);
                 self.depth -= 1;
                 is_pure
             }

@@ -14,6 +14,7 @@ define_id!(pub(crate) LabelId);
 define_id!(pub(crate) ExitId);
 
 /// All the translation units of a program.
+#[derive(Default)]
 pub(crate) struct Tree {
     pub types: TypeTable,
     pub exprs: IdVec<ExprId, Expr>,
@@ -45,19 +46,7 @@ impl Tree {
     pub fn new(target: Target) -> Self {
         Self {
             types: TypeTable::new(target),
-            exprs: IdVec::default(),
-            locals: IdVec::default(),
-            symbols: IdVec::default(),
-            externals: FxHashMap::default(),
-            labels: IdVec::default(),
-            syntax: Default::default(),
-            addressed: FxHashSet::default(),
-            left_out: FxHashMap::default(),
-            exits: IdVec::default(),
-            clashes: Vec::new(),
-            constants: FxHashMap::default(),
-            hooks: Vec::new(),
-            real_library: false,
+            ..Self::default()
         }
     }
 
@@ -65,6 +54,14 @@ impl Tree {
     pub fn original(&self, mut id: SymbolId) -> SymbolId {
         while let Definition::Alias(original) = self.symbols[id].definition {
             id = original;
+        }
+        id
+    }
+
+    /// An expression without the conversions around it.
+    pub fn unconverted(&self, mut id: ExprId) -> ExprId {
+        while let ExprKind::Convert(inner) = self.exprs[id].kind {
+            id = inner;
         }
         id
     }
@@ -92,6 +89,11 @@ impl Tree {
             id = base;
         }
         &self.exprs[id].kind
+    }
+
+    /// Whether an object lies in a local that no pointer can reach.
+    pub fn is_private(&self, object: ExprId) -> bool {
+        matches!(*self.whole(object), ExprKind::Local(id) if !self.addressed.contains(&id))
     }
 }
 
@@ -149,6 +151,17 @@ pub(crate) struct FunctionDefinition {
     /// The closing brace.
     pub end: Span,
     pub wrapping: bool,
+}
+
+impl FunctionDefinition {
+    /// The full expressions of its statements, in order.
+    pub fn roots(&self) -> Vec<ExprId> {
+        let mut roots = Vec::new();
+        for statement in &self.statements {
+            statement.for_each_operand(&mut |root| roots.push(root));
+        }
+        roots
+    }
 }
 
 /// A scalar or a whole record within an initializer. Items are in order and do not overlap.

@@ -123,14 +123,9 @@ fn declare(program: &mut Program, model: &str, format: Format, span: Span) -> (F
         variadic: false,
     }));
     let name = format!("{model}{}", floating.suffix());
-    (
-        program.functions.push(Function {
-            name,
-            signature,
-            span,
-            body: None,
-            is_model: true,
-        }),
-        signature,
-    )
+    let model = Function {
+        is_model: true,
+        ..Function::declared(name, signature, span)
+    };
+    (program.functions.push(model), signature)
 }

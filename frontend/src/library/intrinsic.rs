@@ -168,6 +168,8 @@ fn input_type(kind: &str) -> String {
 fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
     const ANY: &str = "void f()";
     let build = |choice| Intrinsic::Choose(Indeterminate::Build(choice));
+    let require = |check| (Intrinsic::Require(check), "void f(_Bool)");
+    let refuse = |what| (Intrinsic::Unsupported(what), ANY);
     const THREADS: Intrinsic = Intrinsic::Unsupported("threads");
     Some(match name {
         "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__ESBMC_assert" => {
@@ -185,10 +187,7 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "pthread_create" | "thrd_create" | "fork" | "vfork" => (THREADS, "int f()"),
         "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "_longjmp"
         | "siglongjmp" => (Intrinsic::Unsupported("a non-local jump"), "int f()"),
-        "__fpverify_overaligned" => (
-            Intrinsic::Unsupported("an allocation aligned to over 16 bytes"),
-            ANY,
-        ),
+        "__fpverify_overaligned" => refuse("an allocation aligned to over 16 bytes"),
         "memcpy" | "memmove" => (
             Intrinsic::Copy {
                 may_overlap: name == "memmove",
@@ -206,34 +205,30 @@ fn untyped(name: &str) -> Option<(Intrinsic, &'static str)> {
         "__fpverify_choose" => (Intrinsic::Choose(Indeterminate::Library), "int f(void)"),
         "__fpverify_choose_folding" => (build(BuildChoice::Folding), "int f(void)"),
         "__fpverify_skips_errno" => (build(BuildChoice::Errno), "int f(void)"),
-        "__fpverify_flushed_argument" => (
-            Intrinsic::Unsupported("this function of a subnormal number, when those are flushed"),
-            ANY,
-        ),
+        "__fpverify_flushed_argument" => {
+            refuse("this function of a subnormal number, when those are flushed")
+        }
         "__fpverify_choose_text" => (Intrinsic::Choose(Indeterminate::Text), "int f(void)"),
         "__fpverify_is_known" => (Intrinsic::IsKnown, "unsigned char f(unsigned long long)"),
-        "__fpverify_require_output" => (Intrinsic::Require(Check::Output), "void f(_Bool)"),
-        "__fpverify_rare_stream" => (Intrinsic::Unsupported("this use of a stream"), ANY),
-        "__fpverify_suggest" => (Intrinsic::Require(Check::Suggestion), "void f(_Bool)"),
-        "__fpverify_ensure" => (Intrinsic::Require(Check::Ensure), "void f(_Bool)"),
-        "__fpverify_require_fit" => (Intrinsic::Require(Check::Cast), "void f(_Bool)"),
-        "__fpverify_require_bits" => (Intrinsic::Require(Check::ZerosOfZero), "void f(_Bool)"),
+        "__fpverify_require_output" => require(Check::Output),
+        "__fpverify_rare_stream" => refuse("this use of a stream"),
+        "__fpverify_suggest" => require(Check::Suggestion),
+        "__fpverify_ensure" => require(Check::Ensure),
+        "__fpverify_require_fit" => require(Check::Cast),
+        "__fpverify_require_bits" => require(Check::ZerosOfZero),
         "__fpverify_require_pointer" => (
             Intrinsic::Require(Check::NullArgument),
             "void f(const void *)",
         ),
-        "__fpverify_require_order" => (Intrinsic::Require(Check::Comparison), "void f(_Bool)"),
+        "__fpverify_require_order" => require(Check::Comparison),
         "__fpverify_require_apart" => (
             Intrinsic::Apart,
             "void f(const void *, unsigned long, const void *, unsigned long)",
         ),
-        "__fpverify_rare_conversion" => {
-            (Intrinsic::Unsupported("a conversion in this format"), ANY)
+        "__fpverify_rare_conversion" => refuse("a conversion in this format"),
+        "__fpverify_extreme_complex" => {
+            refuse("a complex function of a huge, tiny or NaN part, or in ILP32")
         }
-        "__fpverify_extreme_complex" => (
-            Intrinsic::Unsupported("a complex function of a huge, tiny or NaN part, or in ILP32"),
-            ANY,
-        ),
         "__fpverify_get_rounding" => (Intrinsic::GetRounding, "unsigned char f(void)"),
         "__fpverify_set_rounding" => (Intrinsic::SetRounding, "void f(unsigned char)"),
         _ => return None,

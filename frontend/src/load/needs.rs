@@ -109,11 +109,7 @@ fn mentioned(tree: &Tree, id: SymbolId) -> Vec<SymbolId> {
     match &tree.symbols[id].definition {
         Definition::Alias(original) => symbols.push(*original),
         Definition::Object(items) => pending.extend(items.iter().map(|item| item.value)),
-        Definition::Function(function) => {
-            for statement in &function.statements {
-                statement.for_each_operand(&mut |operand| pending.push(operand));
-            }
-        }
+        Definition::Function(function) => pending = function.roots(),
         Definition::None | Definition::Tentative => {}
     }
     while let Some(expr) = pending.pop() {

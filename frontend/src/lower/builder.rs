@@ -118,6 +118,11 @@ impl<'l, 'a> Builder<'l, 'a> {
         self.emit(Action::Store { to, value }, span);
     }
 
+    /// A pointer moved by a constant number of bytes.
+    pub fn offset(&mut self, pointer: Operand, bytes: u64, span: Span) -> Operand {
+        self.pointer(PointerOp::Offset, &[pointer, self.word(bytes)], span)
+    }
+
     /// Moves a pointer into a register of its own, even if it moves by nothing.
     pub fn offset_apart(&mut self, pointer: Operand, bytes: u64, span: Span) -> RegisterId {
         let dest = self.body.temporary(Sort::Pointer);
@@ -152,11 +157,9 @@ impl<'l, 'a> Builder<'l, 'a> {
     }
 
     pub fn branch(&mut self, condition: Operand, then: BlockId, otherwise: BlockId, span: Span) {
-        let transfer = match condition {
-            Operand::Constant(value) => {
-                Transfer::Jump(if value.is_true() { then } else { otherwise })
-            }
-            _ => Transfer::Branch {
+        let transfer = match condition.constant() {
+            Some(value) => Transfer::Jump(if value.is_true() { then } else { otherwise }),
+            None => Transfer::Branch {
                 condition,
                 then,
                 otherwise,

@@ -207,10 +207,7 @@ impl Builder<'_, '_> {
             reads_only: self.types.reads_only(prototype),
             variadic: prototype.variadic,
         });
-        let signature = self
-            .linker
-            .exporter
-            .share(signature, &mut self.linker.program.types);
+        let signature = self.linker.share(signature);
         let dest = self
             .types
             .sort(ty)

@@ -59,9 +59,7 @@ impl Builder<'_, '_> {
             self.store(Place::at(access.address, 0, ty), value, span);
         }
         for (&dest, &value) in room.scalars().iter().zip(value.scalars()) {
-            let Operand::Register(dest) = dest else {
-                unreachable!("the room is in registers")
-            };
+            let dest = dest.register().expect("the room is in registers");
             self.emit(Action::Assign { dest, value }, span);
         }
     }
@@ -161,11 +159,10 @@ impl Builder<'_, '_> {
     }
 
     pub fn is_nonzero(&mut self, value: Yield, span: Span) -> Operand {
+        let zero = |part| number(self.body.sort(&part), 0);
         let zero = match value {
-            Yield::Complex(parts) => {
-                Yield::Complex(parts.map(|part| number(self.body.sort(&part), 0)))
-            }
-            _ => Yield::Scalar(number(self.body.sort(&value.scalar()), 0)),
+            Yield::Complex(parts) => Yield::Complex(parts.map(zero)),
+            _ => Yield::Scalar(zero(value.scalar())),
         };
         self.compare(Operator::Ne, value, zero, false, span)
     }

@@ -277,10 +277,8 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Lets an input that `value` reads directly take the name of what it is stored in.
-    pub fn name_input(&mut self, mut value: ExprId, name: impl FnOnce(&Self) -> Option<String>) {
-        while let ExprKind::Convert(operand) = self.expr(value).kind {
-            value = operand;
-        }
+    pub fn name_input(&mut self, value: ExprId, name: impl FnOnce(&Self) -> Option<String>) {
+        let value = self.linker.tree.unconverted(value);
         if matches!(&self.expr(value).kind, ExprKind::Call(_, arguments) if arguments.is_empty()) {
             self.receiver = name(self)
                 .filter(|name| !name.is_empty())

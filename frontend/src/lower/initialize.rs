@@ -45,13 +45,14 @@ impl Builder<'_, '_> {
         }
     }
 
+    fn bits(&self, item: &Item) -> u64 {
+        self.types.bits(self.expr(item.value).ty, item.bit_width)
+    }
+
     /// Sets what no item sets.
     fn clear(&mut self, address: Operand, ty: Type, items: &[Item], span: Span) {
         let size = self.types.bits(ty, None);
-        let given = items
-            .iter()
-            .map(|item| self.types.bits(self.expr(item.value).ty, item.bit_width));
-        let given: u64 = given.sum();
+        let given: u64 = items.iter().map(|item| self.bits(item)).sum();
         if given >= size {
             return;
         }
@@ -91,9 +92,7 @@ impl Builder<'_, '_> {
         let [first, end] =
             [bits.start, bits.end].map(|at| items.partition_point(|item| item.bit_offset < at));
         let items = &items[first..end];
-        let fills = |item: &Item| {
-            self.types.bits(self.expr(item.value).ty, item.bit_width) == bits.end - bits.start
-        };
+        let fills = |item: &Item| self.bits(item) == bits.end - bits.start;
         match (self.types.array(ty), self.types.record(ty)) {
             _ if bits.is_empty() || items.last().is_some_and(fills) => {}
             _ if items.is_empty() => holes.push(bits),
@@ -114,8 +113,7 @@ impl Builder<'_, '_> {
                 let mut next = bits.start;
                 for item in items {
                     holes.extend(byte_aligned(next..item.bit_offset));
-                    next =
-                        item.bit_offset + self.types.bits(self.expr(item.value).ty, item.bit_width);
+                    next = item.bit_offset + self.bits(item);
                 }
                 holes.extend(byte_aligned(next..bits.end));
             }

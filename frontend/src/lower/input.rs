@@ -44,12 +44,10 @@ impl Builder<'_, '_> {
     /// `__VERIFIER_nondet_memory` on all of an object that it names, so that the inputs have the
     /// types and names of its parts. False for any other call, which the library's model serves.
     pub fn input_memory(&mut self, arguments: &[ExprId], span: Span) -> bool {
-        let &[mut pointer, size] = arguments else {
+        let &[pointer, size] = arguments else {
             return false;
         };
-        while let ExprKind::Convert(inner) = self.expr(pointer).kind {
-            pointer = inner;
-        }
+        let pointer = self.linker.tree.unconverted(pointer);
         let ExprKind::Address(object) = self.expr(pointer).kind else {
             return false;
         };
@@ -74,10 +72,7 @@ impl Builder<'_, '_> {
             self.unsupported("an input this large", self.types.void, span);
             return;
         };
-        let byte_type = self
-            .linker
-            .exporter
-            .share(CType::BYTE, &mut self.linker.program.types);
+        let byte_type = self.linker.share(CType::BYTE);
         for part in parts {
             let at =
                 |byte: u64| Access::at(place.access.address, place.access.bit_offset + 8 * byte);

@@ -7,7 +7,7 @@ use crate::purity::Purity;
 use crate::tree::{Definition, Expr, ExprKind, Symbol, SymbolId, Tree};
 use crate::types::{Exporter, Type};
 use fpverify_cfa::{
-    Function, Global, GlobalId, Initializer, Operand, Program, Span, TypeId, Value, Variable,
+    CType, Function, Global, GlobalId, Initializer, Operand, Program, Span, TypeId, Value, Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 pub(super) struct Linker<'a> {
     pub tree: &'a Tree,
     pub program: &'a mut Program,
-    pub exporter: Exporter,
+    exporter: Exporter,
     pub addresses: FxHashMap<SymbolId, Operand>,
     /// The symbols that have an address and still lack their content.
     pub queue: Vec<SymbolId>,
@@ -69,6 +69,10 @@ impl<'a> Linker<'a> {
     pub fn export(&mut self, ty: Type) -> TypeId {
         self.exporter
             .export(&self.tree.types, ty, &mut self.program.types)
+    }
+
+    pub fn share(&mut self, ty: CType) -> TypeId {
+        self.exporter.share(ty, &mut self.program.types)
     }
 
     pub fn variable(&mut self, name: &str, ty: Type, span: Span) -> Variable {

@@ -211,11 +211,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn address(&mut self, access: Access, span: Span) -> Operand {
-        self.pointer(
-            PointerOp::Offset,
-            &[access.address, self.word(access.bit_offset / 8)],
-            span,
-        )
+        self.offset(access.address, access.bit_offset / 8, span)
     }
 
     pub fn load_scalar(&mut self, from: Access, sort: Sort, span: Span) -> Operand {

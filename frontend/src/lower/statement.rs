@@ -113,14 +113,11 @@ impl Builder<'_, '_> {
         }
         let ty = self.frame.result;
         let result = match (value, self.types.sort(ty), self.frame.result_address) {
-            (Some(value), _, Some(address)) => {
-                self.store(Place::at(address, 0, ty), value, span);
-                None
-            }
-            (None, _, Some(address)) => {
+            (_, _, Some(address)) => {
                 // A new object is uninitialized, and so is its copy.
-                let blank = Yield::Memory(self.temporary_object(ty, span).into());
-                self.store(Place::at(address, 0, ty), blank, span);
+                let blank = || Yield::Memory(self.temporary_object(ty, span).into());
+                let value = value.unwrap_or_else(blank);
+                self.store(Place::at(address, 0, ty), value, span);
                 None
             }
             (_, None, _) => None,

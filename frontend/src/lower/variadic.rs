@@ -112,18 +112,14 @@ impl Builder<'_, '_> {
             let kind = self.load_scalar(argument.into(), self.word_sort(), span);
             let holds = self.compute(Op::Eq, &[kind, self.kind_of(ty)], span);
             self.check(Check::ArgumentType, holds, span);
-            argument = self.pointer(
-                PointerOp::Offset,
-                &[argument, self.word(self.kind_bytes())],
-                span,
-            );
+            argument = self.offset(argument, self.kind_bytes(), span);
         } else if align > self.types.word_bytes() {
             let first = self.load_scalar(field(FIRST_ARGUMENT), Sort::Pointer, span);
             let offset = self.pointer(PointerOp::Difference, &[argument, first], span);
             let padding = self.compute(Op::And, &[offset, self.word(8)], span);
             argument = self.pointer(PointerOp::Offset, &[argument, padding], span);
         }
-        let value = self.pointer(PointerOp::Offset, &[argument, self.word(size)], span);
+        let value = self.offset(argument, size, span);
         self.store_scalar(cursor, value, span);
         self.load(Place::at(argument, 0, ty), ty, span)
     }

@@ -15,9 +15,7 @@ impl Builder<'_, '_> {
     /// Gives the access of an object its type, and checks its alignment.
     pub fn viewed(&mut self, object: ExprId, mut access: Access, is_bit_field: bool) -> Access {
         let (tree, types, expr) = (self.linker.tree, self.types, self.expr(object));
-        let is_private =
-            matches!(*tree.whole(object), ExprKind::Local(id) if !tree.addressed.contains(&id));
-        if is_private || !self.checks_views() {
+        if tree.is_private(object) || !self.checks_views() {
             return access;
         }
         let path = Path::of(tree, object);
@@ -48,11 +46,9 @@ impl Builder<'_, '_> {
     /// Checks a `_Bool` that has been read, where another type may have put its bits there.
     pub fn check_bool(&mut self, object: ExprId, value: Operand, span: Span) {
         let tree = self.linker.tree;
-        let is_private =
-            matches!(*tree.whole(object), ExprKind::Local(id) if !tree.addressed.contains(&id));
         let Puns { casts, reads_bytes } = self.linker.puns;
-        let is_exposed =
-            !is_private && (casts || reads_bytes || tree.externals.contains_key("memcpy"));
+        let is_exposed = !tree.is_private(object)
+            && (casts || reads_bytes || tree.externals.contains_key("memcpy"));
         if self.checks_views() && (is_exposed || Path::of(tree, object).union.is_some()) {
             let two = super::builder::number(Sort::Int(8), 2);
             let holds = self.compute(Op::ULt, &[value, two], span);

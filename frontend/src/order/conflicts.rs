@@ -198,12 +198,10 @@ impl Finder<'_> {
     /// The innermost link of the `a = b = c` that an expression is a link of, or else the expression.
     /// Where the links overlap, all store the same value.
     fn chain(&mut self, id: ExprId) -> ExprId {
-        let ExprKind::Assign(_, mut value) = self.tree.exprs[id].kind else {
+        let ExprKind::Assign(_, value) = self.tree.exprs[id].kind else {
             return id;
         };
-        while let ExprKind::Convert(inner) = self.tree.exprs[value].kind {
-            value = inner;
-        }
+        let value = self.tree.unconverted(value);
         let chain = self.chains.get(&value).copied().unwrap_or(id);
         self.chains.insert(id, chain);
         chain

@@ -28,13 +28,9 @@ pub(super) fn find(tree: &Tree) -> Vec<ExprId> {
     let (mut purity, mut roots) = (Purity::default(), Vec::new());
     for symbol in tree.symbols.iter() {
         if let Definition::Function(definition) = &symbol.definition {
-            for statement in &definition.statements {
-                statement.for_each_operand(&mut |root| {
-                    if tree.exprs[root].has_effects && deeds(tree, &mut purity, root).is_suspect {
-                        roots.push(root);
-                    }
-                });
-            }
+            roots.extend(definition.roots().into_iter().filter(|&root| {
+                tree.exprs[root].has_effects && deeds(tree, &mut purity, root).is_suspect
+            }));
         }
     }
     roots

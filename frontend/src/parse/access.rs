@@ -22,10 +22,14 @@ impl Parser<'_> {
                 let kind = self.member_element(pointer, target);
                 Ok(self.make(kind.unwrap_or(ExprKind::Dereference(pointer)), target, span))
             }
-            None => self
-                .opaque(&[pointer], span)
-                .map_or_else(|| self.invalid_operands(&[pointer], span), Ok),
+            None => self.unfit_operand(pointer, span),
         }
+    }
+
+    /// An operand that its operator cannot take is an error, unless its type has no meaning here.
+    fn unfit_operand(&mut self, operand: ExprId, span: Span) -> Parsed<ExprId> {
+        let refusal = self.opaque(&[operand], span);
+        refusal.map_or_else(|| self.invalid_operands(&[operand], span), Ok)
     }
 
     /// `*(s.a + i)` as `s.a[i]`, whose subscript is checked against the member.
@@ -125,9 +129,7 @@ impl Parser<'_> {
             return Ok(self.make(kind, part.qualified_as(ty), span));
         }
         if !self.types().is_arithmetic(ty) {
-            return self
-                .opaque(&[base], span)
-                .map_or_else(|| self.invalid_operands(&[base], span), Ok);
+            return self.unfit_operand(base, span);
         }
         if !is_imaginary {
             return Ok(base);

@@ -53,9 +53,7 @@ impl<'a> Parser<'a> {
                 .flatten();
             *argument = self.assigned(union.unwrap_or(*argument), ty)?;
         }
-        if !self.types().is_void(own.result) {
-            self.require_complete(own.result, span)?;
-        }
+        self.require_complete_or_void(own.result, span)?;
         Ok(self.make(ExprKind::Call(callee, arguments.into()), own.result, span))
     }
 
@@ -111,12 +109,9 @@ impl<'a> Parser<'a> {
         link_name: String,
     ) -> Parsed<ExprId> {
         let ty = self.library_type(&link_name).unwrap_or_else(|| {
-            let result = self.types().int;
             let unstated = Prototype {
-                result,
-                parameters: vec![],
-                variadic: false,
-                is_stated: false,
+                result: self.types().int,
+                ..Prototype::default()
             };
             self.intern(Kind::Function(Rc::new(unstated)))
         });

@@ -33,9 +33,7 @@ impl Parser<'_> {
             let pointer = self.adjusted(ty);
             return Ok(self.take_address(id, pointer, span));
         }
-        if !self.types().is_void(ty) {
-            self.require_complete(ty, span)?;
-        }
+        self.require_complete_or_void(ty, span)?;
         let ty = self.value_type(id);
         Ok(self.make(ExprKind::Read(id), ty, span))
     }

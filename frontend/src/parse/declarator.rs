@@ -348,6 +348,13 @@ impl<'a> Parser<'a> {
         )
     }
 
+    pub(super) fn require_complete_or_void(&self, ty: Type, span: Span) -> Parsed<()> {
+        match self.types().is_void(ty) {
+            true => Ok(()),
+            false => self.require_complete(ty, span),
+        }
+    }
+
     pub(super) fn require_new(&self, name: &Token) -> Parsed<()> {
         match self.names.find_innermost(name.text) {
             None | Some(Meaning::Implicit(..)) => Ok(()),

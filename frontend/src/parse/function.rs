@@ -194,13 +194,7 @@ impl<'a> Parser<'a> {
             );
         }
         let mut passed = prototype.parameters.iter().chain([&prototype.result]);
-        passed.try_for_each(|&ty| {
-            if types.is_void(ty) {
-                Ok(())
-            } else {
-                self.require_complete(ty, name.span())
-            }
-        })
+        passed.try_for_each(|&ty| self.require_complete_or_void(ty, name.span()))
     }
 
     fn old_style_declarations(&mut self, parameters: &mut Parameters<'a>) -> Parsed<()> {

@@ -50,10 +50,8 @@ impl<'a> Parser<'a> {
         let name = Self::link_name(original);
         let internal = self.internals.get(name.as_bytes()).copied();
         let ty = self.tree.symbols[id].ty;
-        let mut target = internal.unwrap_or_else(|| self.external(name, original, ty));
-        while let Definition::Alias(next) = self.tree.symbols[target].definition {
-            target = next;
-        }
+        let target = internal.unwrap_or_else(|| self.external(name, original, ty));
+        let target = self.tree.original(target);
         let is_function = |ty| self.types().is_function(ty);
         if target == id || is_function(ty) != is_function(self.tree.symbols[target].ty) {
             return fail(original.span(), "this cannot be the original of the alias");

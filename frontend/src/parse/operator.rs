@@ -38,18 +38,17 @@ impl Parser<'_> {
         let pointers = (types.pointee(a).is_some(), types.pointee(b).is_some());
         let are_numbers = types.is_arithmetic(a) && types.is_arithmetic(b);
         let is_complex = types.is_complex(a) || types.is_complex(b);
+        let is_arithmetic = match operator {
+            Add | Sub | Mul | Div | Operator::Eq | Operator::Ne => are_numbers,
+            _ if operator.compares() => are_numbers && !is_complex,
+            _ => integers == (true, true),
+        };
         match operator {
             Shl | Shr if integers == (true, true) => {
                 let (left, right) = (self.promote(left), self.promote(right));
                 Ok(self.make(ExprKind::Binary(operator, left, right), self.ty(left), span))
             }
-            _ if integers == (true, true) => self.arithmetic(operator, left, right, span),
-            Add | Sub | Mul | Div | Operator::Eq | Operator::Ne if are_numbers => {
-                self.arithmetic(operator, left, right, span)
-            }
-            _ if operator.compares() && are_numbers && !is_complex => {
-                self.arithmetic(operator, left, right, span)
-            }
+            _ if is_arithmetic => self.arithmetic(operator, left, right, span),
             Add | Sub if pointers.0 && integers.1 => {
                 self.offset(left, right, operator == Sub, span)
             }

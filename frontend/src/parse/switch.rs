@@ -40,17 +40,10 @@ impl Parser<'_> {
         context.break_to = outer_end;
         let switch = replace(&mut context.switch, outer_switch).expect("it was just set");
 
-        let sign = if self.types().is_signed(ty) {
-            1 << 127
-        } else {
-            0
-        };
-        let order = |value: Value| {
-            if sign == 0 {
-                value.bits()
-            } else {
-                value.signed() as u128 ^ sign
-            }
+        let is_signed = self.types().is_signed(ty);
+        let order = |value: Value| match is_signed {
+            true => value.signed() as u128 ^ (1 << 127),
+            false => value.bits(),
         };
         let mut cases = switch.cases;
         cases.retain(|case| order(case.low) <= order(case.high));

@@ -24,31 +24,23 @@ pub(crate) struct Integer {
 }
 
 impl Integer {
-    pub const INT: Self = Self {
-        rank: Rank::Int,
-        width: 32,
-        signed: true,
-    };
-    pub const LONG_LONG: Self = Self {
-        rank: Rank::LongLong,
-        width: 64,
-        signed: true,
-    };
+    pub const INT: Self = Self::new(Rank::Int, 32, true);
+    pub const LONG_LONG: Self = Self::new(Rank::LongLong, 64, true);
 
-    pub fn plain_char(signed: bool) -> Self {
+    const fn new(rank: Rank, width: u8, signed: bool) -> Self {
         Self {
-            rank: Rank::PlainChar,
-            width: 8,
+            rank,
+            width,
             signed,
         }
     }
 
+    pub fn plain_char(signed: bool) -> Self {
+        Self::new(Rank::PlainChar, 8, signed)
+    }
+
     pub fn long(target: Target) -> Self {
-        Self {
-            rank: Rank::Long,
-            width: target.pointer_width(),
-            signed: true,
-        }
+        Self::new(Rank::Long, target.pointer_width(), true)
     }
 
     /// The type of least rank that has this many bits.
@@ -61,11 +53,7 @@ impl Integer {
             33..=64 => Rank::LongLong,
             _ => Rank::Int128,
         };
-        Self {
-            rank,
-            width,
-            signed,
-        }
+        Self::new(rank, width, signed)
     }
 
     pub fn unsigned(self) -> Self {

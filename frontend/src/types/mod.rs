@@ -94,7 +94,8 @@ pub(crate) enum Length {
     Variable(LocalId),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// The default has no parameters, and does not state them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Prototype {
     pub result: Type,
     pub parameters: Vec<Type>,
@@ -109,6 +110,8 @@ impl Prototype {
     }
 }
 
+/// Make one with [`Self::new`]: the default lacks even the basic types.
+#[derive(Default)]
 pub(crate) struct TypeTable {
     pub target: Target,
     pub records: IdVec<RecordId, Record>,
@@ -140,19 +143,9 @@ impl Index<Type> for TypeTable {
 
 impl TypeTable {
     pub fn new(target: Target) -> Self {
-        let unset = Type::default();
         let mut table = Self {
             target,
-            records: IdVec::default(),
-            kinds: IdVec::default(),
-            ids: FxHashMap::default(),
-            matched: RefCell::default(),
-            void: unset,
-            bool: unset,
-            int: unset,
-            size_t: unset,
-            ptrdiff_t: unset,
-            va_list: unset,
+            ..Self::default()
         };
         let word = Integer::of_width(target.pointer_width(), true, target);
         table.void = table.intern(Kind::Void);
@@ -165,12 +158,14 @@ impl TypeTable {
     }
 
     pub fn intern(&mut self, kind: Kind) -> Type {
-        if let Some(&kind) = self.ids.get(&kind) {
-            return Type {
-                kind,
-                ..Type::default()
-            };
+        let known = self.ids.get(&kind).copied();
+        Type {
+            kind: known.unwrap_or_else(|| self.add_kind(kind)),
+            ..Type::default()
         }
+    }
+
+    fn add_kind(&mut self, kind: Kind) -> KindId {
         let depth = match &kind {
             Kind::Pointer(inner) | Kind::Array(inner, _) => self.depth(*inner) + 1,
             Kind::Function(prototype) => {
@@ -184,10 +179,7 @@ impl TypeTable {
             depth,
         });
         self.ids.insert(kind, id);
-        Type {
-            kind: id,
-            ..Type::default()
-        }
+        id
     }
 
     pub fn depth(&self, ty: Type) -> u32 {

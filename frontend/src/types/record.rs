@@ -32,6 +32,7 @@ pub(crate) struct Member {
     pub bit_width: Option<u8>,
 }
 
+#[derive(Default)]
 pub(crate) struct MemberDeclaration {
     pub name: String,
     pub ty: Type,
@@ -158,9 +159,7 @@ impl TypeTable {
         let declare = |&(name, ty): &(&str, Type)| MemberDeclaration {
             name: name.into(),
             ty,
-            bit_width: None,
-            align: None,
-            packed: false,
+            ..MemberDeclaration::default()
         };
         let id = self.records.push(Record {
             name: "va_list".into(),
