@@ -111,9 +111,7 @@ impl Axis {
         match self.sort {
             Sort::F32 => Value::from(number as f32).ordinal(),
             Sort::F64 => Value::from(number).ordinal(),
-            Sort::Float(format) => {
-                convert(number.into(), format, RoundingMode::NearestEven).ordinal()
-            }
+            Sort::Float(format) => Value::nearest(number, format).ordinal(),
             _ if number.abs() < 1e18 => ((number + 0.5f64.copysign(number)) as i64).into(),
             _ => number as Key,
         }

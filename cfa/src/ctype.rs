@@ -124,6 +124,19 @@ impl Types {
         }
     }
 
+    /// Whether this is a signed integer type.
+    pub fn is_signed(&self, id: TypeId) -> bool {
+        matches!(self[id], CType::Int { signed: true, .. })
+    }
+
+    /// What a function of this type takes and gives. Any other type is a bug of the caller.
+    pub fn signature(&self, id: TypeId) -> &Signature {
+        match &self[id] {
+            CType::Function(signature) => signature,
+            other => unreachable!("a function has the type {other:?}"),
+        }
+    }
+
     /// `sizeof`, as gcc has it; an array of unstated length is empty, and a huge one saturates.
     pub fn size(&self, id: TypeId) -> u64 {
         let (element, count) = self.innermost(id);

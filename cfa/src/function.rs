@@ -36,6 +36,16 @@ impl Function {
         }
     }
 
+    /// Whether the user's code defines it.
+    pub fn is_users(&self) -> bool {
+        self.body.is_some() && !self.is_model
+    }
+
+    /// The instructions of its body, if it has one.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.body.iter().flat_map(Body::instructions)
+    }
+
     /// What its body does, if it has one.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.body.iter().flat_map(Body::actions)
@@ -167,10 +177,14 @@ impl Body {
         BlockId::new(0)
     }
 
+    /// Every instruction, block by block.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
     /// Every action, block by block.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
-        instructions.map(|instruction| &instruction.action)
+        self.instructions().map(|instruction| &instruction.action)
     }
 
     /// The conditions and results with which blocks end.

@@ -340,6 +340,16 @@ macro_rules! visit_operands {
 }
 
 impl Action {
+    /// An operation that is not on signed integers.
+    pub fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Self {
+        Self::Compute {
+            dest,
+            op,
+            operands: operands.into(),
+            signed: false,
+        }
+    }
+
     /// A direct call with no variadic arguments.
     pub fn call(
         dest: Option<RegisterId>,

@@ -222,6 +222,15 @@ impl Op {
         }
     }
 
+    /// Whether it compares two floats or two integers.
+    #[inline]
+    pub fn is_comparison(self) -> bool {
+        matches!(
+            self,
+            Self::FEq | Self::FLt | Self::FLe | Self::Eq | Self::SLt | Self::ULt
+        )
+    }
+
     /// Whether the result can depend on the current rounding mode.
     #[inline]
     pub fn rounds(self) -> bool {

@@ -22,6 +22,13 @@ pub struct Span {
     pub focus: u32,
 }
 
+impl Span {
+    /// Whether all the bytes of `inner` are among these.
+    pub fn contains(self, inner: Self) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+}
+
 /// A line and a column, both from 1. A column counts characters, and a tab is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {

@@ -1,6 +1,6 @@
 //! Reading a value as a float, and counting floats in their order.
 
-use crate::{FloatClass, Format, Sort, Value};
+use crate::{FloatClass, FloatOp, Format, Op, RoundingMode, Sort, Value};
 
 impl Value {
     /// The number that a binary32 value is.
@@ -17,10 +17,35 @@ impl Value {
         f64::from_bits(self.bits() as u64)
     }
 
+    /// The float of a format that is nearest to `number`.
+    #[inline]
+    pub fn nearest(number: f64, format: Format) -> Self {
+        super::convert(number.into(), format, RoundingMode::NearestEven)
+    }
+
+    /// A whole number as a float, rounded as asked.
+    pub fn from_whole(number: i128, format: Format, mode: RoundingMode) -> Self {
+        let signed = true;
+        let op = Op::Float(FloatOp::FromInt { signed, format });
+        super::eval(op, mode, &[Self::int(128, number)])
+    }
+
+    /// A float with the other sign bit.
+    #[inline]
+    pub fn negated(self) -> Self {
+        super::eval(Op::FNeg, RoundingMode::default(), &[self])
+    }
+
+    /// Whether a float is of a class.
+    #[inline]
+    pub fn is(self, class: FloatClass) -> bool {
+        super::is(class, self)
+    }
+
     /// Whether a float is NaN.
     #[inline]
     pub fn is_nan(self) -> bool {
-        super::is(FloatClass::Nan, self)
+        self.is(FloatClass::Nan)
     }
 
     /// Positive infinity.
@@ -28,6 +53,12 @@ impl Value {
     pub fn infinity(format: Format) -> Self {
         let exponent = (1 << format.exponent_bits()) - 1;
         Self::from_ordinal(format, exponent << (format.precision() - 1))
+    }
+
+    /// The largest finite float.
+    #[inline]
+    pub fn largest(format: Format) -> Self {
+        Self::from_ordinal(format, Self::infinity(format).ordinal() - 1)
     }
 
     /// The place of a float among those of its format. +0 has 0 and -0 has -1, neighbours differ

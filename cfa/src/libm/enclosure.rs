@@ -146,7 +146,7 @@ pub fn enclosure_of_nan(function: LibmFunction, format: Format) -> Enclosure {
         LibmFunction::Hypot => Some(f64::INFINITY),
         _ => None,
     };
-    let value = number.map(|number| convert(number.into(), format, RoundingMode::NearestEven));
+    let value = number.map(|number| Value::nearest(number, format));
     Enclosure {
         interval: value.map(|value| (value, value)),
         nan: true,
@@ -201,7 +201,7 @@ impl Results {
     }
 
     fn ordinal(&self, number: f64) -> i128 {
-        convert(number.into(), self.format, RoundingMode::NearestEven).ordinal()
+        Value::nearest(number, self.format).ordinal()
     }
 
     fn everything(&self) -> Span {

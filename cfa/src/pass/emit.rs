@@ -3,11 +3,14 @@
 use crate::{
     Access, Action, Body, BuildChoice, CType, Check, FloatClass, FloatOp, Format, Global, GlobalId,
     IdVec, Indeterminate, Initializer, Instruction, Op, Operand, PointerOp, Program, Register,
-    RegisterId, RoundingMode, Sort, Span, Target, Value, Variable, Volatility, convert, eval,
+    RegisterId, RoundingMode, Sort, Span, Target, TypeId, Value, Variable, Volatility, eval,
 };
 
-pub(super) struct Emitter<'a> {
+/// New instructions for a body. The caller puts them into a block.
+pub struct Emitter<'a> {
+    /// Those of the body, to which temporaries are added.
     pub registers: &'a mut IdVec<RegisterId, Register>,
+    /// What has been written.
     pub instructions: Vec<Instruction>,
     /// The place of what is written next.
     pub span: Span,
@@ -32,32 +35,7 @@ pub(super) fn mode_number(mode: RoundingMode) -> Operand {
 
 /// The float of a format that is nearest to `value`.
 pub(super) fn number(value: f64, format: Format) -> Operand {
-    Operand::Constant(convert(value.into(), format, RoundingMode::NearestEven))
-}
-
-/// A whole number as a float, rounded as asked.
-pub(super) fn float_of(number: i128, format: Format, mode: RoundingMode) -> Value {
-    eval(
-        Op::Float(FloatOp::FromInt {
-            signed: true,
-            format,
-        }),
-        mode,
-        &[Value::int(128, number)],
-    )
-}
-
-/// The largest finite float.
-pub(super) fn largest(format: Format) -> Value {
-    let operands = [
-        float_of(1, format, RoundingMode::TowardZero),
-        Value::int(32, i32::MAX.into()),
-    ];
-    eval(
-        Op::Float(FloatOp::Scalb),
-        RoundingMode::TowardZero,
-        &operands,
-    )
+    Operand::Constant(Value::nearest(value, format))
 }
 
 /// Adds a nameless global of `size` bytes, each of which starts as `byte`.
@@ -87,7 +65,7 @@ pub(super) fn hidden_global(program: &mut Program, size: u64, byte: u8) -> Globa
 }
 
 /// Replaces each action of a body by what `replace` writes, at the action's own place.
-pub(super) fn rewrite(body: &mut Body, mut replace: impl FnMut(&mut Emitter, Action)) {
+pub fn rewrite(body: &mut Body, mut replace: impl FnMut(&mut Emitter, Action)) {
     for block in body.blocks.iter_mut() {
         let instructions = Vec::with_capacity(block.instructions.len());
         let mut out = Emitter {
@@ -104,6 +82,7 @@ pub(super) fn rewrite(body: &mut Body, mut replace: impl FnMut(&mut Emitter, Act
 }
 
 impl<'a> Emitter<'a> {
+    /// Starts with no instructions, at `span`.
     pub fn new(registers: &'a mut IdVec<RegisterId, Register>, span: Span) -> Self {
         Self {
             registers,
@@ -112,6 +91,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Writes an action.
     pub fn push(&mut self, action: Action) {
         self.instructions.push(Instruction {
             action,
@@ -119,6 +99,7 @@ impl<'a> Emitter<'a> {
         });
     }
 
+    /// A new register.
     pub fn temporary(&mut self, sort: Sort) -> RegisterId {
         self.registers.push(Register {
             sort,
@@ -133,18 +114,28 @@ impl<'a> Emitter<'a> {
         Operand::Register(dest)
     }
 
+    /// Reads an input that has no name.
+    pub fn input(&mut self, sort: Sort) -> Operand {
+        let (name, ty) = (Box::default(), TypeId::default());
+        self.define(sort, |dest| Action::Input { dest, name, ty })
+    }
+
+    /// Reads memory.
     pub fn load(&mut self, sort: Sort, from: Access) -> Operand {
         self.define(sort, |dest| Action::Load { dest, from })
     }
 
+    /// Writes memory.
     pub fn store(&mut self, to: Access, value: Operand) {
         self.push(Action::Store { to, value });
     }
 
+    /// Copies a value to a register.
     pub fn assign(&mut self, dest: RegisterId, value: Operand) {
         self.push(Action::Assign { dest, value });
     }
 
+    /// The sort of an operand.
     pub fn sort(&self, operand: Operand) -> Sort {
         match operand {
             Operand::Register(register) => self.registers[register].sort,
@@ -153,6 +144,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// The result of an operation: a constant if the operands are, unless it rounds.
     pub fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let values = operands.iter().map(|operand| operand.constant());
         if !op.rounds()
@@ -161,15 +153,15 @@ impl<'a> Emitter<'a> {
             return Operand::Constant(eval(op, RoundingMode::default(), &values));
         }
         let sort = op.result_sort(|at| self.sort(operands[at]));
-        self.define(sort, |dest| Action::Compute {
-            dest,
-            op,
-            operands: operands.into(),
-            signed: false,
-        })
+        self.define(sort, |dest| Action::compute(dest, op, operands))
     }
 
-    pub fn pointer(&mut self, op: PointerOp, operands: &[Operand], target: Target) -> Operand {
+    pub(super) fn pointer(
+        &mut self,
+        op: PointerOp,
+        operands: &[Operand],
+        target: Target,
+    ) -> Operand {
         let operands = operands.into();
         self.define(op.result_sort(target), |dest| Action::Pointer {
             dest,
@@ -179,7 +171,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The same position in the shadow with this number.
-    pub fn shadow(&mut self, pointer: Operand, number: u128, target: Target) -> Operand {
+    pub(super) fn shadow(&mut self, pointer: Operand, number: u128, target: Target) -> Operand {
         self.pointer(
             PointerOp::Shadow,
             &[pointer, constant(Sort::Int(8), number)],
@@ -187,40 +179,43 @@ impl<'a> Emitter<'a> {
         )
     }
 
-    pub fn float(&mut self, op: FloatOp, operands: &[Operand]) -> Operand {
+    pub(super) fn float(&mut self, op: FloatOp, operands: &[Operand]) -> Operand {
         self.compute(Op::Float(op), operands)
     }
 
-    pub fn is(&mut self, class: FloatClass, operand: Operand) -> Operand {
+    pub(super) fn is(&mut self, class: FloatClass, operand: Operand) -> Operand {
         self.compute(Op::Is(class), &[operand])
     }
 
-    pub fn is_finite(&mut self, operand: Operand, format: Format) -> Operand {
+    pub(super) fn is_finite(&mut self, operand: Operand, format: Format) -> Operand {
         let magnitude = self.compute(Op::FAbs, &[operand]);
-        self.compute(Op::FLe, &[magnitude, Operand::Constant(largest(format))])
+        self.compute(
+            Op::FLe,
+            &[magnitude, Operand::Constant(Value::largest(format))],
+        )
     }
 
     /// Whether the bits of a float's fraction are all zero.
-    pub fn has_no_fraction(&mut self, operand: Operand, format: Format) -> Operand {
+    pub(super) fn has_no_fraction(&mut self, operand: Operand, format: Format) -> Operand {
         let bits = self.compute(Op::ToBits, &[operand]);
         let mask = constant(self.sort(bits), (1 << (format.precision() - 1)) - 1);
         let fraction = self.compute(Op::And, &[bits, mask]);
         self.compute(Op::Eq, &[fraction, constant(self.sort(bits), 0)])
     }
 
-    pub fn not(&mut self, a: Operand) -> Operand {
+    pub(super) fn not(&mut self, a: Operand) -> Operand {
         self.compute(Op::Not, &[a])
     }
 
-    pub fn and(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(super) fn and(&mut self, a: Operand, b: Operand) -> Operand {
         self.connect(Op::And, true, a, b)
     }
 
-    pub fn or(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(super) fn or(&mut self, a: Operand, b: Operand) -> Operand {
         self.connect(Op::Or, false, a, b)
     }
 
-    pub fn and_not(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(super) fn and_not(&mut self, a: Operand, b: Operand) -> Operand {
         let b = self.not(b);
         self.and(a, b)
     }
@@ -239,7 +234,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Whether `test` is true of some operand.
-    pub fn any(
+    pub(super) fn any(
         &mut self,
         operands: &[Operand],
         mut test: impl FnMut(&mut Self, Operand) -> Operand,
@@ -250,7 +245,12 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    pub fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
+    pub(super) fn select(
+        &mut self,
+        condition: Operand,
+        then: Operand,
+        otherwise: Operand,
+    ) -> Operand {
         match condition {
             Operand::Constant(known) if known.is_true() => then,
             Operand::Constant(_) => otherwise,
@@ -258,6 +258,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Writes a check, unless it is known to hold.
     pub fn check(&mut self, check: Check, holds: Operand) {
         if holds != truth(true) {
             self.push(Action::Check { check, holds });
@@ -265,7 +266,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Writes instructions that run in a rounding mode which `choose` makes from the current one.
-    pub fn in_mode<T>(
+    pub(super) fn in_mode<T>(
         &mut self,
         choose: impl FnOnce(&mut Self, Operand) -> Operand,
         write: impl FnOnce(&mut Self) -> T,
@@ -279,7 +280,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// An arbitrary value if `when` holds, and else `value`.
-    pub fn choose_if(&mut self, when: Operand, value: Operand, reason: Indeterminate) -> Operand {
+    pub(super) fn choose_if(
+        &mut self,
+        when: Operand,
+        value: Operand,
+        reason: Indeterminate,
+    ) -> Operand {
         if when == truth(false) {
             return value;
         }
@@ -290,19 +296,19 @@ impl<'a> Emitter<'a> {
     }
 
     /// Whether the build makes a choice, which it can only if `is_open`.
-    pub fn decide(&mut self, is_open: Operand, choice: BuildChoice) -> Operand {
+    pub(super) fn decide(&mut self, is_open: Operand, choice: BuildChoice) -> Operand {
         self.choose_if(is_open, truth(false), Indeterminate::Build(choice))
     }
 
     /// What a library with no known error gives if `when` holds, and else `value`. That it differs is a choice
     /// of its own, as no chosen number could stand for leaving it as it is.
-    pub fn unbounded(&mut self, when: Operand, value: Operand) -> Operand {
+    pub(super) fn unbounded(&mut self, when: Operand, value: Operand) -> Operand {
         let differs = self.decide(when, BuildChoice::Unbounded);
         self.choose_if(differs, value, Indeterminate::Build(BuildChoice::Unbounded))
     }
 
     /// An arbitrary value.
-    pub fn choose(&mut self, sort: Sort, reason: Indeterminate) -> Operand {
+    pub(super) fn choose(&mut self, sort: Sort, reason: Indeterminate) -> Operand {
         self.define(sort, |dest| Action::Choose {
             dest,
             when: truth(true),

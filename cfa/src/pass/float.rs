@@ -1,12 +1,12 @@
 //! The exceptions of floating-point operations, as checks and as flags.
 
 use super::compiler::uses_environment;
-use super::emit::{Emitter, constant, float_of, truth};
+use super::emit::{Emitter, constant, truth};
 use super::flush::{Flushing, spoil};
 use super::library::Maths;
 use crate::{
     Action, Check, Exception, FenvBits, FloatClass, FloatOp, Format, GlobalId, Indeterminate,
-    LibmFunction, Op, Operand, Properties, RegisterId, RoundingMode, Sort, Target,
+    LibmFunction, Op, Operand, Properties, RegisterId, RoundingMode, Sort, Target, Value,
 };
 
 const FLAGS: Sort = Sort::Int(32);
@@ -335,7 +335,7 @@ impl Operation<'_> {
         let Some(base) = base else { return is_exact };
 
         let is_binary = out.has_no_fraction(base, format);
-        let one = Operand::Constant(float_of(1, format, RoundingMode::default()));
+        let one = Operand::Constant(Value::from_whole(1, format, RoundingMode::default()));
         let is_first = out.compute(Op::FEq, &[exponent, one]);
         let is_power_of_two = out.and(is_binary, is_exact);
         out.or(is_first, is_power_of_two)

@@ -1,7 +1,7 @@
 //! Surrounds bare operations with the checks and choices that give them their meaning in C.
 
 use super::compiler::{self, Additions, Environment};
-use super::emit::{Emitter, constant, float_of, rewrite, truth};
+use super::emit::{Emitter, constant, rewrite, truth};
 use super::float::Arithmetic;
 use super::library::Maths;
 use super::missing_result;
@@ -311,11 +311,11 @@ impl Pass<'_> {
 /// The two floats between which, strictly, truncation gives an integer of this type.
 fn cast_limits(format: Format, signed: bool, width: u8) -> (Value, Value) {
     use RoundingMode::{Downward, Upward};
-    let one = float_of(1, format, Upward);
+    let one = Value::from_whole(1, format, Upward);
     let exponent = Value::int(32, i128::from(width) - i128::from(signed));
     let above = eval(Op::Float(FloatOp::Scalb), Upward, &[one, exponent]);
     let least = match signed {
-        true => eval(Op::FNeg, Upward, &[above]),
+        true => above.negated(),
         false => Value::new(Sort::Float(format), 0),
     };
     (

@@ -1,6 +1,6 @@
 //! Maths libraries that are known only by their error.
 
-use super::emit::{Emitter, constant, float_of, hidden_global, largest, number, truth};
+use super::emit::{Emitter, constant, hidden_global, number, truth};
 use crate::libm::{has_other_sincos, reduction_errors, tolerance_of, unsigned_powers_from};
 use crate::{
     Access, Action, BuildChoice, FloatClass, FloatOp, Format, FunctionId, GlobalId, Indeterminate,
@@ -252,7 +252,7 @@ pub(super) fn distance(
     let own = worst(Library::ThisMachine, function, format, directed);
     let upward = |op, operands: &[Value]| eval(Op::Float(op), RoundingMode::Upward, operands);
     let scaled = |number: i128, exponent: i32| {
-        let number = float_of(number, format, RoundingMode::Upward);
+        let number = Value::from_whole(number, format, RoundingMode::Upward);
         upward(FloatOp::Scalb, &[number, Value::int(32, exponent.into())])
     };
     let epsilons = |count: i128| scaled(count, 1 - format.precision() as i32);
@@ -261,7 +261,10 @@ pub(super) fn distance(
     let magnitude = out.compute(Op::FAbs, &[result]);
     let growth = upward(FloatOp::Add, &[scaled(1, 0), epsilons(2 * i128::from(own))]);
     let bound = out.float(FloatOp::Mul, &[magnitude, Operand::Constant(growth)]);
-    let bound = out.float(FloatOp::Min, &[bound, Operand::Constant(largest(format))]);
+    let bound = out.float(
+        FloatOp::Min,
+        &[bound, Operand::Constant(Value::largest(format))],
+    );
     let bits = out.compute(Op::ToBits, &[bound]);
     let exponent_mask = constant(out.sort(bits), u128::MAX << (format.precision() - 1));
     let exponent = out.compute(Op::And, &[bits, exponent_mask]);

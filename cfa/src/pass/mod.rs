@@ -31,6 +31,7 @@ mod type_key;
 
 pub use accesses::check_accesses;
 pub use contract::{Fusion, contract};
+pub use emit::{Emitter, rewrite};
 pub use entry::{
     Confinement, Content, Entry, EntryError, InputPath, InputSpec, Length, Object, Range, Repeat,
     Sign, Write, confine, defined, map_registers, size_external_arrays, start_in_function,

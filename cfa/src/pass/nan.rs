@@ -1,10 +1,10 @@
 //! Gives the NaNs that operations produce the bits that they have on the target. The operations
 //! themselves make x86's.
 
-use super::emit::{Emitter, constant, float_of, rewrite, truth};
+use super::emit::{Emitter, constant, rewrite, truth};
 use crate::{
     Action, Architecture, FloatClass, FloatOp, Format, Indeterminate, NanRule, Op, Operand,
-    Program, RoundingMode, Sort, Target, eval,
+    Program, RoundingMode, Sort, Target, Value, eval,
 };
 
 /// The rewriting of one program.
@@ -94,7 +94,7 @@ impl TargetNans {
         let is_neutral = |own: &Operand| match *own {
             Operand::Constant(value) if value.sort() == Sort::Float(format) => {
                 let size = eval(Op::FAbs, RoundingMode::default(), &[value]);
-                size.bits() == 0 || size == float_of(1, format, RoundingMode::default())
+                size.bits() == 0 || size == Value::from_whole(1, format, RoundingMode::default())
             }
             _ => false,
         };

@@ -75,10 +75,9 @@ pub(super) fn at_nearest(op: Op, operands: &[Value]) -> Value {
 /// The result of a call that gcc always computes itself. It leaves errors, underflow and `signgam`
 /// to the library, and knows `exp10` only in some dialects.
 fn folded(function: LibmFunction, arguments: &[Value]) -> Option<Value> {
-    let is = |class, value| at_nearest(Op::Is(class), &[value]).is_true();
     let is_known = !matches!(function, LibmFunction::Lgamma | LibmFunction::Exp10);
-    let is_finite = |&value: &Value| !is(FloatClass::Infinite, value) && !value.is_nan();
+    let is_finite = |&value: &Value| !value.is(FloatClass::Infinite) && !value.is_nan();
     correctly_rounded(function, arguments).filter(|&result| {
-        is_known && arguments.iter().all(is_finite) && is(FloatClass::Normal, result)
+        is_known && arguments.iter().all(is_finite) && result.is(FloatClass::Normal)
     })
 }

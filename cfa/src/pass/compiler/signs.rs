@@ -1,7 +1,6 @@
 //! Finds the floats of which it can show whether a zero is positive or negative.
 
 use super::graph::{Graph, Nodes};
-use super::literals::at_nearest;
 use crate::{Action, FloatClass, FloatOp, LibmFunction, Op, Operand, Program, Sort};
 
 /// Arithmetic and comparison treat both zeros alike, or pass the sign on to another zero. It shows
@@ -13,10 +12,7 @@ pub(super) fn zero_sign_shows(program: &Program, graph: &Graph) -> Nodes {
     let mut shown: Vec<_> = roots.map(|&id| graph.result(id)).collect();
     let mut edges: Vec<_> = graph.moves.iter().map(|own| own.edge).collect();
     for operation in &graph.operations {
-        let is_nonzero = |operand: &Operand| {
-            matches!(operand, Operand::Constant(value)
-                if !at_nearest(Op::Is(FloatClass::Zero), &[*value]).is_true())
-        };
+        let is_nonzero = |operand: &Operand| matches!(operand, Operand::Constant(value) if !value.is(FloatClass::Zero));
         match operation.op {
             Op::ToBits
             | Op::Is(FloatClass::SignBit)

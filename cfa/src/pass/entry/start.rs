@@ -16,21 +16,13 @@ use crate::{
 
 /// The one function of this name that the user defines.
 pub fn defined(program: &Program, name: &str) -> Result<FunctionId, EntryError> {
-    let is_users = |function: &Function| function.body.is_some() && !function.is_model;
     let mut found = program
         .functions_named(name)
-        .filter(|&id| is_users(&program.functions[id]));
+        .filter(|&id| program.functions[id].is_users());
     match (found.next(), found.next()) {
         (Some(id), None) => Ok(id),
         (None, _) => Err(EntryError::NoFunction(name.into())),
         _ => Err(EntryError::Ambiguous(name.into())),
-    }
-}
-
-pub(super) fn signature(program: &Program, ty: TypeId) -> Signature {
-    match &program.types[ty] {
-        CType::Function(signature) => signature.clone(),
-        other => unreachable!("a function has the type {other:?}"),
     }
 }
 
@@ -49,7 +41,8 @@ fn body(program: &Program, function: FunctionId) -> &Body {
 /// Adds a function that calls `main`. If `main` looks at its arguments, their number is an input.
 pub fn start_in_main(program: &mut Program, spec: &InputSpec) -> Result<Entry, EntryError> {
     let main = defined(program, "main").map_err(|_| EntryError::NoMain)?;
-    let types = signature(program, program.functions[main].signature).parameters;
+    let signature = program.types.signature(program.functions[main].signature);
+    let types = signature.parameters.clone();
     let body = body(program, main);
     let sorts: Vec<_> = body
         .parameters
@@ -125,9 +118,8 @@ pub fn start_in_function(
     spec: &InputSpec,
 ) -> Result<Entry, EntryError> {
     let callee = defined(program, name)?;
-    let Signature {
-        result, variadic, ..
-    } = signature(program, program.functions[callee].signature);
+    let signature = program.types.signature(program.functions[callee].signature);
+    let (result, variadic) = (signature.result, signature.variadic);
     let declared = body(program, callee);
     let (mut parameters, shapes) = (
         declared.declared_parameters.clone(),

@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::error::EntryError;
 use super::reach::{Stretch, Tracer};
 use super::spec::InputSpec;
-use super::start::{is_aggregate, signature};
+use super::start::is_aggregate;
 use crate::pass::definitions::Definitions;
 use crate::pass::emit::{Emitter, truth};
 use crate::{
@@ -105,7 +105,7 @@ impl<'a> Stubber<'a> {
     /// The parameters that point to what is not `const`: the position in C and among the call's
     /// arguments, and the type pointed to.
     fn writable(&self, ty: TypeId) -> Vec<(usize, usize, TypeId)> {
-        let signature = signature(self.program, ty);
+        let signature = self.program.types.signature(ty).clone();
         let hidden = usize::from(is_aggregate(self.program, signature.result));
         let parameters = signature.parameters.iter().enumerate();
         let parameters =
@@ -198,7 +198,8 @@ impl<'a> Stubber<'a> {
                     let named = self.writable(call.signature).into_iter();
                     let named = named
                         .map(|(position, at, pointee)| (position, call.arguments[at], pointee));
-                    let first = signature(self.program, call.signature).parameters.len();
+                    let signature = self.program.types.signature(call.signature);
+                    let first = signature.parameters.len();
                     let rest =
                         call.packed
                             .iter()
@@ -245,7 +246,7 @@ impl<'a> Stubber<'a> {
         ty: TypeId,
         writers: &[(FunctionId, usize)],
     ) -> Result<Body, EntryError> {
-        let signature = signature(self.program, ty);
+        let signature = self.program.types.signature(ty).clone();
         let hidden = is_aggregate(self.program, signature.result).then_some(Sort::Pointer);
         let declared = signature
             .parameters

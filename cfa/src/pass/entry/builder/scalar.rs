@@ -45,10 +45,7 @@ impl Builder<'_> {
             (Values::Floats(ends, _) | Values::Integers { ends, .. }, _) => Some(ends),
             (Values::Any, Sort::Float(format)) => {
                 let infinity = Value::infinity(format);
-                Some([
-                    crate::eval(crate::Op::FNeg, Default::default(), &[infinity]),
-                    infinity,
-                ])
+                Some([infinity.negated(), infinity])
             }
             _ => None,
         };
