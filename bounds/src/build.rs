@@ -14,7 +14,6 @@ use fpverify_cfa::work::charge;
 use fpverify_cfa::{
     FloatClass, FloatOp, Id, IdVec, LibmFunction, Op, RoundingMode, Sort, Span, Value, eval,
 };
-use fpverify_domains::operation;
 use fpverify_domains::polynomial::Interval as Wide;
 use fpverify_domains::reals::{Sign, exponent, power_of_two};
 use fpverify_domains::rounding::{Grid, Rounding, is_nearest};
@@ -152,8 +151,7 @@ impl Builder {
             .for_each(|&it| uses[it] = uses[it].saturating_add(1));
         let mut feeds_sum: IdVec<Term, bool> = vec![false; copies.len()].into();
         for &term in cone.iter().filter(|_| self.tape.arithmetic.may_fuse) {
-            if let Some((Op::Float(FloatOp::Add | FloatOp::Sub), [a, b, _])) =
-                operation(terms, term)
+            if let Some((Op::Float(FloatOp::Add | FloatOp::Sub), [a, b, _])) = terms.operation(term)
             {
                 (feeds_sum[a], feeds_sum[b]) = (uses[a] == 1, uses[b] == 1);
             }

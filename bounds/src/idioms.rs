@@ -35,15 +35,8 @@ impl Builder {
         [condition, then, otherwise]: [NodeId; 3],
     ) -> Option<NodeId> {
         let [test, first, second] = terms.operands_of(term, Op::Select)?;
-        let (
-            encoder::Node::Apply {
-                op,
-                operands: [left, right, _],
-                ..
-            },
-            Kind::Compare(comparison),
-        ) = (*terms.node(test), self.tape.nodes[condition].kind)
-        else {
+        let (op, [left, right, _]) = terms.operation(test)?;
+        let Kind::Compare(comparison) = self.tape.nodes[condition].kind else {
             return None;
         };
         let signed = |term| {
@@ -186,15 +179,11 @@ impl Builder {
         let (sort, mode) = (terms.sort(term), RoundingMode::NearestEven);
         let width = sort.width() as u8;
         let [field, ..] = terms.operands_of(term, Op::ZeroExtend(width))?;
-        let encoder::Node::Apply {
-            op:
-                Op::Extract {
-                    low: low @ 1..,
-                    width: bits,
-                },
-            operands: [word, ..],
-            ..
-        } = *terms.node(field)
+        let (op, [word, ..]) = terms.operation(field)?;
+        let Op::Extract {
+            low: low @ 1..,
+            width: bits,
+        } = op
         else {
             return None;
         };

@@ -17,4 +17,3 @@ pub mod view;
 
 pub use logic::{Literal, Shape, is_connective};
 pub use propagation::{Checkpoint, Conflict, Graph, Propagator};
-pub use view::operation;

@@ -1,6 +1,5 @@
 //! The Boolean structure at the top of a goal.
 
-use crate::operation;
 use fpverify_cfa::{Op, Sort};
 use fpverify_encoder::{Term, Terms};
 
@@ -43,7 +42,7 @@ impl Literal {
 
     /// Its outermost connective.
     pub fn shape(self, terms: &Terms) -> Shape {
-        let Some((op @ (Op::And | Op::Or), [a, b, _])) = operation(terms, self.term) else {
+        let Some((op @ (Op::And | Op::Or), [a, b, _])) = terms.operation(self.term) else {
             return Shape::Atom;
         };
         let parts = [a, b].map(|part| Self::new(terms, part, self.truth));
@@ -71,8 +70,5 @@ impl Literal {
 /// Whether a term is `And`, `Or` or `Not` of truth values.
 pub fn is_connective(terms: &Terms, term: Term) -> bool {
     terms.sort(term) == Sort::BOOL
-        && matches!(
-            operation(terms, term),
-            Some((Op::And | Op::Or | Op::Not, _))
-        )
+        && matches!(terms.operation(term), Some((Op::And | Op::Or | Op::Not, _)))
 }

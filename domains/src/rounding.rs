@@ -67,7 +67,7 @@ pub fn mirrored(mode: RoundingMode, sign: Sign) -> RoundingMode {
 
 /// The largest finite number of a format.
 pub fn largest(format: Format) -> Interval {
-    let value = Value::from_ordinal(format, Value::infinity(format).ordinal() - 1);
+    let value = Value::largest(format);
     Interval::between(value, value)
 }
 

@@ -170,12 +170,3 @@ pub fn extreme(
         _ => None,
     }
 }
-
-/// The operation of a term and its operands, unless it is a constant or a variable.
-#[inline]
-pub fn operation(terms: &Terms, term: Term) -> Option<(Op, [Term; 3])> {
-    match *terms.node(term) {
-        Node::Apply { op, operands, .. } => Some((op, operands)),
-        _ => None,
-    }
-}

@@ -4,8 +4,7 @@ use crate::Query;
 use crate::tuning::search::LARGEST_ASSUMPTION;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Id, IdVec, Value};
-use fpverify_domains::propagation::is_comparison;
-use fpverify_domains::{Literal, Propagator, Shape, operation};
+use fpverify_domains::{Literal, Propagator, Shape};
 use fpverify_encoder::{Term, Terms};
 use rustc_hash::FxHashSet;
 
@@ -71,8 +70,8 @@ pub(crate) fn assumed_box(query: &Query, literals: &[Literal]) -> Option<Vec<Ran
 
 /// The constants that something is compared with.
 pub(crate) fn compared_constants(terms: &Terms) -> impl Iterator<Item = Value> {
-    let operations = terms.ids().filter_map(|term| operation(terms, term));
-    let comparisons = operations.filter(|&(op, _)| is_comparison(op));
+    let operations = terms.ids().filter_map(|term| terms.operation(term));
+    let comparisons = operations.filter(|&(op, _)| op.is_comparison());
     let sides = comparisons.flat_map(|(_, [a, b, _])| [a, b]);
     sides.filter_map(|side| terms.value(side))
 }

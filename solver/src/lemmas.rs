@@ -26,7 +26,7 @@ use fpverify_cfa::work::{Work, charge, measure};
 use fpverify_cfa::{FloatOp, IdVec, Op, Value};
 use fpverify_domains::reals::power_of_two;
 use fpverify_domains::view::{Exact, View};
-use fpverify_domains::{Conflict, Literal, Propagator, operation};
+use fpverify_domains::{Conflict, Literal, Propagator};
 use fpverify_encoder::{Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, VecDeque};
@@ -319,7 +319,7 @@ fn guesses(query: &Query, seed: u64) -> Option<(Vec<Literal>, Vec<Guess>, Vec<Gu
     let mut subjects = BTreeMap::new();
     for term in terms.ids() {
         if let Some((Op::Float(op @ (FloatOp::Mul | FloatOp::Div)), [a, b, _])) =
-            operation(terms, term)
+            terms.operation(term)
         {
             subjects.extend((is_open(a) && is_open(b)).then_some((term, false)));
             subjects.extend(

@@ -1,6 +1,5 @@
 //! Selections whose arms are known better under their condition, as in `x > 0 ? x : 0`.
 
-use crate::operation;
 use fpverify_cfa::range::{Range, backward, forward};
 use fpverify_cfa::{IdVec, Op, RoundingMode, Sort};
 use fpverify_encoder::{Node, Term, Terms};
@@ -24,8 +23,8 @@ impl Guarded {
         while let Some([inner, ..]) = terms.operands_of(condition, Op::Not) {
             (condition, then, otherwise) = (inner, otherwise, then);
         }
-        let (comparison, [left, right, _]) = operation(terms, condition)?;
-        if !is_comparison(comparison) || terms.sort(term) == Sort::BOOL {
+        let (comparison, [left, right, _]) = terms.operation(condition)?;
+        if !comparison.is_comparison() || terms.sort(term) == Sort::BOOL {
             return None;
         }
         let is_side = |term: Term| [left, right].contains(&term) && terms.value(term).is_none();
@@ -97,9 +96,4 @@ impl Guarded {
         }
         (!result.is_empty() && !sides.iter().any(Range::is_empty)).then_some((sides, result))
     }
-}
-
-/// Whether an operation compares two floats or two integers.
-pub fn is_comparison(op: Op) -> bool {
-    matches!(op, Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt)
 }

@@ -14,6 +14,6 @@ mod propagator;
 mod sum;
 
 pub use graph::{Graph, Rule, TermSet};
-pub use guarded::{Guarded, is_comparison};
+pub use guarded::Guarded;
 pub use propagator::{Checkpoint, Conflict, Propagator, image_of};
 pub use sum::Sum;

@@ -95,7 +95,7 @@ impl<'a> Encoder<'a> {
                     all.join(&path.facts.range(&self.out.terms, value))
                 })
             });
-            let is_signed = matches!(types[ty], CType::Int { signed: true, .. });
+            let is_signed = types.is_signed(ty);
             names.insert(
                 current,
                 Name {

@@ -96,7 +96,7 @@ impl Terms {
 
     /// The operation and the operands of a term that is neither a constant nor a variable.
     #[inline]
-    pub(crate) fn operation(&self, term: Term) -> Option<(Op, [Term; 3])> {
+    pub fn operation(&self, term: Term) -> Option<(Op, [Term; 3])> {
         match *self.node(term) {
             Node::Apply { op, operands, .. } => Some((op, operands)),
             _ => None,

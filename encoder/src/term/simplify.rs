@@ -2,7 +2,7 @@
 
 use super::{Node, Term, Terms};
 use crate::tuning::terms::MAX_NESTING;
-use fpverify_cfa::{FloatClass, FloatOp, Format, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{FloatClass, FloatOp, Op, RoundingMode, Sort, Value, eval};
 use smallvec::SmallVec;
 
 impl Terms {
@@ -37,7 +37,7 @@ impl Terms {
             }
             // Of two NaNs the first wins, so only a number may change places.
             Op::Float(FloatOp::Add | FloatOp::Mul) => {
-                self.value(a).is_some_and(|value| !is_nan(value))
+                self.value(a).is_some_and(|value| !value.is_nan())
             }
             _ => false,
         }
@@ -328,20 +328,11 @@ impl Terms {
             (
                 Op::Float(FloatOp::Mul | FloatOp::Div),
                 Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div),
-            ) => (self.value(b) == self.sort(a).format().map(one)).then_some(a),
+            ) => {
+                let one = self.sort(a).format().map(|it| Value::nearest(1.0, it));
+                (self.value(b) == one).then_some(a)
+            }
             _ => None,
         }
     }
-}
-
-fn is_nan(value: Value) -> bool {
-    eval(Op::Is(FloatClass::Nan), RoundingMode::NearestEven, &[value]).is_true()
-}
-
-fn one(format: Format) -> Value {
-    let from_int = Op::Float(FloatOp::FromInt {
-        signed: false,
-        format,
-    });
-    eval(from_int, RoundingMode::NearestEven, &[true.into()])
 }

@@ -16,7 +16,7 @@ use constraints::Constraint;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{IdVec, Op, Sort};
 use fpverify_domains::linear::{Dense, DenseForm as Form, Storage, lanes};
-use fpverify_domains::propagation::{Conflict, Propagator, Rule, is_comparison};
+use fpverify_domains::propagation::{Conflict, Propagator, Rule};
 use fpverify_domains::reals::between;
 use fpverify_encoder::Term;
 use rules::Derived;
@@ -194,7 +194,7 @@ impl Affine {
         let as_signed = op != Op::ULt || ranges.reals[a][0] >= 0.0 && ranges.reals[b][0] >= 0.0;
         let Some((left, right)) = self.forms[a]
             .zip(self.forms[b])
-            .filter(|_| is_comparison(op) && as_signed)
+            .filter(|_| op.is_comparison() && as_signed)
         else {
             return Ok(());
         };

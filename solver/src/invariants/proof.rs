@@ -20,8 +20,8 @@ use crate::tableau::conjuncts_of;
 use crate::tuning::invariants::{FLAG, MAX_FLAGS, MAX_HALVINGS, MAX_PARTS};
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::Work;
-use fpverify_cfa::{FloatOp, Op, RoundingMode, convert};
-use fpverify_domains::{Literal, Propagator, operation};
+use fpverify_cfa::{FloatOp, Op, Value};
+use fpverify_domains::{Literal, Propagator};
 use fpverify_encoder::{Node, Term};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -187,8 +187,7 @@ impl<'a> Proof<'a> {
             let terms = &mut self.system.terms;
             let is_low = match terms.sort(parameter).format() {
                 Some(format) => {
-                    let limit =
-                        terms.constant(convert(middle.into(), format, RoundingMode::NearestEven));
+                    let limit = terms.constant(Value::nearest(middle, format));
                     terms.apply(Op::FLe, &[parameter, limit])
                 }
                 None => {
@@ -224,7 +223,7 @@ impl<'a> Proof<'a> {
             return Vec::new();
         };
         let nexts = loops.iter().flat_map(|it| &it.variables).map(|it| it.next);
-        let factors = |term| match operation(terms, term) {
+        let factors = |term| match terms.operation(term) {
             Some((Op::Float(FloatOp::Mul | FloatOp::Div | FloatOp::Fma), [a, b, _]))
                 if term >= first.locals.start && terms.value(a).or(terms.value(b)).is_none() =>
             {

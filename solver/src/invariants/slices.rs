@@ -18,7 +18,6 @@ use crate::tuning::invariants::{
 use fpverify_cfa::range::Range;
 use fpverify_cfa::work::charge;
 use fpverify_cfa::{IdVec, Op, Sort};
-use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::FxHashMap;
 
@@ -155,7 +154,7 @@ fn weakened(terms: &mut Terms, kept: &IdVec<Term, bool>) -> IdVec<Term, Term> {
             Node::Variable(_) => kept[term],
             _ => node.operands().iter().all(|&operand| is_within[operand]),
         });
-        weaker.push(match operation(terms, term) {
+        weaker.push(match terms.operation(term) {
             _ if is_within[term] || terms.sort(term) != Sort::BOOL => term,
             Some((op @ (Op::And | Op::Or), [a, b, _])) => terms.apply(op, &[weaker[a], weaker[b]]),
             _ => terms.truth(true),

@@ -261,8 +261,7 @@ async fn encode(
             ..Settings::default()
         },
     );
-    let bodies = task.program.functions.iter().flat_map(|it| &it.body);
-    let instructions: usize = bodies.map(|body| body.actions().count()).sum();
+    let instructions = task.program.actions().count();
     while !encoder.run(&executor.turn()) {
         if encoder.size() > MAX_TERMS.max(TERMS_PER_INSTRUCTION * instructions) {
             return None;

@@ -6,7 +6,6 @@
 use super::problem::Problem;
 use crate::tuning::prune::{GROWTH, LEAST, LONGEST_CHAIN, MOST, PER_TERM};
 use fpverify_cfa::{FloatOp, Op};
-use fpverify_domains::operation;
 
 /// The limit of one search. The default, a limit of zero, is for searches that use no algebra.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +22,7 @@ impl Effort {
     pub fn first(Problem { terms, .. }: &Problem) -> Self {
         let is_choice = |term| {
             matches!(
-                operation(terms, term),
+                terms.operation(term),
                 Some((Op::Select | Op::Float(FloatOp::Min | FloatOp::Max), _))
             )
         };

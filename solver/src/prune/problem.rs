@@ -7,7 +7,7 @@ use crate::Query;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, Id, IdVec, Op, RoundingMode, Sort, Value};
 use fpverify_domains::propagation::image_of;
-use fpverify_domains::{Literal, Shape, operation};
+use fpverify_domains::{Literal, Shape};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -123,7 +123,7 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
 
     /// The operands that still matter.
     fn needed(&self, term: Term) -> smallvec::SmallVec<[Term; 3]> {
-        match operation(&self.old.terms, term) {
+        match self.old.terms.operation(term) {
             Some((Op::Select, operands)) if let Some(truth) = self.truth(operands[0]) => {
                 [operands[0], operands[2 - usize::from(truth)]][..].into()
             }
@@ -216,7 +216,7 @@ impl<K: Fn(Term) -> Option<Range>> Builder<'_, K> {
         let is =
             |term: Term, number| self.facts[term].range.finite_bounds() == Some((number, number));
         let mut negated = false;
-        while let Some((op, [a, b, _])) = operation(&self.new.terms, term) {
+        while let Some((op, [a, b, _])) = self.new.terms.operation(term) {
             (term, negated) = match op {
                 Op::Float(Add | Sub) if is(b, 0.0) => (a, negated),
                 Op::Float(op @ (Add | Sub)) if is(a, 0.0) => (b, negated != (op == Sub)),

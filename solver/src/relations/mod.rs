@@ -33,7 +33,7 @@ use fpverify_domains::polynomial::{Atom, Interval, Polynomial};
 use fpverify_domains::reals::Sign;
 use fpverify_domains::rounding::largest;
 use fpverify_domains::{Conflict, Propagator};
-use fpverify_encoder::{Node, Term, Terms};
+use fpverify_encoder::{Term, Terms};
 use order::{Order, comparison_facts};
 use prover::Prover;
 use scene::{Scene, ends};
@@ -94,7 +94,7 @@ pub(crate) fn refute(
 
 /// The ways to show that a term cannot be in its range.
 fn denials(scene: &Scene, term: Term) -> Vec<Denial> {
-    let Node::Apply { op, operands, .. } = *scene.terms.node(term) else {
+    let Some((op, operands)) = scene.terms.operation(term) else {
         return Vec::new();
     };
     let range = scene.ranges.range(term);

@@ -4,9 +4,7 @@ use super::meaning::{Either, Meaning};
 use super::scene::Scene;
 use crate::tuning::relations::MAX_FACTS;
 use fpverify_cfa::{FloatOp, Op};
-use fpverify_domains::operation;
 use fpverify_domains::polynomial::Atom;
-use fpverify_domains::propagation::is_comparison;
 use fpverify_domains::reals::Sign;
 use fpverify_domains::view::Signed;
 use fpverify_encoder::Term;
@@ -33,8 +31,8 @@ pub(super) struct Order {
 
 /// What a comparison of finite terms says, if it is decided and is no `!=`.
 pub(super) fn comparison_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
-    let (op, [left, right, _]) =
-        operation(scene.terms, term).filter(|&(op, _)| is_comparison(op))?;
+    let operation = scene.terms.operation(term);
+    let (op, [left, right, _]) = operation.filter(|&(op, _)| op.is_comparison())?;
     let truth = scene.ranges.range(term).as_truth()?;
     let (a, b) = (scene.signed(left)?, scene.signed(right)?);
     let is_natural = |term| scene.bounds(Atom::Value(term)).is_positive(false);
@@ -53,7 +51,7 @@ pub(super) fn comparison_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
 
 /// What the sign of a sum says of its operands, and that an extreme is beyond its arms.
 fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
-    let (op, operands) = operation(scene.terms, term)?;
+    let (op, operands) = scene.terms.operation(term)?;
     let fact = |a: Signed, b: Signed, sign, is_strict| Fact {
         above: a * sign,
         below: b * sign,
@@ -83,7 +81,7 @@ fn operation_facts(scene: &Scene, term: Term) -> Option<Vec<Fact>> {
 
 /// A maximum and its arms, or the negatives of a minimum and its arms.
 fn extreme_and_arms(scene: &Scene, term: Term) -> Option<(Signed, [Signed; 2])> {
-    let (op, _) = operation(scene.terms, term)?;
+    let (op, _) = scene.terms.operation(term)?;
     let is_choice = matches!(
         op,
         Op::Select | Op::FAbs | Op::Float(FloatOp::Min | FloatOp::Max)

@@ -119,7 +119,7 @@ impl<'a> Scene<'a> {
     fn is_whole(&self, term: Term, depth: u32) -> bool {
         use FloatOp::{Add, Fma, FromInt, Mul, RoundToIntegral, Sub};
         let node = self.terms.node(term);
-        match view::operation(self.terms, term) {
+        match self.terms.operation(term) {
             None if self.terms.value(term).is_some() => self.bounds(Atom::Value(term)).is_whole(),
             _ if !self.terms.sort(term).format().is_some_and(has_whole_top) => false,
             Some((Op::Float(FromInt { .. } | RoundToIntegral(_)), _)) => true,
@@ -200,7 +200,7 @@ impl<'a> Scene<'a> {
     /// Whether a selection is the greater or the lesser of its arms, by comparing them.
     fn extreme(&self, condition: Term, arms: [Signed; 2]) -> Option<Sign> {
         let literal = Literal::new(self.terms, condition, true);
-        let (op, operands) = view::operation(self.terms, literal.term)?;
+        let (op, operands) = self.terms.operation(literal.term)?;
         let sides = [self.signed(operands[0])?, self.signed(operands[1])?];
         let is_zero = |term| self.terms.is_zero(term);
         view::extreme(op, sides, arms, is_zero).map(|sign| if literal.truth { sign } else { -sign })

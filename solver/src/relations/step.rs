@@ -9,7 +9,7 @@ use fpverify_domains::polynomial::{Atom, Interval, Polynomial};
 use fpverify_domains::reals::Sign;
 use fpverify_domains::rounding::Error;
 use fpverify_domains::view::Signed;
-use fpverify_encoder::{Node, Term};
+use fpverify_encoder::Term;
 
 pub(super) enum Step {
     /// Takes terms for their exact results. [`super::monotone`] says when that is enough.
@@ -271,7 +271,8 @@ fn expand(scene: &Scene, claim: &Claim, term: Term, rounded: &Rounded) -> Option
 
 /// The cosine in a claim that goes with a sine of the same angle, or the other way round.
 pub(super) fn cofunction(scene: &Scene, claim: &Claim, wave: Term, angle: Term) -> Option<Term> {
-    let is_sine = |term| matches!(scene.terms.node(term), Node::Apply { op, .. } if *op == Op::Float(FloatOp::Libm(LibmFunction::Sin)));
+    let sine = Op::Float(FloatOp::Libm(LibmFunction::Sin));
+    let is_sine = |term| scene.terms.operands_of(term, sine).is_some();
     claim.polynomial.atoms().into_iter().find_map(|atom| {
         let Atom::Exact(other) = atom else {
             return None;

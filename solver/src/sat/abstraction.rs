@@ -4,7 +4,6 @@
 
 use crate::tuning::sat::{MAX_REFINEMENTS, WORTHWHILE_GATES};
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort, Value, eval};
-use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +19,7 @@ pub(super) struct Abstraction {
 
 /// Roughly how many gates a term takes, if it is arithmetic that can be deferred.
 fn cost(terms: &Terms, term: Term) -> u64 {
-    let Node::Apply { op, .. } = terms.node(term) else {
+    let Some((op, _)) = terms.operation(term) else {
         return 0;
     };
     let sort = terms.sort(term);
@@ -104,7 +103,7 @@ pub(super) fn relevant(terms: &Terms, goal: Term, values: &IdVec<Term, Value>) -
             continue;
         }
         relevant.push(term);
-        let deciding: &[Term] = match operation(terms, term) {
+        let deciding: &[Term] = match terms.operation(term) {
             Some((Op::Select, [condition, x, y])) => {
                 &[condition, if values[condition].is_true() { x } else { y }]
             }

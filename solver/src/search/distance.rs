@@ -15,7 +15,6 @@ use fpverify_cfa::work::charge;
 use fpverify_cfa::{
     Exception, FloatClass, FloatOp, IdVec, LibmFunction, Op, RoundingMode, Sort, Value,
 };
-use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -199,8 +198,10 @@ impl Builder {
                         Op::Not | Op::And | Op::Or | Op::Xor | Op::Select => {
                             self.apply(op, &operands[..op.arity()])
                         }
-                        Op::Eq | Op::ULt | Op::SLt | Op::FEq | Op::FLt | Op::FLe => self
-                            .split_comparison(op, [operands[0], operands[1]], &split, DEEPEST_CASE),
+                        _ if op.is_comparison() => {
+                            let sides = [operands[0], operands[1]];
+                            self.split_comparison(op, sides, &split, DEEPEST_CASE)
+                        }
                         _ => term,
                     }
                 }
@@ -238,7 +239,7 @@ impl Builder {
     }
 
     fn alternatives(&self, (term, wanted): Literal) -> Option<Alternatives> {
-        let (op, [a, b, c]) = operation(&self.terms, term)?;
+        let (op, [a, b, c]) = self.terms.operation(term)?;
         let alike = |same: bool| vec![vec![(a, true), (b, same)], vec![(a, false), (b, !same)]];
         Some(match op {
             Op::Not => vec![vec![(a, !wanted)]],
@@ -312,7 +313,7 @@ impl Builder {
     /// Two values whose coming together tends to give an atom its wanted truth.
     fn sides(&mut self, atom: Term, wanted: bool) -> Option<[Term; 2]> {
         use FloatOp::{Convert, Div, Libm, Sqrt, ToInt};
-        let (op, [a, b, c]) = operation(&self.terms, atom)?;
+        let (op, [a, b, c]) = self.terms.operation(atom)?;
         let result =
             |this: &mut Self, op: FloatOp| this.apply(Op::Float(op), &[a, b, c][..op.arity()]);
         match (op, wanted) {
@@ -336,7 +337,7 @@ impl Builder {
                 let result = result(self, op);
                 self.toward_zero(result)
             }
-            (Op::Is(FloatClass::Nan), true) => match operation(&self.terms, a) {
+            (Op::Is(FloatClass::Nan), true) => match self.terms.operation(a) {
                 Some((Op::Float(Sqrt | Libm(LibmFunction::Log)), [x, ..])) => self.toward_zero(x),
                 Some((Op::Float(Div), [_, divisor, _])) => self.toward_zero(divisor),
                 _ => self.toward_infinity(a),

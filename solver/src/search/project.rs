@@ -7,7 +7,7 @@
 use crate::Query;
 use crate::assumptions::conjuncts;
 use crate::tuning::search::DEEPEST_PROJECTION;
-use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Value, convert};
+use fpverify_cfa::{FloatOp, IdVec, Op, RoundingMode, Value};
 use fpverify_encoder::{Node, Term, Terms, VariableId};
 
 /// A query over the same variables, each of which stands for a term.
@@ -151,11 +151,7 @@ impl Copier<'_> {
             .sort(like)
             .format()
             .expect("only floats are compared by order");
-        self.new.constant(convert(
-            Value::from(number),
-            format,
-            RoundingMode::NearestEven,
-        ))
+        self.new.constant(Value::nearest(number, format))
     }
 
     /// `current` where it meets the conjunct, and elsewhere a value that is likely to.
@@ -169,7 +165,7 @@ impl Copier<'_> {
         }
         let (mut wanted, mut bounded_above) = (conjunct, false);
         for (&(term, position), &inner) in link.path.iter().zip(inner.iter().rev()) {
-            let &Node::Apply { op, operands, .. } = self.old.node(term) else {
+            let Some((op, operands)) = self.old.operation(term) else {
                 continue;
             };
             let (other, sort) = (self.copies[operands[1 - position]], self.new.sort(inner));

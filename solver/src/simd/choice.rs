@@ -2,7 +2,7 @@
 
 use super::kernel::Kernel;
 use super::lanes::{Size, Source};
-use fpverify_cfa::{Exception, FloatOp, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{Exception, FloatOp, Op, RoundingMode, Sort, Value};
 use fpverify_encoder::{Node, Term, Terms};
 
 /// The loop that computes a term, if it is an operation that has one.
@@ -110,12 +110,8 @@ pub(super) fn add_constants(op: Op, sort: Sort, sources: &mut [Source; 3]) {
         (Op::Raises(FloatOp::ToInt { signed, width }, _), Sort::Float(format)) => {
             let above = 1i128 << (width - u8::from(signed));
             let below = if signed { -above - 1 } else { -1 };
-            let round = Op::Float(FloatOp::FromInt {
-                signed: true,
-                format,
-            });
             for (source, limit) in sources[1..].iter_mut().zip([below, above]) {
-                let limit = eval(round, RoundingMode::Downward, &[Value::int(128, limit)]);
+                let limit = Value::from_whole(limit, format, RoundingMode::Downward);
                 *source = Source::Immediate(limit.bits() as u64);
             }
         }

@@ -8,7 +8,6 @@ use crate::invariants::case::Case;
 use crate::tuning::invariants::FEW_VALUES;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{FloatOp, IdVec, Op, Sort};
-use fpverify_domains::operation;
 use fpverify_encoder::{Node, Term};
 
 /// A term, and two ranges that share out its values.
@@ -83,7 +82,7 @@ impl Case<'_> {
     }
 
     fn branch_at(&self, term: Term) -> Option<Split> {
-        let (op, [a, b, _]) = operation(self.terms, term)?;
+        let (op, [a, b, _]) = self.terms.operation(term)?;
         let is_open = |term| self.range(term).as_constant().is_none();
         match op {
             Op::Select => self.halve(a),
@@ -137,7 +136,7 @@ impl Case<'_> {
     }
 
     fn is_curved(&self, term: Term) -> bool {
-        let Some((op, [a, b, _])) = operation(self.terms, term) else {
+        let Some((op, [a, b, _])) = self.terms.operation(term) else {
             return false;
         };
         let is_open = |term| self.range(term).as_constant().is_none();

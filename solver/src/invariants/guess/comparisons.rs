@@ -1,8 +1,7 @@
 //! The comparisons in checks, as guesses: an assertion is often its own invariant.
 
 use crate::tuning::invariants::MAX_CANDIDATES;
-use fpverify_domains::propagation::is_comparison;
-use fpverify_encoder::{LoopSummary, Node, Term, Terms};
+use fpverify_encoder::{LoopSummary, Term, Terms};
 
 /// The newest comparisons in the failures, and their negations, if they read only the state of the
 /// loop and values from before it. A check often follows the update, so a variable's next value is
@@ -14,7 +13,9 @@ pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary, failures: &[Term
     let shift = changing.map(|it| (it.next, it.current)).collect();
     let compares = |&term: &Term| {
         term >= summary.locals.start
-            && matches!(*terms.node(term), Node::Apply { op, .. } if is_comparison(op))
+            && terms
+                .operation(term)
+                .is_some_and(|(op, _)| op.is_comparison())
     };
     let newest_first = terms.cone(failures).into_iter().rev();
     let comparisons: Vec<_> = newest_first

@@ -14,7 +14,7 @@ use fastrand::Rng;
 use fpverify_cfa::axis::real;
 use fpverify_cfa::sample::Style;
 use fpverify_cfa::work::charge;
-use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Value, convert};
+use fpverify_cfa::{FloatOp, Format, Op, Value};
 use fpverify_encoder::{LoopSummary, Term, Terms};
 use std::array::from_fn;
 
@@ -44,9 +44,8 @@ pub(super) fn guess(terms: &mut Terms, summary: &LoopSummary, known: &State) -> 
     for sample in 0..SAMPLES {
         let inputs = simulation.draw([Style::Corner, Style::ByValue][sample % 2]);
         let image = |x: Vector| {
-            let value = |(&(at, format), x): (&(usize, Format), f64)| {
-                (at, convert(x.into(), format, RoundingMode::NearestEven))
-            };
+            let value =
+                |(&(at, format), x): (&(usize, Format), f64)| (at, Value::nearest(x, format));
             own(simulation.next(&inputs, group.iter().zip(x).map(value)))
         };
         let offset = image([0.0; ORDER]);

@@ -7,8 +7,7 @@ use super::simulation::Simulation;
 use crate::invariants::invariant::State;
 use crate::tuning::invariants::{NORM_MARGIN, WARM_UP};
 use fpverify_cfa::axis::real;
-use fpverify_cfa::{FloatOp, Op, RoundingMode, convert};
-use fpverify_domains::operation;
+use fpverify_cfa::{FloatOp, Op, Value};
 use fpverify_encoder::{LoopSummary, Term, Terms};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -48,7 +47,7 @@ pub(super) fn guesses(terms: &mut Terms, summary: &LoopSummary, known: &State) -
         // A power of two reads better than the digits of one run.
         let level = level.log2().round().exp2();
         let [low, high] = [level / NORM_MARGIN, level * NORM_MARGIN]
-            .map(|end| terms.constant(convert(end.into(), format, RoundingMode::NearestEven)));
+            .map(|end| terms.constant(Value::nearest(end, format)));
         let [above, below] = [[low, sum], [sum, high]].map(|pair| terms.apply(Op::FLe, &pair));
         Some(terms.and(above, below))
     };
@@ -70,7 +69,7 @@ pub(super) fn sum_of_squares(terms: &mut Terms, components: &[Term]) -> Option<T
 
 /// What a value was last multiplied or divided by, on any path.
 fn last_factors(terms: &Terms, term: Term, depth: u8) -> Vec<Term> {
-    let Some((op, [a, b, c])) = operation(terms, term) else {
+    let Some((op, [a, b, c])) = terms.operation(term) else {
         return Vec::new();
     };
     match (op, depth.checked_sub(1)) {

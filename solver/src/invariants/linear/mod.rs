@@ -22,7 +22,6 @@ use crate::tuning::linear::MAX_CONSTRAINTS;
 use fpverify_cfa::range::Range;
 use fpverify_cfa::{Op, Sort};
 use fpverify_domains::linear::SparseForm as Form;
-use fpverify_domains::operation;
 use fpverify_domains::reals::between;
 use fpverify_encoder::Term;
 use rules::Forms;
@@ -93,7 +92,7 @@ impl<'a> Linearization<'a> {
     /// The forms that are at most zero because of what is assumed of a term: the two ends of a
     /// number's range, or the outcome of a comparison.
     fn inequalities(&mut self, term: Term) -> [Option<Form>; 2] {
-        let Some((op, [a, b, _])) = operation(self.case.terms, term) else {
+        let Some((op, [a, b, _])) = self.case.terms.operation(term) else {
             return [None, None];
         };
         if self.case.terms.sort(term) != Sort::BOOL {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use fpverify_cfa::range::Range;
-use fpverify_cfa::{FloatOp, Format, IdVec, Op, RoundingMode, Sort, Span, Value, convert};
+use fpverify_cfa::{FloatOp, Format, IdVec, Op, Sort, Span, Value};
 use fpverify_encoder::random::Generator;
 use fpverify_encoder::{LoopSummary, LoopVariable, Term, Terms};
 use std::collections::{BTreeSet, VecDeque};
@@ -22,7 +22,7 @@ struct Body {
 
 impl Body {
     fn value(&self, real: f64) -> Value {
-        convert(real.into(), self.graph.format, RoundingMode::NearestEven)
+        Value::nearest(real, self.graph.format)
     }
 
     fn constant(&mut self, size: f64) -> Term {
