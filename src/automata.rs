@@ -64,13 +64,8 @@ pub(crate) fn along(
         })
     };
     let has_suspect = |id: FunctionId| {
-        let blocks = program.functions[id]
-            .body
-            .iter()
-            .flat_map(|body| body.blocks.iter());
-        blocks
-            .flat_map(|block| &block.instructions)
-            .any(|instruction| is_suspect(instruction.span))
+        let mut instructions = program.functions[id].instructions();
+        instructions.any(|instruction| is_suspect(instruction.span))
     };
     functions.sort_by_cached_key(|&(&id, time)| Reverse((has_suspect(id), time)));
     // Each call in progress fails in the call that it is making, and the last at the check.
@@ -146,17 +141,13 @@ fn nodes(program: &Program, body: &Body, path: &Path, stop: Option<Span>) -> Vec
         let stop = stop.filter(|&stop| block.instructions.iter().any(|it| it.span == stop))?;
         let row = statements(program, body, block)
             .iter()
-            .position(|&span| contains(span, stop))?;
+            .position(|&span| span.contains(stop))?;
         Some((at, row))
     };
     if let Some((at, row)) = reached.filter_map(failure).max() {
         nodes[at].failure = Some(row);
     }
     nodes
-}
-
-fn contains(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
 /// The span of an initialization is only the name, and that of a `case` only the keyword: this adds
@@ -195,8 +186,8 @@ fn statements(program: &Program, body: &Body, block: &Block) -> Vec<Span> {
     let mut outermost: Vec<Span> = Vec::new();
     for span in spans.chain(transfer.operand().map(|_| *span)) {
         let span = in_full(program, span);
-        if span.start < span.end && !outermost.last().is_some_and(|&last| contains(last, span)) {
-            while outermost.pop_if(|last| contains(span, *last)).is_some() {}
+        if span.start < span.end && !outermost.last().is_some_and(|&last| last.contains(span)) {
+            while outermost.pop_if(|last| span.contains(*last)).is_some() {}
             outermost.push(span);
         }
     }

@@ -1,6 +1,6 @@
 //! What every algorithm starts from: the failing run, and which statements may be blamed.
 
-use crate::runs::{finish, script, start};
+use crate::runs::{finish, start};
 use crate::source::Source;
 use crate::trace::{Slice, StepId, Trace};
 use crate::tuning::TEST_STEPS;
@@ -46,7 +46,7 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     /// None if the run cannot be recorded in time.
     pub fn new(subject: Subject<'a>, options: &Options, budget: &Budget) -> Option<Self> {
-        let (task, script) = (subject.task, script(subject.violation));
+        let (task, script) = (subject.task, subject.violation.script());
         let mut machine = start(task, &script);
         let Ending::Violation(_) = finish(|n| machine.run(n), u64::MAX, budget)? else {
             return None;

@@ -7,7 +7,6 @@
 mod algebra;
 mod case;
 mod drift;
-mod emitter;
 mod expression;
 mod formula;
 mod inquiry;
@@ -32,7 +31,6 @@ pub use case::names_file;
 pub use options::{Granularity, Localizer, Options};
 
 pub use rewriting::{Rewriting, rewritings};
-pub use runs::script;
 pub use subject::{Build, Host, Subject};
 
 use fpverify_cfa::work::{Budget, Work};

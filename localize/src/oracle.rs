@@ -81,9 +81,7 @@ impl Case<'_> {
                 continue;
             };
             match op(id) {
-                Some(Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt)
-                    if self.roles[statement] == Role::Specification =>
-                {
+                Some(op) if op.is_comparison() && self.roles[statement] == Role::Specification => {
                     comparisons.push(id)
                 }
                 Some(Op::FAbs) => {

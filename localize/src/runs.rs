@@ -2,9 +2,7 @@
 
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Op, RoundingMode, Sort, Span, Task, Value};
-use fpverify_interpreter::{
-    Arithmetic, Context, Ending, Machine, Script, Scripted, Setup, Violation,
-};
+use fpverify_interpreter::{Arithmetic, Context, Ending, Machine, Script, Scripted, Setup};
 
 /// Takes slices of a run until it ends, has taken `limit` steps, or is out of time.
 pub(crate) fn finish(
@@ -52,11 +50,6 @@ pub(crate) fn passes(ending: Option<&Ending>) -> bool {
     matches!(ending, Some(Ending::Finished))
 }
 
-/// The answers that a failing run was given.
-pub fn script(run: &Violation) -> Script {
-    run.script()
-}
-
 /// A comparison of two numbers that a run made.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Comparison {
@@ -94,8 +87,7 @@ impl<A: Arithmetic> Arithmetic for Watched<'_, A> {
         let Span {
             file, start, end, ..
         } = self.statement;
-        let compares = matches!(op, Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt);
-        if compares && at.span.file == file && (start..end).contains(&at.span.focus) {
+        if op.is_comparison() && at.span.file == file && (start..end).contains(&at.span.focus) {
             self.seen.borrow_mut().push(Comparison {
                 span: at.span,
                 operands: [operands[0], operands[1]],

@@ -79,7 +79,7 @@ impl<'p> Source<'p> {
             .program
             .functions_named(name)
             .map(|id| &self.program.functions[id]);
-        named.find(|it| it.body.is_some() && !it.is_model)
+        named.find(|it| it.is_users())
     }
 
     /// Every expression of a statement, in the order of the text.

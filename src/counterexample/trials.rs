@@ -4,7 +4,7 @@ use super::tuning;
 use crate::prepare::Prepared;
 use fpverify_cfa::axis::Axis;
 use fpverify_cfa::work::charge;
-use fpverify_cfa::{CType, Indeterminate, RoundingMode, Site, Sites, Sort, Span, Value};
+use fpverify_cfa::{Indeterminate, RoundingMode, Site, Sites, Sort, Span, Value};
 use fpverify_interpreter::{
     ChoiceMade, Ending, InputRead, Machine, Oracle, Script, Scripted, Setup, Violation,
 };
@@ -109,10 +109,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn is_signed(&self, input: &InputRead) -> bool {
-        matches!(
-            self.prepared.program.types[input.ty],
-            CType::Int { signed: true, .. }
-        )
+        self.prepared.program.types.is_signed(input.ty)
     }
 
     /// The numbers that an input can be, as far as its range tells.

@@ -43,10 +43,7 @@ impl Prepared {
         let mut footprints = Footprints::new(&self.program);
         let mut accessed = Vec::new();
         for (id, function) in self.program.functions.entries() {
-            let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
-            let here = blocks
-                .flat_map(|block| &block.instructions)
-                .filter(|it| it.span == span);
+            let here = function.instructions().filter(|it| it.span == span);
             accessed.extend(here.map(|it| footprints.of_action(id, &it.action)));
         }
         let mut singles = self.entry.single_elements.clone();

@@ -1,6 +1,6 @@
 //! What a verdict takes for granted, as sentences.
 
-use super::{Prepared, does};
+use super::Prepared;
 use crate::Request;
 use fpverify_cfa::pass::{self, Fusion, Length, Range, Repeat, Sign};
 use fpverify_cfa::{
@@ -32,9 +32,10 @@ impl Prepared {
                 .filter(|&&id| id != self.entry.function)
                 .map(|&id| &program.functions[id])
         };
-        let uses = |test: fn(&Action) -> bool| functions().any(|function| does(function, test));
+        let uses =
+            |test: fn(&Action) -> bool| functions().any(|function| function.actions().any(test));
         let user_uses = |test: fn(&Action) -> bool| {
-            functions().any(|function| !function.is_model && does(function, test))
+            functions().any(|function| !function.is_model && function.actions().any(test))
         };
         let machine = program.target();
         let rounding = match request.modes() {

@@ -214,7 +214,8 @@ impl Prepared {
         let sites = users(pass::reachable_functions(task.program, task.entry));
         // A `__VERIFIER_assert` that is never called has checks, though they have no site.
         let is_covered = |action: &Action| matches!(action, Action::Check { check, .. } if properties.covers(*check));
-        let is_checked = |function: &Function| !function.is_model && does(function, is_covered);
+        let is_checked =
+            |function: &Function| !function.is_model && function.actions().any(is_covered);
         let has_checks = !sites.is_empty()
             || settled > 0
             || task.program.functions.iter().any(is_checked)
@@ -251,8 +252,4 @@ fn compile_options(request: &Request) -> frontend::Options {
         jobs: request.solver.jobs.max(request.compile.jobs),
         ..request.compile.clone()
     }
-}
-
-fn does(function: &Function, test: impl Fn(&Action) -> bool) -> bool {
-    function.body.iter().any(|body| body.actions().any(&test))
 }

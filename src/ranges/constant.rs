@@ -94,10 +94,7 @@ impl Parser<'_> {
         let depth = depth.checked_sub(1)?;
         if self.eat('-') {
             let Constant(value, kind) = self.factor(depth)?;
-            return Some(Constant(
-                eval(Op::FNeg, RoundingMode::NearestEven, &[value]),
-                kind,
-            ));
+            return Some(Constant(value.negated(), kind));
         } else if self.eat('+') {
             return self.factor(depth);
         } else if self.eat('(') {

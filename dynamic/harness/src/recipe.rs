@@ -256,10 +256,7 @@ fn can_be_included(path: &Path) -> bool {
 /// Whether a variable declared here could be static, and have no name in the harness.
 fn is_out_of_reach(program: &Program, declaration: Span, included: Option<&PathBuf>) -> bool {
     let encloses = |function: &Function| {
-        let blocks = function.body.iter().flat_map(|body| body.blocks.iter());
-        let mut steps = blocks
-            .flat_map(|block| &block.instructions)
-            .map(|step| step.span);
+        let mut steps = function.instructions().map(|step| step.span);
         function.span.file == declaration.file
             && function.span.start < declaration.start
             && steps.any(|span| span.file == declaration.file && span.start > declaration.start)

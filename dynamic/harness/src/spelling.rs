@@ -20,10 +20,7 @@ pub(super) fn bits(value: Value) -> String {
 }
 
 pub(super) fn remark(failure: &Failure, input: &InputRead) -> String {
-    let signed = matches!(
-        failure.program.types[input.ty],
-        CType::Int { signed: true, .. }
-    );
+    let signed = failure.program.types.is_signed(input.ty);
     comment(&format!(
         "{} = {}",
         input.name,

@@ -137,9 +137,7 @@ fn conventions(program: &Program, shares_file: bool) -> String {
     ];
     let mut text = String::new();
     for (number, (name, parameter, body)) in functions.into_iter().enumerate() {
-        let is_users = |function: &Function| {
-            function.name == name && function.body.is_some() && !function.is_model
-        };
+        let is_users = |function: &Function| function.name == name && function.is_users();
         let head = format!("void fpverify_convention_{number}({parameter})");
         text += &format!("\n{head} {};\n", label(name));
         if !(shares_file && program.functions.iter().any(is_users)) {

@@ -238,8 +238,8 @@ impl<'p> Reader<'_, 'p> {
             .call()
             .filter(|it| !self.called.contains(it.0.operator()))?;
         let body = self.source.function(callee.operator())?.body.as_ref()?;
-        let instructions = body.blocks.iter().flat_map(|it| &it.instructions);
-        let statements: BTreeSet<_> = instructions
+        let statements: BTreeSet<_> = body
+            .instructions()
             .filter_map(|it| self.source.at(it.span))
             .collect();
         let only = statements.first().filter(|_| statements.len() == 1)?;

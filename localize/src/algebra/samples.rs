@@ -6,7 +6,7 @@ use crate::tuning::{
     EVALUATION_WORK, FORMULA_PRECISION, HARMFUL_ULPS, HARMLESS_ULPS, MIRROR_SLACK, MIRRORED_SHARE,
 };
 use fpverify_cfa::work::{Budget, charge};
-use fpverify_cfa::{Format, Op, RoundingMode, Value, convert, eval};
+use fpverify_cfa::{Format, RoundingMode, Value, convert, eval};
 use fpverify_interpreter::exact::{Answer, Calculator, Real};
 
 const NEAREST: RoundingMode = RoundingMode::NearestEven;
@@ -37,7 +37,7 @@ impl Samples {
             samples.all.extend(samples.sample(term, point.clone()));
             if at % MIRRORED_SHARE == 0 {
                 let (mut point, leaf) = (point.clone(), at / MIRRORED_SHARE % point.len());
-                point[leaf] = eval(Op::FNeg, NEAREST, &[point[leaf]]);
+                point[leaf] = point[leaf].negated();
                 if let Some(sample) = samples.sample(term, point) {
                     let allowance = samples.loss(term, &sample) + MIRROR_SLACK;
                     samples.all.push(Sample {

@@ -6,10 +6,10 @@
 
 use super::{Formula, copy};
 use crate::case::Case;
-use crate::emitter::Emitter;
 use crate::runs::{finish, start};
 use crate::trace::StepKind;
 use crate::tuning::MAX_TERMS;
+use fpverify_cfa::pass::Emitter;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::{Budget, Work};
 use fpverify_cfa::{
@@ -152,10 +152,11 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
         let Some(body) = &mut function.body else {
             continue;
         };
-        let out = Emitter::new(body, span);
+        let first = body.entry();
+        let out = Emitter::new(&mut body.registers, span);
         let mut relaxer = Relaxer { out, table };
-        for block in relaxer.out.body.blocks.ids() {
-            if id == entry && block == relaxer.out.body.entry() {
+        for (block_id, block) in body.blocks.ids().zip(body.blocks.iter_mut()) {
+            if id == entry && block_id == first {
                 (0..statements.len() as u64).for_each(|position| relaxer.read_selector(position));
             }
             let selector = |span| {
@@ -165,13 +166,11 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
                     .filter(|_| id != entry && is_users[id.index()]);
                 positions.get(&statement?).copied()
             };
-            for Instruction { action, span } in
-                std::mem::take(&mut relaxer.out.body.blocks[block].instructions)
-            {
+            for Instruction { action, span } in std::mem::take(&mut block.instructions) {
                 relaxer.out.span = span;
                 relaxer.action(action, selector(span), &is_users);
             }
-            let mut terminator = relaxer.out.body.blocks[block].terminator.clone();
+            let terminator = &mut block.terminator;
             relaxer.out.span = terminator.span;
             if let Transfer::Branch {
                 condition: operand, ..
@@ -180,9 +179,7 @@ fn relaxed(case: &Case, statements: &[StatementId]) -> Program {
             {
                 relaxer.loosen_operand(operand, selector(terminator.span));
             }
-            relaxer.out.body.blocks[block].terminator = terminator;
-            relaxer.out.body.blocks[block].instructions =
-                std::mem::take(&mut relaxer.out.instructions);
+            block.instructions = std::mem::take(&mut relaxer.out.instructions);
         }
     }
     program
@@ -206,10 +203,7 @@ impl Relaxer<'_> {
     }
 
     fn loosen(&mut self, dest: RegisterId, position: u64) {
-        let from = self.entry(position);
-        let byte = self
-            .out
-            .define(Sort::Int(8), |dest| Action::Load { dest, from });
+        let byte = self.out.load(Sort::Int(8), self.entry(position));
         let selector = self.out.compute(Op::Extract { low: 0, width: 1 }, &[byte]);
         let when = self.out.compute(Op::Not, &[selector]);
         self.out.push(Action::Choose {
@@ -220,11 +214,11 @@ impl Relaxer<'_> {
     }
 
     fn loosen_operand(&mut self, operand: &mut Operand, selector: Option<u64>) {
-        let sort = self.out.body.sort(operand);
+        let sort = self.out.sort(*operand);
         if let Some(position) = selector.filter(|_| sort != Sort::Pointer) {
-            let dest = self.out.body.temporary(sort);
+            let dest = self.out.temporary(sort);
             let value = std::mem::replace(operand, Operand::Register(dest));
-            self.out.push(Action::Assign { dest, value });
+            self.out.assign(dest, value);
             self.loosen(dest, position);
         }
     }
@@ -248,7 +242,7 @@ impl Relaxer<'_> {
             _ => {}
         }
         let is_variable = |&dest: &RegisterId| {
-            let register = &self.out.body.registers[dest];
+            let register = &self.out.registers[dest];
             register.variable.is_some() && register.sort != Sort::Pointer
         };
         let assigned = action.dest().filter(is_variable).zip(selector);

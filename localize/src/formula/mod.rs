@@ -91,7 +91,7 @@ impl Formula {
         let cone = self.terms.cone(&roots);
         let mut is_light = vec![false; values.len()];
         for &term in cone.iter().rev() {
-            if let Node::Apply { op, operands, .. } = *self.terms.node(term)
+            if let Some((op, operands)) = self.terms.operation(term)
                 && let Some(cost) = cost(op, self.terms.sort(operands[0]))
             {
                 is_light[term.index()] = cost > gates;

@@ -1,6 +1,6 @@
 //! The calls in progress in a run that is played back, and the variables that each can see.
 
-use super::expressions::{Evaluation, Number, contains};
+use super::expressions::{Evaluation, Number};
 use super::variables::Home;
 use crate::scopes::Scopes;
 use fpverify_cfa::syntax::StatementId;
@@ -116,7 +116,7 @@ impl<'p> Call<'p> {
         let started = self.running.map(|it| it.started);
         let is_local = |known: &Known| {
             // In a loop, one that is just being declared still has its value from the last round.
-            let is_stale = contains(statement, known.variable.span)
+            let is_stale = statement.contains(known.variable.span)
                 && known.written.is_some_and(|time| Some(time) < started);
             !is_stale && self.sees(scopes, known.variable, at)
         };

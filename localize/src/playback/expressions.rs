@@ -49,10 +49,6 @@ struct Outcome {
 #[derive(Default)]
 pub(super) struct Evaluation(Vec<Outcome>);
 
-pub(super) fn contains(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
-}
-
 /// A span without its focus.
 fn bytes(span: Span) -> Span {
     Span { focus: 0, ..span }
@@ -66,7 +62,7 @@ impl Evaluation {
     /// Notes that an instruction at `span` reads an earlier result.
     pub fn read(&mut self, result: usize, span: Span, is_final: bool) {
         let outcome = &mut self.0[result];
-        outcome.used = outcome.used.max(match contains(outcome.span, span) {
+        outcome.used = outcome.used.max(match outcome.span.contains(span) {
             false => Use::Outside,
             true if is_final => Use::InPlace,
             true => Use::Inside,

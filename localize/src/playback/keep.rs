@@ -1,6 +1,6 @@
 //! Describes a step that has just ended: its calls, its expressions, and the variables.
 
-use super::expressions::{contains, is_true};
+use super::expressions::is_true;
 use super::player::{Memory, Piece, Player};
 use super::selection::Keep;
 use super::variables::{Content, Part, Viewer};
@@ -61,7 +61,7 @@ impl<'p> Player<'_, 'p> {
             let whole = own.filter(|_| depth < piece.depth).unwrap_or(span);
             // How far the statement has come: to a call that it is making, or to its failure.
             let call = self.calls.get(depth + 1).map(|callee| callee.span);
-            let reached = call.or(failure).filter(|&it| contains(whole, it));
+            let reached = call.or(failure).filter(|&it| whole.contains(it));
             let at = reached.unwrap_or(whole);
             let visible = self.calls[depth].visible(&self.scopes, &self.globals, whole, at);
             let variables = self.variables(piece, depth, &visible, why, memory, &mut step);

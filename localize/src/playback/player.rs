@@ -1,7 +1,7 @@
 //! Follows a run instruction by instruction, and divides it into steps.
 
 use super::calls::{Call, Roster, Running};
-use super::expressions::{Role, contains};
+use super::expressions::Role;
 use super::selection::{Keep, Selector};
 use super::variables::{Home, Shadow, Write};
 use super::writer::Writer;
@@ -155,7 +155,7 @@ impl<'a, 'p> Player<'a, 'p> {
             }
         };
         let (span, running) = (event.origin.span(), self.calls[depth].running);
-        let same = running.filter(|it| contains(source.statements[it.statement].span, span));
+        let same = running.filter(|it| source.statements[it.statement].span.contains(span));
         let Some(statement) = same.map(|it| it.statement).or_else(|| source.at(span)) else {
             // The last statement of a block still shows the block's variables.
             if ends_life {

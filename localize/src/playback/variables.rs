@@ -99,7 +99,7 @@ impl Viewer<'_, '_> {
         match *home {
             Home::Number(ref number) => view.parts.push(Part {
                 name: name.into(),
-                content: Content::Number(number.clone(), self.is_signed(ty)),
+                content: Content::Number(number.clone(), self.program.types.is_signed(ty)),
                 bits: None,
             }),
             Home::Pointer(pointer) => self.pointer(&mut view, name, ty, pointer, None, 0),
@@ -119,10 +119,6 @@ impl Viewer<'_, '_> {
             }
         }
         view
-    }
-
-    fn is_signed(&self, ty: TypeId) -> bool {
-        matches!(self.program.types[ty], CType::Int { signed: true, .. })
     }
 
     fn object(&self, view: &mut View, name: &str, ty: TypeId, at: Cursor) {
@@ -160,7 +156,7 @@ impl Viewer<'_, '_> {
         let Some((value, shadow)) = self.memory.number(at.base, at.bit_offset, stored) else {
             return view.remark(name, "uninitialized", bits);
         };
-        let is_signed = self.is_signed(ty);
+        let is_signed = self.program.types.is_signed(ty);
         let value = match self.program.types.sort(ty) {
             Some(Sort::Int(width)) if is_signed => Value::int(width, value.signed()),
             sort => Value::new(sort.unwrap_or(stored), value.bits()),

@@ -9,8 +9,8 @@ use super::edit::{Change, Edit, apply, edited, moved};
 use super::layout::before;
 use crate::Build;
 use crate::case::Case;
-use crate::emitter::Emitter;
 use crate::runs::{rerun, unrecorded};
+use fpverify_cfa::pass::Emitter;
 use fpverify_cfa::work::Budget;
 use fpverify_cfa::{Access, FloatOp, Op, Operand, Sites, Sort, Span, Task, Value};
 use fpverify_frontend::Test;
@@ -260,7 +260,7 @@ fn read_setting(build: &mut Build, install: impl FnOnce(&mut Emitter, [Operand; 
     let (span, Some(body)) = (function.span, &mut function.body) else {
         return;
     };
-    let mut prelude = Emitter::new(body, span);
+    let mut prelude = Emitter::new(&mut body.registers, span);
     let values = [Sort::Int(32), Sort::F64].map(|sort| prelude.input(sort));
     install(&mut prelude, values);
     let (instructions, entry) = (prelude.instructions, body.entry());

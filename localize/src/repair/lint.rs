@@ -27,7 +27,7 @@ impl Lint {
         let expressions: Vec<_> = statements.flat_map(|id| source.expressions(id)).collect();
         let suspicious = expressions.iter().filter(|&&it| is_suspicious(it));
         let mut inputs = Vec::new();
-        for body in program.functions.iter().flat_map(|function| &function.body) {
+        for body in program.bodies() {
             inputs.extend(body.actions().filter_map(|action| match *action {
                 Action::Input { dest, .. } => Some(body.registers[dest].sort),
                 _ => None,

@@ -30,7 +30,7 @@ pub(crate) use plan::Leads;
 pub(crate) use trial::Effect;
 
 use crate::case::Case;
-use crate::runs::{finish, script, start};
+use crate::runs::{finish, start};
 use crate::samples::{Samples, constants};
 use crate::source::on_one_line;
 use crate::tuning::{
@@ -228,7 +228,7 @@ impl<'a> Search<'a> {
                 ),
             };
             if let Some(Verdict::Unsafe(run)) = &verdict
-                && self.learn(script(run), budget)
+                && self.learn(run.script(), budget)
             {
                 self.retry(&mut trial, &candidate);
                 continue;

@@ -12,7 +12,7 @@ use crate::tuning::{
 use fastrand::Rng;
 use fpverify_cfa::syntax::StatementId;
 use fpverify_cfa::work::{Budget, in_parallel};
-use fpverify_cfa::{IdVec, Operand, Task};
+use fpverify_cfa::{Function, IdVec, Task};
 use fpverify_interpreter::{Ending, Machine, Script, Setup};
 use std::collections::{BTreeMap, BTreeSet};
 use varier::Varier;
@@ -218,14 +218,9 @@ fn explore(case: &Case, budget: &Budget) -> [Pool; 2] {
 pub(crate) fn constants(case: &Case) -> Vec<f64> {
     let mut all = vec![0.0, 1.0];
     let functions = case.subject.task.program.functions.iter();
-    for body in functions.filter(|it| !it.is_model).flat_map(|it| &it.body) {
-        for action in body.actions() {
-            action.for_each_operand(|operand| {
-                if let Operand::Constant(value) = operand {
-                    all.push(number(*value));
-                }
-            });
-        }
+    let own = functions.filter(|it| !it.is_model);
+    for action in own.flat_map(Function::actions) {
+        action.for_each_operand(|operand| all.extend(operand.constant().map(number)));
     }
     all.sort_by(f64::total_cmp);
     all.dedup();

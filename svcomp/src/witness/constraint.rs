@@ -8,10 +8,7 @@ const NAN: &str = "0.0/0.0";
 
 /// The source of a span, on one line.
 pub fn text(program: &Program, span: Span) -> String {
-    let bytes = program.sources[span.file]
-        .text
-        .get(span.start as usize..span.end as usize);
-    let text = String::from_utf8_lossy(bytes.unwrap_or_default());
+    let text = String::from_utf8_lossy(program.sources[span.file].bytes(span));
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -4,7 +4,7 @@ use super::constraint::{self, subject, text};
 use super::model::{self as witness, Constraint, Location, RESULT};
 use super::statements::{Receiver, Statements};
 use fpverify_cfa::work::{Budget, Work};
-use fpverify_cfa::{CType, Indeterminate, Program, Sort, Span, Task, Value};
+use fpverify_cfa::{Indeterminate, Program, Sort, Span, Task, Value};
 use fpverify_interpreter::{ChoiceMade, InputRead, Machine, Oracle, Scripted, Setup, Violation};
 use std::path::PathBuf;
 
@@ -82,7 +82,7 @@ fn location(program: &Program, span: Span, offset: u32) -> Location {
 }
 
 fn of_input(program: &Program, statements: &Statements, read: &InputRead) -> Vec<Constraint> {
-    let signed = matches!(program.types[read.ty], CType::Int { signed: true, .. });
+    let signed = program.types.is_signed(read.ty);
     let source = text(program, read.span);
     let callee = source.strip_suffix(')').and_then(|call| {
         let name = call.trim_end().strip_suffix('(')?.trim_end();

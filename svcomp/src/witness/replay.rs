@@ -4,7 +4,7 @@ use super::constraint::{self, Reading, subject};
 use super::model::{self as witness, Constraint, InputFile, Location, RESULT, Witness};
 use super::statements::{Receiver, Statements};
 use fpverify_cfa::work::Budget;
-use fpverify_cfa::{Action, Check, Indeterminate, Program, Sort, Span, Task, Value};
+use fpverify_cfa::{Action, Body, Check, Indeterminate, Program, Sort, Span, Task, Value};
 use fpverify_interpreter::{Ending, Machine, Oracle, Setup, Violation};
 use fpverify_report::html::count;
 use fpverify_report::{Diagnostic, Place, Reason, ReasonKind};
@@ -97,9 +97,7 @@ impl<'a> Guide<'a> {
             unused.entry(line).or_default().push_back(constraint);
         }
         let mut names = HashMap::<_, HashSet<_>>::new();
-        let bodies = program.functions.iter().flat_map(|function| &function.body);
-        let blocks = bodies.flat_map(|body| body.blocks.iter());
-        for instruction in blocks.flat_map(|block| &block.instructions) {
+        for instruction in program.bodies().flat_map(Body::instructions) {
             if let Action::Input { name, .. } = &instruction.action {
                 names.entry(instruction.span).or_default().insert(&**name);
             }

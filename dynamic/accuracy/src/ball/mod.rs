@@ -8,7 +8,7 @@ mod libm;
 mod tests;
 mod wide;
 
-use fpverify_cfa::{Format, RoundingMode, Sort, Value, convert};
+use fpverify_cfa::{Format, Sort, Value};
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -146,7 +146,7 @@ impl Ball {
 
     /// The nearest float, if that is known.
     pub fn nearest(self, format: Format) -> Option<Value> {
-        let round = |number: f64| convert(number.into(), format, RoundingMode::NearestEven);
+        let round = |number: f64| Value::nearest(number, format);
         if self.is_double() {
             Some(round(self.high))
         } else if !self.is_finite() {

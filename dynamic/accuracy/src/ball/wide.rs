@@ -1,7 +1,7 @@
 //! Between balls and floats of any format.
 
 use super::{Ball, ROUNDING, TINY};
-use fpverify_cfa::{Format, RoundingMode, Value, convert};
+use fpverify_cfa::{Format, Value};
 
 const FRACTION_BITS: u32 = 52;
 const BIAS: i32 = 1023;
@@ -83,7 +83,7 @@ pub(super) fn join(ball: Ball, format: Format) -> (Value, f64) {
     if format == Format::BINARY64 {
         return (ball.high.into(), ball.radius + ball.low.abs());
     } else if size < TINY {
-        let value = convert(ball.high.into(), format, RoundingMode::NearestEven);
+        let value = Value::nearest(ball.high, format);
         return (value, ball.radius + ball.low.abs());
     }
     let exponent = (size.to_bits() >> FRACTION_BITS) as i32 - BIAS;

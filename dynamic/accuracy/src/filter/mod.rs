@@ -152,7 +152,7 @@ impl<'s> Filter<'s> {
                 }
                 Node::Compute(op, mode, operands) => {
                     match op {
-                        Op::FEq | Op::FLt | Op::FLe | Op::Eq | Op::SLt | Op::ULt => {
+                        _ if op.is_comparison() => {
                             self.comparisons = (self.comparisons.0 + 1, [operands[0], operands[1]]);
                         }
                         Op::Float(FloatOp::Libm(_)) => {

@@ -2,13 +2,10 @@
 //!
 //! Sampling can miss a NaN, an infinity or a failed check that only a sliver of the domain has.
 
-use super::code::compute;
 use super::{Role, Subject};
 use fpverify_cfa::axis::Key;
-use fpverify_cfa::{
-    Action, Body, Check, FloatClass, Instruction, Op, Operand, Program, RegisterId, Sort, Task,
-    Value,
-};
+use fpverify_cfa::pass::{Emitter, rewrite};
+use fpverify_cfa::{Action, Check, FloatClass, Op, Operand, Program, RegisterId, Task, Value};
 
 impl Subject {
     /// The program, with a check that each output is finite. No input may have the value that it
@@ -17,27 +14,20 @@ impl Subject {
         let mut program = self.program.clone();
         let body = program.functions[self.entry].body.as_mut();
         let body = body.expect("an entry has a body");
-        let mut blocks = std::mem::take(&mut body.blocks);
-        for block in blocks.iter_mut() {
-            for instruction in std::mem::take(&mut block.instructions) {
-                let (span, dest) = (instruction.span, instruction.action.dest());
-                let mut added = Vec::new();
-                match dest.and_then(|dest| Some((dest, self.roles.get(&dest)?))) {
-                    Some((dest, Role::Fetches(_))) => require_finite(body, dest, &mut added),
-                    Some((dest, &Role::Reads(input))) => {
-                        let axis = self.inputs[input].axis;
-                        for point in known.iter().filter(|_| axis.low < axis.high) {
-                            exclude(body, dest, axis.value(point[input]), &mut added);
-                        }
+        rewrite(body, |out, action| {
+            let dest = action.dest();
+            out.push(action);
+            match dest.and_then(|dest| Some((dest, self.roles.get(&dest)?))) {
+                Some((dest, Role::Fetches(_))) => require_finite(out, dest),
+                Some((dest, &Role::Reads(input))) => {
+                    let axis = self.inputs[input].axis;
+                    for point in known.iter().filter(|_| axis.low < axis.high) {
+                        exclude(out, dest, axis.value(point[input]));
                     }
-                    _ => {}
                 }
-                let added = added.into_iter().map(|action| Instruction { action, span });
-                block.instructions.push(instruction);
-                block.instructions.extend(added);
+                _ => {}
             }
-        }
-        body.blocks = blocks;
+        });
         program
     }
 
@@ -65,28 +55,22 @@ impl Subject {
 }
 
 /// The negation of a test.
-fn fails(body: &mut Body, op: Op, operands: &[Operand], out: &mut Vec<Action>) -> Operand {
-    let [holds, negated] = [(); 2].map(|()| body.temporary(Sort::BOOL));
-    let sides = [Operand::Register(holds), Operand::Constant(false.into())];
-    out.extend([
-        compute(holds, op, operands),
-        compute(negated, Op::Eq, &sides),
-    ]);
-    Operand::Register(negated)
+fn fails(out: &mut Emitter, op: Op, operands: &[Operand]) -> Operand {
+    let holds = out.compute(op, operands);
+    out.compute(Op::Eq, &[holds, Operand::Constant(false.into())])
 }
 
-fn require_finite(body: &mut Body, output: RegisterId, out: &mut Vec<Action>) {
+fn require_finite(out: &mut Emitter, output: RegisterId) {
     for class in [FloatClass::Nan, FloatClass::Infinite] {
-        let holds = fails(body, Op::Is(class), &[Operand::Register(output)], out);
-        let check = Check::Assertion;
-        out.push(Action::Check { check, holds });
+        let holds = fails(out, Op::Is(class), &[Operand::Register(output)]);
+        out.check(Check::Assertion, holds);
     }
 }
 
-fn exclude(body: &mut Body, input: RegisterId, value: Value, out: &mut Vec<Action>) {
+fn exclude(out: &mut Emitter, input: RegisterId, value: Value) {
     if value.sort().format().is_some() {
         let sides = [Operand::Register(input), Operand::Constant(value)];
-        let differs = fails(body, Op::FEq, &sides, out);
+        let differs = fails(out, Op::FEq, &sides);
         out.push(Action::Assume(differs));
     }
 }

@@ -1,24 +1,7 @@
-//! Small pieces for reading types and writing instructions.
+//! Finds the floats in a type.
 
-use fpverify_cfa::{Action, CType, Op, Operand, RegisterId, Signature, Sort, TypeId, Types};
+use fpverify_cfa::{CType, Sort, TypeId, Types};
 use rustc_hash::FxHashSet;
-
-/// An operation that is not on signed integers.
-pub(super) fn compute(dest: RegisterId, op: Op, operands: &[Operand]) -> Action {
-    Action::Compute {
-        dest,
-        op,
-        operands: operands.into(),
-        signed: false,
-    }
-}
-
-pub(super) fn signature_of(types: &Types, function: TypeId) -> &Signature {
-    match &types[function] {
-        CType::Function(signature) => signature,
-        other => unreachable!("a function has the type {other:?}"),
-    }
-}
 
 /// The name, sort and bit offset of each float in a value of this type. One that has several names
 /// in a union is listed once.

@@ -44,7 +44,7 @@ fn pass_through_bits(body: &mut Body, (block, position): (usize, usize)) -> Opti
         (sum, Op::FromBits(sort.format()?), bits),
     ];
     let steps = steps.map(|(dest, op, from)| Instruction {
-        action: super::code::compute(dest, op, &[Operand::Register(from)]),
+        action: Action::compute(dest, op, &[Operand::Register(from)]),
         span,
     });
     let after = position + 1;
@@ -96,13 +96,8 @@ fn initial(globals: &IdVec<GlobalId, Global>, place: &Access) -> Option<Value> {
     };
     let global = Some(&globals[global]).filter(|global| global.read_only)?;
     let mut initializers = global.initializers.iter().flatten();
-    match initializers
-        .find(|it| it.bit_offset == place.bit_offset)?
-        .value
-    {
-        Operand::Constant(value) => Some(value),
-        _ => None,
-    }
+    let initializer = initializers.find(|it| it.bit_offset == place.bit_offset)?;
+    initializer.value.constant()
 }
 
 impl Shift {

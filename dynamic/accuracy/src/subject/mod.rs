@@ -15,8 +15,8 @@ use crate::Skip;
 use fpverify_cfa::axis::{Axis, Key};
 use fpverify_cfa::pass::{self, Content, Entry};
 use fpverify_cfa::{
-    Action, Body, BuildChoice, CType, Check, Function, FunctionId, Indeterminate, Instruction,
-    Operand, Program, Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
+    Action, Body, BuildChoice, Check, Function, FunctionId, Indeterminate, Instruction, Operand,
+    Program, Properties, RegisterId, RoundingMode, Sort, Span, Task, TypeId, Value,
 };
 use fpverify_interpreter::{Ending, Machine, Oracle, Origin, Setup, Step, user_span};
 use rustc_hash::FxHashMap;
@@ -193,7 +193,7 @@ impl Subject {
             };
             let sort = body.registers[dest].sort;
             let (read, span) = (body.temporary(sort), instruction.span);
-            let signed = matches!(self.program.types[ty], CType::Int { signed: true, .. });
+            let signed = self.program.types.is_signed(ty);
             let axis = Axis::of_input(sort, signed, bounds.get(&*name).copied());
             let position = self.inputs.len();
             self.roles.insert(read, Role::Reads(position));

@@ -1,6 +1,6 @@
 //! Makes an entry fetch the floats that its call leaves.
 
-use super::code::{floats_in, signature_of};
+use super::code::floats_in;
 use super::{Kind, Misfit, Output, Role, Subject, starts_call};
 use fpverify_cfa::pass::{Entry, Footprints};
 use fpverify_cfa::{
@@ -95,7 +95,7 @@ impl Subject {
     fn fetch_result(&mut self, body: &mut Body, callee: FunctionId) {
         let is_callee = |it: &&mut Instruction| matches!(&it.action, Action::Call(call) if call.callee == Operand::Function(callee));
         let (types, callee) = (&self.program.types, &self.program.functions[callee]);
-        let signature = signature_of(types, callee.signature);
+        let signature = types.signature(callee.signature);
         let is_scalar = types.sort(signature.result).is_some();
         let floats = floats_in(types, signature.result, format!("{}()", callee.name));
         let last = BlockId::new(body.blocks.len() - 1);

@@ -73,10 +73,8 @@ impl Subject {
         };
         instructions.extend(body.blocks[before].instructions.drain(at..));
         let terminator = std::mem::replace(&mut body.blocks[before].terminator, jump(head));
-        body.blocks.push(Block {
-            instructions: Vec::new(),
-            terminator: jump(call),
-        });
+        body.blocks
+            .push(Block::new(Vec::new(), Transfer::Jump(call), span));
         body.blocks.push(Block {
             instructions,
             terminator,

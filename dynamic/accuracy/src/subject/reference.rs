@@ -1,10 +1,11 @@
 //! An entry that calls another function in place of the one under study.
 
-use super::code::{compute, floats_in, signature_of};
+use super::code::floats_in;
 use super::misfit::Misfit;
+use fpverify_cfa::pass::Emitter;
 use fpverify_cfa::{
     Action, Body, CType, Call, FloatOp, Format, FunctionId, Instruction, LibmFunction, Op, Operand,
-    Program, RegisterId, Sort, TypeId, Types,
+    Program, Sort, Span, TypeId, Types,
 };
 
 /// What gives the right results.
@@ -35,108 +36,87 @@ impl Reference {
         callee: FunctionId,
     ) -> Result<Body, Misfit> {
         let mut body = entry.clone();
-        for (block, content) in entry.blocks.entries() {
-            let mut rewriter = Rewriter {
-                body: &mut body,
-                actions: Vec::new(),
-            };
-            let mut instructions = Vec::new();
-            for instruction in &content.instructions {
-                match &instruction.action {
+        for block in body.blocks.iter_mut() {
+            let mut out = Emitter::new(&mut body.registers, Span::default());
+            for Instruction { action, span } in std::mem::take(&mut block.instructions) {
+                out.span = span;
+                match action {
                     Action::Call(call) if call.callee == Operand::Function(callee) => {
-                        rewriter.redirect(program, call, self)?
+                        redirect(&mut out, program, &call, self)?
                     }
-                    other => rewriter.actions.push(other.clone()),
+                    other => out.push(other),
                 }
-                let (actions, span) = (rewriter.actions.drain(..), instruction.span);
-                instructions.extend(actions.map(|action| Instruction { action, span }));
             }
-            body.blocks[block].instructions = instructions;
+            block.instructions = out.instructions;
         }
         Ok(body)
     }
 }
 
-struct Rewriter<'b> {
-    body: &'b mut Body,
-    actions: Vec<Action>,
+fn redirect(
+    out: &mut Emitter,
+    program: &Program,
+    call: &Call,
+    to: Reference,
+) -> Result<(), Misfit> {
+    let found = match to {
+        Reference::Function(function) => call_instead(out, program, call, function)?,
+        Reference::Operation(op) => Some(operate(out, call, op)?),
+    };
+    if let Some((dest, found)) = call.dest.zip(found) {
+        let value = converted(out, found, out.registers[dest].sort);
+        out.assign(dest, value);
+    }
+    Ok(())
 }
 
-impl Rewriter<'_> {
-    fn redirect(&mut self, program: &Program, call: &Call, to: Reference) -> Result<(), Misfit> {
-        let found = match to {
-            Reference::Function(function) => self.call(program, call, function)?,
-            Reference::Operation(op) => Some(self.operate(call, op)?),
-        };
-        if let Some((dest, found)) = call.dest.zip(found) {
-            let value = self.converted(Operand::Register(found), self.body.registers[dest].sort);
-            self.actions.push(Action::Assign { dest, value });
-        }
-        Ok(())
-    }
+/// A float in another format, which leaves it as it is when operations are exact.
+fn converted(out: &mut Emitter, operand: Operand, sort: Sort) -> Operand {
+    let (Sort::Float(format), true) = (sort, out.sort(operand) != sort) else {
+        return operand;
+    };
+    out.compute(Op::Float(FloatOp::Convert(format)), &[operand])
+}
 
-    /// A float in another format, which leaves it as it is when operations are exact.
-    fn converted(&mut self, operand: Operand, sort: Sort) -> Operand {
-        let (Sort::Float(format), true) = (sort, self.body.sort(&operand) != sort) else {
-            return operand;
-        };
-        let (dest, op) = (self.body.temporary(sort), FloatOp::Convert(format));
-        self.actions.push(compute(dest, Op::Float(op), &[operand]));
-        Operand::Register(dest)
-    }
+fn operate(out: &mut Emitter, call: &Call, op: FloatOp) -> Result<Operand, Misfit> {
+    let result = call.dest.map(|dest| out.registers[dest].sort);
+    let formats = call.arguments.iter().map(|&it| out.sort(it).format());
+    let formats: Option<Vec<Format>> = formats.collect();
+    let (Some(sort), Some(true)) = (result, formats.map(|all| all.len() == op.arity())) else {
+        return Err(Misfit::Operands(op.arity()));
+    };
+    let operands = call.arguments.iter().map(|&it| converted(out, it, sort));
+    let operands: Vec<_> = operands.collect();
+    Ok(out.define(sort, |dest| Action::compute(dest, Op::Float(op), &operands)))
+}
 
-    fn operate(&mut self, call: &Call, op: FloatOp) -> Result<RegisterId, Misfit> {
-        let result = call.dest.map(|dest| self.body.registers[dest].sort);
-        let formats = call.arguments.iter().map(|it| self.body.sort(it).format());
-        let formats: Option<Vec<Format>> = formats.collect();
-        let (Some(sort), Some(true)) = (result, formats.map(|all| all.len() == op.arity())) else {
-            return Err(Misfit::Operands(op.arity()));
-        };
-        let operands = call.arguments.iter().map(|&it| self.converted(it, sort));
-        let operands: Vec<_> = operands.collect();
-        let dest = self.body.temporary(sort);
-        self.actions.push(compute(dest, Op::Float(op), &operands));
-        Ok(dest)
+fn call_instead(
+    out: &mut Emitter,
+    program: &Program,
+    call: &Call,
+    function: FunctionId,
+) -> Result<Option<Operand>, Misfit> {
+    let (types, signature) = (&program.types, program.functions[function].signature);
+    let (own, other) = (types.signature(call.signature), types.signature(signature));
+    let mut pairs = own.parameters.iter().zip(&other.parameters);
+    let is_ignored = |ty| types[ty] == CType::Void || matches!(types.sort(ty), Some(Sort::Int(_)));
+    if (own.parameters.len(), own.variadic) != (other.parameters.len(), other.variadic)
+        || !pairs.all(|(&own, &other)| are_alike(types, own, other))
+        || !(are_alike(types, own.result, other.result)
+            || is_ignored(own.result) && is_ignored(other.result))
+    {
+        return Err(Misfit::Signature);
     }
-
-    fn call(
-        &mut self,
-        program: &Program,
-        call: &Call,
-        function: FunctionId,
-    ) -> Result<Option<RegisterId>, Misfit> {
-        let (types, signature) = (&program.types, program.functions[function].signature);
-        let (own, other) = (
-            signature_of(types, call.signature),
-            signature_of(types, signature),
-        );
-        let mut pairs = own.parameters.iter().zip(&other.parameters);
-        let is_ignored =
-            |ty| types[ty] == CType::Void || matches!(types.sort(ty), Some(Sort::Int(_)));
-        if (own.parameters.len(), own.variadic) != (other.parameters.len(), other.variadic)
-            || !pairs.all(|(&own, &other)| are_alike(types, own, other))
-            || !(are_alike(types, own.result, other.result)
-                || is_ignored(own.result) && is_ignored(other.result))
-        {
-            return Err(Misfit::Signature);
-        }
-        let callee = program.functions[function].body.iter();
-        let sorts = callee.flat_map(|body| body.parameters.iter().map(|&p| body.registers[p].sort));
-        let arguments = call.arguments.iter().zip(sorts);
-        let arguments = arguments
-            .map(|(&it, sort)| self.converted(it, sort))
-            .collect();
-        let result = call.dest.and(types.sort(other.result));
-        let dest = result.map(|sort| self.body.temporary(sort));
-        self.actions.push(Action::Call(Box::new(Call {
-            dest,
-            callee: Operand::Function(function),
-            arguments,
-            signature,
-            packed: Vec::new(),
-        })));
-        Ok(dest)
-    }
+    let callee = program.functions[function].body.iter();
+    let sorts = callee.flat_map(|body| body.parameters.iter().map(|&p| body.registers[p].sort));
+    let arguments = call.arguments.iter().zip(sorts);
+    let arguments = arguments
+        .map(|(&it, sort)| converted(out, it, sort))
+        .collect();
+    let result = call.dest.and(types.sort(other.result));
+    let dest = result.map(|sort| out.temporary(sort));
+    out.push(Action::call(dest, function, arguments, signature));
+    Ok(dest.map(Operand::Register))
 }
 
 /// Whether both are floats, or else hold or point to the same floats in as many bytes.

@@ -1,7 +1,7 @@
 //! Binary numbers of any precision and nearly any size, with IEEE 754's special values.
 
 use fp2bv::soft::Float;
-use fpverify_cfa::{FloatClass, Format, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{FloatClass, Format, RoundingMode, Sort, Value};
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 use std::cmp::Ordering;
@@ -59,11 +59,10 @@ impl Real {
         let Sort::Float(format) = value.sort() else {
             return Self::scaled(false, value.bits().into(), 0);
         };
-        let is = |class| eval(Op::Is(class), RoundingMode::NearestEven, &[value]).is_true();
-        let negative = is(FloatClass::SignBit);
-        if is(FloatClass::Nan) {
+        let negative = value.is(FloatClass::SignBit);
+        if value.is(FloatClass::Nan) {
             return Self::NAN;
-        } else if is(FloatClass::Infinite) {
+        } else if value.is(FloatClass::Infinite) {
             return Self::special(negative, Size::Infinite);
         }
         let ordinal = value.ordinal();

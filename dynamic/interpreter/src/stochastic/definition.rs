@@ -5,7 +5,7 @@
 //! the neighbours, so underflow and overflow are no special cases.
 
 use super::{Bitwise, Calculator, Draw, Key, Lot, Odds, Rounding};
-use fpverify_cfa::{FloatOp, Format, RoundingMode, Value, convert};
+use fpverify_cfa::{FloatOp, Format, RoundingMode, Value};
 use smallvec::SmallVec;
 
 type Operands<C> = SmallVec<[<C as Calculator>::Word; 3]>;
@@ -297,7 +297,7 @@ impl<C: Calculator> Operation<'_, C> {
             return word;
         }
         let format = self.calculator.format(word);
-        let one = convert(Value::from(1.0), format, RoundingMode::NearestEven);
+        let one = Value::nearest(1.0, format);
         let power = Value::int(32, format.min_exponent().into());
         let scale = fpverify_cfa::Op::Float(FloatOp::Scalb);
         let least = fpverify_cfa::eval(scale, RoundingMode::NearestEven, &[one, power]);

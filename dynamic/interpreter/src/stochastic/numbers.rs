@@ -95,7 +95,7 @@ impl Numbers {
     /// Whether `exact` is more than `share` of the gap below `high`. All are in [`WIDE`].
     fn is_far_below(exact: Value, [low, high]: [Value; 2], share: Value) -> bool {
         let gap = float(FloatOp::Sub, NearestEven, &[high, low]);
-        let threshold = float(FloatOp::Fma, NearestEven, &[negated(share), gap, high]);
+        let threshold = float(FloatOp::Fma, NearestEven, &[share.negated(), gap, high]);
         less(exact, threshold)
     }
 }
@@ -106,10 +106,6 @@ fn float(op: FloatOp, mode: RoundingMode, operands: &[Value]) -> Value {
 
 fn less(a: Value, b: Value) -> bool {
     eval(Op::FLt, NearestEven, &[a, b]).is_true()
-}
-
-fn negated(value: Value) -> Value {
-    eval(Op::FNeg, NearestEven, &[value])
 }
 
 fn converted(values: &[Value], format: Format) -> SmallVec<[Value; 3]> {
@@ -131,7 +127,7 @@ fn scaled(whole: u128, power: i32) -> Value {
 /// The end of a gap in [`WIDE`]. An infinity stands one step beyond the largest number.
 fn widened_end(end: Value, format: Format) -> Value {
     let wide = convert(end, WIDE, NearestEven);
-    if !eval(Op::Is(FloatClass::Infinite), NearestEven, &[end]).is_true() {
+    if !end.is(FloatClass::Infinite) {
         return wide;
     }
     let beyond = scaled(1, format.max_exponent() + 1);

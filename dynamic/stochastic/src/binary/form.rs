@@ -1,6 +1,6 @@
 //! What a vector instruction computes, apart from where its operands are.
 
-use fpverify_cfa::{FloatOp, Format, Op, RoundingMode, Sort, Value, eval};
+use fpverify_cfa::{FloatOp, Format, Sort, Value};
 
 /// One operation on each of some lanes. A scalar has one lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,7 +92,7 @@ impl Form {
                 (operands.len() - 1, signs.last[lane as usize % 2]),
             ];
             for (position, _) in negated.into_iter().filter(|&(_, is_negated)| is_negated) {
-                operands[position] = eval(Op::FNeg, RoundingMode::default(), &[operands[position]]);
+                operands[position] = operands[position].negated();
             }
         }
         operands

@@ -27,9 +27,7 @@ pub(super) fn write(program: &Program, name: &str, words: &[OsString]) -> Result
     let function = &program.functions
         [pass::defined(program, name).map_err(|error| refusal(error.to_string()))?];
     let types = &program.types;
-    let CType::Function(signature) = &types[function.signature] else {
-        unreachable!("a function has a function's type")
-    };
+    let signature = types.signature(function.signature);
     let (wanted, given) = (signature.parameters.len(), words.len());
     if wanted != given {
         return Err(refusal(format!(

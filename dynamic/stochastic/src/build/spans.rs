@@ -3,7 +3,7 @@
 
 use super::compile::read_program;
 use crate::request::Request;
-use fpverify_cfa::{Action, Op};
+use fpverify_cfa::{Action, Body, Op};
 use fpverify_report::Place;
 use std::path::Path;
 
@@ -18,14 +18,7 @@ pub(crate) fn underline(request: &Request, scratch: &Path, mut places: Vec<&mut 
         return;
     };
     let mut distances = vec![u32::MAX; places.len()];
-    let bodies = program
-        .functions
-        .iter()
-        .filter_map(|function| function.body.as_ref());
-    for instruction in bodies
-        .flat_map(|body| body.blocks.iter())
-        .flat_map(|block| &block.instructions)
-    {
+    for instruction in program.bodies().flat_map(Body::instructions) {
         if let Action::Compute {
             op: Op::Float(_) | Op::FEq | Op::FLt | Op::FLe,
             ..
