@@ -93,11 +93,7 @@ pub struct Input {
 impl Input {
     /// Its name, with its call if it has one.
     pub fn label(&self) -> String {
-        Row {
-            input: self,
-            last_call: self.call,
-        }
-        .label()
+        Row::new(self).label()
     }
 }
 
@@ -107,7 +103,12 @@ pub(crate) struct Row<'a> {
     last_call: Option<NonZero<u64>>,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    fn new(input: &'a Input) -> Self {
+        let last_call = input.call;
+        Self { input, last_call }
+    }
+
     pub fn label(&self) -> String {
         let name = &self.input.name;
         match self.input.call.zip(self.last_call) {
@@ -131,10 +132,7 @@ impl Counterexample {
                 Some(&at) if goes_on(&rows[at]) => rows[at].last_call = input.call,
                 _ => {
                     latest.insert(&input.name, rows.len());
-                    rows.push(Row {
-                        input,
-                        last_call: input.call,
-                    });
+                    rows.push(Row::new(input));
                 }
             }
         }

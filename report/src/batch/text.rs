@@ -2,8 +2,9 @@
 
 use super::run::{Grade, Outcome, Run, Status};
 use super::score::{Batch, Tally};
+use crate::html::Tone;
 use crate::terminal::coloured;
-use annotate_snippets::renderer::{AnsiColor, Style};
+use annotate_snippets::renderer::Style;
 
 /// The runs that need attention, the counts by folder, and the changes. Only the changes show
 /// times, so equal verdicts give equal tables.
@@ -35,7 +36,7 @@ fn plain(text: &str) -> String {
 
 fn notices(run: &Run) -> impl Iterator<Item = String> {
     let warnings = run.outcome.warnings.iter();
-    let warnings = warnings.map(|text| line(run, "warning", AnsiColor::Yellow, &plain(text)));
+    let warnings = warnings.map(|text| line(run, "warning", Tone::Warn, &plain(text)));
     notice(run).into_iter().chain(warnings)
 }
 
@@ -43,24 +44,24 @@ fn notice(run: &Run) -> Option<String> {
     let Outcome {
         verdict, detail, ..
     } = &run.outcome;
-    let (word, colour, text) = match (run.grade, run.expected) {
+    let (word, tone, text) = match (run.grade, run.expected) {
         (Grade::Wrong, Some(expected)) => {
             let text = format!("{verdict}, but {expected} is expected");
-            ("wrong".into(), AnsiColor::Red, text)
+            ("wrong".into(), Tone::Bad, text)
         }
         (Grade::Unlabelled, _) if *verdict == Status::Unsafe => {
-            (verdict.to_string(), AnsiColor::Red, plain(detail))
+            (verdict.to_string(), Tone::Bad, plain(detail))
         }
-        (Grade::Error, _) => (verdict.to_string(), AnsiColor::Red, plain(detail)),
-        (Grade::Unknown, _) => (verdict.to_string(), AnsiColor::Yellow, plain(detail)),
+        (Grade::Error, _) => (verdict.to_string(), Tone::Bad, plain(detail)),
+        (Grade::Unknown, _) => (verdict.to_string(), Tone::Warn, plain(detail)),
         _ => return None,
     };
-    Some(line(run, &word, colour, &text))
+    Some(line(run, &word, tone, &text))
 }
 
-fn line(run: &Run, word: &str, colour: AnsiColor, text: &str) -> String {
+fn line(run: &Run, word: &str, tone: Tone, text: &str) -> String {
     let name = name(&run.task, &run.property);
-    format!("{}: {name}: {text}\n", coloured(colour, word))
+    format!("{}: {name}: {text}\n", coloured(tone, word))
 }
 
 fn name(task: &str, property: &str) -> String {

@@ -8,6 +8,7 @@ pub use figure::Figure;
 pub use page::bound_page;
 pub use terminal::render_bounds;
 
+use crate::html::Tone;
 use crate::{Diagnostic, Input, Place, SourceText};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -191,13 +192,13 @@ impl Bounds {
         }
     }
 
-    /// The status as a word.
-    fn word(&self) -> &'static str {
+    /// The status as a colour and a word.
+    fn badge(&self) -> (Tone, &'static str) {
         match self.status {
-            BoundStatus::Bounded => "BOUNDED",
-            BoundStatus::Within => "WITHIN",
-            BoundStatus::Beyond => "BEYOND",
-            BoundStatus::Unknown => "UNKNOWN",
+            BoundStatus::Bounded => (Tone::Good, "BOUNDED"),
+            BoundStatus::Within => (Tone::Good, "WITHIN"),
+            BoundStatus::Beyond => (Tone::Bad, "BEYOND"),
+            BoundStatus::Unknown => (Tone::Warn, "UNKNOWN"),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Proved bounds as a page.
 
-use super::{BoundStatus, Bounds, Figure, TURN};
+use super::{Bounds, Figure, TURN};
 use crate::html::{Listing, Tone};
 use askama::Template;
 
@@ -21,14 +21,6 @@ pub fn bound_page(result: &Bounds) -> String {
 }
 
 impl Page<'_> {
-    fn tone(&self) -> Tone {
-        match self.result.status {
-            BoundStatus::Bounded | BoundStatus::Within => Tone::Good,
-            BoundStatus::Beyond => Tone::Bad,
-            BoundStatus::Unknown => Tone::Warn,
-        }
-    }
-
     /// The name and the figures of each output.
     fn rows(&self) -> Vec<(&str, [String; 5])> {
         let cell = |it: &Option<Figure>| it.as_ref().map_or("–".into(), Figure::to_string);

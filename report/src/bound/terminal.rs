@@ -1,8 +1,7 @@
 //! Proved bounds as styled text.
 
-use super::{BoundStatus, BoundedOutput, Bounds, Figure, TURN};
-use crate::terminal::{abridged, coloured, column, note, note_at, plain, table, written};
-use annotate_snippets::renderer::AnsiColor;
+use super::{BoundedOutput, Bounds, Figure, TURN};
+use crate::terminal::{abridged, badged, column, note, note_at, plain, table, written};
 
 /// The most shares, and the most decisions, that are shown; the JSON has them all.
 const MAX_SHARES: usize = 10;
@@ -10,13 +9,7 @@ const MAX_TURNS: usize = 4;
 
 /// The bounds with all that belongs to them.
 pub fn render_bounds(result: &Bounds) -> String {
-    let colour = match result.status {
-        BoundStatus::Bounded | BoundStatus::Within => AnsiColor::Green,
-        BoundStatus::Beyond => AnsiColor::Red,
-        BoundStatus::Unknown => AnsiColor::Yellow,
-    };
-    let (word, summary) = (coloured(colour, result.word()), plain(&result.summary()));
-    let mut paragraphs = vec![format!("{word}: {summary}")];
+    let mut paragraphs = vec![badged(result.badge(), &result.summary())];
     let mut lines = match &result.outputs[..] {
         [output] => sentences(output),
         outputs => {

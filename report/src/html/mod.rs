@@ -24,7 +24,8 @@ pub const STYLE: Safe<&str> = Safe(include_str!("../../assets/base.css"));
 pub const SCRIPT: Safe<&str> = Safe(include_str!("../../assets/base.js"));
 
 /// What a colour says. It is displayed as its CSS class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Tone {
     /// Safe, or accurate.
     Good,
@@ -40,13 +41,7 @@ pub enum Tone {
 
 impl fmt::Display for Tone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Good => "good",
-            Self::Warn => "warn",
-            Self::Bad => "bad",
-            Self::Accent => "accent",
-            Self::Muted => "muted",
-        })
+        self.serialize(f)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The axes of a plot.
 
 /// How a plot measures one direction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Axis {
     pub(super) title: String,
     logarithmic: bool,
@@ -18,10 +18,7 @@ impl Axis {
     pub fn linear(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
-            logarithmic: false,
-            is_whole: false,
-            covered: Vec::new(),
-            marks: Vec::new(),
+            ..Self::default()
         }
     }
 

@@ -8,6 +8,7 @@ use crate::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::fmt;
 
 /// The kind of a finding that is no failure.
 const UNKNOWN: &str = "unknown";
@@ -34,16 +35,9 @@ pub enum Standing {
     Error,
 }
 
-impl Standing {
-    /// Its name in a report.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Proved => "proved",
-            Self::Known => "known",
-            Self::Unknown => "unknown",
-            Self::New => "new",
-            Self::Error => "error",
-        }
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

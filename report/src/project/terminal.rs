@@ -3,12 +3,12 @@
 use super::check::{Evidence, ProjectCheck, Standing};
 use super::summary::CheckedProject;
 use crate::Conclusion;
-use crate::html::count;
+use crate::html::{Tone, count};
 use crate::terminal::{
     abridged, coloured, counterexample, diagnostic, faults, note, plain, table, written,
 };
 use annotate_snippets::Level;
-use annotate_snippets::renderer::{AnsiColor, Style};
+use annotate_snippets::renderer::Style;
 
 /// How many new findings of one check are shown in full.
 const MAX_SHOWN: usize = 2;
@@ -16,7 +16,7 @@ const MAX_SHOWN: usize = 2;
 /// A line for each check, the new findings, and last the counts.
 pub fn render(project: &CheckedProject) -> String {
     let row =
-        |check: &ProjectCheck| vec![check.standing.word().into(), check.title(), check.counts()];
+        |check: &ProjectCheck| vec![check.standing.to_string(), check.title(), check.counts()];
     let mut paragraphs = Vec::from_iter(table("checks", project.checks.iter().map(row)));
     paragraphs.extend(project.checks.iter().flat_map(new_findings));
     let stale = project.stale.iter().map(|it| vec![it.identity.to_string()]);
@@ -31,12 +31,12 @@ pub fn render(project: &CheckedProject) -> String {
         ("baseline", &project.baseline),
     ];
     paragraphs.extend(written(&documents));
-    let colour = match project.standing() {
-        Standing::Proved | Standing::Known => AnsiColor::Green,
-        Standing::Unknown => AnsiColor::Yellow,
-        Standing::New | Standing::Error => AnsiColor::Red,
+    let tone = match project.standing() {
+        Standing::Proved | Standing::Known => Tone::Good,
+        Standing::Unknown => Tone::Warn,
+        Standing::New | Standing::Error => Tone::Bad,
     };
-    paragraphs.push(coloured(colour, &project.total.to_string()));
+    paragraphs.push(coloured(tone, &project.total.to_string()));
     paragraphs.join("\n\n") + "\n"
 }
 

@@ -11,6 +11,7 @@ pub use regions::{Improvement, InputRange, Region, RegionKind};
 pub use terminal::render_search;
 
 use crate::bound::Figure;
+use crate::html::Tone;
 use crate::{Diagnostic, Input, Number, Place, SourceText};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -188,13 +189,13 @@ impl Search {
         })
     }
 
-    /// The status as a word.
-    fn word(&self) -> &'static str {
+    /// The status as a colour and a word.
+    fn badge(&self) -> (Tone, &'static str) {
         match self.status {
-            Status::Measured => "WORST",
-            Status::Within => "WITHIN",
-            Status::Beyond => "BEYOND",
-            Status::Unknown => "UNKNOWN",
+            Status::Measured => (Tone::Accent, "WORST"),
+            Status::Within => (Tone::Good, "WITHIN"),
+            Status::Beyond => (Tone::Bad, "BEYOND"),
+            Status::Unknown => (Tone::Warn, "UNKNOWN"),
         }
     }
 

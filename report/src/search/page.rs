@@ -1,6 +1,6 @@
 //! A search's result as a page.
 
-use super::{Search, Share, Status};
+use super::{Search, Share};
 use crate::html::{Listing, Plot, Tone};
 use askama::Template;
 
@@ -21,15 +21,6 @@ pub fn search_page(result: &Search) -> String {
 }
 
 impl Page<'_> {
-    fn tone(&self) -> Tone {
-        match self.result.status {
-            Status::Measured => Tone::Accent,
-            Status::Within => Tone::Good,
-            Status::Beyond => Tone::Bad,
-            Status::Unknown => Tone::Warn,
-        }
-    }
-
     fn shares(&self) -> impl Iterator<Item = &Share> {
         let shares = self.result.worst.iter().flat_map(|worst| &worst.shares);
         shares.filter(|share| share.is_visible()).take(MAX_ROWS)

@@ -1,23 +1,15 @@
 //! A search's result as styled text.
 
-use super::{Search, Status, Worst};
+use super::{Search, Worst};
 use crate::terminal::faults::headed_diff;
-use crate::terminal::{abridged, coloured, column, note, note_at, plain, table, written};
-use annotate_snippets::renderer::AnsiColor;
+use crate::terminal::{abridged, badged, column, note, note_at, table, written};
 
 /// The most shares that are shown; the JSON has them all.
 const MAX_SHARES: usize = 10;
 
 /// A search's result with all that belongs to it.
 pub fn render_search(result: &Search) -> String {
-    let colour = match result.status {
-        Status::Measured => AnsiColor::Cyan,
-        Status::Within => AnsiColor::Green,
-        Status::Beyond => AnsiColor::Red,
-        Status::Unknown => AnsiColor::Yellow,
-    };
-    let (word, summary) = (coloured(colour, result.word()), plain(&result.summary()));
-    let mut paragraphs = vec![format!("{word}: {summary}")];
+    let mut paragraphs = vec![badged(result.badge(), &result.summary())];
     paragraphs.extend(result.reason.iter().map(note));
     let limits = result.limits.iter().map(|limit| vec![limit.sentence()]);
     paragraphs.extend(table("limits", limits));

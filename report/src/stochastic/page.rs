@@ -47,16 +47,19 @@ fn tone(number: &PrintedNumber) -> Tone {
     }
 }
 
-impl<'a> Page<'a> {
-    fn badge(&self) -> (Tone, &'static str) {
-        match self.result.verdict {
+impl Sampling {
+    /// The verdict as a colour and a word.
+    pub(super) fn badge(&self) -> (Tone, &'static str) {
+        match self.verdict {
             SamplingVerdict::Unknown => (Tone::Warn, "UNKNOWN"),
             SamplingVerdict::Pass => (Tone::Good, "PASS"),
             SamplingVerdict::Fail => (Tone::Bad, "FAIL"),
             SamplingVerdict::Sampled => (Tone::Accent, "SAMPLED"),
         }
     }
+}
 
+impl<'a> Page<'a> {
     fn has_unstable_faults(&self) -> bool {
         let mut faults = self.result.faults.iter();
         faults.any(|fault| !fault.unstable_branches.is_empty())

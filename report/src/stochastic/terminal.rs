@@ -5,7 +5,7 @@ use super::sampling::{Culprit, OutputText, Sampling, SamplingVerdict, ShownLine}
 use crate::Place;
 use crate::html::count;
 use crate::terminal::{abridged, coloured, column, diagnostic, group, plain, table, written};
-use annotate_snippets::renderer::{AnsiColor, Style};
+use annotate_snippets::renderer::Style;
 use annotate_snippets::{Group, Level, Origin, Renderer};
 
 /// How many lines of a long output are shown from each end, and from among the worst.
@@ -76,13 +76,12 @@ pub fn render_sampling_summary(result: &Sampling) -> String {
 }
 
 fn conclusion(result: &Sampling) -> String {
-    let styled = |colour, word: &str| coloured(colour, word) + ": ";
+    let (tone, word) = result.badge();
     let verdict = match result.verdict {
-        SamplingVerdict::Unknown => styled(AnsiColor::Yellow, "UNKNOWN"),
-        SamplingVerdict::Pass => styled(AnsiColor::Green, "PASS"),
+        SamplingVerdict::Unknown | SamplingVerdict::Pass => coloured(tone, word) + ": ",
         SamplingVerdict::Fail => {
             let (failed, all) = (result.failed_samples.unwrap_or(0), result.sample_count);
-            styled(AnsiColor::Red, &format!("FAIL ({failed} of {all})"))
+            coloured(tone, &format!("{word} ({failed} of {all})")) + ": "
         }
         SamplingVerdict::Sampled => String::new(),
     };

@@ -4,11 +4,10 @@ pub(crate) mod faults;
 mod parts;
 
 pub(crate) use parts::{
-    abridged, coloured, column, diagnostic, group, note, note_at, plain, table, written,
+    abridged, badged, coloured, column, diagnostic, group, note, note_at, plain, table, written,
 };
 
 use crate::{CheckProgress, Counterexample, Diagnostic, Number, Verdict, Verification};
-use annotate_snippets::renderer::AnsiColor;
 use annotate_snippets::{Level, Renderer};
 
 /// A refusal: bad usage or bad input.
@@ -100,7 +99,8 @@ pub fn render_verification(result: &Verification) -> String {
 fn headline(result: &Verification) -> String {
     let Verification { engine, checks, .. } = result;
     let properties = plain(&result.properties.join(", "));
-    let (colour, summary) = match result.verdict.kind() {
+    let verdict = result.verdict.kind();
+    let summary = match verdict {
         Verdict::Safe => {
             let dead = result.results.iter().filter(|it| it.never_reached).count();
             let checks = match checks.saturating_sub(dead) {
@@ -112,19 +112,13 @@ fn headline(result: &Verification) -> String {
             } else {
                 String::new()
             };
-            (
-                AnsiColor::Green,
-                format!(": {checks}{dead} ({properties}), by the {engine} engine"),
-            )
+            format!(": {checks}{dead} ({properties}), by the {engine} engine")
         }
-        Verdict::Unsafe => (
-            AnsiColor::Red,
-            format!(": a failing run was found by the {engine} engine"),
-        ),
-        Verdict::Unknown => (AnsiColor::Yellow, String::new()),
+        Verdict::Unsafe => format!(": a failing run was found by the {engine} engine"),
+        Verdict::Unknown => String::new(),
     };
     let summary = result.tests.map_or(summary, |tests| format!(": {tests}"));
-    coloured(colour, result.verdict.kind().word()) + &summary
+    coloured(verdict.tone(), verdict.word()) + &summary
 }
 
 pub(crate) fn counterexample(run: &Counterexample) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! The pieces that every command's text is made of.
 
+use crate::html::Tone;
 use crate::{Diagnostic, Excerpt, Place};
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -13,9 +14,21 @@ pub(crate) fn plain(text: &str) -> String {
 }
 
 /// The word for a result, in bold and in its colour.
-pub(crate) fn coloured(colour: AnsiColor, word: &str) -> String {
+pub(crate) fn coloured(tone: Tone, word: &str) -> String {
+    let colour = match tone {
+        Tone::Good => AnsiColor::Green,
+        Tone::Warn => AnsiColor::Yellow,
+        Tone::Bad => AnsiColor::Red,
+        Tone::Accent => AnsiColor::Cyan,
+        Tone::Muted => AnsiColor::BrightBlack,
+    };
     let style = colour.on_default().bold();
     format!("{style}{word}{style:#}")
+}
+
+/// A result's word in its colour, and then the result in one sentence.
+pub(crate) fn badged((tone, word): (Tone, &str), summary: &str) -> String {
+    format!("{}: {}", coloured(tone, word), plain(summary))
 }
 
 pub(crate) fn group<'a>(

@@ -66,7 +66,7 @@ pub fn verification_page(result: &Verification, backdrop: &Backdrop) -> String {
 }
 
 impl Verdict {
-    fn tone(&self) -> Tone {
+    pub(crate) fn tone(&self) -> Tone {
         match self {
             Self::Safe => Tone::Good,
             Self::Unsafe => Tone::Bad,
