@@ -1,6 +1,7 @@
 //! How to compile.
 
 use fpverify_cfa::{Clause, Target};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -49,4 +50,15 @@ pub enum PreprocessorFlag {
     Define(String),
     /// `-U NAME`.
     Undefine(String),
+}
+
+impl PreprocessorFlag {
+    /// The flag as a compiler takes it.
+    pub fn words(&self) -> [OsString; 2] {
+        match self {
+            Self::Include(folder) => ["-I".into(), folder.into()],
+            Self::Define(definition) => ["-D".into(), definition.into()],
+            Self::Undefine(name) => ["-U".into(), name.into()],
+        }
+    }
 }

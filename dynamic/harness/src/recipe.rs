@@ -6,7 +6,6 @@ use fpverify_cfa::{
     Architecture, BuildChoice, Check, Exception, Function, Indeterminate, Program, RoundingMode,
     Span, Target,
 };
-use fpverify_frontend::PreprocessorFlag;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -109,11 +108,7 @@ impl Recipe {
                 .map(|std| format!("-std={std}").into()),
         );
         for flag in &failure.compile.preprocessor {
-            flags.extend(match flag {
-                PreprocessorFlag::Include(folder) => ["-I".into(), folder.into()],
-                PreprocessorFlag::Define(name) => ["-D".into(), name.into()],
-                PreprocessorFlag::Undefine(name) => ["-U".into(), name.into()],
-            });
+            flags.extend(flag.words());
         }
         flags.extend((check == Check::DisabledAssertion).then(|| "-UNDEBUG".into()));
 

@@ -2,7 +2,7 @@
 
 use super::allowed::{self, has, has_either};
 use super::words;
-use crate::{Options, PreprocessorFlag};
+use crate::Options;
 use fpverify_cfa::Contraction;
 use fpverify_system::with_slashes;
 use std::ffi::OsString;
@@ -152,11 +152,7 @@ impl Flags {
         }
         self.std = options.std.clone().or(self.std);
         for flag in &options.preprocessor {
-            self.preprocessor.extend(match flag {
-                PreprocessorFlag::Include(folder) => ["-I".into(), folder.into()],
-                PreprocessorFlag::Define(definition) => ["-D".into(), definition.into()],
-                PreprocessorFlag::Undefine(name) => ["-U".into(), OsString::from(name)],
-            });
+            self.preprocessor.extend(flag.words());
         }
         if let Some(std) = self.std.as_ref().filter(|std| !is_c_standard(std)) {
             return Err(format!("`{std}` is not a C standard; try `c11` or `gnu17`"));

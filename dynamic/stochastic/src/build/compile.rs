@@ -148,11 +148,7 @@ fn recipes(request: &Request, scratch: &Path) -> Result<Vec<(PathBuf, Vec<OsStri
         words.extend(has_marks.then(|| "-O0".into()));
         words.extend(options.std.iter().map(|std| format!("-std={std}").into()));
         for flag in &options.preprocessor {
-            words.extend(match flag {
-                PreprocessorFlag::Include(folder) => ["-I".into(), folder.into()],
-                PreprocessorFlag::Define(definition) => ["-D".into(), definition.into()],
-                PreprocessorFlag::Undefine(name) => ["-U".into(), OsString::from(name)],
-            });
+            words.extend(flag.words());
         }
         Ok((file, words))
     };
