@@ -304,7 +304,12 @@ impl Function {
                     let shift = f64::from(self.rng.i8(-1..=1))
                         * (error.absolute
                             + error.relative * Interval::of_value(value).least() * 0.999);
-                    (value, Real::of(value).plus(&Real::of(shift.into()), 2200))
+                    let real = Real::of(value).plus(&Real::of(shift.into()), 2200);
+                    // Code that reads its bits sees the true value, rounded.
+                    match shift == 0.0 {
+                        true => plain(value),
+                        false => (real.round(self.format, self.mode), real),
+                    }
                 }
                 Node::Apply { op, mode, operands } => {
                     let (bits, reals): (Vec<_>, Vec<_>) = operands[..op.arity()]
